@@ -1,0 +1,74 @@
+# Builds sect into $(BUILD), which has the layout of an installed prefix. See 'make help'.
+
+BUILD ?= build
+MAKEFLAGS += --no-builtin-rules --jobs=$(shell nproc)
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+-include $(BUILD)/config.mk
+ifeq ($(PREFIX)$(filter help clean format,$(MAKECMDGOALS)),)
+$(error $(BUILD)/config.mk is missing: run ./configure first)
+endif
+
+WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla $(WERROR)
+LANGUAGE = -std=gnu17 -D_GNU_SOURCE -Iinclude -Isrc -I$(BUILD) $(CPPFLAGS)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -Wmissing-prototypes $(CFLAGS) -MMD -MP
+LIBRARIES = -ldwarf -lelf -liberty -ljansson -lzstd -lz -lm
+
+# step,VERB starts a recipe: it makes the target's folder and prints one short line (V=1: all).
+step = @mkdir -p $(@D) && printf '  %-4s %s\n' $(1) $@ && $(if $(V),set -x &&)
+sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
+
+CORE_SOURCES := $(call sources,src/base src/format src/analysis)
+CLI_SOURCES := $(call sources,src/cli)
+AGENT_SOURCES := $(wildcard src/agent/*.c src/agent/*/*.c src/format/*.c) \
+	$(addprefix src/base/,event.c failure.c text.c units.c)
+
+SECT = $(BUILD)/bin/sect
+AGENT = $(BUILD)/lib/libsect.so
+HEADER = $(BUILD)/include/sect.h
+CORE = $(BUILD)/objects/core.a
+
+.PHONY: all install clean format help
+all: $(SECT) $(AGENT) $(HEADER) ## build sect, libsect.so and sect.h
+
+$(BUILD)/objects/%.o: %.c $(BUILD)/config.mk
+	$(call step,CC) $(COMPILE) $(SANITIZE) -c $< -o $@
+
+$(CORE): $(call objects,objects,$(CORE_SOURCES))
+	$(call step,AR) $(RM) $@ && $(AR) qcs $@ $^
+
+$(SECT): $(call objects,objects,$(CLI_SOURCES)) $(CORE)
+	$(call step,LINK) $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+
+# The agent binds every symbol at load and keeps its thread-locals in the static block, so that its
+# signal handler never enters the dynamic linker.
+$(BUILD)/agent/%.o: %.c $(BUILD)/config.mk
+	$(call step,CC) $(COMPILE) -fPIC -fvisibility=hidden -ftls-model=initial-exec \
+		-ffunction-sections -fdata-sections -fasynchronous-unwind-tables -U_FORTIFY_SOURCE -c $< -o $@
+
+$(AGENT): $(call objects,agent,$(AGENT_SOURCES))
+	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared $^ -o $@ \
+		-Wl,-soname,libsect.so,-z,now,-z,defs,-z,nodelete,-z,noseparate-code,--gc-sections
+
+$(HEADER): include/sect.h
+	$(call step,COPY) cp $< $@
+
+install: all ## copy them under the prefix; honours DESTDIR
+	install -D -m 755 $(SECT) "$(DESTDIR)$(PREFIX)/bin/sect"
+	install -D -m 644 $(AGENT) "$(DESTDIR)$(PREFIX)/lib/libsect.so"
+	install -D -m 644 $(HEADER) "$(DESTDIR)$(PREFIX)/include/sect.h"
+
+clean: ## remove what make built, and keep the configuration
+	$(RM) -r $(filter-out $(BUILD)/config.%,$(wildcard $(BUILD)/*))
+
+format: ## lay out all C and C++ with clang-format
+	@clang-format -i $(shell find $(wildcard include src tests bench examples) -name '*.[ch]' -o -name '*.cc')
+
+help: ## list these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16
+
+include $(wildcard tests/*.mk bench/*.mk)
+-include $(shell find $(addprefix $(BUILD)/,objects agent tests bench) -name '*.d' 2>/dev/null)

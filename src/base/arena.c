@@ -1,0 +1,64 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+enum { BLOCK_BYTES = 64 * 1024 };
+
+struct arena_block {
+    struct arena_block *older;
+    size_t size;
+    alignas(max_align_t) char bytes[];
+};
+
+void *arena_allocate(arena *memory, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
+        bytes = SIZE_MAX / 2; /* More than can be had, which memory_allocate reports. */
+    bytes = (bytes + alignof(max_align_t) - 1) & -alignof(max_align_t);
+
+    if (!memory->newest || bytes > memory->newest->size - memory->used) {
+        size_t block_size = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
+        struct arena_block *block = memory_allocate(1, sizeof *block + block_size);
+        block->older = memory->newest;
+        block->size = block_size;
+        *memory = (arena){.newest = block};
+    }
+    memory->used += bytes;
+    return memory->newest->bytes + memory->used - bytes;
+}
+
+char *arena_copy(arena *memory, const char *bytes, size_t length)
+{
+    return memcpy(arena_allocate(memory, length + 1, 1), bytes, length);
+}
+
+char *arena_format(arena *memory, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+
+    char *result = arena_allocate(memory, size, 1);
+    va_start(arguments, format);
+    vsnprintf(result, size, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+void arena_free(arena *memory)
+{
+    while (memory->newest) {
+        struct arena_block *block = memory->newest;
+        memory->newest = block->older;
+        free(block);
+    }
+}

@@ -1,0 +1,109 @@
+#include "base/event.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <perfmon/pfmlib.h>
+#include <strings.h>
+
+#include "base/macros.h"
+#include "config.h"
+
+#define SOFTWARE(name) .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_##name
+#define HARDWARE(name) EVENT_HARDWARE, .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_##name
+#define CACHE(level, result)                                                                       \
+    EVENT_HARDWARE, .type = PERF_TYPE_HW_CACHE,                                                    \
+                    .config = PERF_COUNT_HW_CACHE_##level | PERF_COUNT_HW_CACHE_OP_READ << 8 |     \
+                              PERF_COUNT_HW_CACHE_RESULT_##result << 16
+
+const event_definition event_definitions[] = {
+    {"cpu-time", "CPU time, user and kernel", {EVENT_CPU_TIME, SOFTWARE(TASK_CLOCK)}},
+    {"timer", "CPU time, at the kernel's tick rate", {EVENT_TIMER, SOFTWARE(TASK_CLOCK)}},
+    {"page-faults", "page faults in user code", {EVENT_SOFTWARE, SOFTWARE(PAGE_FAULTS)}},
+    {"major-faults", "page faults that read the disk", {EVENT_SOFTWARE, SOFTWARE(PAGE_FAULTS_MAJ)}},
+    {"cycles", "processor cycles", {HARDWARE(CPU_CYCLES)}},
+    {"instructions", "instructions completed", {HARDWARE(INSTRUCTIONS)}},
+    {"branches", "branches completed", {HARDWARE(BRANCH_INSTRUCTIONS)}},
+    {"branch-misses", "branches predicted wrongly", {HARDWARE(BRANCH_MISSES)}},
+    {"l1d-accesses", "reads of the level 1 data cache", {CACHE(L1D, ACCESS)}},
+    {"l1d-misses", "reads that missed it", {CACHE(L1D, MISS)}},
+    {"l1i-accesses", "reads of the level 1 instruction cache", {CACHE(L1I, ACCESS)}},
+    {"l1i-misses", "reads that missed it", {CACHE(L1I, MISS)}},
+    {"ll-accesses", "accesses to the last-level cache", {HARDWARE(CACHE_REFERENCES)}},
+    {"ll-misses", "accesses that missed it", {HARDWARE(CACHE_MISSES)}},
+};
+const size_t event_definition_count = COUNT_OF(event_definitions);
+
+/* libpfm4's pfm_perf_encode_arg_t. Its own header brings a second <linux/perf_event.h>. */
+typedef struct {
+    struct perf_event_attr *attributes;
+    char **full_name;
+    size_t size;
+    int index, cpu, flags, padding;
+} pfm_request;
+
+static bool parse_with_libpfm(const char *name, event *result, failure *why)
+{
+    void *library = dlopen(LIBPFM_SONAME, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return fail(why, "the event '%s' needs %s: install libpfm4", name, LIBPFM_SONAME);
+    typeof(pfm_initialize) *initialize = dlsym(library, "pfm_initialize");
+    typeof(pfm_get_os_event_encoding) *encode = dlsym(library, "pfm_get_os_event_encoding");
+    typeof(pfm_strerror) *explain = dlsym(library, "pfm_strerror");
+
+    struct perf_event_attr attributes = {.size = sizeof attributes};
+    pfm_request request = {.attributes = &attributes, .size = sizeof request};
+    int status = initialize();
+    if (status == PFM_SUCCESS)
+        status = encode(name, PFM_PLM3, PFM_OS_PERF_EVENT, &request);
+    if (status != PFM_SUCCESS)
+        return fail(why, "unknown event '%s' (%s): see 'sect events'", name, explain(status));
+
+    *result = (event){attributes.type == PERF_TYPE_SOFTWARE ? EVENT_SOFTWARE : EVENT_HARDWARE,
+                      attributes.type, attributes.config, attributes.config1, attributes.config2};
+    return true;
+}
+
+bool event_parse(const char *name, event *result, failure *why)
+{
+    for (size_t i = 0; i < event_definition_count; i++) {
+        if (strcasecmp(event_definitions[i].name, name) == 0) {
+            *result = event_definitions[i].encoding;
+            return true;
+        }
+    }
+    return parse_with_libpfm(name, result, why);
+}
+
+struct perf_event_attr event_attributes(const event *which)
+{
+    return (struct perf_event_attr){
+        .size = sizeof(struct perf_event_attr),
+        .type = which->type,
+        .config = which->config,
+        .config1 = which->config1,
+        .config2 = which->config2,
+        .exclude_kernel = true,
+        .exclude_hv = true,
+    };
+}
+
+const char *event_explain_error(int error)
+{
+    switch (error) {
+    case EACCES:
+    case EPERM:
+        return "perf_event_open is not permitted";
+    case ENOSYS:
+        return "perf_event_open is not available";
+    case ENOENT:
+    case ENODEV:
+    case EOPNOTSUPP:
+    case EINVAL:
+        return "this machine has no counter for it";
+    case EMFILE:
+    case ENFILE:
+        return "too few file descriptors are free";
+    default:
+        return "perf_event_open failed";
+    }
+}

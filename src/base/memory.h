@@ -1,0 +1,11 @@
+/* Heap memory for the commands. Running out ends the command with one line and status 1, so none
+ * of these returns NULL. The agent never uses them. */
+#pragma once
+
+#include <stddef.h>
+
+/* Zeroed. Release with free(). */
+void *memory_allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* As reallocarray(). */
+void *memory_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
