@@ -1,0 +1,43 @@
+#include "format/codec.h"
+
+uint8_t *encode_string(uint8_t *out, const void *bytes, size_t length)
+{
+    out = encode_number(out, length);
+    for (size_t i = 0; i < length; i++)
+        *out++ = ((const uint8_t *)bytes)[i];
+    return out;
+}
+
+uint8_t *encode_counter_set(uint8_t *out, const counter_set *counters)
+{
+    out = encode_number(out, counters->present);
+    out = encode_number(out, counters->scaled);
+    for (uint32_t left = counters->present; left; left &= left - 1)
+        out = encode_number(out, counters->values[__builtin_ctz(left)]);
+    return out;
+}
+
+decoder decode_string(decoder *in)
+{
+    uint64_t length = decode_number(in);
+    if (length > (uint64_t)(in->end - in->at)) {
+        in->failed = true;
+        length = 0;
+    }
+    in->at += length;
+    return (decoder){.at = in->at - length, .end = in->at, .failed = in->failed};
+}
+
+void decode_counter_set(decoder *in, counter_set *counters)
+{
+    *counters = (counter_set){.present = (uint32_t)decode_number(in)};
+    counters->scaled = (uint32_t)decode_number(in);
+    for (uint32_t left = counters->present; left; left &= left - 1)
+        counters->values[__builtin_ctz(left)] = decode_number(in);
+}
+
+uint32_t checksum_of_header(const process_header *header)
+{
+    return checksum_add(CHECKSUM_START, (const char *)header + offsetof(process_header, flags),
+                        offsetof(process_header, chunks) - offsetof(process_header, flags));
+}

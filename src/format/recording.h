@@ -1,0 +1,225 @@
+/* The bytes of a recording. docs/format.md is the specification; this is the same in C.
+ * Everything here is little-endian, and what is released never changes its meaning. */
+#pragma once
+
+#include <assert.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define RECORDING_VERSION 1
+#define RECORDING_RUN_FILE "run"
+#define RECORDING_RUN_MAGIC "sect-recording"
+#define RECORDING_NAMES_FILE "names"
+#define RECORDING_REPORT_FILE "report.txt"
+#define PROCESS_FILE_SUFFIX ".process"
+#define PROCESS_MAGIC "SECTPROC"
+
+/* A process file is a header and then chunks. Each starts at a multiple of this. */
+enum { CHUNK_ALIGNMENT = 4096 };
+
+typedef enum {
+    ENDING_NONE, /* Still running, or killed. A running process holds a lock on its file. */
+    ENDING_EXIT,
+    ENDING_EXEC,
+} process_ending;
+
+/* What the process was set to do. */
+enum {
+    PROCESS_COST_IS_TIME = 1 << 0, /* Costs are nanoseconds of CPU time, not counts of events. */
+    PROCESS_STACKS = 1 << 1,
+    PROCESS_SECTIONS_ONLY = 1 << 2,
+    PROCESS_RETURNS = 1 << 3, /* The section tree also counts return addresses. */
+    PROCESS_STARTED_PAUSED = 1 << 4,
+    PROCESS_FORKED = 1 << 5,          /* It began by fork, not by exec. */
+    PROCESS_SAMPLE_COUNTERS = 1 << 6, /* Samples carry the hardware counters. */
+};
+
+/* What happened to it. */
+enum {
+    NOTE_USED_EVENT = 1 << 0, /* A thread was sampled by a perf event. */
+    NOTE_USED_TIMER = 1 << 1, /* A thread was sampled by the POSIX timer alone. */
+    NOTE_WAS_PAUSED = 1 << 2,
+    NOTE_NO_SPACE = 1 << 3,       /* The file could not grow. */
+    NOTE_NO_SOURCE = 1 << 4,      /* A thread could not be sampled at all. */
+    NOTE_NO_KERNEL_TIME = 1 << 5, /* A thread had no timer, so its kernel time has no stacks. */
+    NOTE_NO_UNWINDER = 1 << 6,
+    NOTE_MARKERS_DROPPED = 1 << 7, /* Markers were unbalanced, or past a limit. */
+    NOTE_SIGNAL_TAKEN = 1 << 8,    /* The program needed the sampling signal blocked. */
+    NOTE_NO_COUNTERS = 1 << 9,     /* A thread lacks some of the hardware counters. */
+};
+
+typedef struct {
+    uint8_t root_bits;   /* A root section is 2^root_bits bytes. */
+    uint8_t leaf_bits;   /* No section is smaller than 2^leaf_bits bytes. */
+    uint8_t fanout_bits; /* A section splits into 2^fanout_bits children. */
+    uint8_t padding;
+    uint32_t threshold; /* It does so at this many hits. */
+} section_shape;
+
+/* One for each program that a process runs. Strings end with a NUL. */
+typedef struct {
+    char magic[8];
+    uint32_t version;
+    uint32_t checksum; /* Of the bytes from `flags` up to `chunks`, which never change. */
+
+    uint32_t flags; /* PROCESS_* */
+    int32_t pid, parent_pid;
+    int32_t rank;           /* Under an MPI launcher, or -1. */
+    uint64_t pid_namespace; /* Its inode, or 0. */
+    uint64_t start_ns;      /* CLOCK_MONOTONIC. Every other time in the file counts from here. */
+    uint64_t start_wall_ns; /* The same moment by CLOCK_REALTIME. */
+    uint64_t start_cpu_ns;  /* The process's CPU clock then, which exec does not reset. */
+    uint64_t frequency;     /* Samples a CPU-second, or 0 if `period` was given. */
+    uint64_t period;
+    uint64_t interval_ns;
+    uint64_t tick_ns; /* The kernel's tick. */
+    section_shape sections;
+    char host[72];
+    char event[128];
+    char counters[512]; /* The hardware counters' names, separated by commas. */
+    char program[256];  /* The executable's base name. */
+    char command[2048]; /* The arguments, separated by spaces; cut if too long. */
+
+    /* From here on the header changes as the process runs. */
+    _Atomic uint32_t chunks;      /* How many have been started. A file with fewer is damaged. */
+    _Atomic uint32_t notes;       /* NOTE_* */
+    _Atomic uint32_t ending;      /* process_ending */
+    _Atomic int32_t event_error;  /* What perf_event_open last refused with, or 0. */
+    _Atomic uint64_t lost;        /* Samples that could not be stored. */
+    _Atomic uint64_t paused_cost; /* Of the samples dropped while paused. */
+    /* As of `updated_ns`: once an interval, and at the end. Like getrusage(), these run on
+     * through exec. */
+    _Atomic uint64_t updated_ns;
+    _Atomic uint64_t cpu_ns, user_ns, system_ns;
+    _Atomic uint64_t peak_rss_bytes;
+} process_header;
+
+static_assert(sizeof(process_header) == 3192, "the header's layout is released");
+
+#define CHUNK_MAGIC 0x4b4e4843 /* "CHNK" */
+
+typedef enum {
+    CHUNK_LOG = 1, /* Records. */
+    CHUNK_MARKER,  /* A marker_block. */
+    CHUNK_TREE,    /* A section_tree. */
+} chunk_kind;
+
+typedef struct {
+    _Atomic uint32_t magic; /* Written last. Zero in a chunk that was reserved and never used. */
+    uint16_t kind;
+    uint16_t size; /* With this header, in units of CHUNK_ALIGNMENT. */
+    /* How many bytes of the payload are whole (low half), and their checksum (high half). Of a
+     * payload that changes in place, this covers the start, which does not. */
+    _Atomic uint64_t committed;
+    uint8_t payload[];
+} chunk_header;
+
+/* A record is its kind (a byte), its length (a number) and its fields; see format/codec.h.
+ * `elapsed` is nanoseconds since the chunk's last record that had a time. */
+typedef enum {
+    /* thread, time. The records that follow are about this thread; threads are numbered from 0 in
+     * each process. Every chunk starts with one. */
+    RECORD_OWNER = 1,
+    /* elapsed, tid, the thread's CPU clock when sampling began. */
+    RECORD_THREAD_BEGIN,
+    /* name. The last one holds. */
+    RECORD_THREAD_NAME,
+    /* elapsed. */
+    RECORD_THREAD_END,
+    /* module, load bias, file size, modification time in ns, build id, path. Modules are numbered
+     * from 1. Module 0 is memory that belongs to no file, and has run-time addresses. */
+    RECORD_MODULE,
+    /* first node, its parent, count; then for each frame, outermost first: the change in address
+     * from the frame before (zigzag, from 0) times 2, plus 1 if a module follows. Nodes are
+     * numbered on from the first, and each is the parent of the next. A parent's number is below
+     * its child's, and may be defined in any chunk. */
+    RECORD_FRAMES,
+    /* elapsed, callers' node, module, address, CPU, phase, cost; with PROCESS_SAMPLE_COUNTERS, a
+     * set of counters since the thread's last sample. A cost of 0 repeats that of the last sample
+     * of the same kind since RECORD_OWNER. */
+    RECORD_EVENT_SAMPLE,  /* The perf event overflowed. */
+    RECORD_USER_SAMPLE,   /* The kernel's tick found the thread in user mode. */
+    RECORD_KERNEL_SAMPLE, /* It found the thread in the kernel, entered from this stack. */
+    /* elapsed, a set of counters since the thread's last such record or its beginning. A set is a
+     * mask of the counters present, a mask of those scaled up for multiplexing, and the values. */
+    RECORD_COUNTERS,
+    /* elapsed, the process's resident KiB. */
+    RECORD_MEMORY,
+    /* elapsed, phase. */
+    RECORD_PHASE_BEGIN,
+    /* elapsed, phase, duration in ns. Its RECORD_PHASE_BEGIN may have been left out. */
+    RECORD_PHASE_END,
+    /* elapsed, marker, how many ns earlier the value was set, the bits of the double. */
+    RECORD_VALUE,
+} record_kind;
+
+/* The parents of outermost frames. A frame's address is an ELF address inside the instruction
+ * that was running: for a caller, its return address minus one. */
+enum {
+    NODE_WHOLE, /* The stack reaches the thread's entry point. */
+    NODE_CUT,   /* There were more callers, or stacks are off. */
+    NODE_FIRST,
+};
+
+/* The bits of a set of counters. */
+typedef enum {
+    COUNTER_CPU_NS,
+    COUNTER_USER_US,
+    COUNTER_SYSTEM_US,
+    COUNTER_FAULTS, /* Minor and major. */
+    COUNTER_MAJOR_FAULTS,
+    COUNTER_SWITCHES, /* Voluntary and not. */
+    COUNTER_PREEMPTIONS,
+    COUNTER_EVENT,             /* The sampled event, where it is not time. */
+    COUNTER_UNKEPT_EVENT_COST, /* Of event samples that were paused or lost; absent when 0. */
+    COUNTER_UNKEPT_TICK_COST,  /* The same for tick samples. */
+    COUNTER_HARDWARE = 16,     /* And up: those named in process_header.counters. */
+    COUNTER_LIMIT = 32,
+} counter_id;
+
+enum { MAX_HARDWARE_COUNTERS = COUNTER_LIMIT - COUNTER_HARDWARE };
+
+typedef struct {
+    uint32_t present, scaled;
+    uint64_t values[COUNTER_LIMIT];
+} counter_set;
+
+typedef enum { MARKER_PHASE = 1, MARKER_COUNTER } marker_kind;
+
+enum { MARKER_NAME_SIZE = 256, DURATION_BUCKETS = 464 };
+
+/* One phase (a name under a parent) or one of the program's counters, with its exact totals. */
+typedef struct {
+    uint32_t id;     /* From 1. Phase 0 is "none". */
+    uint32_t kind;   /* marker_kind */
+    uint32_t parent; /* A phase with a lower id, or 0. */
+    uint32_t module; /* With `address`, the first call that named it. */
+    uint64_t address;
+    char name[MARKER_NAME_SIZE];
+
+    /* From here on the block changes as the process runs. */
+    _Atomic uint64_t total_ns;                    /* Of a phase's ended instances. */
+    _Atomic uint64_t value_bits;                  /* A counter's last value, */
+    _Atomic uint64_t value_ns;                    /* and when it was set. */
+    _Atomic uint64_t durations[DURATION_BUCKETS]; /* A phase's ended instances, by duration. */
+} marker_block;
+
+static_assert(sizeof(chunk_header) + sizeof(marker_block) <= CHUNK_ALIGNMENT, "one chunk each");
+
+/* Durations below 32 ns have a bucket each, and then each power of two has 16, up to the last,
+ * which takes everything from 4.2 s. Phases that long are always logged one by one. */
+static inline unsigned duration_bucket(uint64_t ns)
+{
+    if (ns < 32)
+        return (unsigned)ns;
+    unsigned shift = 59 - (unsigned)__builtin_clzll(ns);
+    unsigned bucket = shift * 16 + (unsigned)(ns >> shift);
+    return bucket < DURATION_BUCKETS ? bucket : DURATION_BUCKETS - 1;
+}
+
+/* The shortest duration in a bucket. */
+static inline uint64_t duration_bucket_start(unsigned bucket)
+{
+    return bucket < 32 ? bucket : (uint64_t)(16 + bucket % 16) << (bucket / 16 - 1);
+}
