@@ -1,0 +1,43 @@
+/* Runs shell commands for a test, as an unprivileged user would, in the test's own empty directory.
+ *
+ * Commands find `sect` on PATH, and these in their environment:
+ *   $AGENT     libsect.so            $PROGRAMS  what make built from tests/programs/
+ *   $SOURCE    the source tree       $BUILD     the build directory
+ *
+ * Results live until the test ends. The directory is removed then, unless KEEP_SCRATCH is set. */
+#pragma once
+
+#include <criterion/criterion.h>
+#include <jansson.h>
+#include <stdbool.h>
+#include <string.h>
+
+typedef struct {
+    const char *command;
+    int status; /* The exit status, or 128 plus the signal that ended it. */
+    const char *out, *err;
+} outcome;
+
+#define FORMATTED __attribute__((format(printf, 1, 2)))
+
+/* Runs a command with bash. The test fails if that takes more than two minutes. */
+outcome run(const char *format, ...) FORMATTED;
+
+/* The same, and the test fails unless the status is 0. */
+outcome run_ok(const char *format, ...) FORMATTED;
+
+/* The same, and gives the output as JSON. */
+json_t *run_json(const char *format, ...) FORMATTED;
+
+/* Makes the test's directory current, for tests that touch files before they run anything. */
+void enter_scratch(void);
+
+/* Skips the test, with the reason, unless `program` is on PATH. */
+void require_program(const char *program);
+
+/* Fails the test unless the command ended with `status` and one line on stderr, which starts with
+ * "sect: " and holds `cause`. */
+void assert_refused(outcome result, int status, const char *cause);
+
+#define assert_contains(string, part)                                                              \
+    cr_assert(strstr(string, part), "no '%s' in:\n%s", part, string)
