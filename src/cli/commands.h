@@ -1,0 +1,3 @@
+/* The commands, one file each. argv[0] is the command's name, and the result is the exit status.
+ * main.c lists them, and checks afterwards that their output was written. */
+#pragma once

@@ -1,0 +1,45 @@
+/* A command's flags are one table, from which parsing and --help follow. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/array.h"
+
+typedef ARRAY(const char *) flag_list;
+
+/* Each is named with the type of its field. A flag that is not given leaves its field alone. */
+typedef enum {
+    FLAG_SWITCH,   /* bool */
+    FLAG_TEXT,     /* const char * */
+    FLAG_LIST,     /* flag_list: every value, in order. The command frees it. */
+    FLAG_COUNT,    /* uint64_t */
+    FLAG_DURATION, /* uint64_t, in nanoseconds */
+    FLAG_CHOICE,   /* unsigned: the value's position in `value_name`, which reads "a|b|c" */
+} flag_type;
+
+typedef struct {
+    const char *name; /* Without its dashes. */
+    char letter;      /* Or 0. */
+    flag_type type;
+    size_t offset;          /* Of its field in the command's options. */
+    const char *value_name; /* NULL for a switch. */
+    const char *meaning;
+} flag;
+
+typedef struct {
+    const char *operands;    /* As the usage line shows them: "[RECORDING]". */
+    size_t max_operands;     /* Ignored by a command that runs a program. */
+    bool runs_program;       /* The first operand ends the flags: the rest is the program's. */
+    const char *description; /* Lines, each with its newline. */
+    const char *examples;    /* The same. */
+    const flag *flags;
+    size_t flag_count;
+} command_syntax;
+
+/* Fills `options`, and gives the operands, which end with NULL. argv[0] is the command's name.
+ * After --help, --version or wrong usage, it prints what is due and exits. */
+char **flags_parse(const command_syntax *syntax, int argc, char **argv, void *options);
+
+void flags_print_version(void);
