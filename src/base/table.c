@@ -1,0 +1,185 @@
+#include "base/table.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+
+enum { DIGITS = 12 };
+
+table_cell cell_text(const char *string)
+{
+    return (table_cell){.present = string != NULL, .text = string};
+}
+
+table_cell cell_number(double number)
+{
+    return (table_cell){.present = isfinite(number), .number = number};
+}
+
+table_cell cell_flag(bool flag)
+{
+    return cell_number(flag);
+}
+
+table_cell cell_address(uint64_t address)
+{
+    return (table_cell){.present = true, .address = address};
+}
+
+void table_add_columns(table *result, const table_column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        array_push(&result->columns, columns[i]);
+}
+
+table_cell *table_add_row(table *result)
+{
+    return *array_push(&result->rows,
+                       arena_allocate(&result->memory, result->columns.count, sizeof(table_cell)));
+}
+
+void table_free(table *result)
+{
+    array_free(&result->columns);
+    array_free(&result->rows);
+    arena_free(&result->memory);
+}
+
+const char *table_printable(arena *memory, const char *string)
+{
+    size_t size = strlen(string) * 4 + 1;
+    text out = text_in(arena_allocate(memory, size, 1), size);
+    text_add_printable(&out, string);
+    return out.bytes;
+}
+
+json_t *table_json_string(const char *string)
+{
+    json_t *result = json_string(string);
+    if (result)
+        return result;
+
+    size_t size = strlen(string) * 4 + 1;
+    text out = text_in(memory_allocate(size, 1), size);
+    while (*string) {
+        uint32_t code;
+        size_t length = text_decode_utf8(string, &code);
+        if (length)
+            text_add_bytes(&out, string, length);
+        else
+            text_add_printable(&out, (char[]){*string, '\0'});
+        string += length ? length : 1;
+    }
+    result = json_string(out.bytes);
+    free(out.bytes);
+    return result;
+}
+
+static bool is_whole(column_type type, double number)
+{
+    return (type == COLUMN_COUNT || type == COLUMN_ID || type == COLUMN_BYTES) &&
+           fabs(number) < 0x1p63;
+}
+
+static json_t *cell_json(column_type type, table_cell cell)
+{
+    if (type == COLUMN_TEXT)
+        return table_json_string(cell.text);
+    if (type == COLUMN_FLAG)
+        return json_boolean(cell.number != 0);
+    if (type == COLUMN_ADDRESS)
+        return json_sprintf("0x%" PRIx64, cell.address);
+    return is_whole(type, cell.number) ? json_integer(llround(cell.number))
+                                       : json_real(cell.number);
+}
+
+/* Only ASCII leaves, since JSON would let C1 controls through to a terminal. */
+static void print_and_release(json_t *value, FILE *out)
+{
+    json_dumpf(value, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DIGITS));
+    json_decref(value);
+}
+
+static json_t *row_json(const table *result, const table_cell *cells)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < result->columns.count; i++) {
+        const table_column *column = &result->columns.items[i];
+        if (column->key && cells[i].present)
+            json_object_set_new(object, column->key, cell_json(column->type, cells[i]));
+    }
+    return object;
+}
+
+/* A row at a time, so that memory does not grow with the table, and each has its own line. */
+void table_print_json(const table *result, json_t *head, const char *key, FILE *out)
+{
+    fputs("{\n", out);
+    for (void *field = json_object_iter(head); field; field = json_object_iter_next(head, field)) {
+        fprintf(out, "  \"%s\": ", json_object_iter_key(field));
+        print_and_release(json_incref(json_object_iter_value(field)), out);
+        fputs(",\n", out);
+    }
+    json_decref(head);
+
+    fprintf(out, "  \"%s\": [", key);
+    for (size_t i = 0; i < result->rows.count; i++) {
+        fputs(i ? ",\n    " : "\n    ", out);
+        print_and_release(row_json(result, result->rows.items[i]), out);
+    }
+    fputs(result->rows.count ? "\n  ]\n}\n" : "]\n}\n", out);
+}
+
+static void print_csv_text(const char *string, FILE *out)
+{
+    arena memory = {0};
+    string = table_printable(&memory, string);
+    const char *quote = strpbrk(string, "\",") ? "\"" : "";
+    fputs(quote, out);
+    if (*string && strchr("=+-@", *string))
+        fputc('\'', out);
+    for (; *string; string++) {
+        if (*string == '"')
+            fputc('"', out);
+        fputc(*string, out);
+    }
+    fputs(quote, out);
+    arena_free(&memory);
+}
+
+static void print_csv_cell(column_type type, table_cell cell, FILE *out)
+{
+    if (type == COLUMN_TEXT)
+        print_csv_text(cell.text, out);
+    else if (type == COLUMN_ADDRESS)
+        fprintf(out, "0x%" PRIx64, cell.address);
+    else
+        print_and_release(cell_json(type, cell), out);
+}
+
+/* The keys, when `cells` is NULL. */
+static void print_csv_line(const table *result, const table_cell *cells, FILE *out)
+{
+    const char *separator = "";
+    for (size_t i = 0; i < result->columns.count; i++) {
+        const table_column *column = &result->columns.items[i];
+        if (!column->key)
+            continue;
+        fputs(separator, out);
+        separator = ",";
+        if (!cells)
+            print_csv_text(column->key, out);
+        else if (cells[i].present)
+            print_csv_cell(column->type, cells[i], out);
+    }
+    fputc('\n', out);
+}
+
+void table_print_csv(const table *result, FILE *out)
+{
+    print_csv_line(result, NULL, out);
+    array_each(row, &result->rows)
+        print_csv_line(result, *row, out);
+}

@@ -1,0 +1,103 @@
+/* One result, many outputs: a command fills a table, and prints it as text, JSON or CSV.
+ * Cells may hold any bytes: in every output they stay text. A zeroed table is empty and ready. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "base/arena.h"
+#include "base/array.h"
+
+typedef enum {
+    COLUMN_TEXT,
+    COLUMN_FLAG,    /* "yes" or "no" in text. */
+    COLUMN_COUNT,   /* A whole number, in groups of three digits in text. */
+    COLUMN_ID,      /* A whole number, as it is. */
+    COLUMN_AMOUNT,  /* A count that was estimated, so only text rounds it. */
+    COLUMN_SECONDS, /* In text, in the unit that suits each value. */
+    COLUMN_SHARE,   /* 0 to 1; a percentage in text. */
+    COLUMN_MARGIN,  /* The error of a share. */
+    COLUMN_RATIO,   /* Two decimals in text. */
+    COLUMN_BYTES,   /* In text, in powers of 1024. */
+    COLUMN_ADDRESS, /* A hex string. */
+} column_type;
+
+enum {
+    COLUMN_ELASTIC = 1 << 0, /* Its text may lose its middle, so that lines fit the terminal. */
+    COLUMN_DIM = 1 << 1,
+    COLUMN_HEAT = 1 << 2, /* Large shares stand out. */
+};
+
+typedef struct {
+    const char *key;     /* In JSON and CSV, or NULL to leave it out of them. */
+    const char *heading; /* In text, or NULL to leave it out. */
+    column_type type;
+    unsigned style; /* COLUMN_ELASTIC and so on. */
+} table_column;
+
+/* A zeroed cell is absent: blank in text and CSV, and left out of JSON. Text leaves out a column
+ * whose cells are all absent. */
+typedef struct {
+    bool present;
+    bool approximate; /* Text shows a '~' before it. */
+    union {
+        const char *text; /* Of COLUMN_TEXT. It must outlive the table; see `memory`. */
+        uint64_t address; /* Of COLUMN_ADDRESS. */
+        double number;    /* Of the rest. */
+    };
+} table_cell;
+
+typedef struct {
+    ARRAY(table_column) columns;
+    ARRAY(table_cell *) rows;
+    arena memory; /* Also for strings that the caller makes for cells. */
+} table;
+
+/* Absent when given NULL. */
+table_cell cell_text(const char *string);
+/* Absent when given NAN or an infinity. */
+table_cell cell_number(double number);
+table_cell cell_flag(bool flag);
+table_cell cell_address(uint64_t address);
+
+/* Columns come before the first row. */
+void table_add_columns(table *result, const table_column *columns, size_t count);
+
+/* Gives the new row's cells to fill in, one a column, all absent. */
+table_cell *table_add_row(table *result);
+
+void table_free(table *result);
+
+/* Text */
+
+typedef struct {
+    bool colour;
+    unsigned width;  /* In columns, or 0 for no limit. */
+    unsigned indent; /* Spaces before each line. */
+} table_style;
+
+/* Colour and a width if `out` is a terminal. Honours NO_COLOR, TERM=dumb and COLUMNS. */
+table_style table_style_for(FILE *out);
+
+/* The line of headings is left out when they are all "". */
+void table_print_text(const table *result, table_style style, FILE *out);
+
+/* A cell as text shows it. */
+const char *table_format_cell(arena *memory, column_type type, table_cell cell);
+
+/* A copy of a name from outside that cannot act on a terminal. */
+const char *table_printable(arena *memory, const char *string);
+
+/* JSON and CSV */
+
+/* A JSON string of any bytes: those that are not UTF-8 become the four characters \xNN. */
+json_t *table_json_string(const char *string);
+
+/* Prints one object: the fields of `head`, which may be NULL, and then the rows under `key`.
+ * Releases `head`. */
+void table_print_json(const table *result, json_t *head, const char *key, FILE *out);
+
+/* A line of keys, and then the rows. Text that a spreadsheet would run starts with a quote mark. */
+void table_print_csv(const table *result, FILE *out);
