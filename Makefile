@@ -24,7 +24,7 @@ objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
 CORE_SOURCES := $(call sources,src/base src/format src/analysis)
 CLI_SOURCES := $(call sources,src/cli)
 AGENT_SOURCES := $(wildcard src/agent/*.c src/agent/*/*.c src/format/*.c) \
-	$(addprefix src/base/,event.c failure.c text.c units.c)
+	$(addprefix src/base/,event.c failure.c libpfm.c text.c units.c)
 
 SECT = $(BUILD)/bin/sect
 AGENT = $(BUILD)/lib/libsect.so

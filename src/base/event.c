@@ -1,12 +1,10 @@
 #include "base/event.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <perfmon/pfmlib.h>
-#include <strings.h>
+#include <string.h>
 
+#include "base/libpfm.h"
 #include "base/macros.h"
-#include "config.h"
 
 #define SOFTWARE(name) .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_##name
 #define HARDWARE(name) EVENT_HARDWARE, .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_##name
@@ -25,11 +23,11 @@ const event_definition event_definitions[] = {
     {"branches", "branches completed", {HARDWARE(BRANCH_INSTRUCTIONS)}},
     {"branch-misses", "branches predicted wrongly", {HARDWARE(BRANCH_MISSES)}},
     {"l1d-accesses", "reads of the level 1 data cache", {CACHE(L1D, ACCESS)}},
-    {"l1d-misses", "reads that missed it", {CACHE(L1D, MISS)}},
+    {"l1d-misses", "misses of the level 1 data cache", {CACHE(L1D, MISS)}},
     {"l1i-accesses", "reads of the level 1 instruction cache", {CACHE(L1I, ACCESS)}},
-    {"l1i-misses", "reads that missed it", {CACHE(L1I, MISS)}},
+    {"l1i-misses", "misses of the level 1 instruction cache", {CACHE(L1I, MISS)}},
     {"ll-accesses", "accesses to the last-level cache", {HARDWARE(CACHE_REFERENCES)}},
-    {"ll-misses", "accesses that missed it", {HARDWARE(CACHE_MISSES)}},
+    {"ll-misses", "misses of the last-level cache", {HARDWARE(CACHE_MISSES)}},
 };
 const size_t event_definition_count = COUNT_OF(event_definitions);
 
@@ -41,22 +39,34 @@ typedef struct {
     int index, cpu, flags, padding;
 } pfm_request;
 
+/* Counted in user mode, as every event is, these would read zero. */
+static bool happens_in_kernel(const struct perf_event_attr *attributes)
+{
+    return attributes->type == PERF_TYPE_TRACEPOINT ||
+           (attributes->type == PERF_TYPE_SOFTWARE &&
+            (attributes->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+             attributes->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+             attributes->config > PERF_COUNT_SW_EMULATION_FAULTS));
+}
+
 static bool parse_with_libpfm(const char *name, event *result, failure *why)
 {
-    void *library = dlopen(LIBPFM_SONAME, RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-        return fail(why, "the event '%s' needs %s: install libpfm4", name, LIBPFM_SONAME);
-    typeof(pfm_initialize) *initialize = dlsym(library, "pfm_initialize");
-    typeof(pfm_get_os_event_encoding) *encode = dlsym(library, "pfm_get_os_event_encoding");
-    typeof(pfm_strerror) *explain = dlsym(library, "pfm_strerror");
+    /* libpfm4 would take the first of a list, and ignore the rest. */
+    if (strchr(name, ','))
+        return fail(why, "'%s' is a list of events: give one", name);
+    failure cause;
+    const libpfm *pfm = libpfm_load(&cause);
+    if (!pfm)
+        return fail(why, "the event '%s' is not built in, and %s", name, cause.text);
 
     struct perf_event_attr attributes = {.size = sizeof attributes};
     pfm_request request = {.attributes = &attributes, .size = sizeof request};
-    int status = initialize();
-    if (status == PFM_SUCCESS)
-        status = encode(name, PFM_PLM3, PFM_OS_PERF_EVENT, &request);
+    int status = pfm->encode(name, PFM_PLM3, PFM_OS_PERF_EVENT, &request);
     if (status != PFM_SUCCESS)
-        return fail(why, "unknown event '%s' (%s): see 'sect events'", name, explain(status));
+        return fail(why, "unknown event '%s' (%s): see 'sect events'", name, pfm->explain(status));
+    if (!attributes.exclude_kernel || attributes.exclude_user || happens_in_kernel(&attributes))
+        return fail(why, "the event '%s' is outside user mode: choose one from 'sect events'",
+                    name);
 
     *result = (event){attributes.type == PERF_TYPE_SOFTWARE ? EVENT_SOFTWARE : EVENT_HARDWARE,
                       attributes.type, attributes.config, attributes.config1, attributes.config2};
