@@ -68,7 +68,7 @@ typedef struct {
 } symbols_location;
 
 typedef struct {
-    const symbols_module *module; /* NULL for a note on the saved names. */
+    const symbols_module *module; /* NULL for a note on no one module. */
     bool is_warning;  /* Something changed or is damaged; otherwise a hint at better names. */
     const char *text; /* One whole line that names the file, the cause and any remedy. */
 } symbols_note;
@@ -79,7 +79,7 @@ void symbols_close(symbols *all);
 
 /* These copy their argument. Equal descriptions give the same module, so processes share them.
  * symbols_add_process() gives that process's module 0. */
-symbols_module *symbols_add_binary(symbols *all, const symbols_binary *binary);
+symbols_module *symbols_add_binary(symbols *all, const symbols_binary *recorded);
 symbols_module *symbols_add_process(symbols *all, const symbols_process *process);
 
 /* The file's base name, "[vdso]", or "[anonymous]" for code outside any file. */

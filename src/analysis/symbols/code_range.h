@@ -1,0 +1,12 @@
+/* What is known of a stretch of code without DWARF. */
+#pragma once
+
+#include <stdint.h>
+
+typedef struct {
+    uint64_t start, size;
+    const char *name; /* Demangled, or NULL if only the bounds are known. */
+    const char *file; /* Of a static function, or NULL. */
+    uint64_t scope;   /* Equal names are one function if their scopes are equal too. */
+    uint64_t order;   /* Where ranges overlap, the highest holds. */
+} code_range;

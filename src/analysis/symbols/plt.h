@@ -1,0 +1,9 @@
+/* Names the stubs through which a module calls others. They have no symbols, and linkers lay them
+ * out differently, so each is decoded to find the slot that it jumps through. */
+#pragma once
+
+#include "analysis/symbols/symbol_table.h"
+
+/* The stub around the address, as "NAME@plt". `table` names the targets of indirect functions. */
+bool plt_find(elf_file *file, symbol_table *table, uint64_t address, arena *memory,
+              code_range *found);

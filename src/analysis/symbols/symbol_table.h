@@ -1,0 +1,36 @@
+/* The functions of an ELF symbol table, by address. */
+#pragma once
+
+#include "analysis/symbols/code_range.h"
+#include "analysis/symbols/elf_file.h"
+#include "analysis/symbols/spans.h"
+#include "base/arena.h"
+#include "base/map.h"
+
+/* A zeroed table is empty and ready. */
+typedef struct {
+    const elf_file *file;
+    decoder entries, names;
+    bool is_full;      /* It is .symtab, which has static functions too. */
+    span_list sized;   /* Each value is a symbol's index. */
+    span_list unsized; /* One byte each. */
+    span_list sources; /* The indices of the symbols that follow each STT_FILE symbol. */
+    map by_name;       /* Filled when a clone first needs its original. */
+} symbol_table;
+
+/* Reads a section of type SHT_SYMTAB or SHT_DYNSYM. */
+void symbol_table_load(symbol_table *table, elf_file *file, elf_section *section);
+
+/* The function whose symbol holds the address, under the best of its aliases. A clone or a cold
+ * part has its own bounds, and the name of its original. */
+bool symbol_table_find(symbol_table *table, uint64_t address, arena *memory, code_range *found);
+
+/* The nearest symbol at or before the address, if it states no size, as assembly often does not.
+ * Its bounds run to the next symbol or the end of its section. */
+bool symbol_table_find_unsized(symbol_table *table, uint64_t address, arena *memory,
+                               code_range *found);
+
+void symbol_table_free(symbol_table *table);
+
+/* The raw name of entry `index` of any symbol section, or "". */
+const char *symbol_table_raw_name(elf_file *file, elf_section *section, uint64_t index);

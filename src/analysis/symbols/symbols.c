@@ -1,0 +1,288 @@
+#include "analysis/symbols/symbols.h"
+
+#include <inttypes.h>
+
+#include "analysis/symbols/binary.h"
+#include "analysis/symbols/jit_map.h"
+#include "analysis/symbols/names_file.h"
+#include "base/hash.h"
+#include "base/macros.h"
+#include "base/string_pool.h"
+#include "base/text.h"
+
+#define ANONYMOUS_NAME "[anonymous]"
+
+struct symbols_module {
+    symbols *owner;
+    const char *key; /* Its identity, as the saved names spell it. */
+    const char *name;
+    notebook notes;
+    range_list saved;
+
+    symbols_binary recorded; /* With no path, the module is a process's. */
+    binary *files;
+
+    symbols_process process;
+    range_list jit_map;
+    bool has_read_jit_map;
+};
+
+struct symbols {
+    symbols_options options;
+    arena memory;
+    string_pool strings;
+    note_list notes;
+    ARRAY(symbols_module *) modules;
+    ARRAY(const symbols_function *) functions;
+    ARRAY(const symbols_location *) locations;
+    saved_name_list names; /* Those that were loaded, and those found since. */
+    map module_by_key, function_by_name, location_by_address, name_by_range;
+};
+
+symbols *symbols_open(const symbols_options *options, failure *why)
+{
+    for (size_t i = 0; i < options->source_map_count; i++) {
+        const char *rule = options->source_maps[i];
+        if (!strchr(rule, '=') || rule[0] == '=') {
+            fail(why, "the source map '%s' is not OLD=NEW, such as /build/app=/home/me/app", rule);
+            return NULL;
+        }
+    }
+    symbols *all = memory_allocate(1, sizeof *all);
+    all->options = *options;
+    return all;
+}
+
+void symbols_close(symbols *all)
+{
+    if (!all)
+        return;
+    array_each(module, &all->modules) {
+        binary_close((*module)->files);
+        range_list_free(&(*module)->saved);
+        range_list_free(&(*module)->jit_map);
+    }
+    array_free(&all->modules);
+    array_free(&all->functions);
+    array_free(&all->locations);
+    array_free(&all->names);
+    map_free(&all->module_by_key);
+    map_free(&all->function_by_name);
+    map_free(&all->location_by_address);
+    map_free(&all->name_by_range);
+    notes_free(&all->notes);
+    string_pool_free(&all->strings);
+    arena_free(&all->memory);
+    free(all);
+}
+
+static const char *intern(symbols *all, const char *string)
+{
+    return string ? string_pool_intern(&all->strings, string) : NULL;
+}
+
+static symbols_module *module_with_key(symbols *all, const char *key)
+{
+    key = intern(all, key);
+    uint32_t index = map_intern(&all->module_by_key, 0, (uintptr_t)key, all->modules.count);
+    if (index < all->modules.count)
+        return all->modules.items[index];
+
+    symbols_module *module = arena_allocate(&all->memory, 1, sizeof *module);
+    *module = (symbols_module){.owner = all, .key = key, .notes = {&all->notes, module, index + 1}};
+    return *array_push(&all->modules, module);
+}
+
+symbols_module *symbols_add_binary(symbols *all, const symbols_binary *recorded)
+{
+    symbols_binary copy = *recorded;
+    copy.path = intern(all, recorded->path);
+    const char *key;
+    if (copy.build_id_size) {
+        copy.build_id = (const uint8_t *)arena_copy(&all->memory, (const char *)recorded->build_id,
+                                                    copy.build_id_size);
+        decoder id = {.at = copy.build_id, .end = copy.build_id + copy.build_id_size};
+        key = arena_format(&all->memory, "build %s %s",
+                           debug_search_spell_build_id(&all->memory, id), copy.path);
+    } else {
+        key = arena_format(&all->memory, "file %" PRIu64 " %" PRIu64 " %s", copy.size,
+                           copy.modified_ns, copy.path);
+    }
+    symbols_module *module = module_with_key(all, key);
+    module->recorded = copy;
+    module->name = intern(all, text_base_name(copy.path));
+    return module;
+}
+
+symbols_module *symbols_add_process(symbols *all, const symbols_process *process)
+{
+    symbols_module *module =
+        module_with_key(all, arena_format(&all->memory, "process %d %" PRIu64 " %s", process->pid,
+                                          process->start_wall_ns, process->host));
+    module->process = *process;
+    module->process.host = intern(all, process->host);
+    module->name = intern(all, ANONYMOUS_NAME);
+    return module;
+}
+
+const char *symbols_module_name(const symbols_module *module)
+{
+    return module->name;
+}
+
+const symbols_note *symbols_note_at(const symbols *all, size_t index)
+{
+    return index < all->notes.all.count ? all->notes.all.items[index] : NULL;
+}
+
+/* Adds a range to those that symbols_save_names() will write, once. */
+static void keep_name(symbols_module *module, const code_range *range)
+{
+    symbols *all = module->owner;
+    uint64_t key = hash_mix(hash_mix(range->start) + range->size) + range->order;
+    uint32_t index =
+        map_intern(&all->name_by_range, module->notes.module_number, key, all->names.count);
+    if (index == all->names.count)
+        array_push(&all->names, (saved_name){module->key, *range});
+    else if (range->name)
+        all->names.items[index].range = *range;
+}
+
+void symbols_load_names(symbols *all, const char *directory)
+{
+    saved_name_list names = {0};
+    failure why;
+    if (!names_file_read(directory, &all->memory, &names, &why))
+        notes_add(&(notebook){.list = &all->notes}, NOTES_WARNING,
+                  "%s, so only binaries that are unchanged give names", why.text);
+
+    symbols_module *module = NULL;
+    array_each(name, &names) {
+        if (!module || name->module != name[-1].module)
+            module = module_with_key(all, name->module);
+        range_list_add(&module->saved, &name->range);
+        keep_name(module, &name->range);
+    }
+    array_free(&names);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    const saved_name *a = left, *b = right;
+    return (a->module == b->module ? 0 : strcmp(a->module, b->module))
+               ?: COMPARE(a->range.order, b->range.order);
+}
+
+bool symbols_save_names(symbols *all, const char *directory, failure *why)
+{
+    saved_name_list sorted = {0};
+    array_each(name, &all->names)
+        array_push(&sorted, *name);
+    array_sort(&sorted, compare_names);
+    bool written = names_file_write(directory, &sorted, why);
+    array_free(&sorted);
+    return written;
+}
+
+/* The saved names come first, since by now a later process with the same pid may own the map. */
+static bool find_in_process(symbols_module *module, uint64_t address, code_range *found)
+{
+    const code_range *range = range_list_find(&module->saved, address);
+    if (!range && !module->has_read_jit_map) {
+        module->jit_map = jit_map_read(&module->process, &module->owner->memory, &module->notes);
+        module->has_read_jit_map = true;
+    }
+    range = range ?: range_list_find(&module->jit_map, address);
+    if (range)
+        *found = *range;
+    else if (!module->saved.ranges.count && !module->jit_map.ranges.count)
+        notes_add(&(notebook){.list = module->notes.list}, NOTES_HINT,
+                  "code outside any file has no names: have its compiler write /tmp/perf-PID.map");
+    return range;
+}
+
+static void open_binary(symbols_module *module)
+{
+    symbols *all = module->owner;
+    const char *path = module->recorded.path;
+    debug_search search = {&all->options, &module->notes, path, &all->memory};
+    binary *files = module->files = binary_open(&module->recorded, &search);
+    if (files->file || files->separate)
+        return;
+    if (module->saved.ranges.count)
+        notes_add(&module->notes, NOTES_WARNING,
+                  "%s %s: using the saved names, which have no lines or inlined functions", path,
+                  files->loss);
+    else
+        notes_add(&module->notes, NOTES_WARNING,
+                  "%s %s, so its functions have no names: put the recorded build in a --debug-dir",
+                  path, files->loss);
+}
+
+static bool find_in_binary(symbols_module *module, uint64_t address, code_range *found)
+{
+    if (!module->files)
+        open_binary(module);
+    bool is_found = binary_find(module->files, address, found);
+    if (is_found && found->name)
+        return true;
+
+    const code_range *saved = range_list_find(&module->saved, address);
+    if (saved && (saved->name || !is_found))
+        *found = *saved;
+    if (!(saved && saved->name) && !module->files->table.is_full)
+        binary_note_lack(module->files, "symbol table");
+    return is_found || saved;
+}
+
+static const symbols_function *function_named(symbols_module *module, const char *name,
+                                              const char *file, uint64_t scope)
+{
+    symbols *all = module->owner;
+    name = intern(all, name);
+    /* The workers of one server compile the same functions, so all processes share theirs. */
+    uint32_t group = module->recorded.path ? module->notes.module_number : 0;
+    uint32_t index = map_intern(&all->function_by_name, group, hash_mix((uintptr_t)name) + scope,
+                                all->functions.count);
+    if (index < all->functions.count)
+        return all->functions.items[index];
+
+    symbols_function *function = arena_allocate(&all->memory, 1, sizeof *function);
+    *function = (symbols_function){index, name, module->name, intern(all, file)};
+    return *array_push(&all->functions, function);
+}
+
+static const symbols_function *function_of_range(symbols_module *module, const code_range *range)
+{
+    const char *name =
+        range->name
+            ?: arena_format(&module->owner->memory, "%s+0x%" PRIx64, module->name, range->start);
+    return function_named(module, name, range->file, range->scope);
+}
+
+static const symbols_location *locate(symbols_module *module, uint64_t address)
+{
+    code_range range;
+    if ((module->recorded.path ? find_in_binary : find_in_process)(module, address, &range))
+        keep_name(module, &range);
+    else
+        range = (code_range){.start = address};
+
+    symbols_location *location =
+        arena_allocate(&module->owner->memory, 1, sizeof *location + sizeof(symbols_frame));
+    *location = (symbols_location){.start = range.start, .size = range.size, .frame_count = 1};
+    location->frames[0].function = function_of_range(module, &range);
+    if (module->files)
+        binary_note_damage(module->files);
+    return location;
+}
+
+const symbols_location *symbols_find(symbols_module *module, uint64_t address)
+{
+    symbols *all = module->owner;
+    uint32_t index = map_intern(&all->location_by_address, module->notes.module_number, address,
+                                all->locations.count);
+    if (index == all->locations.count)
+        array_push(&all->locations, locate(module, address));
+    return all->locations.items[index];
+}
