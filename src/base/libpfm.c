@@ -17,6 +17,7 @@ const libpfm *libpfm_load(failure *why)
         .explain = dlsym(library, "pfm_strerror"),
         .encode = dlsym(library, "pfm_get_os_event_encoding"),
         .describe_pmu = dlsym(library, "pfm_get_pmu_info"),
+        .find_event = dlsym(library, "pfm_find_event"),
         .next_event = dlsym(library, "pfm_get_event_next"),
         .describe_event = dlsym(library, "pfm_get_event_info"),
         .describe_attribute = dlsym(library, "pfm_get_event_attr_info"),

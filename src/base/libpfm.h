@@ -10,6 +10,7 @@ typedef struct {
     typeof(pfm_strerror) *explain;
     typeof(pfm_get_os_event_encoding) *encode;
     typeof(pfm_get_pmu_info) *describe_pmu;
+    typeof(pfm_find_event) *find_event;
     typeof(pfm_get_event_next) *next_event;
     typeof(pfm_get_event_info) *describe_event;
     typeof(pfm_get_event_attr_info) *describe_attribute;

@@ -1,3 +1,7 @@
 /* The commands, one file each. argv[0] is the command's name, and the result is the exit status.
  * main.c lists them, and checks afterwards that their output was written. */
 #pragma once
+
+int record_command(int argc, char **argv);
+int doctor_command(int argc, char **argv);
+int events_command(int argc, char **argv);

@@ -17,6 +17,9 @@ typedef struct {
 static int help_command(int argc, char **argv);
 
 static const command commands[] = {
+    {"record", record_command, "run a program and sample it"},
+    {"doctor", doctor_command, "say what works on this machine, and why"},
+    {"events", events_command, "list what can be sampled or counted"},
     {"help", help_command, "show a command's flags, with examples"},
 };
 

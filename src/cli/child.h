@@ -1,0 +1,14 @@
+/* Stands between a program and whoever started it, so that neither notices. */
+#pragma once
+
+#include <sys/types.h>
+
+/* As fork(). The child has the signal mask and dispositions that this process began with. The
+ * parent keeps no descriptor but stderr, and from now on only SIGKILL ends it. */
+pid_t child_fork(void);
+
+/* Passes signals on until the child ends, and gives its wait status. */
+int child_wait(pid_t child);
+
+/* Ends this process by the child's signal, or gives the status to exit with. */
+int child_imitate_ending(int wait_status);

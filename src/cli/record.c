@@ -1,0 +1,115 @@
+/* sect record: runs a program with the agent in it. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "cli/child.h"
+#include "cli/commands.h"
+#include "cli/message.h"
+#include "cli/preload.h"
+#include "cli/program.h"
+#include "cli/record_settings.h"
+#include "format/run.h"
+
+static const command_syntax syntax = {
+    .operands = "[--] PROGRAM [ARGUMENT...]",
+    .runs_program = true,
+    .description =
+        "Runs a program, samples it and every process that it starts, and ends as it "
+        "ended.\nEach flag can also be given as a variable: --no-stacks is SECT_STACKS=0, "
+        "-F 99 is\nSECT_FREQUENCY=99, and so on.\n",
+    .examples = "sect record ./app input.txt\n"
+                "sect record -F 5000 -o build.sect -- make -j4\n"
+                "sect record -e page-faults --period 100 ./app\n",
+};
+
+/* The directory is named for the program's pid, so the child claims it. This is how it went, in
+ * memory that the child shares with its parent until it becomes the program. */
+typedef struct {
+    run_identity run;
+    bool claimed, failed;
+    failure why;
+} launch;
+
+static bool claim_output(launch *attempt, const char *output, const char *name)
+{
+    char path[PATH_MAX], value[RUN_VALUE_SIZE];
+    text default_path = TEXT_IN(path), variable = TEXT_IN(value);
+    run_add_default_path(&default_path, name, getpid());
+    if (run_claim(&attempt->run, output ?: path, &attempt->why) != RUN_CLAIMED)
+        return false;
+    attempt->run.output_hash = run_hash_output(output);
+    run_add_value(&variable, &attempt->run);
+    setenv(RUN_VARIABLE, value, true);
+    return true;
+}
+
+static void become_program(launch *attempt, const program *target, char **arguments,
+                           const char *output)
+{
+    attempt->claimed = claim_output(attempt, output, arguments[0]);
+    if (attempt->claimed) {
+        if (target->reach != REACH_ALL)
+            message_print("%s", target->obstacle.text);
+        program_execute(target, arguments, &attempt->why);
+    }
+    attempt->failed = true;
+    _exit(EXIT_FAILURE);
+}
+
+static const char *path_in(const run_identity *run, const char *name, char path[PATH_MAX])
+{
+    text out = text_in(path, PATH_MAX);
+    text_add(&out, run->directory);
+    text_add(&out, "/");
+    text_add(&out, name);
+    return path;
+}
+
+/* A directory that the user made is left as it was: empty. */
+static void give_up_output(const run_identity *run, bool existed)
+{
+    char path[PATH_MAX];
+    unlink(path_in(run, RECORDING_RUN_FILE, path));
+    if (!existed)
+        rmdir(run->directory);
+}
+
+static int record(const settings *chosen, const program *target, char **arguments)
+{
+    bool output_existed = chosen->output && access(chosen->output, F_OK) == 0;
+    launch *attempt =
+        mmap(NULL, sizeof *attempt, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t child = attempt == MAP_FAILED ? -1 : child_fork();
+    if (child < 0)
+        return message_error(EXIT_FAILURE, "cannot start %s (%s): check ulimit -u and -v",
+                             arguments[0], strerror(errno));
+    if (child == 0)
+        become_program(attempt, target, arguments, chosen->output);
+
+    int wait_status = child_wait(child);
+    if (attempt->failed) {
+        if (attempt->claimed)
+            give_up_output(&attempt->run, output_existed);
+        return message_error(EXIT_FAILURE, "%s", attempt->why.text);
+    }
+    return child_imitate_ending(wait_status);
+}
+
+int record_command(int argc, char **argv)
+{
+    settings chosen;
+    char **arguments = record_settings_parse(syntax, argc, argv, &chosen);
+    if (!arguments[0])
+        return message_error(EXIT_USAGE, "no program given: try 'sect record ./app'");
+
+    program target;
+    failure why;
+    if (!record_settings_check_events(&chosen, &why) ||
+        !program_find(&target, arguments[0], &why) ||
+        (target.reach != REACH_NONE && !preload_add_agent(&why)))
+        return message_error(EXIT_FAILURE, "%s", why.text);
+    return record(&chosen, &target, arguments);
+}

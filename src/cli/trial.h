@@ -1,0 +1,14 @@
+/* Records a short program and reads the result, with the commands that a user would type. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/failure.h"
+
+typedef struct {
+    uint64_t samples;
+    bool saw_libc, saw_libc_lines;
+} trial;
+
+/* Uses the default settings, and leaves no file behind. Fails if no sample came. */
+bool trial_record(trial *result, failure *why);
