@@ -94,10 +94,10 @@ run_claim_result run_claim(run_identity *run, const char *path, failure *why)
     if (!error)
         return RUN_CLAIMED;
     if (error == EEXIST) {
-        fail(why, "%s already exists: remove it, or choose another output", path);
+        fail(why, "%.512s already exists: remove it, or choose another output", path);
         return RUN_OCCUPIED;
     }
-    fail(why, "cannot create %s (%s): choose another output", path, strerrordesc_np(error));
+    fail(why, "cannot create %.512s (%s): choose another output", path, strerrordesc_np(error));
     return RUN_FAILED;
 }
 

@@ -61,8 +61,11 @@ static uint32_t attach_nodes(section_tree *tree, _Atomic uint32_t *link, uint32_
     return replace(*link, &winner, first) ? first : winner;
 }
 
+/* 0 when the pair does not fit in a key, and so can have no root. */
 static uint64_t root_key(const section_tree *tree, uint32_t module, uint64_t address)
 {
+    if (module >> (64 - MODULE_SHIFT) || address >> tree->shape.root_bits >> MODULE_SHIFT)
+        return 0;
     return ((uint64_t)module << MODULE_SHIFT | address >> tree->shape.root_bits) + 1;
 }
 
@@ -70,7 +73,7 @@ static uint64_t root_key(const section_tree *tree, uint32_t module, uint64_t add
 static int root_slot(const section_tree *tree, uint64_t key)
 {
     uint64_t start = hash_mix(key);
-    for (unsigned probe = 0; probe < MAX_ROOT_PROBES; probe++) {
+    for (unsigned probe = 0; key && probe < MAX_ROOT_PROBES; probe++) {
         int slot = (int)((start + probe) % SECTION_ROOTS);
         uint64_t found = load(tree->root_keys[slot]);
         if (found == key || !found)

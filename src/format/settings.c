@@ -113,20 +113,22 @@ bool settings_reconcile(settings *all, failure *why)
 {
     enum { MIN_PERIOD_NS = 40000 }; /* The highest frequency. */
     settings defaults = settings_defaults();
+    bool agree = true;
     bool is_time = !strcasecmp(all->event, "cpu-time") || !strcasecmp(all->event, "timer");
     if (is_time && all->period && all->period < MIN_PERIOD_NS) {
         all->period = defaults.period;
-        return fail(why, "a period of CPU time is in nanoseconds: give at least %d", MIN_PERIOD_NS);
+        agree =
+            fail(why, "a period of CPU time is in nanoseconds: give at least %d", MIN_PERIOD_NS);
     }
     if (all->section_leaf > all->section_root) {
         all->section_leaf = defaults.section_leaf;
-        return fail(why, "the leaf section is larger than the root: lower it, or raise the root");
+        agree = fail(why, "the leaf section is larger than the root: lower it, or raise the root");
     }
     if (all->returns && !all->stacks) {
         all->returns = defaults.returns;
-        return fail(why, "return addresses come from call stacks: turn stacks on, or returns off");
+        agree = fail(why, "return addresses come from call stacks: turn stacks on, or returns off");
     }
-    return true;
+    return agree;
 }
 
 section_shape settings_section_shape(const settings *all)

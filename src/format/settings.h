@@ -42,7 +42,7 @@ settings settings_defaults(void);
 bool settings_set(settings *all, const setting *which, const char *spelling, const char *value,
                   failure *why);
 
-/* Checks the settings against each other. On failure it puts defaults in place of the clash. */
+/* Checks the settings against each other. On failure it puts defaults in place of each clash. */
 bool settings_reconcile(settings *all, failure *why);
 
 section_shape settings_section_shape(const settings *all);
