@@ -1,6 +1,7 @@
 # Tests that call the code live in folders that mirror src/, and make one Criterion binary, 'unit'.
 # Tests that run the product as a user does live in tests/system/, and make another, 'system'.
 # What they profile is in tests/programs/: NAME.c and NAME.cc become programs, libNAME.c a library.
+# tests/races/NAME.c is built with src/format/NAME.c under ThreadSanitizer.
 
 UNIT_SOURCES := $(call sources,tests/base tests/format tests/analysis)
 SYSTEM_SOURCES := $(call sources,tests/system)
@@ -13,7 +14,7 @@ PROGRAM_FLAGS = -O2 -g -pthread -D_GNU_SOURCE -Iinclude -Itests/programs $(WARNI
 
 .PHONY: tests test-programs
 tests: all test-programs $(BUILD)/tests/unit $(BUILD)/tests/system ## build the tests; scripts/test runs them
-test-programs: $(PROGRAMS)
+test-programs: $(PROGRAMS) $(patsubst %.c,$(BUILD)/%,$(wildcard tests/races/*.c))
 
 $(BUILD)/objects/tests/%.o: LANGUAGE += -Itests
 $(BUILD)/objects/tests/%.o: WARNINGS += -Wno-format-nonliteral
@@ -33,3 +34,7 @@ $(BUILD)/tests/programs/%: tests/programs/%.c
 
 $(BUILD)/tests/programs/%: tests/programs/%.cc
 	$(call step,CXX) $(CXX) $(PROGRAM_FLAGS) $< -o $@
+
+$(BUILD)/tests/races/%: tests/races/%.c src/format/%.c $(wildcard src/format/*.h)
+	$(call step,CC) $(CC) $(LANGUAGE) -Itests $(WARNINGS) -O1 -g -fsanitize=thread \
+		$(filter %.c,$^) -lm -o $@
