@@ -1,0 +1,9 @@
+# 'make tidy/FILE' runs clang-tidy on a file, with the flags that it is built with.
+
+TIDY = clang-tidy --quiet $< -- -Itests -Itests/programs -fno-caret-diagnostics
+
+tidy/%.c: %.c
+	@$(TIDY) $(LANGUAGE) -DSOURCE_DIRECTORY='""' -DBUILD_DIRECTORY='""'
+
+tidy/%.cc: %.cc
+	@$(TIDY) $(filter-out -std=%,$(LANGUAGE)) -std=gnu++17
