@@ -65,7 +65,7 @@ static const char *link_plainly(arena *memory, const char *agent, failure *why)
 
 bool preload_add_agent(failure *why)
 {
-    char agent[PATH_MAX];
+    char agent[PATH_MAX] = "";
     if (!preload_find_agent(agent, why))
         return false;
     arena memory = {0};

@@ -76,7 +76,9 @@ Test(codec, header_checksum_covers_only_what_never_changes)
 {
     static process_header header;
     uint32_t blank = checksum_of_header(&header);
-    header.checksum = header.chunks = header.lost = 1;
+    header.checksum = 1;
+    header.chunks = 1;
+    header.lost = 1;
     cr_assert_eq(checksum_of_header(&header), blank);
     header.flags = 1;
     cr_assert_neq(checksum_of_header(&header), blank);
