@@ -47,7 +47,7 @@ static bool decode_aarch64(decoder code, uint64_t start, stub *found)
     return true;
 }
 
-static const elf_section *stub_section(const elf_file *file, uint64_t address)
+const elf_section *plt_section(const elf_file *file, uint64_t address)
 {
     array_each(section, &file->sections)
         if (address - section->header.sh_addr < bytes_left(section->stored) &&
@@ -91,7 +91,7 @@ static const char *stub_target(elf_file *file, symbol_table *table, const stub *
 bool plt_find(elf_file *file, symbol_table *table, uint64_t address, arena *memory,
               code_range *found)
 {
-    const elf_section *section = stub_section(file, address);
+    const elf_section *section = plt_section(file, address);
     if (!section)
         return false;
     stub_decoder *decode = file->machine == EM_AARCH64 ? decode_aarch64 : decode_x86_64;

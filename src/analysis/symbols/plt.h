@@ -4,6 +4,9 @@
 
 #include "analysis/symbols/symbol_table.h"
 
+/* The section of stubs that holds the address, or NULL. */
+const elf_section *plt_section(const elf_file *file, uint64_t address);
+
 /* The stub around the address, as "NAME@plt". `table` names the targets of indirect functions. */
 bool plt_find(elf_file *file, symbol_table *table, uint64_t address, arena *memory,
               code_range *found);

@@ -2,9 +2,10 @@
 
 #include <inttypes.h>
 
-#include "analysis/symbols/binary.h"
+#include "analysis/symbols/debug_info.h"
 #include "analysis/symbols/jit_map.h"
 #include "analysis/symbols/names_file.h"
+#include "analysis/symbols/source_path.h"
 #include "base/hash.h"
 #include "base/macros.h"
 #include "base/string_pool.h"
@@ -21,6 +22,7 @@ struct symbols_module {
 
     symbols_binary recorded; /* With no path, the module is a process's. */
     binary *files;
+    debug_info *debug;
 
     symbols_process process;
     range_list jit_map;
@@ -37,17 +39,15 @@ struct symbols {
     ARRAY(const symbols_location *) locations;
     saved_name_list names; /* Those that were loaded, and those found since. */
     map module_by_key, function_by_name, location_by_address, name_by_range;
+    ARRAY(const char *) source_paths; /* Remapped and interned. */
+    map source_path_by_original;
+    debug_frame_list frames; /* Those of the lookup under way. */
 };
 
 symbols *symbols_open(const symbols_options *options, failure *why)
 {
-    for (size_t i = 0; i < options->source_map_count; i++) {
-        const char *rule = options->source_maps[i];
-        if (!strchr(rule, '=') || rule[0] == '=') {
-            fail(why, "the source map '%s' is not OLD=NEW, such as /build/app=/home/me/app", rule);
-            return NULL;
-        }
-    }
+    if (!source_path_check_maps(options, why))
+        return NULL;
     symbols *all = memory_allocate(1, sizeof *all);
     all->options = *options;
     return all;
@@ -58,6 +58,7 @@ void symbols_close(symbols *all)
     if (!all)
         return;
     array_each(module, &all->modules) {
+        debug_info_close((*module)->debug);
         binary_close((*module)->files);
         range_list_free(&(*module)->saved);
         range_list_free(&(*module)->jit_map);
@@ -66,6 +67,9 @@ void symbols_close(symbols *all)
     array_free(&all->functions);
     array_free(&all->locations);
     array_free(&all->names);
+    array_free(&all->source_paths);
+    array_free(&all->frames);
+    map_free(&all->source_path_by_original);
     map_free(&all->module_by_key);
     map_free(&all->function_by_name);
     map_free(&all->location_by_address);
@@ -207,6 +211,10 @@ static void open_binary(symbols_module *module)
     const char *path = module->recorded.path;
     debug_search search = {&all->options, &module->notes, path, &all->memory};
     binary *files = module->files = binary_open(&module->recorded, &search);
+    if (all->options.detail != SYMBOLS_TABLES)
+        module->debug = debug_info_open(files);
+    if (all->options.detail == SYMBOLS_LINES && !module->debug)
+        binary_note_lack(files, "line information");
     if (files->file || files->separate)
         return;
     if (module->saved.ranges.count)
@@ -235,6 +243,18 @@ static bool find_in_binary(symbols_module *module, uint64_t address, code_range 
     return is_found || saved;
 }
 
+static const char *source_path(symbols *all, const char *original)
+{
+    if (!original)
+        return NULL;
+    uint32_t index =
+        map_intern(&all->source_path_by_original, 0, (uintptr_t)original, all->source_paths.count);
+    if (index == all->source_paths.count)
+        array_push(&all->source_paths,
+                   intern(all, source_path_remap(&all->options, original, &all->memory)));
+    return all->source_paths.items[index];
+}
+
 static const symbols_function *function_named(symbols_module *module, const char *name,
                                               const char *file, uint64_t scope)
 {
@@ -248,12 +268,19 @@ static const symbols_function *function_named(symbols_module *module, const char
         return all->functions.items[index];
 
     symbols_function *function = arena_allocate(&all->memory, 1, sizeof *function);
-    *function = (symbols_function){index, name, module->name, intern(all, file)};
+    *function = (symbols_function){index, name, module->name, source_path(all, file)};
     return *array_push(&all->functions, function);
 }
 
-static const symbols_function *function_of_range(symbols_module *module, const code_range *range)
+/* What DWARF does not name takes the name of the range around it. */
+static const symbols_function *function_of(symbols_module *module, debug_function *described,
+                                           const code_range *range)
 {
+    if (described && !described->known)
+        described->known =
+            function_named(module, described->name, described->file, described->scope);
+    if (described)
+        return described->known;
     const char *name =
         range->name
             ?: arena_format(&module->owner->memory, "%s+0x%" PRIx64, module->name, range->start);
@@ -262,18 +289,29 @@ static const symbols_function *function_of_range(symbols_module *module, const c
 
 static const symbols_location *locate(symbols_module *module, uint64_t address)
 {
+    symbols *all = module->owner;
     code_range range;
     if ((module->recorded.path ? find_in_binary : find_in_process)(module, address, &range))
         keep_name(module, &range);
     else
         range = (code_range){.start = address};
 
-    symbols_location *location =
-        arena_allocate(&module->owner->memory, 1, sizeof *location + sizeof(symbols_frame));
-    *location = (symbols_location){.start = range.start, .size = range.size, .frame_count = 1};
-    location->frames[0].function = function_of_range(module, &range);
+    debug_frame_list *frames = &all->frames;
+    frames->count = 0;
+    if (module->debug)
+        debug_info_find(module->debug, address, frames);
+    if (!frames->count)
+        array_push(frames, (debug_frame){0});
     if (module->files)
         binary_note_damage(module->files);
+
+    symbols_location *location =
+        arena_allocate(&all->memory, 1, sizeof *location + frames->count * sizeof(symbols_frame));
+    *location = (symbols_location){.start = range.start, .size = range.size};
+    array_each(frame, frames)
+        location->frames[location->frame_count++] =
+            (symbols_frame){function_of(module, frame->function, &range),
+                            source_path(all, frame->place.file), frame->place.line};
     return location;
 }
 

@@ -1,0 +1,62 @@
+#include "analysis/symbols/debug_lines.h"
+
+#include "analysis/symbols/line_program.h"
+
+struct debug_lines {
+    char **files;
+    Dwarf_Signed file_count;
+    uint64_t first_file; /* The number of files[0]. */
+    bool has_rows;
+    span_list rows;
+};
+
+static struct debug_lines *lines_of(debug_unit *unit)
+{
+    if (unit->lines)
+        return unit->lines;
+    struct debug_lines *lines = unit->lines = memory_allocate(1, sizeof *lines);
+    lines->first_file = line_program_first_file(unit->line_program);
+
+    int status = dwarf_srcfiles(unit->root, &lines->files, &lines->file_count, LIBDWARF_QUIET);
+    if (status != DW_DLV_OK)
+        lines->file_count = 0;
+    unit->list->file->is_damaged |= status == DW_DLV_ERROR;
+    return lines;
+}
+
+static const char *file_numbered(const struct debug_lines *lines, uint64_t number)
+{
+    uint64_t index = number - lines->first_file;
+    return index < (uint64_t)lines->file_count ? lines->files[index] : NULL;
+}
+
+const char *debug_lines_file(debug_unit *unit, entry_value number)
+{
+    if (number.kind != VALUE_NUMBER)
+        return NULL;
+    return file_numbered(lines_of(unit->skeleton ?: unit), number.number);
+}
+
+source_place debug_lines_find(debug_unit *unit, uint64_t address)
+{
+    unit = unit->skeleton ?: unit;
+    struct debug_lines *lines = lines_of(unit);
+    if (!lines->has_rows && unit->entry.fields[ENTRY_LINES].kind) {
+        if (!line_program_run(unit->line_program, unit->list->first_code, &lines->rows))
+            unit->list->file->is_damaged = true;
+        spans_sort(&lines->rows);
+    }
+    lines->has_rows = true;
+
+    const span *row = spans_find(&lines->rows, address);
+    return row ? (source_place){file_numbered(lines, row->value >> 32), (uint32_t)row->value}
+               : (source_place){0};
+}
+
+void debug_lines_free(debug_unit *unit)
+{
+    if (unit->lines)
+        array_free(&unit->lines->rows);
+    free(unit->lines);
+    unit->lines = NULL;
+}

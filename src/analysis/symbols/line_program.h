@@ -1,0 +1,13 @@
+/* Runs a DWARF line program. libdwarf's own reader cannot serve: in DWARF 5 its 2021 release starts
+ * each sequence in file 0 instead of file 1, and nothing that it returns tells the two apart. */
+#pragma once
+
+#include "analysis/symbols/bytes.h"
+#include "analysis/symbols/spans.h"
+
+/* Adds a span for each row that covers code. Its value is the file's number times 2^32, plus the
+ * line. Sequences that start below `first_code` are left out. False if the program is damaged. */
+bool line_program_run(decoder program, uint64_t first_code, span_list *rows);
+
+/* The number of the first file that a program lists. */
+uint64_t line_program_first_file(decoder program);
