@@ -19,3 +19,12 @@ static inline uint64_t hash_bytes(const void *bytes, size_t length)
         hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
     return hash_mix(hash);
 }
+
+/* Of at most `limit` bytes of a string. */
+static inline uint64_t hash_string(const char *string, size_t limit)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < limit && string[i]; i++)
+        hash = (hash ^ (uint8_t)string[i]) * 0x100000001b3;
+    return hash_mix(hash);
+}

@@ -1,0 +1,21 @@
+/* All that differs between processors. Each one's header gives:
+ *
+ *   REGISTER_*                DWARF numbers of the registers that the stack walk follows
+ *   PROGRAM_COUNTER           the same for the program counter
+ *   arch_system_call          a system call that returns -errno and leaves errno alone
+ *   arch_call_on_stack        calls a function on another stack
+ *   arch_read_context         the registers of a signal's context, and its program counter
+ *   SIGNAL_CONTEXT_OFFSET     where that context is, from the stack pointer at the trampoline
+ *   ENTRY_CFA_OFFSET          how many bytes a call pushes
+ *   arch_is_frameless         whether code without unwind tables is known to have no frame */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+#ifdef __x86_64__
+#include "agent/arch/x86_64.h"
+#else
+#include "agent/arch/aarch64.h"
+#endif

@@ -1,0 +1,237 @@
+#include "agent/lifetime.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include "agent/guest/console.h"
+#include "agent/guest/environment.h"
+#include "agent/guest/libc.h"
+#include "agent/process.h"
+#include "agent/sample/sections.h"
+#include "agent/setup.h"
+#include "agent/store/store.h"
+#include "agent/summary.h"
+#include "agent/thread.h"
+#include "agent/unwind/rules.h"
+
+/* What runs the destructors of C++ thread-locals, which exit() does before all else. */
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
+extern void *__dso_handle;
+
+/* Kept for forked children, since a program may overwrite its arguments and environment. */
+static process_header header;
+static bool has_unwinder;
+static _Atomic bool reported;
+static _Thread_local bool finishes_after_fork;
+static _Thread_local signal_mask mask_before_fork;
+
+static bool open_recording(void)
+{
+    setup_stamp(&header);
+    int error = -store_create(&header);
+    if (error) {
+        console_say("cannot write to ", process.run.directory, " (", strerrordesc_np(error),
+                    "), so ", header.program, " is not profiled");
+        return false;
+    }
+    if (!stacks_start() || !sections_start()) {
+        if (process_note(NOTE_NO_SOURCE))
+            console_say("out of memory or space, so ", header.program, " is not profiled");
+        return false;
+    }
+    if (process.paused)
+        process_note(NOTE_WAS_PAUSED);
+    if (process.settings.stacks && !has_unwinder && process_note(NOTE_NO_UNWINDER))
+        console_say("cannot load libunwind, so stacks follow frame pointers only: install it");
+    counters_update_process(0);
+    *process.recording = true;
+    return true;
+}
+
+/* Brings the file up to date, as if the process ended now. Signals must be blocked. */
+static void log_ending(process_ending ending)
+{
+    threads_log_all();
+    counters_update_process(process_now());
+    process.header->ending = ending;
+}
+
+static void report_once(void)
+{
+    if (process_is_reporter() && !atomic_exchange(&reported, true))
+        summary_write();
+}
+
+static bool is_ours_to_end(void)
+{
+    return process_is_recording() && process_is_current();
+}
+
+void lifetime_finish(void)
+{
+    if (!is_ours_to_end())
+        return;
+    signal_mask mask = system_block_signals();
+    if (atomic_exchange(process.recording, false)) {
+        if (current_thread)
+            markers_end_thread(&current_thread->markers);
+        log_ending(ENDING_EXIT);
+        report_once();
+    }
+    system_restore_signals(mask);
+}
+
+/* Writing the report takes a while. After the destructors, that would give the other threads time
+ * to trip over what has been destroyed. So while there are any, the report comes first. */
+void lifetime_begin_exit(void)
+{
+    if (!is_ours_to_end() || !process_is_reporter() || !threads_have_others())
+        return;
+    signal_mask mask = system_block_signals();
+    if (current_thread)
+        markers_end_thread(&current_thread->markers);
+    log_ending(ENDING_EXIT);
+    report_once();
+    system_restore_signals(mask);
+}
+
+exec_state lifetime_before_exec(void)
+{
+    thread_state *thread = current_thread;
+    exec_state state = {.mask = system_block_signals()};
+    if (is_ours_to_end()) {
+        log_ending(ENDING_EXEC);
+        state.stopped = thread && !thread->signals.yielded;
+    }
+    if (state.stopped) {
+        /* The next program may inherit the signal blocked, and must not find one of ours waiting.
+         */
+        source_stop(&thread->source);
+        system_change_mask(SIG_UNBLOCK, SAMPLING_BIT);
+    }
+    signals_before_exec();
+    system_restore_signals(thread ? signals_program_mask(&thread->signals, state.mask)
+                                  : state.mask);
+    return state;
+}
+
+void lifetime_after_exec(exec_state state)
+{
+    int error = errno;
+    system_block_signals();
+    signals_after_exec();
+    if (is_ours_to_end()) {
+        process.header->ending = ENDING_NONE;
+        if (state.stopped)
+            source_start(&current_thread->source);
+    }
+    system_restore_signals(state.mask);
+    errno = error;
+}
+
+void lifetime_finish_after_fork(bool finish)
+{
+    finishes_after_fork = finish;
+}
+
+static void before_fork(void)
+{
+    mask_before_fork = system_block_signals();
+    rules_lock();
+}
+
+static void after_fork_in_parent(void)
+{
+    rules_unlock();
+    system_restore_signals(mask_before_fork);
+    if (finishes_after_fork)
+        lifetime_finish();
+}
+
+static void after_fork_in_child(void)
+{
+    rules_unlock();
+    *process.recording = false;
+    process.pid = (pid_t)sys(getpid);
+    process.run.reporter = 0;
+    console_release();
+    store_forget();
+    modules_forget_logged();
+    counters_forget_process();
+    markers_forget();
+    threads_forget();
+
+    header.flags |= PROCESS_FORKED;
+    thread_state *thread = current_thread;
+    if (open_recording() && thread && !thread->signals.yielded)
+        thread_begin(thread);
+    system_restore_signals(mask_before_fork);
+}
+
+static void on_exit_handler(int status, void *argument)
+{
+    (void)status, (void)argument;
+    lifetime_finish();
+}
+
+static void on_main_thread_exit(void *argument)
+{
+    (void)argument;
+    lifetime_begin_exit();
+}
+
+static void watch_endings(void)
+{
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    /* Registered before the loader's own handler, this runs after every destructor. */
+    on_exit(on_exit_handler, NULL);
+    at_quick_exit(lifetime_finish);
+    if (process_is_reporter())
+        __cxa_thread_atexit_impl(on_main_thread_exit, NULL, &__dso_handle);
+}
+
+static bool allocate_recording_flag(void)
+{
+    _Atomic bool *flag = system_allocate(sizeof *flag);
+    if (!flag)
+        return false;
+    sys(madvise, flag, sizeof *flag, MADV_WIPEONFORK);
+    process.recording = flag;
+    return true;
+}
+
+static void start(void)
+{
+    libc_resolve();
+    console_start();
+    process.pid = (pid_t)sys(getpid);
+    if (getauxval(AT_SECURE) || !setup_from_environment(&header))
+        return;
+    if (process_is_reporter())
+        summary_prepare();
+    modules_start();
+    has_unwinder = process.settings.stacks && rules_start();
+
+    thread_state *thread = thread_reserve();
+    if (!thread || !allocate_recording_flag() || !threads_start() || !signals_start()) {
+        console_say("out of memory, so ", header.program, " is not profiled");
+        return;
+    }
+    if (open_recording()) {
+        watch_endings();
+        thread_attach(thread, sys(gettid) == process.pid ? environment_stack_top()
+                                                         : (void *)pthread_self());
+    }
+}
+
+__attribute__((constructor)) void lifetime_start(void)
+{
+    static _Atomic bool started;
+    if (started || atomic_exchange(&started, true))
+        return;
+    int error = errno;
+    start();
+    errno = error;
+}

@@ -1,0 +1,29 @@
+/* The recording of a process from start to end: load, fork, exec and exit. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "agent/guest/system.h"
+
+/* Starts the agent, the first time. If anything fails, the program runs without it. */
+void lifetime_start(void);
+
+/* The program has begun to exit, and has not run its destructors yet. */
+void lifetime_begin_exit(void);
+
+/* Ends the recording, and writes the report if this process is the run's first. Async-signal-safe,
+ * and does nothing in a child of vfork. */
+void lifetime_finish(void);
+
+/* Whether this thread's next fork is followed by an exit that we cannot see, as in daemon(). */
+void lifetime_finish_after_fork(bool finish);
+
+typedef struct {
+    bool stopped;     /* The thread's sampling. */
+    signal_mask mask; /* The real one before. */
+} exec_state;
+
+/* Leaves the recording whole and the signals as the program set them; and, if exec fails, takes
+ * them up again. Async-signal-safe. */
+exec_state lifetime_before_exec(void);
+void lifetime_after_exec(exec_state state);

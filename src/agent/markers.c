@@ -1,0 +1,216 @@
+#include "agent/markers.h"
+
+#include "agent/guest/console.h"
+#include "agent/guest/libc.h"
+#include "agent/lifetime.h"
+#include "agent/process.h"
+#include "agent/store/marker_table.h"
+#include "agent/thread.h"
+#include "base/macros.h"
+#include "base/units.h"
+
+EXPORTED void sect_agent_phase_begin(const char *name);
+EXPORTED void sect_agent_phase_end(void);
+EXPORTED void sect_agent_counter(const char *name, double value);
+EXPORTED void sect_agent_pause(void);
+EXPORTED void sect_agent_resume(void);
+
+/* A thread logs 10,000 instances at once and then 1,000 a second, and as many values. Phases as
+ * long as that spacing limit their own rate, so they are always logged. */
+#define LOG_SPACING_NS NS_PER_MS
+#define LOG_BURST_NS (10000 * LOG_SPACING_NS)
+
+#define CALL_SITE() ((uint64_t)__builtin_extract_return_addr(__builtin_return_address(0)) - 1)
+
+/* Keeps the compiler from moving our stores past a point where a signal handler looks. */
+#define signal_fence() atomic_signal_fence(memory_order_seq_cst)
+
+static _Atomic uint32_t main_phase;
+static _Atomic bool value_is_unlogged[MARKER_LIMIT + 1];
+
+/* NULL when this thread is not recorded. A marker may come before the agent's constructor. */
+static inline thread_markers *own_markers(void)
+{
+    if (__builtin_expect(!current_thread, false))
+        lifetime_start();
+    return current_thread && process_is_recording() ? &current_thread->markers : NULL;
+}
+
+__attribute__((cold)) static void note_dropped(const char *reason)
+{
+    if (process_note(NOTE_MARKERS_DROPPED))
+        console_say("a marker was ignored: ", reason);
+}
+
+static bool log_marker(thread_markers *markers, record_kind kind, uint64_t now_ns,
+                       const uint64_t *numbers, size_t count)
+{
+    if (process.settings.sections_only || markers->logging)
+        return false;
+    markers->logging = true;
+    signal_fence();
+    bool logged = log_number_array(&markers->log, kind, now_ns, numbers, count);
+    signal_fence();
+    markers->logging = false;
+    return logged;
+}
+
+static bool spend(uint64_t *budget_ns, uint64_t now_ns)
+{
+    if (*budget_ns >= now_ns + LOG_BURST_NS)
+        return false;
+    *budget_ns = MAX(*budget_ns, now_ns) + LOG_SPACING_NS;
+    return true;
+}
+
+static inline marker_block *find_marker(thread_markers *markers, marker_key key, uint64_t site)
+{
+    if (!key.name) {
+        note_dropped("its name is NULL");
+        return NULL;
+    }
+    marker_block *marker = marker_table_find(&key, site, markers->logging ? NULL : &markers->log);
+    if (!marker)
+        note_dropped("a process can have 1024 phases and counters, and space for them");
+    return marker;
+}
+
+static void set_phase(thread_markers *markers, uint32_t phase)
+{
+    markers->phase = phase;
+    if (markers->is_main)
+        atomic_store_explicit(&main_phase, phase, memory_order_relaxed);
+    signal_fence();
+}
+
+uint32_t markers_current_phase(const thread_markers *markers)
+{
+    return markers->phase ? markers->phase
+                          : atomic_load_explicit(&main_phase, memory_order_relaxed);
+}
+
+void sect_agent_phase_begin(const char *name)
+{
+    thread_markers *markers = own_markers();
+    if (!markers)
+        return;
+    uint32_t depth = markers->depth++;
+    signal_fence();
+    if (depth >= PHASE_DEPTH_LIMIT) {
+        note_dropped("phases can nest 64 deep");
+        return;
+    }
+    open_phase *open = &markers->open[depth];
+    *open = (open_phase){.outer_phase = markers->phase};
+    marker_block *marker =
+        find_marker(markers, (marker_key){MARKER_PHASE, markers->phase, name}, CALL_SITE());
+    if (!marker)
+        return;
+    open->start_ns = process_now();
+    open->marker = marker;
+    set_phase(markers, marker->id);
+    open->logged =
+        spend(&markers->phase_budget_ns, open->start_ns) &&
+        log_marker(markers, RECORD_PHASE_BEGIN, open->start_ns, (uint64_t[]){marker->id}, 1);
+}
+
+static inline void end_phase(thread_markers *markers)
+{
+    open_phase open = {.outer_phase = markers->phase};
+    if (markers->depth <= PHASE_DEPTH_LIMIT)
+        open = markers->open[markers->depth - 1];
+    set_phase(markers, open.outer_phase);
+    markers->depth--;
+    if (!open.marker || open.inherited)
+        return;
+
+    uint64_t now_ns = process_now(), duration_ns = now_ns - open.start_ns;
+    atomic_fetch_add_explicit(&open.marker->total_ns, duration_ns, memory_order_relaxed);
+    atomic_fetch_add_explicit(&open.marker->durations[duration_bucket(duration_ns)], 1,
+                              memory_order_relaxed);
+    if (open.logged || duration_ns >= LOG_SPACING_NS)
+        log_marker(markers, RECORD_PHASE_END, now_ns, (uint64_t[]){open.marker->id, duration_ns},
+                   2);
+}
+
+void sect_agent_phase_end(void)
+{
+    thread_markers *markers = own_markers();
+    if (markers && markers->depth)
+        end_phase(markers);
+    else if (markers)
+        note_dropped("sect_phase_end() came with no phase open in its thread");
+}
+
+static bool log_value(thread_markers *markers, const marker_block *marker, uint64_t now_ns)
+{
+    uint64_t age_ns = now_ns - MIN(marker->value_ns, now_ns);
+    return log_marker(markers, RECORD_VALUE, now_ns,
+                      (uint64_t[]){marker->id, age_ns, marker->value_bits}, 3);
+}
+
+void sect_agent_counter(const char *name, double value)
+{
+    thread_markers *markers = own_markers();
+    marker_block *marker =
+        markers ? find_marker(markers, (marker_key){MARKER_COUNTER, 0, name}, CALL_SITE()) : NULL;
+    if (!marker)
+        return;
+    uint64_t now_ns = process_now(), bits;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    bool may_log = spend(&markers->value_budget_ns, now_ns);
+    /* The last value of a burst may have held for long since, so the log must have it. */
+    if (may_log && value_is_unlogged[marker->id] && now_ns >= marker->value_ns + LOG_SPACING_NS)
+        log_value(markers, marker, now_ns);
+    atomic_store_explicit(&marker->value_bits, bits, memory_order_relaxed);
+    atomic_store_explicit(&marker->value_ns, now_ns, memory_order_relaxed);
+    atomic_store_explicit(&value_is_unlogged[marker->id],
+                          !may_log || !log_value(markers, marker, now_ns), memory_order_relaxed);
+}
+
+void sect_agent_pause(void)
+{
+    lifetime_start();
+    process.paused = true;
+    if (process_is_recording())
+        process_note(NOTE_WAS_PAUSED);
+}
+
+void sect_agent_resume(void)
+{
+    lifetime_start();
+    process.paused = false;
+}
+
+void markers_begin_thread(thread_markers *markers, uint32_t thread, bool is_main)
+{
+    markers->is_main = is_main;
+    markers->logging = false;
+    log_set_thread(&markers->log, thread);
+    set_phase(markers, 0);
+    for (open_phase *open = markers->open;
+         open < markers->open + MIN(markers->depth, PHASE_DEPTH_LIMIT); open++) {
+        open->outer_phase = markers->phase;
+        open->inherited = true;
+        if (open->marker)
+            open->marker = find_marker(
+                markers, (marker_key){MARKER_PHASE, markers->phase, open->marker->name}, 0);
+        if (open->marker)
+            set_phase(markers, open->marker->id);
+    }
+    if (is_main)
+        marker_table_release_forgotten();
+}
+
+void markers_end_thread(thread_markers *markers)
+{
+    markers->depth = MIN(markers->depth, PHASE_DEPTH_LIMIT);
+    while (markers->depth)
+        end_phase(markers);
+}
+
+void markers_forget(void)
+{
+    marker_table_forget();
+    main_phase = 0;
+}

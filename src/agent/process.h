@@ -1,0 +1,54 @@
+/* What every part of the agent knows about the process that it is in. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "agent/guest/system.h"
+#include "base/event.h"
+#include "format/recording.h"
+#include "format/run.h"
+#include "format/settings.h"
+
+typedef struct {
+    /* Never NULL. It lives in a page that fork clears, so that a child made behind the C library's
+     * back does not write into its parent's file. */
+    _Atomic bool *recording;
+    process_header *header; /* In the file. Valid while recording. */
+    uint64_t start_ns;
+    pid_t pid;
+    _Atomic bool paused;
+    settings settings; /* Its strings are valid only while the agent starts. */
+    event event;
+    run_identity run;
+} process_state;
+
+extern process_state process;
+
+static inline bool process_is_recording(void)
+{
+    return atomic_load_explicit(process.recording, memory_order_relaxed);
+}
+
+/* The time as the recording counts it. */
+static inline uint64_t process_now(void)
+{
+    return system_now() - process.start_ns;
+}
+
+/* False in a child of vfork, which shares our memory and must not change it. */
+static inline bool process_is_current(void)
+{
+    return sys(getpid) == process.pid;
+}
+
+/* Whether this is the process that speaks for the run. */
+static inline bool process_is_reporter(void)
+{
+    return process.pid == process.run.reporter;
+}
+
+/* Sets a NOTE_* in the header. Returns true when the caller should also say it on the console: the
+ * first time, and in the reporter alone, since other processes' stderr may be their parent's
+ * input. Reports repeat the notes of all. Async-signal-safe. */
+bool process_note(uint32_t note);

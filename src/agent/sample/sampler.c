@@ -1,0 +1,112 @@
+#include "agent/sample/sampler.h"
+
+#include <sys/rseq.h>
+
+#include "agent/process.h"
+#include "agent/sample/sections.h"
+
+typedef struct {
+    thread_state *thread;
+    uint64_t time_ns;
+    bool has_stack; /* Its modules are in the file. */
+    call_stack stack;
+} sample;
+
+/* The kernel keeps it in the thread's restartable-sequence area, where glibc has one. */
+static uint32_t current_cpu(void)
+{
+    const volatile struct rseq *area = (void *)((char *)__builtin_thread_pointer() + __rseq_offset);
+    uint32_t cpu = __rseq_size ? area->cpu_id : UINT32_MAX;
+    if ((int32_t)cpu < 0 && sys(getcpu, &cpu, NULL, NULL))
+        return 0;
+    return cpu;
+}
+
+static bool log_sample(const sample *taken, record_kind kind, uint64_t cost)
+{
+    thread_state *thread = taken->thread;
+    bool has_counters = process.settings.sample_counters;
+    size_t size = 6 * MAX_NUMBER_BYTES + (has_counters ? MAX_COUNTER_SET_BYTES : 0);
+    uint64_t callers;
+    uint8_t *out;
+    if (!stacks_intern_callers(&taken->stack, &thread->log, &callers) ||
+        !(out = log_begin_at(&thread->log, kind, size, taken->time_ns)))
+        return false;
+
+    out = encode_number(out, callers);
+    out = encode_number(out, frame_module(taken->stack.frames[0]));
+    out = encode_number(out, frame_address(taken->stack.frames[0]));
+    out = encode_number(out, current_cpu());
+    out = encode_number(out, markers_current_phase(&thread->markers));
+    out = encode_number(out, log_sample_cost(&thread->log, kind, cost));
+    if (has_counters) {
+        counter_set counters = {0};
+        hardware_read(&thread->hardware, READ_FOR_SAMPLE, &counters);
+        out = encode_counter_set(out, &counters);
+    }
+    log_commit(&thread->log, out);
+    return true;
+}
+
+/* Readers need these costs to tell how much of the thread's CPU time the kept samples stand for. */
+static void count_unkept(thread_state *thread, sample_costs costs)
+{
+    thread->counters.unkept_event_cost += costs.event;
+    thread->counters.unkept_tick_cost += costs.user + costs.kernel;
+}
+
+static void keep(const sample *taken, record_kind kind, uint64_t cost)
+{
+    if (!cost)
+        return;
+    if (taken->has_stack && (process.settings.sections_only || log_sample(taken, kind, cost))) {
+        sections_count(&taken->stack, cost, kind == RECORD_KERNEL_SAMPLE);
+        return;
+    }
+    process.header->lost++;
+    count_unkept(taken->thread, kind == RECORD_EVENT_SAMPLE ? (sample_costs){.event = cost}
+                                                            : (sample_costs){.user = cost});
+}
+
+static void take_sample(thread_state *thread, uint64_t now_ns, sample_costs costs,
+                        walk_request *walk)
+{
+    bool needs_callers =
+        process.settings.sections_only ? process.settings.returns : process.settings.stacks;
+    walk->depth_limit = needs_callers ? STACK_DEPTH_LIMIT : 1;
+    sample taken; /* Not zeroed: most of it is never used. */
+    taken.thread = thread;
+    taken.time_ns = now_ns;
+    taken.has_stack = walk_stack(walk, &taken.stack);
+    keep(&taken, RECORD_EVENT_SAMPLE, costs.event);
+    keep(&taken, RECORD_USER_SAMPLE, costs.user);
+    keep(&taken, RECORD_KERNEL_SAMPLE, costs.kernel);
+}
+
+static void skip_sample(thread_state *thread, sample_costs costs)
+{
+    process.header->paused_cost += costs.event + costs.user + costs.kernel;
+    count_unkept(thread, costs);
+    if (process.settings.sample_counters)
+        hardware_read(&thread->hardware, READ_FOR_SAMPLE, &(counter_set){0});
+}
+
+void sampler_on_signal(thread_state *thread, const siginfo_t *signal, const ucontext_t *context,
+                       uint64_t trampoline)
+{
+    sample_costs costs = source_weigh(&thread->source, signal);
+    uint64_t now_ns = process_now();
+    if (costs.event | costs.user | costs.kernel) {
+        walk_request walk = {context, trampoline, &thread->bounds, &thread->log, 0};
+        if (process.paused)
+            skip_sample(thread, costs);
+        else
+            take_sample(thread, now_ns, costs, &walk);
+    }
+    if (now_ns >= thread->counters.due_ns) {
+        counters_log(thread, now_ns, false);
+        if (signal->si_code == SI_TIMER)
+            source_repair(&thread->source);
+    }
+    sections_print_if_due(now_ns);
+}

@@ -1,0 +1,290 @@
+#include "agent/sample/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+#include "agent/guest/console.h"
+#include "agent/process.h"
+#include "base/hash.h"
+#include "base/macros.h"
+#include "base/units.h"
+
+enum { SAMPLES_PER_PERIOD = 16, FIRST_HARDWARE_PERIOD = 100000, MAX_PERIOD_GROWTH = 8 };
+#define SHORTEST_PERIOD_NS (20 * NS_PER_US)
+
+static const char timer_mark; /* Its address tells our timers' signals from the program's. */
+
+static uint64_t random_below(sample_source *source, uint64_t limit)
+{
+    source->random += 0x9e3779b97f4a7c15;
+    return (uint64_t)((unsigned __int128)hash_mix(source->random) * limit >> 64);
+}
+
+static uint64_t thread_cpu_ns(void)
+{
+    return system_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static uint64_t mean_period_ns(void)
+{
+    return process.settings.period ? process.settings.period
+                                   : NS_PER_SECOND / process.settings.frequency;
+}
+
+/* From 6% to 45% off the mean, either way, so that work in step with the mean drifts through
+ * every phase within one batch of samples. */
+static uint64_t vary(sample_source *source, uint64_t mean)
+{
+    uint64_t change = mean / 16 + random_below(source, mean * 39 / 100 + 1);
+    return random_below(source, 2) ? mean + change : mean - change;
+}
+
+/* Anywhere in one mean period, so that a thread shorter than that has its fair chance. The floor
+ * keeps a long system call from being interrupted at a high rate until its first sample. */
+static uint64_t first_period_ns(sample_source *source)
+{
+    uint64_t mean = mean_period_ns();
+    return MAX(random_below(source, mean), MAX(mean / 16, SHORTEST_PERIOD_NS));
+}
+
+static uint64_t first_period(sample_source *source)
+{
+    if (event_is_time(&process.event))
+        return first_period_ns(source);
+    if (process.settings.period)
+        return process.settings.period;
+    return process.event.kind == EVENT_HARDWARE ? FIRST_HARDWARE_PERIOD : 1;
+}
+
+static void set_period(sample_source *source, uint64_t period)
+{
+    int file = descriptor_check(&source->event);
+    if (file >= 0 && sys(ioctl, file, PERF_EVENT_IOC_PERIOD, &period) == 0)
+        source->period = period;
+}
+
+static int open_event(sample_source *source)
+{
+    struct perf_event_attr attributes = event_attributes(&process.event);
+    attributes.sample_period = source->period = first_period(source);
+    attributes.disabled = true;
+    attributes.pinned = process.event.kind == EVENT_HARDWARE; /* Never multiplexed. */
+    int error = descriptor_open_event(&source->event, &attributes, -1);
+    if (error)
+        return error;
+
+    int file = source->event.number;
+    struct f_owner_ex owner = {F_OWNER_TID, (pid_t)sys(gettid)};
+    if (sys(fcntl, file, F_SETOWN_EX, &owner) || sys(fcntl, file, F_SETSIG, SAMPLING_SIGNAL) ||
+        sys(fcntl, file, F_SETFL, O_ASYNC) || sys(ioctl, file, PERF_EVENT_IOC_ENABLE, 0)) {
+        descriptor_close(&source->event);
+        return -EBADF;
+    }
+    source->is_first = true;
+    source->until_change = source->batch = 1;
+    source->changed_cpu_ns = thread_cpu_ns();
+    source->changed_count = source->sampled_count = source->counted = 0;
+    return 0;
+}
+
+static void start_event(sample_source *source)
+{
+    int error = process.event.kind == EVENT_TIMER ? 0 : -open_event(source);
+    source->has_event = source->event.number;
+    if (error)
+        process.header->event_error = error;
+
+    if (source->has_event) {
+        process_note(NOTE_USED_EVENT);
+    } else if (!event_is_time(&process.event) || !source->has_timer) {
+        if (process_note(NOTE_NO_SOURCE))
+            console_say("cannot sample ", process.header->event, ": ",
+                        error ? event_explain_error(error) : "no timer can be made",
+                        "; see 'sect doctor'");
+    } else if (process_note(NOTE_USED_TIMER) && error) {
+        console_say(event_explain_error(error), ", so the POSIX timer samples instead, at the "
+                                                "kernel's tick rate; see 'sect doctor'");
+    }
+}
+
+/* Moves the source's copy of the tick clocks on, and adds the change to what is owed. */
+static void read_tick_clocks(sample_source *source)
+{
+    uint64_t user = system_clock(system_thread_clock(0, THREAD_CLOCK_USER_TICKS));
+    uint64_t all = system_clock(system_thread_clock(0, THREAD_CLOCK_TICKS));
+    if (user < source->user_ticks_ns || all < user + source->system_ticks_ns)
+        return;
+    source->owed_user_ns += user - source->user_ticks_ns;
+    source->owed_system_ns += all - user - source->system_ticks_ns;
+    source->user_ticks_ns = user;
+    source->system_ticks_ns = all - user;
+}
+
+static bool start_timer(sample_source *source)
+{
+    struct sigevent notice = {
+        .sigev_notify = SIGEV_THREAD_ID,
+        .sigev_signo = SAMPLING_SIGNAL,
+        .sigev_value.sival_ptr = (void *)&timer_mark,
+        ._sigev_un._tid = (pid_t)sys(gettid),
+    };
+    if (sys(timer_create, system_thread_clock(0, THREAD_CLOCK_TICKS), &notice, &source->timer))
+        return false;
+    read_tick_clocks(source);
+    source->owed_user_ns = source->owed_system_ns = 0;
+    if (process.header->tick_ns < mean_period_ns()) {
+        source->owed_user_ns = random_below(source, mean_period_ns());
+        source->owed_system_ns = random_below(source, mean_period_ns());
+    }
+
+    /* Beside another event than time, the timer only ends the intervals. */
+    uint64_t period =
+        event_is_time(&process.event) ? process.header->tick_ns / 8 : process.settings.interval_ns;
+    struct timespec each = {(time_t)(period / NS_PER_SECOND), (long)(period % NS_PER_SECOND)};
+    if (sys(timer_settime, source->timer, 0, &((struct itimerspec){each, each}), NULL) == 0)
+        return true;
+    sys(timer_delete, source->timer);
+    return false;
+}
+
+void source_start(sample_source *source)
+{
+    *source = (sample_source){.random = system_now() ^ (uint64_t)source};
+    source->has_timer = start_timer(source);
+    start_event(source);
+    if (!source->has_timer && source->has_event && event_is_time(&process.event) &&
+        process_note(NOTE_NO_KERNEL_TIME))
+        console_say("no timer can be made, so kernel time gets no stacks: raise 'ulimit -i'");
+}
+
+void source_stop(sample_source *source)
+{
+    if (source->has_timer)
+        sys(timer_delete, source->timer);
+    source_forget(source);
+}
+
+void source_forget(sample_source *source)
+{
+    descriptor_close(&source->event);
+    source->has_timer = source->has_event = false;
+}
+
+bool source_raised(const siginfo_t *signal)
+{
+    /* Urgent data on a socket comes as SI_KERNEL, never as POLL_IN. */
+    return signal->si_code == POLL_IN ||
+           (signal->si_code == SI_TIMER && signal->si_value.sival_ptr == &timer_mark);
+}
+
+/* An overflow in kernel mode is dropped and the short first period repeats, which would favour
+ * the first user code after a system call. So keep the first signal only if a regular sample
+ * was due then, and else aim at the next that is. */
+static uint64_t weigh_first_overflow(sample_source *source)
+{
+    uint64_t now = thread_cpu_ns(), mean = mean_period_ns();
+    uint64_t overflows = (now - source->changed_cpu_ns + source->period / 4) / source->period;
+    uint64_t late = (MAX(overflows, 1) - 1) * source->period % mean;
+    source->is_first = late >= source->period;
+    source->changed_cpu_ns = now;
+    source->until_change = SAMPLES_PER_PERIOD;
+    set_period(source, source->is_first ? MAX(mean - late, MAX(mean / 16, SHORTEST_PERIOD_NS))
+                                        : vary(source, mean));
+    return source->is_first ? 0 : mean;
+}
+
+static uint64_t weigh_time_overflow(sample_source *source)
+{
+    if (source->is_first)
+        return weigh_first_overflow(source);
+    uint64_t cost = source->period;
+    if (--source->until_change == 0) {
+        source->until_change = SAMPLES_PER_PERIOD;
+        set_period(source, vary(source, mean_period_ns()));
+    }
+    return cost;
+}
+
+static bool read_count(sample_source *source, uint64_t *count)
+{
+    int file = descriptor_check(&source->event);
+    return file >= 0 && sys(read, file, count, sizeof *count) == sizeof *count;
+}
+
+/* Aims the period at the wanted frequency, from the rate over the last batch of samples. */
+static void adapt_period(sample_source *source)
+{
+    uint64_t now = thread_cpu_ns();
+    double per_ns = (double)(source->sampled_count - source->changed_count) /
+                    (double)(now - source->changed_cpu_ns + 1);
+    double wanted =
+        MIN(per_ns * (double)mean_period_ns(), (double)source->period * MAX_PERIOD_GROWTH);
+    uint64_t period = MAX(vary(source, (uint64_t)wanted), 1);
+    if (period != source->period)
+        set_period(source, period);
+    source->changed_cpu_ns = now;
+    source->changed_count = source->sampled_count;
+    source->until_change = source->batch = MIN(source->batch + 1, SAMPLES_PER_PERIOD);
+}
+
+/* Signals merge, and the kernel throttles, so a sample costs what was really counted. */
+static uint64_t weigh_counted_overflow(sample_source *source)
+{
+    uint64_t count = 0, before = source->sampled_count;
+    if (!read_count(source, &count))
+        return 0;
+    source->sampled_count = count;
+    if (!process.settings.period && --source->until_change == 0)
+        adapt_period(source);
+    return count - before;
+}
+
+/* Pays what is owed once it reaches a period, which thins the ticks out to a lower frequency. */
+static uint64_t pay(uint64_t *owed_ns, uint64_t before_ns)
+{
+    uint64_t period = mean_period_ns();
+    if (*owed_ns == before_ns)
+        return 0;
+    uint64_t paid = process.header->tick_ns < period ? *owed_ns - *owed_ns % period : *owed_ns;
+    *owed_ns -= paid;
+    return paid;
+}
+
+static sample_costs weigh_tick(sample_source *source)
+{
+    uint64_t user = source->owed_user_ns, system = source->owed_system_ns;
+    read_tick_clocks(source);
+    sample_costs costs = {.user = pay(&source->owed_user_ns, user),
+                          .kernel = pay(&source->owed_system_ns, system)};
+    if (source->has_event)
+        costs.user = 0;
+    return costs;
+}
+
+sample_costs source_weigh(sample_source *source, const siginfo_t *signal)
+{
+    bool is_time = event_is_time(&process.event);
+    if (signal->si_code == SI_TIMER)
+        return is_time && source->has_timer ? weigh_tick(source) : (sample_costs){0};
+    if (signal->si_fd != source->event.number)
+        return (sample_costs){0}; /* From an event of ours that is gone, or from before exec. */
+    return (sample_costs){.event = is_time ? weigh_time_overflow(source)
+                                           : weigh_counted_overflow(source)};
+}
+
+void source_repair(sample_source *source)
+{
+    if (source->has_event && descriptor_check(&source->event) < 0)
+        start_event(source);
+}
+
+bool source_take_count(sample_source *source, uint64_t *count)
+{
+    uint64_t total = 0;
+    if (event_is_time(&process.event) || !read_count(source, &total))
+        return false;
+    *count = total - source->counted;
+    source->counted = total;
+    return true;
+}

@@ -1,0 +1,113 @@
+#include "agent/store/log.h"
+
+#include "agent/store/store.h"
+#include "base/macros.h"
+
+enum {
+    FIELDS_OFFSET = 2, /* The kind, and a length of one byte; longer records move up. */
+    MAX_RECORD_HEAD = 4,
+    MAX_OWNER_RECORD = FIELDS_OFFSET + 2 * MAX_NUMBER_BYTES,
+    /* Short threads and processes waste little; long ones map less often. */
+    SMALL_CHUNKS = 8,
+    LARGE_CHUNK_PAYLOAD = 4 * CHUNK_ALIGNMENT - sizeof(chunk_header),
+};
+
+static uint32_t used(const record_log *log)
+{
+    return (uint32_t)atomic_load_explicit(&log->chunk->committed, memory_order_relaxed);
+}
+
+void log_set_thread(record_log *log, uint32_t thread)
+{
+    log->thread = thread;
+    log->introduced = false;
+}
+
+static bool make_room(record_log *log, size_t size)
+{
+    size += MAX_OWNER_RECORD + MAX_RECORD_HEAD;
+    if (log->chunk && used(log) + size <= store_payload_size(log->chunk))
+        return true;
+    size_t wanted = log->chunk_count < SMALL_CHUNKS ? size : MAX(size, LARGE_CHUNK_PAYLOAD);
+    chunk_header *fresh = store_add_chunk(CHUNK_LOG, wanted);
+    if (!fresh)
+        return false;
+    if (log->chunk)
+        store_release_chunk(log->chunk);
+    log->chunk = fresh;
+    log->chunk_count++;
+    log->introduced = false;
+    return true;
+}
+
+static uint8_t *start_record(record_log *log, record_kind kind)
+{
+    uint8_t *record = log->chunk->payload + used(log);
+    record[0] = (uint8_t)kind;
+    return record + FIELDS_OFFSET;
+}
+
+static void introduce(record_log *log)
+{
+    uint8_t *out = encode_number(start_record(log, RECORD_OWNER), log->thread);
+    log_commit(log, encode_number(out, log->time_ns));
+    for (size_t i = 0; i < COUNT_OF(log->costs); i++)
+        log->costs[i] = 0;
+    log->introduced = true;
+}
+
+uint8_t *log_begin(record_log *log, record_kind kind, size_t size)
+{
+    if (!make_room(log, size))
+        return NULL;
+    if (!log->introduced)
+        introduce(log);
+    return start_record(log, kind);
+}
+
+uint8_t *log_begin_at(record_log *log, record_kind kind, size_t size, uint64_t time_ns)
+{
+    uint8_t *out = log_begin(log, kind, MAX_NUMBER_BYTES + size);
+    if (!out)
+        return NULL;
+    uint64_t elapsed = time_ns > log->time_ns ? time_ns - log->time_ns : 0;
+    log->time_ns += elapsed;
+    return encode_number(out, elapsed);
+}
+
+void log_commit(record_log *log, uint8_t *end)
+{
+    uint64_t committed = atomic_load_explicit(&log->chunk->committed, memory_order_relaxed);
+    uint8_t *record = log->chunk->payload + (uint32_t)committed;
+    size_t length = (size_t)(end - record) - FIELDS_OFFSET;
+    for (size_t rest = length >> 7; rest; rest >>= 7, end++)
+        for (uint8_t *byte = end; byte > record + FIELDS_OFFSET; byte--)
+            *byte = byte[-1];
+    encode_number(record + 1, length);
+
+    /* One store commits the length and the checksum, after the bytes that they cover. */
+    uint64_t checksum = checksum_add((uint32_t)(committed >> 32), record, (size_t)(end - record));
+    atomic_store_explicit(&log->chunk->committed,
+                          checksum << 32 | (uint64_t)(end - log->chunk->payload),
+                          memory_order_release);
+}
+
+bool log_number_array(record_log *log, record_kind kind, uint64_t time_ns, const uint64_t *numbers,
+                      size_t count)
+{
+    uint8_t *out = log_begin_at(log, kind, count * MAX_NUMBER_BYTES, time_ns);
+    if (!out)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        out = encode_number(out, numbers[i]);
+    log_commit(log, out);
+    return true;
+}
+
+uint64_t log_sample_cost(record_log *log, record_kind kind, uint64_t cost)
+{
+    uint64_t *last = &log->costs[kind - RECORD_EVENT_SAMPLE];
+    if (*last == cost)
+        return 0;
+    return *last = cost;
+}

@@ -1,0 +1,39 @@
+/* A run of records in chunks that one writer owns. A zeroed log is ready. Async-signal-safe; a
+ * log must not be written from two places at once. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "format/codec.h"
+
+typedef struct {
+    chunk_header *chunk;
+    uint32_t chunk_count;
+    uint32_t thread;  /* Whom the records are about. */
+    bool introduced;  /* The chunk has a RECORD_OWNER for that thread. */
+    uint64_t time_ns; /* Of the last record. */
+    uint64_t costs[RECORD_KERNEL_SAMPLE - RECORD_EVENT_SAMPLE + 1];
+} record_log;
+
+/* Makes the following records about this thread. */
+void log_set_thread(record_log *log, uint32_t thread);
+
+/* Starts a record whose fields take at most `size` bytes. Returns where to encode them, or NULL
+ * if there is no space. Nothing counts until log_commit. */
+uint8_t *log_begin(record_log *log, record_kind kind, size_t size);
+
+/* The same for a record that starts with its time. */
+uint8_t *log_begin_at(record_log *log, record_kind kind, size_t size, uint64_t time_ns);
+
+/* `end` is where the fields end. */
+void log_commit(record_log *log, uint8_t *end);
+
+/* A whole record of a time and some numbers. */
+#define log_numbers(log, kind, time_ns, ...)                                                       \
+    log_number_array(log, kind, time_ns, (const uint64_t[]){__VA_ARGS__},                          \
+                     sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+bool log_number_array(record_log *log, record_kind kind, uint64_t time_ns, const uint64_t *numbers,
+                      size_t count);
+
+/* A sample's cost as it is stored: 0 when it repeats. Call it between begin and commit. */
+uint64_t log_sample_cost(record_log *log, record_kind kind, uint64_t cost);

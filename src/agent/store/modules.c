@@ -1,0 +1,234 @@
+#include "agent/store/modules.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+
+#include "agent/guest/system.h"
+#include "base/hash.h"
+#include "base/macros.h"
+#include "base/text.h"
+#include "base/units.h"
+
+enum { TABLE_SIZE = 2 * MODULE_LIMIT, ID_MASK = 0xffff, MAX_BUILD_ID = 64, NAME_SIZE = 47 };
+
+typedef struct {
+    const uint8_t *bytes;
+    size_t size;
+} build_id;
+
+static struct {
+    const ElfW(Phdr) * main_segments;
+    size_t main_segment_count;
+    uint64_t vdso, page_size;
+    _Atomic uint32_t count;
+    _Atomic uint64_t table[TABLE_SIZE]; /* A hash of the identity, with the id in its low bits. */
+    struct {
+        _Atomic bool logged;
+        char name[NAME_SIZE];
+    } by_id[MODULE_LIMIT];
+} modules;
+
+void modules_start(void)
+{
+    modules.main_segments = (const ElfW(Phdr) *)getauxval(AT_PHDR);
+    modules.main_segment_count = getauxval(AT_PHNUM);
+    modules.vdso = getauxval(AT_SYSINFO_EHDR);
+    modules.page_size = getauxval(AT_PAGESZ);
+}
+
+void modules_forget_logged(void)
+{
+    for (uint32_t id = 1; id <= modules.count && id < MODULE_LIMIT; id++)
+        modules.by_id[id].logged = false;
+}
+
+static bool is_elf_header(uint64_t address)
+{
+    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)address;
+    return __builtin_memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+           header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) <= modules.page_size;
+}
+
+static void find_segments(module *found, const struct link_map *link)
+{
+    if (!link->l_prev && !*link->l_name) {
+        found->segments = modules.main_segments;
+        found->segment_count = modules.main_segment_count;
+        return;
+    }
+    /* The loader reports a segment at a time for an object with gaps between them. */
+    uint64_t address = found->start;
+    if (!is_elf_header(address)) {
+        address = found->bias;
+        if (!system_can_read(address) || !is_elf_header(address))
+            return;
+    }
+    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)address;
+    found->segments = (const ElfW(Phdr) *)(address + header->e_phoff);
+    found->segment_count = header->e_phnum;
+}
+
+const ElfW(Phdr) * modules_segment(const module *in, uint64_t address)
+{
+    for (size_t i = 0; i < in->segment_count; i++) {
+        const ElfW(Phdr) *segment = &in->segments[i];
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_R &&
+            address - in->bias - segment->p_vaddr < segment->p_memsz)
+            return segment;
+    }
+    return NULL;
+}
+
+static build_id build_id_in_notes(const uint8_t *at, size_t size, size_t alignment)
+{
+    for (const uint8_t *end = at + size; at + sizeof(ElfW(Nhdr)) <= end;) {
+        const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
+        const uint8_t *value = at + roundup(sizeof *note + note->n_namesz, alignment);
+        at = value + roundup((size_t)note->n_descsz, alignment);
+        if (value + note->n_descsz <= end && note->n_type == NT_GNU_BUILD_ID &&
+            note->n_namesz == 4 && __builtin_memcmp(note + 1, "GNU", 4) == 0 &&
+            note->n_descsz <= MAX_BUILD_ID)
+            return (build_id){value, note->n_descsz};
+    }
+    return (build_id){0};
+}
+
+static build_id find_build_id(const module *in)
+{
+    build_id found = {0};
+    for (size_t i = 0; i < in->segment_count && !found.size; i++) {
+        const ElfW(Phdr) *notes = &in->segments[i];
+        uint64_t start = in->bias + notes->p_vaddr;
+        if (notes->p_type == PT_NOTE && modules_segment(in, start + notes->p_memsz - 1))
+            found = build_id_in_notes((const uint8_t *)start, notes->p_memsz,
+                                      notes->p_align == 8 ? 8 : 4);
+    }
+    return found;
+}
+
+static uint64_t identity_of(const module *in, const char *name, build_id build)
+{
+    uint64_t contents = build.size
+                            ? hash_bytes(build.bytes, build.size)
+                            : hash_bytes(in->segments, in->segment_count * sizeof *in->segments);
+    return hash_mix(contents) ^ hash_string(name, PATH_MAX);
+}
+
+/* 0 past the limit. */
+static uint32_t id_for(uint64_t identity)
+{
+    uint64_t key = identity & ~(uint64_t)ID_MASK;
+    for (uint64_t at = identity;; at++) {
+        _Atomic uint64_t *slot = &modules.table[at % TABLE_SIZE];
+        uint64_t entry = *slot;
+        if (!entry) {
+            uint32_t id = modules.count < MODULE_LIMIT ? ++modules.count : MODULE_LIMIT;
+            if (id >= MODULE_LIMIT)
+                return 0;
+            if (atomic_compare_exchange_strong(slot, &entry, key | id))
+                return id;
+        }
+        if ((entry & ~(uint64_t)ID_MASK) == key)
+            return entry & ID_MASK;
+    }
+}
+
+static bool add_link_target(text *path, const char *link)
+{
+    static const char deleted[] = " (deleted)";
+    long length = sys(readlinkat, AT_FDCWD, link, path->bytes, path->size - 1);
+    if (length <= 0)
+        return false;
+    long shorter = length - (long)sizeof deleted + 1;
+    if (shorter > 0 && __builtin_memcmp(path->bytes + shorter, deleted, sizeof deleted - 1) == 0)
+        length = shorter;
+    path->bytes[path->length = (size_t)length] = '\0';
+    return true;
+}
+
+/* Asks the kernel which file a segment maps, without opening anything. */
+static bool add_mapped_path(text *path, const module *in)
+{
+    for (size_t i = 0; i < in->segment_count; i++) {
+        const ElfW(Phdr) *segment = &in->segments[i];
+        uint64_t start = in->bias + segment->p_vaddr;
+        char buffer[64];
+        text link = TEXT_IN(buffer);
+        text_add(&link, "/proc/self/map_files/");
+        text_add_hex(&link, start & -modules.page_size);
+        text_add(&link, "-");
+        text_add_hex(&link, roundup(start + segment->p_filesz, modules.page_size));
+        if (segment->p_type == PT_LOAD && add_link_target(path, buffer))
+            return true;
+    }
+    return false;
+}
+
+/* The loader's name is empty for the program, and relative to a directory that may have changed
+ * for a library opened that way. */
+static void add_path(text *path, const module *in, const char *name)
+{
+    if (in->start == modules.vdso)
+        text_add(path, "[vdso]");
+    else if (*name == '/')
+        text_add(path, name);
+    else if (!add_mapped_path(path, in) && (*name || !add_link_target(path, "/proc/self/exe")))
+        text_add(path, *name ? name : (const char *)getauxval(AT_EXECFN));
+}
+
+/* Out of line, so that only a module's first sample pays for the buffer's stack pages. */
+__attribute__((noinline)) static bool log_module(record_log *log, const module *which,
+                                                 const char *name, build_id build)
+{
+    char buffer[PATH_MAX];
+    text path = TEXT_IN(buffer);
+    add_path(&path, which, name);
+    text short_name = TEXT_IN(modules.by_id[which->id].name);
+    text_add(&short_name, text_base_name(buffer));
+    struct stat file = {0};
+    sys(newfstatat, AT_FDCWD, buffer, &file, 0);
+
+    uint8_t *out = log_begin(log, RECORD_MODULE, 6 * MAX_NUMBER_BYTES + build.size + path.length);
+    if (!out)
+        return false;
+    out = encode_number(out, which->id);
+    out = encode_number(out, which->bias);
+    out = encode_number(out, (uint64_t)file.st_size);
+    out = encode_number(out, (uint64_t)file.st_mtim.tv_sec * NS_PER_SECOND +
+                                 (uint64_t)file.st_mtim.tv_nsec);
+    out = encode_string(out, build.bytes, build.size);
+    log_commit(log, encode_string(out, path.bytes, path.length));
+    modules.by_id[which->id].logged = true;
+    return true;
+}
+
+bool modules_find(uint64_t address, record_log *log, module *found)
+{
+    struct dl_find_object object;
+    *found = (module){0};
+    if (_dl_find_object((void *)address, &object) || !object.dlfo_link_map)
+        return true;
+
+    const struct link_map *link = object.dlfo_link_map;
+    module loaded = {
+        .start = (uint64_t)object.dlfo_map_start,
+        .end = (uint64_t)object.dlfo_map_end,
+        .bias = link->l_addr,
+        .eh_frame_header = object.dlfo_eh_frame,
+    };
+    find_segments(&loaded, link);
+    build_id build = find_build_id(&loaded);
+    loaded.id = id_for(identity_of(&loaded, link->l_name, build));
+    if (!loaded.id)
+        return true;
+    *found = loaded;
+    return modules.by_id[loaded.id].logged || log_module(log, found, link->l_name, build);
+}
+
+const char *modules_name(uint32_t id)
+{
+    return id ? modules.by_id[id].name : "(no file)";
+}

@@ -1,0 +1,30 @@
+/* This process's file in the recording. It is written through shared mappings, so what is
+ * committed outlives any ending; space is taken by write() first, so a full disk is an error and
+ * never a SIGBUS. Async-signal-safe and lock-free. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "format/recording.h"
+
+/* Creates the file, starting with `header`, and maps that as process.header. Returns 0 or -errno.
+ */
+int store_create(const process_header *header);
+
+/* In a forked child: lets go of the parent's file. */
+void store_forget(void);
+
+/* Maps a new, zeroed chunk with room for `payload_size` bytes, or gives NULL. A forked child does
+ * not inherit the mapping, unless the chunk is a CHUNK_MARKER. */
+chunk_header *store_add_chunk(chunk_kind kind, size_t payload_size);
+
+/* Commits the part of a payload that never changes. */
+void store_commit_fixed(chunk_header *chunk, size_t size);
+
+static inline size_t store_payload_size(const chunk_header *chunk)
+{
+    return (size_t)chunk->size * CHUNK_ALIGNMENT - sizeof *chunk;
+}
+
+/* Unmaps a chunk. It stays in the file. */
+void store_release_chunk(chunk_header *chunk);

@@ -1,0 +1,138 @@
+#include "agent/summary.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "agent/guest/console.h"
+#include "agent/guest/environment.h"
+#include "agent/process.h"
+#include "agent/sample/sections.h"
+#include "base/macros.h"
+#include "base/units.h"
+
+enum { CHILD_STACK_SIZE = 32 * 1024, NOT_RUN = 127 };
+
+/* clone(), under the name that no sanitizer takes over. */
+typeof(clone) __clone;
+
+static char command[PATH_MAX];
+static char *environment[3];
+
+/* What the command needs to print as the user wants, and nothing that would load the agent. */
+static void keep_environment(void)
+{
+    static const char *const names[] = {"NO_COLOR", "TERM"};
+    static char entries[COUNT_OF(names)][64];
+    for (size_t i = 0, kept = 0; i < COUNT_OF(names); i++) {
+        const char *value = environment_get(names[i]);
+        if (!value)
+            continue;
+        text entry = TEXT_IN(entries[i]);
+        text_add(&entry, names[i]);
+        text_add(&entry, "=");
+        text_add(&entry, value);
+        environment[kept++] = entries[i];
+    }
+}
+
+void summary_prepare(void)
+{
+    if (!process.settings.quiet)
+        console_keep();
+    keep_environment();
+
+    Dl_info self;
+    char library[PATH_MAX];
+    if (!dladdr(command, &self) || !realpath(self.dli_fname, library))
+        return;
+    text path = TEXT_IN(command);
+    text_add_bytes(&path, library, (size_t)(text_base_name(library) - library));
+    text_add(&path, "../bin/sect");
+}
+
+static void reset_action(int number)
+{
+    sys(rt_sigaction, number, &(uint64_t[4]){0}, NULL, sizeof(signal_mask));
+}
+
+static int run_command(void *unused)
+{
+    (void)unused;
+    int console = console_descriptor();
+    if (console < 0)
+        console = (int)sys(openat, AT_FDCWD, "/dev/null", O_WRONLY);
+    for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++)
+        sys(dup3, console, standard, 0);
+    sys(close_range, STDERR_FILENO + 1, ~0U, 0);
+    reset_action(SIGINT);
+    system_change_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGINT));
+
+    char *arguments[] = {"sect", "summary", process.run.directory,
+                         process.settings.quiet ? "--quiet" : NULL, NULL};
+    sys(execve, command, arguments, environment);
+    return NOT_RUN;
+}
+
+/* Gives the child's exit status. It shares our memory until it ends or calls exec. */
+static int run_child(int (*function)(void *), char *stack_top, int exit_signal)
+{
+    int status = 0;
+    int child = __clone(function, stack_top, CLONE_VM | CLONE_VFORK | exit_signal, stack_top);
+    if (child < 0 || sys(wait4, child, &status, __WALL, NULL) != child)
+        return NOT_RUN;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : NOT_RUN;
+}
+
+/* A child that ends with no signal is hidden from SIGCHLD and wait(), but exec takes that away.
+ * So the hidden one starts the command and waits for it. */
+static int run_hidden_parent(void *own_stack_top)
+{
+    reset_action(SIGCHLD);
+    return run_child(run_command, (char *)own_stack_top - CHILD_STACK_SIZE, SIGCHLD);
+}
+
+static void add_seconds(text *out, uint64_t ns, const char *after)
+{
+    text_add_fixed(out, ns / (10 * NS_PER_MS), 2, 0);
+    text_add(out, after);
+}
+
+static void report_sections(void)
+{
+    static char buffer[PIPE_BUF], path_buffer[PATH_MAX];
+    text report = TEXT_IN(buffer), path = TEXT_IN(path_buffer);
+    text_add(&report, "sect: ");
+    add_seconds(&report, process.header->updated_ns, " s wall, ");
+    add_seconds(&report, process.header->user_ns, " s user, ");
+    add_seconds(&report, process.header->system_ns, " s system, ");
+    text_add_fixed(&report, process.header->peak_rss_bytes * 10 >> 20, 1, 0);
+    text_add(&report, " MiB peak memory (counted, for this process)\n");
+    sections_add_list(&report);
+    text_add(&report, "sect: 'sect summary' could not run from here. For names: sect report ");
+    text_add_printable(&report, process.run.directory);
+    text_add(&report, "\n");
+    if (!process.settings.quiet)
+        console_write(&report);
+
+    text_add(&path, process.run.directory);
+    text_add(&path, "/" RECORDING_REPORT_FILE);
+    int file =
+        (int)sys(openat, AT_FDCWD, path_buffer, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file >= 0) {
+        console_write_quietly(file, &report);
+        sys(close, file);
+    }
+}
+
+void summary_write(void)
+{
+    int error = errno;
+    char *stacks = system_allocate(2 * CHILD_STACK_SIZE);
+    if (!stacks || run_child(run_hidden_parent, stacks + 2 * CHILD_STACK_SIZE, 0) != 0)
+        report_sections();
+    errno = error;
+}

@@ -1,0 +1,137 @@
+#include "agent/thread.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include "agent/process.h"
+#include "agent/store/store.h"
+
+_Thread_local thread_state *current_thread;
+
+static thread_state *_Atomic all_threads;
+static _Atomic uint32_t thread_count;
+static pthread_key_t ending_key;
+
+static thread_state *allocate_state(void)
+{
+    size_t guard = (size_t)getpagesize(), size = guard + THREAD_STACK_SIZE + sizeof(thread_state);
+    char *memory = system_allocate(size);
+    if (!memory)
+        return NULL;
+    sys(mprotect, memory, guard, PROT_NONE);
+    return (thread_state *)(memory + guard + THREAD_STACK_SIZE);
+}
+
+thread_state *thread_reserve(void)
+{
+    for (thread_state *thread = all_threads; thread; thread = thread->next)
+        if (thread->status == THREAD_FREE &&
+            atomic_compare_exchange_strong(&thread->status, &(thread_status){THREAD_FREE},
+                                           THREAD_RESERVED))
+            return thread;
+
+    thread_state *thread = allocate_state();
+    if (!thread)
+        return NULL;
+    thread->status = THREAD_RESERVED;
+    thread->next = all_threads;
+    while (!atomic_compare_exchange_weak(&all_threads, &thread->next, thread))
+        continue;
+    return thread;
+}
+
+void thread_release(thread_state *thread)
+{
+    thread->status = THREAD_FREE;
+}
+
+void thread_begin(thread_state *thread)
+{
+    thread->number = thread_count++;
+    thread->tid = (pid_t)sys(gettid);
+    log_set_thread(&thread->log, thread->number);
+    markers_begin_thread(&thread->markers, thread->number, thread->tid == process.pid);
+    counters_prepare(thread);
+    source_start(&thread->source);
+    counters_begin(thread);
+    thread->status = THREAD_RUNNING;
+}
+
+void thread_attach(thread_state *thread, const void *stack_top)
+{
+    signal_mask mask = system_block_signals();
+    if (process_is_recording() && pthread_setspecific(ending_key, thread) == 0) {
+        thread->destructor_rounds = 0;
+        thread->bounds = walk_bounds_from(stack_top);
+        thread->markers.depth = thread->markers.phase = 0;
+        mask = signals_attach(thread, mask);
+        current_thread = thread;
+        thread_begin(thread);
+    } else {
+        mask = signals_program_mask(&thread->signals, mask);
+        thread_release(thread);
+    }
+    system_restore_signals(mask);
+}
+
+static void detach(void *state)
+{
+    thread_state *thread = state;
+    /* Wait for the last round but one, so that the program's own destructors are sampled. The last
+     * belongs to the sanitizers. */
+    if (++thread->destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1 &&
+        pthread_setspecific(ending_key, thread) == 0)
+        return;
+
+    signal_mask mask = system_block_signals();
+    if (process_is_recording()) {
+        markers_end_thread(&thread->markers);
+        counters_end(thread);
+        source_stop(&thread->source);
+        hardware_stop(&thread->hardware);
+    }
+    current_thread = NULL;
+    mask = signals_detach(thread, mask);
+    thread_release(thread);
+    system_restore_signals(mask);
+}
+
+bool threads_start(void)
+{
+    return pthread_key_create(&ending_key, detach) == 0;
+}
+
+void threads_log_all(void)
+{
+    thread_state *self = current_thread;
+    record_log spare = {0}, *log = self ? &self->log : &spare;
+    for (thread_state *thread = all_threads; thread; thread = thread->next)
+        if (thread != self && thread->status == THREAD_RUNNING)
+            counters_log_other(thread, log);
+    if (self) {
+        log_set_thread(log, self->number);
+        counters_log(self, process_now(), true);
+    } else if (spare.chunk) {
+        store_release_chunk(spare.chunk);
+    }
+}
+
+void threads_forget(void)
+{
+    thread_count = 0;
+    for (thread_state *thread = all_threads; thread; thread = thread->next) {
+        source_forget(&thread->source);
+        hardware_stop(&thread->hardware);
+        thread->log = thread->markers.log = (record_log){0};
+        thread->status = thread == current_thread ? THREAD_RESERVED : THREAD_FREE;
+    }
+}
+
+bool threads_have_others(void)
+{
+    for (thread_state *thread = all_threads; thread; thread = thread->next)
+        if (thread != current_thread && thread->status != THREAD_FREE)
+            return true;
+    return false;
+}

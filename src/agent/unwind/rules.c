@@ -1,0 +1,131 @@
+#include "agent/unwind/rules.h"
+
+#include "agent/guest/system.h"
+#include "agent/unwind/tables.h"
+#include "base/macros.h"
+#include "base/units.h"
+
+enum { BLOCK_BITS = 8, BLOCK_SIZE = 1 << BLOCK_BITS, WAYS = 4, SET_BITS = 12, RULE_WORDS = 3 };
+#define PATIENCE_NS (50 * NS_PER_US)
+
+typedef union {
+    unwind_rule rule;
+    uint64_t words[RULE_WORDS];
+} packed_rule;
+static_assert(sizeof(unwind_rule) == sizeof(packed_rule), "an entry is half a cache line");
+
+/* The key is a block of code, and the first and last offset in it where the rule holds. So a key
+ * that reads the same before and after the words vouches for them. */
+typedef struct {
+    _Atomic uint64_t key;
+    _Atomic uint64_t words[RULE_WORDS];
+} cache_entry;
+
+static cache_entry (*cache)[WAYS];
+static _Atomic bool gate;
+static unsigned evictions; /* Behind the gate. */
+static _Thread_local bool reading;
+
+bool rules_start(void)
+{
+    cache = system_allocate(sizeof *cache << SET_BITS);
+    return cache && tables_start();
+}
+
+/* 48 bits: 11 of the module's id, and 37 of the address. */
+static uint64_t block_of(frame at)
+{
+    static_assert(MODULE_LIMIT <= 1 << 11, "ids fit");
+    return (uint64_t)frame_module(at) << 37 |
+           (frame_address(at) >> BLOCK_BITS & ((1ULL << 37) - 1));
+}
+
+static cache_entry *set_of(uint64_t block)
+{
+    /* Neighbouring blocks get neighbouring sets, so a small program touches few pages. */
+    return cache[(block + (block >> SET_BITS) * 0x9e37 + (block >> 37) * 0x2f1) % (1 << SET_BITS)];
+}
+
+static bool find(frame at, unwind_rule *rule)
+{
+    uint64_t block = block_of(at);
+    uint8_t offset = at % BLOCK_SIZE;
+    cache_entry *set = set_of(block);
+    for (cache_entry *entry = set; entry < set + WAYS; entry++) {
+        uint64_t key = atomic_load_explicit(&entry->key, memory_order_acquire);
+        if (key >> 16 != block || offset < (uint8_t)(key >> 8) || offset > (uint8_t)key)
+            continue;
+        packed_rule found;
+        for (unsigned i = 0; i < RULE_WORDS; i++)
+            found.words[i] = atomic_load_explicit(&entry->words[i], memory_order_acquire);
+        *rule = found.rule;
+        return atomic_load_explicit(&entry->key, memory_order_relaxed) == key;
+    }
+    return false;
+}
+
+/* The rule holds for `before` bytes before `at`, and `after` bytes after it. */
+static void remember(frame at, uint64_t before, uint64_t after, unwind_rule rule)
+{
+    uint64_t block = block_of(at), offset = at % BLOCK_SIZE;
+    cache_entry *set = set_of(block);
+    unsigned way = 0;
+    while (way < WAYS && set[way].key)
+        way++;
+    cache_entry *entry = &set[way < WAYS ? way : evictions++ % WAYS];
+
+    packed_rule packed = {rule};
+    atomic_store_explicit(&entry->key, 0, memory_order_relaxed);
+    for (unsigned i = 0; i < RULE_WORDS; i++)
+        atomic_store_explicit(&entry->words[i], packed.words[i], memory_order_release);
+    uint64_t first = offset - MIN(before, offset), last = MIN(offset + after, BLOCK_SIZE - 1);
+    atomic_store_explicit(&entry->key, block << 16 | first << 8 | last, memory_order_release);
+}
+
+static bool try_lock(void)
+{
+    return !gate && !atomic_exchange(&gate, true);
+}
+
+static bool lock_briefly(void)
+{
+    if (try_lock())
+        return true;
+    for (uint64_t deadline = system_now() + PATIENCE_NS; system_now() < deadline;)
+        if (try_lock())
+            return true;
+    return false;
+}
+
+void rules_find(const module *in, uint64_t address, unwind_rule *rule)
+{
+    frame at = frame_in(in, address);
+    if (in->eh_frame_header && find(at, rule))
+        return;
+    *rule = (unwind_rule){RULE_NONE};
+    if (!in->eh_frame_header || !lock_briefly())
+        return;
+
+    uint64_t start, end;
+    reading = true;
+    *rule = tables_read_rule(in, address, &start, &end);
+    reading = false;
+    remember(at, address - start, end - address - 1, *rule);
+    rules_unlock();
+}
+
+bool rules_are_being_read(void)
+{
+    return reading;
+}
+
+void rules_lock(void)
+{
+    while (!try_lock())
+        sys(nanosleep, &(struct timespec){.tv_nsec = PATIENCE_NS}, NULL);
+}
+
+void rules_unlock(void)
+{
+    atomic_store_explicit(&gate, false, memory_order_release);
+}

@@ -1,0 +1,28 @@
+/* Walks the stack of an interrupted thread. It reads no address that it has not shown to be
+ * readable, whatever the tables and registers hold. Async-signal-safe. */
+#pragma once
+
+#include <ucontext.h>
+
+#include "agent/store/stacks.h"
+
+/* The part of a thread's own stack that is known to be mapped. Reads elsewhere, as on a
+ * coroutine's stack, cost a system call a page. */
+typedef struct {
+    uint64_t low, high;
+    bool at_guard; /* `low` can go no further down. */
+} stack_bounds;
+
+/* `top` is an address on the stack, above the thread's frames. */
+stack_bounds walk_bounds_from(const void *top);
+
+typedef struct {
+    const ucontext_t *context;
+    uint64_t trampoline; /* Where signal handlers return to. */
+    stack_bounds *bounds;
+    record_log *log; /* For modules met for the first time. */
+    uint32_t depth_limit;
+} walk_request;
+
+/* False if a module could not be logged. */
+bool walk_stack(const walk_request *request, call_stack *stack);

@@ -1,0 +1,58 @@
+/* The C library's functions that make threads. Each new thread attaches itself, and then jumps to
+ * the program's routine, so that none of its stacks has a frame of ours. */
+#include "agent/guest/console.h"
+#include "agent/guest/libc.h"
+#include "agent/lifetime.h"
+#include "agent/process.h"
+#include "agent/thread.h"
+
+/* Also starts C11 threads: their routine's int comes back in the same register. */
+static void *run_thread(void *state)
+{
+    thread_state *thread = state;
+    void *(*routine)(void *) = thread->routine;
+    void *argument = thread->argument;
+    thread_attach(thread, (const void *)pthread_self()); /* glibc keeps it above the stack. */
+    return routine(argument);
+}
+
+/* NULL if the thread is to run unsampled. */
+static thread_state *prepare(void *(*routine)(void *), void *argument)
+{
+    lifetime_start(); /* Another library's constructor may run before ours. */
+    if (!process_is_recording())
+        return NULL;
+    thread_state *thread = thread_reserve();
+    if (!thread) {
+        if (process_note(NOTE_NO_SOURCE))
+            console_say("out of memory, so a thread is not sampled");
+        return NULL;
+    }
+    thread->routine = routine;
+    thread->argument = argument;
+    thread->signals = current_thread ? current_thread->signals : (thread_signals){0};
+    return thread;
+}
+
+EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
+                            void *(*routine)(void *), void *argument)
+{
+    thread_state *thread = prepare(routine, argument);
+    if (!thread)
+        return NEXT(pthread_create)(id, attributes, routine, argument);
+    int error = NEXT(pthread_create)(id, attributes, run_thread, thread);
+    if (error)
+        thread_release(thread);
+    return error;
+}
+
+EXPORTED int thrd_create(thrd_t *id, thrd_start_t routine, void *argument)
+{
+    thread_state *thread = prepare((void *(*)(void *))(void (*)(void))routine, argument);
+    if (!thread)
+        return NEXT(thrd_create)(id, routine, argument);
+    int result = NEXT(thrd_create)(id, (thrd_start_t)(void (*)(void))run_thread, thread);
+    if (result != thrd_success)
+        thread_release(thread);
+    return result;
+}
