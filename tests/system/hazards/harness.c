@@ -144,12 +144,11 @@ void hazard_try(const hazard *subject)
     }
 }
 
-void require_namespaces(void)
+void require_namespaces(const char *unshare)
 {
-    outcome tried = run("unshare --map-current-user --keep-caps --mount --pid --fork"
-                        " mount -t tmpfs none .");
+    outcome tried = run("%s true", unshare);
     if (tried.status)
-        cr_skip_test("user namespaces are not permitted: %s", tried.err);
+        cr_skip_test("'%s' is not permitted: %s", unshare, tried.err);
 }
 
 void stacks_are_whole(const trial *profiled)

@@ -53,8 +53,8 @@ json_t *report_by(const char *key);
 
 size_t warning_count(const json_t *report);
 
-/* Skips the test unless an ordinary user may make namespaces and mount in them. */
-void require_namespaces(void);
+/* Skips the test unless this command, unshare(1) with its flags, is permitted. */
+void require_namespaces(const char *unshare);
 
 /* A `check`: the samples have whole stacks. */
 void stacks_are_whole(const trial *profiled);

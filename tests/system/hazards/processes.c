@@ -65,12 +65,12 @@ HAZARD(hazard_processes, a_program_may_forbid_itself_files,
 
 Test(hazard_processes, a_program_may_enter_a_user_namespace)
 {
-    require_namespaces();
+    require_namespaces("unshare --user");
     hazard_try(&(hazard){"host confines unshare", .pieces = 2});
 }
 
 Test(hazard_processes, a_program_may_change_its_root)
 {
-    require_namespaces();
+    require_namespaces("unshare --user");
     hazard_try(&(hazard){"host confines chroot", .pieces = 2, .may_lack = true, .may_warn = true});
 }

@@ -59,22 +59,25 @@ HAZARD(hazard_refusals, a_limit_of_no_pending_signals_raises_no_sigio, "ulimit -
 HAZARD(hazard_refusals, a_limit_of_one_process_costs_only_the_summary,
        "LAUNCHER='prlimit --nproc=1' host plain", .may_warn = true)
 
+/* The kernel lets an ordinary user do this, but not a root who has dropped its capabilities. */
+#define WITH_OWN_MOUNTS "unshare --map-root-user --mount"
+
 /* The disk is gone with its namespace, so what it holds is copied out. */
 #define ON_DISK_OF(size)                                                                           \
     "mkdir disk; printf '%s\\n' 'mount -t tmpfs -o size=" size " none disk && cd disk &&"          \
     " \"$@\" && cp -r . ..' >on_disk\n"                                                            \
-    "LAUNCHER='unshare --map-current-user --keep-caps --mount sh on_disk' "
+    "LAUNCHER='" WITH_OWN_MOUNTS " sh on_disk' "
 
 Test(hazard_refusals, losses_to_a_full_disk_are_counted)
 {
-    require_namespaces();
+    require_namespaces(WITH_OWN_MOUNTS);
     hazard_try(&(hazard){ON_DISK_OF("128k") "host SECT_SECTION_NODES=64 many_stacks", .pieces = 100,
                          .may_lack = true, .may_warn = true, .check = losses_are_counted});
 }
 
 Test(hazard_refusals, a_disk_that_is_full_from_the_start_warns_once)
 {
-    require_namespaces();
+    require_namespaces(WITH_OWN_MOUNTS);
     hazard_try(&(hazard){ON_DISK_OF("4k") "host plain", .warning = "space", .unrecorded = true});
 }
 
@@ -150,11 +153,11 @@ Test(hazard_refusals, a_set_id_program_ignores_the_settings_and_survives_being_e
     hazard_try(&(hazard){"host execs ../privileged", .may_warn = true});
 }
 
-#define IN_CONTAINER "unshare --map-current-user --pid --fork "
+#define IN_CONTAINER "unshare --user --pid --fork "
 
 Test(hazard_refusals, two_jobs_with_one_pid_get_a_recording_each)
 {
-    require_namespaces();
+    require_namespaces(IN_CONTAINER);
     run_ok("for job in 1 2 3; do " IN_CONTAINER "env LD_PRELOAD=$AGENT $PROGRAMS/hazards/plain &"
            " done; wait");
     const json_t *reports =
@@ -167,7 +170,7 @@ Test(hazard_refusals, two_jobs_with_one_pid_get_a_recording_each)
 
 Test(hazard_refusals, containers_of_one_job_may_share_a_pid)
 {
-    require_namespaces();
+    require_namespaces(IN_CONTAINER);
     hazard_try(&(hazard){"host sh -c '" IN_CONTAINER "spawns child & " IN_CONTAINER
                          "spawns child & " IN_CONTAINER "spawns child; wait'",
                          .pieces = 3});
