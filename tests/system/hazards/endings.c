@@ -40,6 +40,15 @@ DIES(samples_survive_sigint, "SIGINT", SIGINT)
 DIES(samples_survive_sigterm, "SIGTERM", SIGTERM)
 DIES(samples_survive_sigkill, "SIGKILL", SIGKILL)
 
+HAZARD(hazard_endings, the_first_thread_to_exit_sets_the_status, "host fails_in_thread exit",
+       .status = 7)
+HAZARD(hazard_endings, the_first_thread_to_underscore_exit_sets_the_status,
+       "host fails_in_thread _exit", .status = 7)
+HAZARD(hazard_endings, work_in_exit_handlers_is_in_the_report, "host works_at_exit",
+       .check = exited_with_a_report)
+HAZARD(hazard_endings, a_crash_in_an_exit_handler_is_no_clean_ending, "host works_at_exit abort",
+       .status = 128 + SIGABRT, .killed = true, .check = ending_is_unknown)
+
 static void assert_one_summary(const char *command, const char *hottest)
 {
     run_ok("seq 100000 >numbers; SECT_OUTPUT=rec LD_PRELOAD=$AGENT %s >/dev/null 2>summary",

@@ -17,6 +17,8 @@ static void parent_is_counted_once(const trial *profiled)
 HAZARD(hazard_processes, threads_may_fork_with_gigabytes_mapped, "host forking_threads",
        .pieces = 5, .check = parent_is_counted_once)
 
+HAZARD(hazard_processes, a_forking_thread_can_be_stopped_by_a_collector, "host stops_the_world")
+
 #define SPAWNS(name, way)                                                                          \
     HAZARD(hazard_processes, name, "host spawns " way, .pieces = 3,                                \
            .check = parent_and_child_are_apart)
@@ -44,7 +46,7 @@ static void ended_by_exec(const trial *profiled)
 
 HAZARD(hazard_processes, every_exec_function_may_fail_or_come_at_once, "host exec_chain")
 HAZARD(hazard_processes, work_before_an_emptied_environment_is_kept,
-       "host execs env -i /bin/sh -c 'env; exit 3'  | grep -v ^PWD=", .status = 3, .may_warn = true,
+       "host execs env -i /bin/sh -c 'env; exit 3'", .status = 3, .may_warn = true,
        .check = ended_by_exec)
 
 Test(hazard_processes, work_before_a_static_program_is_kept)
@@ -62,6 +64,9 @@ HAZARD(hazard_processes, the_recording_goes_on_without_an_environment, "host con
        .pieces = 2)
 HAZARD(hazard_processes, a_program_may_forbid_itself_files,
        "host confines setrlimit 2>&1 | cat >&2", .pieces = 2, .may_lack = true, .may_warn = true)
+
+HAZARD(hazard_processes, a_program_is_not_killed_by_its_own_sandbox, "host sandboxes_itself",
+       .may_warn = true, .unrecorded = true)
 
 Test(hazard_processes, a_program_may_enter_a_user_namespace)
 {
