@@ -9,12 +9,12 @@ static void own_file_is_untouched(const trial *profiled)
 HAZARD(hazard_descriptors, closing_every_one_does_not_stop_sampling,
        "ulimit -n 1024; host descriptors close", .pieces = 4, .check = own_file_is_untouched)
 HAZARD(hazard_descriptors, those_that_replace_ours_are_never_used,
-       "ulimit -n 256; host descriptors replace", .pieces = 4, .may_lack = true, .may_warn = true,
+       "ulimit -n 256; host descriptors replace", .pieces = 4, .may_lack = true, .may_warn = 3,
        .check = own_file_is_untouched)
 HAZARD(hazard_descriptors, a_program_may_use_them_all_up, "ulimit -n 64; host descriptors exhaust",
-       .pieces = 4, .may_lack = true, .may_warn = true)
+       .pieces = 4, .may_lack = true, .may_warn = 3)
 HAZARD(hazard_descriptors, a_tiny_limit_does_not_stop_sampling, "ulimit -n 8; host plain",
-       .may_warn = true)
+       .may_warn = 1)
 HAZARD(hazard_descriptors, the_lowest_numbers_stay_the_programs, "host lowest_descriptor")
 
 Test(hazard_descriptors, the_summary_stays_out_of_a_file_that_replaced_stderr)

@@ -51,7 +51,7 @@ static void assert_same_stderr(const hazard *subject, const trial *profiled, con
         expected += length;
     }
     cr_assert(!*expected, "%s: stderr lacks:\n%s", profiled->source, expected);
-    cr_assert(subject->may_warn ? warnings <= 1 : warnings == !!subject->warning,
+    cr_assert(subject->may_warn ? warnings <= subject->may_warn : warnings == !!subject->warning,
               "%s: %d warnings:\n%s", profiled->source, warnings, err);
     if (subject->warning)
         assert_contains(err, subject->warning);

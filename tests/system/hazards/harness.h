@@ -28,7 +28,7 @@ typedef struct {
     bool may_lack;        /* The profile may miss some of that time, if it says so. */
 
     const char *warning; /* Part of the one warning that the agent must give. */
-    bool may_warn;       /* It may give one. Otherwise it must be silent. */
+    int may_warn;        /* Or how many it may give. By default it must be silent. */
 
     bool killed;     /* The recording must not claim to be complete. */
     bool unrecorded; /* There need be no recording. */

@@ -32,12 +32,12 @@ Test(hazard_names, a_program_rebuilt_while_it_runs_never_takes_the_new_names)
     run_ok("build() { cc -O2 -D_GNU_SOURCE -I$SOURCE/tests/programs \"$@\""
            " $SOURCE/tests/programs/hazards/replaces_itself.c; }\n"
            "build -o old && build -o new -Dwork=impostor");
-    hazard_try(&(hazard){"cp ../old ../new .; host ./old new", .may_lack = true, .may_warn = true,
+    hazard_try(&(hazard){"cp ../old ../new .; host ./old new", .may_lack = true, .may_warn = 1,
                          .check = has_no_name_of_the_other_build});
 }
 
 HAZARD(hazard_names, a_program_deleted_while_it_runs_keeps_its_names_or_warns,
-       "cp $HAZARDS/replaces_itself app; host ./app", .may_lack = true, .may_warn = true)
+       "cp $HAZARDS/replaces_itself app; host ./app", .may_lack = true, .may_warn = 1)
 
 static void hottest_module_has_the_work(const trial *profiled)
 {

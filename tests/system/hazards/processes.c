@@ -46,7 +46,7 @@ static void ended_by_exec(const trial *profiled)
 
 HAZARD(hazard_processes, every_exec_function_may_fail_or_come_at_once, "host exec_chain")
 HAZARD(hazard_processes, work_before_an_emptied_environment_is_kept,
-       "host execs env -i /bin/sh -c 'env; exit 3'", .status = 3, .may_warn = true,
+       "host execs env -i /bin/sh -c 'echo $LD_PRELOAD; exit 3'", .status = 3, .may_warn = 1,
        .check = ended_by_exec)
 
 Test(hazard_processes, work_before_a_static_program_is_kept)
@@ -55,7 +55,7 @@ Test(hazard_processes, work_before_a_static_program_is_kept)
             " $SOURCE/tests/programs/hazards/own_signals.c")
             .status)
         cr_skip_test("there is no static C library");
-    hazard_try(&(hazard){"host execs ../static", .may_warn = true, .check = ended_by_exec});
+    hazard_try(&(hazard){"host execs ../static", .may_warn = 1, .check = ended_by_exec});
 }
 
 HAZARD(hazard_processes, the_recording_goes_on_after_chdir, "host confines chdir", .pieces = 2)
@@ -63,10 +63,10 @@ HAZARD(hazard_processes, the_recording_goes_on_after_setuid, "host confines setu
 HAZARD(hazard_processes, the_recording_goes_on_without_an_environment, "host confines clearenv",
        .pieces = 2)
 HAZARD(hazard_processes, a_program_may_forbid_itself_files,
-       "host confines setrlimit 2>&1 | cat >&2", .pieces = 2, .may_lack = true, .may_warn = true)
+       "host confines setrlimit 2>&1 | cat >&2", .pieces = 2, .may_lack = true, .may_warn = 1)
 
 HAZARD(hazard_processes, a_program_is_not_killed_by_its_own_sandbox, "host sandboxes_itself",
-       .may_warn = true, .unrecorded = true)
+       .may_warn = 1, .unrecorded = true)
 
 Test(hazard_processes, a_program_may_enter_a_user_namespace)
 {
@@ -77,5 +77,5 @@ Test(hazard_processes, a_program_may_enter_a_user_namespace)
 Test(hazard_processes, a_program_may_change_its_root)
 {
     require_namespaces("unshare --user");
-    hazard_try(&(hazard){"host confines chroot", .pieces = 2, .may_lack = true, .may_warn = true});
+    hazard_try(&(hazard){"host confines chroot", .pieces = 2, .may_lack = true, .may_warn = 1});
 }

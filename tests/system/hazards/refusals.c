@@ -17,8 +17,8 @@ static void timer_took_over_and_said_so(const trial *profiled)
 }
 
 #define DENIED(name, error)                                                                        \
-    HAZARD(hazard_refusals, name, "LAUNCHER='denies_events " error "' host plain",                 \
-           .may_warn = true, .check = timer_took_over_and_said_so)
+    HAZARD(hazard_refusals, name, "LAUNCHER='denies_events " error "' host plain", .may_warn = 1,  \
+           .check = timer_took_over_and_said_so)
 
 DENIED(eperm_falls_back_to_the_timer, "EPERM")
 DENIED(eacces_falls_back_to_the_timer, "EACCES")
@@ -26,9 +26,9 @@ DENIED(enosys_falls_back_to_the_timer, "ENOSYS")
 DENIED(enoent_falls_back_to_the_timer, "ENOENT")
 
 HAZARD(hazard_refusals, threads_started_after_a_denial_are_sampled, "host denies_events EPERM",
-       .pieces = 2, .may_warn = true)
+       .pieces = 2, .may_warn = 1)
 HAZARD(hazard_refusals, a_process_tree_is_told_of_the_fallback_once,
-       "LAUNCHER='denies_events EPERM' host spawns system", .pieces = 3, .may_warn = true)
+       "LAUNCHER='denies_events EPERM' host spawns system", .pieces = 3, .may_warn = 1)
 HAZARD(hazard_refusals, a_denied_event_is_never_silently_swapped,
        "LAUNCHER='denies_events EACCES' host SECT_EVENT=page-faults plain",
        .warning = "page-faults", .unrecorded = true)
@@ -51,13 +51,13 @@ HAZARD(
     "head -c 2M /dev/zero >log; ulimit -f 1024; host SECT_QUIET=0 SECT_INTERVAL=warn plain 2>>log")
 HAZARD(hazard_refusals, losses_to_a_file_size_limit_are_counted,
        "ulimit -f 128; host SECT_SECTION_NODES=64 many_stacks", .pieces = 100, .may_lack = true,
-       .may_warn = true, .check = losses_are_counted)
+       .may_warn = 1, .check = losses_are_counted)
 HAZARD(hazard_refusals, a_low_address_space_limit_is_enough, "ulimit -v 16384; host plain",
-       .may_lack = true, .may_warn = true)
-HAZARD(hazard_refusals, a_limit_of_no_pending_signals_raises_no_sigio, "ulimit -i 0; host plain",
-       .may_lack = true, .may_warn = true)
+       .may_lack = true, .may_warn = 1)
+HAZARD(hazard_refusals, a_limit_of_no_pending_signals_raises_no_sigio,
+       "LAUNCHER='prlimit --sigpending=0' host plain", .may_lack = true, .may_warn = 1)
 HAZARD(hazard_refusals, a_limit_of_one_process_costs_only_the_summary,
-       "LAUNCHER='prlimit --nproc=1' host plain", .may_warn = true)
+       "LAUNCHER='prlimit --nproc=1' host plain", .may_warn = 1)
 
 /* The kernel lets an ordinary user do this, but not a root who has dropped its capabilities. */
 #define WITH_OWN_MOUNTS "unshare --map-root-user --mount"
@@ -72,7 +72,7 @@ Test(hazard_refusals, losses_to_a_full_disk_are_counted)
 {
     require_namespaces(WITH_OWN_MOUNTS);
     hazard_try(&(hazard){ON_DISK_OF("128k") "host SECT_SECTION_NODES=64 many_stacks", .pieces = 100,
-                         .may_lack = true, .may_warn = true, .check = losses_are_counted});
+                         .may_lack = true, .may_warn = 1, .check = losses_are_counted});
 }
 
 Test(hazard_refusals, a_disk_that_is_full_from_the_start_warns_once)
@@ -82,13 +82,13 @@ Test(hazard_refusals, a_disk_that_is_full_from_the_start_warns_once)
 }
 
 HAZARD(hazard_refusals, a_recording_may_be_removed_while_it_is_written,
-       "host bash -c 'rm -rf rec; plain; echo $?'", .may_warn = true, .unrecorded = true)
+       "host bash -c 'rm -rf rec; plain; echo $?'", .may_warn = 1, .unrecorded = true)
 HAZARD(hazard_refusals, a_process_tree_is_told_of_nonsense_once,
        "host SECT_INTERVAL=soon spawns system", .pieces = 3, .warning = "SECT_INTERVAL")
 HAZARD(hazard_refusals, an_unknown_event_warns_once, "host SECT_EVENT=nonsense plain",
        .warning = "nonsense", .unrecorded = true)
 HAZARD(hazard_refusals, a_nonsensical_run_starts_a_new_one, "host SECT_RUN=nonsense plain",
-       .may_warn = true)
+       .may_warn = 1)
 
 Test(hazard_refusals, any_nonsensical_setting_warns_once_and_stops_sect_record)
 {
@@ -150,7 +150,7 @@ Test(hazard_refusals, a_set_id_program_ignores_the_settings_and_survives_being_e
         run("SECT_OUTPUT=chosen ./privileged").status)
         cr_skip_test("cannot make a set-group-id program here");
     cr_assert_str_eq(run_ok("ls").out, "privileged\n");
-    hazard_try(&(hazard){"host execs ../privileged", .may_warn = true});
+    hazard_try(&(hazard){"host execs ../privileged", .may_warn = 1});
 }
 
 #define IN_CONTAINER "unshare --user --pid --fork "

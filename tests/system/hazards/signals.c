@@ -22,8 +22,7 @@ HAZARD(hazard_signals, posix_spawn_hands_down_the_signal_state, "host inherits_s
 HAZARD(hazard_signals, returning_from_a_handler_restores_the_mask, "host restores_mask return")
 HAZARD(hazard_signals, siglongjmp_restores_the_mask, "host restores_mask siglongjmp")
 
-#define URGENT(name, rule)                                                                         \
-    HAZARD(hazard_signals, name, "host urgent_signal " rule, .may_warn = true)
+#define URGENT(name, rule) HAZARD(hazard_signals, name, "host urgent_signal " rule, .may_warn = 1)
 
 URGENT(sigurg_honours_the_programs_flags_and_mask, "flags")
 URGENT(sigurg_from_the_programs_descriptor_arrives, "descriptor")

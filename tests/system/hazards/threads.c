@@ -5,9 +5,9 @@ HAZARD(hazard_threads, ten_thousand_short_ones_leak_nothing, "host short_threads
 HAZARD(hazard_threads, those_shorter_than_a_tick_are_not_undercounted, "host brief_threads",
        .pieces = 100, .may_lack = true)
 HAZARD(hazard_threads, a_thousand_live_ones_leave_the_program_its_descriptors,
-       "ulimit -n 1024; host live_threads", .may_warn = true)
+       "ulimit -n 1024; host live_threads", .may_warn = 1)
 HAZARD(hazard_threads, they_are_sampled_past_the_locked_memory_limit,
-       "ulimit -l 0; host live_threads", .may_warn = true)
+       "ulimit -l 0; host live_threads", .may_warn = 1)
 HAZARD(hazard_threads, they_may_be_cancelled_at_any_moment, "host cancels")
 HAZARD(hazard_threads, they_may_outlive_main, "host main_leaves", .pieces = 2)
 
