@@ -54,7 +54,8 @@ static void add_unindexed_units(debug_info *info)
         map_intern(&indexed, 0, range->value, 0);
 
     debug_unit *unit;
-    for (uint64_t offset = 0; (unit = debug_unit_at(&info->units, offset)); offset += unit->size) {
+    for (uint64_t offset = 0; (unit = debug_unit_at(&info->units, offset));
+         offset += bytes_left(unit->bytes)) {
         bool was_opened = unit->was_opened;
         if (map_get(&indexed, 0, offset) != MAP_ABSENT || !debug_unit_open(unit))
             continue;

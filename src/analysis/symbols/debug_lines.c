@@ -3,6 +3,7 @@
 #include "analysis/symbols/line_program.h"
 
 struct debug_lines {
+    decoder program;
     char **files;
     Dwarf_Signed file_count;
     uint64_t first_file; /* The number of files[0]. */
@@ -15,7 +16,10 @@ static struct debug_lines *lines_of(debug_unit *unit)
     if (unit->lines)
         return unit->lines;
     struct debug_lines *lines = unit->lines = memory_allocate(1, sizeof *lines);
-    lines->first_file = line_program_first_file(unit->line_program);
+    lines->program = debug_unit_line_program(unit);
+    if (!bytes_left(lines->program))
+        return lines;
+    lines->first_file = line_program_first_file(lines->program);
 
     int status = dwarf_srcfiles(unit->root, &lines->files, &lines->file_count, LIBDWARF_QUIET);
     if (status != DW_DLV_OK)
@@ -41,8 +45,8 @@ source_place debug_lines_find(debug_unit *unit, uint64_t address)
 {
     unit = unit->skeleton ?: unit;
     struct debug_lines *lines = lines_of(unit);
-    if (!lines->has_rows && unit->entry.fields[ENTRY_LINES].kind) {
-        if (!line_program_run(unit->line_program, unit->list->first_code, &lines->rows))
+    if (!lines->has_rows && bytes_left(lines->program)) {
+        if (!line_program_run(lines->program, unit->list->first_code, &lines->rows))
             unit->list->file->is_damaged = true;
         spans_sort(&lines->rows);
     }

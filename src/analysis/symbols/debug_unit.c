@@ -7,25 +7,34 @@ static decoder read_section(const unit_list *list, const char *name)
     return elf_file_read(list->file, elf_file_section(list->file, name));
 }
 
-static decoder read_info(const unit_list *list, uint64_t needed)
+/* The record at an offset, with its length field. The section is inflated only that far. */
+static decoder read_record(const unit_list *list, const char *name, uint64_t offset)
 {
-    return elf_file_read_start(list->file, elf_file_section(list->file, ".debug_info"), needed);
+    elf_section *section = elf_file_section(list->file, name);
+    decoder record =
+        bytes_from(elf_file_read_start(list->file, section, offset + LONGEST_LENGTH_FIELD), offset);
+    if (!bytes_left(record))
+        return record;
+    decoder rest = record;
+    size_t offset_size;
+    bytes_record(&rest, &offset_size);
+    record.end = rest.at;
+    if (!rest.failed &&
+        bytes_left(elf_file_read_start(list->file, section, offset + bytes_left(record))))
+        return record;
+    list->file->is_damaged = true;
+    return (decoder){0};
 }
 
 static bool list_next_unit(unit_list *list)
 {
     uint64_t start = list->listed_end;
-    decoder in = bytes_from(read_info(list, start + LONGEST_LENGTH_FIELD), start);
-    size_t before = bytes_left(in), offset_size;
-    if (!before)
+    decoder bytes = read_record(list, ".debug_info", start);
+    if (!bytes_left(bytes))
         return false;
-    if (bytes_record(&in, &offset_size).failed) {
-        list->file->is_damaged = true;
-        return false;
-    }
     debug_unit *unit = arena_allocate(&list->memory, 1, sizeof *unit);
-    *unit = (debug_unit){.list = list, .offset = start, .size = before - bytes_left(in)};
-    list->listed_end += unit->size;
+    *unit = (debug_unit){.list = list, .offset = start, .bytes = bytes};
+    list->listed_end += bytes_left(bytes);
     spans_add(&list->by_offset, start, list->listed_end, list->units.count);
     array_push(&list->units, unit);
     return true;
@@ -78,11 +87,11 @@ bool debug_unit_open(debug_unit *unit)
     unit->was_opened = true;
 
     unit_list *list = unit->list;
-    libdwarf_sections sections = {0};
-    sections.bytes[LIBDWARF_INFO] =
-        bytes_slice(read_info(list, unit->offset + unit->size), unit->offset, unit->size);
+    libdwarf_sections sections = {.bytes[LIBDWARF_INFO] = unit->bytes};
     for (libdwarf_section which = LIBDWARF_INFO + 1; which < LIBDWARF_SECTION_COUNT; which++)
-        sections.bytes[which] = read_section(list, libdwarf_section_name(which, false));
+        sections.bytes[which] = elf_file_read_start(
+            list->file, elf_file_section(list->file, libdwarf_section_name(which, false)),
+            which == LIBDWARF_LINE ? 0 : UINT64_MAX);
     decoder shared_strings = list->shared ? read_section(list->shared, ".debug_str") : (decoder){0};
 
     uint64_t root_offset = read_header(unit, sections.bytes[LIBDWARF_INFO]);
@@ -99,7 +108,6 @@ bool debug_unit_open(debug_unit *unit)
         read_section(list, unit->version >= 5 ? ".debug_rnglists" : ".debug_ranges");
     unit->range_lists_base = fields[ENTRY_RANGE_LISTS_BASE].number;
     unit->base_address = debug_unit_address(unit, fields[ENTRY_LOW_ADDRESS]);
-    unit->line_program = bytes_from(sections.bytes[LIBDWARF_LINE], fields[ENTRY_LINES].number);
     return true;
 }
 
@@ -133,6 +141,12 @@ void debug_unit_close(debug_unit *unit)
     libdwarf_close(unit->session);
     unit->session = NULL;
     unit->was_opened = false;
+}
+
+decoder debug_unit_line_program(const debug_unit *unit)
+{
+    entry_value offset = unit->entry.fields[ENTRY_LINES];
+    return offset.kind ? read_record(unit->list, ".debug_line", offset.number) : (decoder){0};
 }
 
 uint64_t debug_unit_address(const debug_unit *unit, entry_value value)

@@ -15,7 +15,8 @@ typedef struct debug_unit debug_unit;
 
 struct debug_unit {
     unit_list *list;
-    uint64_t offset, size; /* In .debug_info. */
+    uint64_t offset; /* In .debug_info. */
+    decoder bytes;
 
     /* The rest is set by opening. */
     libdwarf_session *session; /* NULL if that failed. */
@@ -29,7 +30,6 @@ struct debug_unit {
     decoder addresses;   /* Its part of .debug_addr. */
     decoder range_lists; /* What DW_AT_ranges is an offset into. */
     uint64_t range_lists_base;
-    decoder line_program;
     debug_unit *skeleton; /* Of a split unit. */
 
     /* What other modules have made of the unit, and release. */
@@ -59,6 +59,9 @@ bool debug_unit_open_split(debug_unit *unit, libdwarf_sections *sections, decode
 
 /* Gives back libdwarf's memory. The unit may be opened again. */
 void debug_unit_close(debug_unit *unit);
+
+/* Empty if the unit has none. Call this before libdwarf reads it, since it may need inflating. */
+decoder debug_unit_line_program(const debug_unit *unit);
 
 /* The address that a value gives, outright or by its index. */
 uint64_t debug_unit_address(const debug_unit *unit, entry_value value);

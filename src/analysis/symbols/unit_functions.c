@@ -121,7 +121,8 @@ static void visit_body(walk state, Dwarf_Die die, Dwarf_Half tag)
         debug_ranges_add(&state.body->by_address, unit, &entry, state.body->copies.count);
         state.caller = *array_push(&state.body->copies, copy);
     }
-    if (tag != DW_TAG_subprogram)
+    if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
+        tag == DW_TAG_try_block || tag == DW_TAG_catch_block)
         visit_children(state, die);
 }
 
