@@ -128,19 +128,20 @@ static bool check_counters(const char *list, failure *why)
     text_add(&copy, list);
     char *rest = names;
     unsigned count = 0;
-    for (const char *name; (name = strtok_r(rest, ", ", &rest));) {
+    for (const char *name; (name = strsep(&rest, ","));) {
         if (copy.overflowed || ++count > MAX_HARDWARE_COUNTERS)
             return fail(why, "too many counters: give at most %d, in %zu bytes",
                         MAX_HARDWARE_COUNTERS, sizeof names - 1);
+        if (!*name)
+            return fail(why, "a name in the counters '%s' is empty: remove its comma", list);
         if (!check_event(name, USE_COUNTING, why))
             return false;
     }
-    return count || fail(why, "the list of counters is empty: give names, or 'none'");
+    return true;
 }
 
 bool record_settings_check_events(const settings *all, failure *why)
 {
     return check_event(all->event, USE_SAMPLING, why) &&
-           (!all->counters || !strcasecmp(all->counters, "none") ||
-            check_counters(all->counters, why));
+           (!all->counters || !strcmp(all->counters, "none") || check_counters(all->counters, why));
 }
