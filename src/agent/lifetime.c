@@ -25,15 +25,16 @@ static process_header header;
 static bool has_unwinder;
 static _Atomic bool reported;
 static _Thread_local bool finishes_after_fork;
-static _Thread_local signal_mask mask_before_fork;
 
 static bool open_recording(void)
 {
     setup_stamp(&header);
     int error = -store_create(&header);
     if (error) {
-        console_say("cannot write to ", process.run.directory, " (", strerrordesc_np(error),
-                    "), so ", header.program, " is not profiled");
+        /* Other failures leave an empty file for the report to tell of, or nowhere to report. */
+        if (process_is_reporter() || error == EACCES)
+            console_say("cannot write to ", process.run.directory, " (", strerrordesc_np(error),
+                        "), so ", header.program, " is not profiled");
         return false;
     }
     if (!stacks_start() || !sections_start()) {
@@ -60,13 +61,30 @@ static void log_ending(process_ending ending)
 
 static void report_once(void)
 {
-    if (process_is_reporter() && !atomic_exchange(&reported, true))
-        summary_write();
+    if (!process_is_reporter() || atomic_exchange(&reported, true))
+        return;
+    process.reporting = true;
+    summary_write();
+    process.reporting = false;
 }
 
+/* A thread that comes to end the process while another writes the report would, without us, have
+ * been too late. It must not get to choose the exit status. */
 static bool is_ours_to_end(void)
 {
+    if (process.reporting && process_is_current())
+        for (;;)
+            sys(ppoll, NULL, 0, NULL, NULL);
     return process_is_recording() && process_is_current();
+}
+
+/* Signals must be blocked. */
+static void log_exit_and_report(void)
+{
+    if (current_thread)
+        markers_end_thread(&current_thread->markers);
+    log_ending(ENDING_EXIT);
+    report_once();
 }
 
 void lifetime_finish(void)
@@ -74,12 +92,8 @@ void lifetime_finish(void)
     if (!is_ours_to_end())
         return;
     signal_mask mask = system_block_signals();
-    if (atomic_exchange(process.recording, false)) {
-        if (current_thread)
-            markers_end_thread(&current_thread->markers);
-        log_ending(ENDING_EXIT);
-        report_once();
-    }
+    if (atomic_exchange(process.recording, false))
+        log_exit_and_report();
     system_restore_signals(mask);
 }
 
@@ -90,18 +104,33 @@ void lifetime_begin_exit(void)
     if (!is_ours_to_end() || !process_is_reporter() || !threads_have_others())
         return;
     signal_mask mask = system_block_signals();
-    if (current_thread)
-        markers_end_thread(&current_thread->markers);
-    log_ending(ENDING_EXIT);
-    report_once();
+    log_exit_and_report();
+    process.header->ending = ENDING_NONE; /* A destructor may yet crash. */
+    system_restore_signals(mask);
+}
+
+void lifetime_retire(void)
+{
+    if (!is_ours_to_end())
+        return;
+    signal_mask mask = system_block_signals();
+    if (atomic_exchange(process.recording, false)) {
+        if (process_note(NOTE_SANDBOXED))
+            console_say("the recording ends here: the program's sandbox forbids our system calls");
+        log_ending(ENDING_NONE);
+        threads_stop_all();
+        report_once();
+        process.retired = true;
+    }
     system_restore_signals(mask);
 }
 
 exec_state lifetime_before_exec(void)
 {
     thread_state *thread = current_thread;
+    bool is_ours = is_ours_to_end();
     exec_state state = {.mask = system_block_signals()};
-    if (is_ours_to_end()) {
+    if (is_ours) {
         log_ending(ENDING_EXEC);
         state.stopped = thread && !thread->signals.yielded;
     }
@@ -136,16 +165,9 @@ void lifetime_finish_after_fork(bool finish)
     finishes_after_fork = finish;
 }
 
-static void before_fork(void)
-{
-    mask_before_fork = system_block_signals();
-    rules_lock();
-}
-
 static void after_fork_in_parent(void)
 {
     rules_unlock();
-    system_restore_signals(mask_before_fork);
     if (finishes_after_fork)
         lifetime_finish();
 }
@@ -153,7 +175,10 @@ static void after_fork_in_parent(void)
 static void after_fork_in_child(void)
 {
     rules_unlock();
-    *process.recording = false;
+    if (process.retired)
+        return;
+    signal_mask mask = system_block_signals();
+    *process.recording = process.reporting = false;
     process.pid = (pid_t)sys(getpid);
     process.run.reporter = 0;
     console_release();
@@ -167,7 +192,7 @@ static void after_fork_in_child(void)
     thread_state *thread = current_thread;
     if (open_recording() && thread && !thread->signals.yielded)
         thread_begin(thread);
-    system_restore_signals(mask_before_fork);
+    system_restore_signals(mask);
 }
 
 static void on_exit_handler(int status, void *argument)
@@ -184,7 +209,7 @@ static void on_main_thread_exit(void *argument)
 
 static void watch_endings(void)
 {
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    pthread_atfork(rules_lock, after_fork_in_parent, after_fork_in_child);
     /* Registered before the loader's own handler, this runs after every destructor. */
     on_exit(on_exit_handler, NULL);
     at_quick_exit(lifetime_finish);
@@ -214,8 +239,8 @@ static void start(void)
     modules_start();
     has_unwinder = process.settings.stacks && rules_start();
 
-    thread_state *thread = thread_reserve();
-    if (!thread || !allocate_recording_flag() || !threads_start() || !signals_start()) {
+    thread_state *thread = threads_start() ? thread_reserve() : NULL;
+    if (!thread || !allocate_recording_flag() || !signals_start()) {
         console_say("out of memory, so ", header.program, " is not profiled");
         return;
     }

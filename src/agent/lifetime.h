@@ -15,6 +15,9 @@ void lifetime_begin_exit(void);
  * and does nothing in a child of vfork. */
 void lifetime_finish(void);
 
+/* Ends the recording for good, and stops every thread's signals, while the program goes on. */
+void lifetime_retire(void);
+
 /* Whether this thread's next fork is followed by an exit that we cannot see, as in daemon(). */
 void lifetime_finish_after_fork(bool finish);
 

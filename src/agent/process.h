@@ -18,7 +18,9 @@ typedef struct {
     uint64_t start_ns;
     pid_t pid;
     _Atomic bool paused;
-    settings settings; /* Its strings are valid only while the agent starts. */
+    _Atomic bool retired;   /* A sandbox forbids our system calls: make none. */
+    _Atomic bool reporting; /* One thread is writing the report at exit; the others keep still. */
+    settings settings;      /* Its strings are valid only while the agent starts. */
     event event;
     run_identity run;
 } process_state;
@@ -39,7 +41,7 @@ static inline uint64_t process_now(void)
 /* False in a child of vfork, which shares our memory and must not change it. */
 static inline bool process_is_current(void)
 {
-    return sys(getpid) == process.pid;
+    return process.retired || sys(getpid) == process.pid;
 }
 
 /* Whether this is the process that speaks for the run. */

@@ -8,7 +8,7 @@
 #include "agent/process.h"
 #include "agent/sample/sampler.h"
 #include "agent/thread.h"
-#include "base/macros.h"
+#include "base/units.h"
 
 /* The kernel blocks neither of the first two, and glibc keeps the others for itself. */
 #define UNBLOCKABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(32) | SIGNAL_BIT(33))
@@ -59,11 +59,11 @@ static void yield(thread_state *thread, siginfo_t *signal, ucontext_t *context)
 
 static void pass_on(siginfo_t *signal, ucontext_t *context)
 {
-    /* With the bit set in the interrupted mask, a call such as sigsuspend has let it through. */
+    /* With the bit set in the interrupted mask, a call such as ppoll has let it through. */
     signal_mask mask = *system_mask_in(&context->uc_sigmask);
     thread_state *thread = current_thread;
-    if (thread && !(mask & SAMPLING_BIT) && program_blocks(&thread->signals, mask) &&
-        process_is_current()) {
+    if (thread && !(mask & SAMPLING_BIT) && !thread->signals.suspended &&
+        program_blocks(&thread->signals, mask) && process_is_current()) {
         yield(thread, signal, context);
         return;
     }
@@ -99,10 +99,13 @@ static void on_signal(int number, siginfo_t *signal, void *context)
     thread_state *thread = current_thread;
     if (!source_raised(signal)) {
         pass_on(signal, context);
+    } else if (process.reporting) {
+        while (process.reporting)
+            sys(nanosleep, &(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
     } else if (thread && process_is_recording()) {
         delivery what = {signal, context,
                          (uint64_t)__builtin_return_address(0) & ((1ULL << 48) - 1)};
-        if ((uintptr_t)&what - (uintptr_t)thread_stack_bottom(thread) < THREAD_STACK_SIZE)
+        if ((uintptr_t)&what - (uintptr_t)thread_stack_bottom(thread) < thread_stack_size)
             deliver(&what);
         else
             arch_call_on_stack(deliver, &what, thread);
@@ -121,7 +124,7 @@ static int install(const struct sigaction *for_program)
 
 bool signals_start(void)
 {
-    smallest_stack = MAX(getauxval(AT_MINSIGSTKSZ), 4096) + HANDLER_ENTRY_BYTES;
+    smallest_stack = (getauxval(AT_MINSIGSTKSZ) ?: 4096) + HANDLER_ENTRY_BYTES;
     shared = libc.own_sigaction(SAMPLING_SIGNAL, NULL, actions) == 0 && install(actions) == 0;
     return shared;
 }
@@ -208,7 +211,7 @@ bool signals_change_mask(thread_state *thread, signal_mask real, signal_mask wan
 static void use_our_stack(const thread_state *thread)
 {
     sys(sigaltstack,
-        &((stack_t){.ss_sp = thread_stack_bottom(thread), .ss_size = THREAD_STACK_SIZE}), NULL);
+        &((stack_t){.ss_sp = thread_stack_bottom(thread), .ss_size = thread_stack_size}), NULL);
 }
 
 /* Puts our stack in place unless the program has one that is big enough. */

@@ -19,6 +19,7 @@ typedef struct {
     signal_mask blocked_with;
     /* It is really blocked, because one of the program's own is waiting. Sampling has stopped. */
     bool yielded;
+    bool suspended; /* In sigsuspend(), with a mask that lets the signal through. */
     /* The program's signal stack, if it is too small for the kernel's frame and ours stands in. */
     stack_t small_stack;
 } thread_signals;

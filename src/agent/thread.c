@@ -3,11 +3,13 @@
 #include <limits.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "agent/process.h"
 #include "agent/store/store.h"
 
 _Thread_local thread_state *current_thread;
+size_t thread_stack_size;
 
 static thread_state *_Atomic all_threads;
 static _Atomic uint32_t thread_count;
@@ -15,12 +17,12 @@ static pthread_key_t ending_key;
 
 static thread_state *allocate_state(void)
 {
-    size_t guard = (size_t)getpagesize(), size = guard + THREAD_STACK_SIZE + sizeof(thread_state);
+    size_t guard = (size_t)getpagesize(), size = guard + thread_stack_size + sizeof(thread_state);
     char *memory = system_allocate(size);
     if (!memory)
         return NULL;
     sys(mprotect, memory, guard, PROT_NONE);
-    return (thread_state *)(memory + guard + THREAD_STACK_SIZE);
+    return (thread_state *)(memory + guard + thread_stack_size);
 }
 
 thread_state *thread_reserve(void)
@@ -78,6 +80,8 @@ void thread_attach(thread_state *thread, const void *stack_top)
 static void detach(void *state)
 {
     thread_state *thread = state;
+    if (process.retired)
+        return;
     /* Wait for the last round but one, so that the program's own destructors are sampled. The last
      * belongs to the sanitizers. */
     if (++thread->destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1 &&
@@ -99,6 +103,10 @@ static void detach(void *state)
 
 bool threads_start(void)
 {
+    /* Less than a huge page, and much less where address space is rationed. */
+    struct rlimit space = {0};
+    sys(prlimit64, 0, RLIMIT_AS, NULL, &space);
+    thread_stack_size = space.rlim_cur == RLIM_INFINITY ? 1536 * 1024 : 128 * 1024;
     return pthread_key_create(&ending_key, detach) == 0;
 }
 
@@ -115,6 +123,13 @@ void threads_log_all(void)
     } else if (spare.chunk) {
         store_release_chunk(spare.chunk);
     }
+}
+
+void threads_stop_all(void)
+{
+    for (thread_state *thread = all_threads; thread; thread = thread->next)
+        if (thread->status == THREAD_RUNNING)
+            source_stop(&thread->source);
 }
 
 void threads_forget(void)

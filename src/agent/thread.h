@@ -34,11 +34,11 @@ extern _Thread_local thread_state *current_thread;
 
 /* Each state has a stack just below it, for signal handlers. The program's own may run there too
  * (see signals.h), so it is roomy; only the pages that are used take memory. */
-enum { THREAD_STACK_SIZE = 256 * 1024 };
+extern size_t thread_stack_size;
 
 static inline char *thread_stack_bottom(const thread_state *thread)
 {
-    return (char *)thread - THREAD_STACK_SIZE;
+    return (char *)thread - thread_stack_size;
 }
 
 bool threads_start(void);
@@ -52,6 +52,9 @@ void thread_attach(thread_state *thread, const void *stack_top);
 
 /* Logs what every thread has counted so far. Call it with signals blocked. */
 void threads_log_all(void);
+
+/* Stops the signals of every thread, once nothing is being recorded. */
+void threads_stop_all(void);
 
 /* In a forked child: drops the parent's threads, and later begins the one that is left. */
 void threads_forget(void);

@@ -47,6 +47,7 @@ enum {
     NOTE_MARKERS_DROPPED = 1 << 7, /* Markers were unbalanced, or past a limit. */
     NOTE_SIGNAL_TAKEN = 1 << 8,    /* The program needed the sampling signal blocked. */
     NOTE_NO_COUNTERS = 1 << 9,     /* A thread lacks some of the hardware counters. */
+    NOTE_SANDBOXED = 1 << 10,      /* Recording ended early, before a seccomp filter that kills. */
 };
 
 typedef struct {

@@ -12,6 +12,8 @@ enum {
     ENTRY_CFA_OFFSET = 0,
 };
 
+#define SECCOMP_ARCHITECTURE AUDIT_ARCH_AARCH64
+
 static inline long arch_system_call(long number, const long arguments[6])
 {
     register long x8 __asm__("x8") = number;

@@ -2,6 +2,7 @@
  *
  *   REGISTER_*                DWARF numbers of the registers that the stack walk follows
  *   PROGRAM_COUNTER           the same for the program counter
+ *   SECCOMP_ARCHITECTURE      how a seccomp filter knows this processor
  *   arch_system_call          a system call that returns -errno and leaves errno alone
  *   arch_call_on_stack        calls a function on another stack
  *   arch_read_context         the registers of a signal's context, and its program counter

@@ -12,6 +12,8 @@ enum {
     ENTRY_CFA_OFFSET = 8,
 };
 
+#define SECCOMP_ARCHITECTURE AUDIT_ARCH_X86_64
+
 static inline long arch_system_call(long number, const long arguments[6])
 {
     register long r10 __asm__("r10") = arguments[3];

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <threads.h>
 #include <time.h>
 #include <unistd.h>
@@ -11,11 +12,12 @@
 /* Marks what libsect.so exports: the wrappers, and the functions behind sect.h. */
 #define EXPORTED __attribute__((visibility("default")))
 
+/* clang-format off */
 #define LIBC_WRAPPED(X)                                                                            \
-    X(pthread_create)                                                                              \
-    X(thrd_create) X(sigaction) X(signal) X(sysv_signal) X(sigprocmask) X(pthread_sigmask)         \
-        X(sigwait) X(sigtimedwait) X(sigaltstack) X(execve) X(execvpe) X(fexecve) X(execveat)      \
-            X(exit) X(_exit) X(daemon)
+    X(pthread_create) X(thrd_create) X(sigaction) X(signal) X(sysv_signal) X(sigprocmask)          \
+    X(pthread_sigmask) X(sigsuspend) X(sigwait) X(sigtimedwait) X(sigaltstack) X(execve)           \
+    X(execvpe) X(fexecve) X(execveat) X(exit) X(_exit) X(daemon) X(prctl) X(syscall)
+/* clang-format on */
 
 #define LIBC_FIELD_(name) typeof(name) *name; /* NOLINT(bugprone-macro-parentheses) */
 

@@ -15,6 +15,9 @@ enum { SAMPLES_PER_PERIOD = 16, FIRST_HARDWARE_PERIOD = 100000, MAX_PERIOD_GROWT
 
 static const char timer_mark; /* Its address tells our timers' signals from the program's. */
 
+/* Outlives the event and the source, as a signal on its way may. */
+static _Thread_local int event_number;
+
 static uint64_t random_below(sample_source *source, uint64_t limit)
 {
     source->random += 0x9e3779b97f4a7c15;
@@ -74,7 +77,7 @@ static int open_event(sample_source *source)
     if (error)
         return error;
 
-    int file = source->event.number;
+    int file = event_number = source->event.number;
     struct f_owner_ex owner = {F_OWNER_TID, (pid_t)sys(gettid)};
     if (sys(fcntl, file, F_SETOWN_EX, &owner) || sys(fcntl, file, F_SETSIG, SAMPLING_SIGNAL) ||
         sys(fcntl, file, F_SETFL, O_ASYNC) || sys(ioctl, file, PERF_EVENT_IOC_ENABLE, 0)) {
@@ -103,8 +106,8 @@ static void start_event(sample_source *source)
                         error ? event_explain_error(error) : "no timer can be made",
                         "; see 'sect doctor'");
     } else if (process_note(NOTE_USED_TIMER) && error) {
-        console_say(event_explain_error(error), ", so the POSIX timer samples instead, at the "
-                                                "kernel's tick rate; see 'sect doctor'");
+        console_say("the POSIX timer samples in place of the task clock (",
+                    event_explain_error(error), "); see 'sect doctor'");
     }
 }
 
@@ -173,8 +176,7 @@ void source_forget(sample_source *source)
 
 bool source_raised(const siginfo_t *signal)
 {
-    /* Urgent data on a socket comes as SI_KERNEL, never as POLL_IN. */
-    return signal->si_code == POLL_IN ||
+    return (signal->si_code == POLL_IN && event_number && signal->si_fd == event_number) ||
            (signal->si_code == SI_TIMER && signal->si_value.sival_ptr == &timer_mark);
 }
 
@@ -267,8 +269,8 @@ sample_costs source_weigh(sample_source *source, const siginfo_t *signal)
     bool is_time = event_is_time(&process.event);
     if (signal->si_code == SI_TIMER)
         return is_time && source->has_timer ? weigh_tick(source) : (sample_costs){0};
-    if (signal->si_fd != source->event.number)
-        return (sample_costs){0}; /* From an event of ours that is gone, or from before exec. */
+    if (!source->has_event)
+        return (sample_costs){0};
     return (sample_costs){.event = is_time ? weigh_time_overflow(source)
                                            : weigh_counted_overflow(source)};
 }

@@ -81,9 +81,7 @@ int store_create(const process_header *header)
     store.size = store.retry_ns = 0;
     long mapping =
         descriptor_identify(&store.file, file) ? extend(file, store.page_size, false) : -EIO;
-    if (mapping < 0) {
-        sys(unlinkat, AT_FDCWD, store.path, 0);
-    } else {
+    if (mapping >= 0) {
         descriptor_keep(&store.file, file);
         process.header = memcpy((void *)mapping, header, sizeof *header);
         process.header->checksum = checksum_of_header(header);

@@ -25,6 +25,7 @@ static cache_entry (*cache)[WAYS];
 static _Atomic bool gate;
 static unsigned evictions; /* Behind the gate. */
 static _Thread_local bool reading;
+static _Thread_local unsigned fork_depth; /* A signal handler may fork inside fork. */
 
 bool rules_start(void)
 {
@@ -87,6 +88,11 @@ static bool try_lock(void)
     return !gate && !atomic_exchange(&gate, true);
 }
 
+static void unlock(void)
+{
+    atomic_store_explicit(&gate, false, memory_order_release);
+}
+
 static bool lock_briefly(void)
 {
     if (try_lock())
@@ -111,7 +117,7 @@ void rules_find(const module *in, uint64_t address, unwind_rule *rule)
     *rule = tables_read_rule(in, address, &start, &end);
     reading = false;
     remember(at, address - start, end - address - 1, *rule);
-    rules_unlock();
+    unlock();
 }
 
 bool rules_are_being_read(void)
@@ -121,11 +127,12 @@ bool rules_are_being_read(void)
 
 void rules_lock(void)
 {
-    while (!try_lock())
+    for (bool is_outermost = !fork_depth++; is_outermost && !try_lock();)
         sys(nanosleep, &(struct timespec){.tv_nsec = PATIENCE_NS}, NULL);
 }
 
 void rules_unlock(void)
 {
-    atomic_store_explicit(&gate, false, memory_order_release);
+    if (!--fork_depth)
+        unlock();
 }

@@ -61,10 +61,27 @@ EXPORTED sighandler_t sysv_signal(int number, sighandler_t handler)
     return change_handler(NEXT(sysv_signal), number, handler, SA_RESETHAND | SA_NODEFER);
 }
 
-/* What signal() is in strict ISO C. */
-EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler)
+/* Their other names. The first is what signal() means in strict ISO C. */
+EXPORTED sighandler_t __sysv_signal(int, sighandler_t) __attribute__((alias("sysv_signal")));
+EXPORTED sighandler_t bsd_signal(int, sighandler_t)
+__THROW __attribute__((alias("signal")));
+EXPORTED sighandler_t ssignal(int, sighandler_t) __attribute__((alias("signal")));
+
+EXPORTED int sigignore(int number)
 {
-    return change_handler(NEXT(sysv_signal), number, handler, SA_RESETHAND | SA_NODEFER);
+    return sigaction(number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+}
+
+EXPORTED sighandler_t sigset(int number, sighandler_t handler)
+{
+    bool holds = handler == SIG_HOLD;
+    struct sigaction before;
+    sigset_t one = {0}, blocked;
+    if (sigaddset(&one, number) ||
+        sigaction(number, holds ? NULL : &(struct sigaction){.sa_handler = handler}, &before) ||
+        sigprocmask(holds ? SIG_BLOCK : SIG_UNBLOCK, &one, &blocked))
+        return SIG_ERR;
+    return sigismember(&blocked, number) ? SIG_HOLD : before.sa_handler;
 }
 
 static signal_mask mask_after(int how, signal_mask before, signal_mask change)
@@ -106,6 +123,18 @@ EXPORTED int sigprocmask(int how, const sigset_t *change, sigset_t *before)
 EXPORTED int pthread_sigmask(int how, const sigset_t *change, sigset_t *before)
 {
     return change_mask(NEXT(pthread_sigmask), how, change, before);
+}
+
+EXPORTED int sigsuspend(const sigset_t *mask)
+{
+    thread_state *thread = current_thread;
+    if (thread)
+        thread->signals.suspended = !(*system_mask_in(mask) & SAMPLING_BIT);
+    int result = NEXT(sigsuspend)(mask);
+    if (thread)
+        thread->signals.suspended = false;
+    signals_resume(thread);
+    return result;
 }
 
 EXPORTED int sigwait(const sigset_t *set, int *number)

@@ -17,7 +17,7 @@ static void *run_thread(void *state)
 }
 
 /* NULL if the thread is to run unsampled. */
-static thread_state *prepare(void *(*routine)(void *), void *argument)
+static thread_state *prepare(void *(*routine)(void *), void *argument, bool inherits_mask)
 {
     lifetime_start(); /* Another library's constructor may run before ours. */
     if (!process_is_recording())
@@ -30,14 +30,17 @@ static thread_state *prepare(void *(*routine)(void *), void *argument)
     }
     thread->routine = routine;
     thread->argument = argument;
-    thread->signals = current_thread ? current_thread->signals : (thread_signals){0};
+    thread->signals =
+        current_thread && inherits_mask ? current_thread->signals : (thread_signals){0};
     return thread;
 }
 
 EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
                             void *(*routine)(void *), void *argument)
 {
-    thread_state *thread = prepare(routine, argument);
+    sigset_t mask;
+    bool has_own_mask = attributes && pthread_attr_getsigmask_np(attributes, &mask) == 0;
+    thread_state *thread = prepare(routine, argument, !has_own_mask);
     if (!thread)
         return NEXT(pthread_create)(id, attributes, routine, argument);
     int error = NEXT(pthread_create)(id, attributes, run_thread, thread);
@@ -48,7 +51,7 @@ EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
 
 EXPORTED int thrd_create(thrd_t *id, thrd_start_t routine, void *argument)
 {
-    thread_state *thread = prepare((void *(*)(void *))(void (*)(void))routine, argument);
+    thread_state *thread = prepare((void *(*)(void *))(void (*)(void))routine, argument, true);
     if (!thread)
         return NEXT(thrd_create)(id, routine, argument);
     int result = NEXT(thrd_create)(id, (thrd_start_t)(void (*)(void))run_thread, thread);
