@@ -100,8 +100,10 @@ typedef struct {
 static declaration declaration_at(entry_place place)
 {
     declaration result = {0};
-    Dwarf_Die die;
-    for (int hops = 0; hops < MAX_REFERENCES && (die = debug_unit_die(place)); hops++) {
+    for (int hops = 0; hops < MAX_REFERENCES && place.unit; hops++) {
+        Dwarf_Die die = debug_unit_die(place);
+        if (!die)
+            break;
         debug_entry entry;
         debug_entry_read(place.unit->session, die, &entry);
         dwarf_dealloc_die(die);
@@ -130,7 +132,7 @@ static debug_function describe(declaration declared, code_range symbol, arena *m
     debug_function function = {.name = demangle(memory, name), .file = declared.file};
     if (is_signature || (symbol.name && function.name[0] == '_'))
         function.name = symbol.name;
-    if (!declared.is_external && declared.file)
+    if (!declared.is_external && declared.file && !demangle_is_rust(name))
         function.scope = source_path_hash(declared.file);
     /* Only its line tells one bare "operator()" from the next. */
     if (!declared.is_external && !declared.linkage_name && !is_signature)

@@ -4,12 +4,24 @@
 
 struct debug_lines {
     decoder program;
+    const char *directory;
     char **files;
     Dwarf_Signed file_count;
     uint64_t first_file; /* The number of files[0]. */
     bool has_rows;
     span_list rows;
 };
+
+/* In DWARF 5 the first directory is the compiler's own, and where that is relative libdwarf puts it
+ * under itself: "./io/./io/read.c". */
+static const char *without_doubled_directory(const char *path, const char *directory)
+{
+    size_t length = strlen(directory ?: "");
+    for (size_t at = 0; at <= length + 1; at += length + 1)
+        if (!length || strncmp(path + at, directory, length) != 0 || path[at + length] != '/')
+            return path;
+    return path + length + 1;
+}
 
 static struct debug_lines *lines_of(debug_unit *unit)
 {
@@ -19,6 +31,7 @@ static struct debug_lines *lines_of(debug_unit *unit)
     lines->program = debug_unit_line_program(unit);
     if (!bytes_left(lines->program))
         return lines;
+    lines->directory = unit->entry.fields[ENTRY_DIRECTORY].string;
     lines->first_file = line_program_first_file(lines->program);
 
     int status = dwarf_srcfiles(unit->root, &lines->files, &lines->file_count, LIBDWARF_QUIET);
@@ -31,7 +44,9 @@ static struct debug_lines *lines_of(debug_unit *unit)
 static const char *file_numbered(const struct debug_lines *lines, uint64_t number)
 {
     uint64_t index = number - lines->first_file;
-    return index < (uint64_t)lines->file_count ? lines->files[index] : NULL;
+    return index < (uint64_t)lines->file_count
+               ? without_doubled_directory(lines->files[index], lines->directory)
+               : NULL;
 }
 
 const char *debug_lines_file(debug_unit *unit, entry_value number)

@@ -171,7 +171,7 @@ entry_place debug_unit_follow(debug_unit *unit, entry_value reference)
 Dwarf_Die debug_unit_die(entry_place place)
 {
     Dwarf_Die die;
-    if (!place.unit || !debug_unit_open(place.unit))
+    if (!debug_unit_open(place.unit))
         return NULL;
     if (dwarf_offdie_b(libdwarf_handle(place.unit->session), place.offset, true, &die,
                        LIBDWARF_QUIET) == DW_DLV_OK)

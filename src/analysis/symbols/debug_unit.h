@@ -75,7 +75,7 @@ typedef struct {
 /* Where a reference in one of the unit's entries leads. */
 entry_place debug_unit_follow(debug_unit *unit, entry_value reference);
 
-/* libdwarf's entry at a place, or NULL. Release it with dwarf_dealloc_die(). */
+/* libdwarf's entry at a place in some unit, or NULL. Release it with dwarf_dealloc_die(). */
 Dwarf_Die debug_unit_die(entry_place place);
 
 void debug_unit_free_list(unit_list *list);

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <libiberty/demangle.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,4 +57,12 @@ const char *demangle(arena *memory, const char *symbol)
     const char *result = plain ? arena_copy(memory, plain, strlen(plain)) : stem;
     free(plain);
     return result;
+}
+
+bool demangle_is_rust(const char *symbol)
+{
+    char *plain = rust_demangle(symbol, 0);
+    bool is_rust = plain;
+    free(plain);
+    return is_rust;
 }

@@ -1,6 +1,7 @@
 /* Turns the names that linkers see into those that programmers wrote. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/arena.h"
@@ -12,3 +13,6 @@ size_t demangle_stem_length(const char *symbol);
 /* That stem, demangled from C++, Rust or GNU Fortran. The marks that keep static functions apart
  * across a link (.lto_priv.0, .llvm.123) are dropped too. */
 const char *demangle(arena *memory, const char *symbol);
+
+/* A Rust name spells the function's whole path, so no file is needed to tell it from another. */
+bool demangle_is_rust(const char *symbol);

@@ -139,12 +139,13 @@ static code_range describe(symbol_table *table, const span *symbol, uint64_t end
     const char *name = name_at(table, index);
     /* After a link-time optimisation, only a suffix tells static namesakes apart. */
     size_t length = demangle_stem_length(name);
-    bool has_suffix = memchr(name, '.', length) && !memchr(name, '$', length);
+    bool has_suffix = memchr(name, '.', length);
+    uint64_t scope = source + (has_suffix ? hash_bytes(name, length) : 0);
     return (code_range){.start = symbol->start,
                         .size = end - symbol->start,
                         .name = demangle(memory, name),
                         .file = source ? name_at(table, source) : NULL,
-                        .scope = source + (has_suffix ? hash_bytes(name, length) : 0),
+                        .scope = demangle_is_rust(name) ? 0 : scope,
                         .order = symbol->start};
 }
 

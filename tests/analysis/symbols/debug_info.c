@@ -170,6 +170,30 @@ Test(symbols_debug_info, source_maps_replace_whole_directories)
     cr_assert_str_eq(found->frames[found->frame_count - 1].function->file, "/home/me/c/main.c");
 }
 
+Test(symbols_debug_info, a_relative_build_directory_is_in_a_path_once)
+{
+    run_ok("cp " SAMPLES "/c/* . && sed -i s,../c/,, other.c &&"
+           "gcc -O2 -gdwarf-5 -fdebug-prefix-map=$PWD=./lib *.c -o app");
+    symbols_module *module = subject_module("app", SYMBOLS_INLINES);
+    cr_assert_str_eq(subject_function(module, subject_address("app", "main"))->file,
+                     "./lib/main.c");
+}
+
+Test(symbols_debug_info, instances_of_a_generic_rust_function_are_one_across_crates)
+{
+    require_program("rustc");
+    run_ok(
+        "echo '#![no_std] #[inline(never)] pub fn pick<T: Copy>(x: &T) -> T { *x }' > base.rs &&"
+        "rustc --crate-type=lib base.rs && for type in u8 u64; do"
+        " echo \"#![no_std] pub fn on(x: &$type) -> $type { base::pick(x) }\" > on_$type.rs &&"
+        " rustc --crate-type=lib --emit=obj --edition=2018 --extern base=libbase.rlib on_$type.rs;"
+        "done && echo '{ local: *; };' > hide && gcc -shared -nostdlib on_*.o "
+        "-Wl,--version-script=hide -o app");
+    if (run("nm app | grep -c _ZN4base4pick17h | grep -x 2").status)
+        cr_skip_test("this rustc gives each instance a name of its own");
+    cr_assert_eq(count_functions(SYMBOLS_TABLES, "base::pick"), 1);
+}
+
 Test(symbols_debug_info, a_source_map_needs_an_equals_sign)
 {
     const char *maps[] = {"/build"};

@@ -47,6 +47,13 @@ static void assert_outlives(const char *build, const char *change, const char *w
 #define WITH_ID "gcc -O2 -g -Wl,--build-id " C_SAMPLE " -o app"
 #define WITHOUT_ID "gcc -O2 -g -Wl,--build-id=none " C_SAMPLE " -o app"
 
+static const symbols_binary *build_app(uint64_t *twin)
+{
+    run_ok(WITH_ID);
+    *twin = subject_address("app", "twin");
+    return subject_describe("app");
+}
+
 Test(symbols_saved_names, outlive_a_rebuild)
 {
     assert_outlives(WITH_ID, WITH_ID " -Dtwin=nwit", "has changed");
@@ -64,9 +71,8 @@ Test(symbols_saved_names, keep_the_bounds_of_a_stripped_binary_that_is_deleted)
 
 Test(symbols_saved_names, yield_to_the_binary_and_fill_in_once_it_is_stripped)
 {
-    run_ok(WITH_ID);
-    const symbols_binary *app = subject_describe("app");
-    uint64_t twin = subject_address("app", "twin");
+    uint64_t twin;
+    const symbols_binary *app = build_app(&twin);
     save_all(app);
     cr_assert_gt(symbols_find(symbols_add_binary(load(), app), twin)->frame_count, 1);
     run_ok("strip app");
@@ -75,9 +81,8 @@ Test(symbols_saved_names, yield_to_the_binary_and_fill_in_once_it_is_stripped)
 
 Test(symbols_saved_names, survive_a_second_saving_in_a_private_file)
 {
-    run_ok(WITH_ID);
-    const symbols_binary *app = subject_describe("app");
-    uint64_t twin = subject_address("app", "twin");
+    uint64_t twin;
+    const symbols_binary *app = build_app(&twin);
     save_all(app);
     run_ok("rm app instructions");
     failure why;
@@ -88,9 +93,8 @@ Test(symbols_saved_names, survive_a_second_saving_in_a_private_file)
 
 Test(symbols_saved_names, without_them_a_rebuilt_binary_gives_a_warning_and_no_names)
 {
-    run_ok(WITH_ID);
-    const symbols_binary *app = subject_describe("app");
-    uint64_t twin = subject_address("app", "twin");
+    uint64_t twin;
+    const symbols_binary *app = build_app(&twin);
     run_ok(WITH_ID " -Dtwin=nwit");
     symbols *all = load();
     assert_contains(subject_function(symbols_add_binary(all, app), twin)->name, "app+0x");
@@ -100,9 +104,8 @@ Test(symbols_saved_names, without_them_a_rebuilt_binary_gives_a_warning_and_no_n
 
 Test(symbols_saved_names, a_damaged_or_newer_file_gives_a_warning_and_no_names)
 {
-    run_ok(WITH_ID);
-    const symbols_binary *app = subject_describe("app");
-    uint64_t twin = subject_address("app", "twin");
+    uint64_t twin;
+    const symbols_binary *app = build_app(&twin);
     save_all(app);
     run_ok("rm app && mv names good");
     const char *cases[][2] = {

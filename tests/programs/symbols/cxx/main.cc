@@ -4,8 +4,14 @@ volatile int sink;
 
 namespace shapes
 {
-template <typename Number> struct box {
+template <typename Number> class box
+{
     Number side;
+
+  public:
+    explicit box(Number length) : side(length)
+    {
+    }
     __attribute__((always_inline)) Number area() const
     {
         sink = 1;
