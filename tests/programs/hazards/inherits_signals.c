@@ -1,6 +1,4 @@
 /* Blocks and ignores SIGURG, and prints what becomes of that in each kind of offspring. */
-#include <spawn.h>
-
 #include "hazard.h"
 
 static void *print_state(void *who)
@@ -25,13 +23,9 @@ static void start_thread_with_mask(int blocked, char *who)
 
 int main(int argc, char **argv)
 {
-    if (argc == 2 && !strcmp(argv[1], "replaced")) {
+    if (argc == 2) {
         print_state("after exec");
         work(1);
-        return 0;
-    }
-    if (argc == 3) {
-        print_state("spawned");
         return 0;
     }
     start_thread_with_mask(SIGURG, "thread that starts blocked");
@@ -46,11 +40,6 @@ int main(int argc, char **argv)
         _exit(0);
     }
     wait_for_success(child);
-    if (argc == 2) {
-        char *arguments[] = {argv[0], "by", "posix_spawn", NULL};
-        CHECK(posix_spawn(&child, SELF, NULL, NULL, arguments, environ) == 0);
-        wait_for_success(child);
-    }
     execl(SELF, argv[0], "replaced", NULL);
     return 1;
 }

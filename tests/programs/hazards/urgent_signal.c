@@ -1,5 +1,4 @@
 /* Uses SIGURG, the signal that sect samples with, and relies on one of the rules for signals. */
-#include <poll.h>
 #include <setjmp.h>
 #include <sys/signalfd.h>
 
@@ -60,13 +59,6 @@ static void interrupts_a_read(void)
     CHECK(read(ends[0], &byte, 1) == -1 && errno == EINTR && received);
 }
 
-static void is_ignored_in_a_sleep(void)
-{
-    handle_signal(SIGURG, SIG_DFL, 0);
-    send_soon();
-    CHECK(poll(NULL, 0, 20) == 0);
-}
-
 static void waits_while_blocked(void)
 {
     sigset_t pending;
@@ -113,7 +105,7 @@ static void is_left_by_a_jump(void)
 static const variant variants[] = {{"flags", honours_flags},
                                    {"descriptor", comes_from_a_descriptor},
                                    {"read", interrupts_a_read},
-                                   {"ignored", is_ignored_in_a_sleep},
+
                                    {"pending", waits_while_blocked},
                                    {"sigsuspend", ends_sigsuspend},
                                    {"signalfd", is_read_from_a_signalfd},

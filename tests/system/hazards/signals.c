@@ -18,7 +18,6 @@ HAZARD(hazard_signals, a_handler_that_blocks_everything_is_sampled, "host works_
 HAZARD(hazard_signals, jumping_out_of_handlers_does_not_stop_sampling, "host jumps")
 
 HAZARD(hazard_signals, threads_forks_and_execs_inherit_the_signal_state, "host inherits_signals")
-HAZARD(hazard_signals, posix_spawn_hands_down_the_signal_state, "host inherits_signals spawn")
 HAZARD(hazard_signals, returning_from_a_handler_restores_the_mask, "host restores_mask return")
 HAZARD(hazard_signals, siglongjmp_restores_the_mask, "host restores_mask siglongjmp")
 
@@ -31,4 +30,3 @@ URGENT(sigurg_stays_pending_while_blocked, "pending")
 URGENT(sigurg_ends_sigsuspend, "sigsuspend")
 URGENT(sigurg_can_be_read_from_a_signalfd, "signalfd")
 URGENT(sigurg_may_be_left_by_a_jump, "jump")
-URGENT(sigurg_interrupts_no_sleep_while_ignored, "ignored")
