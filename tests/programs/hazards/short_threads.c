@@ -39,6 +39,7 @@ static void start_threads(int count)
 
 int main(void)
 {
+    work(1);
     start_threads(100);
     int descriptors = count_descriptors(), timers = count_lines("/proc/self/timers");
     int mappings = count_lines("/proc/self/maps");
@@ -47,5 +48,4 @@ int main(void)
     CHECK(count_descriptors() <= descriptors && count_lines("/proc/self/timers") <= timers);
     CHECK(count_lines("/proc/self/maps") < mappings + 50);
     CHECK(status_field("VmRSS:") < resident_kib + 4096);
-    work(1);
 }

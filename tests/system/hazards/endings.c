@@ -23,7 +23,7 @@ static void ending_is_unknown(const trial *profiled)
 #define EXITS(name, way)                                                                           \
     HAZARD(hazard_endings, name, "host ends " way, .status = 7, .check = exited_with_a_report)
 #define DIES(name, way, number)                                                                    \
-    HAZARD(hazard_endings, name, "host ends " way, .status = 128 + (number), .killed = true,       \
+    HAZARD(hazard_endings, name, "host ends " way, .status = 128 + (number), .incomplete = true,   \
            .check = ending_is_unknown)
 
 EXITS(exit_leaves_a_report, "exit")
@@ -47,7 +47,7 @@ HAZARD(hazard_endings, the_first_thread_to_underscore_exit_sets_the_status,
 HAZARD(hazard_endings, work_in_exit_handlers_is_in_the_report, "host works_at_exit",
        .check = exited_with_a_report)
 HAZARD(hazard_endings, a_crash_in_an_exit_handler_is_no_clean_ending, "host works_at_exit abort",
-       .status = 128 + SIGABRT, .killed = true, .check = ending_is_unknown)
+       .status = 128 + SIGABRT, .incomplete = true, .check = ending_is_unknown)
 
 static void assert_one_summary(const char *command, const char *hottest)
 {

@@ -108,7 +108,7 @@ static bool admits_to_lacking(const trial *profiled, double seconds)
 static void assert_true_profile(const hazard *subject, const trial *profiled)
 {
     const json_t *report = profiled->report;
-    cr_assert_eq(json_is_true(json_object_get(report, "complete")), !subject->killed,
+    cr_assert_eq(json_is_true(json_object_get(report, "complete")), !subject->incomplete,
                  "%s: 'complete' is wrong", profiled->source);
     const char *function = subject->function ?: "work";
     if (subject->no_work || (subject->may_lack &&

@@ -30,7 +30,7 @@ typedef struct {
     const char *warning; /* Part of the one warning that the agent must give. */
     int may_warn;        /* Or how many it may give. By default it must be silent. */
 
-    bool killed;     /* The recording must not claim to be complete. */
+    bool incomplete; /* The recording must not claim to be complete. */
     bool unrecorded; /* There need be no recording. */
 
     void (*check)(const trial *profiled); /* Anything more. */

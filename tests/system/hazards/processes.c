@@ -66,7 +66,9 @@ HAZARD(hazard_processes, a_program_may_forbid_itself_files,
        "host confines setrlimit 2>&1 | cat >&2", .pieces = 2, .may_lack = true, .may_warn = 1)
 
 HAZARD(hazard_processes, a_program_is_not_killed_by_its_own_sandbox, "host sandboxes_itself",
-       .may_warn = 1, .unrecorded = true)
+       .warning = "sandbox", .incomplete = true)
+HAZARD(hazard_processes, threads_may_enter_sandboxes_at_once, "host sandboxes_threads",
+       .warning = "sandbox", .incomplete = true, .no_work = true)
 
 Test(hazard_processes, a_program_may_enter_a_user_namespace)
 {
