@@ -15,6 +15,7 @@
 #include "agent/summary.h"
 #include "agent/thread.h"
 #include "agent/unwind/rules.h"
+#include "base/units.h"
 
 /* What runs the destructors of C++ thread-locals, which exit() does before all else. */
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
@@ -23,7 +24,7 @@ extern void *__dso_handle;
 /* Kept for forked children, since a program may overwrite its arguments and environment. */
 static process_header header;
 static bool has_unwinder;
-static _Atomic bool reported;
+static _Atomic bool reported, retiring;
 static _Thread_local bool finishes_after_fork;
 
 static bool open_recording(void)
@@ -68,14 +69,22 @@ static void report_once(void)
     process.reporting = false;
 }
 
+static void wait_for_retirement(void)
+{
+    while (retiring && !process.retired && process_is_current())
+        sys(nanosleep, &(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
+}
+
 /* A thread that comes to end the process while another writes the report would, without us, have
  * been too late. It must not get to choose the exit status. */
 static bool is_ours_to_end(void)
 {
-    if (process.reporting && process_is_current())
+    if (process.reporting && !retiring && process_is_current())
         for (;;)
             sys(ppoll, NULL, 0, NULL, NULL);
-    return process_is_recording() && process_is_current();
+    bool is_ours = process_is_recording() && process_is_current();
+    wait_for_retirement();
+    return is_ours && !process.retired;
 }
 
 /* Signals must be blocked. */
@@ -114,7 +123,10 @@ void lifetime_retire(void)
     if (!is_ours_to_end())
         return;
     signal_mask mask = system_block_signals();
-    if (atomic_exchange(process.recording, false)) {
+    if (atomic_exchange(&retiring, true)) {
+        wait_for_retirement();
+    } else {
+        *process.recording = false;
         if (process_note(NOTE_SANDBOXED))
             console_say("the recording ends here: the program's sandbox forbids our system calls");
         log_ending(ENDING_NONE);
@@ -175,6 +187,7 @@ static void after_fork_in_parent(void)
 static void after_fork_in_child(void)
 {
     rules_unlock();
+    process.retired = retiring;
     if (process.retired)
         return;
     signal_mask mask = system_block_signals();
