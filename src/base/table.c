@@ -114,6 +114,14 @@ static json_t *row_json(const table *result, const table_cell *cells)
 }
 
 /* A row at a time, so that memory does not grow with the table, and each has its own line. */
+json_t *table_json_strings(const char *const *strings, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, table_json_string(strings[i]));
+    return list;
+}
+
 void table_print_json(const table *result, json_t *head, const char *key, FILE *out)
 {
     fputs("{\n", out);

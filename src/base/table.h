@@ -94,6 +94,7 @@ const char *table_printable(arena *memory, const char *string);
 
 /* A JSON string of any bytes: those that are not UTF-8 become the four characters \xNN. */
 json_t *table_json_string(const char *string);
+json_t *table_json_strings(const char *const *strings, size_t count);
 
 /* Prints one object: the fields of `head`, which may be NULL, and then the rows under `key`.
  * Releases `head`. */

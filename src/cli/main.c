@@ -18,6 +18,8 @@ static int help_command(int argc, char **argv);
 
 static const command commands[] = {
     {"record", record_command, "run a program and sample it"},
+    {"report", report_command, "show where the time went"},
+    {"summary", summary_command, NULL},
     {"doctor", doctor_command, "say what works on this machine, and why"},
     {"events", events_command, "list what can be sampled or counted"},
     {"help", help_command, "show a command's flags, with examples"},

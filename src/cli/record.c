@@ -1,8 +1,11 @@
 /* sect record: runs a program with the agent in it. */
+#include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/child.h"
@@ -11,6 +14,7 @@
 #include "cli/preload.h"
 #include "cli/program.h"
 #include "cli/record_settings.h"
+#include "cli/summary.h"
 #include "format/run.h"
 
 static const command_syntax syntax = {
@@ -77,6 +81,41 @@ static void give_up_output(const run_identity *run, bool existed)
         rmdir(run->directory);
 }
 
+static bool has_process(const char *directory)
+{
+    DIR *listing = opendir(directory);
+    if (!listing)
+        return false;
+    const struct dirent *entry;
+    while ((entry = readdir(listing)) && fnmatch("*" PROCESS_FILE_SUFFIX, entry->d_name, 0))
+        continue;
+    bool found = entry != NULL;
+    closedir(listing);
+    return found;
+}
+
+/* The reason goes where the report would have been. */
+static void explain_emptiness(const run_identity *run, const program *target)
+{
+    const char *reason = target->reach == REACH_ALL
+                             ? "the agent did not start in the program: see 'sect doctor'"
+                             : target->obstacle.text;
+    char path[PATH_MAX];
+    umask(S_IRWXG | S_IRWXO);
+    FILE *report = fopen(path_in(run, RECORDING_REPORT_FILE, path), "wxe");
+    if (report) {
+        char printable[4 * sizeof(failure)];
+        text line = TEXT_IN(printable);
+        text_add_printable(&line, reason);
+        fprintf(report, "Nothing was recorded: %s\n", line.bytes);
+        fclose(report);
+    }
+    if (target->reach == REACH_ALL)
+        message_print("nothing was recorded, because %s", reason);
+    else
+        message_print("nothing was recorded in %s", run->directory);
+}
+
 static int record(const settings *chosen, const program *target, char **arguments)
 {
     bool output_existed = chosen->output && access(chosen->output, F_OK) == 0;
@@ -95,6 +134,11 @@ static int record(const settings *chosen, const program *target, char **argument
             give_up_output(&attempt->run, output_existed);
         return message_error(EXIT_FAILURE, "%s", attempt->why.text);
     }
+    failure why;
+    if (!has_process(attempt->run.directory))
+        explain_emptiness(&attempt->run, target);
+    else if (!summary_write(attempt->run.directory, chosen->quiet, &why))
+        message_print("%s", why.text);
     return child_imitate_ending(wait_status);
 }
 

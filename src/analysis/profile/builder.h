@@ -1,0 +1,68 @@
+/* What the views share while a profile is being built. */
+#pragma once
+
+#include "analysis/profile/selection.h"
+
+typedef struct {
+    profile *result;
+    const profile_query *query;
+    const recording *run;
+    code_names *names;
+    selection chosen;
+    counter_layout counters;
+
+    profile_cost *stacks; /* Of the chosen samples that end at each frame. */
+    double *passes;       /* How many of them end at it or pass through it. */
+    /* What was counted and not sampled is in no moment, phase or code, so most filters drop it. */
+    bool takes_unsampled;
+    double startup_cost, unsampled_cost;
+} builder;
+
+static inline void cost_add(profile_cost *sum, const profile_cost *part)
+{
+    sum->cost += part->cost;
+    sum->system += part->system;
+    sum->samples += part->samples;
+    sum->squares += part->squares;
+    sum->counted += part->counted;
+}
+
+static inline void cost_add_sample(profile_cost *sum, const recording_sample *sample)
+{
+    sum->cost += sample->cost;
+    sum->system += sample->kind == SAMPLE_KERNEL_TICK ? sample->cost : 0;
+    sum->samples++;
+    sum->squares += sample->cost * sample->cost;
+}
+
+static inline void cost_add_counted(profile_cost *sum, double cost)
+{
+    sum->cost += cost;
+    sum->counted += cost;
+}
+
+/* The cost of a leaf of a section tree, whose samples all weigh the same. */
+profile_cost cost_of_leaf(const section *leaf);
+
+/* Whether the filter takes this section of a --sections-only recording. */
+bool builder_takes_section(const builder *build, const recording_section *part);
+
+/* The result is valid until the next row is added. */
+profile_row *builder_add_row(builder *build, const char *name);
+
+/* Adds "(start-up)" and "(not sampled)", where they are above 0. */
+void builder_add_counted_rows(builder *build, double startup_cost, double unsampled_cost);
+
+void builder_add_counters(builder *build, profile_row *row, counters_handle counters);
+
+/* Whether an interval's counters belong to what the time filter takes, and not to a pause. */
+bool builder_takes_interval(const builder *build, const recording_interval *interval);
+
+/* Each view adds its rows. */
+void view_code(builder *build); /* Functions, lines or modules. */
+void view_tree(builder *build);
+void view_sections(builder *build);
+void view_threads(builder *build);
+void view_processes(builder *build);
+void view_cpus(builder *build);
+void view_phases(builder *build);

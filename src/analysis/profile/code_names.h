@@ -1,0 +1,26 @@
+/* Names the modules and addresses of one recording, each on first use. */
+#pragma once
+
+#include "analysis/recording/recording.h"
+#include "analysis/symbols/symbols.h"
+
+typedef struct {
+    const recording *run;
+    symbols *symbols;
+    symbols_module **modules;           /* One for each of the recording's, or NULL so far. */
+    const symbols_location **locations; /* The same. */
+} code_names;
+
+/* `directory` is the recording's, and `run` must outlive `names`. */
+bool code_names_open(code_names *names, const recording *run, const char *directory,
+                     const symbols_options *options, failure *why);
+void code_names_close(code_names *names);
+
+symbols_module *code_names_module(code_names *names, uint32_t module);
+const symbols_location *code_names_location(code_names *names, uint32_t location);
+
+/* The function whose code holds the address, whatever was inlined into it. */
+static inline const symbols_function *code_names_outermost(const symbols_location *location)
+{
+    return location->frames[location->frame_count - 1].function;
+}

@@ -1,0 +1,197 @@
+#include "analysis/profile/profile.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/profile/builder.h"
+#include "base/macros.h"
+
+static const struct {
+    void (*add_rows)(builder *build);
+    bool works_without_samples;
+} views[] = {
+    [VIEW_FUNCTION] = {view_code, false},    [VIEW_SECTION] = {view_sections, true},
+    [VIEW_LINE] = {view_code, false},        [VIEW_MODULE] = {view_code, true},
+    [VIEW_THREAD] = {view_threads, false},   [VIEW_PHASE] = {view_phases, true},
+    [VIEW_PROCESS] = {view_processes, true}, [VIEW_CPU] = {view_cpus, false},
+    [VIEW_TOP_DOWN] = {view_tree, false},    [VIEW_BOTTOM_UP] = {view_tree, false},
+};
+
+profile_cost cost_of_leaf(const section *leaf)
+{
+    return (profile_cost){.cost = leaf->cost,
+                          .system = leaf->system_cost,
+                          .samples = leaf->hits,
+                          .squares = leaf->hits > 0 ? leaf->cost * leaf->cost / leaf->hits : 0};
+}
+
+bool builder_takes_section(const builder *build, const recording_section *part)
+{
+    return build->chosen.processes[part->process] && build->chosen.modules[part->leaf.module];
+}
+
+profile_row *builder_add_row(builder *build, const char *name)
+{
+    return array_push(&build->result->rows,
+                      (profile_row){.name = name, .cpu = RECORDING_NONE, .counter_coverage = NAN});
+}
+
+static void add_counted_row(builder *build, const char *name, double cost)
+{
+    if (cost < 0.5)
+        return;
+    profile_row *row = builder_add_row(build, name);
+    cost_add_counted(&row->self, cost);
+    row->total = row->self;
+    row->counted = true;
+}
+
+void builder_add_counted_rows(builder *build, double startup_cost, double unsampled_cost)
+{
+    add_counted_row(build, "(start-up)", startup_cost);
+    add_counted_row(build, "(not sampled)", unsampled_cost);
+}
+
+void builder_add_counters(builder *build, profile_row *row, counters_handle counters)
+{
+    counter_set set = recording_counters(build->run, counters);
+    counter_sum_add(&row->counters, &set, &build->counters, &build->result->memory);
+}
+
+bool builder_takes_interval(const builder *build, const recording_interval *interval)
+{
+    uint32_t unkept = 1U << COUNTER_UNKEPT_EVENT_COST | 1U << COUNTER_UNKEPT_TICK_COST;
+    return interval->start_ns >= build->chosen.filter.from_ns &&
+           interval->end_ns <= build->chosen.filter.to_ns &&
+           !(recording_counters(build->run, interval->counters).present & unkept);
+}
+
+static void add_up_samples(builder *build)
+{
+    const recording *run = build->run;
+    profile *result = build->result;
+    selection_each(thread, sample, &build->chosen, run)
+        cost_add_sample(&build->stacks[sample->stack], sample);
+    for (size_t i = run->frames.count; i-- > NODE_FIRST;) {
+        cost_add(&result->total, &build->stacks[i]);
+        build->passes[i] += build->stacks[i].samples;
+        build->passes[run->frames.items[i].caller] += build->passes[i];
+    }
+    result->whole_stacks =
+        result->total.samples > 0 ? build->passes[NODE_WHOLE] / result->total.samples : NAN;
+
+    array_each(part, &run->sections) {
+        profile_cost cost = cost_of_leaf(&part->leaf);
+        if (builder_takes_section(build, part))
+            cost_add(&result->total, &cost);
+    }
+}
+
+static void add_up_unsampled(builder *build)
+{
+    const recording *run = build->run;
+    const selection *chosen = &build->chosen;
+    build->takes_unsampled = !chosen->by_time && !chosen->by_code && chosen->phases[0];
+    for (size_t i = 0; build->takes_unsampled && i < run->threads.count; i++) {
+        build->startup_cost += chosen->threads[i] * run->threads.items[i].startup_cost;
+        build->unsampled_cost += chosen->threads[i] * run->threads.items[i].unsampled_cost;
+    }
+    bool takes_rest = build->takes_unsampled && !chosen->filter.thread;
+    for (size_t i = 0; takes_rest && i < run->processes.count; i++) {
+        build->startup_cost += chosen->processes[i] * run->processes.items[i].startup_cost;
+        build->unsampled_cost += chosen->processes[i] * run->processes.items[i].unsampled_cost;
+    }
+    cost_add_counted(&build->result->total, build->startup_cost + build->unsampled_cost);
+}
+
+static int compare_identities(const profile_row *a, const profile_row *b)
+{
+    return strcmp(a->name, b->name)
+               ?: strcmp(a->module ?: "", b->module ?: "") ?: COMPARE(a->line, b->line);
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const profile_row *a = left, *b = right;
+    int by_self = COMPARE(b->self.cost, a->self.cost),
+        by_total = COMPARE(b->total.cost, a->total.cost);
+    int by_wall = a->durations && b->durations ? COMPARE(b->durations->wall, a->durations->wall)
+                                               : !a->durations - !b->durations;
+    profile_order order = *(const profile_order *)context;
+    int first = order == ORDER_TOTAL    ? by_total
+                : order == ORDER_SYSTEM ? COMPARE(b->self.system, a->self.system)
+                : order == ORDER_NAME   ? compare_identities(a, b)
+                                        : by_self;
+    return first ?: by_self ?: by_total ?: by_wall ?: compare_identities(a, b);
+}
+
+static bool check_query(const recording *run, const profile_query *query, failure *why)
+{
+    const profile_filter *filter = &query->filter;
+    if (!run->sections_only)
+        return true;
+    if (!views[query->view].works_without_samples)
+        return fail(why, "this recording was made with --sections-only, so it has no samples: use "
+                         "--by section, module, process or phase, or record again without it");
+    bool fits = query->view == VIEW_PHASE ? !filter->process && !filter->module : !filter->phase;
+    if (!fits || filter->thread || filter->function || filter->from_ns ||
+        filter->to_ns < UINT64_MAX || filter->cpu < UINT64_MAX)
+        return fail(why, "this recording was made with --sections-only, so it has no samples to "
+                         "filter: its costs take only --process and --module, its phases --phase");
+    return true;
+}
+
+static void add_rows(builder *build)
+{
+    profile *result = build->result;
+    build->stacks = memory_allocate(build->run->frames.count, sizeof *build->stacks);
+    build->passes = memory_allocate(build->run->frames.count, sizeof *build->passes);
+    add_up_samples(build);
+    add_up_unsampled(build);
+    views[result->view].add_rows(build);
+    free(build->stacks);
+    free(build->passes);
+
+    profile_order order = build->query->order;
+    if (result->view < VIEW_TOP_DOWN && result->rows.count)
+        qsort_r(result->rows.items, result->rows.count, sizeof(profile_row), compare_rows, &order);
+}
+
+bool profile_build(profile *result, code_names *names, const profile_query *query, failure *why)
+{
+    *result = (profile){.run = names->run, .view = query->view, .has_costs = true};
+    builder build = {.result = result,
+                     .query = query,
+                     .run = names->run,
+                     .names = names,
+                     .counters = counter_layout_of(names->run)};
+    bool possible = check_query(names->run, query, why) &&
+                    selection_make(&build.chosen, names, &query->filter, why);
+    if (possible)
+        add_rows(&build);
+    selection_free(&build.chosen);
+    return possible;
+}
+
+void profile_free(profile *result)
+{
+    array_free(&result->rows);
+    array_free(&result->notes);
+    arena_free(&result->memory);
+}
+
+/* The variance of a weighted proportion. As in Agresti and Coull's interval, two typical samples
+ * are added to each side, so that a share near 0 or 1 does not look certain. */
+double profile_error(const profile *result, const profile_cost *part)
+{
+    const profile_cost *all = &result->total;
+    double sampled = all->cost - all->counted;
+    if (!(sampled > 0 && all->squares > 0))
+        return NAN;
+    double typical = all->squares / sampled, weight = sampled + 4 * typical;
+    double share = (part->cost - part->counted + 2 * typical) / weight;
+    double inside = part->squares + 2 * typical * typical;
+    double outside = MAX(all->squares - part->squares, 0) + 2 * typical * typical;
+    double deviation = sqrt(inside * (1 - share) * (1 - share) + outside * share * share) / weight;
+    return 1.96 * deviation * sampled / all->cost;
+}

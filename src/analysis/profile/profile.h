@@ -1,0 +1,103 @@
+/* Adds up a recording's costs, in one of several views. Costs are in the recording's unit, and
+ * every view's `self` costs add up to the profile's total. A number that is not known is NAN. */
+#pragma once
+
+#include "analysis/profile/code_names.h"
+#include "analysis/profile/counter_sum.h"
+
+#define PROFILE_VIEW_NAMES "function|section|line|module|thread|phase|process|cpu"
+typedef enum {
+    VIEW_FUNCTION,
+    VIEW_SECTION,
+    VIEW_LINE,
+    VIEW_MODULE,
+    VIEW_THREAD,
+    VIEW_PHASE,
+    VIEW_PROCESS,
+    VIEW_CPU,
+    VIEW_TOP_DOWN,
+    VIEW_BOTTOM_UP,
+} profile_view;
+
+#define PROFILE_ORDER_NAMES "self|total|system|name"
+typedef enum { ORDER_SELF, ORDER_TOTAL, ORDER_SYSTEM, ORDER_NAME } profile_order;
+
+/* A sample must pass every filter. Start from PROFILE_EVERYTHING. */
+typedef struct {
+    const char *phase;    /* A path, and what is under it. */
+    const char *thread;   /* A tid or a name. */
+    const char *process;  /* A pid or a name. */
+    const char *module;   /* Where the sampled address is. */
+    const char *function; /* Anywhere on the stack. */
+    uint64_t from_ns, to_ns;
+    uint64_t cpu;
+} profile_filter;
+
+#define PROFILE_EVERYTHING ((profile_filter){.to_ns = UINT64_MAX, .cpu = UINT64_MAX})
+
+typedef struct {
+    profile_view view;
+    profile_order order; /* A tree is always ordered by total. */
+    profile_filter filter;
+    double min_share; /* A tree leaves out branches below it. */
+} profile_query;
+
+typedef struct {
+    double cost, system;
+    double samples;
+    double squares; /* The sum of the samples' squared costs, from which errors follow. */
+    double counted; /* The part of `cost` that no sample stands for. */
+} profile_cost;
+
+typedef struct {
+    uint64_t start, size, min, max;
+    const char *functions; /* Those that it holds, with commas between. */
+    double returns;
+} profile_section;
+
+/* In nanoseconds. */
+typedef struct {
+    double count, open;
+    double wall, median, p99;
+    bool approximate; /* The median and p99 come from a histogram. */
+} profile_durations;
+
+typedef struct {
+    const char *name;
+    const char *module; /* Or NULL, as for every pointer here. */
+    const char *file;   /* Of a line, a function's definition, or a module. */
+    uint32_t line;      /* Or 0. */
+    uint32_t cpu;       /* Or RECORDING_NONE. */
+    profile_cost self, total;
+    bool counted;   /* Its cost is the kernel's count, with no sampling error. */
+    bool estimated; /* Part of its cost is a share of a larger section's. */
+
+    bool inlined, last_child; /* In a tree, where each row is followed by its children. */
+    uint32_t depth;
+
+    const recording_thread *thread;
+    const recording_process *process;
+    const profile_section *section;
+    const profile_durations *durations;
+    counter_sum *counters;
+    double counter_coverage; /* The part of a phase's cost that its counters cover. */
+} profile_row;
+
+typedef struct {
+    const recording *run;
+    profile_view view;
+    profile_cost total;
+    double whole_stacks; /* The share of samples whose stacks reach an entry point. */
+    bool has_costs;      /* False for phases without samples: see `notes`. */
+    ARRAY(profile_row) rows;
+    ARRAY(const char *) notes; /* Why something is absent. */
+    arena memory;
+} profile;
+
+/* Fails when a filter matches nothing, or the recording lacks what the query needs. The result
+ * points into `names` and its recording. */
+bool profile_build(profile *result, code_names *names, const profile_query *query, failure *why);
+void profile_free(profile *result);
+
+/* Half the width of the 95% interval around the share that `part` has of the total. */
+double profile_error(const profile *result, const profile_cost *part);

@@ -1,0 +1,161 @@
+/* The views that follow stacks: functions, lines, modules and the call trees. */
+#include "analysis/profile/builder.h"
+#include "analysis/profile/call_tree.h"
+#include "base/hash.h"
+
+/* The chosen stacks, as a tree whose keys are rows. */
+typedef struct {
+    builder *build;
+    call_tree tree;
+    uint32_t *nodes; /* For each of the recording's frames, the node of its innermost part. */
+    map rows;
+} code_tree;
+
+static uint32_t row_of_module(code_tree *code, uint32_t module)
+{
+    builder *build = code->build;
+    /* Every process has its own module for code in no file, and they make one row. */
+    const char *path = build->run->modules.items[module].path;
+    uint32_t index = map_intern(&code->rows, 0, (uintptr_t)path, build->result->rows.count);
+    if (index == build->result->rows.count) {
+        const char *name = symbols_module_name(code_names_module(build->names, module));
+        profile_row *row = builder_add_row(build, name);
+        row->module = name;
+        row->file = path;
+    }
+    return index;
+}
+
+static uint32_t row_of_frame(code_tree *code, const symbols_frame *frame)
+{
+    profile *result = code->build->result;
+    bool by_line = result->view == VIEW_LINE;
+    uint64_t line = by_line ? hash_mix((uintptr_t)frame->file) + frame->line : 0;
+    uint32_t index = map_intern(&code->rows, frame->function->index, line, result->rows.count);
+    if (index == result->rows.count) {
+        profile_row *row = builder_add_row(code->build, frame->function->name);
+        row->module = frame->function->module;
+        row->file = by_line ? frame->file : frame->function->file;
+        row->line = by_line ? frame->line : 0;
+    }
+    return index;
+}
+
+static uint32_t add_location(code_tree *code, uint32_t node, uint32_t location)
+{
+    builder *build = code->build;
+    if (build->result->view == VIEW_MODULE) {
+        uint32_t row = row_of_module(code, build->run->locations.items[location].module);
+        return call_tree_child(&code->tree, node, row, false);
+    }
+    const symbols_location *named = code_names_location(build->names, location);
+    for (uint32_t i = named->frame_count; i-- > 0;)
+        node = call_tree_child(&code->tree, node, row_of_frame(code, &named->frames[i]),
+                               i + 1 < named->frame_count);
+    return node;
+}
+
+static code_tree grow_tree(builder *build, bool mark_cuts)
+{
+    const recording *run = build->run;
+    code_tree code = {
+        build, call_tree_new(), memory_allocate(run->frames.count, sizeof(uint32_t)), {0}};
+    if (mark_cuts && build->passes[NODE_CUT] > 0) {
+        code.nodes[NODE_CUT] = call_tree_child(&code.tree, 0, build->result->rows.count, false);
+        builder_add_row(build, "(cut)");
+    }
+    for (size_t i = NODE_FIRST; i < run->frames.count; i++) {
+        const recording_frame *frame = &run->frames.items[i];
+        if (build->passes[i] == 0)
+            continue;
+        code.nodes[i] = add_location(&code, code.nodes[frame->caller], frame->location);
+        cost_add(&code.tree.nodes.items[code.nodes[i]].self, &build->stacks[i]);
+    }
+    array_each(part, &run->sections) {
+        if (!builder_takes_section(build, part) || part->leaf.hits == 0)
+            continue;
+        uint32_t node =
+            call_tree_child(&code.tree, 0, row_of_module(&code, part->leaf.module), false);
+        profile_cost cost = cost_of_leaf(&part->leaf);
+        cost_add(&code.tree.nodes.items[node].self, &cost);
+    }
+    call_tree_add_up(&code.tree);
+    return code;
+}
+
+static void free_tree(code_tree *code)
+{
+    call_tree_free(&code->tree);
+    map_free(&code->rows);
+    free(code->nodes);
+}
+
+/* A row's total comes from its outermost nodes alone, so that recursion counts once. */
+static void flatten(call_tree *tree, profile *result)
+{
+    uint32_t *on_stack = memory_allocate(result->rows.count, sizeof *on_stack);
+    call_tree_link(tree, 0);
+    for (uint32_t at = 0, next, left; (next = call_tree_next(tree, at, &left)); at = next) {
+        for (; left; left--, at = tree->nodes.items[at].parent)
+            on_stack[tree->nodes.items[at].key]--;
+        const call_node *node = &tree->nodes.items[next];
+        cost_add(&result->rows.items[node->key].self, &node->self);
+        if (!on_stack[node->key]++)
+            cost_add(&result->rows.items[node->key].total, &node->total);
+    }
+    free(on_stack);
+}
+
+static void add_sample_counters(const code_tree *code)
+{
+    builder *build = code->build;
+    selection_each(thread, sample, &build->chosen, build->run) {
+        uint32_t row = code->tree.nodes.items[code->nodes[sample->stack]].key;
+        builder_add_counters(build, &build->result->rows.items[row], sample->counters);
+    }
+}
+
+void view_code(builder *build)
+{
+    code_tree code = grow_tree(build, false);
+    flatten(&code.tree, build->result);
+    if (recording_has_flag(build->run, PROCESS_SAMPLE_COUNTERS))
+        add_sample_counters(&code);
+    free_tree(&code);
+    builder_add_counted_rows(build, build->startup_cost, build->unsampled_cost);
+}
+
+/* Replaces the rows, which were one a function, with one a node. */
+static void list_nodes(const call_tree *tree, profile *result)
+{
+    typeof(result->rows) functions = result->rows;
+    result->rows = (typeof(result->rows)){0};
+    uint32_t depth = 0;
+    for (uint32_t at = 0, left; (at = call_tree_next(tree, at, &left)); depth++) {
+        const call_node *node = &tree->nodes.items[at];
+        profile_row *row = array_push(&result->rows, functions.items[node->key]);
+        depth -= left;
+        row->depth = depth;
+        row->self = node->self;
+        row->total = node->total;
+        row->inlined = node->inlined;
+        row->last_child = !node->next_sibling;
+    }
+    array_free(&functions);
+}
+
+void view_tree(builder *build)
+{
+    double min_cost = build->query->min_share * build->result->total.cost;
+    code_tree code = grow_tree(build, true);
+    if (build->result->view == VIEW_BOTTOM_UP) {
+        call_tree inverse = call_tree_invert(&code.tree, min_cost);
+        call_tree_free(&code.tree);
+        code.tree = inverse;
+    }
+    call_tree_link(&code.tree, min_cost);
+    list_nodes(&code.tree, build->result);
+    free_tree(&code);
+    builder_add_counted_rows(build, build->startup_cost >= min_cost ? build->startup_cost : 0,
+                             build->unsampled_cost >= min_cost ? build->unsampled_cost : 0);
+}

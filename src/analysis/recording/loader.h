@@ -1,0 +1,56 @@
+/* What the parts of the reader share while a recording is being read. */
+#pragma once
+
+#include "analysis/recording/process_file.h"
+#include "analysis/recording/recording.h"
+#include "base/map.h"
+#include "format/codec.h"
+
+/* Lasts for the whole recording. The maps find what is already in `run`. */
+typedef struct {
+    recording *run;
+    int directory;
+    map modules, locations, frames, phases;
+} loader;
+
+/* Lasts for one process. The maps turn its own numbers into the recording's. */
+typedef struct {
+    loader *all;
+    recording *run;
+    uint32_t index;
+    recording_process *process;
+    map threads, modules, frames, phases, counters;
+    ARRAY(const char *) counter_names; /* Of the program's own counters. */
+    bool refers_to_nothing;            /* A number was used and never defined. */
+} process_loader;
+
+/* processes.c: reads the headers into `processes`, in order, and links each exec. */
+bool processes_load(loader *load, const char *path, failure *why);
+
+/* stacks.c */
+void stacks_define_module(process_loader *load, decoder *fields);
+/* Takes the fields of every RECORD_FRAMES, and reorders them. */
+void stacks_define_frames(process_loader *load, decoder *records, size_t count);
+uint32_t stacks_module(process_loader *load, uint64_t number);
+/* The frame for a sampled address under the process's node `callers`. */
+uint32_t stacks_leaf(process_loader *load, uint64_t callers, uint64_t module, uint64_t address);
+
+/* markers.c */
+void markers_define(process_loader *load, const process_file *file);
+uint32_t markers_phase(process_loader *load, uint64_t number);
+void markers_add_value(process_loader *load, uint64_t number, uint64_t time_ns, uint64_t bits);
+/* Makes instances of what a thread logged, where each beginning is listed as an open instance. */
+void markers_match_instances(recording *run, recording_thread *thread);
+/* Once every process is read. */
+void markers_finish(loader *load);
+
+/* log.c: reads the rest of a process's file, with raw costs. */
+void log_load(loader *all, uint32_t index);
+/* A string field, from the recording's pool. */
+const char *log_decode_name(recording *run, decoder *fields);
+
+/* costs.c: calibrates them. On entry each thread's `startup_cost` is its CPU clock then. */
+void costs_calibrate(recording *run);
+
+/* warnings.c: adds what the processes' notes and endings mean for the numbers. */
+void warnings_add(recording *run);

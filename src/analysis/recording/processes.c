@@ -1,0 +1,220 @@
+/* Finds a recording's processes, and puts them on one clock. */
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+
+#include "analysis/recording/loader.h"
+#include "base/hash.h"
+#include "base/macros.h"
+
+enum { MAX_FILE_WARNINGS = 3 };
+
+static const char *intern_field(recording *run, char *field, size_t size)
+{
+    field[size - 1] = '\0';
+    return string_pool_intern(&run->strings, field);
+}
+
+static recording_ending ending_of(const process_header *header, bool locked)
+{
+    if (header->ending == ENDING_EXIT)
+        return ENDED_EXIT;
+    if (header->ending == ENDING_EXEC)
+        return ENDED_EXEC;
+    return locked ? ENDED_RUNNING : ENDED_UNKNOWN;
+}
+
+static recording_process describe(recording *run, const char *file, process_header *header,
+                                  bool locked)
+{
+    return (recording_process){
+        .file = arena_copy(&run->memory, file, strlen(file)),
+        .host = intern_field(run, header->host, sizeof header->host),
+        .program = intern_field(run, header->program, sizeof header->program),
+        .command = intern_field(run, header->command, sizeof header->command),
+        .event = intern_field(run, header->event, sizeof header->event),
+        .counter_names = intern_field(run, header->counters, sizeof header->counters),
+        .pid = header->pid,
+        .parent_pid = header->parent_pid,
+        .rank = header->rank,
+        .pid_namespace = header->pid_namespace,
+        .flags = header->flags,
+        .notes = header->notes,
+        .event_error = header->event_error,
+        .ended = ending_of(header, locked),
+        .chunks = header->chunks,
+        .shape = header->sections,
+        .end_ns = header->updated_ns,
+        .start_monotonic_ns = header->start_ns,
+        .start_wall_ns = header->start_wall_ns,
+        .period = header->period,
+        .frequency = header->frequency,
+        .tick_ns = header->tick_ns,
+        .interval_ns = header->interval_ns,
+        .lost = header->lost,
+        .paused_cost = header->paused_cost,
+        .peak_rss_bytes = header->peak_rss_bytes,
+        .start_cpu_ns = header->start_cpu_ns,
+        .cpu_ns = MAX(header->cpu_ns, header->start_cpu_ns),
+        .user_ns = header->user_ns,
+        .system_ns = header->system_ns,
+        .main_thread = RECORDING_NONE,
+    };
+}
+
+static int is_process_file(const struct dirent *entry)
+{
+    const char *dot = strrchr(entry->d_name, '.');
+    return dot && strcmp(dot, PROCESS_FILE_SUFFIX) == 0;
+}
+
+typedef struct {
+    unsigned bad, unwritten;
+    failure first_bad;
+} file_tally;
+
+static void read_header(loader *load, const char *name, file_tally *files)
+{
+    recording *run = load->run;
+    process_header header;
+    bool locked;
+    failure why;
+    header_state state = process_file_read_header(load->directory, name, &header, &locked, &why);
+    if (state == HEADER_WHOLE) {
+        array_push(&run->processes, describe(run, name, &header, locked));
+        return;
+    }
+    run->complete = false;
+    if (state == HEADER_UNWRITTEN) {
+        files->unwritten += !locked;
+        return;
+    }
+    if (!files->bad++)
+        files->first_bad = why;
+    if (files->bad <= MAX_FILE_WARNINGS)
+        array_push(&run->warnings,
+                   arena_format(&run->memory, "%s; that process is left out", why.text));
+}
+
+static bool read_headers(loader *load, const char *path, failure *why)
+{
+    recording *run = load->run;
+    struct dirent **entries;
+    int count = scandirat(load->directory, ".", &entries, is_process_file, alphasort);
+    if (count < 0)
+        return fail(why, "cannot list %s: %s", path, strerror(errno));
+    file_tally files = {0};
+    for (int i = 0; i < count; i++) {
+        read_header(load, entries[i]->d_name, &files);
+        free(entries[i]);
+    }
+    free(entries);
+
+    if (!run->processes.count && files.bad)
+        return fail(why, "nothing can be read from %s: %s", path, files.first_bad.text);
+    if (!run->processes.count)
+        return fail(why,
+                    "%s holds no process: the program has yet to start, was killed while "
+                    "starting, or could not load libsect.so",
+                    path);
+    if (files.bad > MAX_FILE_WARNINGS)
+        array_push(&run->warnings, arena_format(&run->memory, "%u more processes are left out too",
+                                                files.bad - MAX_FILE_WARNINGS));
+    if (files.unwritten)
+        array_push(
+            &run->warnings,
+            arena_format(&run->memory, "%u %s empty: killed while starting, or cut short",
+                         files.unwritten,
+                         files.unwritten == 1 ? "process's file is" : "processes' files are"));
+    return true;
+}
+
+static int compare_monotonic(const void *left, const void *right)
+{
+    const recording_process *a = left, *b = right;
+    return strcmp(a->host, b->host)
+               ?: COMPARE(a->start_monotonic_ns, b->start_monotonic_ns) ?: strcmp(a->file, b->file);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    const recording_process *a = left, *b = right;
+    return COMPARE(a->start_ns, b->start_ns) ?: compare_monotonic(a, b);
+}
+
+/* The wall clock can be set, so it only places each host's first process. */
+static void order_by_start(recording *run)
+{
+    array_sort(&run->processes, compare_monotonic);
+    const recording_process *first = run->processes.items;
+    array_each(process, &run->processes) {
+        if (process->host != first->host)
+            first = process;
+        process->start_ns =
+            first->start_wall_ns + (process->start_monotonic_ns - first->start_monotonic_ns);
+    }
+    array_sort(&run->processes, compare_starts);
+    uint64_t origin = run->processes.items[0].start_ns;
+    array_each(process, &run->processes) {
+        process->start_ns -= origin;
+        process->end_ns += process->start_ns;
+    }
+}
+
+static bool is_same_kind(const recording_process *a, const recording_process *b)
+{
+    return !((a->flags ^ b->flags) & (PROCESS_COST_IS_TIME | PROCESS_SECTIONS_ONLY)) &&
+           ((a->flags & PROCESS_COST_IS_TIME) || strcasecmp(a->event, b->event) == 0);
+}
+
+/* A child can be given other settings, and its costs would not add to the others'. */
+static void drop_other_kinds(recording *run)
+{
+    size_t kept = 0;
+    array_each(process, &run->processes)
+        if (is_same_kind(process, run->processes.items))
+            run->processes.items[kept++] = *process;
+    if (kept < run->processes.count)
+        array_push(&run->warnings,
+                   arena_format(&run->memory,
+                                "%zu of the processes recorded another event or mode than the "
+                                "first, and are left out: give them their own SECT_OUTPUT",
+                                run->processes.count - kept));
+    run->processes.count = kept;
+}
+
+static void link_if_exec(recording_process *before, recording_process *after)
+{
+    if ((after->flags & PROCESS_FORKED) || after->start_cpu_ns < before->cpu_ns ||
+        (before->ended != ENDED_EXEC && before->ended != ENDED_UNKNOWN))
+        return;
+    before->ended = ENDED_EXEC;
+    before->continued = true;
+    after->inherited_cpu_ns = before->cpu_ns;
+}
+
+static void link_execs(recording *run)
+{
+    map identities = {0};
+    uint32_t *latest = memory_allocate(run->processes.count, sizeof *latest);
+    for (uint32_t i = 0; i < run->processes.count; i++) {
+        recording_process *process = &run->processes.items[i];
+        uint64_t place = hash_mix((uintptr_t)process->host) ^ process->pid_namespace;
+        uint32_t first = map_intern(&identities, process->pid, place, i);
+        if (first != i)
+            link_if_exec(&run->processes.items[latest[first]], process);
+        latest[first] = i;
+    }
+    free(latest);
+    map_free(&identities);
+}
+
+bool processes_load(loader *load, const char *path, failure *why)
+{
+    if (!read_headers(load, path, why))
+        return false;
+    order_by_start(load->run);
+    drop_other_kinds(load->run);
+    link_execs(load->run);
+    return true;
+}

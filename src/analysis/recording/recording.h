@@ -1,0 +1,179 @@
+/* A recording, read into memory. What its processes have in common is kept once: modules,
+ * addresses, stacks and phases. Things refer to each other by their index in the arrays here.
+ * Times are nanoseconds since the earliest process started. Costs are nanoseconds of CPU time, or
+ * counts of the sampled event. Strings are raw bytes from outside. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/array.h"
+#include "base/failure.h"
+#include "base/string_pool.h"
+#include "format/section_tree.h"
+
+#define RECORDING_NONE UINT32_MAX
+
+/* A handle for recording_counters(); 0 is the empty set. */
+typedef uint32_t counters_handle;
+
+typedef enum { SAMPLE_EVENT, SAMPLE_USER_TICK, SAMPLE_KERNEL_TICK } sample_kind;
+
+typedef struct {
+    uint64_t time_ns;
+    double cost;              /* Calibrated; see costs.c. */
+    uint32_t stack;           /* Its innermost frame, which is the sampled address. */
+    uint32_t phase;           /* 0 for none. */
+    counters_handle counters; /* Since the thread's last sample, with PROCESS_SAMPLE_COUNTERS. */
+    uint16_t cpu;
+    uint8_t kind; /* sample_kind */
+} recording_sample;
+
+typedef struct {
+    uint64_t start_ns, end_ns;
+    counters_handle counters;
+} recording_interval;
+
+/* One time that a phase ran. */
+typedef struct {
+    uint64_t start_ns, end_ns;
+    uint32_t phase;
+    bool open; /* It never ended, and `end_ns` is the last that is known of its thread. */
+} recording_instance;
+
+typedef struct {
+    uint32_t process;
+    int32_t tid;
+    const char *name;
+    uint64_t start_ns, end_ns;
+    ARRAY(recording_sample) samples;     /* By time. */
+    ARRAY(recording_interval) intervals; /* By time. */
+    ARRAY(recording_instance) instances; /* Those that were logged, by phase and then time. */
+
+    /* With the samples' costs, these make up the thread's part of the total. */
+    double startup_cost;   /* Counted before sampling began. */
+    double unsampled_cost; /* Counted afterwards, and more than the samples explain. */
+    /* What to add to that part to get the thread's own count. Threads with few samples are
+     * calibrated together, so their corrections cancel. 0 where a pause leaves no count. */
+    double correction;
+    bool is_counted; /* With the correction, nothing of its part is an estimate. */
+} recording_thread;
+
+typedef enum { ENDED_UNKNOWN, ENDED_EXIT, ENDED_EXEC, ENDED_RUNNING } recording_ending;
+
+typedef struct {
+    uint64_t time_ns, resident_bytes;
+} recording_memory;
+
+/* One program that a process ran: exec starts another, with the same pid. */
+typedef struct {
+    const char *file; /* In the recording's directory. */
+    const char *host, *program, *command, *event;
+    const char *counter_names; /* As in process_header. */
+    int32_t pid, parent_pid, rank;
+    uint64_t pid_namespace;
+    uint32_t flags, notes; /* PROCESS_*, NOTE_* */
+    int event_error;
+    recording_ending ended;
+    bool continued; /* The program that it went on to exec is in the recording too. */
+    bool damaged;
+    uint32_t chunks;
+    section_shape shape;
+
+    uint64_t start_ns, end_ns;
+    uint64_t start_monotonic_ns, start_wall_ns;
+    uint64_t period, frequency, tick_ns, interval_ns;
+    uint64_t lost, paused_cost, peak_rss_bytes;
+    /* Its CPU clock, which runs on through exec: where the last program left it, where it stood
+     * when the agent started, and at the end. */
+    uint64_t inherited_cpu_ns, start_cpu_ns, cpu_ns;
+    uint64_t user_ns, system_ns;
+
+    uint32_t first_thread, thread_count;
+    uint32_t main_thread;                /* Or RECORDING_NONE. */
+    ARRAY(recording_memory) memory;      /* By time. */
+    double startup_cost, unsampled_cost; /* What belongs to none of its threads. */
+} recording_process;
+
+typedef struct {
+    const char *path; /* NULL for the code of one process that is in no file. */
+    uint32_t process; /* The first that had it. */
+    const uint8_t *build_id;
+    size_t build_id_size;
+    uint64_t size, modified_ns;
+} recording_module;
+
+typedef struct {
+    uint64_t address;
+    uint32_t module;
+} recording_location;
+
+/* A node of the tree of all stacks. The first two are NODE_WHOLE and NODE_CUT, and have no
+ * location. A caller comes before what it calls. */
+typedef struct {
+    uint32_t caller, location;
+} recording_frame;
+
+/* Phase 0 is "(none)", and a parent comes before its children. */
+typedef struct {
+    const char *name;
+    const char *path; /* "load/parse". A slash in a name is escaped where it would mislead. */
+    uint32_t parent, depth;
+    uint64_t count, total_ns; /* Of every instance that ended, logged or not. */
+    uint64_t *durations;      /* The same instances, by duration_bucket(). */
+    uint64_t logged;          /* How many of them their threads list. */
+} recording_phase;
+
+/* A value that the program gave one of its own counters. */
+typedef struct {
+    uint64_t time_ns;
+    double value;
+    const char *name; /* Equal names are equal pointers. */
+    uint32_t process;
+} recording_value;
+
+/* A leaf of one process's section tree, with calibrated costs. */
+typedef struct {
+    uint32_t process;
+    section leaf;
+} recording_section;
+
+typedef struct {
+    const char *event;
+    bool cost_is_time, sections_only;
+    bool complete; /* Every process ended by exit or exec, and every file is whole. */
+    uint64_t duration_ns, lost;
+    ARRAY(const char *) counter_names; /* Of COUNTER_HARDWARE and up. */
+    ARRAY(const char *) warnings;      /* Each is one line. */
+
+    ARRAY(recording_process) processes; /* By start; at least one. */
+    ARRAY(recording_thread) threads;
+    ARRAY(recording_module) modules;
+    ARRAY(recording_location) locations;
+    ARRAY(recording_frame) frames;
+    ARRAY(recording_phase) phases;
+    ARRAY(recording_value) values;     /* By time. */
+    ARRAY(recording_section) sections; /* Only with `sections_only`. */
+
+    ARRAY(uint64_t) packed_counters;
+    string_pool strings;
+    arena memory;
+} recording;
+
+/* Reads what is whole, and warns of the rest. The processes may still be running. */
+recording *recording_open(const char *directory, failure *why);
+void recording_close(recording *run);
+
+/* The name of the recording in the current directory that began last. The caller frees it. */
+char *recording_find_newest(failure *why);
+
+counter_set recording_counters(const recording *run, counters_handle handle);
+
+/* Whether any process has one of these PROCESS_* flags, or NOTE_* notes. */
+bool recording_has_flag(const recording *run, uint32_t flags);
+bool recording_has_note(const recording *run, uint32_t notes);
+
+bool recording_has_many_hosts(const recording *run);
+
+/* What took the samples: "task-clock", "timer" or "perf-event". */
+const char *recording_source(const recording *run);

@@ -1,0 +1,76 @@
+/* Says what went wrong in a recording's processes, once for each kind of trouble. */
+#include <inttypes.h>
+#include <strings.h>
+
+#include "analysis/recording/loader.h"
+#include "base/event.h"
+#include "base/macros.h"
+
+/* Troubles beyond the format's notes. */
+enum { IS_DAMAGED = 1 << 28, WAS_KILLED = 1 << 29, IS_RUNNING = 1 << 30 };
+
+static const struct {
+    uint32_t trouble;
+    const char *meaning;
+} troubles[] = {
+    {IS_DAMAGED, "the data is cut short or damaged, so only what is whole is shown"},
+    {WAS_KILLED, "killed or crashed, so the profile is incomplete: it stops at the last sample"},
+    {IS_RUNNING, "still running, so the profile is incomplete"},
+    {NOTE_NO_SPACE, "the recording could not grow: free some disk space, or raise 'ulimit -f'"},
+    {NOTE_NO_SOURCE, "a thread could not be sampled: see 'sect doctor'"},
+    {NOTE_NO_KERNEL_TIME,
+     "a thread had no timer, so its kernel time has no callers: raise 'ulimit -i'"},
+    {NOTE_NO_UNWINDER, "libunwind could not be loaded, so there are no call stacks: install it"},
+    {NOTE_MARKERS_DROPPED, "markers that were unbalanced or past a limit are left out"},
+    {NOTE_SIGNAL_TAKEN, "the program kept the sampling signal blocked, so samples are missing"},
+    {NOTE_NO_COUNTERS, "a thread lacks some hardware counters, so the counts leave it out"},
+};
+
+static uint32_t troubles_of(const recording_process *process)
+{
+    return (process->notes & (IS_DAMAGED - 1)) | (process->damaged ? IS_DAMAGED : 0) |
+           (process->ended == ENDED_UNKNOWN ? WAS_KILLED : 0) |
+           (process->ended == ENDED_RUNNING ? IS_RUNNING : 0);
+}
+
+static void warn_of(recording *run, uint32_t trouble, const char *meaning)
+{
+    const recording_process *first = NULL;
+    size_t count = 0;
+    array_each(process, &run->processes)
+        if ((troubles_of(process) & trouble) && !count++)
+            first = process;
+    if (!first)
+        return;
+    const char *others = count > 1 ? arena_format(&run->memory, " and %zu more", count - 1) : "";
+    array_push(&run->warnings, arena_format(&run->memory, "%s (pid %d)%s: %s", first->program,
+                                            first->pid, others, meaning));
+}
+
+static void warn_of_timer(recording *run)
+{
+    array_each(process, &run->processes) {
+        if (!(process->notes & NOTE_USED_TIMER) || strcasecmp(process->event, "timer") == 0)
+            continue;
+        array_push(&run->warnings,
+                   arena_format(&run->memory,
+                                "%s sampled by the timer, at most once a kernel tick, because %s: "
+                                "see 'sect doctor'",
+                                recording_has_note(run, NOTE_USED_EVENT) ? "some threads were"
+                                                                         : "the program was",
+                                event_explain_error(process->event_error)));
+        return;
+    }
+}
+
+void warnings_add(recording *run)
+{
+    for (size_t i = 0; i < COUNT_OF(troubles); i++)
+        warn_of(run, troubles[i].trouble, troubles[i].meaning);
+    warn_of_timer(run);
+    if (run->lost)
+        array_push(&run->warnings,
+                   arena_format(&run->memory,
+                                "%" PRIu64 " %s lost; the cost is shown as (not sampled)",
+                                run->lost, run->lost == 1 ? "sample was" : "samples were"));
+}

@@ -1,0 +1,250 @@
+#include "cli/profile_table.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/text.h"
+
+enum { TREE_LEVELS = 24 }; /* A deeper tree starts again from the margin. */
+enum { MAX_TEXT_FIELDS = 12 };
+
+/* Below this share, text leaves out "(start-up)" and "(not sampled)". */
+static const double negligible = 0.0005;
+
+#define SHARE SELF_SHARE, SELF_ERROR, SELF
+
+/* In text, these fields come first, then any counters, then the module, and last the label. */
+static const struct {
+    const char *label;
+    profile_field full[MAX_TEXT_FIELDS], brief[MAX_TEXT_FIELDS];
+} text_layouts[] = {
+    [VIEW_FUNCTION] = {"Function", {SHARE, TOTAL_SHARE, SYSTEM}, {SHARE}},
+    [VIEW_SECTION] = {"Functions",
+                      {SHARE, RETURNS, START, SIZE, LOWEST, HIGHEST},
+                      {SHARE, LOWEST, HIGHEST}},
+    [VIEW_LINE] = {"Line", {SHARE, TOTAL_SHARE, SYSTEM}, {0}},
+    [VIEW_MODULE] = {"Module", {SHARE, TOTAL_SHARE, SYSTEM}, {0}},
+    [VIEW_THREAD] = {"Thread", {SHARE, SYSTEM, LIFETIME, HOST, RANK, PID, TID}, {0}},
+    [VIEW_PHASE] = {"Phase",
+                    {SHARE, TOTAL_SHARE, SYSTEM, COUNT, OPEN, WALL, MEDIAN, P99},
+                    {SHARE, COUNT, WALL}},
+    [VIEW_PROCESS] = {"Process",
+                      {SHARE, SYSTEM, LIFETIME, PEAK_MEMORY, HOST, RANK, PID, ENDED},
+                      {0}},
+    [VIEW_CPU] = {"Processor", {SHARE, SYSTEM}, {0}},
+    [VIEW_TOP_DOWN] = {"Function, and what it calls",
+                       {TOTAL_SHARE, TOTAL_ERROR, TOTAL, SELF_SHARE},
+                       {0}},
+    [VIEW_BOTTOM_UP] = {"Function, and its callers", {TOTAL_SHARE, TOTAL_ERROR, TOTAL}, {0}},
+};
+
+typedef struct {
+    table *out;
+    const profile *result;
+    profile_layout layout;
+    ARRAY(profile_field) fields;  /* Of the first columns. */
+    bool more_below[TREE_LEVELS]; /* Whether a tree's line goes on down at each level. */
+} filler;
+
+static const char *tree_label(filler *fill, const profile_row *row)
+{
+    char buffer[TREE_LEVELS * sizeof "│ " + 32];
+    text lines = TEXT_IN(buffer);
+    uint32_t level = row->depth ? (row->depth - 1) % TREE_LEVELS : 0;
+    if (row->depth > TREE_LEVELS) {
+        text_add(&lines, "+");
+        text_add_decimal(&lines, row->depth - 1 - level, 0);
+        text_add(&lines, " ");
+    }
+    for (uint32_t i = 0; i < level; i++)
+        text_add(&lines, fill->more_below[i] && row->depth <= TREE_LEVELS ? "│ " : "  ");
+    if (row->depth)
+        text_add(&lines, row->last_child ? "└ " : "├ ");
+    if (row->depth && row->depth <= TREE_LEVELS)
+        fill->more_below[level] = !row->last_child;
+    return arena_format(&fill->out->memory, "%s%s%s", buffer, row->name,
+                        row->inlined ? " (inlined)" : "");
+}
+
+/* Only near rows are compared, which keeps a long table linear. */
+static bool has_namesake(const profile *result, size_t index)
+{
+    enum { REACH = 100 };
+    const profile_row *rows = result->rows.items;
+    for (size_t i = index - MIN(index, REACH); i < MIN(result->rows.count, index + REACH); i++)
+        if (i != index && strcmp(rows[i].name, rows[index].name) == 0 &&
+            (result->view == VIEW_MODULE || rows[i].module == rows[index].module))
+            return true;
+    return false;
+}
+
+static const char *label_of(filler *fill, size_t index)
+{
+    const profile_row *row = &fill->result->rows.items[index];
+    arena *memory = &fill->out->memory;
+    if (fill->result->view >= VIEW_TOP_DOWN)
+        return tree_label(fill, row);
+    if (row->section)
+        return row->section->functions;
+    if (row->file && row->line)
+        return arena_format(memory, "%s:%u  %s", text_base_name(row->file), row->line, row->name);
+    if (!row->file || !has_namesake(fill->result, index))
+        return row->name;
+    if (fill->result->view == VIEW_MODULE)
+        return row->file;
+    return arena_format(memory, "%s (%s)", row->name, text_base_name(row->file));
+}
+
+/* Text shows an event's count only where no ratio stands for it. */
+static bool is_in_a_ratio(const counter_layout *layout, int event)
+{
+    for (unsigned i = 0; i < COUNTER_RATIOS; i++)
+        if (layout->numerators[i] >= 0 && layout->denominators[i] >= 0 &&
+            (layout->numerators[i] == event || layout->denominators[i] == event))
+            return true;
+    return false;
+}
+
+static void add_counter_columns(filler *fill)
+{
+    const recording *run = fill->result->run;
+    counter_layout layout = counter_layout_of(run);
+    for (const counter_ratio *ratio = counter_ratios; ratio < counter_ratios + COUNTER_RATIOS;
+         ratio++)
+        array_push(&fill->out->columns,
+                   (table_column){ratio->key, ratio->heading,
+                                  ratio->is_share ? COLUMN_SHARE : COLUMN_RATIO, 0});
+    for (size_t i = 0; i < run->counter_names.count; i++) {
+        const char *name = table_printable(&fill->out->memory, run->counter_names.items[i]);
+        array_push(
+            &fill->out->columns,
+            (table_column){name, is_in_a_ratio(&layout, (int)i) ? NULL : name, COLUMN_COUNT, 0});
+    }
+    array_push(&fill->out->columns, (table_column){"scaled", NULL, COLUMN_FLAG, 0});
+    array_push(&fill->out->columns,
+               (table_column){"counter_coverage", "Covered", COLUMN_SHARE, COLUMN_DIM});
+}
+
+static void fill_counters(const recording *run, const profile_row *row, table_cell *cells)
+{
+    const counter_sum *sum = row->counters;
+    for (unsigned i = 0; i < COUNTER_RATIOS; i++, cells++) {
+        *cells =
+            cell_number(sum->denominators[i] > 0 ? sum->numerators[i] / sum->denominators[i] : NAN);
+        cells->approximate = sum->scaled_ratios >> i & 1;
+    }
+    for (size_t i = 0; i < run->counter_names.count; i++, cells++) {
+        *cells = cell_number(sum->present >> i & 1 ? sum->values[i] : NAN);
+        cells->approximate = sum->scaled >> i & 1;
+    }
+    cells[0] = cell_flag(sum->scaled != 0);
+    cells[1] = cell_number(row->counter_coverage);
+}
+
+/* Text leaves out a column that would say nothing new. */
+static bool is_worth_reading(const profile *result, profile_field field)
+{
+    if (field == HOST)
+        return recording_has_many_hosts(result->run);
+    if (field != TOTAL_SHARE || result->view >= VIEW_TOP_DOWN)
+        return true;
+    array_each(row, &result->rows)
+        if (row->total.samples > row->self.samples)
+            return true;
+    return false;
+}
+
+static void choose_fields(filler *fill)
+{
+    profile_view view = fill->result->view;
+    if (fill->layout == LAYOUT_DATA) {
+        for (profile_field field = NAME; field < FIELD_COUNT; field++)
+            if (profile_field_is_in(field, view))
+                array_push(&fill->fields, field);
+        return;
+    }
+    const profile_field *field =
+        fill->layout == LAYOUT_BRIEF ? text_layouts[view].brief : text_layouts[view].full;
+    for (; *field; field++)
+        if (is_worth_reading(fill->result, *field))
+            array_push(&fill->fields, *field);
+}
+
+static bool shows_counters(const filler *fill)
+{
+    return fill->layout != LAYOUT_BRIEF && fill->result->run->counter_names.count;
+}
+
+static void add_columns(filler *fill)
+{
+    const recording *run = fill->result->run;
+    array_each(field, &fill->fields)
+        array_push(&fill->out->columns, profile_field_column(run, *field));
+    if (shows_counters(fill))
+        add_counter_columns(fill);
+    if (fill->layout == LAYOUT_DATA)
+        return;
+    array_push(&fill->out->columns, profile_field_column(run, MODULE));
+    array_push(&fill->out->columns, (table_column){NULL, text_layouts[fill->result->view].label,
+                                                   COLUMN_TEXT, COLUMN_ELASTIC});
+}
+
+/* A blank is easier to read past than a zero. */
+static void blank_zeros(const profile_row *row, table_cell *fields)
+{
+    fields[SYSTEM].present &= row->self.system > 0;
+    fields[OPEN].present &= fields[OPEN].number > 0;
+    if (row->self.cost == 0 && !row->process)
+        fields[SELF_SHARE].present = fields[SELF_ERROR].present = fields[SELF].present = false;
+}
+
+static void add_row(filler *fill, size_t index)
+{
+    const profile_row *row = &fill->result->rows.items[index];
+    table_cell fields[FIELD_COUNT] = {0}, *cells = table_add_row(fill->out);
+    profile_fields_fill(fill->result, row, fields);
+    if (fill->layout != LAYOUT_DATA) {
+        blank_zeros(row, fields);
+        table_cell *last = &cells[fill->out->columns.count - 1];
+        last[-1] = fill->result->view == VIEW_MODULE ? (table_cell){0} : fields[MODULE];
+        last[0] = cell_text(label_of(fill, index));
+    }
+    array_each(field, &fill->fields)
+        *cells++ = fields[*field];
+    if (row->counters && shows_counters(fill))
+        fill_counters(fill->result->run, row, cells);
+}
+
+size_t profile_table_fill(table *out, const profile *result, profile_layout layout, size_t limit)
+{
+    filler fill = {.out = out, .result = result, .layout = layout};
+    choose_fields(&fill);
+    add_columns(&fill);
+    size_t left_out = 0;
+    for (size_t i = 0; i < result->rows.count; i++) {
+        const profile_row *row = &result->rows.items[i];
+        bool is_clutter =
+            row->counted && !row->process && row->self.cost < negligible * result->total.cost;
+        if ((layout != LAYOUT_DATA && is_clutter) ||
+            (layout == LAYOUT_BRIEF && !row->durations && row->self.cost == 0))
+            continue;
+        if (out->rows.count < limit)
+            add_row(&fill, i);
+        else
+            left_out++;
+    }
+    array_free(&fill.fields);
+    return left_out;
+}
+
+void profile_table_print(const profile *result, profile_layout layout, size_t limit,
+                         table_style style, FILE *out)
+{
+    table rows = {0};
+    size_t left_out = profile_table_fill(&rows, result, layout, limit);
+    table_print_text(&rows, style, out);
+    if (left_out && layout != LAYOUT_BRIEF)
+        fprintf(out, "%*s... and %zu more\n", (int)style.indent, "", left_out);
+    table_free(&rows);
+}

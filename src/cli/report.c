@@ -1,0 +1,216 @@
+/* sect report: one view of a recording, as text, JSON or CSV. */
+#include <math.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/input.h"
+#include "cli/message.h"
+#include "cli/overview.h"
+#include "cli/profile_table.h"
+
+#define NOT_CHOSEN UINT32_MAX
+#define NOT_GIVEN UINT64_MAX
+
+enum { TEXT_ROWS = 25, COMMAND_WIDTH = 100 };
+
+typedef struct {
+    unsigned by, tree, sort;
+    profile_filter filter;
+    uint64_t limit;
+    const char *min_share;
+    bool json, csv;
+    lookup_options lookup;
+} report_options;
+
+#define AT(field) offsetof(report_options, field)
+
+static const flag flags[] = {
+    {"by", 0, FLAG_CHOICE, AT(by), PROFILE_VIEW_NAMES, "what a row is (default: function)"},
+    {"tree", 0, FLAG_CHOICE, AT(tree), "top-down|bottom-up", "show a call tree instead"},
+    FILTER_FLAGS(AT(filter)),
+    {"sort", 0, FLAG_CHOICE, AT(sort), PROFILE_ORDER_NAMES, "the order of rows (default: self)"},
+    {"limit", 'n', FLAG_COUNT, AT(limit), "N",
+     "show N rows, or all with 0 (default: 25 in a text table)"},
+    {"min-share", 0, FLAG_TEXT, AT(min_share), "PERCENT",
+     "leave out a tree's smaller branches (default: 1% in text)"},
+    {"json", 0, FLAG_SWITCH, AT(json), NULL, "print JSON"},
+    {"csv", 0, FLAG_SWITCH, AT(csv), NULL, "print CSV"},
+    LOOKUP_FLAGS(AT(lookup)),
+};
+
+static const command_syntax syntax = {
+    .operands = "[RECORDING]",
+    .max_operands = 1,
+    .description = "Shows where a recording's time went. With no recording named, it takes the\n"
+                   "newest in the current directory.\n",
+    .examples = "sect report\n"
+                "sect report app.sect --by line --function parse\n"
+                "sect report --tree bottom-up --phase load --from 1s --to 2s\n",
+    .flags = flags,
+    .flag_count = COUNT_OF(flags),
+};
+
+static bool parse_percentage(const char *string, double *share)
+{
+    char *end;
+    *share = strtod(string, &end) / 100;
+    return end > string && (!*end || strcmp(end, "%") == 0) && *share >= 0 && *share <= 1;
+}
+
+static bool is_text(const report_options *options)
+{
+    return !options->json && !options->csv;
+}
+
+static bool make_query(const report_options *options, profile_query *query, failure *why)
+{
+    bool is_tree = options->tree != NOT_CHOSEN;
+    *query = (profile_query){
+        .view = is_tree                     ? VIEW_TOP_DOWN + options->tree
+                : options->by == NOT_CHOSEN ? VIEW_FUNCTION
+                                            : options->by,
+        .order = options->sort == NOT_CHOSEN ? ORDER_SELF : options->sort,
+        .filter = options->filter,
+        .min_share = is_text(options) ? 0.01 : 0,
+    };
+    if (options->json && options->csv)
+        return fail(why, "--json and --csv exclude each other: give one");
+    if (is_tree && options->by != NOT_CHOSEN && options->by != VIEW_FUNCTION)
+        return fail(why, "a call tree is of functions: give either --tree or --by");
+    if (is_tree && options->sort != NOT_CHOSEN && options->sort != ORDER_TOTAL)
+        return fail(why, "a call tree is sorted by total: leave out --sort");
+    if (!is_tree && options->min_share)
+        return fail(why, "--min-share prunes a call tree: add --tree, or use --limit");
+    if (options->min_share && !parse_percentage(options->min_share, &query->min_share))
+        return fail(why, "--min-share cannot be '%s': give a percentage, such as 0.5%%",
+                    options->min_share);
+    return input_check_filter(&options->filter, why) && input_check_lookup(&options->lookup, why);
+}
+
+/* Views that name no function need no DWARF. */
+static symbols_detail detail_for(const profile_query *query)
+{
+    if (query->view == VIEW_LINE)
+        return SYMBOLS_LINES;
+    bool names_functions = query->view == VIEW_FUNCTION || query->view >= VIEW_TOP_DOWN;
+    return names_functions || query->filter.function ? SYMBOLS_INLINES : SYMBOLS_TABLES;
+}
+
+typedef struct {
+    const report_options *options;
+    input opened;
+    profile_query query;
+    profile result;
+} report;
+
+static json_t *json_head(const report *page)
+{
+    const profile *result = &page->result;
+    const recording *run = result->run;
+    json_t *head = json_object();
+    json_object_set_new(head, "recording", table_json_string(page->opened.directory));
+    json_object_set_new(head, "command", table_json_string(run->processes.items[0].command));
+    json_object_set_new(head, "event", table_json_string(run->event));
+    json_object_set_new(head, "source", json_string(recording_source(run)));
+    json_object_set_new(head, "total", json_real(profile_cost_value(run, result->total.cost)));
+    if (run->cost_is_time)
+        json_object_set_new(head, "system", json_real(result->total.system / NS_PER_SECOND));
+    json_object_set_new(head, "wall", json_real((double)run->duration_ns / NS_PER_SECOND));
+    json_object_set_new(head, "samples", json_integer(llround(result->total.samples)));
+    json_object_set_new(head, "lost", json_integer((json_int_t)MIN(run->lost, INT64_MAX)));
+    json_object_set_new(head, "complete", json_boolean(run->complete));
+    if (!isnan(result->whole_stacks))
+        json_object_set_new(head, "whole_stacks", json_real(result->whole_stacks));
+    json_object_set_new(
+        head, "warnings",
+        table_json_strings(page->opened.warnings.items, page->opened.warnings.count));
+    json_object_set_new(head, "notes",
+                        table_json_strings(result->notes.items, result->notes.count));
+    return head;
+}
+
+static void print_data(const report *page, size_t limit)
+{
+    table rows = {0};
+    profile_table_fill(&rows, &page->result, LAYOUT_DATA, limit);
+    if (page->options->json)
+        table_print_json(&rows, json_head(page), "rows", stdout);
+    else
+        table_print_csv(&rows, stdout);
+    table_free(&rows);
+}
+
+static bool is_filtered(const profile_filter *filter)
+{
+    return filter->phase || filter->thread || filter->process || filter->module ||
+           filter->function || filter->from_ns || filter->to_ns != NOT_GIVEN ||
+           filter->cpu != NOT_GIVEN;
+}
+
+static void print_text(const report *page, size_t limit)
+{
+    const profile *result = &page->result;
+    arena memory = {0};
+    printf("%s\n%s\n%s%s\n\n", overview_command(&memory, result->run, COMMAND_WIDTH),
+           overview_usage(&memory, result->run),
+           is_filtered(&page->query.filter) ? "Selected: " : "", overview_total(&memory, result));
+    if (result->rows.count)
+        profile_table_print(result, LAYOUT_TEXT, limit, table_style_for(stdout), stdout);
+    else
+        puts(result->view == VIEW_PHASE && !result->has_costs ? "No phases." : "No samples.");
+
+    const char *gap = "\n";
+    array_each(note, &result->notes) {
+        printf("%sNote: %s\n", gap, table_printable(&memory, *note));
+        gap = "";
+    }
+    arena_free(&memory);
+}
+
+static void print_report(report *page)
+{
+    input_print_warnings(&page->opened);
+    input_add_hints(&page->opened, &page->result);
+
+    const report_options *options = page->options;
+    size_t limit = options->limit ?: SIZE_MAX;
+    if (options->limit == NOT_GIVEN && is_text(options) && page->query.view < VIEW_TOP_DOWN)
+        limit = TEXT_ROWS;
+    if (is_text(options))
+        print_text(page, limit);
+    else
+        print_data(page, limit);
+}
+
+static int run_report(const report_options *options, const char *operand)
+{
+    failure why;
+    report page = {.options = options};
+    if (!make_query(options, &page.query, &why))
+        return message_error(EXIT_USAGE, "%s", why.text);
+
+    bool done = input_open(&page.opened, operand, &options->lookup, detail_for(&page.query), &why);
+    if (done && page.opened.run->sections_only && options->by == NOT_CHOSEN &&
+        options->tree == NOT_CHOSEN)
+        page.query.view = VIEW_SECTION;
+    done = done && profile_build(&page.result, &page.opened.names, &page.query, &why);
+    if (done)
+        print_report(&page);
+    profile_free(&page.result);
+    input_close(&page.opened);
+    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
+}
+
+int report_command(int argc, char **argv)
+{
+    report_options options = {.by = NOT_CHOSEN,
+                              .tree = NOT_CHOSEN,
+                              .sort = NOT_CHOSEN,
+                              .filter = PROFILE_EVERYTHING,
+                              .limit = NOT_GIVEN};
+    int status = run_report(&options, *flags_parse(&syntax, argc, argv, &options));
+    input_free_lookup(&options.lookup);
+    return status;
+}
