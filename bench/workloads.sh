@@ -1,0 +1,48 @@
+# shellcheck shell=sh
+# Real programs to profile, each for about a second. prepare_NAME writes the input into the current
+# directory, and run_NAME [LAUNCHER...] runs the program on it.
+
+prepare_bzip2() {
+    awk 'BEGIN { for (i = 0; i < 1000000; i++) print i * i % 99991, i % 977 }' >numbers.txt
+}
+
+run_bzip2() {
+    "$@" bzip2 -9 --stdout numbers.txt
+}
+
+prepare_sqlite3() {
+    cat >queries.sql <<SQL
+CREATE TABLE t AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 300000)
+    SELECT i AS id, i * 7919 % 10007 AS bucket, printf('name %d', i * i % 99991) AS name FROM n;
+CREATE INDEX by_name ON t(name);
+SELECT bucket, count(DISTINCT name) FROM t GROUP BY bucket ORDER BY 2 DESC LIMIT 3;
+SELECT count(*) FROM t AS a JOIN t AS b ON a.name = b.name WHERE a.bucket < 1000;
+SQL
+}
+
+run_sqlite3() {
+    "$@" sqlite3 :memory: '.read queries.sql'
+}
+
+prepare_cc1plus() {
+    g++ -E -x c++ -o program.ii - <<CXX
+#include <algorithm>
+#include <map>
+#include <sstream>
+#include <vector>
+std::vector<std::string> by_count(std::istringstream in)
+{
+    std::map<std::string, int> counts;
+    std::vector<std::string> words;
+    for (std::string word; in >> word;)
+        if (!counts[word]++)
+            words.push_back(word);
+    std::stable_sort(words.begin(), words.end(), [&](auto a, auto b) { return counts[a] > counts[b]; });
+    return words;
+}
+CXX
+}
+
+run_cc1plus() {
+    "$@" "$(g++ -print-prog-name=cc1plus)" -quiet -fpreprocessed -O2 program.ii -o program.s
+}
