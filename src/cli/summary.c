@@ -16,7 +16,8 @@
 #include "cli/profile_table.h"
 #include "format/recording.h"
 
-enum { COMMAND_WIDTH = 200, REPORT_ROWS = 30, GLANCE_ROWS = 5, GLANCE_PHASES = 3, INDENT = 2 };
+enum { COMMAND_WIDTH = 200, LOG_WIDTH = 120, INDENT = 2 };
+enum { REPORT_ROWS = 30, GLANCE_ROWS = 5, GLANCE_PHASES = 3 };
 
 /* report.txt has these views, in this order. */
 enum { FUNCTIONS_PART, SECTIONS_PART, PHASES_PART, THREADS_PART, PROCESSES_PART, PART_COUNT };
@@ -108,6 +109,7 @@ static void print_glance(summary *whole)
     arena *memory = &whole->memory;
     table_style style = table_style_for(stderr);
     style.indent = INDENT;
+    style.width = style.width ?: LOG_WIDTH;
 
     message_print("%s", overview_usage(memory, run));
     fprintf(stderr, "%*s%s\n", INDENT, "", overview_total(memory, whole->hottest));

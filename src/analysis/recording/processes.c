@@ -123,7 +123,8 @@ static bool read_headers(loader *load, const char *path, failure *why)
     if (files.unwritten)
         array_push(
             &run->warnings,
-            arena_format(&run->memory, "%u %s empty: killed while starting, or cut short",
+            arena_format(&run->memory,
+                         "%u %s empty: killed while starting, out of space, or cut short",
                          files.unwritten,
                          files.unwritten == 1 ? "process's file is" : "processes' files are"));
     return true;

@@ -23,6 +23,7 @@ static const struct {
     {NOTE_NO_UNWINDER, "libunwind could not be loaded, so there are no call stacks: install it"},
     {NOTE_MARKERS_DROPPED, "markers that were unbalanced or past a limit are left out"},
     {NOTE_SIGNAL_TAKEN, "the program kept the sampling signal blocked, so samples are missing"},
+    {NOTE_SANDBOXED, "it entered a sandbox that forbids sampling, so the profile stops there"},
     {NOTE_NO_COUNTERS, "a thread lacks some hardware counters, so the counts leave it out"},
 };
 

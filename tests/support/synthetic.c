@@ -1,0 +1,214 @@
+#include "support/synthetic.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/array.h"
+#include "base/macros.h"
+#include "base/units.h"
+#include "format/codec.h"
+#include "support/command.h"
+
+enum { MAX_PHASES = 16, MAX_RECORD_BYTES = 8192, MODULE = 1 };
+
+struct synthetic_process {
+    char path[256];
+    process_header header;
+    ARRAY(uint8_t) log;
+    marker_block phases[MAX_PHASES];
+    unsigned phase_count, threads;
+    uint64_t next_node;
+    uint64_t now_ns, logged_ns, uncounted_ns; /* Of the current thread. */
+    const char *symbols;
+};
+
+void synthetic_record(synthetic_process *process, unsigned kind, const void *fields, size_t size)
+{
+    uint8_t record[MAX_RECORD_BYTES] = {(uint8_t)kind};
+    const uint8_t *end = encode_string(record + 1, fields, size);
+    for (const uint8_t *at = record; at < end; at++)
+        array_push(&process->log, *at);
+}
+
+static void add_numbers(synthetic_process *process, record_kind kind, const uint64_t *numbers,
+                        size_t count)
+{
+    uint8_t fields[MAX_RECORD_BYTES], *end = fields;
+    for (size_t i = 0; i < count; i++)
+        end = encode_number(end, numbers[i]);
+    synthetic_record(process, kind, fields, (size_t)(end - fields));
+}
+
+#define ADD(process, kind, ...)                                                                    \
+    add_numbers(process, kind, (uint64_t[]){__VA_ARGS__}, COUNT_OF(((uint64_t[]){__VA_ARGS__})))
+
+static uint64_t take_elapsed(synthetic_process *process)
+{
+    uint64_t elapsed = process->now_ns - process->logged_ns;
+    process->logged_ns = process->now_ns;
+    return elapsed;
+}
+
+static void add_module(synthetic_process *process)
+{
+    const char *path = run_ok("printf %%s $PROGRAMS/landmarks").out;
+    struct stat file;
+    cr_assert_eq(stat(path, &file), 0);
+    uint8_t fields[MAX_RECORD_BYTES] = {MODULE, 0}, *end = fields + 2;
+    end = encode_number(end, (uint64_t)file.st_size);
+    end = encode_number(end, (uint64_t)file.st_mtim.tv_sec * NS_PER_SECOND + file.st_mtim.tv_nsec);
+    end = encode_string(encode_string(end, "", 0), path, strlen(path));
+    synthetic_record(process, RECORD_MODULE, fields, (size_t)(end - fields));
+}
+
+synthetic_process *synthetic_begin(const char *directory, const char *program, int pid)
+{
+    run_ok("mkdir -p %s && echo 'sect-recording 1' >%s/run", directory, directory);
+    synthetic_process *process = memory_allocate(1, sizeof *process);
+    process->header = (process_header){
+        .magic = PROCESS_MAGIC,
+        .version = 1,
+        .flags = PROCESS_COST_IS_TIME | PROCESS_STACKS,
+        .pid = pid,
+        .parent_pid = 1,
+        .rank = -1,
+        .frequency = 1000,
+        .interval_ns = 10 * NS_PER_MS,
+        .tick_ns = NS_PER_MS,
+        .sections = {20, 10, 2, 0, 128},
+        .host = "example",
+        .event = "cpu-time",
+        .notes = NOTE_USED_EVENT,
+    };
+    snprintf(process->header.program, sizeof process->header.program, "%s", program);
+    snprintf(process->path, sizeof process->path, "%s/%d.0" PROCESS_FILE_SUFFIX, directory, pid);
+    process->next_node = NODE_FIRST;
+    process->symbols = run_ok("nm --portability $PROGRAMS/landmarks").out;
+    return process;
+}
+
+static void log_counters(synthetic_process *process)
+{
+    if (process->uncounted_ns)
+        ADD(process, RECORD_COUNTERS, process->now_ns - process->logged_ns, 1 << COUNTER_CPU_NS, 0,
+            process->uncounted_ns);
+    process->logged_ns = process->uncounted_ns ? process->now_ns : process->logged_ns;
+    process->header.cpu_ns += process->uncounted_ns;
+    process->header.updated_ns = MAX(process->header.updated_ns, process->now_ns);
+    process->uncounted_ns = 0;
+}
+
+void synthetic_thread(synthetic_process *process, int tid, const char *name)
+{
+    process->now_ns = process->logged_ns = 0;
+    ADD(process, RECORD_OWNER, process->threads, 0);
+    if (process->threads++ == 0)
+        add_module(process);
+    ADD(process, RECORD_THREAD_BEGIN, 0, (uint64_t)tid, 0);
+    uint8_t fields[MAX_RECORD_BYTES];
+    const uint8_t *end = encode_string(fields, name, strlen(name));
+    synthetic_record(process, RECORD_THREAD_NAME, fields, (size_t)(end - fields));
+}
+
+unsigned synthetic_phase(synthetic_process *process, const char *name, unsigned parent)
+{
+    cr_assert_lt(process->phase_count, MAX_PHASES);
+    marker_block *block = &process->phases[process->phase_count++];
+    *block = (marker_block){.id = process->phase_count, .kind = MARKER_PHASE, .parent = parent};
+    snprintf(block->name, sizeof block->name, "%s", name);
+    return block->id;
+}
+
+static uint64_t address_of(const synthetic_process *process, const char *name, size_t length)
+{
+    char start[64];
+    snprintf(start, sizeof start, "\n%.*s T ", (int)length, name);
+    const char *line = strstr(process->symbols, start);
+    cr_assert(line, "landmarks has no function%s", start);
+    return strtoull(line + strlen(start), NULL, 16);
+}
+
+/* Defines all but the last function of `*stack`, and leaves it at that one. */
+static uint64_t add_callers(synthetic_process *process, const char **stack)
+{
+    uint64_t node = NODE_WHOLE;
+    for (const char *end; (end = strchr(*stack, ';')); *stack = end + 1) {
+        if (**stack == '.') {
+            node = NODE_CUT;
+            continue;
+        }
+        uint64_t address = address_of(process, *stack, (size_t)(end - *stack));
+        ADD(process, RECORD_FRAMES, process->next_node, node, 1, zigzag((int64_t)address) * 2 + 1,
+            MODULE);
+        node = process->next_node++;
+    }
+    return node;
+}
+
+void synthetic_run(synthetic_process *process, synthetic_samples samples)
+{
+    uint64_t callers = add_callers(process, &samples.stack);
+    uint64_t address = address_of(process, samples.stack, strlen(samples.stack)) + samples.offset;
+    for (unsigned i = 0; i < samples.count; i++) {
+        process->now_ns += NS_PER_MS / 2;
+        uint64_t elapsed = take_elapsed(process);
+        ADD(process, samples.in_kernel ? RECORD_KERNEL_SAMPLE : RECORD_EVENT_SAMPLE, elapsed,
+            callers, MODULE, address, samples.cpu, samples.phase, NS_PER_MS);
+        process->now_ns += NS_PER_MS / 2;
+    }
+    uint64_t duration = samples.count * NS_PER_MS;
+    process->uncounted_ns += duration;
+    log_counters(process);
+    if (!samples.phase)
+        return;
+    ADD(process, RECORD_PHASE_END, 0, samples.phase, duration);
+    process->phases[samples.phase - 1].total_ns += duration;
+    process->phases[samples.phase - 1].durations[duration_bucket(duration)]++;
+}
+
+void synthetic_run_unsampled(synthetic_process *process, unsigned ms)
+{
+    process->now_ns += ms * NS_PER_MS;
+    process->uncounted_ns += ms * NS_PER_MS;
+    log_counters(process);
+}
+
+void synthetic_sleep(synthetic_process *process, unsigned ms)
+{
+    process->now_ns += ms * NS_PER_MS;
+}
+
+static void write_padded(FILE *out, const void *head, size_t head_size, const void *rest,
+                         size_t rest_size)
+{
+    cr_assert_eq(fwrite(head, 1, head_size, out) + fwrite(rest, 1, rest_size, out),
+                 head_size + rest_size);
+    for (size_t size = head_size + rest_size; size % CHUNK_ALIGNMENT; size++)
+        fputc(0, out);
+}
+
+static void write_chunk(FILE *out, chunk_kind kind, const void *payload, size_t size,
+                        size_t checked)
+{
+    chunk_header header = {
+        CHUNK_MAGIC, kind, (sizeof header + size + CHUNK_ALIGNMENT - 1) / CHUNK_ALIGNMENT,
+        (uint64_t)checksum_add(CHECKSUM_START, payload, checked) << 32 | checked};
+    write_padded(out, &header, sizeof header, payload, size);
+}
+
+void synthetic_end(synthetic_process *process, process_ending ending)
+{
+    process->header.ending = ending;
+    process->header.chunks = 1 + process->phase_count;
+    process->header.checksum = checksum_of_header(&process->header);
+    FILE *out = fopen(process->path, "w");
+    cr_assert(out);
+    write_padded(out, &process->header, sizeof process->header, "", 0);
+    write_chunk(out, CHUNK_LOG, process->log.items, process->log.count, process->log.count);
+    for (unsigned i = 0; i < process->phase_count; i++)
+        write_chunk(out, CHUNK_MARKER, &process->phases[i], sizeof(marker_block),
+                    offsetof(marker_block, total_ns));
+    cr_assert_eq(fclose(out), 0);
+    array_free(&process->log);
+    free(process);
+}

@@ -1,0 +1,37 @@
+/* Writes a recording whose every number the test chooses, as docs/format.md specifies it. Its code
+ * is that of $PROGRAMS/landmarks, which has the functions main, load, parse, solve and sum. */
+#pragma once
+
+#include <stdint.h>
+
+#include "format/recording.h"
+
+typedef struct synthetic_process synthetic_process;
+
+typedef struct {
+    const char *stack; /* "main;load;parse". A first name of "..." marks a cut. */
+    unsigned count;    /* Each takes a millisecond of wall time and of CPU time. */
+    unsigned cpu, phase;
+    int in_kernel;
+    unsigned offset; /* Of the sampled address, in its function. */
+} synthetic_samples;
+
+/* Makes the directory if need be. Processes are finished in any order. */
+synthetic_process *synthetic_begin(const char *directory, const char *program, int pid);
+void synthetic_end(synthetic_process *process, process_ending ending);
+
+/* The calls that follow are about a new thread, which starts at time 0. */
+void synthetic_thread(synthetic_process *process, int tid, const char *name);
+
+/* Gives the phase's number. */
+unsigned synthetic_phase(synthetic_process *process, const char *name, unsigned parent);
+
+/* With a phase, the samples also make one instance of it. */
+void synthetic_run(synthetic_process *process, synthetic_samples samples);
+
+/* Time on a CPU that the thread's counters have and no sample does. */
+void synthetic_run_unsampled(synthetic_process *process, unsigned ms);
+void synthetic_sleep(synthetic_process *process, unsigned ms);
+
+/* A record of any kind. */
+void synthetic_record(synthetic_process *process, unsigned kind, const void *fields, size_t size);
