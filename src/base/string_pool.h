@@ -15,4 +15,7 @@ typedef struct {
 /* The pool's copy of `string`, valid until the pool is freed. */
 const char *string_pool_intern(string_pool *pool, const char *string);
 
+/* The same, but gives the copy's index in `strings`. */
+uint32_t string_pool_number(string_pool *pool, const char *string);
+
 void string_pool_free(string_pool *pool);

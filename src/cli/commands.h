@@ -4,6 +4,7 @@
 
 int record_command(int argc, char **argv);
 int report_command(int argc, char **argv);
+int export_command(int argc, char **argv);
 int summary_command(int argc, char **argv);
 int doctor_command(int argc, char **argv);
 int events_command(int argc, char **argv);

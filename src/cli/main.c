@@ -19,6 +19,7 @@ static int help_command(int argc, char **argv);
 static const command commands[] = {
     {"record", record_command, "run a program and sample it"},
     {"report", report_command, "show where the time went"},
+    {"export", export_command, "write a recording for another tool"},
     {"summary", summary_command, NULL},
     {"doctor", doctor_command, "say what works on this machine, and why"},
     {"events", events_command, "list what can be sampled or counted"},

@@ -1,0 +1,62 @@
+#include "analysis/export/export.h"
+
+#include <fnmatch.h>
+
+#include "analysis/export/formats.h"
+#include "base/macros.h"
+#include "base/text.h"
+
+const export_format export_formats[] = {
+    {.name = "folded",
+     .patterns = {"*.folded", "*.collapsed"},
+     .detail = SYMBOLS_INLINES,
+     .write = folded_write,
+     .recognises = folded_recognises},
+    {.name = "pprof",
+     .patterns = {"*.pprof", "*.pb.gz"},
+     .detail = SYMBOLS_LINES,
+     .is_binary = true,
+     .write = pprof_write,
+     .recognises = pprof_recognises},
+    {.name = "perfetto",
+     .patterns = {"*.pftrace", "*.perfetto-trace", "*.perfetto"},
+     .detail = SYMBOLS_LINES,
+     .is_binary = true,
+     .needs_times = true,
+     .write = perfetto_write,
+     .recognises = perfetto_recognises},
+    {.name = "callgrind",
+     .patterns = {"callgrind.out*", "*.callgrind"},
+     .detail = SYMBOLS_LINES,
+     .write = callgrind_write,
+     .recognises = callgrind_recognises},
+};
+
+const export_format *export_format_for(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(export_formats); i++)
+        for (const char *const *pattern = export_formats[i].patterns; *pattern; pattern++)
+            if (fnmatch(*pattern, text_base_name(path), FNM_CASEFOLD) == 0)
+                return &export_formats[i];
+    return NULL;
+}
+
+static bool is_export(const char *start, size_t size)
+{
+    for (size_t i = 0; i < COUNT_OF(export_formats); i++)
+        if (export_formats[i].recognises(start, size))
+            return true;
+    return false;
+}
+
+bool export_save(const char *path, const export_format *format, const export_source *source,
+                 failure *why)
+{
+    if (format->needs_times && !source->run)
+        return fail(why, "the %s format needs a recording: choose another", format->name);
+    output_file file;
+    if (!output_file_open(&file, path, &(output_kind){"an export", is_export}, why))
+        return false;
+    format->write(source, file.stream);
+    return output_file_commit(&file, why);
+}

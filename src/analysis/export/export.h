@@ -1,0 +1,33 @@
+/* Writes costs in the formats of other tools. docs/export.md describes what each holds. */
+#pragma once
+
+#include "analysis/profile/stack_costs.h"
+#include "base/output_file.h"
+
+typedef struct {
+    const stack_costs *costs;
+    /* What they were made from, for a format that `needs_times`. */
+    const recording *run;
+    const selection *chosen;
+} export_source;
+
+typedef struct {
+    const char *name;
+    const char *patterns[4]; /* The usual names of its files, for fnmatch(). */
+    symbols_detail detail;
+    bool is_binary, needs_times;
+    void (*write)(const export_source *source, FILE *out);
+    bool (*recognises)(const char *start, size_t size);
+} export_format;
+
+#define EXPORT_FORMAT_NAMES "folded|pprof|perfetto|callgrind"
+
+/* In the order of those names. */
+extern const export_format export_formats[];
+
+/* The format that a file's name suggests, or NULL. */
+const export_format *export_format_for(const char *path);
+
+/* Replaces only an empty file or an earlier export. "-" is stdout. */
+bool export_save(const char *path, const export_format *format, const export_source *source,
+                 failure *why);

@@ -1,0 +1,226 @@
+/* Perfetto's tracks: one for each process and thread, with phases as slices, and counters. */
+#include "analysis/export/perfetto_writer.h"
+#include "base/macros.h"
+#include "base/table.h"
+#include "base/units.h"
+
+enum { TRACK_UUID = 1, TRACK_NAME, TRACK_PROCESS, TRACK_THREAD, TRACK_PARENT, TRACK_COUNTER = 8 };
+enum { PROCESS_PID = 1, PROCESS_COMMAND_LINE, PROCESS_NAME = 6 };
+enum { THREAD_PID = 1, THREAD_TID, THREAD_NAME = 5 };
+enum { COUNTER_UNIT_NAME = 6 };
+enum { EVENT_TYPE = 9, EVENT_TRACK = 11, EVENT_NAME = 23, EVENT_VALUE = 44 };
+enum { TYPE_BEGIN = 1, TYPE_END = 2, TYPE_COUNTER = 4 };
+
+static void add_name(perfetto_writer *writer, unsigned field, const char *name)
+{
+    protobuf_string(&writer->packet, field, table_printable(&writer->memory, name));
+}
+
+static uint32_t pid_of(const perfetto_writer *writer, uint32_t process)
+{
+    return perfetto_id(writer, process, writer->run->processes.items[process].pid);
+}
+
+/* The programs that one process ran share its tracks. Counters take the numbers below these. */
+static uint64_t process_track(const perfetto_writer *writer, uint32_t process)
+{
+    return (uint64_t)pid_of(writer, process) << 32;
+}
+
+static uint64_t thread_track(const perfetto_writer *writer, const recording_thread *thread)
+{
+    return process_track(writer, thread->process) |
+           perfetto_id(writer, thread->process, thread->tid);
+}
+
+static void describe_process(perfetto_writer *writer, uint32_t index)
+{
+    const recording_process *process = &writer->run->processes.items[index];
+    protobuf *out = perfetto_begin(writer, PACKET_TRACK_DESCRIPTOR, UINT64_MAX);
+    protobuf_number(out, TRACK_UUID, process_track(writer, index));
+    size_t fields = protobuf_begin(out, TRACK_PROCESS);
+    protobuf_number(out, PROCESS_PID, pid_of(writer, index));
+    add_name(writer, PROCESS_COMMAND_LINE, process->command);
+    add_name(writer, PROCESS_NAME, process->program);
+    protobuf_end(out, fields);
+    perfetto_end(writer);
+}
+
+static void describe_thread(perfetto_writer *writer, const recording_thread *thread)
+{
+    protobuf *out = perfetto_begin(writer, PACKET_TRACK_DESCRIPTOR, UINT64_MAX);
+    protobuf_number(out, TRACK_UUID, thread_track(writer, thread));
+    size_t fields = protobuf_begin(out, TRACK_THREAD);
+    protobuf_number(out, THREAD_PID, pid_of(writer, thread->process));
+    protobuf_number(out, THREAD_TID, perfetto_id(writer, thread->process, thread->tid));
+    add_name(writer, THREAD_NAME, thread->name);
+    protobuf_end(out, fields);
+    perfetto_end(writer);
+}
+
+/* Times outside the filter's span move to its edge. */
+static protobuf *begin_event(perfetto_writer *writer, uint64_t track, unsigned type,
+                             uint64_t time_ns)
+{
+    const profile_filter *filter = &writer->chosen->filter;
+    protobuf *out = perfetto_begin(writer, PACKET_TRACK_EVENT,
+                                   MIN(MAX(time_ns, filter->from_ns), filter->to_ns));
+    protobuf_number(out, EVENT_TYPE, type);
+    protobuf_number(out, EVENT_TRACK, track);
+    return out;
+}
+
+static bool overlaps_filter(const perfetto_writer *writer, uint64_t start_ns, uint64_t end_ns)
+{
+    return end_ns >= writer->chosen->filter.from_ns && start_ns < writer->chosen->filter.to_ns;
+}
+
+/* A parent's index is below its children's. */
+static int compare_instances(const void *left, const void *right)
+{
+    const recording_instance *a = left, *b = right;
+    return COMPARE(a->start_ns, b->start_ns) ?: COMPARE(a->phase, b->phase);
+}
+
+static void end_slice(perfetto_writer *writer, uint64_t track, uint64_t time_ns)
+{
+    begin_event(writer, track, TYPE_END, time_ns);
+    perfetto_end(writer);
+}
+
+static void add_phases(perfetto_writer *writer, const recording_thread *thread)
+{
+    ARRAY(recording_instance) instances = {0};
+    array_each(instance, &thread->instances)
+        if (writer->chosen->phases[instance->phase] &&
+            overlaps_filter(writer, instance->start_ns, instance->end_ns))
+            array_push(&instances, *instance);
+    array_sort(&instances, compare_instances);
+
+    uint64_t track = thread_track(writer, thread);
+    ARRAY(uint64_t) ends = {0}; /* Of the slices that are open, outermost first. */
+    array_each(instance, &instances) {
+        while (ends.count && ends.items[ends.count - 1] <= instance->start_ns)
+            end_slice(writer, track, ends.items[--ends.count]);
+        begin_event(writer, track, TYPE_BEGIN, instance->start_ns);
+        add_name(writer, EVENT_NAME, writer->run->phases.items[instance->phase].path);
+        perfetto_end(writer);
+        array_push(&ends, instance->end_ns);
+    }
+    while (ends.count)
+        end_slice(writer, track, ends.items[--ends.count]);
+    array_free(&ends);
+    array_free(&instances);
+}
+
+/* `unit` may be NULL. */
+static uint64_t add_counter_track(perfetto_writer *writer, uint64_t parent, const char *name,
+                                  const char *unit)
+{
+    protobuf *out = perfetto_begin(writer, PACKET_TRACK_DESCRIPTOR, UINT64_MAX);
+    protobuf_number(out, TRACK_UUID, ++writer->counter_tracks);
+    protobuf_number(out, TRACK_PARENT, parent);
+    add_name(writer, TRACK_NAME, name);
+    size_t fields = protobuf_begin(out, TRACK_COUNTER);
+    if (unit)
+        protobuf_string(out, COUNTER_UNIT_NAME, unit);
+    protobuf_end(out, fields);
+    perfetto_end(writer);
+    return writer->counter_tracks;
+}
+
+static void add_value(perfetto_writer *writer, uint64_t track, uint64_t time_ns, double value)
+{
+    protobuf_double(begin_event(writer, track, TYPE_COUNTER, time_ns), EVENT_VALUE, value);
+    perfetto_end(writer);
+}
+
+/* A value lasts until the next, so a rate returns to 0 wherever the thread did not run. A counter
+ * that never moves gets no track. */
+static void add_rate(perfetto_writer *writer, const recording_thread *thread, counter_id id,
+                     const char *name)
+{
+    uint64_t track = 0, until_ns = 0;
+    double last = 0;
+    array_each(span, &thread->intervals) {
+        counter_set set = recording_counters(writer->run, span->counters);
+        if (!set.values[id] || span->end_ns <= span->start_ns ||
+            !overlaps_filter(writer, span->start_ns, span->end_ns))
+            continue;
+        if (!track)
+            track = add_counter_track(writer, thread_track(writer, thread), name,
+                                      id == COUNTER_CPU_NS ? "cores" : "per second");
+        if (last > 0 && span->start_ns > until_ns)
+            add_value(writer, track, until_ns, 0);
+        last = (double)set.values[id] / (double)(span->end_ns - span->start_ns);
+        add_value(writer, track, span->start_ns,
+                  id == COUNTER_CPU_NS ? last : last * NS_PER_SECOND);
+        until_ns = span->end_ns;
+    }
+    if (track)
+        add_value(writer, track, until_ns, 0);
+}
+
+static void add_rates(perfetto_writer *writer, const recording_thread *thread)
+{
+    static const struct {
+        counter_id id;
+        const char *name;
+    } counters[] = {
+        {COUNTER_CPU_NS, "cpu"},
+        {COUNTER_FAULTS, "faults"},
+        {COUNTER_MAJOR_FAULTS, "major_faults"},
+        {COUNTER_SWITCHES, "switches"},
+        {COUNTER_PREEMPTIONS, "preemptions"},
+    };
+    for (size_t i = 0; i < COUNT_OF(counters); i++)
+        add_rate(writer, thread, counters[i].id, counters[i].name);
+    for (size_t i = 0; i < writer->run->counter_names.count; i++)
+        add_rate(writer, thread, COUNTER_HARDWARE + i, writer->run->counter_names.items[i]);
+}
+
+static void add_memory(perfetto_writer *writer, uint32_t process)
+{
+    uint64_t track = 0;
+    array_each(reading, &writer->run->processes.items[process].memory) {
+        if (!overlaps_filter(writer, reading->time_ns, reading->time_ns))
+            continue;
+        track = track ?: add_counter_track(writer, process_track(writer, process), "rss", "bytes");
+        add_value(writer, track, reading->time_ns, (double)reading->resident_bytes);
+    }
+}
+
+static void add_program_counters(perfetto_writer *writer)
+{
+    map tracks = {0};
+    array_each(value, &writer->run->values) {
+        if (!writer->chosen->processes[value->process] ||
+            !overlaps_filter(writer, value->time_ns, value->time_ns))
+            continue;
+        uint32_t track =
+            map_intern(&tracks, value->process, (uintptr_t)value->name, writer->counter_tracks + 1);
+        if (track > writer->counter_tracks)
+            add_counter_track(writer, process_track(writer, value->process), value->name, NULL);
+        add_value(writer, track, value->time_ns, value->value);
+    }
+    map_free(&tracks);
+}
+
+void perfetto_add_tracks(perfetto_writer *writer)
+{
+    const recording *run = writer->run;
+    for (uint32_t i = 0; i < run->processes.count; i++) {
+        if (!writer->chosen->processes[i])
+            continue;
+        describe_process(writer, i);
+        add_memory(writer, i);
+    }
+    array_each(thread, &run->threads) {
+        if (!writer->chosen->threads[thread - run->threads.items])
+            continue;
+        describe_thread(writer, thread);
+        add_phases(writer, thread);
+        add_rates(writer, thread);
+    }
+    add_program_counters(writer);
+}

@@ -1,0 +1,221 @@
+/* pprof's profile.proto, in gzip. The enums hold its field numbers. */
+#include <string.h>
+#include <zlib.h>
+
+#include "analysis/export/formats.h"
+#include "analysis/export/name_table.h"
+#include "analysis/export/protobuf.h"
+#include "analysis/symbols/debug_search.h"
+#include "base/macros.h"
+
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE = 2,
+    PROFILE_MAPPING = 3,
+    PROFILE_LOCATION = 4,
+    PROFILE_FUNCTION = 5,
+    PROFILE_STRING_TABLE = 6,
+    PROFILE_TIME_NANOS = 9,
+    PROFILE_DURATION_NANOS = 10,
+    PROFILE_PERIOD_TYPE = 11,
+    PROFILE_COMMENT = 13,
+    PROFILE_DEFAULT_SAMPLE_TYPE = 14,
+};
+enum { VALUE_TYPE = 1, VALUE_UNIT };
+enum { SAMPLE_LOCATION_ID = 1, SAMPLE_VALUE, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_STRING };
+enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILENAME = 5, MAPPING_BUILD_ID };
+enum { MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_INLINE_FRAMES = 10 };
+enum { LOCATION_ID = 1, LOCATION_MAPPING_ID, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION_ID = 1, LINE_NUMBER };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILENAME = 4 };
+
+#define GZIP_COMMENT "written by sect"
+enum { GZIP_COMMENT_OFFSET = 10 };
+
+static const char *const label_keys[LABEL_COUNT] = {"process", "thread", "tid", "phase"};
+
+typedef struct {
+    const stack_costs *costs;
+    protobuf out;
+    name_table strings;
+    map mappings, functions;
+    arena memory;
+} pprof_writer;
+
+static void add_string(pprof_writer *writer, unsigned field, const char *string)
+{
+    protobuf_number(&writer->out, field, name_table_number(&writer->strings, string ?: ""));
+}
+
+/* Readers that know CPU profiles know them by this name. */
+static const char *type_name(const cost_column *column)
+{
+    return strcmp(column->name, "cpu-time") == 0 ? "cpu" : column->name;
+}
+
+static void add_value_type(pprof_writer *writer, unsigned field, const cost_column *column)
+{
+    size_t type = protobuf_begin(&writer->out, field);
+    add_string(writer, VALUE_TYPE, type_name(column));
+    add_string(writer, VALUE_UNIT, column->is_time ? "nanoseconds" : "count");
+    protobuf_end(&writer->out, type);
+}
+
+/* Columns go in reverse, since some readers ignore the default and take the last. */
+static void add_heading(pprof_writer *writer)
+{
+    const stack_costs *costs = writer->costs;
+    for (size_t i = costs->columns.count; i-- > 0;)
+        add_value_type(writer, PROFILE_SAMPLE_TYPE, &costs->columns.items[i]);
+    add_value_type(writer, PROFILE_PERIOD_TYPE, costs->columns.items);
+    add_string(writer, PROFILE_DEFAULT_SAMPLE_TYPE, type_name(costs->columns.items));
+    add_string(writer, PROFILE_COMMENT, costs->command);
+    protobuf_number(&writer->out, PROFILE_TIME_NANOS, costs->start_wall_ns);
+    protobuf_number(&writer->out, PROFILE_DURATION_NANOS, costs->duration_ns);
+}
+
+static void add_sample(pprof_writer *writer, const stack_entry *entry)
+{
+    const stack_costs *costs = writer->costs;
+    protobuf *out = &writer->out;
+    size_t sample = protobuf_begin(out, PROFILE_SAMPLE);
+    size_t locations = protobuf_begin(out, SAMPLE_LOCATION_ID);
+    for (uint32_t node = entry->node; node; node = costs->nodes.items[node].caller)
+        protobuf_item(out, costs->nodes.items[node].place + 1);
+    protobuf_end(out, locations);
+
+    size_t values = protobuf_begin(out, SAMPLE_VALUE);
+    for (size_t i = costs->columns.count; i-- > 0;)
+        protobuf_item(out, entry->self.of[i]);
+    protobuf_end(out, values);
+
+    for (size_t i = 0; i < LABEL_COUNT; i++) {
+        if (!entry->labels[i] || !*entry->labels[i])
+            continue;
+        size_t label = protobuf_begin(out, SAMPLE_LABEL);
+        add_string(writer, LABEL_KEY, label_keys[i]);
+        add_string(writer, LABEL_STRING, entry->labels[i]);
+        protobuf_end(out, label);
+    }
+    protobuf_end(out, sample);
+}
+
+/* Addresses are those of the ELF file, which pprof expects of a mapping from 0 to the top. */
+static uint32_t mapping_id(pprof_writer *writer, const stack_module *module)
+{
+    uint32_t fresh = writer->mappings.count + 1;
+    uint32_t id = map_intern(&writer->mappings, 0, (uintptr_t)module, fresh);
+    if (id != fresh)
+        return id;
+    const symbols_binary *binary = &module->binary;
+    size_t mapping = protobuf_begin(&writer->out, PROFILE_MAPPING);
+    protobuf_number(&writer->out, MAPPING_ID, id);
+    protobuf_number(&writer->out, MAPPING_LIMIT, UINT64_MAX);
+    add_string(writer, MAPPING_FILENAME, binary->path ?: symbols_module_name(module->names));
+    if (binary->build_id_size) {
+        decoder bytes = {.at = binary->build_id, .end = binary->build_id + binary->build_id_size};
+        add_string(writer, MAPPING_BUILD_ID, debug_search_spell_build_id(&writer->memory, bytes));
+    }
+    for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINE_FRAMES; field++)
+        protobuf_number(&writer->out, field, true);
+    protobuf_end(&writer->out, mapping);
+    return id;
+}
+
+/* A line's file is its function's, so code from two files makes two functions. With no system
+ * name, pprof leaves the name as it is. */
+static uint32_t function_id(pprof_writer *writer, const symbols_frame *frame)
+{
+    uint32_t file = name_table_number(&writer->strings, frame->file ?: "");
+    uint32_t fresh = writer->functions.count + 1;
+    uint32_t id = map_intern(&writer->functions, file, (uintptr_t)frame->function, fresh);
+    if (id != fresh)
+        return id;
+    size_t function = protobuf_begin(&writer->out, PROFILE_FUNCTION);
+    protobuf_number(&writer->out, FUNCTION_ID, id);
+    add_string(writer, FUNCTION_NAME, frame->function->name);
+    protobuf_number(&writer->out, FUNCTION_FILENAME, file);
+    protobuf_end(&writer->out, function);
+    return id;
+}
+
+static void add_location(pprof_writer *writer, const stack_place *place)
+{
+    protobuf *out = &writer->out;
+    const symbols_location *code = place->code;
+    /* What is new is written on first use, which must not be inside the location. */
+    uint32_t mapping = place->module ? mapping_id(writer, place->module) : 0;
+    for (uint32_t i = 0; i < code->frame_count; i++)
+        function_id(writer, &code->frames[i]);
+
+    size_t location = protobuf_begin(out, PROFILE_LOCATION);
+    protobuf_number(out, LOCATION_ID, place - writer->costs->places.items + 1);
+    protobuf_number(out, LOCATION_MAPPING_ID, mapping);
+    protobuf_number(out, LOCATION_ADDRESS, place->address);
+    for (uint32_t i = 0; i < code->frame_count; i++) {
+        size_t line = protobuf_begin(out, LOCATION_LINE);
+        protobuf_number(out, LINE_FUNCTION_ID, function_id(writer, &code->frames[i]));
+        protobuf_number(out, LINE_NUMBER, code->frames[i].line);
+        protobuf_end(out, line);
+    }
+    protobuf_end(out, location);
+}
+
+static void *allocate_for_zlib(void *context, unsigned count, unsigned size)
+{
+    return arena_allocate(context, count, size);
+}
+
+static void leave_to_arena(void *context, void *block)
+{
+    (void)context;
+    (void)block;
+}
+
+/* With memory that cannot run out, zlib has no way to fail. */
+static void write_gzip(const protobuf *message, arena *memory, FILE *out)
+{
+    enum { GZIP_WINDOW = 16 + MAX_WBITS, UNIX = 3, PIECE = 1 << 16 };
+    z_stream stream = {.zalloc = allocate_for_zlib, .zfree = leave_to_arena, .opaque = memory};
+    gz_header header = {.os = UNIX, .comment = (Bytef *)GZIP_COMMENT};
+    deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY);
+    deflateSetHeader(&stream, &header);
+    for (int status = Z_OK; status == Z_OK;) {
+        uint8_t packed[PIECE];
+        size_t left = message->count - stream.total_in;
+        stream.next_in = message->items + stream.total_in;
+        stream.avail_in = MIN(left, PIECE);
+        stream.next_out = packed;
+        stream.avail_out = sizeof packed;
+        status = deflate(&stream, left <= PIECE ? Z_FINISH : Z_NO_FLUSH);
+        fwrite(packed, 1, sizeof packed - stream.avail_out, out);
+    }
+    deflateEnd(&stream);
+}
+
+void pprof_write(const export_source *source, FILE *out)
+{
+    pprof_writer writer = {.costs = source->costs};
+    name_table_number(&writer.strings, ""); /* The format wants it first. */
+    add_heading(&writer);
+    array_each(entry, &source->costs->entries)
+        add_sample(&writer, entry);
+    array_each(place, &source->costs->places)
+        add_location(&writer, place);
+    array_each(string, &writer.strings.printable.strings)
+        protobuf_string(&writer.out, PROFILE_STRING_TABLE, *string);
+    write_gzip(&writer.out, &writer.memory, out);
+
+    array_free(&writer.out);
+    name_table_free(&writer.strings);
+    map_free(&writer.mappings);
+    map_free(&writer.functions);
+    arena_free(&writer.memory);
+}
+
+bool pprof_recognises(const char *start, size_t size)
+{
+    return size > GZIP_COMMENT_OFFSET && strncmp(start, "\x1f\x8b", 2) == 0 &&
+           strcmp(start + GZIP_COMMENT_OFFSET, GZIP_COMMENT) == 0;
+}

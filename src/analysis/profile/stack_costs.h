@@ -1,0 +1,79 @@
+/* Call stacks with whole-number costs in several columns, whatever measured them. Exports and
+ * annotations read this, and know nothing of samples. */
+#pragma once
+
+#include "analysis/profile/selection.h"
+
+enum { MAX_COST_COLUMNS = 12 };
+
+typedef struct {
+    const char *name; /* "cpu-time", "samples" */
+    bool is_time;     /* In nanoseconds, and otherwise a count. */
+} cost_column;
+
+typedef struct {
+    uint64_t of[MAX_COST_COLUMNS];
+} cost_values;
+
+typedef struct {
+    symbols_binary binary; /* With no path, for code outside any file. */
+    symbols_module *names;
+} stack_module;
+
+/* An address; or, with no module, a stand-in such as "(start-up)". */
+typedef struct {
+    const symbols_location *code;
+    const stack_module *module;
+    uint64_t address;
+} stack_place;
+
+/* Node 0 is the root, and has no place. A caller comes before what it calls. */
+typedef struct {
+    uint32_t caller, place;
+} stack_node;
+
+typedef enum { LABEL_PROCESS, LABEL_THREAD, LABEL_TID, LABEL_PHASE, LABEL_COUNT } stack_label;
+
+/* The costs of one stack. Entries of the same stack differ in their labels. */
+typedef struct {
+    uint32_t node;
+    const char *labels[LABEL_COUNT]; /* Or NULL. */
+    cost_values self;
+} stack_entry;
+
+typedef struct {
+    ARRAY(cost_column) columns; /* The first is the one to rank by. */
+    ARRAY(stack_place) places;
+    ARRAY(stack_node) nodes;
+    ARRAY(stack_entry) entries;
+    cost_values total;
+
+    const char *command;
+    uint64_t start_wall_ns, duration_ns;
+    const uint32_t *frame_nodes; /* Of a recording: each frame's node, or 0 if it was left out. */
+    arena memory;
+} stack_costs;
+
+/* One function's part in a stack. */
+typedef struct {
+    const stack_place *place;
+    const symbols_frame *frame;
+} stack_step;
+
+typedef ARRAY(stack_step) stack_steps;
+
+/* Fills `steps` with a node's stack, outermost first, and with a step for each inlined call. */
+void stack_costs_walk(const stack_costs *costs, uint32_t node, stack_steps *steps);
+
+static inline void cost_values_add(cost_values *sum, const cost_values *part)
+{
+    for (size_t i = 0; i < MAX_COST_COLUMNS; i++)
+        sum->of[i] += part->of[i];
+}
+
+/* The chosen samples, and what else a profile with that filter has in its total. The columns are
+ * the event, "system" if that is time, and "samples". The result points into `names` and its
+ * recording. Free it either way. */
+bool stack_costs_of_recording(stack_costs *costs, code_names *names, const selection *chosen,
+                              failure *why);
+void stack_costs_free(stack_costs *costs);
