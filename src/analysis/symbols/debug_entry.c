@@ -2,10 +2,7 @@
 
 #include "base/macros.h"
 
-static const struct {
-    Dwarf_Half attribute;
-    entry_field field;
-} fields[] = {
+static const entry_row fields[] = {
     {DW_AT_name, ENTRY_NAME},
     {DW_AT_linkage_name, ENTRY_LINKAGE_NAME},
     {DW_AT_MIPS_linkage_name, ENTRY_LINKAGE_NAME},
@@ -47,7 +44,14 @@ static value_kind kind_of(Dwarf_Half form)
     case DW_FORM_addrx1 ... DW_FORM_addrx4:
     case DW_FORM_GNU_addr_index:
     case DW_FORM_rnglistx:
+    case DW_FORM_loclistx:
         return VALUE_INDEX;
+    case DW_FORM_exprloc:
+    case DW_FORM_block:
+    case DW_FORM_block1:
+    case DW_FORM_block2:
+    case DW_FORM_block4:
+        return VALUE_BLOCK;
     case DW_FORM_sec_offset:
         return VALUE_OFFSET;
     case DW_FORM_ref1 ... DW_FORM_ref_udata:
@@ -67,7 +71,7 @@ static int read_number(Dwarf_Attribute attribute, Dwarf_Half form, Dwarf_Unsigne
     case VALUE_ADDRESS:
         return dwarf_formaddr(attribute, number, LIBDWARF_QUIET);
     case VALUE_INDEX:
-        return form == DW_FORM_rnglistx
+        return form == DW_FORM_rnglistx || form == DW_FORM_loclistx
                    ? dwarf_formudata(attribute, number, LIBDWARF_QUIET)
                    : dwarf_get_debug_addr_index(attribute, number, LIBDWARF_QUIET);
     case VALUE_NUMBER:
@@ -81,11 +85,30 @@ static int read_number(Dwarf_Attribute attribute, Dwarf_Half form, Dwarf_Unsigne
     }
 }
 
-static entry_value read_value(Dwarf_Attribute attribute)
+static entry_value read_block(const libdwarf_session *session, Dwarf_Attribute attribute,
+                              Dwarf_Half form)
+{
+    Dwarf_Unsigned length;
+    Dwarf_Ptr bytes;
+    Dwarf_Block *block;
+    entry_value value = {0};
+    if (form == DW_FORM_exprloc) {
+        if (dwarf_formexprloc(attribute, &length, &bytes, LIBDWARF_QUIET) == DW_DLV_OK)
+            value = (entry_value){VALUE_BLOCK, length, bytes};
+    } else if (dwarf_formblock(attribute, &block, LIBDWARF_QUIET) == DW_DLV_OK) {
+        value = (entry_value){VALUE_BLOCK, block->bl_len, block->bl_data};
+        dwarf_dealloc(libdwarf_handle(session), block, DW_DLA_BLOCK);
+    }
+    return value;
+}
+
+static entry_value read_value(const libdwarf_session *session, Dwarf_Attribute attribute)
 {
     Dwarf_Half form;
     if (dwarf_whatform(attribute, &form, LIBDWARF_QUIET) != DW_DLV_OK)
         return (entry_value){0};
+    if (kind_of(form) == VALUE_BLOCK)
+        return read_block(session, attribute, form);
     Dwarf_Unsigned number = 0;
     char *string = NULL;
     int status = kind_of(form) == VALUE_STRING
@@ -102,7 +125,12 @@ void debug_entry_read(const libdwarf_session *session, Dwarf_Die die, debug_entr
     Dwarf_Off offset = 0;
     dwarf_dieoffset(die, &offset, LIBDWARF_QUIET);
     *entry = (debug_entry){.offset = offset};
+    debug_entry_read_rows(session, die, fields, COUNT_OF(fields), entry->fields);
+}
 
+void debug_entry_read_rows(const libdwarf_session *session, Dwarf_Die die, const entry_row *rows,
+                           size_t row_count, entry_value *values)
+{
     Dwarf_Attribute *attributes;
     Dwarf_Signed count;
     if (dwarf_attrlist(die, &attributes, &count, LIBDWARF_QUIET) != DW_DLV_OK)
@@ -110,9 +138,9 @@ void debug_entry_read(const libdwarf_session *session, Dwarf_Die die, debug_entr
     for (Dwarf_Signed i = 0; i < count; i++) {
         Dwarf_Half attribute = 0;
         dwarf_whatattr(attributes[i], &attribute, LIBDWARF_QUIET);
-        for (size_t row = 0; row < COUNT_OF(fields); row++)
-            if (fields[row].attribute == attribute)
-                entry->fields[fields[row].field] = read_value(attributes[i]);
+        for (size_t row = 0; row < row_count; row++)
+            if (rows[row].attribute == attribute)
+                values[rows[row].field] = read_value(session, attributes[i]);
         dwarf_dealloc_attribute(attributes[i]);
     }
     dwarf_dealloc(libdwarf_handle(session), attributes, DW_DLA_LIST);

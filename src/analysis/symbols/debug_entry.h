@@ -32,11 +32,12 @@ typedef enum {
     VALUE_STRING,
     VALUE_NUMBER,
     VALUE_ADDRESS,
-    VALUE_INDEX,            /* Into the unit's table of addresses, or of range lists. */
+    VALUE_INDEX,            /* Into the unit's table of addresses, or of lists. */
     VALUE_OFFSET,           /* Into another section. */
     VALUE_UNIT_REFERENCE,   /* From the start of the entry's unit. */
     VALUE_FILE_REFERENCE,   /* From the start of .debug_info. */
     VALUE_SHARED_REFERENCE, /* From the start of the dwz file's. */
+    VALUE_BLOCK,            /* `number` bytes at `string`. */
 } value_kind;
 
 typedef struct {
@@ -52,3 +53,12 @@ typedef struct {
 
 /* A field that cannot be read is absent. */
 void debug_entry_read(const libdwarf_session *session, Dwarf_Die die, debug_entry *entry);
+
+/* For other sets of attributes: each that a row lists goes to values[field]. */
+typedef struct {
+    Dwarf_Half attribute;
+    unsigned field;
+} entry_row;
+
+void debug_entry_read_rows(const libdwarf_session *session, Dwarf_Die die, const entry_row *rows,
+                           size_t row_count, entry_value *values);

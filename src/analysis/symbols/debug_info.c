@@ -90,6 +90,28 @@ static unit_functions *functions_at(debug_info *info, uint64_t address)
     return unit->functions;
 }
 
+entry_place debug_info_body(debug_info *info, uint64_t address, uint64_t *start)
+{
+    unit_functions *functions = functions_at(info, address);
+    return functions ? unit_functions_body(functions, address, start) : (entry_place){0};
+}
+
+void debug_info_each_unit(debug_info *info, void (*visit)(debug_unit *unit, void *context),
+                          void *context)
+{
+    debug_unit *unit;
+    for (unit_list *list = &info->units; list; list = list->shared)
+        for (uint64_t offset = 0; (unit = debug_unit_at(list, offset));
+             offset += bytes_left(unit->bytes)) {
+            bool was_opened = unit->was_opened;
+            if (!debug_unit_open(unit))
+                continue;
+            visit(split_units_resolve(&info->split, unit), context);
+            if (!was_opened && !unit->lines)
+                debug_unit_close(unit);
+        }
+}
+
 typedef struct {
     const char *name, *linkage_name, *file;
     uint64_t line;

@@ -27,5 +27,12 @@ debug_info *debug_info_open(binary *files);
  * filled in only at SYMBOLS_LINES. */
 void debug_info_find(debug_info *info, uint64_t address, debug_frame_list *frames);
 
+/* As unit_functions_body(). */
+entry_place debug_info_body(debug_info *info, uint64_t address, uint64_t *start);
+
+/* Calls `visit` with each unit that can be read, open. It may be closed again afterwards. */
+void debug_info_each_unit(debug_info *info, void (*visit)(debug_unit *unit, void *context),
+                          void *context);
+
 /* Accepts NULL. */
 void debug_info_close(debug_info *info);

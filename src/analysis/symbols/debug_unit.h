@@ -30,7 +30,9 @@ struct debug_unit {
     decoder addresses;   /* Its part of .debug_addr. */
     decoder range_lists; /* What DW_AT_ranges is an offset into. */
     uint64_t range_lists_base;
-    debug_unit *skeleton; /* Of a split unit. */
+    debug_unit *skeleton;         /* Of a split unit. */
+    decoder split_location_lists; /* The same. */
+    debug_unit *split;            /* Of a skeleton, once it has been sought; itself if missing. */
 
     /* What other modules have made of the unit, and release. */
     struct debug_lines *lines;

@@ -1,11 +1,17 @@
 #include "analysis/symbols/split_units.h"
 
 /* The same in the index of DWARF 5 and in GNU's before it, which has no range lists. */
-enum { COLUMN_INFO = 1, COLUMN_ABBREV = 3, COLUMN_STR_OFFSETS = 6, COLUMN_RANGE_LISTS = 8 };
+enum {
+    COLUMN_INFO = 1,
+    COLUMN_ABBREV = 3,
+    COLUMN_LOCATION_LISTS = 5,
+    COLUMN_STR_OFFSETS = 6,
+    COLUMN_RANGE_LISTS = 8,
+};
 
 typedef struct {
     libdwarf_sections sections;
-    decoder range_lists;
+    decoder range_lists, location_lists;
 } split_parts;
 
 static split_parts parts_of(elf_file *file)
@@ -13,6 +19,8 @@ static split_parts parts_of(elf_file *file)
     split_parts parts = {.sections.is_split = true,
                          .range_lists =
                              elf_file_read(file, elf_file_section(file, ".debug_rnglists.dwo"))};
+    parts.location_lists = elf_file_read(file, elf_file_section(file, ".debug_loclists.dwo")
+                                                   ?: elf_file_section(file, ".debug_loc.dwo"));
     for (libdwarf_section which = LIBDWARF_INFO; which <= LIBDWARF_STR_OFFSETS; which++)
         parts.sections.bytes[which] =
             elf_file_read(file, elf_file_section(file, libdwarf_section_name(which, true)));
@@ -45,6 +53,7 @@ static bool narrow(split_parts *parts, decoder index, uint64_t id)
 
     decoder *columns[] = {[COLUMN_INFO] = &parts->sections.bytes[LIBDWARF_INFO],
                           [COLUMN_ABBREV] = &parts->sections.bytes[LIBDWARF_ABBREV],
+                          [COLUMN_LOCATION_LISTS] = &parts->location_lists,
                           [COLUMN_STR_OFFSETS] = &parts->sections.bytes[LIBDWARF_STR_OFFSETS],
                           [COLUMN_RANGE_LISTS] = &parts->range_lists};
     while (bytes_left(kinds)) {
@@ -71,6 +80,7 @@ static bool open_unit(elf_file *file, const void *context)
     decoder index = elf_file_read(file, elf_file_section(file, ".debug_cu_index"));
     if (bytes_left(index) && !narrow(&parts, index, skeleton->split_id))
         return false;
+    unit->split_location_lists = parts.location_lists;
     if (debug_unit_open_split(unit, &parts.sections, parts.range_lists) &&
         unit->split_id == skeleton->split_id)
         return true;
@@ -94,7 +104,7 @@ static elf_file *package_of(split_units *all)
     return all->package;
 }
 
-debug_unit *split_units_resolve(split_units *all, debug_unit *skeleton)
+static debug_unit *seek(split_units *all, debug_unit *skeleton)
 {
     const char *path = skeleton->entry.fields[ENTRY_SPLIT_NAME].string;
     const char *directory = skeleton->entry.fields[ENTRY_DIRECTORY].string;
@@ -117,6 +127,13 @@ debug_unit *split_units_resolve(split_units *all, debug_unit *skeleton)
     }
     array_push(&all->files, file);
     return *array_push(&all->units, wanted.unit);
+}
+
+debug_unit *split_units_resolve(split_units *all, debug_unit *skeleton)
+{
+    if (!skeleton->split)
+        skeleton->split = seek(all, skeleton);
+    return skeleton->split;
 }
 
 void split_units_free(split_units *all)

@@ -4,6 +4,7 @@
 
 #include "analysis/symbols/debug_info.h"
 #include "analysis/symbols/jit_map.h"
+#include "analysis/symbols/module_files.h"
 #include "analysis/symbols/names_file.h"
 #include "analysis/symbols/source_path.h"
 #include "base/hash.h"
@@ -225,6 +226,13 @@ static void open_binary(symbols_module *module)
         notes_add(&module->notes, NOTES_WARNING,
                   "%s %s, so its functions have no names: put the recorded build in a --debug-dir",
                   path, files->loss);
+}
+
+module_files module_files_of(symbols_module *module)
+{
+    if (!module->files)
+        open_binary(module);
+    return (module_files){module->files, module->debug, &module->notes};
 }
 
 static bool find_in_binary(symbols_module *module, uint64_t address, code_range *found)

@@ -148,7 +148,7 @@ unit_functions *unit_functions_read(debug_unit *unit)
     return all;
 }
 
-const function_copy *unit_functions_find(unit_functions *all, uint64_t address, arena *memory)
+static struct function_body *body_at(unit_functions *all, uint64_t address)
 {
     if (!all->is_complete && !spans_find(&all->by_address, address)) {
         visit_children((walk){.all = all, .visit = visit_rest}, all->unit->root);
@@ -156,9 +156,21 @@ const function_copy *unit_functions_find(unit_functions *all, uint64_t address, 
         all->is_complete = true;
     }
     const span *function = spans_find(&all->by_address, address);
-    if (!function)
+    return function ? &all->bodies.items[function->value] : NULL;
+}
+
+entry_place unit_functions_body(unit_functions *all, uint64_t address, uint64_t *start)
+{
+    const struct function_body *body = body_at(all, address);
+    *start = body ? body->start : 0;
+    return body ? (entry_place){all->unit, body->offset} : (entry_place){0};
+}
+
+const function_copy *unit_functions_find(unit_functions *all, uint64_t address, arena *memory)
+{
+    struct function_body *body = body_at(all, address);
+    if (!body)
         return NULL;
-    struct function_body *body = &all->bodies.items[function->value];
     if (!body->copies.count)
         read_body(all, body, memory);
 

@@ -27,6 +27,9 @@ unit_functions *unit_functions_read(debug_unit *unit);
 /* The innermost copy at an address, or NULL. Copies are made in `memory`. */
 const function_copy *unit_functions_find(unit_functions *all, uint64_t address, arena *memory);
 
+/* The entry of the out-of-line function around an address, and where that is entered. */
+entry_place unit_functions_body(unit_functions *all, uint64_t address, uint64_t *start);
+
 /* Where the unit's out-of-line copy of a function starts, or 0 if none is known. */
 uint64_t unit_functions_start_of(const unit_functions *all, entry_place origin);
 

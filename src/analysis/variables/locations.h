@@ -1,0 +1,27 @@
+/* Where DWARF says that a variable is. Only what needs no values from the run is kept. */
+#pragma once
+
+#include "analysis/variables/data_entry.h"
+
+typedef enum {
+    AT_UNKNOWN,
+    AT_ADDRESS,    /* `offset` is an ELF address. */
+    AT_THREAD,     /* In the module's block of thread-locals. */
+    AT_FRAME_BASE, /* From the base that the function names. */
+    AT_CALL_FRAME, /* From the canonical frame address. */
+    AT_POINTED,    /* From where a register points. */
+    AT_REGISTER,
+} location_kind;
+
+typedef struct {
+    uint64_t start, end; /* The code in which it holds; 0 and UINT64_MAX for the whole scope. */
+    location_kind kind;
+    unsigned dwarf_register;
+    uint64_t offset;
+    uint64_t piece_start, piece_size; /* The bytes of the variable that are here; 0, 0 for all. */
+} data_location;
+
+typedef ARRAY(data_location) location_list;
+
+/* Appends what the entry's DATA_LOCATION gives, as one expression or as a list. */
+void locations_read(const data_entry *entry, location_list *found);
