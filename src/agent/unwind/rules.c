@@ -106,10 +106,11 @@ static bool lock_briefly(void)
 void rules_find(const module *in, uint64_t address, unwind_rule *rule)
 {
     frame at = frame_in(in, address);
-    if (in->eh_frame_header && find(at, rule))
+    bool has_tables = cache && in->eh_frame_header;
+    if (has_tables && find(at, rule))
         return;
     *rule = (unwind_rule){RULE_NONE};
-    if (!in->eh_frame_header || !lock_briefly())
+    if (!has_tables || !lock_briefly())
         return;
 
     uint64_t start, end;

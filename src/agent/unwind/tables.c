@@ -62,6 +62,12 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
         __builtin_memcpy(value, (const void *)address, sizeof *value);
         return 0;
     }
+    /* Code with destructors has a pointer to its exception runtime, kept among the module's data.
+     * libunwind follows it, and no rule depends on it. */
+    if (modules_segment(asked->in, address)) {
+        *value = 0;
+        return 0;
+    }
     if (symbol_in(address) < 0 || asked->load_count == MAX_LOADS)
         return -UNW_EINVAL;
     *value = symbol(REGISTER_COUNT + asked->load_count);
@@ -207,21 +213,24 @@ unwind_rule tables_read_rule(const module *in, uint64_t address, uint64_t *start
 
 /* libunwind before 1.8 opens a pipe as it starts, for its local mode alone. It must not stay: the
  * program expects the lowest descriptors to be free. */
-static void initialize_without_pipe(void)
+static bool initialize_without_pipe(void)
 {
     int lowest[2] = {-1, -1};
     for (int i = 0; i < 2; i++)
         lowest[i] = (int)sys(openat, AT_FDCWD, "/", O_PATH | O_CLOEXEC);
     for (int i = 0; i < 2; i++)
         sys(close, lowest[i]);
+    if (lowest[0] < 0 || lowest[1] < 0)
+        return false;
 
     unw_cursor_t cursor;
     library.init_remote(&cursor, library.space, &(query){0});
 
     struct stat status = {0};
     for (int i = 0; i < 2; i++)
-        if (sys(fstat, lowest[i], &status) == 0 && S_ISFIFO(status.st_mode))
+        if (sys(fstat, lowest[i], &status) || S_ISFIFO(status.st_mode))
             sys(close, lowest[i]);
+    return true;
 }
 
 bool tables_start(void)
@@ -248,6 +257,7 @@ bool tables_start(void)
         !library.get_register || !library.search_table ||
         !(library.space = create_space(&accessors, 0)))
         return false;
-    initialize_without_pipe();
-    return true;
+    if (!initialize_without_pipe())
+        library.space = NULL;
+    return library.space;
 }

@@ -13,7 +13,8 @@ HAZARD(hazard_runtime, threads_may_loop_on_dl_iterate_phdr, "host busy_runtime d
        .pieces = 4)
 HAZARD(hazard_runtime, threads_may_loop_on_malloc, "host busy_runtime malloc", .pieces = 4)
 HAZARD(hazard_runtime, threads_may_loop_on_backtrace, "host busy_runtime backtrace", .pieces = 4)
-HAZARD(hazard_runtime, std_threads_throw_with_their_own_runtime, "host throws", .pieces = 4)
+HAZARD(hazard_runtime, std_threads_throw_with_their_own_runtime, "host throws",
+       .function = "work(int)", .pieces = 4, .check = stacks_are_whole)
 HAZARD(hazard_runtime, a_half_loaded_library_is_sampled, "host half_loaded",
        .function = "construct")
 
