@@ -68,6 +68,17 @@ bool descriptor_keep(descriptor *held, int number)
     return hold_duplicate(held, number, lowest_number(0));
 }
 
+/* Closes an event that we have just opened, unless the number is known to be another file's now.
+ * A seccomp filter can keep us from knowing. */
+static void close_new_event(const descriptor *opened, int number)
+{
+    uint64_t identity = 0;
+    long result = sys(ioctl, number, PERF_EVENT_IOC_ID, &identity);
+    if (result ? result != -EBADF && result != -ENOTTY && result != -EINVAL
+               : !opened || identity == opened->identity)
+        sys(close, number);
+}
+
 int descriptor_open_event(descriptor *held, struct perf_event_attr *attributes, int leader)
 {
     long lowest = lowest_number(KEPT_FOR_FILES);
@@ -79,12 +90,10 @@ int descriptor_open_event(descriptor *held, struct perf_event_attr *attributes, 
 
     /* Until it moves, the event has a low number, which another thread may close and reuse. */
     held->is_event = true;
-    if (!identify(held, number))
-        return -EBADF;
-    bool kept = hold_duplicate(held, number, lowest);
-    if (descriptor_matches(held, number))
-        sys(close, number);
-    return kept ? 0 : -EMFILE;
+    bool is_known = identify(held, number);
+    bool kept = is_known && hold_duplicate(held, number, lowest);
+    close_new_event(is_known ? held : NULL, number);
+    return kept ? 0 : is_known ? -EMFILE : -EBADF;
 }
 
 int descriptor_check(descriptor *held)

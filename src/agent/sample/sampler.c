@@ -4,6 +4,10 @@
 
 #include "agent/process.h"
 #include "agent/sample/sections.h"
+#include "base/macros.h"
+#include "base/units.h"
+
+#define LONGEST_DELIVERY_NS (100 * NS_PER_US)
 
 typedef struct {
     thread_state *thread;
@@ -91,11 +95,34 @@ static void skip_sample(thread_state *thread, sample_costs costs)
         hardware_read(&thread->hardware, READ_FOR_SAMPLE, &(counter_set){0});
 }
 
+static uint64_t hash_registers(const ucontext_t *context)
+{
+    uint64_t registers[REGISTER_COUNT], hash = arch_read_context(context, registers);
+    for (unsigned i = 0; i < REGISTER_COUNT; i++)
+        hash = hash * 0x100000001b3 + registers[i];
+    return hash;
+}
+
+/* The event's period covers the kernel time that its own signal takes, so a tick in that time must
+ * not count again. Its signal follows the event's before the program has run one instruction. */
+static void discount_own_delivery(sample_costs *costs, const ucontext_t *context, uint64_t now_ns)
+{
+    static _Thread_local uint64_t event_registers, event_ns;
+    if (costs->event) {
+        event_registers = hash_registers(context);
+        event_ns = now_ns;
+    } else if (costs->kernel && now_ns - event_ns < LONGEST_DELIVERY_NS &&
+               hash_registers(context) == event_registers) {
+        costs->kernel -= MIN(costs->kernel, MAX(process.header->tick_ns, source_mean_period_ns()));
+    }
+}
+
 void sampler_on_signal(thread_state *thread, const siginfo_t *signal, const ucontext_t *context,
                        uint64_t trampoline)
 {
     sample_costs costs = source_weigh(&thread->source, signal);
     uint64_t now_ns = process_now();
+    discount_own_delivery(&costs, context, now_ns);
     if (costs.event | costs.user | costs.kernel) {
         walk_request walk = {context, trampoline, &thread->bounds, &thread->log, 0};
         if (process.paused)

@@ -12,11 +12,13 @@
 
 enum { SAMPLES_PER_PERIOD = 16, FIRST_HARDWARE_PERIOD = 100000, MAX_PERIOD_GROWTH = 8 };
 #define SHORTEST_PERIOD_NS (20 * NS_PER_US)
+#define LONGEST_DELAY_NS (20 * NS_PER_MS)
 
 static const char timer_mark; /* Its address tells our timers' signals from the program's. */
 
-/* Outlives the event and the source, as a signal on its way may. */
-static _Thread_local int event_number;
+/* They outlive the event and the source, as a signal on its way may. The event before may even
+ * live on, in a duplicate or in a child that has yet to exec. */
+static _Thread_local int event_number, earlier_event_number;
 
 static uint64_t random_below(sample_source *source, uint64_t limit)
 {
@@ -29,7 +31,7 @@ static uint64_t thread_cpu_ns(void)
     return system_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
-static uint64_t mean_period_ns(void)
+uint64_t source_mean_period_ns(void)
 {
     return process.settings.period ? process.settings.period
                                    : NS_PER_SECOND / process.settings.frequency;
@@ -47,7 +49,7 @@ static uint64_t vary(sample_source *source, uint64_t mean)
  * keeps a long system call from being interrupted at a high rate until its first sample. */
 static uint64_t first_period_ns(sample_source *source)
 {
-    uint64_t mean = mean_period_ns();
+    uint64_t mean = source_mean_period_ns();
     return MAX(random_below(source, mean), MAX(mean / 16, SHORTEST_PERIOD_NS));
 }
 
@@ -77,7 +79,10 @@ static int open_event(sample_source *source)
     if (error)
         return error;
 
-    int file = event_number = source->event.number;
+    int file = source->event.number;
+    if (file != event_number)
+        earlier_event_number = event_number;
+    event_number = file;
     struct f_owner_ex owner = {F_OWNER_TID, (pid_t)sys(gettid)};
     if (sys(fcntl, file, F_SETOWN_EX, &owner) || sys(fcntl, file, F_SETSIG, SAMPLING_SIGNAL) ||
         sys(fcntl, file, F_SETFL, O_ASYNC) || sys(ioctl, file, PERF_EVENT_IOC_ENABLE, 0)) {
@@ -118,8 +123,12 @@ static void read_tick_clocks(sample_source *source)
     uint64_t all = system_clock(system_thread_clock(0, THREAD_CLOCK_TICKS));
     if (user < source->user_ticks_ns || all < user + source->system_ticks_ns)
         return;
-    source->owed_user_ns += user - source->user_ticks_ns;
-    source->owed_system_ns += all - user - source->system_ticks_ns;
+    /* Each tick in user mode is signalled at once. After many, the signal has been blocked, and the
+     * code that unblocks it must not get their time. */
+    if (user - source->user_ticks_ns <= MAX(2 * process.header->tick_ns, LONGEST_DELAY_NS)) {
+        source->owed_user_ns += user - source->user_ticks_ns;
+        source->owed_system_ns += all - user - source->system_ticks_ns;
+    }
     source->user_ticks_ns = user;
     source->system_ticks_ns = all - user;
 }
@@ -136,9 +145,9 @@ static bool start_timer(sample_source *source)
         return false;
     read_tick_clocks(source);
     source->owed_user_ns = source->owed_system_ns = 0;
-    if (process.header->tick_ns < mean_period_ns()) {
-        source->owed_user_ns = random_below(source, mean_period_ns());
-        source->owed_system_ns = random_below(source, mean_period_ns());
+    if (process.header->tick_ns < source_mean_period_ns()) {
+        source->owed_user_ns = random_below(source, source_mean_period_ns());
+        source->owed_system_ns = random_below(source, source_mean_period_ns());
     }
 
     /* Beside another event than time, the timer only ends the intervals. */
@@ -176,8 +185,10 @@ void source_forget(sample_source *source)
 
 bool source_raised(const siginfo_t *signal)
 {
-    return (signal->si_code == POLL_IN && event_number && signal->si_fd == event_number) ||
-           (signal->si_code == SI_TIMER && signal->si_value.sival_ptr == &timer_mark);
+    if (signal->si_code == SI_TIMER)
+        return signal->si_value.sival_ptr == &timer_mark;
+    return signal->si_code == POLL_IN && signal->si_fd &&
+           (signal->si_fd == event_number || signal->si_fd == earlier_event_number);
 }
 
 /* An overflow in kernel mode is dropped and the short first period repeats, which would favour
@@ -185,7 +196,7 @@ bool source_raised(const siginfo_t *signal)
  * was due then, and else aim at the next that is. */
 static uint64_t weigh_first_overflow(sample_source *source)
 {
-    uint64_t now = thread_cpu_ns(), mean = mean_period_ns();
+    uint64_t now = thread_cpu_ns(), mean = source_mean_period_ns();
     uint64_t overflows = (now - source->changed_cpu_ns + source->period / 4) / source->period;
     uint64_t late = (MAX(overflows, 1) - 1) * source->period % mean;
     source->is_first = late >= source->period;
@@ -203,7 +214,7 @@ static uint64_t weigh_time_overflow(sample_source *source)
     uint64_t cost = source->period;
     if (--source->until_change == 0) {
         source->until_change = SAMPLES_PER_PERIOD;
-        set_period(source, vary(source, mean_period_ns()));
+        set_period(source, vary(source, source_mean_period_ns()));
     }
     return cost;
 }
@@ -221,7 +232,7 @@ static void adapt_period(sample_source *source)
     double per_ns = (double)(source->sampled_count - source->changed_count) /
                     (double)(now - source->changed_cpu_ns + 1);
     double wanted =
-        MIN(per_ns * (double)mean_period_ns(), (double)source->period * MAX_PERIOD_GROWTH);
+        MIN(per_ns * (double)source_mean_period_ns(), (double)source->period * MAX_PERIOD_GROWTH);
     uint64_t period = MAX(vary(source, (uint64_t)wanted), 1);
     if (period != source->period)
         set_period(source, period);
@@ -245,7 +256,7 @@ static uint64_t weigh_counted_overflow(sample_source *source)
 /* Pays what is owed once it reaches a period, which thins the ticks out to a lower frequency. */
 static uint64_t pay(uint64_t *owed_ns, uint64_t before_ns)
 {
-    uint64_t period = mean_period_ns();
+    uint64_t period = source_mean_period_ns();
     if (*owed_ns == before_ns)
         return 0;
     uint64_t paid = process.header->tick_ns < period ? *owed_ns - *owed_ns % period : *owed_ns;
@@ -269,7 +280,7 @@ sample_costs source_weigh(sample_source *source, const siginfo_t *signal)
     bool is_time = event_is_time(&process.event);
     if (signal->si_code == SI_TIMER)
         return is_time && source->has_timer ? weigh_tick(source) : (sample_costs){0};
-    if (!source->has_event)
+    if (!source->has_event || signal->si_fd != event_number)
         return (sample_costs){0};
     return (sample_costs){.event = is_time ? weigh_time_overflow(source)
                                            : weigh_counted_overflow(source)};

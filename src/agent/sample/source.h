@@ -48,6 +48,9 @@ void source_stop(sample_source *source);
 /* In a forked child, which has its parent's descriptors and none of its timers. */
 void source_forget(sample_source *source);
 
+/* The CPU time between two samples, on average. */
+uint64_t source_mean_period_ns(void);
+
 bool source_raised(const siginfo_t *signal);
 
 /* Weighs a signal for which source_raised() holds, and sets up the next. */

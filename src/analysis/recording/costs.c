@@ -6,7 +6,8 @@
 #include "base/units.h"
 
 enum {
-    ENOUGH_SAMPLES = 100,     /* For a thread to be calibrated on its own. */
+    ENOUGH_SAMPLES = 100,     /* For a thread to be calibrated on its own, */
+    ENOUGH_PERIODS = 10,      /* or enough time: the samples are evenly spread over it. */
     TEARDOWN_NS = 200 * 1000, /* What a thread may well use after its last reading. */
 };
 
@@ -93,7 +94,7 @@ static bool stands_alone(const recording *run, const recording_thread *thread, c
     const recording_process *process = &run->processes.items[thread->process];
     double period = MAX(nominal_period(process), (double)process->tick_ns);
     return book->samples >= ENOUGH_SAMPLES ||
-           (run->cost_is_time && book->counted >= ENOUGH_SAMPLES * period);
+           (run->cost_is_time && book->counted >= ENOUGH_PERIODS * period);
 }
 
 static void add_ledger(ledger *sum, const ledger *book)
@@ -110,7 +111,11 @@ static calibration calibrate(const ledger *book)
 {
     double raw = book->raw[BY_EVENT] + book->raw[BY_TICK];
     double variance = book->variance[BY_EVENT] + book->variance[BY_TICK];
-    double gap = MIN(book->counted - raw, allowed_bias * raw + allowed_errors * sqrt(variance));
+    double gap = book->counted - raw;
+    double allowed = allowed_bias * raw + allowed_errors * sqrt(variance);
+    /* The further beyond chance, the surer it is that the time was spent where no sample was. */
+    if (gap > allowed)
+        gap = allowed * allowed / gap;
     calibration result = {{1, 1}, book->counted - raw - gap};
     for (unsigned source = 0; source < SOURCES; source++)
         if (book->raw[source] > 0)

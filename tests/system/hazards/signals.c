@@ -15,6 +15,14 @@ HAZARD(hazard_signals, a_program_started_with_signals_blocked_is_sampled,
        "host env --block-signal --ignore-signal=URG first_impressions")
 HAZARD(hazard_signals, a_handler_that_blocks_everything_is_sampled, "host works_in_handler",
        .check = stacks_are_whole)
+
+static void time_is_nobodys(const trial *profiled)
+{
+    assert_time(profiled, profiled->report, "(not sampled)", 0.1, 1);
+}
+
+HAZARD(hazard_signals, time_with_the_signal_blocked_does_not_go_to_what_unblocks_it,
+       "host blocks_unseen", .no_work = true, .check = time_is_nobodys)
 HAZARD(hazard_signals, jumping_out_of_handlers_does_not_stop_sampling, "host jumps")
 
 HAZARD(hazard_signals, threads_forks_and_execs_inherit_the_signal_state, "host inherits_signals")
