@@ -23,7 +23,7 @@ extern void *__dso_handle;
 
 /* Kept for forked children, since a program may overwrite its arguments and environment. */
 static process_header header;
-static bool has_unwinder;
+static bool has_unwinder, watches_forks;
 static _Atomic bool reported, retiring;
 static _Thread_local bool finishes_after_fork;
 
@@ -62,11 +62,8 @@ static void log_ending(process_ending ending)
 
 static void report_once(void)
 {
-    if (!process_is_reporter() || atomic_exchange(&reported, true))
-        return;
-    process.reporting = true;
-    summary_write();
-    process.reporting = false;
+    if (process_is_reporter() && !atomic_exchange(&reported, true))
+        summary_write();
 }
 
 static void wait_for_retirement(void)
@@ -75,47 +72,58 @@ static void wait_for_retirement(void)
         sys(nanosleep, &(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
 }
 
-/* A thread that comes to end the process while another writes the report would, without us, have
- * been too late. It must not get to choose the exit status. */
+/* A thread that comes to end the process while another ends the recording would, without us, have
+ * been too late. It must not get to choose the exit status; but nor may it wait for ever, since the
+ * other's destructors may be waiting for it. */
+static void give_way(void)
+{
+    struct timespec grace = {.tv_sec = 1};
+    while (process.reporting)
+        sys(nanosleep, &(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
+    while (sys(nanosleep, &grace, &grace) == -EINTR)
+        continue;
+}
+
 static bool is_ours_to_end(void)
 {
+    bool was_recording = process_is_recording(); /* That ends only once `reporting` is set. */
+    atomic_thread_fence(memory_order_acquire);
     if (process.reporting && !retiring && process_is_current())
-        for (;;)
-            sys(ppoll, NULL, 0, NULL, NULL);
-    bool is_ours = process_is_recording() && process_is_current();
+        give_way();
+    bool is_ours = was_recording && process_is_recording() && process_is_current();
     wait_for_retirement();
     return is_ours && !process.retired;
 }
 
-/* Signals must be blocked. */
-static void log_exit_and_report(void)
+static void log_exit_and_report(bool is_final)
 {
-    if (current_thread)
-        markers_end_thread(&current_thread->markers);
-    log_ending(ENDING_EXIT);
-    report_once();
+    signal_mask mask = system_block_signals();
+    while (atomic_exchange(&process.reporting, true))
+        give_way();
+    if (is_final ? atomic_exchange(process.recording, false) : process_is_recording()) {
+        if (current_thread)
+            markers_end_thread(&current_thread->markers);
+        log_ending(ENDING_EXIT);
+        report_once();
+        if (!is_final)
+            process.header->ending = ENDING_NONE; /* A destructor may yet crash. */
+    }
+    process.reporting = false;
+    system_restore_signals(mask);
 }
 
 void lifetime_finish(void)
 {
-    if (!is_ours_to_end())
-        return;
-    signal_mask mask = system_block_signals();
-    if (atomic_exchange(process.recording, false))
-        log_exit_and_report();
-    system_restore_signals(mask);
+    if (is_ours_to_end())
+        log_exit_and_report(true);
 }
 
 /* Writing the report takes a while. After the destructors, that would give the other threads time
  * to trip over what has been destroyed. So while there are any, the report comes first. */
 void lifetime_begin_exit(void)
 {
-    if (!is_ours_to_end() || !process_is_reporter() || !threads_have_others())
-        return;
-    signal_mask mask = system_block_signals();
-    log_exit_and_report();
-    process.header->ending = ENDING_NONE; /* A destructor may yet crash. */
-    system_restore_signals(mask);
+    if (is_ours_to_end() && process_is_reporter() && threads_have_others())
+        log_exit_and_report(false);
 }
 
 void lifetime_retire(void)
@@ -131,7 +139,9 @@ void lifetime_retire(void)
             console_say("the recording ends here: the program's sandbox forbids our system calls");
         log_ending(ENDING_NONE);
         threads_stop_all();
+        process.reporting = true;
         report_once();
+        process.reporting = false;
         process.retired = true;
     }
     system_restore_signals(mask);
@@ -208,6 +218,21 @@ static void after_fork_in_child(void)
     system_restore_signals(mask);
 }
 
+pid_t lifetime_fork_without_handlers(void)
+{
+    if (!watches_forks)
+        return NEXT(_Fork)();
+    rules_lock();
+    pid_t child = NEXT(_Fork)();
+    int error = errno;
+    if (child)
+        after_fork_in_parent();
+    else
+        after_fork_in_child();
+    errno = error;
+    return child;
+}
+
 static void on_exit_handler(int status, void *argument)
 {
     (void)status, (void)argument;
@@ -220,13 +245,22 @@ static void on_main_thread_exit(void *argument)
     lifetime_begin_exit();
 }
 
+/* The C library aborts if it has no memory for a destructor, so leave it some that is free. */
+static bool can_add_destructor(void)
+{
+    void *volatile entry = calloc(4, sizeof(void *));
+    bool has_memory = entry;
+    free(entry);
+    return has_memory;
+}
+
 static void watch_endings(void)
 {
-    pthread_atfork(rules_lock, after_fork_in_parent, after_fork_in_child);
+    watches_forks = pthread_atfork(rules_lock, after_fork_in_parent, after_fork_in_child) == 0;
     /* Registered before the loader's own handler, this runs after every destructor. */
     on_exit(on_exit_handler, NULL);
     at_quick_exit(lifetime_finish);
-    if (process_is_reporter())
+    if (process_is_reporter() && can_add_destructor())
         __cxa_thread_atexit_impl(on_main_thread_exit, NULL, &__dso_handle);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 #include "agent/guest/system.h"
 
@@ -20,6 +21,9 @@ void lifetime_retire(void);
 
 /* Whether this thread's next fork is followed by an exit that we cannot see, as in daemon(). */
 void lifetime_finish_after_fork(bool finish);
+
+/* _Fork(), which skips the handlers of pthread_atfork(), ours among them. Async-signal-safe. */
+pid_t lifetime_fork_without_handlers(void);
 
 typedef struct {
     bool stopped;     /* The thread's sampling. */

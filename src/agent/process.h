@@ -19,7 +19,7 @@ typedef struct {
     pid_t pid;
     _Atomic bool paused;
     _Atomic bool retired;   /* A sandbox forbids our system calls: make none. */
-    _Atomic bool reporting; /* One thread is writing the report at exit; the others keep still. */
+    _Atomic bool reporting; /* One thread logs the exit and reports; the others keep still. */
     settings settings;      /* Its strings are valid only while the agent starts. */
     event event;
     run_identity run;

@@ -5,8 +5,10 @@
 
 #include "agent/guest/console.h"
 #include "agent/guest/libc.h"
+#include "agent/handler_masks.h"
 #include "agent/process.h"
 #include "agent/sample/sampler.h"
+#include "agent/store/modules.h"
 #include "agent/thread.h"
 #include "base/units.h"
 
@@ -22,6 +24,7 @@ static size_t smallest_stack;
 static struct sigaction actions[ACTION_SLOTS];
 static struct sigaction *_Atomic program_action = actions;
 static _Atomic unsigned action_count;
+static _Atomic bool action_is_gos;
 
 static bool is_handler(const struct sigaction *action)
 {
@@ -92,6 +95,16 @@ static void deliver(void *argument)
     errno = error;
 }
 
+/* Go preempts a thread with this signal, and sends no other until that one has come. Had it merged
+ * with one of ours, a loop could hold up the whole program for ever. Go's handler is made to take
+ * spurious signals, so it gets one at each tick. */
+static bool stands_in_for_go(const thread_state *thread, const siginfo_t *signal,
+                             ucontext_t *context)
+{
+    return action_is_gos && thread && (signal->si_code == SI_TIMER || !thread->source.has_timer) &&
+           !program_blocks(&thread->signals, *system_mask_in(&context->uc_sigmask));
+}
+
 /* May run on a small stack of the program's, so it does little before it moves to ours. */
 static void on_signal(int number, siginfo_t *signal, void *context)
 {
@@ -99,7 +112,9 @@ static void on_signal(int number, siginfo_t *signal, void *context)
     thread_state *thread = current_thread;
     if (!source_raised(signal)) {
         pass_on(signal, context);
-    } else if (process.reporting) {
+        return;
+    }
+    if (process.reporting) {
         while (process.reporting)
             sys(nanosleep, &(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
     } else if (thread && process_is_recording()) {
@@ -110,12 +125,16 @@ static void on_signal(int number, siginfo_t *signal, void *context)
         else
             arch_call_on_stack(deliver, &what, thread);
     }
+    if (stands_in_for_go(thread, signal, context))
+        pass_on(signal, context);
 }
 
 /* Our signals never interrupt a system call, so the program's action can choose SA_RESTART. */
 static int install(const struct sigaction *for_program)
 {
     int restart = is_handler(for_program) ? for_program->sa_flags & SA_RESTART : SA_RESTART;
+    if (is_handler(for_program))
+        handler_masks_expect_own_handler();
     struct sigaction ours = {.sa_sigaction = on_signal,
                              .sa_flags = SA_SIGINFO | SA_ONSTACK | restart};
     *system_mask_in(&ours.sa_mask) = ~(signal_mask)0;
@@ -143,7 +162,9 @@ void signals_change_action(const struct sigaction *action, struct sigaction *bef
     } else if (action) {
         struct sigaction *slot = &actions[++action_count % ACTION_SLOTS];
         *slot = *action;
+        action_is_gos = false;
         old = atomic_exchange(&program_action, slot);
+        action_is_gos = is_handler(slot) && modules_is_go((void *)slot->sa_handler);
         install(slot);
     }
     if (before)
@@ -222,6 +243,8 @@ static void settle_stack(thread_state *thread)
     thread->signals.small_stack = now;
     if (now.ss_flags & SS_DISABLE || now.ss_size < smallest_stack)
         use_our_stack(thread);
+    else
+        handler_masks_expect_own_stack();
 }
 
 int signals_change_stack(thread_state *thread, const stack_t *stack, stack_t *before)

@@ -16,7 +16,8 @@
 #define LIBC_WRAPPED(X)                                                                            \
     X(pthread_create) X(thrd_create) X(sigaction) X(signal) X(sysv_signal) X(sigprocmask)          \
     X(pthread_sigmask) X(sigsuspend) X(sigwait) X(sigtimedwait) X(sigaltstack) X(execve)           \
-    X(execvpe) X(fexecve) X(execveat) X(exit) X(_exit) X(daemon) X(prctl) X(syscall)
+    X(execvpe) X(fexecve) X(execveat) X(exit) X(_exit) X(daemon) X(prctl) X(syscall)             \
+    X(_Fork)
 /* clang-format on */
 
 #define LIBC_FIELD_(name) typeof(name) *name; /* NOLINT(bugprone-macro-parentheses) */

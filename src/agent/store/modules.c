@@ -17,7 +17,9 @@ enum { TABLE_SIZE = 2 * MODULE_LIMIT, ID_MASK = 0xffff, MAX_BUILD_ID = 64, NAME_
 typedef struct {
     const uint8_t *bytes;
     size_t size;
-} build_id;
+} note_value;
+
+enum { NT_GO_BUILD_ID = 4, OWNER_SIZE = 4 };
 
 static struct {
     const ElfW(Phdr) * main_segments;
@@ -82,34 +84,40 @@ const ElfW(Phdr) * modules_segment(const module *in, uint64_t address)
     return NULL;
 }
 
-static build_id build_id_in_notes(const uint8_t *at, size_t size, size_t alignment)
+static note_value search_notes(const uint8_t *at, size_t size, size_t alignment, const char *owner,
+                               uint32_t type)
 {
     for (const uint8_t *end = at + size; at + sizeof(ElfW(Nhdr)) <= end;) {
         const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
         const uint8_t *value = at + roundup(sizeof *note + note->n_namesz, alignment);
         at = value + roundup((size_t)note->n_descsz, alignment);
-        if (value + note->n_descsz <= end && note->n_type == NT_GNU_BUILD_ID &&
-            note->n_namesz == 4 && __builtin_memcmp(note + 1, "GNU", 4) == 0 &&
-            note->n_descsz <= MAX_BUILD_ID)
-            return (build_id){value, note->n_descsz};
+        if (value + note->n_descsz <= end && note->n_type == type && note->n_namesz == OWNER_SIZE &&
+            __builtin_memcmp(note + 1, owner, OWNER_SIZE) == 0)
+            return (note_value){value, note->n_descsz};
     }
-    return (build_id){0};
+    return (note_value){0};
 }
 
-static build_id find_build_id(const module *in)
+static note_value find_note(const module *in, const char owner[OWNER_SIZE], uint32_t type)
 {
-    build_id found = {0};
+    note_value found = {0};
     for (size_t i = 0; i < in->segment_count && !found.size; i++) {
         const ElfW(Phdr) *notes = &in->segments[i];
         uint64_t start = in->bias + notes->p_vaddr;
         if (notes->p_type == PT_NOTE && modules_segment(in, start + notes->p_memsz - 1))
-            found = build_id_in_notes((const uint8_t *)start, notes->p_memsz,
-                                      notes->p_align == 8 ? 8 : 4);
+            found = search_notes((const uint8_t *)start, notes->p_memsz,
+                                 notes->p_align == 8 ? 8 : 4, owner, type);
     }
     return found;
 }
 
-static uint64_t identity_of(const module *in, const char *name, build_id build)
+static note_value find_build_id(const module *in)
+{
+    note_value found = find_note(in, "GNU", NT_GNU_BUILD_ID);
+    return found.size <= MAX_BUILD_ID ? found : (note_value){0};
+}
+
+static uint64_t identity_of(const module *in, const char *name, note_value build)
 {
     uint64_t contents = build.size
                             ? hash_bytes(build.bytes, build.size)
@@ -181,7 +189,7 @@ static void add_path(text *path, const module *in, const char *name)
 
 /* Out of line, so that only a module's first sample pays for the buffer's stack pages. */
 __attribute__((noinline)) static bool log_module(record_log *log, const module *which,
-                                                 const char *name, build_id build)
+                                                 const char *name, note_value build)
 {
     char buffer[PATH_MAX];
     text path = TEXT_IN(buffer);
@@ -220,7 +228,7 @@ bool modules_find(uint64_t address, record_log *log, module *found)
         .eh_frame_header = object.dlfo_eh_frame,
     };
     find_segments(&loaded, link);
-    build_id build = find_build_id(&loaded);
+    note_value build = find_build_id(&loaded);
     loaded.id = id_for(identity_of(&loaded, link->l_name, build));
     if (!loaded.id)
         return true;
@@ -231,4 +239,14 @@ bool modules_find(uint64_t address, record_log *log, module *found)
 const char *modules_name(uint32_t id)
 {
     return id ? modules.by_id[id].name : "(no file)";
+}
+
+bool modules_is_go(void *code)
+{
+    struct dl_find_object object;
+    if (_dl_find_object(code, &object))
+        return false;
+    module in = {.start = (uint64_t)object.dlfo_map_start, .bias = object.dlfo_link_map->l_addr};
+    find_segments(&in, object.dlfo_link_map);
+    return find_note(&in, "Go\0", NT_GO_BUILD_ID).size;
 }

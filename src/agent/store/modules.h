@@ -49,5 +49,8 @@ bool modules_find(uint64_t address, record_log *log, module *found);
 /* The readable segment that holds `address`, or NULL. */
 const ElfW(Phdr) * modules_segment(const module *in, uint64_t address);
 
+/* Whether the Go compiler built the module that holds `code`. */
+bool modules_is_go(void *code);
+
 /* The start of its file's base name. */
 const char *modules_name(uint32_t id);

@@ -1,4 +1,4 @@
-/* The C library's functions that end a program without running its exit handlers, or before. */
+/* The C library's functions that end or fork a program without running its handlers, or before. */
 #include <alloca.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -31,6 +31,11 @@ EXPORTED int daemon(int keep_directory, int keep_files)
     int result = NEXT(daemon)(keep_directory, keep_files);
     lifetime_finish_after_fork(false);
     return result;
+}
+
+EXPORTED pid_t _Fork(void)
+{
+    return lifetime_fork_without_handlers();
 }
 
 /* The call returns only if it fails. */

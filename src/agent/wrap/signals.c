@@ -1,40 +1,14 @@
 /* The C library's functions for signal actions, masks and stacks. See agent/signals.h. */
 #include "agent/signals.h"
 #include "agent/guest/libc.h"
+#include "agent/handler_masks.h"
 #include "agent/thread.h"
 #include "agent/unwind/rules.h"
-
-/* Signals whose handler's mask has the sampling signal only because we added it. */
-static _Atomic signal_mask masks_widened;
-
-/* A handler on the program's signal stack must not be interrupted by ours: the stack may have room
- * for one signal frame alone. */
-static int change_other_action(int number, const struct sigaction *action, struct sigaction *before)
-{
-    struct sigaction widened;
-    bool widens = action && action->sa_flags & SA_ONSTACK &&
-                  !(*system_mask_in(&action->sa_mask) & SAMPLING_BIT);
-    if (widens) {
-        widened = *action;
-        *system_mask_in(&widened.sa_mask) |= SAMPLING_BIT;
-    }
-    if (NEXT(sigaction)(number, widens ? &widened : action, before))
-        return -1;
-
-    signal_mask bit = SIGNAL_BIT(number);
-    if (before && masks_widened & bit)
-        *system_mask_in(&before->sa_mask) &= ~SAMPLING_BIT;
-    if (widens)
-        masks_widened |= bit;
-    else if (action)
-        masks_widened &= ~bit;
-    return 0;
-}
 
 EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *before)
 {
     if (number != SAMPLING_SIGNAL)
-        return change_other_action(number, action, before);
+        return handler_masks_change_action(number, action, before);
     if (!signals_are_shared())
         return NEXT(sigaction)(number, action, before);
     signals_change_action(action, before);
@@ -44,8 +18,12 @@ EXPORTED int sigaction(int number, const struct sigaction *action, struct sigact
 static sighandler_t change_handler(typeof(signal) *next, int number, sighandler_t handler,
                                    int flags)
 {
-    if (number != SAMPLING_SIGNAL || !signals_are_shared() || handler == SIG_ERR)
-        return next(number, handler);
+    if (number != SAMPLING_SIGNAL || !signals_are_shared() || handler == SIG_ERR) {
+        sighandler_t old = next(number, handler);
+        if (old != SIG_ERR)
+            handler_masks_forget(number);
+        return old;
+    }
     struct sigaction before;
     signals_change_action(&(struct sigaction){.sa_handler = handler, .sa_flags = flags}, &before);
     return before.sa_handler;
@@ -159,5 +137,7 @@ EXPORTED int sigwaitinfo(const sigset_t *set, siginfo_t *signal)
 EXPORTED int sigaltstack(const stack_t *stack, stack_t *before)
 {
     thread_state *thread = current_thread;
+    if (stack && signals_are_shared())
+        handler_masks_expect_own_stack();
     return thread ? signals_change_stack(thread, stack, before) : NEXT(sigaltstack)(stack, before);
 }

@@ -44,6 +44,8 @@ HAZARD(hazard_endings, the_first_thread_to_exit_sets_the_status, "host fails_in_
        .status = 7)
 HAZARD(hazard_endings, the_first_thread_to_underscore_exit_sets_the_status,
        "host fails_in_thread _exit", .status = 7)
+HAZARD(hazard_endings, an_exit_handler_may_wait_for_a_thread_that_exits, "host exits_in_destructor",
+       .status = 7)
 HAZARD(hazard_endings, work_in_exit_handlers_is_in_the_report, "host works_at_exit",
        .check = exited_with_a_report)
 HAZARD(hazard_endings, a_crash_in_an_exit_handler_is_no_clean_ending, "host works_at_exit abort",

@@ -65,8 +65,15 @@ HAZARD(hazard_processes, the_recording_goes_on_without_an_environment, "host con
 HAZARD(hazard_processes, a_program_may_forbid_itself_files,
        "host confines setrlimit 2>&1 | cat >&2", .pieces = 2, .may_lack = true, .may_warn = 1)
 
+static void report_blames_the_sandbox(const trial *profiled)
+{
+    const json_t *warnings = json_object_get(profiled->report, "warnings");
+    cr_assert_eq(json_array_size(warnings), 1, "%s", profiled->source);
+    assert_contains(json_string_value(json_array_get(warnings, 0)), "sandbox");
+}
+
 HAZARD(hazard_processes, a_program_is_not_killed_by_its_own_sandbox, "host sandboxes_itself",
-       .warning = "sandbox", .incomplete = true)
+       .warning = "sandbox", .incomplete = true, .check = report_blames_the_sandbox)
 HAZARD(hazard_processes, threads_may_enter_sandboxes_at_once, "host sandboxes_threads",
        .warning = "sandbox", .incomplete = true, .no_work = true)
 
