@@ -29,9 +29,9 @@ static const struct {
 
 static uint32_t troubles_of(const recording_process *process)
 {
+    bool was_killed = process->ended == ENDED_UNKNOWN && !(process->notes & NOTE_SANDBOXED);
     return (process->notes & (IS_DAMAGED - 1)) | (process->damaged ? IS_DAMAGED : 0) |
-           (process->ended == ENDED_UNKNOWN ? WAS_KILLED : 0) |
-           (process->ended == ENDED_RUNNING ? IS_RUNNING : 0);
+           (was_killed ? WAS_KILLED : 0) | (process->ended == ENDED_RUNNING ? IS_RUNNING : 0);
 }
 
 static void warn_of(recording *run, uint32_t trouble, const char *meaning)
