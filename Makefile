@@ -22,7 +22,9 @@ sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
 
 CORE_SOURCES := $(call sources,src/base src/format src/analysis)
-CLI_SOURCES := $(call sources,src/cli)
+# src/cli/main.c makes sect, and each src/cli/NAME/main.c makes sect-NAME. They share the rest.
+CLI_SOURCES := $(filter-out %/main.c,$(call sources,src/cli))
+SIBLINGS := $(patsubst src/cli/%/main.c,$(BUILD)/bin/sect-%,$(wildcard src/cli/*/main.c))
 AGENT_SOURCES := $(wildcard src/agent/*.c src/agent/*/*.c src/format/*.c) \
 	$(addprefix src/base/,event.c failure.c libpfm.c text.c units.c)
 
@@ -30,17 +32,23 @@ SECT = $(BUILD)/bin/sect
 AGENT = $(BUILD)/lib/libsect.so
 HEADER = $(BUILD)/include/sect.h
 CORE = $(BUILD)/objects/core.a
+CLI = $(BUILD)/objects/cli.a
 
 .PHONY: all install clean format help
-all: $(SECT) $(AGENT) $(HEADER) ## build sect, libsect.so and sect.h
+all: $(SECT) $(SIBLINGS) $(AGENT) $(HEADER) ## build sect, libsect.so and sect.h
 
 $(BUILD)/objects/%.o: %.c $(BUILD)/config.mk
 	$(call step,CC) $(COMPILE) $(SANITIZE) -c $< -o $@
 
 $(CORE): $(call objects,objects,$(CORE_SOURCES))
+$(CLI): $(call objects,objects,$(CLI_SOURCES))
+$(CORE) $(CLI):
 	$(call step,AR) $(RM) $@ && $(AR) qcs $@ $^
 
-$(SECT): $(call objects,objects,$(CLI_SOURCES)) $(CORE)
+$(SECT): $(BUILD)/objects/src/cli/main.o $(CLI) $(CORE)
+	$(call step,LINK) $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+
+$(SIBLINGS): $(BUILD)/bin/sect-%: $(BUILD)/objects/src/cli/%/main.o $(CLI) $(CORE)
 	$(call step,LINK) $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
 # The agent binds every symbol at load and keeps its thread-locals in the static block, so that its
@@ -57,7 +65,7 @@ $(HEADER): include/sect.h
 	$(call step,COPY) cp $< $@
 
 install: all ## copy them under the prefix; honours DESTDIR
-	install -D -m 755 $(SECT) "$(DESTDIR)$(PREFIX)/bin/sect"
+	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(SECT) $(SIBLINGS)
 	install -D -m 644 $(AGENT) "$(DESTDIR)$(PREFIX)/lib/libsect.so"
 	install -D -m 644 $(HEADER) "$(DESTDIR)$(PREFIX)/include/sect.h"
 

@@ -58,8 +58,8 @@ static void print_flag(const flag *which)
 
 static void print_help(const command_syntax *syntax, const char *command)
 {
-    printf("usage: sect %s [flags]%s%s\n\n%s\nFlags:\n", command, syntax->operands ? " " : "",
-           syntax->operands ?: "", syntax->description);
+    printf("usage: %s %s [flags]%s%s\n\n%s\nFlags:\n", message_program, command,
+           syntax->operands ? " " : "", syntax->operands ?: "", syntax->description);
     for (size_t i = 0; flag_at(syntax, i); i++)
         print_flag(flag_at(syntax, i));
     printf("\nExamples:\n");
@@ -72,7 +72,7 @@ static void print_help(const command_syntax *syntax, const char *command)
 
 void flags_print_version(void)
 {
-    puts("sect " SECT_VERSION);
+    printf("%s " SECT_VERSION "\n", message_program);
 }
 
 static bool choose(const char *choices, const char *value, unsigned *position)
@@ -133,7 +133,7 @@ static void explain_mistake(const command_syntax *syntax, const char *command, c
     } else if (known) {
         message_print("--%s takes no value: leave it out", known->name);
     } else if (optopt) {
-        message_print("unknown flag '-%c': see 'sect %s --help'", optopt, command);
+        message_print("unknown flag '-%c': see '%s %s --help'", optopt, message_program, command);
     } else {
         argument[strcspn(argument, "=")] = '\0';
         spelling guess = {.typed = argument + strspn(argument, "-")};
@@ -142,7 +142,8 @@ static void explain_mistake(const command_syntax *syntax, const char *command, c
         if (guess.best)
             message_print("unknown flag '%s': did you mean '--%s'?", argument, guess.best);
         else
-            message_print("unknown flag '%s': see 'sect %s --help'", argument, command);
+            message_print("unknown flag '%s': see '%s %s --help'", argument, message_program,
+                          command);
     }
 }
 
@@ -177,7 +178,7 @@ char **flags_parse(const command_syntax *syntax, int argc, char **argv, void *op
         apply(syntax, argv[0], which, options);
     }
     if (!syntax->runs_program && (size_t)(argc - optind) > syntax->max_operands)
-        exit(message_error(EXIT_USAGE, "unexpected argument '%s': see 'sect %s --help'",
-                           argv[optind + syntax->max_operands], argv[0]));
+        exit(message_error(EXIT_USAGE, "unexpected argument '%s': see '%s %s --help'",
+                           argv[optind + syntax->max_operands], message_program, argv[0]));
     return argv + optind;
 }

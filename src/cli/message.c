@@ -10,6 +10,8 @@
 
 #include "base/text.h"
 
+const char *message_program = "sect";
+
 void message_print(const char *format, ...)
 {
     char raw[2048], printable[4 * sizeof raw];
@@ -20,7 +22,7 @@ void message_print(const char *format, ...)
 
     text line = TEXT_IN(printable);
     text_add_printable(&line, raw);
-    fprintf(stderr, "sect: %s\n", line.bytes);
+    fprintf(stderr, "%s: %s\n", message_program, line.bytes);
 }
 
 static bool reader_has_left(void)

@@ -1,6 +1,8 @@
-/* What sect says on stderr: one line that starts with "sect: ", with nothing in it that could act
- * on a terminal. */
+/* What sect says on stderr: one line that starts with the program's name, with nothing in it that
+ * could act on a terminal. */
 #pragma once
+
+extern const char *message_program; /* "sect", "sect-mem" */
 
 /* The third exit status, beside EXIT_SUCCESS and EXIT_FAILURE. */
 enum { EXIT_USAGE = 2 };

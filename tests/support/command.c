@@ -1,6 +1,7 @@
 #include "support/command.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <ftw.h>
 #include <linux/securebits.h>
 #include <signal.h>
@@ -161,7 +162,7 @@ void assert_refused(outcome result, int status, const char *cause)
     cr_assert_eq(result.status, status, "status %d, not %d, from: %s\n%s", result.status, status,
                  result.command, result.err);
     const char *newline = strchr(result.err, '\n');
-    cr_assert(!strncmp(result.err, "sect: ", 6) && newline && !newline[1],
+    cr_assert(!fnmatch("sect?(-+([a-z])): *", result.err, FNM_EXTMATCH) && newline && !newline[1],
               "not one line of ours:\n%s", result.err);
     assert_contains(result.err, cause);
 }

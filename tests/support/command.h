@@ -36,7 +36,7 @@ void enter_scratch(void);
 void require_program(const char *program);
 
 /* Fails the test unless the command ended with `status` and one line on stderr, which starts with
- * "sect: " and holds `cause`. */
+ * the program's name and holds `cause`. */
 void assert_refused(outcome result, int status, const char *cause);
 
 #define assert_contains(string, part)                                                              \

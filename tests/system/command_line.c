@@ -6,11 +6,12 @@
 Test(command_line, every_command_has_help_with_an_example_and_a_version)
 {
     outcome result =
-        run_ok(EACH_COMMAND "; do [ $c = help ] && continue; echo $c;"
-                            "sect $c --help > help && sect help $c | cmp - help &&"
-                            "grep -q \"^usage: sect $c\" help && grep -q \"^  sect $c\" help &&"
-                            "! grep '.\\{101\\}' help >&2 &&"
-                            "[ \"$(sect $c --version)\" = \"$(sect --version)\" ] || exit; done");
+        run_ok(EACH_COMMAND
+               "; do [ $c = help ] && continue; echo $c;"
+               "sect $c --help > help && sect help $c | cmp - help &&"
+               "grep -q \"^usage: sect[ -]$c\" help && grep -q \"^  sect[ -]$c\" help &&"
+               "! grep '.\\{101\\}' help >&2 &&"
+               "[ \"$(sect $c --version | sed s/-$c//)\" = \"$(sect --version)\" ] || exit; done");
     assert_contains(result.out, "record\n");
     assert_contains(result.out, "events\n");
     cr_assert_str_empty(result.err);

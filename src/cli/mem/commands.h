@@ -1,0 +1,4 @@
+/* The commands of sect-mem, one file each, as in cli/commands.h. */
+#pragma once
+
+int mem_dump_command(int argc, char **argv);

@@ -1,0 +1,22 @@
+/* The commands of sect-mem. */
+#include "base/macros.h"
+#include "cli/dispatch.h"
+#include "cli/mem/commands.h"
+
+static const command commands[] = {};
+
+static const command_set sect_mem = {
+    .program = "sect-mem",
+    .description = "Shows how a traced program uses memory, by variable and by field.\n",
+    .examples = "  sect trace -o run.trace -- ./app\n"
+                "  sect-mem dump run.trace\n",
+    .first_step = "sect trace ./app",
+    .command_for_path = "dump",
+    .commands = commands,
+    .command_count = COUNT_OF(commands),
+};
+
+int main(int argc, char **argv)
+{
+    return dispatch_main(&sect_mem, argc, argv);
+}
