@@ -2,10 +2,12 @@
 
 #include "agent/guest/system.h"
 #include "agent/unwind/tables.h"
+#include "base/hash.h"
 #include "base/macros.h"
 #include "base/units.h"
 
 enum { BLOCK_BITS = 8, BLOCK_SIZE = 1 << BLOCK_BITS, WAYS = 4, SET_BITS = 12, RULE_WORDS = 3 };
+enum { GRAIN_BITS = 4 };
 #define PATIENCE_NS (50 * NS_PER_US)
 
 typedef union {
@@ -47,11 +49,16 @@ static cache_entry *set_of(uint64_t block)
     return cache[(block + (block >> SET_BITS) * 0x9e37 + (block >> 37) * 0x2f1) % (1 << SET_BITS)];
 }
 
-static bool find(frame at, unwind_rule *rule)
+/* A block of small functions has more rules than a set has ways. The rest go here. */
+static cache_entry *overflow_set_of(frame at)
+{
+    return cache[hash_mix(at >> GRAIN_BITS) % (1 << SET_BITS)];
+}
+
+static bool find_in(cache_entry *set, frame at, unwind_rule *rule)
 {
     uint64_t block = block_of(at);
     uint8_t offset = at % BLOCK_SIZE;
-    cache_entry *set = set_of(block);
     for (cache_entry *entry = set; entry < set + WAYS; entry++) {
         uint64_t key = atomic_load_explicit(&entry->key, memory_order_acquire);
         if (key >> 16 != block || offset < (uint8_t)(key >> 8) || offset > (uint8_t)key)
@@ -65,11 +72,20 @@ static bool find(frame at, unwind_rule *rule)
     return false;
 }
 
+static bool find(frame at, unwind_rule *rule)
+{
+    cache_entry *home = set_of(block_of(at));
+    return find_in(home, at, rule) ||
+           (home[WAYS - 1].key && find_in(overflow_set_of(at), at, rule));
+}
+
 /* The rule holds for `before` bytes before `at`, and `after` bytes after it. */
 static void remember(frame at, uint64_t before, uint64_t after, unwind_rule rule)
 {
     uint64_t block = block_of(at), offset = at % BLOCK_SIZE;
     cache_entry *set = set_of(block);
+    if (set[WAYS - 1].key)
+        set = overflow_set_of(at);
     unsigned way = 0;
     while (way < WAYS && set[way].key)
         way++;
