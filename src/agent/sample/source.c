@@ -45,18 +45,16 @@ static uint64_t vary(sample_source *source, uint64_t mean)
     return random_below(source, 2) ? mean + change : mean - change;
 }
 
-/* Anywhere in one mean period, so that a thread shorter than that has its fair chance. The floor
- * keeps a long system call from being interrupted at a high rate until its first sample. */
-static uint64_t first_period_ns(sample_source *source)
+/* The floor spares a long system call interrupts at a high rate until its first sample. */
+static uint64_t period_until(uint64_t due_ns)
 {
-    uint64_t mean = source_mean_period_ns();
-    return MAX(random_below(source, mean), MAX(mean / 16, SHORTEST_PERIOD_NS));
+    return MAX(due_ns, MAX(source_mean_period_ns() / 16, SHORTEST_PERIOD_NS));
 }
 
-static uint64_t first_period(sample_source *source)
+static uint64_t first_period(uint64_t due_ns)
 {
     if (event_is_time(&process.event))
-        return first_period_ns(source);
+        return period_until(due_ns);
     if (process.settings.period)
         return process.settings.period;
     return process.event.kind == EVENT_HARDWARE ? FIRST_HARDWARE_PERIOD : 1;
@@ -69,10 +67,26 @@ static void set_period(sample_source *source, uint64_t period)
         source->period = period;
 }
 
+/* Enabling can take tens of microseconds in a virtual machine. A sample that fell due in them is
+ * our own start-up's, and must not land on the first code that the thread runs. */
+static bool enable_event(sample_source *source, uint64_t due_ns)
+{
+    uint64_t before = thread_cpu_ns(), mean = source_mean_period_ns();
+    if (sys(ioctl, source->event.number, PERF_EVENT_IOC_ENABLE, 0))
+        return false;
+    source->changed_cpu_ns = thread_cpu_ns();
+    uint64_t taken = source->changed_cpu_ns - before;
+    if (event_is_time(&process.event) && due_ns < taken)
+        set_period(source, period_until(mean - (taken - due_ns) % mean));
+    return true;
+}
+
 static int open_event(sample_source *source)
 {
+    /* Anywhere in one period, so that a thread shorter than that has its fair chance. */
+    uint64_t due_ns = random_below(source, source_mean_period_ns());
     struct perf_event_attr attributes = event_attributes(&process.event);
-    attributes.sample_period = source->period = first_period(source);
+    attributes.sample_period = source->period = first_period(due_ns);
     attributes.disabled = true;
     attributes.pinned = process.event.kind == EVENT_HARDWARE; /* Never multiplexed. */
     int error = descriptor_open_event(&source->event, &attributes, -1);
@@ -85,13 +99,12 @@ static int open_event(sample_source *source)
     event_number = file;
     struct f_owner_ex owner = {F_OWNER_TID, (pid_t)sys(gettid)};
     if (sys(fcntl, file, F_SETOWN_EX, &owner) || sys(fcntl, file, F_SETSIG, SAMPLING_SIGNAL) ||
-        sys(fcntl, file, F_SETFL, O_ASYNC) || sys(ioctl, file, PERF_EVENT_IOC_ENABLE, 0)) {
+        sys(fcntl, file, F_SETFL, O_ASYNC) || !enable_event(source, due_ns)) {
         descriptor_close(&source->event);
         return -EBADF;
     }
     source->is_first = true;
     source->until_change = source->batch = 1;
-    source->changed_cpu_ns = thread_cpu_ns();
     source->changed_count = source->sampled_count = source->counted = 0;
     return 0;
 }
@@ -133,6 +146,17 @@ static void read_tick_clocks(sample_source *source)
     source->system_ticks_ns = all - user;
 }
 
+/* The ticks so far are start-up, which is counted apart. */
+static void forget_ticks(sample_source *source)
+{
+    read_tick_clocks(source);
+    source->owed_user_ns = source->owed_system_ns = 0;
+    if (process.header->tick_ns < source_mean_period_ns()) {
+        source->owed_user_ns = random_below(source, source_mean_period_ns());
+        source->owed_system_ns = random_below(source, source_mean_period_ns());
+    }
+}
+
 static bool start_timer(sample_source *source)
 {
     struct sigevent notice = {
@@ -143,12 +167,6 @@ static bool start_timer(sample_source *source)
     };
     if (sys(timer_create, system_thread_clock(0, THREAD_CLOCK_TICKS), &notice, &source->timer))
         return false;
-    read_tick_clocks(source);
-    source->owed_user_ns = source->owed_system_ns = 0;
-    if (process.header->tick_ns < source_mean_period_ns()) {
-        source->owed_user_ns = random_below(source, source_mean_period_ns());
-        source->owed_system_ns = random_below(source, source_mean_period_ns());
-    }
 
     /* Beside another event than time, the timer only ends the intervals. */
     uint64_t period =
@@ -165,6 +183,7 @@ void source_start(sample_source *source)
     *source = (sample_source){.random = system_now() ^ (uint64_t)source};
     source->has_timer = start_timer(source);
     start_event(source);
+    forget_ticks(source);
     if (!source->has_timer && source->has_event && event_is_time(&process.event) &&
         process_note(NOTE_NO_KERNEL_TIME))
         console_say("no timer can be made, so kernel time gets no stacks: raise 'ulimit -i'");
@@ -202,8 +221,7 @@ static uint64_t weigh_first_overflow(sample_source *source)
     source->is_first = late >= source->period;
     source->changed_cpu_ns = now;
     source->until_change = SAMPLES_PER_PERIOD;
-    set_period(source, source->is_first ? MAX(mean - late, MAX(mean / 16, SHORTEST_PERIOD_NS))
-                                        : vary(source, mean));
+    set_period(source, source->is_first ? period_until(mean - late) : vary(source, mean));
     return source->is_first ? 0 : mean;
 }
 
