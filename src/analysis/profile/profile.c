@@ -77,8 +77,9 @@ static void add_up_samples(builder *build)
         build->passes[i] += build->stacks[i].samples;
         build->passes[run->frames.items[i].caller] += build->passes[i];
     }
-    result->whole_stacks =
-        result->total.samples > 0 ? build->passes[NODE_WHOLE] / result->total.samples : NAN;
+    bool has_stacks =
+        result->total.samples > 0 && recording_has_flag(run, PROCESS_STACKS) && !run->sections_only;
+    result->whole_stacks = has_stacks ? build->passes[NODE_WHOLE] / result->total.samples : NAN;
 
     array_each(part, &run->sections) {
         profile_cost cost = cost_of_leaf(&part->leaf);

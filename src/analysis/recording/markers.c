@@ -145,7 +145,18 @@ static const char *path_of(loader *load, const recording_phase *phase)
 static int compare_values(const void *left, const void *right)
 {
     const recording_value *a = left, *b = right;
-    return COMPARE(a->time_ns, b->time_ns);
+    return COMPARE(a->time_ns, b->time_ns)
+               ?: COMPARE(a->process, b->process) ?: strcmp(a->name, b->name);
+}
+
+/* A counter's last value is in its marker, and most often in a log too. */
+static void drop_repeated_values(recording *run)
+{
+    size_t kept = 0;
+    array_each(value, &run->values)
+        if (!kept || compare_values(value, &run->values.items[kept - 1]))
+            run->values.items[kept++] = *value;
+    run->values.count = kept;
 }
 
 void markers_finish(loader *load)
@@ -153,4 +164,5 @@ void markers_finish(loader *load)
     array_each(phase, &load->run->phases)
         phase->path = path_of(load, phase);
     array_sort(&load->run->values, compare_values);
+    drop_repeated_values(load->run);
 }
