@@ -46,3 +46,11 @@ CXX
 run_cc1plus() {
     "$@" "$(g++ -print-prog-name=cc1plus)" -quiet -fpreprocessed -O2 program.ii -o program.s
 }
+
+prepare_threads() {
+    :
+}
+
+run_threads() {
+    "$@" "$PROGRAMS/deep_threads" 4 6000
+}
