@@ -1,0 +1,70 @@
+/* The counters that each thread logs once an interval. */
+#include "analysis/recording/recording.h"
+#include "support/truth.h"
+
+static recording *opened(void)
+{
+    failure why;
+    recording *run = recording_open("rec", &why);
+    cr_assert(run, "%s", why.text);
+    cr_assert_eq(run->threads.count, 1);
+    return run;
+}
+
+/* Over the intervals that end within the thread's first `cpu_seconds`. */
+static double sum_until(const recording *run, counter_id id, double cpu_seconds)
+{
+    double sum = 0, cpu_ns = 0;
+    array_each(interval, &run->threads.items[0].intervals) {
+        counter_set set = recording_counters(run, interval->counters);
+        cpu_ns += (double)set.values[COUNTER_CPU_NS];
+        cr_assert(set.present & 1U << id);
+        sum += cpu_ns <= cpu_seconds * 1e9 ? (double)set.values[id] : 0;
+    }
+    return sum;
+}
+
+static double sum_of(const recording *run, counter_id id)
+{
+    return sum_until(run, id, 1e9);
+}
+
+/* The program's own counts include its start, before the agent's. */
+Test(intervals, add_up_to_the_kernels_counts)
+{
+    json_t *truth = truth_of("", "intervals");
+    recording *run = opened();
+    double start = run->threads.items[0].startup_cost / 1e9;
+    assert_near(sum_of(run, COUNTER_CPU_NS) / 1e9 + start, number_of(truth, "cpu"), 0.005, "cpu");
+    assert_near(sum_of(run, COUNTER_USER_US) / 1e6, number_of(truth, "user"), start + 0.005,
+                "user");
+    assert_near(sum_of(run, COUNTER_SYSTEM_US) / 1e6, number_of(truth, "system"), start + 0.005,
+                "system");
+    assert_near(sum_of(run, COUNTER_FAULTS), number_of(truth, "faults"), 400, "faults");
+    assert_near(sum_of(run, COUNTER_SWITCHES) - sum_of(run, COUNTER_PREEMPTIONS),
+                number_of(truth, "sleeps"), 20, "voluntary switches");
+    recording_close(run);
+}
+
+Test(intervals, show_when_faults_and_memory_came)
+{
+    double filled = number_of(truth_of("", "intervals"), "filled");
+    recording *run = opened();
+    cr_assert_lt(sum_until(run, COUNTER_FAULTS, 0.19), 200);
+    const recording_process *process = run->processes.items;
+    cr_assert_geq(process->memory.count, 20);
+    assert_near((double)process->memory.items[process->memory.count - 1].resident_bytes -
+                    (double)process->memory.items[0].resident_bytes,
+                filled, 0.03 * filled, "the growth in resident bytes");
+    recording_close(run);
+}
+
+Test(intervals, are_as_long_as_asked)
+{
+    double cpu = number_of(truth_of("--interval 50ms", "intervals"), "cpu");
+    recording *run = opened();
+    double count = (double)run->threads.items[0].intervals.count;
+    cr_assert_geq(count, cpu / 0.05 - 1);
+    cr_assert_leq(count, (double)run->duration_ns / 50e6 + 2);
+    recording_close(run);
+}
