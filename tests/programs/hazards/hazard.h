@@ -43,10 +43,20 @@ __attribute__((constructor)) static void print_by_lines(void)
     setvbuf(stdout, buffer, _IOLBF, sizeof buffer);
 }
 
+/* A run that is only there for its output need not work as long. */
+static double work_seconds = 0.1;
+
+__attribute__((constructor)) static void choose_work(void)
+{
+    const char *is_profiled = getenv("IS_PROFILED");
+    if (is_profiled && *is_profiled == '0')
+        work_seconds = 0.01;
+}
+
 /* Does one of `pieces` equal parts of 0.1 s of work. The tests expect it all in the profile. */
 DISTINCT __attribute__((unused)) static void work(int pieces)
 {
-    BURN(0.1 / pieces);
+    BURN(work_seconds / pieces);
 }
 
 static inline pthread_t start_thread(void *(*routine)(void *), void *argument)

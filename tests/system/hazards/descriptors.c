@@ -19,9 +19,14 @@ HAZARD(hazard_descriptors, the_lowest_numbers_stay_the_programs, "host lowest_de
 
 Test(hazard_descriptors, the_summary_stays_out_of_a_file_that_replaced_stderr)
 {
-    outcome result = run_ok("LD_PRELOAD=$AGENT $PROGRAMS/hazards/descriptors stderr && cat own");
-    cr_assert_str_eq(result.out, "the program's own bytes\n");
-    assert_contains(result.err, "work");
+    for (size_t i = 0; i < SOURCE_COUNT; i++) {
+        outcome result =
+            run_ok("rm -f own; SECT_EVENT=%s LD_PRELOAD=$AGENT $PROGRAMS/hazards/descriptors stderr"
+                   " && cat own",
+                   hazard_sources[i]);
+        cr_assert_str_eq(result.out, "the program's own bytes\n");
+        assert_contains(result.err, "work");
+    }
 }
 
 HAZARD(hazard_descriptors, a_program_may_start_without_stdin_and_stderr,

@@ -53,10 +53,14 @@ HAZARD(hazard_endings, a_crash_in_an_exit_handler_is_no_clean_ending, "host work
 
 static void assert_one_summary(const char *command, const char *hottest)
 {
-    run_ok("seq 100000 >numbers; SECT_OUTPUT=rec LD_PRELOAD=$AGENT %s >/dev/null 2>summary",
-           command);
-    cr_assert_str_eq(run("grep -c 'sect report' summary").out, "1\n", "%s", run("cat summary").out);
-    assert_contains(run_ok("cat rec/report.txt").out, hottest);
+    for (size_t i = 0; i < SOURCE_COUNT; i++) {
+        run_ok("rm -rf rec; seq 100000 >numbers\n"
+               "SECT_EVENT=%s SECT_OUTPUT=rec LD_PRELOAD=$AGENT %s >/dev/null 2>summary",
+               hazard_sources[i], command);
+        cr_assert_str_eq(run("grep -c 'sect report' summary").out, "1\n", "%s",
+                         run("cat summary").out);
+        assert_contains(run_ok("cat rec/report.txt").out, hottest);
+    }
 }
 
 Test(hazard_endings, a_dash_script_gets_one_summary)

@@ -12,7 +12,7 @@
 enum { FREQUENCY = 10000, TIME_LIMIT_SECONDS = 60 };
 
 static const double work_seconds = 0.1;
-static const char *const sources[] = {"cpu-time", "timer"};
+const char *const hazard_sources[SOURCE_COUNT] = {"cpu-time", "timer"};
 
 static double tick_seconds(void)
 {
@@ -26,11 +26,11 @@ static outcome run_hazard(const hazard *subject, const char *source)
 {
     const char *directory = source ?: "alone";
     cr_assert(mkdir(directory, 0700) == 0 && chdir(directory) == 0);
-    return run("export HAZARDS=$PROGRAMS/hazards PATH=$PROGRAMS/hazards:$PATH\n"
+    return run("export HAZARDS=$PROGRAMS/hazards PATH=$PROGRAMS/hazards:$PATH IS_PROFILED=%d\n"
                "host() { exec timeout --foreground --signal=KILL %d $LAUNCHER env"
                " LD_PRELOAD=\"$BEFORE %s $AFTER\" SECT_EVENT=%s SECT_FREQUENCY=%d"
                " SECT_OUTPUT=rec SECT_QUIET=1 \"$@\"; }\n%s",
-               TIME_LIMIT_SECONDS, source ? "$AGENT" : "", source ?: "", FREQUENCY,
+               source != NULL, TIME_LIMIT_SECONDS, source ? "$AGENT" : "", source ?: "", FREQUENCY,
                subject->command);
 }
 
@@ -72,11 +72,15 @@ static void assert_undisturbed(const hazard *subject, const trial *profiled, out
 }
 
 /* Each end of a stretch may gain or lose a sample, and stretches shorter than a period are hit at
- * random. Under either source it is ticks that tell user time from kernel time. */
+ * random. Under either source it is ticks that tell user time from kernel time. The rest of the run
+ * may be hit at random too, and the function gets its share of the correction for that. */
 static double tolerance(const trial *profiled, double seconds, int pieces)
 {
     double uncertain_samples = fmin(MAX(pieces, 1), seconds / profiled->period);
-    return 3 * profiled->period * sqrt(uncertain_samples) + 3 * tick_seconds() + 0.1 * seconds;
+    double total = fmax(number_of(profiled->report, "total"), seconds);
+    double correction = seconds / total * sqrt((total - seconds) * profiled->period);
+    return 3 * profiled->period * sqrt(uncertain_samples) + 3 * correction + 3 * tick_seconds() +
+           0.1 * seconds;
 }
 
 static double time_of(const json_t *report, const char *function)
@@ -129,9 +133,10 @@ void hazard_try(const hazard *subject)
     cr_assert_eq(alone.status, subject->status, "without the agent, status %d:\n%s%s", alone.status,
                  alone.out, alone.err);
 
-    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+    for (size_t i = 0; i < SOURCE_COUNT; i++) {
         cr_assert(chdir("..") == 0);
-        trial profiled = {.source = sources[i], .result = run_hazard(subject, sources[i])};
+        trial profiled = {.source = hazard_sources[i],
+                          .result = run_hazard(subject, hazard_sources[i])};
         assert_undisturbed(subject, &profiled, alone);
         if (!subject->unrecorded) {
             profiled.report = report_by("function");

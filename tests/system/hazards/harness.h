@@ -6,6 +6,10 @@
 #include "support/command.h"
 #include "support/report.h"
 
+/* The values of SECT_EVENT. */
+enum { SOURCE_COUNT = 2 };
+extern const char *const hazard_sources[SOURCE_COUNT];
+
 /* One run with the agent. Its directory is current, and its recording is 'rec' there. */
 typedef struct {
     const char *source; /* The value of SECT_EVENT. */

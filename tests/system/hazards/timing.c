@@ -14,6 +14,9 @@ static void halves_are_equal(const trial *profiled)
 HAZARD(hazard_timing, work_with_the_sampling_period_has_its_true_shares,
        "host SECT_FREQUENCY=9091 lockstep 110", .no_work = true, .check = halves_are_equal)
 
+HAZARD(hazard_timing, the_highest_frequency_gives_true_costs_even_if_it_is_throttled,
+       "host SECT_FREQUENCY=25000 plain")
+
 static void kernel_time_has_its_callers(const trial *profiled)
 {
     const json_t *report = profiled->report;
