@@ -34,3 +34,10 @@
                     : (void)0)
 
 #define array_free(array) (free((array)->items), *(array) = (typeof(*(array))){0})
+
+/* Adds zeroed items until there are at least `wanted`. */
+#define array_extend(array, wanted)                                                                \
+    ((wanted) > (array)->count ? (void)((array)->items = memory_extend(                            \
+                                            (array)->items, &(array)->count, &(array)->capacity,   \
+                                            wanted, sizeof *(array)->items))                       \
+                               : (void)0)

@@ -9,3 +9,7 @@ void *memory_allocate(size_t count, size_t size) __attribute__((returns_nonnull)
 
 /* As reallocarray(). */
 void *memory_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* For array_extend(). */
+void *memory_extend(void *block, size_t *count, size_t *capacity, size_t wanted, size_t size)
+    __attribute__((returns_nonnull));

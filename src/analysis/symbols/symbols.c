@@ -135,6 +135,17 @@ const char *symbols_module_name(const symbols_module *module)
     return module->name;
 }
 
+bool symbols_location_holds(const symbols_location *location, const char *name)
+{
+    size_t length = strlen(name);
+    for (uint32_t i = 0; i < location->frame_count; i++) {
+        const char *own = location->frames[i].function->name;
+        if (strncmp(own, name, length) == 0 && (!own[length] || own[length] == '('))
+            return true;
+    }
+    return false;
+}
+
 const symbols_note *symbols_note_at(const symbols *all, size_t index)
 {
     return index < all->notes.all.count ? all->notes.all.items[index] : NULL;

@@ -88,6 +88,9 @@ const char *symbols_module_name(const symbols_module *module);
 /* `address` is an ELF address, or a run-time address in a process's module. */
 const symbols_location *symbols_find(symbols_module *module, uint64_t address);
 
+/* Whether a function there, inlined or not, has this name. C++ parameters may be left out. */
+bool symbols_location_holds(const symbols_location *location, const char *name);
+
 /* What the lookups so far have met, or NULL past the last. */
 const symbols_note *symbols_note_at(const symbols *all, size_t index);
 

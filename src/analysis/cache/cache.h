@@ -1,0 +1,46 @@
+/* One set-associative cache. It allocates on reads and writes alike, and does not prefetch.
+ * A line is an address divided by the line size. */
+#pragma once
+
+#include "analysis/cache/shape.h"
+
+#define CACHE_NO_LINE UINT64_MAX
+
+typedef struct {
+    cache_shape shape;
+    cache_policy policy;
+    unsigned line_bits;
+    uint64_t sets, set_mask; /* The mask is UINT64_MAX where the sets are no power of two. */
+    uint64_t random_state;
+    /* Each set's entries, the next victim last: the line plus 1, and below it the way that holds
+     * it. An empty entry is 0. */
+    uint64_t *entries;
+} cache;
+
+typedef struct {
+    uint32_t slot; /* Below size / line. It stays the same while the line is in the cache. */
+    bool missed;
+    uint64_t evicted; /* After a miss: the line that made room, or CACHE_NO_LINE. */
+} cache_result;
+
+cache cache_new(cache_shape shape, cache_policy policy);
+void cache_free(cache *self);
+void cache_flush(cache *self);
+
+static inline uint64_t cache_set_of(const cache *self, uint64_t line)
+{
+    return __builtin_expect(self->set_mask != UINT64_MAX, 1) ? line & self->set_mask
+                                                             : line % self->sets;
+}
+
+/* The rest of cache_touch(), for a line that is not the first of its set. */
+cache_result cache_search(cache *self, uint32_t first_slot, uint64_t key);
+
+static inline cache_result cache_touch(cache *self, uint64_t line)
+{
+    uint32_t first_slot = (uint32_t)cache_set_of(self, line) * self->shape.ways;
+    uint64_t key = (line + 1) << CACHE_WAY_BITS, way = self->entries[first_slot] ^ key;
+    if (way < CACHE_MAX_WAYS)
+        return (cache_result){.slot = first_slot + (uint32_t)way};
+    return cache_search(self, first_slot, key);
+}

@@ -1,0 +1,33 @@
+/* Numbers the lines of an address space, so that what is known of each can be kept in an array.
+ * Neighbours get their numbers together, and keep their order. A zeroed index is empty and ready.
+ */
+#pragma once
+
+#include "base/map.h"
+
+enum { LINE_GROUP = 64, LINE_RECENT_GROUPS = 1024 };
+
+typedef struct {
+    uint32_t count; /* Every number so far is below it. */
+    map groups;
+    struct {
+        uint64_t key; /* The group plus 1. */
+        uint32_t first;
+    } recent[LINE_RECENT_GROUPS];
+} line_index;
+
+static inline uint32_t line_index_number(line_index *index, uint64_t line)
+{
+    uint64_t key = line / LINE_GROUP + 1;
+    typeof(*index->recent) *recent = &index->recent[key % LINE_RECENT_GROUPS];
+    if (recent->key != key) {
+        *recent = (typeof(*recent)){key, map_intern(&index->groups, 0, key, index->count)};
+        index->count += recent->first == index->count ? LINE_GROUP : 0;
+    }
+    return recent->first + line % LINE_GROUP;
+}
+
+static inline void line_index_free(line_index *index)
+{
+    map_free(&index->groups);
+}

@@ -1,0 +1,202 @@
+#include "analysis/memory/memory_profile.h"
+
+#include "analysis/memory/memory_rows.h"
+
+typedef struct {
+    memory_profile *result;
+    memory_rows rows;
+    bool is_of_code;
+    ARRAY(uint32_t) access_rows; /* For each address of the step. */
+
+    /* Of the current process. */
+    simulator *caches;
+    uint32_t *slot_rows; /* Whose miss fetched the line in each slot of the data cache. */
+    ARRAY(uint64_t)
+    executions; /* Of each block, where all of it was chosen and none is added yet. */
+} counting;
+
+void memory_counts_add(memory_counts *sum, const memory_counts *part)
+{
+    for (size_t i = 0; i < sizeof *sum / sizeof(uint64_t); i++)
+        ((uint64_t *)sum)[i] += ((const uint64_t *)part)[i];
+}
+
+static memory_counts *counts_of(const counting *work, uint32_t row)
+{
+    return &work->result->rows.items[row].counts;
+}
+
+static size_t slot_count(const counting *work)
+{
+    cache_shape shape = work->result->query.simulation.caches.d1;
+    return shape.size / shape.line;
+}
+
+static void begin_process(void *context, const replay_process *process)
+{
+    counting *work = context;
+    work->caches = simulator_new(&work->result->query.simulation);
+    work->slot_rows = memory_allocate(slot_count(work), sizeof *work->slot_rows);
+    memory_rows_begin(&work->rows, process);
+}
+
+static void find_code_rows(counting *work, const trace_batch *batch, uint32_t *out)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        const trace_block *block = batch->executions[i].block;
+        const uint32_t *rows = memory_rows_of_code(&work->rows, block);
+        for (uint32_t j = 0; j < block->access_count; j++)
+            *out++ = rows[block->accesses[j].instruction];
+    }
+}
+
+/* Gives the row of the step's instructions, where they share one. */
+static uint32_t find_rows(counting *work, const replay_step *step)
+{
+    size_t count = step->batch.address_count;
+    array_extend(&work->access_rows, count + 1);
+    uint32_t *rows = work->access_rows.items, shared = ROW_CODE;
+    if (step->is_chosen && memory_view_is_of_data(work->result->query.view)) {
+        memory_rows_of_data(&work->rows, step, rows);
+    } else if (step->is_chosen && work->is_of_code) {
+        find_code_rows(work, &step->batch, rows);
+    } else {
+        shared = step->is_chosen ? memory_rows_of_step(&work->rows, step) : ROW_UNCHOSEN;
+        for (size_t i = 0; i < count; i++)
+            rows[i] = shared;
+    }
+    for (size_t i = 0; step->chosen_accesses && i < count; i++)
+        rows[i] = step->chosen_accesses[i] ? rows[i] : ROW_UNCHOSEN;
+    return shared;
+}
+
+static void count_accesses(counting *work, const trace_batch *batch)
+{
+    memory_row *rows = work->result->rows.items;
+    const uint32_t *access_rows = work->access_rows.items;
+    size_t position = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        const trace_block *block = batch->executions[i].block;
+        for (uint32_t j = 0; j < block->access_count; j++, position++)
+            rows[access_rows[position]].counts.accesses[block->accesses[j].kind] +=
+                batch->addresses[position] != 0;
+    }
+}
+
+/* `chosen` may be NULL for all. */
+static void count_block(counting *work, const trace_block *block, const bool *chosen,
+                        uint32_t shared, uint64_t times)
+{
+    const uint32_t *rows = work->is_of_code ? memory_rows_of_code(&work->rows, block) : NULL;
+    for (uint32_t i = 0; i < block->instruction_count; i++) {
+        memory_counts *counts = counts_of(work, chosen && !chosen[i] ? ROW_UNCHOSEN
+                                                : rows               ? rows[i]
+                                                                     : shared);
+        counts->instructions += times;
+        counts->branches +=
+            i + 1 == block->instruction_count && simulator_is_branch(block) ? times : 0;
+    }
+}
+
+static void count_instructions(counting *work, const replay_step *step, uint32_t shared)
+{
+    const trace_batch *batch = &step->batch;
+    if (step->chosen_instructions) {
+        for (size_t i = 0; i < batch->count; i++)
+            count_block(work, batch->executions[i].block, step->chosen_instructions[i], shared, 1);
+    } else if (work->is_of_code) {
+        for (size_t i = 0; i < batch->count; i++) {
+            size_t index = batch->executions[i].block->index;
+            array_extend(&work->executions, index + 1);
+            work->executions.items[index]++;
+        }
+    } else {
+        counts_of(work, shared)->instructions += batch->instruction_count;
+        for (size_t i = 0; work->result->query.simulation.with_branches && i < batch->count; i++)
+            counts_of(work, shared)->branches += simulator_is_branch(batch->executions[i].block);
+    }
+}
+
+static void count_data_miss(counting *work, const simulated_miss *miss)
+{
+    uint32_t row = work->access_rows.items[miss->position];
+    counts_of(work, work->slot_rows[miss->slot])->used_bytes += miss->used_bytes;
+    work->slot_rows[miss->slot] = row;
+
+    memory_counts *counts = counts_of(work, row);
+    counts->fetched_bytes += work->result->query.simulation.caches.d1.line;
+    counts->first_misses[miss->kind] += miss->first_level != CAUSE_NONE;
+    counts->last_misses[miss->kind] += miss->last_level != CAUSE_NONE;
+    counts->first_causes[miss->first_level]++;
+    counts->last_causes[miss->last_level]++;
+}
+
+static void count_code_miss(counting *work, const replay_step *step, const simulated_miss *miss,
+                            uint32_t shared)
+{
+    if (!work->result->has_instructions ||
+        !replay_takes_instruction(step, miss->execution, miss->instruction))
+        return;
+    const trace_block *block = step->batch.executions[miss->execution].block;
+    memory_counts *counts = counts_of(
+        work,
+        work->is_of_code ? memory_rows_of_code(&work->rows, block)[miss->instruction] : shared);
+    counts->first_misses[miss->kind] +=
+        miss->kind == MISS_BRANCH || miss->first_level != CAUSE_NONE;
+    counts->last_misses[MISS_FETCH] += miss->last_level != CAUSE_NONE;
+}
+
+static void count_step(void *context, const replay_step *step)
+{
+    counting *work = context;
+    uint32_t shared = find_rows(work, step);
+    if (step->is_chosen)
+        count_accesses(work, &step->batch);
+    if (step->is_chosen && work->result->has_instructions)
+        count_instructions(work, step, shared);
+
+    simulated_misses misses = simulator_run(work->caches, &step->batch);
+    for (const simulated_miss *miss = misses.items; miss && miss < misses.items + misses.count;
+         miss++) {
+        if (miss->kind == MISS_READ || miss->kind == MISS_WRITE)
+            count_data_miss(work, miss);
+        else
+            count_code_miss(work, step, miss, shared);
+    }
+}
+
+static void end_process(void *context, const replay_process *process)
+{
+    counting *work = context;
+    for (size_t i = 0; i < work->executions.count; i++)
+        if (work->executions.items[i])
+            count_block(work, trace_block_at(process->reader, i), NULL, ROW_CODE,
+                        work->executions.items[i]);
+    for (size_t slot = 0; slot < slot_count(work); slot++)
+        counts_of(work, work->slot_rows[slot])->used_bytes +=
+            simulator_used_bytes(work->caches, slot);
+    memory_rows_end(&work->rows);
+    array_free(&work->executions);
+    free(work->slot_rows);
+    simulator_free(work->caches);
+}
+
+bool memory_profile_build(memory_profile *result, replay_source *source, const memory_query *query,
+                          failure *why)
+{
+    *result = (memory_profile){.query = *query, .has_instructions = !source->filter.variable};
+    counting work = {result, memory_rows_new(result, source),
+                     .is_of_code = memory_view_is_of_code(query->view)};
+    replay_visitor visitor = {.begin = begin_process, .step = count_step, .end = end_process};
+    bool built = replay_run(source, &visitor, &work, why);
+    memory_rows_finish(&work.rows);
+    array_free(&work.access_rows);
+    return built;
+}
+
+void memory_profile_free(memory_profile *result)
+{
+    array_free(&result->rows);
+    array_free(&result->cells);
+    string_pool_free(&result->strings);
+}
