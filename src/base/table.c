@@ -113,7 +113,6 @@ static json_t *row_json(const table *result, const table_cell *cells)
     return object;
 }
 
-/* A row at a time, so that memory does not grow with the table, and each has its own line. */
 json_t *table_json_strings(const char *const *strings, size_t count)
 {
     json_t *list = json_array();
@@ -122,7 +121,7 @@ json_t *table_json_strings(const char *const *strings, size_t count)
     return list;
 }
 
-void table_print_json(const table *result, json_t *head, const char *key, FILE *out)
+void table_print_json_head(json_t *head, const char *key, FILE *out)
 {
     fputs("{\n", out);
     for (void *field = json_object_iter(head); field; field = json_object_iter_next(head, field)) {
@@ -133,9 +132,20 @@ void table_print_json(const table *result, json_t *head, const char *key, FILE *
     json_decref(head);
 
     fprintf(out, "  \"%s\": [", key);
+}
+
+void table_print_json_row(const table *result, const table_cell *cells, FILE *out)
+{
+    print_and_release(row_json(result, cells), out);
+}
+
+/* A row at a time, so that memory does not grow with the table, and each has its own line. */
+void table_print_json(const table *result, json_t *head, const char *key, FILE *out)
+{
+    table_print_json_head(head, key, out);
     for (size_t i = 0; i < result->rows.count; i++) {
         fputs(i ? ",\n    " : "\n    ", out);
-        print_and_release(row_json(result, result->rows.items[i]), out);
+        table_print_json_row(result, result->rows.items[i], out);
     }
     fputs(result->rows.count ? "\n  ]\n}\n" : "]\n}\n", out);
 }
@@ -167,8 +177,7 @@ static void print_csv_cell(column_type type, table_cell cell, FILE *out)
         print_and_release(cell_json(type, cell), out);
 }
 
-/* The keys, when `cells` is NULL. */
-static void print_csv_line(const table *result, const table_cell *cells, FILE *out)
+void table_print_csv_row(const table *result, const table_cell *cells, FILE *out)
 {
     const char *separator = "";
     for (size_t i = 0; i < result->columns.count; i++) {
@@ -187,7 +196,7 @@ static void print_csv_line(const table *result, const table_cell *cells, FILE *o
 
 void table_print_csv(const table *result, FILE *out)
 {
-    print_csv_line(result, NULL, out);
+    table_print_csv_row(result, NULL, out);
     array_each(row, &result->rows)
-        print_csv_line(result, *row, out);
+        table_print_csv_row(result, *row, out);
 }

@@ -102,3 +102,9 @@ void table_print_json(const table *result, json_t *head, const char *key, FILE *
 
 /* A line of keys, and then the rows. Text that a spreadsheet would run starts with a quote mark. */
 void table_print_csv(const table *result, FILE *out);
+
+/* The parts of those two, for output that is too large or too nested for one table. The head ends
+ * with the bracket that opens the list. Without `cells`, the CSV row holds the keys. */
+void table_print_json_head(json_t *head, const char *key, FILE *out);
+void table_print_json_row(const table *result, const table_cell *cells, FILE *out);
+void table_print_csv_row(const table *result, const table_cell *cells, FILE *out);

@@ -6,6 +6,8 @@
 static const command commands[] = {
     {"record", record_command, "run a program and sample it"},
     {"report", report_command, "show where the time went"},
+    {"timeline", timeline_command, "show a run over time"},
+    {"top", top_command, "follow a program while it runs"},
     {"export", export_command, "write a recording for another tool"},
     {"summary", summary_command, NULL},
     {"mem", dispatch_to_sibling, "show which variables of a trace miss the cache"},

@@ -110,9 +110,14 @@ static const char *below_here(const char *path)
 
 const char *overview_argument(arena *memory, const char *path)
 {
+    return overview_quoted(memory, below_here(path));
+}
+
+const char *overview_quoted(arena *memory, const char *word)
+{
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:@_";
-    const char *rest = table_printable(memory, below_here(path));
+    const char *rest = table_printable(memory, word);
     if (!rest[strspn(rest, plain)])
         return rest;
     const char *quoted = "'";

@@ -24,13 +24,24 @@ typedef struct {
     bool refers_to_nothing;            /* A number was used and never defined. */
 } process_loader;
 
-/* processes.c: reads the headers into `processes`, in order, and links each exec. */
+/* recording.c: starts an empty `run`, which outlives the loader. Close both either way. */
+bool loader_open(loader *load, const char *path, failure *why);
+void loader_close(loader *load);
+
+/* processes.c: what a header says. Its times still count from the process's own start. */
+recording_process processes_describe(recording *run, const char *file, process_header *header,
+                                     bool locked);
+recording_ending processes_ending(const process_header *header, bool locked);
+/* Whether the costs of two processes can be added. */
+bool processes_are_same_kind(const recording_process *a, const recording_process *b);
+/* Reads the headers into `processes`, in order, and links each exec. */
 bool processes_load(loader *load, const char *path, failure *why);
 
 /* stacks.c */
 void stacks_define_module(process_loader *load, decoder *fields);
 /* Takes the fields of every RECORD_FRAMES, and reorders them. */
 void stacks_define_frames(process_loader *load, decoder *records, size_t count);
+int stacks_compare_first_nodes(const void *left, const void *right); /* That order. */
 uint32_t stacks_module(process_loader *load, uint64_t number);
 /* The frame for a sampled address under the process's node `callers`. */
 uint32_t stacks_leaf(process_loader *load, uint64_t callers, uint64_t module, uint64_t address);
@@ -46,6 +57,7 @@ void markers_finish(loader *load);
 
 /* log.c: reads the rest of a process's file, with raw costs. */
 void log_load(loader *all, uint32_t index);
+void process_loader_free(process_loader *load);
 /* A string field, from the recording's pool. */
 const char *log_decode_name(recording *run, decoder *fields);
 

@@ -302,13 +302,17 @@ static void finish_threads(log_reader *log)
     array_sort(&process->memory, compare_memory);
 }
 
-static void free_reader(log_reader *log)
+void process_loader_free(process_loader *load)
 {
-    map *maps[] = {&log->load.threads, &log->load.modules, &log->load.frames, &log->load.phases,
-                   &log->load.counters};
+    map *maps[] = {&load->threads, &load->modules, &load->frames, &load->phases, &load->counters};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
-    array_free(&log->load.counter_names);
+    array_free(&load->counter_names);
+}
+
+static void free_reader(log_reader *log)
+{
+    process_loader_free(&log->load);
     array_free(&log->frame_records);
     array_free(&log->progress);
 }

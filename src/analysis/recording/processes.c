@@ -15,7 +15,7 @@ static const char *intern_field(recording *run, char *field, size_t size)
     return string_pool_intern(&run->strings, field);
 }
 
-static recording_ending ending_of(const process_header *header, bool locked)
+recording_ending processes_ending(const process_header *header, bool locked)
 {
     if (header->ending == ENDING_EXIT)
         return ENDED_EXIT;
@@ -24,8 +24,8 @@ static recording_ending ending_of(const process_header *header, bool locked)
     return locked ? ENDED_RUNNING : ENDED_UNKNOWN;
 }
 
-static recording_process describe(recording *run, const char *file, process_header *header,
-                                  bool locked)
+recording_process processes_describe(recording *run, const char *file, process_header *header,
+                                     bool locked)
 {
     return (recording_process){
         .file = arena_copy(&run->memory, file, strlen(file)),
@@ -41,7 +41,7 @@ static recording_process describe(recording *run, const char *file, process_head
         .flags = header->flags,
         .notes = header->notes,
         .event_error = header->event_error,
-        .ended = ending_of(header, locked),
+        .ended = processes_ending(header, locked),
         .chunks = header->chunks,
         .shape = header->sections,
         .end_ns = header->updated_ns,
@@ -81,7 +81,7 @@ static void read_header(loader *load, const char *name, file_tally *files)
     failure why;
     header_state state = process_file_read_header(load->directory, name, &header, &locked, &why);
     if (state == HEADER_WHOLE) {
-        array_push(&run->processes, describe(run, name, &header, locked));
+        array_push(&run->processes, processes_describe(run, name, &header, locked));
         return;
     }
     run->complete = false;
@@ -162,7 +162,7 @@ static void order_by_start(recording *run)
     }
 }
 
-static bool is_same_kind(const recording_process *a, const recording_process *b)
+bool processes_are_same_kind(const recording_process *a, const recording_process *b)
 {
     return !((a->flags ^ b->flags) & (PROCESS_COST_IS_TIME | PROCESS_SECTIONS_ONLY)) &&
            ((a->flags & PROCESS_COST_IS_TIME) || strcasecmp(a->event, b->event) == 0);
@@ -173,7 +173,7 @@ static void drop_other_kinds(recording *run)
 {
     size_t kept = 0;
     array_each(process, &run->processes)
-        if (is_same_kind(process, run->processes.items))
+        if (processes_are_same_kind(process, run->processes.items))
             run->processes.items[kept++] = *process;
     if (kept < run->processes.count)
         array_push(&run->warnings,

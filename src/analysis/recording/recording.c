@@ -79,23 +79,32 @@ static void load_contents(loader *load)
     warnings_add(run);
 }
 
+bool loader_open(loader *load, const char *path, failure *why)
+{
+    *load = (loader){.run = new_recording(), .directory = open_directory(path, why)};
+    return load->directory >= 0 && check_run_file(load->directory, path, why);
+}
+
+void loader_close(loader *load)
+{
+    map_free(&load->modules);
+    map_free(&load->locations);
+    map_free(&load->frames);
+    map_free(&load->phases);
+    if (load->directory >= 0)
+        close(load->directory);
+}
+
 recording *recording_open(const char *directory, failure *why)
 {
-    loader load = {.directory = open_directory(directory, why)};
-    if (load.directory < 0)
-        return NULL;
-    load.run = new_recording();
-    if (check_run_file(load.directory, directory, why) && processes_load(&load, directory, why)) {
+    loader load;
+    if (loader_open(&load, directory, why) && processes_load(&load, directory, why)) {
         load_contents(&load);
     } else {
         recording_close(load.run);
         load.run = NULL;
     }
-    map_free(&load.modules);
-    map_free(&load.locations);
-    map_free(&load.frames);
-    map_free(&load.phases);
-    close(load.directory);
+    loader_close(&load);
     return load.run;
 }
 

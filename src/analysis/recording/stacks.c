@@ -89,7 +89,7 @@ static void define_run_of_frames(process_loader *load, decoder *fields)
     load->process->damaged |= fields->failed;
 }
 
-static int compare_first_nodes(const void *left, const void *right)
+int stacks_compare_first_nodes(const void *left, const void *right)
 {
     decoder a = *(const decoder *)left, b = *(const decoder *)right;
     uint64_t first_a = decode_number(&a), first_b = decode_number(&b);
@@ -99,7 +99,7 @@ static int compare_first_nodes(const void *left, const void *right)
 void stacks_define_frames(process_loader *load, decoder *records, size_t count)
 {
     if (count)
-        qsort(records, count, sizeof *records, compare_first_nodes);
+        qsort(records, count, sizeof *records, stacks_compare_first_nodes);
     for (size_t i = 0; i < count; i++)
         define_run_of_frames(load, &records[i]);
 }

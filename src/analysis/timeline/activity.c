@@ -30,7 +30,7 @@ typedef struct {
     bool is_last;
 } placement;
 
-uint64_t activity_sample_period_ns(const recording_process *process)
+static uint64_t sample_period_ns(const recording_process *process)
 {
     uint64_t period_ns = process->period ?: NS_PER_SECOND / MAX(process->frequency, 1);
     if (!(process->flags & PROCESS_COST_IS_TIME))
@@ -92,6 +92,12 @@ static void share_cpu_time(placement *place, double cpu_ns)
     array_sort(&place->steps, compare_starts);
 }
 
+bool activity_never_slept(const counter_set *set)
+{
+    return set->present & 1U << COUNTER_SWITCHES &&
+           set->values[COUNTER_SWITCHES] == set->values[COUNTER_PREEMPTIONS];
+}
+
 static void add_span(placement *place, uint64_t start_ns, uint64_t end_ns, double cpu_ns)
 {
     activity *spans = &place->spans;
@@ -100,7 +106,8 @@ static void add_span(placement *place, uint64_t start_ns, uint64_t end_ns, doubl
         last->end_ns = end_ns;
         last->cpu_ns += cpu_ns;
     } else {
-        array_push(spans, (activity_span){start_ns, end_ns, cpu_ns, 0, 0});
+        array_push(spans, (activity_span){start_ns, end_ns, cpu_ns, 0, 0,
+                                          !activity_never_slept(&place->counters)});
     }
 }
 
@@ -108,12 +115,9 @@ static void add_span(placement *place, uint64_t start_ns, uint64_t end_ns, doubl
  * or it went on for long without a signal. */
 static bool is_even(const placement *place, const step *part)
 {
-    const counter_set *set = &place->counters;
     if (part->cpu_ns <= 2 * MAX(place->period_ns, (double)place->process->interval_ns))
         return false;
-    bool never_slept = set->present & 1U << COUNTER_SWITCHES &&
-                       set->values[COUNTER_SWITCHES] == set->values[COUNTER_PREEMPTIONS];
-    return never_slept || (place->is_last && !part->ends_in_sample);
+    return activity_never_slept(&place->counters) || (place->is_last && !part->ends_in_sample);
 }
 
 /* How much of a step's work came before its pause. That is less than it takes to raise a signal;
@@ -175,7 +179,7 @@ activity activity_of(const recording *run, const recording_thread *thread)
 {
     placement place = {
         .run = run, .process = &run->processes.items[thread->process], .thread = thread};
-    place.period_ns = (double)activity_sample_period_ns(place.process);
+    place.period_ns = (double)sample_period_ns(place.process);
     uint64_t known_ns = thread->start_ns;
     array_each(interval, &thread->intervals) {
         place.counters = recording_counters(run, interval->counters);

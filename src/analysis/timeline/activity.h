@@ -13,6 +13,7 @@ typedef struct {
      * interval of a thread that was killed, the set is empty and `cpu_ns` comes from samples. */
     counters_handle counters;
     double share;
+    bool slept; /* Otherwise its time off the CPU, and that since the last span, was forced. */
 } activity_span;
 
 typedef ARRAY(activity_span) activity;
@@ -21,5 +22,5 @@ typedef ARRAY(activity_span) activity;
  * than a millisecond or so. Release the result with array_free(). */
 activity activity_of(const recording *run, const recording_thread *thread);
 
-/* The usual CPU time between two samples of a process. */
-uint64_t activity_sample_period_ns(const recording_process *process);
+/* Whether a reading shows that the thread never gave up its CPU. */
+bool activity_never_slept(const counter_set *set);

@@ -35,9 +35,10 @@ static size_t word_length(const char *string)
     return is_digit(*string) ? 0 : strspn(string, WORD_BYTES);
 }
 
-void expression_spell(char *buffer, size_t size, const char *name)
+const char *expression_spelled(arena *memory, const char *name)
 {
-    text out = text_in(buffer, size);
+    size_t size = 2 * strlen(name) + sizeof "''";
+    text out = text_in(arena_allocate(memory, size, 1), size);
     const char *quote = *name && !name[word_length(name)] ? "" : "\"";
     text_add(&out, quote);
     for (; *name; name++) {
@@ -45,6 +46,7 @@ void expression_spell(char *buffer, size_t size, const char *name)
         text_add_bytes(&out, name, 1);
     }
     text_add(&out, quote);
+    return out.bytes;
 }
 
 static bool refuse(const parser *in, const char *place, const char *cause)
@@ -59,7 +61,8 @@ static bool refuse(const parser *in, const char *place, const char *cause)
 /* The same, and lists the names. */
 static bool refuse_with_names(const parser *in, const char *place, const char *cause)
 {
-    char buffer[sizeof(failure)], name[NAME_LIST_BYTES / 4];
+    char buffer[sizeof(failure)];
+    arena memory = {0};
     text out = TEXT_IN(buffer);
     text_add(&out, cause);
     text_add(&out, "; the names here are ");
@@ -67,10 +70,10 @@ static bool refuse_with_names(const parser *in, const char *place, const char *c
     for (size_t start = out.length; listed < in->name_count; listed++) {
         if (out.length - start > NAME_LIST_BYTES)
             break;
-        expression_spell(name, sizeof name, in->names[listed]);
         text_add(&out, listed ? ", " : "");
-        text_add(&out, name);
+        text_add(&out, expression_spelled(&memory, in->names[listed]));
     }
+    arena_free(&memory);
     text_add(&out, listed < in->name_count ? " and more" : "");
     return refuse(in, place, buffer);
 }

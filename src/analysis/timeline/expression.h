@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/array.h"
 #include "base/failure.h"
 
@@ -38,5 +39,5 @@ bool expression_parse(expression *result, const char *source, const char *const 
 /* `values` has one for each name. A gap in any operand, division by zero and overflow give NAN. */
 double expression_evaluate(const expression *formula, const double *values);
 
-/* Writes a name as an expression must spell it: in quotes, unless it is a plain word. */
-void expression_spell(char *buffer, size_t size, const char *name);
+/* A name as an expression must spell it: in quotes, unless it is a plain word. */
+const char *expression_spelled(arena *memory, const char *name);

@@ -1,10 +1,7 @@
 #include "analysis/timeline/found_phases.h"
 
-#include <math.h>
-#include <string.h>
-
-#include "analysis/profile/call_tree.h"
-#include "analysis/timeline/change_points.h"
+#include "analysis/timeline/activity.h"
+#include "analysis/timeline/phase_finder.h"
 #include "base/macros.h"
 #include "base/units.h"
 
@@ -14,25 +11,9 @@ enum {
     BLOCK_BITS = 8, /* Loops in one function are told apart when they lie in different blocks. */
     SHORTEST_NS = 50 * NS_PER_MS,
     SHORTEST_PARTS = 40, /* Of a long run. */
+    SNAP_SAMPLES = 4,
     SHORTEST_IDLE_NS = 100 * NS_PER_MS,
 };
-
-#define BLOCK_KEY (1U << 31)
-
-/* A function that sets a phase apart must beat an outer one by this much to give the name. */
-static const double naming_margin = 0.05;
-
-typedef struct {
-    code_names *names;
-    ARRAY(const recording_sample *) samples; /* By time. */
-    /* Keys are functions, each once on a path so that the depth of a recursion means nothing. The
-     * leaves are blocks of addresses. */
-    call_tree contexts;
-    uint32_t *leaves;                   /* For each sampled frame of the recording. */
-    const symbols_function **functions; /* By index. */
-    uint32_t function_count;
-    arena memory;
-} finder;
 
 static int compare_times(const void *left, const void *right)
 {
@@ -115,7 +96,65 @@ static uint64_t suitable_shortest(const finder *find)
     return MAX(SHORTEST_NS, busy_ns / SHORTEST_PARTS);
 }
 
-/* A sample stands for the work just before it. A long wait ends a stretch. */
+/* A sample stands for the work just before it. */
+static uint64_t work_start(const finder *find, size_t index)
+{
+    const recording_sample *sample = find->samples.items[index];
+    uint64_t before_ns = index ? find->samples.items[index - 1]->time_ns : 0;
+    uint64_t work_ns = find->names->run->cost_is_time ? (uint64_t)sample->cost : 0;
+    return sample->time_ns - MIN(work_ns, sample->time_ns - before_ns);
+}
+
+/* Whether some thread wanted a CPU for all of this time. */
+static bool was_runnable(const finder *find, uint64_t start_ns, uint64_t end_ns)
+{
+    const recording *run = find->names->run;
+    array_each(thread, &run->threads) {
+        size_t low = 0, high = thread->intervals.count;
+        while (low < high) {
+            size_t middle = low + (high - low) / 2;
+            if (thread->intervals.items[middle].end_ns < end_ns)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        if (low == thread->intervals.count || !find->chosen->threads[thread - run->threads.items])
+            continue;
+        const recording_interval *interval = &thread->intervals.items[low];
+        counter_set set = recording_counters(run, interval->counters);
+        bool was_paused =
+            set.present & (1U << COUNTER_UNKEPT_EVENT_COST | 1U << COUNTER_UNKEPT_TICK_COST);
+        if (interval->start_ns <= start_ns && activity_never_slept(&set) && !was_paused)
+            return true;
+    }
+    return false;
+}
+
+static bool follows_sleep(const finder *find, size_t index, uint64_t shortest_ns)
+{
+    uint64_t before_ns = index ? find->samples.items[index - 1]->time_ns : 0;
+    uint64_t start_ns = work_start(find, index);
+    return start_ns - before_ns > MAX(shortest_ns, SHORTEST_IDLE_NS) &&
+           !was_runnable(find, before_ns, start_ns);
+}
+
+/* A cut that misses a long sleep by a few samples would leave a sliver of a stretch. */
+static void snap_to_sleeps(const finder *find, change_segments *segments, uint64_t shortest_ns)
+{
+    for (size_t i = 1; i < segments->count; i++) {
+        change_segment *left = &segments->items[i - 1], *right = left + 1;
+        size_t cut = right->start;
+        for (size_t step = 0; step <= 2 * SNAP_SAMPLES; step++) {
+            size_t at = step % 2 ? cut - MIN(cut, (step + 1) / 2) : cut + step / 2;
+            if (at > left->start && at < right->end && follows_sleep(find, at, shortest_ns)) {
+                left->end = right->start = at;
+                break;
+            }
+        }
+    }
+}
+
+/* A long sleep ends a stretch. */
 static void add_stretches(found_phases *found, const finder *find, const change_segment *segment)
 {
     if (segment->kind == found->phases.count)
@@ -123,10 +162,8 @@ static void add_stretches(found_phases *found, const finder *find, const change_
     found_phase *phase = &found->phases.items[segment->kind];
     for (size_t i = segment->start; i < segment->end; i++) {
         const recording_sample *sample = find->samples.items[i];
-        uint64_t before_ns = i ? find->samples.items[i - 1]->time_ns : 0;
-        uint64_t work_ns = find->names->run->cost_is_time ? (uint64_t)sample->cost : 0;
-        uint64_t start_ns = sample->time_ns - MIN(work_ns, sample->time_ns - before_ns);
-        bool waited = start_ns - before_ns > MAX(found->shortest_ns, SHORTEST_IDLE_NS);
+        uint64_t start_ns = work_start(find, i);
+        bool waited = follows_sleep(find, i, found->shortest_ns);
         if (waited || i == segment->start) {
             if (i && !waited)
                 found->stretches.items[found->stretches.count - 1].end_ns = start_ns;
@@ -138,89 +175,9 @@ static void add_stretches(found_phases *found, const finder *find, const change_
     }
 }
 
-/* The parts of a phase's cost that each function has by itself and with what it calls. */
-typedef struct {
-    double *self, *total;
-} function_shares;
-
-static function_shares shares_of(finder *find, const change_segments *segments, uint32_t kind,
-                                 double cost)
-{
-    function_shares shares = {arena_allocate(&find->memory, find->function_count, sizeof(double)),
-                              arena_allocate(&find->memory, find->function_count, sizeof(double))};
-    double *nodes = memory_allocate(find->contexts.nodes.count, sizeof *nodes);
-    array_each(segment, segments) {
-        for (size_t i = segment->start; segment->kind == kind && i < segment->end; i++) {
-            const recording_sample *sample = find->samples.items[i];
-            uint32_t location = find->names->run->frames.items[sample->stack].location;
-            double share = cost > 0 ? sample->cost / cost : 0;
-            shares.self[code_names_location(find->names, location)->frames->function->index] +=
-                share;
-            nodes[find->leaves[sample->stack]] += share;
-        }
-    }
-    for (size_t i = find->contexts.nodes.count; i-- > 1;) {
-        const call_node *node = &find->contexts.nodes.items[i];
-        nodes[node->parent] += nodes[i];
-        if (!(node->key & BLOCK_KEY))
-            shares.total[node->key] += nodes[i];
-    }
-    free(nodes);
-    return shares;
-}
-
-/* The function with the most of this phase beyond what it has of any other. Callers come first,
- * and a bare address counts for half. NULL when none stands out. */
-static const char *distinctive_function(const finder *find, const function_shares *shares,
-                                        size_t phase_count, size_t phase)
-{
-    const char *name = NULL;
-    double best = 2 * naming_margin;
-    array_each(node, &find->contexts.nodes) {
-        if (node == find->contexts.nodes.items || node->key & BLOCK_KEY)
-            continue;
-        double elsewhere = phase_count == 1;
-        for (size_t other = 0; other < phase_count; other++)
-            elsewhere = fmax(elsewhere, other == phase ? 0 : shares[other].total[node->key]);
-        const char *candidate = find->functions[node->key]->name;
-        double lead =
-            (shares[phase].total[node->key] - elsewhere) / (strstr(candidate, "+0x") ? 2 : 1);
-        if (lead > best + naming_margin) {
-            best = lead;
-            name = candidate;
-        }
-    }
-    return name;
-}
-
-static void name_phases(found_phases *found, finder *find, const change_segments *segments)
-{
-    size_t count = found->phases.count;
-    function_shares *shares = arena_allocate(&find->memory, count, sizeof *shares);
-    const char **plain = arena_allocate(&find->memory, count, sizeof *plain);
-    for (uint32_t i = 0; i < count; i++)
-        shares[i] = shares_of(find, segments, i, found->phases.items[i].cost);
-    for (size_t i = 0; i < count; i++) {
-        found_phase *phase = &found->phases.items[i];
-        phase->hottest = "(unknown)";
-        for (uint32_t function = 0; function < find->function_count; function++) {
-            if (shares[i].self[function] > phase->hottest_share) {
-                phase->hottest_share = shares[i].self[function];
-                phase->hottest = find->functions[function]->name;
-            }
-        }
-        plain[i] = distinctive_function(find, shares, count, i) ?: phase->hottest;
-        unsigned number = 1;
-        for (size_t earlier = 0; earlier < i; earlier++)
-            number += strcmp(plain[earlier], plain[i]) == 0;
-        phase->name =
-            number == 1 ? plain[i] : arena_format(&found->memory, "%s #%u", plain[i], number);
-    }
-}
-
 found_phases found_phases_in(code_names *names, const selection *chosen, uint64_t shortest_ns)
 {
-    finder find = {.names = names, .contexts = call_tree_new()};
+    finder find = {.names = names, .chosen = chosen, .contexts = call_tree_new()};
     selection_each(thread, sample, chosen, names->run)
         array_push(&find.samples, sample);
     array_sort(&find.samples, compare_times);
@@ -231,13 +188,14 @@ found_phases found_phases_in(code_names *names, const selection *chosen, uint64_
     const classed_sample *classed = classify(&find, &class_count);
     change_segments segments =
         change_points_find(classed, find.samples.count, class_count, found.shortest_ns);
+    snap_to_sleeps(&find, &segments, found.shortest_ns);
     array_each(segment, &segments)
         add_stretches(&found, &find, segment);
     array_each(stretch, &found.stretches) {
         found.phases.items[stretch->phase].wall_ns += stretch->end_ns - stretch->start_ns;
         found.phases.items[stretch->phase].count++;
     }
-    name_phases(&found, &find, &segments);
+    phase_finder_name(&found, &find, &segments);
 
     array_free(&segments);
     array_free(&find.samples);

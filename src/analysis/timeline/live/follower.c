@@ -1,0 +1,175 @@
+#include "analysis/timeline/live/follower.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "analysis/timeline/live/process_tail.h"
+#include "base/hash.h"
+#include "base/macros.h"
+#include "base/units.h"
+
+bool follower_open(follower *follow, const char *directory, failure *why)
+{
+    *follow = (follower){.ended_ns = INT64_MIN, .start_ns = INT64_MAX};
+    return loader_open(&follow->load, directory, why);
+}
+
+void follower_close(follower *follow)
+{
+    array_each(tail, &follow->tails)
+        process_tail_free(*tail);
+    array_free(&follow->tails);
+    map_free(&follow->seen);
+    loader_close(&follow->load);
+    recording_close(follow->load.run);
+}
+
+static uint64_t clock_ns(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+/* Only a process that runs here surely has our monotonic clock. */
+static int64_t origin_of(const recording_process *process)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    if (process->ended == ENDED_RUNNING && strcmp(host, process->host) == 0)
+        return (int64_t)process->start_monotonic_ns;
+    return (int64_t)(clock_ns(CLOCK_MONOTONIC) - clock_ns(CLOCK_REALTIME) + process->start_wall_ns);
+}
+
+static void add_process(follower *follow, const recording_process *process)
+{
+    recording *run = follow->load.run;
+    if (!run->processes.count) {
+        run->event = process->event;
+        run->cost_is_time = process->flags & PROCESS_COST_IS_TIME;
+        run->sections_only = process->flags & PROCESS_SECTIONS_ONLY;
+    } else if (!processes_are_same_kind(process, run->processes.items)) {
+        return;
+    }
+    int64_t origin_ns = origin_of(process);
+    follow->start_ns = MIN(follow->start_ns, origin_ns);
+    array_push(&follow->tails, process_tail_new(&follow->load, run->processes.count, origin_ns));
+    array_push(&run->processes, *process);
+}
+
+static void meet_file(follower *follow, const char *name)
+{
+    const char *suffix = strrchr(name, '.');
+    uint64_t key = hash_string(name, NAME_MAX);
+    if (!suffix || strcmp(suffix, PROCESS_FILE_SUFFIX) != 0 ||
+        map_get(&follow->seen, 0, key) != MAP_ABSENT)
+        return;
+    recording *run = follow->load.run;
+    process_header header;
+    bool locked;
+    failure why;
+    header_state state =
+        process_file_read_header(follow->load.directory, name, &header, &locked, &why);
+    if (state == HEADER_UNWRITTEN) {
+        follow->running += locked;
+        return;
+    }
+    map_intern(&follow->seen, 0, key, 0);
+    if (state == HEADER_BAD) {
+        array_push(&run->warnings, arena_format(&run->memory, "%s", why.text));
+        return;
+    }
+    recording_process process = processes_describe(run, name, &header, locked);
+    add_process(follow, &process);
+}
+
+static void meet_files(follower *follow)
+{
+    struct dirent **entries;
+    int count = scandirat(follow->load.directory, ".", &entries, NULL, versionsort);
+    for (int i = 0; i < count; i++) {
+        meet_file(follow, entries[i]->d_name);
+        free(entries[i]);
+    }
+    if (count >= 0)
+        free(entries);
+}
+
+static void update_process(follower *follow, const process_tail *tail)
+{
+    recording *run = follow->load.run;
+    recording_process *process = &run->processes.items[tail->load.index];
+    process_header header;
+    bool locked;
+    failure unused;
+    if (process_file_read_header(follow->load.directory, process->file, &header, &locked,
+                                 &unused) != HEADER_WHOLE) {
+        process->ended = ENDED_UNKNOWN;
+        return;
+    }
+    process->lost = header.lost;
+    process->notes = header.notes;
+    process->ended = processes_ending(&header, locked);
+    /* A failed exec takes its ending back, so only the lock's release is final. */
+    if (locked && process->ended == ENDED_EXEC)
+        process->ended = ENDED_RUNNING;
+    follow->running += process->ended == ENDED_RUNNING;
+    int64_t end_ns = (int64_t)(tail->origin_ns + header.updated_ns);
+    if (end_ns >= follow->ended_ns) {
+        follow->ended_ns = end_ns;
+        follow->awaits_exec = process->ended == ENDED_EXEC;
+    }
+}
+
+/* A process that ends may have started another first, so the list is read after the endings. */
+void follower_look(follower *follow)
+{
+    follow->running = 0;
+    size_t known = 0;
+    do {
+        for (; known < follow->tails.count; known++)
+            update_process(follow, follow->tails.items[known]);
+        meet_files(follow);
+    } while (!follow->running && known < follow->tails.count);
+    for (; known < follow->tails.count; known++)
+        update_process(follow, follow->tails.items[known]);
+    follow->now_ns = follow->running ? (int64_t)clock_ns(CLOCK_MONOTONIC) : follow->ended_ns;
+
+    recording *run = follow->load.run;
+    run->lost = 0;
+    array_each(process, &run->processes)
+        run->lost += process->lost;
+}
+
+bool follower_sees_running(const follower *follow)
+{
+    array_each(tail, &follow->tails) {
+        const char *file = follow->load.run->processes.items[(*tail)->load.index].file;
+        process_header header;
+        bool locked;
+        process_file_read_header(follow->load.directory, file, &header, &locked, &(failure){""});
+        if (locked)
+            return true;
+    }
+    return false;
+}
+
+void follower_read(follower *follow, sample_taker *take, void *context)
+{
+    recording *run = follow->load.run;
+    size_t kept = 0;
+    array_each(tail, &follow->tails) {
+        process_tail_read(*tail, take, context);
+        if (run->processes.items[(*tail)->load.index].ended == ENDED_RUNNING)
+            follow->tails.items[kept++] = *tail;
+        else
+            process_tail_free(*tail);
+    }
+    follow->tails.count = kept;
+    if (!run->phases.items[run->phases.count - 1].path)
+        markers_finish(&follow->load);
+}

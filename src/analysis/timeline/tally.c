@@ -1,0 +1,238 @@
+#include "analysis/timeline/tally.h"
+
+#include <math.h>
+
+#include "analysis/timeline/activity.h"
+#include "base/macros.h"
+#include "base/units.h"
+
+size_t tally_slice_at(const timeline *whole, uint64_t time_ns)
+{
+    uint64_t slice = (MAX(time_ns, whole->start_ns) - whole->start_ns) / whole->interval_ns;
+    return MIN(slice, whole->slice_count - 1);
+}
+
+void tally_place_lane(const timeline *whole, timeline_lane *lane, timeline_span life)
+{
+    lane->start_ns = MAX(life.start_ns, whole->start_ns);
+    lane->end_ns = MIN(life.end_ns, whole->end_ns);
+    if (lane->start_ns >= lane->end_ns)
+        return;
+    lane->first_slice = tally_slice_at(whole, lane->start_ns);
+    lane->point_count = tally_slice_at(whole, lane->end_ns - 1) + 1 - lane->first_slice;
+}
+
+/* The point that holds a time, or the nearest. */
+static size_t point_at(const timeline *whole, const timeline_lane *lane, uint64_t time_ns)
+{
+    size_t slice = MAX(tally_slice_at(whole, time_ns), lane->first_slice);
+    return MIN(slice - lane->first_slice, lane->point_count - 1);
+}
+
+static tally_lane *lane_numbered(const tally *sums, uint32_t number)
+{
+    uint32_t index = sums->lane_of[number];
+    return index == RECORDING_NONE ? NULL : &sums->lanes.items[index];
+}
+
+/* Of a split that does not depend on the sample. */
+static tally_lane *lane_of_thread(const tally *sums, const recording_thread *thread)
+{
+    if (sums->split == SPLIT_THREAD)
+        return lane_numbered(sums, thread - sums->run->threads.items);
+    return lane_numbered(sums, sums->split == SPLIT_PROCESS ? thread->process : 0);
+}
+
+/* Spreads a row of amounts evenly over a span. */
+static void spread(const tally *sums, tally_lane *into, timeline_span span, const tally_cell *row)
+{
+    const timeline *whole = sums->result;
+    const timeline_lane *lane = &into->lane;
+    if (span.start_ns == span.end_ns)
+        span = span.end_ns ? (timeline_span){span.end_ns - 1, span.end_ns} : (timeline_span){0, 1};
+    size_t last = point_at(whole, lane, span.end_ns - 1);
+    for (size_t point = point_at(whole, lane, span.start_ns); point <= last; point++) {
+        timeline_span slice = timeline_point_span(whole, lane, point);
+        uint64_t from_ns = MAX(slice.start_ns, span.start_ns),
+                 to_ns = MIN(slice.end_ns, span.end_ns);
+        if (from_ns >= to_ns)
+            continue;
+        double part = (double)(to_ns - from_ns) / (double)(span.end_ns - span.start_ns);
+        tally_cell *cells = &into->cells[point * sums->columns.count];
+        for (size_t i = 0; i < sums->columns.count; i++) {
+            cells[i].sum += row[i].sum * part;
+            cells[i].lacking_s += row[i].lacking_s * part;
+        }
+        into->is_present[point] = true;
+    }
+}
+
+/* Sets a row to `share` of each reading in a set, for work that took `cpu_s`. */
+static void fill_row(tally *sums, tally_cell *row, const counter_set *set, double share,
+                     double cpu_s)
+{
+    sums->scaled |= set->scaled;
+    for (size_t i = 0; i < sums->columns.count; i++) {
+        const quantity *which = sums->columns.items[i];
+        row[i] = (tally_cell){0};
+        if (which->kind == KIND_READING && set->present >> which->counter & 1)
+            row[i].sum = (double)set->values[which->counter] * which->unit * share;
+        else if (which->kind == KIND_READING)
+            row[i].lacking_s = cpu_s;
+    }
+    row[COLUMN_OF_CPU].sum = cpu_s;
+}
+
+static void add_alone(tally *sums, tally_lane *into, tally_cell *row, timeline_span span,
+                      size_t column, double amount)
+{
+    fill_row(sums, row, &(counter_set){0}, 0, 0);
+    row[column].sum = amount;
+    spread(sums, into, span, row);
+}
+
+static void add_pause(tally *sums, tally_lane *into, tally_cell *row, timeline_span span,
+                      bool slept)
+{
+    if (span.start_ns < span.end_ns)
+        add_alone(sums, into, row, span, slept ? COLUMN_OF_ASLEEP : COLUMN_OF_PREEMPTED,
+                  (double)(span.end_ns - span.start_ns) / NS_PER_SECOND);
+}
+
+/* The main thread also ran while the agent started, before its first reading. */
+static void add_startup(tally *sums, tally_lane *into, tally_cell *row,
+                        const recording_thread *thread)
+{
+    const recording_process *process = &sums->run->processes.items[thread->process];
+    timeline_span span = {process->start_ns, thread->start_ns};
+    double cpu_ns =
+        thread->startup_cost + (double)process->inherited_cpu_ns - (double)process->start_cpu_ns;
+    if (cpu_ns > 0 && span.start_ns < span.end_ns)
+        add_alone(sums, into, row, span, COLUMN_OF_CPU,
+                  fmin(cpu_ns, (double)(span.end_ns - span.start_ns)) / NS_PER_SECOND);
+}
+
+static void add_readings(tally *sums, const recording_thread *thread, tally_cell *row)
+{
+    tally_lane *into = lane_of_thread(sums, thread);
+    if (!into)
+        return;
+    if (sums->run->processes.items[thread->process].main_thread ==
+        thread - sums->run->threads.items)
+        add_startup(sums, into, row, thread);
+    activity spans = activity_of(sums->run, thread);
+    uint64_t known_ns = thread->start_ns;
+    array_each(span, &spans) {
+        add_pause(sums, into, row, (timeline_span){known_ns, span->start_ns}, span->slept);
+        counter_set set = recording_counters(sums->run, span->counters);
+        fill_row(sums, row, &set, span->share, span->cpu_ns / NS_PER_SECOND);
+        row[span->slept ? COLUMN_OF_ASLEEP : COLUMN_OF_PREEMPTED].sum =
+            fmax((double)(span->end_ns - span->start_ns) - span->cpu_ns, 0) / NS_PER_SECOND;
+        spread(sums, into, (timeline_span){span->start_ns, span->end_ns}, row);
+        known_ns = span->end_ns;
+    }
+    add_pause(sums, into, row, (timeline_span){known_ns, thread->end_ns}, true);
+    array_free(&spans);
+    array_each(sample, &thread->samples)
+        add_alone(sums, into, row, (timeline_span){sample->time_ns, sample->time_ns},
+                  COLUMN_OF_SAMPLES, 1);
+}
+
+/* What a sample knows by itself replaces its share of a reading. */
+static void fill_from_sample(tally *sums, tally_cell *row, const recording_sample *sample)
+{
+    counter_set own = recording_counters(sums->run, sample->counters);
+    if (sums->run->cost_is_time)
+        own.present |= 1U << COUNTER_USER_US | 1U << COUNTER_SYSTEM_US;
+    else
+        own.present |= 1U << COUNTER_EVENT;
+    counter_id spent = !sums->run->cost_is_time             ? COUNTER_EVENT
+                       : sample->kind == SAMPLE_KERNEL_TICK ? COUNTER_SYSTEM_US
+                                                            : COUNTER_USER_US;
+    double cost = sums->run->cost_is_time ? sample->cost / NS_PER_SECOND : sample->cost;
+    for (size_t i = 0; i < sums->columns.count; i++) {
+        const quantity *which = sums->columns.items[i];
+        if (which->kind == KIND_READING && own.present >> which->counter & 1)
+            row[i] = (tally_cell){
+                .sum = which->counter == spent ? cost : (double)own.values[which->counter]};
+    }
+    row[COLUMN_OF_SAMPLES].sum = 1;
+}
+
+static void add_sample(tally *sums, const recording_thread *thread, const recording_sample *sample,
+                       const tally_cell *row)
+{
+    timeline_span moment = {sample->time_ns, sample->time_ns};
+    uint32_t phase = sample->phase;
+    do {
+        tally_lane *into = sums->split == SPLIT_PHASE ? lane_numbered(sums, phase)
+                           : sums->split == SPLIT_CPU ? lane_numbered(sums, sample->cpu)
+                                                      : lane_of_thread(sums, thread);
+        if (into)
+            spread(sums, into, moment, row);
+        phase = sums->run->phases.items[phase].parent;
+    } while (phase && sums->split == SPLIT_PHASE);
+}
+
+/* Shares a reading among the samples in it, from `next` on, by cost. Gives the next sample. */
+static size_t share_reading(tally *sums, const recording_thread *thread, tally_cell *row,
+                            const recording_interval *interval, size_t next)
+{
+    const recording_sample *samples = thread->samples.items;
+    counter_set set = recording_counters(sums->run, interval->counters);
+    double cost =
+        (double)(set.values[COUNTER_UNKEPT_EVENT_COST] + set.values[COUNTER_UNKEPT_TICK_COST]);
+    if (interval->end_ns > sums->result->start_ns && interval->end_ns <= sums->result->end_ns)
+        sums->lost[tally_slice_at(sums->result, interval->end_ns - 1)] += cost;
+    size_t end = next;
+    for (; end < thread->samples.count && samples[end].time_ns <= interval->end_ns; end++)
+        cost += samples[end].cost;
+    for (; next < end; next++) {
+        const recording_sample *sample = &samples[next];
+        sums->kept[tally_slice_at(sums->result, sample->time_ns)] += sample->cost;
+        if (!selection_takes(sums->chosen, sample))
+            continue;
+        double share = cost > 0 ? sample->cost / cost : 0;
+        double cpu_ns =
+            sums->run->cost_is_time ? sample->cost : share * (double)set.values[COUNTER_CPU_NS];
+        fill_row(sums, row, &set, share, cpu_ns / NS_PER_SECOND);
+        fill_from_sample(sums, row, sample);
+        add_sample(sums, thread, sample, row);
+    }
+    return end;
+}
+
+/* A phase is there while it is open, even if it sleeps. Split by thread, `owner` is the thread
+ * itself or the main thread, whose phase it takes. */
+static void mark_open_phases(tally *sums, const recording_thread *thread,
+                             const recording_thread *owner, tally_cell *row)
+{
+    array_each(instance, &owner->instances) {
+        tally_lane *into = sums->split == SPLIT_PHASE ? lane_numbered(sums, instance->phase)
+                                                      : lane_of_thread(sums, thread);
+        if (into && sums->chosen->phases[instance->phase])
+            add_alone(sums, into, row, (timeline_span){instance->start_ns, instance->end_ns},
+                      COLUMN_OF_CPU, 0);
+    }
+}
+
+static void add_samples(tally *sums, const recording_thread *thread, tally_cell *row)
+{
+    size_t next = 0;
+    array_each(interval, &thread->intervals)
+        next = share_reading(sums, thread, row, interval, next);
+    share_reading(sums, thread, row, &(recording_interval){.end_ns = UINT64_MAX}, next);
+    if (sums->split == SPLIT_CPU)
+        return;
+    mark_open_phases(sums, thread, thread, row);
+    uint32_t main_thread = sums->run->processes.items[thread->process].main_thread;
+    if (sums->split == SPLIT_THREAD && sums->chosen->filter.phase && main_thread != RECORDING_NONE)
+        mark_open_phases(sums, thread, &sums->run->threads.items[main_thread], row);
+}
+
+void tally_add_thread(tally *sums, uint32_t index)
+{
+    tally_cell *row = memory_allocate(sums->columns.count, sizeof *row);
+    (sums->by_samples ? add_samples : add_readings)(sums, &sums->run->threads.items[index], row);
+    free(row);
+}

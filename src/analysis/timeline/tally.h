@@ -1,0 +1,47 @@
+/* The sums from which a timeline's metrics are worked out. For the files of this folder. */
+#pragma once
+
+#include "analysis/timeline/quantities.h"
+#include "analysis/timeline/timeline.h"
+
+/* Only the quantities that are needed have a column. These are always the first. */
+enum { COLUMN_OF_CPU, COLUMN_OF_ASLEEP, COLUMN_OF_PREEMPTED, COLUMN_OF_SAMPLES };
+
+typedef struct {
+    double sum;
+    double lacking_s; /* The CPU time for which the quantity was not read. */
+} tally_cell;
+
+typedef struct {
+    timeline_lane lane;
+    tally_cell *cells; /* By point, and then by column. */
+    bool *is_present;  /* By point: its phase was open or sampled. */
+} tally_lane;
+
+typedef struct {
+    const recording *run;
+    const selection *chosen;
+    timeline *result;
+    timeline_split split;
+    bool by_samples;
+    quantities known;
+    ARRAY(const quantity *) columns;
+    uint32_t scaled; /* The counters of which some reading was. */
+
+    ARRAY(tally_lane) lanes;
+    uint32_t *lane_of;   /* For each thread, process, CPU or phase; or RECORDING_NONE. */
+    double *kept, *lost; /* By slice: the cost of the samples that were kept, and of the rest. */
+    arena memory;
+} tally;
+
+/* The slice that holds a time, or the nearest. */
+size_t tally_slice_at(const timeline *whole, uint64_t time_ns);
+
+/* Sets a lane's span to the part of this one that the timeline covers. */
+void tally_place_lane(const timeline *whole, timeline_lane *lane, timeline_span life);
+
+/* Adds a chosen thread's readings or samples to its lanes. */
+void tally_add_thread(tally *sums, uint32_t index);
+
+/* Fills in the columns of levels. */
+void tally_add_levels(tally *sums);
