@@ -21,7 +21,7 @@ step = @mkdir -p $(@D) && printf '  %-4s %s\n' $(1) $@ && $(if $(V),set -x &&)
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
 
-CORE_SOURCES := $(call sources,src/base src/format src/analysis)
+CORE_SOURCES := $(call sources,src/base src/format src/analysis src/tracer/packer)
 # src/cli/main.c makes sect, and each src/cli/NAME/main.c makes sect-NAME. They share the rest.
 CLI_SOURCES := $(filter-out %/main.c,$(call sources,src/cli))
 SIBLINGS := $(patsubst src/cli/%/main.c,$(BUILD)/bin/sect-%,$(wildcard src/cli/*/main.c))
@@ -78,5 +78,6 @@ format: ## lay out all C and C++ with clang-format
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16
 
+include src/tracer/tracer.mk
 include $(wildcard tests/*.mk bench/*.mk examples/*.mk)
 -include $(shell find $(addprefix $(BUILD)/,objects agent tests bench) -name '*.d' 2>/dev/null)

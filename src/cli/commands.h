@@ -8,5 +8,6 @@ int timeline_command(int argc, char **argv);
 int top_command(int argc, char **argv);
 int export_command(int argc, char **argv);
 int summary_command(int argc, char **argv);
+int trace_command(int argc, char **argv);
 int doctor_command(int argc, char **argv);
 int events_command(int argc, char **argv);

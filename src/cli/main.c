@@ -10,6 +10,7 @@ static const command commands[] = {
     {"top", top_command, "follow a program while it runs"},
     {"export", export_command, "write a recording for another tool"},
     {"summary", summary_command, NULL},
+    {"trace", trace_command, "run a program and keep every block and memory access"},
     {"mem", dispatch_to_sibling, "show which variables of a trace miss the cache"},
     {"doctor", doctor_command, "say what works on this machine, and why"},
     {"events", events_command, "list what can be sampled or counted"},

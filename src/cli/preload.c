@@ -19,14 +19,22 @@
 #define SEPARATORS " :"
 #define UNQUOTABLE SEPARATORS "$"
 
-bool preload_find_agent(char path[PATH_MAX], failure *why)
+bool preload_find_part(const char *relative, char path[PATH_MAX], failure *why)
 {
     char executable[PATH_MAX];
     if (!realpath("/proc/self/exe", executable))
         return fail(why, "cannot tell where sect is installed (%s): mount /proc", strerror(errno));
-    text agent = text_in(path, PATH_MAX);
-    text_add(&agent, dirname(dirname(executable)));
-    text_add(&agent, agent.length > 1 ? "/lib/" AGENT_NAME : "lib/" AGENT_NAME);
+    text part = text_in(path, PATH_MAX);
+    text_add(&part, dirname(dirname(executable)));
+    text_add(&part, part.length > 1 ? "/" : "");
+    text_add(&part, relative);
+    return true;
+}
+
+bool preload_find_agent(char path[PATH_MAX], failure *why)
+{
+    if (!preload_find_part("lib/" AGENT_NAME, path, why))
+        return false;
     return access(path, R_OK) == 0 ||
            fail(why, "cannot read the agent %s (%s): keep bin/ and lib/ together, or reinstall",
                 path, strerror(errno));
@@ -45,20 +53,21 @@ static bool leads_to(const char *link, const char *target)
     return readlink(link, found, sizeof found - 1) > 0 && strcmp(found, target) == 0;
 }
 
-/* A link to `agent` that LD_PRELOAD can hold, or NULL. It stays for later runs, and for processes
- * that outlive this one. */
-static const char *link_plainly(arena *memory, const char *agent, failure *why)
+/* The link stays for later runs, and for processes that outlive this one. */
+const char *preload_plain_path(arena *memory, const char *path, failure *why)
 {
+    if (!strpbrk(path, UNQUOTABLE))
+        return path;
     const char *temporary = getenv("TMPDIR");
     if (!temporary || temporary[0] != '/' || strpbrk(temporary, UNQUOTABLE))
         temporary = "/tmp";
     const char *directory = arena_format(memory, "%s/sect-%u-%016" PRIx64, temporary, geteuid(),
-                                         hash_bytes(agent, strlen(agent)));
-    const char *link = arena_format(memory, "%s/" AGENT_NAME, directory);
+                                         hash_bytes(path, strlen(path)));
+    const char *link = arena_format(memory, "%s/%s", directory, text_base_name(path));
     mkdir(directory, 0755);
-    if (is_private_directory(directory) && (symlink(agent, link) == 0 || leads_to(link, agent)))
+    if (is_private_directory(directory) && (symlink(path, link) == 0 || leads_to(link, path)))
         return link;
-    fail(why, "LD_PRELOAD cannot hold the path %s, and %s cannot link to it: set TMPDIR", agent,
+    fail(why, "LD_PRELOAD cannot hold the path %s, and %s cannot link to it: set TMPDIR", path,
          link);
     return NULL;
 }
@@ -69,7 +78,7 @@ bool preload_add_agent(failure *why)
     if (!preload_find_agent(agent, why))
         return false;
     arena memory = {0};
-    const char *entry = strpbrk(agent, UNQUOTABLE) ? link_plainly(&memory, agent, why) : agent;
+    const char *entry = preload_plain_path(&memory, agent, why);
 
     const char *kept = "";
     char *rest = arena_format(&memory, "%s", getenv("LD_PRELOAD") ?: "");

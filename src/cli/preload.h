@@ -3,7 +3,14 @@
 
 #include <limits.h>
 
+#include "base/arena.h"
 #include "base/failure.h"
+
+/* Where a part of sect should be, given its path from the prefix that holds this executable. */
+bool preload_find_part(const char *relative, char path[PATH_MAX], failure *why);
+
+/* `path` if LD_PRELOAD can hold it, or else a link to it that it can; or NULL. */
+const char *preload_plain_path(arena *memory, const char *path, failure *why);
 
 /* The agent is lib/libsect.so, beside the folder that holds this executable. */
 bool preload_find_agent(char path[PATH_MAX], failure *why);

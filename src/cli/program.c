@@ -161,6 +161,7 @@ static bool inspect(program *found, const char *name, failure *why)
     }
     if (facts.obstacle) {
         found->reach = facts.obstacle->reach;
+        found->stops_valgrind = found->reach == REACH_NONE && facts.obstacle != &other_library;
         fail(&found->obstacle, "cannot profile %s, because %s%s %s: %s", name,
              *interpreter ? "its interpreter " : "it", interpreter, facts.obstacle->cause,
              facts.obstacle->remedy);

@@ -15,7 +15,8 @@ typedef struct {
     char path[PATH_MAX]; /* Holds a slash. */
     bool is_elf;
     program_reach reach;
-    failure obstacle; /* Unless the reach is REACH_ALL. */
+    bool stops_valgrind; /* The obstacle is one to tracing too. */
+    failure obstacle;    /* Unless the reach is REACH_ALL. */
 } program;
 
 /* Searches PATH as a shell does, and follows a script's #! line. Fails if it could not be run. */

@@ -72,15 +72,6 @@ static const char *path_in(const run_identity *run, const char *name, char path[
     return path;
 }
 
-/* A directory that the user made is left as it was: empty. */
-static void give_up_output(const run_identity *run, bool existed)
-{
-    char path[PATH_MAX];
-    unlink(path_in(run, RECORDING_RUN_FILE, path));
-    if (!existed)
-        rmdir(run->directory);
-}
-
 static bool has_process(const char *directory)
 {
     DIR *listing = opendir(directory);
@@ -131,7 +122,7 @@ static int record(const settings *chosen, const program *target, char **argument
     int wait_status = child_wait(child);
     if (attempt->failed) {
         if (attempt->claimed)
-            give_up_output(&attempt->run, output_existed);
+            run_give_up(&attempt->run, output_existed);
         return message_error(EXIT_FAILURE, "%s", attempt->why.text);
     }
     failure why;

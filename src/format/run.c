@@ -12,6 +12,12 @@
 
 #include "base/hash.h"
 #include "format/recording.h"
+#include "format/trace.h"
+
+const run_kind run_recording = {RECORDING_RUN_MAGIC, RECORDING_VERSION, ".sect",
+                                "recording",         "sect record",     "sect report"};
+const run_kind run_trace = {TRACE_RUN_MAGIC, TRACE_VERSION, ".trace",
+                            "trace",         "sect trace",  "sect mem report"};
 
 static bool is_empty_and_ours(int directory)
 {
@@ -33,12 +39,13 @@ static bool is_empty_and_ours(int directory)
 }
 
 /* Returns 0 or an error number. Of two runs that race for a directory, one gets EEXIST. */
-static int write_run_file(int directory)
+static int write_run_file(const run_kind *kind, int directory)
 {
     char buffer[64];
     text line = TEXT_IN(buffer);
-    text_add(&line, RECORDING_RUN_MAGIC " ");
-    text_add_decimal(&line, RECORDING_VERSION, 0);
+    text_add(&line, kind->magic);
+    text_add(&line, " ");
+    text_add_decimal(&line, kind->version, 0);
     text_add(&line, "\n");
 
     struct rlimit limit;
@@ -54,7 +61,7 @@ static int write_run_file(int directory)
     return error;
 }
 
-static int claim(const char *path)
+static int claim(const run_kind *kind, const char *path)
 {
     bool created = mkdir(path, 0700) == 0;
     if (!created && errno != EEXIST)
@@ -62,7 +69,7 @@ static int claim(const char *path)
     int directory = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (directory < 0)
         return errno == ENOTDIR || errno == ELOOP || errno == EACCES ? EEXIST : errno;
-    int error = created || is_empty_and_ours(directory) ? write_run_file(directory) : EEXIST;
+    int error = created || is_empty_and_ours(directory) ? write_run_file(kind, directory) : EEXIST;
     close(directory);
     if (error && created)
         rmdir(path);
@@ -86,11 +93,12 @@ static int make_absolute(const char *path, char result[PATH_MAX])
     return out.overflowed ? ENAMETOOLONG : 0;
 }
 
-run_claim_result run_claim(run_identity *run, const char *path, failure *why)
+run_claim_result run_claim_for(const run_kind *kind, run_identity *run, const char *path,
+                               failure *why)
 {
     int error = make_absolute(path, run->directory);
     if (!error)
-        error = claim(run->directory);
+        error = claim(kind, run->directory);
     if (!error)
         return RUN_CLAIMED;
     if (error == EEXIST) {
@@ -101,7 +109,23 @@ run_claim_result run_claim(run_identity *run, const char *path, failure *why)
     return RUN_FAILED;
 }
 
-void run_add_default_path(text *out, const char *program, pid_t pid)
+run_claim_result run_claim(run_identity *run, const char *path, failure *why)
+{
+    return run_claim_for(&run_recording, run, path, why);
+}
+
+void run_give_up(const run_identity *run, bool existed)
+{
+    char buffer[PATH_MAX];
+    text path = TEXT_IN(buffer);
+    text_add(&path, run->directory);
+    text_add(&path, "/" RECORDING_RUN_FILE);
+    unlink(buffer);
+    if (!existed)
+        rmdir(run->directory);
+}
+
+void run_add_default_path_for(const run_kind *kind, text *out, const char *program, pid_t pid)
 {
     enum { MAX_NAME_BYTES = 200 };
     const char *name = text_base_name(program);
@@ -109,7 +133,12 @@ void run_add_default_path(text *out, const char *program, pid_t pid)
     text_add_bytes(out, name, strnlen(name, MAX_NAME_BYTES));
     text_add(out, *name ? "." : "program.");
     text_add_decimal(out, (uint64_t)pid, 0);
-    text_add(out, ".sect");
+    text_add(out, kind->suffix);
+}
+
+void run_add_default_path(text *out, const char *program, pid_t pid)
+{
+    run_add_default_path_for(&run_recording, out, program, pid);
 }
 
 uint64_t run_hash_output(const char *output)

@@ -27,6 +27,24 @@ run_claim_result run_claim(run_identity *run, const char *path, failure *why);
 /* "PROGRAM.PID.sect". */
 void run_add_default_path(text *out, const char *program, pid_t pid);
 
+/* What a directory can hold. Its run file says which, as "MAGIC VERSION". */
+typedef struct {
+    const char *magic;
+    unsigned version;
+    const char *suffix; /* Of a default path. */
+    const char *noun, *maker, *reader;
+} run_kind;
+
+extern const run_kind run_recording, run_trace;
+
+/* The two above, for any kind. */
+run_claim_result run_claim_for(const run_kind *kind, run_identity *run, const char *path,
+                               failure *why);
+void run_add_default_path_for(const run_kind *kind, text *out, const char *program, pid_t pid);
+
+/* Undoes a claim. A directory that existed before is left as it was: empty. */
+void run_give_up(const run_identity *run, bool existed);
+
 /* `output` is the value of SECT_OUTPUT, or NULL. */
 uint64_t run_hash_output(const char *output);
 

@@ -24,6 +24,7 @@
 
 #include "analysis/symbols/symbols.h"
 #include "base/failure.h"
+#include "format/trace.h" /* The kinds of access, jump and allocator, and trace_totals. */
 
 /* Code */
 
@@ -45,12 +46,6 @@ typedef struct {
     uint32_t size;
 } trace_instruction;
 
-typedef enum {
-    TRACE_READ,
-    TRACE_WRITE,
-    TRACE_MODIFY, /* One instruction reads and writes one place. Totals count it as a read. */
-} trace_access_kind;
-
 /* One load or store of one instruction. */
 typedef struct {
     uint32_t index;       /* Blocks that end the same code in different ways share it. */
@@ -59,19 +54,6 @@ typedef struct {
     uint8_t kind;         /* trace_access_kind */
     bool is_masked;       /* A vector's lane. When it is off, the address is 0: skip it. */
 } trace_access;
-
-/* How a block was left. */
-typedef enum {
-    TRACE_JUMP_NONE,      /* It runs on into the next instruction. */
-    TRACE_JUMP_NOT_TAKEN, /* A conditional branch. Each round of a `rep` instruction is one too. */
-    TRACE_JUMP_TAKEN,
-    TRACE_JUMP_DIRECT,
-    TRACE_JUMP_INDIRECT,
-    TRACE_JUMP_CALL,
-    TRACE_JUMP_INDIRECT_CALL,
-    TRACE_JUMP_RETURN,
-    TRACE_JUMP_SYSTEM_CALL,
-} trace_jump;
 
 /* Consecutive instructions from a jump's target to the next jump, and the way that jump went: the
  * two outcomes of a branch are two blocks with one `code_index`. Blocks overlap where code jumps
@@ -125,18 +107,6 @@ typedef struct {
 
 /* Memory */
 
-typedef enum {
-    TRACE_BY_MALLOC,
-    TRACE_BY_CALLOC,
-    TRACE_BY_REALLOC,
-    TRACE_BY_MEMALIGN, /* And aligned_alloc, posix_memalign and valloc. */
-    TRACE_BY_NEW,
-    TRACE_BY_NEW_ARRAY,
-    TRACE_BY_MMAP, /* And mremap. Not what malloc or the dynamic loader maps for itself. */
-} trace_allocator;
-
-enum { TRACE_SITE_DEPTH = 12 };
-
 /* The calls that led to an allocation. */
 typedef struct {
     uint32_t index;
@@ -169,6 +139,8 @@ typedef enum {
     TRACE_THREAD_LOCALS, /* `locals`: where this thread keeps a module's thread-locals. */
     TRACE_ALLOCATE,      /* `allocation`, once the allocator has returned. realloc frees first. */
     TRACE_FREE,          /* `allocation`, with `site` NULL. munmap may free a part of a mapping. */
+    TRACE_HEAP_GROW,     /* `allocation`, with no site: what an allocator got by brk or mmap. */
+    TRACE_HEAP_SHRINK,   /* The same, given back. */
     TRACE_PHASE_BEGIN,   /* `marked` */
     TRACE_PHASE_END,     /* `marked` */
     TRACE_COUNTER,       /* `counter` */
@@ -194,6 +166,7 @@ typedef struct {
             uint64_t address, size;
             trace_allocator allocator;
             const trace_site *site;
+            uint64_t previous; /* The address that realloc was given, or 0. */
         } allocation;
         const trace_phase *marked;
         struct {
@@ -206,13 +179,6 @@ typedef struct {
 } trace_event;
 
 /* A trace and its processes */
-
-typedef enum { TRACE_CUT, TRACE_EXITED, TRACE_EXECUTED } trace_ending;
-
-typedef struct {
-    uint64_t instructions, blocks, reads, writes, modifies; /* `reads` includes `modifies`. */
-    uint64_t skipped;                                       /* Instructions left out. */
-} trace_totals;
 
 /* One program that one process ran: exec begins another. */
 typedef struct {
@@ -231,6 +197,8 @@ typedef struct trace_reader trace_reader;
 /* Opens a trace's directory. When given a recording, `why` says which command reads that. */
 trace *trace_open(const char *directory, failure *why);
 void trace_close(trace *whole);
+
+const char *trace_directory(const trace *whole);
 
 /* At least one, in the order they started. */
 size_t trace_process_count(const trace *whole);

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Works out which addresses of a piece of code differ by a constant, so that only one of them has
+ * to be written down when it runs. Each temporary is a root, which is unknown, plus an offset. */
+#pragma once
+
+#include "tracer/tool/core.h"
+
+/* Two roots are known to the reader, and so never written. */
+enum { ROOT_ZERO, ROOT_STACK_POINTER };
+
+typedef struct {
+    UInt root;
+    ULong offset;
+} form;
+
+/* Forgets the last piece of code. */
+void forms_begin(const IRSB *code);
+
+/* Learns from the next statement of flat IR. */
+void forms_follow(const IRStmt *statement);
+
+form forms_of(const IRExpr *atom);
+
+/* What was last put in the stack pointer, or NULL if it is as the code found it. */
+IRExpr *forms_stack_pointer(void);
