@@ -78,7 +78,7 @@ static void assert_second_screen(bool expected)
 
 static void stop_tmux(void)
 {
-    run(TMUX " kill-server");
+    run(TMUX " kill-server; kill $(cat program)");
 }
 
 Test(top, takes_keys_and_gives_the_terminal_back, .fini = stop_tmux)
@@ -87,7 +87,8 @@ Test(top, takes_keys_and_gives_the_terminal_back, .fini = stop_tmux)
     run_ok(TMUX " new-session -d -x 90 -y 24 -e PS1=ready 'env PATH=$BUILD/bin:$PATH sh -i' "
                 ">/dev/null 2>&1");
     run_ok(TMUX " send-keys 'ulimit -c 0; stty -g >before; "
-                "sect record -q -o run.sect $PROGRAMS/stages C.1 d100 >/dev/null &' Enter "
+                "sect record -q -o run.sect $PROGRAMS/stages C.1 d100 >/dev/null &' Enter 'echo $! "
+                ">program' Enter "
                 "'until [ -e run.sect/run ]; do sleep 0.1; done; sect top run.sect' Enter");
     await_screen("spin");
     assert_second_screen(true);

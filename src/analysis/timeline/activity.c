@@ -5,7 +5,7 @@
 #include "base/macros.h"
 #include "base/units.h"
 
-enum { SHORTEST_PAUSE_NS = NS_PER_MS };
+enum { SHORTEST_PAUSE_NS = NS_PER_MS, MANY_SWITCHES = 4 };
 
 /* The time between two moments at which the thread is known to have run. */
 typedef struct {
@@ -45,6 +45,15 @@ static double length_of(const step *part)
     return (double)(part->end_ns - part->start_ns);
 }
 
+/* One tick that finds the thread in the kernel stands for brief calls anywhere; more at once show
+ * a long call that has just returned. */
+static double weight_of(const placement *place, const recording_sample *sample)
+{
+    bool is_one_tick =
+        sample->kind == SAMPLE_KERNEL_TICK && sample->cost < 1.5 * (double)place->process->tick_ns;
+    return place->run->cost_is_time && !is_one_tick ? MAX(sample->cost, 1) : place->period_ns;
+}
+
 static void cut_at_samples(placement *place, uint64_t start_ns, uint64_t end_ns)
 {
     const recording_thread *thread = place->thread;
@@ -53,7 +62,7 @@ static void cut_at_samples(placement *place, uint64_t start_ns, uint64_t end_ns)
         const recording_sample *sample = &thread->samples.items[place->next_sample];
         if (sample->time_ns > end_ns)
             break;
-        double weight = place->run->cost_is_time ? MAX(sample->cost, 1) : place->period_ns;
+        double weight = weight_of(place, sample);
         if (sample->time_ns > start_ns)
             array_push(&place->steps, (step){start_ns, sample->time_ns, weight, 0, true});
         else if (place->steps.count)
@@ -111,10 +120,13 @@ static void add_span(placement *place, uint64_t start_ns, uint64_t end_ns, doubl
     }
 }
 
-/* Whether nothing tells where in the step its work was: the thread shared its CPU and never slept,
- * or it went on for long without a signal. */
+/* Whether nothing tells where in the step its work was: it came in many bursts, or the thread
+ * shared its CPU and never slept, or it went on for long without a signal. */
 static bool is_even(const placement *place, const step *part)
 {
+    if (part->cpu_ns > 2 * place->period_ns &&
+        place->counters.values[COUNTER_SWITCHES] >= MANY_SWITCHES)
+        return true;
     if (part->cpu_ns <= 2 * MAX(place->period_ns, (double)place->process->interval_ns))
         return false;
     return activity_never_slept(&place->counters) || (place->is_last && !part->ends_in_sample);
