@@ -1,6 +1,7 @@
 #include "analysis/variables/data_entry.h"
 
 #include "analysis/symbols/debug_lines.h"
+#include "analysis/symbols/demangle.h"
 #include "base/macros.h"
 
 static const entry_row rows[] = {
@@ -102,4 +103,9 @@ data_declaration data_entry_declaration(entry_place place)
         place = data_entry_follow(&entry, DATA_ORIGIN);
     }
     return result;
+}
+
+const char *data_declaration_function(const data_declaration *declared, arena *memory)
+{
+    return declared->linkage_name ? demangle(memory, declared->linkage_name) : declared->name;
 }

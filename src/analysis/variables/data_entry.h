@@ -55,3 +55,6 @@ typedef struct {
 } data_declaration;
 
 data_declaration data_entry_declaration(entry_place place);
+
+/* A function's name, demangled; or NULL. */
+const char *data_declaration_function(const data_declaration *declared, arena *memory);

@@ -91,9 +91,11 @@ static void read_next(decoder *in, uint8_t operation, bool is_second, data_locat
     if (is_second &&
         (operation == DW_OP_form_tls_address || operation == DW_OP_GNU_push_tls_address)) {
         piece->kind = AT_THREAD;
-    } else if (operation == DW_OP_plus_uconst) {
+    } else if (is_second && operation == DW_OP_deref) {
+        piece->is_indirect = true;
+    } else if (operation == DW_OP_plus_uconst && !piece->is_indirect) {
         piece->offset += decode_number(in);
-    } else if (operation == DW_OP_stack_value && piece->kind == AT_POINTED && !piece->offset) {
+    } else if (operation == DW_OP_stack_value && piece->kind == AT_POINTED && !piece->is_indirect) {
         piece->kind = AT_REGISTER;
     } else {
         piece->kind = AT_UNKNOWN;

@@ -51,6 +51,10 @@ typedef struct {
     uint64_t block_count, allocated_bytes, live_bytes, peak_bytes;
 } variables_variable;
 
+/* Whether a user means this variable: by its name, or that without its namespaces; a heap
+ * variable also by its site alone, or by its pointer alone. */
+bool variables_is_called(const variables_variable *variable, const char *typed);
+
 /* The same place in every element of a variable. A variable with no type is its own one field. */
 typedef struct {
     uint32_t index;
@@ -95,8 +99,8 @@ typedef struct {
  * or frees, valid until the next call; or NULL. */
 const variables_block *variables_follow(variables_tracker *tracker, const trace_event *event);
 
-/* The live block that holds an address, valid until the next event; or NULL. */
-const variables_block *variables_block_at(const variables_tracker *tracker, uint64_t address);
+/* The live block that holds an address, valid until the next call; or NULL. */
+const variables_block *variables_block_at(variables_tracker *tracker, uint64_t address);
 
 typedef struct {
     uint32_t variable, field;

@@ -3,7 +3,9 @@
 #include "cli/dispatch.h"
 #include "cli/mem/commands.h"
 
-static const command commands[] = {};
+static const command commands[] = {
+    {"dump", mem_dump_command, "print every access, with the element that it touched"},
+};
 
 static const command_set sect_mem = {
     .program = "sect-mem",

@@ -1,0 +1,28 @@
+/* Numbers the variables and their fields. */
+#pragma once
+
+#include "analysis/variables/variables.h"
+#include "base/string_pool.h"
+
+/* A zeroed catalog is empty and ready. */
+typedef struct {
+    arena memory;
+    string_pool strings;
+    ARRAY(variables_variable *) variables;
+    ARRAY(const variables_field *) fields;
+    map by_identity, by_path;
+} catalog;
+
+/* The variable with the description's scope, names, line and size of type, and with `distinction`.
+ * It copies the strings. */
+variables_variable *catalog_variable(catalog *all, variables_variable description,
+                                     uint64_t distinction);
+
+/* The stand-in for what has no name in a scope. */
+variables_variable *catalog_unnamed(catalog *all, variables_scope scope);
+
+/* The field at an offset. `type` is that of the instance, or NULL; `leaf` is filled in. */
+uint32_t catalog_field(catalog *all, const variables_variable *variable, const data_type *type,
+                       uint64_t offset, data_leaf *leaf);
+
+void catalog_free(catalog *all);

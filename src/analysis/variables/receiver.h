@@ -1,0 +1,28 @@
+/* Finds the pointer that receives a block, by reading the code that follows the allocating call.
+ * It needs nothing from the run, so it serves for blocks that were made while tracing was paused.
+ */
+#pragma once
+
+#include "analysis/variables/module_data.h"
+
+typedef struct {
+    trace_allocator allocator;
+    uint64_t size;
+    bool is_innermost; /* The call is that of the allocator itself. */
+    bool is_result;    /* The call returns the block. */
+} receiver_question;
+
+typedef struct {
+    const data_type *type; /* That the pointer points to, or NULL. */
+    const char *name;      /* Of the pointer, or of the container that has it; or NULL. */
+    uint64_t header_size;  /* What new[] puts before the first element. */
+    bool is_fortran;
+    bool is_returned; /* The function returns the block in its turn. */
+} receiver_answer;
+
+/* `return_address` is an ELF address. The name is made in `memory`. */
+receiver_answer receiver_find(module_data *module, uint64_t return_address,
+                              receiver_question question, arena *memory);
+
+/* What the result of a function, inlined or not, points to; or NULL if it is not a pointer. */
+const data_type *receiver_result_target(module_data *module, entry_place function);

@@ -1,0 +1,75 @@
+/* What the parts behind variables.h share. */
+#pragma once
+
+#include "analysis/variables/heap_sites.h"
+#include "analysis/variables/regions.h"
+
+struct variables {
+    symbols *names;
+    bool wants_fields;
+    site_type_list types;
+    catalog catalog;
+    variables_variable *unnamed[SCOPE_OTHER + 1];
+    ARRAY(module_data *) modules;
+    map module_by_names;
+    ARRAY(heap_site *) sites; /* A tree of callers: NULL where further callers matter. */
+    map site_by_caller;
+};
+
+/* The last answer for one instruction's access, and when it holds: while *guard == expected, for
+ * the addresses with address - *anchor - low < span. */
+typedef struct {
+    const uint64_t *guard, *anchor;
+    uint64_t expected, low, span;
+    uint64_t origin; /* From the anchor, too. */
+    uint32_t variable, field;
+
+    /* `field` holds for every offset if `period` is 0, and otherwise as in a data_leaf. */
+    uint64_t period, field_low, field_span, phase, width;
+
+    const data_type *type;
+    const trace_thread *owner;
+    uint64_t cfa, resumes_at; /* Of a caller's frame: what proves that it is still the same. */
+    uint32_t frame;           /* Its position in the owner's stack. */
+    bool is_in_caller, has_offset;
+} access_memory;
+
+struct variables_tracker {
+    variables *all;
+    trace_reader *reader;
+    ARRAY(module_data *) modules; /* By the trace's numbers, as are the next two. */
+    ARRAY(heap_site *) sites;
+    ARRAY(access_memory) accesses;
+    ARRAY(const trace_thread *) threads; /* The live ones. */
+    ARRAY(trace_place) last_places;      /* Where each thread's latest batch ended. */
+    region_list regions;
+    variables_block reported;
+    const data_type *last_freed_type;
+    ARRAY(variables_hit) hits;
+
+    /* Where the batch is. */
+    const trace_thread *thread;
+    const trace_stack *stack;
+    uint64_t cfa; /* Of the running call, or 0. */
+
+    /* Guards, which change with what they are named for. */
+    uint64_t layout_version; /* Modules, threads and their thread-locals. */
+    uint64_t frames_version;
+};
+
+/* Grows an array with zeroed items until it has `index`, and gives that one's address. */
+#define tracker_slot(array, index)                                                                 \
+    ({                                                                                             \
+        while ((array)->count <= (index))                                                          \
+            array_push(array, (typeof(*(array)->items)){0});                                       \
+        &(array)->items[index];                                                                    \
+    })
+
+/* NULL for code outside any file. */
+module_data *tracker_module(variables_tracker *tracker, const trace_module *module);
+
+variables_variable *tracker_unnamed(variables *all, variables_scope scope);
+
+/* Makes `memory` hold for `address`. */
+void tracker_look_up(variables_tracker *tracker, const trace_execution *execution,
+                     const trace_access *access, uint64_t address, access_memory *memory);

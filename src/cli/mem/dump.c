@@ -1,0 +1,212 @@
+/* sect-mem dump: one line for each access. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "cli/mem/commands.h"
+#include "cli/mem/trace_input.h"
+#include "cli/message.h"
+
+enum { FORMAT_TEXT, FORMAT_DIN };
+
+typedef struct {
+    unsigned format;
+    bool has_instructions;
+    const char *variable;
+    uint64_t limit;
+    trace_input_options input;
+} options;
+
+static const flag flags[] = {
+    {"format", 0, FLAG_CHOICE, offsetof(options, format), "text|din", "text, or Dinero's input"},
+    {"instructions", 0, FLAG_SWITCH, offsetof(options, has_instructions), NULL,
+     "instruction fetches too"},
+    {"variable", 0, FLAG_TEXT, offsetof(options, variable), "NAME",
+     "only this variable, or this allocation site"},
+    {"limit", 0, FLAG_COUNT, offsetof(options, limit), "N", "stop after N accesses"},
+    TRACE_INPUT_FLAGS(offsetof(options, input)),
+};
+
+static const command_syntax syntax = {
+    .operands = "[TRACE]",
+    .max_operands = 1,
+    .description =
+        "Prints every access in order, with tabs between its kind (Load, Store, Modify or\n"
+        "Instruction), address, function, scope, frame, thread and element. Frame 0 is the\n"
+        "running call's, and 1 its caller's.\n",
+    .examples = "sect-mem dump | less\n"
+                "sect-mem dump app.trace --variable grid --limit 20\n"
+                "sect-mem dump app.trace --format din --instructions > app.din\n",
+    .flags = flags,
+    .flag_count = COUNT_OF(flags),
+};
+
+enum { FETCH = TRACE_MODIFY + 1, LONGEST_NAME = 2048 };
+
+typedef struct {
+    const options *given;
+    trace_input input;
+    uint64_t printed;
+
+    const trace_process *process;
+    variables_tracker *tracker;
+    const trace_event *event;
+    size_t execution;
+} dump;
+
+static bool is_done(const dump *state)
+{
+    return state->printed >= state->given->limit || ferror_unlocked(stdout);
+}
+
+/* For Dinero, a modify is a read and then a write. */
+static void add_din(text *line, unsigned kind, uint64_t address)
+{
+    text_add(line, kind == FETCH ? "2 " : kind == TRACE_WRITE ? "1 " : "0 ");
+    text_add_hex(line, address);
+    text_add(line, "\n");
+    if (kind == TRACE_MODIFY)
+        add_din(line, TRACE_WRITE, address);
+}
+
+static void add_name(text *line, const char *name)
+{
+    char buffer[LONGEST_NAME];
+    text printable = TEXT_IN(buffer);
+    text_add_printable(&printable, name);
+    text_add_bytes(line, buffer, printable.length);
+}
+
+static void add_frame(text *line, const variables_datum *datum, const trace_thread *thread)
+{
+    if (datum && datum->variable->scope == SCOPE_STACK)
+        text_add_decimal(line, datum->frame, 0);
+    else
+        text_add(line, "-");
+    if (datum && datum->owner && datum->owner != thread) {
+        text_add(line, "@");
+        text_add_decimal(line, datum->owner->tid, 0);
+    }
+}
+
+/* `datum` is NULL for a fetch. */
+static void add_text(text *line, const dump *state, unsigned kind, uint64_t address, uint64_t code,
+                     const variables_datum *datum)
+{
+    static const char *const kinds[] = {
+        [TRACE_READ] = "L\t", [TRACE_WRITE] = "S\t", [TRACE_MODIFY] = "M\t", [FETCH] = "I\t"};
+    trace_place place = {state->event->batch.executions[state->execution].block->module, code};
+    text_add(line, kinds[kind]);
+    text_add_hex(line, address);
+    text_add(line, "\t");
+    add_name(line,
+             trace_locate(state->input.names, state->process, place)->frames[0].function->name);
+    text_add(line, "\t");
+    text_add(line, datum ? variables_scope_name(datum->variable->scope) : "-");
+    text_add(line, "\t");
+    add_frame(line, datum, state->event->thread);
+    text_add(line, "\t");
+    text_add_decimal(line, state->event->thread->tid, 0);
+    text_add(line, "\t");
+
+    char buffer[LONGEST_NAME];
+    text element = TEXT_IN(buffer);
+    if (datum)
+        variables_spell(datum, &element);
+    add_name(line, datum ? buffer : "-");
+    text_add(line, "\n");
+}
+
+static void print_line(dump *state, unsigned kind, uint64_t address, uint64_t code,
+                       const variables_datum *datum)
+{
+    if (is_done(state))
+        return;
+    char buffer[3 * LONGEST_NAME];
+    text line = TEXT_IN(buffer);
+    if (state->given->format == FORMAT_DIN)
+        add_din(&line, kind, address);
+    else
+        add_text(&line, state, kind, address, code, datum);
+    fwrite_unlocked(buffer, 1, line.length, stdout);
+    state->printed++;
+}
+
+static void print_access(dump *state, const trace_access *access, uint64_t address, uint64_t code)
+{
+    variables_datum datum = {0};
+    if (state->tracker)
+        datum = variables_find(state->tracker, state->event, state->execution, access, address);
+    if (!state->given->variable || variables_is_called(datum.variable, state->given->variable))
+        print_line(state, access->kind, address, code, &datum);
+}
+
+static void print_batch(dump *state)
+{
+    const trace_batch *batch = &state->event->batch;
+    const uint64_t *address = batch->addresses;
+    for (state->execution = 0; state->execution < batch->count && !is_done(state);
+         state->execution++) {
+        const trace_block *block = batch->executions[state->execution].block;
+        const trace_access *access = block->accesses, *end = access + block->access_count;
+        for (uint32_t i = 0; i < block->instruction_count; i++) {
+            uint64_t code = block->instructions[i].address;
+            if (state->given->has_instructions)
+                print_line(state, FETCH, code, code, NULL);
+            for (; access < end && access->instruction == i; access++, address++)
+                if (*address || !access->is_masked)
+                    print_access(state, access, *address, code);
+        }
+    }
+}
+
+static void print_process(dump *state, size_t index)
+{
+    bool needs_names = state->given->format == FORMAT_TEXT || state->given->variable;
+    trace_reader *reader = trace_reader_open(state->input.whole, index);
+    state->process = trace_process_at(state->input.whole, index);
+    state->tracker = needs_names ? variables_track(state->input.data, reader) : NULL;
+    while (!is_done(state) && (state->event = trace_next(reader))) {
+        if (state->event->kind == TRACE_BATCH)
+            print_batch(state);
+        else if (state->tracker)
+            variables_follow(state->tracker, state->event);
+    }
+    variables_tracker_close(state->tracker);
+    trace_input_close_reader(reader);
+}
+
+static int print_all(dump *state)
+{
+    const options *given = state->given;
+    if (given->format == FORMAT_DIN && state->input.processes.count > 1)
+        message_print("warning: %zu processes follow one another, each with its own addresses: "
+                      "choose one with --process",
+                      state->input.processes.count);
+    array_each(index, &state->input.processes)
+        print_process(state, *index);
+    fflush(stdout);
+    trace_input_print_warnings(&state->input);
+    failure why;
+    if (is_done(state))
+        return EXIT_SUCCESS;
+    if (variables_count(state->input.data) && !variables_check_types(state->input.data, &why))
+        return message_error(EXIT_FAILURE, "%s", why.text);
+    if (given->variable && !state->printed)
+        return message_error(EXIT_FAILURE, "no access is to '%s': 'sect-mem dump' shows the names",
+                             given->variable);
+    return EXIT_SUCCESS;
+}
+
+int mem_dump_command(int argc, char **argv)
+{
+    options given = {.limit = UINT64_MAX};
+    const char *operand = flags_parse(&syntax, argc, argv, &given)[0];
+    if (given.variable && given.has_instructions)
+        return message_error(EXIT_USAGE,
+                             "no instruction is a --variable: leave out --instructions");
+    dump state = {.given = &given};
+    int status = trace_input_open(&state.input, operand, &given.input, false) ?: print_all(&state);
+    trace_input_close(&state.input);
+    return status;
+}
