@@ -1,9 +1,11 @@
 #include "base/memory.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static void *checked(void *block)
 {
@@ -15,9 +17,19 @@ static void *checked(void *block)
     return block;
 }
 
+/* Large tables are read all over, and then spend most of their time missing the TLB. */
+static void *prefer_huge_pages(void *block, size_t bytes)
+{
+    enum { PAGE = 4096, LARGE = 4 << 20 };
+    size_t offset = (uintptr_t)block % PAGE;
+    if (bytes >= LARGE)
+        madvise((char *)block - offset, bytes + offset, MADV_HUGEPAGE);
+    return block;
+}
+
 void *memory_allocate(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size));
+    return prefer_huge_pages(checked(calloc(count ? count : 1, size)), count * size);
 }
 
 void *memory_resize(void *block, size_t count, size_t size)

@@ -18,7 +18,11 @@ void call_tree_free(call_tree *tree)
 
 uint32_t call_tree_child(call_tree *tree, uint32_t parent, uint32_t key, bool inlined)
 {
-    uint32_t node = map_intern(&tree->children, parent, key, tree->nodes.count);
+    uint32_t node = tree->nodes.items[parent].eldest;
+    if (!node)
+        node = tree->nodes.items[parent].eldest = tree->nodes.count;
+    else if (tree->nodes.items[node].key != key)
+        node = map_intern(&tree->children, parent, key, tree->nodes.count);
     if (node == tree->nodes.count)
         array_push(&tree->nodes, (call_node){.parent = parent, .key = key, .inlined = true});
     tree->nodes.items[node].inlined &= inlined;
@@ -74,6 +78,19 @@ static int compare_totals(const void *left, const void *right)
     return COMPARE(a->total.cost, b->total.cost) ?: COMPARE(b, a);
 }
 
+static void link_first(call_tree *tree, call_node *node)
+{
+    call_node *parent = &tree->nodes.items[node->parent];
+    node->next_sibling = parent->first_child;
+    parent->first_child = node - tree->nodes.items;
+}
+
+void call_tree_link_unsorted(call_tree *tree)
+{
+    for (size_t i = tree->nodes.count; i-- > 1;)
+        link_first(tree, &tree->nodes.items[i]);
+}
+
 void call_tree_link(call_tree *tree, double min_cost)
 {
     ARRAY(call_node *) kept = {0};
@@ -81,11 +98,8 @@ void call_tree_link(call_tree *tree, double min_cost)
         if (tree->nodes.items[i].total.cost >= min_cost)
             array_push(&kept, &tree->nodes.items[i]);
     array_sort(&kept, compare_totals);
-    array_each(node, &kept) {
-        call_node *parent = &tree->nodes.items[(*node)->parent];
-        (*node)->next_sibling = parent->first_child;
-        parent->first_child = *node - tree->nodes.items;
-    }
+    array_each(node, &kept)
+        link_first(tree, *node);
     array_free(&kept);
 }
 

@@ -9,7 +9,8 @@
 typedef struct {
     uint32_t parent, key;
     uint32_t first_child, next_sibling; /* Or 0. Set by call_tree_link(). */
-    bool inlined;                       /* Every time that it was added. */
+    uint32_t eldest; /* Or 0. Most nodes have one child, so the map has only the others. */
+    bool inlined;    /* Every time that it was added. */
     profile_cost self, total;
 } call_node;
 
@@ -33,6 +34,9 @@ call_tree call_tree_invert(const call_tree *tree, double min_cost);
 
 /* Links each node's children, largest first, and leaves out those below `min_cost`. */
 void call_tree_link(call_tree *tree, double min_cost);
+
+/* Links them all, in the order that they were added. */
+void call_tree_link_unsorted(call_tree *tree);
 
 /* Walks the linked nodes, parents first: start from node 0, and stop on coming back to it. Gives
  * the next node, and sets `left` to how many nodes were finished on the way, from `node` up. */

@@ -94,7 +94,7 @@ static void free_tree(code_tree *code)
 static void flatten(call_tree *tree, profile *result)
 {
     uint32_t *on_stack = memory_allocate(result->rows.count, sizeof *on_stack);
-    call_tree_link(tree, 0);
+    call_tree_link_unsorted(tree);
     for (uint32_t at = 0, next, left; (next = call_tree_next(tree, at, &left)); at = next) {
         for (; left; left--, at = tree->nodes.items[at].parent)
             on_stack[tree->nodes.items[at].key]--;

@@ -11,6 +11,8 @@ typedef struct {
     recording *run;
     int directory;
     map modules, locations, frames, phases;
+    /* For each frame, or 0. Most frames have one callee, so `frames` has only the others. */
+    ARRAY(uint32_t) first_callees;
 } loader;
 
 /* Lasts for one process. The maps turn its own numbers into the recording's. */
@@ -20,6 +22,7 @@ typedef struct {
     uint32_t index;
     recording_process *process;
     map threads, modules, frames, phases, counters;
+    ARRAY(uint32_t) early_frames; /* From NODE_FIRST to the first gap; `frames` has the rest. */
     ARRAY(const char *) counter_names; /* Of the program's own counters. */
     bool refers_to_nothing;            /* A number was used and never defined. */
 } process_loader;

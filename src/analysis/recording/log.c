@@ -308,6 +308,7 @@ void process_loader_free(process_loader *load)
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     array_free(&load->counter_names);
+    array_free(&load->early_frames);
 }
 
 static void free_reader(log_reader *log)

@@ -49,6 +49,7 @@ void loader_close(loader *load)
     map_free(&load->modules);
     map_free(&load->locations);
     map_free(&load->frames);
+    array_free(&load->first_callees);
     map_free(&load->phases);
     if (load->directory >= 0)
         close(load->directory);

@@ -56,7 +56,13 @@ static uint32_t intern_frame(loader *all, uint32_t caller, uint32_t module, uint
     uint32_t location = map_intern(&all->locations, module, address, run->locations.count);
     if (location == run->locations.count)
         array_push(&run->locations, (recording_location){address, module});
-    uint32_t frame = map_intern(&all->frames, caller, location, run->frames.count);
+    while (all->first_callees.count <= caller)
+        array_push(&all->first_callees, 0);
+    uint32_t frame = all->first_callees.items[caller];
+    if (!frame)
+        frame = all->first_callees.items[caller] = run->frames.count;
+    else if (run->frames.items[frame].location != location)
+        frame = map_intern(&all->frames, caller, location, run->frames.count);
     if (frame == run->frames.count)
         array_push(&run->frames, (recording_frame){caller, location});
     return frame;
@@ -66,6 +72,8 @@ static uint32_t frame_numbered(process_loader *load, uint64_t number)
 {
     if (number < NODE_FIRST)
         return number;
+    if (number - NODE_FIRST < load->early_frames.count)
+        return load->early_frames.items[number - NODE_FIRST];
     uint32_t frame = map_get(&load->frames, 0, number);
     load->refers_to_nothing |= frame == MAP_ABSENT;
     return frame == MAP_ABSENT ? NODE_CUT : frame;
@@ -84,7 +92,11 @@ static void define_run_of_frames(process_loader *load, decoder *fields)
         if (fields->failed)
             break;
         frame = intern_frame(load->all, frame, stacks_module(load, module), address);
-        map_intern(&load->frames, 0, number++, frame);
+        if (number == NODE_FIRST + load->early_frames.count)
+            array_push(&load->early_frames, frame);
+        else
+            map_intern(&load->frames, 0, number, frame);
+        number++;
     }
     load->process->damaged |= fields->failed;
 }

@@ -22,6 +22,7 @@ struct symbols_module {
     range_list saved;
 
     symbols_binary recorded; /* With no path, the module is a process's. */
+    bool lacks_names;        /* And a note says so. */
     binary *files;
     debug_info *debug;
 
@@ -257,8 +258,10 @@ static bool find_in_binary(symbols_module *module, uint64_t address, code_range 
     const code_range *saved = range_list_find(&module->saved, address);
     if (saved && (saved->name || !is_found))
         *found = *saved;
-    if (!(saved && saved->name) && !module->files->table.is_full)
+    if (!(saved && saved->name) && !module->files->table.is_full && !module->lacks_names) {
+        module->lacks_names = true;
         binary_note_lack(module->files, "symbol table");
+    }
     return is_found || saved;
 }
 
