@@ -24,8 +24,9 @@ export AGENT PROGRAMS PATH=$BUILD/bin:$PATH
 # shellcheck source=bench/workloads.sh
 . "$SOURCE/bench/workloads.sh"
 
+# rounds [LIMIT]: a word for each round. The limit is for figures that are slow to take, or steady.
 rounds() {
-    seq "$ROUNDS"
+    seq "$((${1:-ROUNDS} < ROUNDS ? ${1:-ROUNDS} : ROUNDS))"
 }
 
 # once COMMAND...: runs it unless a row of this group already has.

@@ -100,7 +100,7 @@ profile_with_each() {
 
 profile_workloads() {
     prepare
-    for _ in $(rounds); do
+    for _ in $(rounds 5); do
         for workload in "${WORKLOADS[@]}"; do
             profile_with_each "$workload"
         done
@@ -148,9 +148,7 @@ row_handler() {
     show 'warm, 32 frames: median' us sect_handler_median '<=' 2
     show 'the same: mean, with counters and period changes' us sect_handler_mean
     for workload in "${WORKLOADS[@]}"; do
-        for _ in $(rounds | head -3); do
-            "run_$workload" time_handler "sect_handler_$workload"
-        done
+        "run_$workload" time_handler "sect_handler_$workload"
         show "$workload: mean, from a cold start" us "sect_handler_${workload}_mean"
     done
 }
@@ -173,12 +171,10 @@ row_size() {
     once profile_workloads
     title 'Recording size'
     for workload in bzip2 sqlite3; do
-        for _ in $(rounds | head -3); do
-            launch sect 997
-            "run_$workload" quietly "${launcher[@]}" >/dev/null
-            put "usual_${workload}_bytes" "$(cat rec/*.process | wc -c)"
-            put "usual_${workload}_samples" "$(sample_count rec)"
-        done
+        launch sect 997
+        "run_$workload" quietly "${launcher[@]}" >/dev/null
+        put "usual_${workload}_bytes" "$(cat rec/*.process | wc -c)"
+        put "usual_${workload}_samples" "$(sample_count rec)"
         show "$workload: a sample, at the defaults, names aside" B \
             "usual_${workload}_bytes / usual_${workload}_samples" '<=' 32
     done
@@ -188,20 +184,21 @@ row_size() {
 }
 
 row_child() {
-    local tools=(sect floor gperftools perf dwarf)
+    local peers=(floor gperftools perf dwarf)
     once find_peers
-    for _ in $(rounds); do
-        for tool in bare "${tools[@]}"; do
-            launch "$tool" 997
-            take "${tool}_child" "${launcher[@]}" "$PROGRAMS/children" 100 /bin/true
+    for call in vfork fork; do
+        for _ in $(rounds); do
+            for tool in bare sect "${peers[@]}"; do
+                launch "$tool" 997
+                take "${tool}_$call" "${launcher[@]}" "$PROGRAMS/children" $call 50 /bin/true
+            done
         done
-        rm -f gperftools.out_*
-    done
-    title 'Wall time added to /bin/true as a child'
-    show 'the child alone takes' ms bare_child_ms
-    show sect ms 'sect_child_ms - bare_child_ms' '<=' 1
-    for tool in "${tools[@]:1}"; do
-        show "$(name_of "$tool")" ms "${tool}_child_ms - bare_child_ms"
+        title "Wall time added to /bin/true as a child, by $call"
+        show 'the child alone takes' ms "bare_${call}_ms"
+        show sect ms "sect_${call}_ms - bare_${call}_ms" '<=' 1
+        for tool in "${peers[@]}"; do
+            show "$(name_of "$tool")" ms "${tool}_${call}_ms - bare_${call}_ms"
+        done
     done
 }
 
@@ -219,15 +216,11 @@ row_memory() {
     prepare
     title 'Peak resident memory added'
     for workload in "${WORKLOADS[@]}"; do
-        for _ in $(rounds | head -3); do
-            "run_$workload" peaks "peak_$workload"
-        done
+        "run_$workload" peaks "peak_$workload"
         show "$workload" MB "(peak_${workload}_sect_bytes - peak_${workload}_bare_bytes) / 1e6" '<=' 4
     done
-    for _ in $(rounds | head -3); do
-        peaks few "$PROGRAMS/deep_threads" 4 6000
-        peaks many "$PROGRAMS/deep_threads" 204 120
-    done
+    peaks few "$PROGRAMS/deep_threads" 4 6000
+    peaks many "$PROGRAMS/deep_threads" 204 120
     show 'each further thread' KB \
         '(many_sect_bytes - many_bare_bytes - few_sect_bytes + few_bare_bytes) / 200 / 1000' '<=' 64
 }
@@ -243,42 +236,47 @@ row_markers() {
     show 'sect absent' ns detached_ns '<=' 2
 }
 
-# record_many RECORDING WORKLOAD SAMPLES: runs the workload often enough for about that many.
-record_many() {
-    launch sect 25000
-    "run_$2" quietly "${launcher[@]}" >/dev/null
-    local runs=$(($3 / $(sample_count rec) + 1))
-    "run_$2" quietly sect record -F 25000 -o "$1" -- xargs -a <(seq $runs) -P "$(nproc)" -I {} >/dev/null
-}
-
 row_report() {
     once profile_workloads
-    title 'sect report'
+    title 'sect report: times faster than perf report with DWARF stacks'
     for workload in "${WORKLOADS[@]}"; do
-        show "$workload: times faster than perf, DWARF stacks" x \
-            "dwarf_${workload}_report_wall / sect_${workload}_report_wall" '>=' 10
+        show "$workload" x "dwarf_${workload}_report_wall / sect_${workload}_report_wall" '>=' 10
+    done
+}
+
+# Records about a million samples of a workload into 'large', and a quarter of them into 'small'.
+record_million() {
+    launch sect 25000
+    "run_$1" quietly "${launcher[@]}" >/dev/null
+    seq $((1000000 / $(sample_count rec) + 1)) >runs
+    rm -rf large small
+    "run_$1" quietly sect record -F 25000 -o large -- xargs -a runs -P "$(nproc)" -I {} >/dev/null
+    local files=(large/*.process)
+    mkdir small
+    cp large/{run,names} "${files[@]:1:${#files[@]} / 4}" small
+}
+
+time_million() {
+    is_present sect || return 0
+    record_million "$1"
+    local -A samples=([large]=$(sample_count large) [small]=$(sample_count small))
+    for _ in $(rounds 3); do
+        for size in large small; do
+            timed "sect_$1_$size" sect report $size
+            put "sect_$1_${size}_samples" "${samples[$size]}"
+        done
     done
 }
 
 row_million() {
     prepare
-    if is_present sect; then
-        record_many large cc1plus 1000000
-        # The first quarter of its processes.
-        mkdir small
-        cp large/{run,names} small
-        local files=(large/*.process)
-        cp "${files[@]:0:${#files[@]} / 4}" small
-        for _ in $(rounds); do
-            for size in large small; do
-                timed "sect_$size" sect report $size
-                put "sect_${size}_samples" "$(sample_count $size)"
-            done
-        done
-    fi
-    title 'sect report on a million samples of cc1plus'
-    show 'wall time a million samples' s 'sect_large_wall / sect_large_samples * 1e6' '<=' 1
-    show 'time a sample, over that in a quarter as many' x \
-        'sect_large_wall / sect_large_samples / (sect_small_wall / sect_small_samples)' '<=' 1.1
-    show 'peak memory' MB 'sect_large_peak / 1e6'
+    title 'sect report on a million samples'
+    for workload in sqlite3 cc1plus; do
+        time_million $workload
+        local large=sect_${workload}_large small=sect_${workload}_small
+        show "$workload: wall time" s "${large}_wall / ${large}_samples * 1e6" '<=' 1
+        show "$workload: time a sample, over that in a quarter as many" x \
+            "${large}_wall / ${large}_samples / (${small}_wall / ${small}_samples)" '<=' 1.1
+        show "$workload: peak memory" MB "${large}_peak / 1e6"
+    done
 }

@@ -49,6 +49,7 @@ int main(int argc, char **argv)
     first();
     /* The kernel's tick makes gaps too, and most of those are shorter than a sample's. */
     CHECK(gaps.count >= 0.8 * samples);
-    printf("median %.2f\nlost %.6f\n", durations_from_top(&gaps, (uint64_t)(samples / 2)),
-           (double)gaps.sum_ns / (double)spun_ns);
+    if (samples > 0)
+        printf("median %.2f\n", durations_from_top(&gaps, (uint64_t)(samples / 2)));
+    printf("lost %.6f\n", (double)gaps.sum_ns / (double)spun_ns);
 }
