@@ -45,6 +45,7 @@ void stacks_define_module(process_loader *load, decoder *fields);
 /* Takes the fields of every RECORD_FRAMES, and reorders them. */
 void stacks_define_frames(process_loader *load, decoder *records, size_t count);
 int stacks_compare_first_nodes(const void *left, const void *right); /* That order. */
+bool stacks_has_frame(const process_loader *load, uint64_t number);
 uint32_t stacks_module(process_loader *load, uint64_t number);
 /* The frame for a sampled address under the process's node `callers`. */
 uint32_t stacks_leaf(process_loader *load, uint64_t callers, uint64_t module, uint64_t address);

@@ -68,6 +68,12 @@ static uint32_t intern_frame(loader *all, uint32_t caller, uint32_t module, uint
     return frame;
 }
 
+bool stacks_has_frame(const process_loader *load, uint64_t number)
+{
+    return number < NODE_FIRST + load->early_frames.count ||
+           map_get(&load->frames, 0, number) != MAP_ABSENT;
+}
+
 static uint32_t frame_numbered(process_loader *load, uint64_t number)
 {
     if (number < NODE_FIRST)

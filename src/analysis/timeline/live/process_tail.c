@@ -148,7 +148,7 @@ static void define_frames(const reading *in)
     array_each(record, &tail->frames) {
         decoder fields = *record;
         decode_number(&fields);
-        if (is_defined(in, &tail->load.frames, decode_number(&fields), NODE_FIRST)) {
+        if (!in->is_running || stacks_has_frame(&tail->load, decode_number(&fields))) {
             fields = *record;
             stacks_define_frames(&tail->load, &fields, 1);
             free((void *)record->at);
@@ -188,7 +188,7 @@ static bool read_sample(const reading *in, chunk_cursor *cursor, record_kind kin
     uint64_t address = decode_number(fields);
     decode_number(fields); /* The CPU. */
     uint64_t phase = decode_number(fields), *cost = &cursor->costs[kind - RECORD_EVENT_SAMPLE];
-    if (!is_defined(in, &load->frames, callers, NODE_FIRST) ||
+    if ((in->is_running && !stacks_has_frame(load, callers)) ||
         !is_defined(in, &load->modules, module, 1) || !is_defined(in, &load->phases, phase, 1))
         return false;
     *cost = decode_number(fields) ?: *cost;
