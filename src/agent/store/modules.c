@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <gnu/libc-version.h>
 #include <limits.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -213,8 +214,41 @@ __attribute__((noinline)) static bool log_module(record_log *log, const module *
     return true;
 }
 
+/* The program, the C library and the vDSO are on nearly every stack and are never unloaded, so the
+ * loader is asked about each once. */
+static struct {
+    _Atomic bool claimed, ready;
+    module known;
+} permanent[3];
+
+static void keep_if_permanent(const module *found)
+{
+    uint64_t inside[COUNT_OF(permanent)] = {(uint64_t)modules.main_segments,
+                                            (uint64_t)gnu_get_libc_version, modules.vdso};
+    for (size_t i = 0; i < COUNT_OF(permanent); i++)
+        if (inside[i] - found->start < found->end - found->start &&
+            !atomic_exchange(&permanent[i].claimed, true)) {
+            permanent[i].known = *found;
+            permanent[i].ready = true;
+        }
+}
+
+static bool find_permanent(uint64_t address, module *found)
+{
+    for (size_t i = 0; i < COUNT_OF(permanent); i++) {
+        const module *known = &permanent[i].known;
+        if (permanent[i].ready && address - known->start < known->end - known->start) {
+            *found = *known;
+            return modules.by_id[known->id].logged;
+        }
+    }
+    return false;
+}
+
 bool modules_find(uint64_t address, record_log *log, module *found)
 {
+    if (find_permanent(address, found))
+        return true;
     struct dl_find_object object;
     *found = (module){0};
     if (_dl_find_object((void *)address, &object) || !object.dlfo_link_map)
@@ -233,6 +267,7 @@ bool modules_find(uint64_t address, record_log *log, module *found)
     if (!loaded.id)
         return true;
     *found = loaded;
+    keep_if_permanent(found);
     return modules.by_id[loaded.id].logged || log_module(log, found, link->l_name, build);
 }
 

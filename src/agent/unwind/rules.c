@@ -63,10 +63,11 @@ static bool find_in(cache_entry *set, frame at, unwind_rule *rule)
         uint64_t key = atomic_load_explicit(&entry->key, memory_order_acquire);
         if (key >> 16 != block || offset < (uint8_t)(key >> 8) || offset > (uint8_t)key)
             continue;
-        packed_rule found;
-        for (unsigned i = 0; i < RULE_WORDS; i++)
-            found.words[i] = atomic_load_explicit(&entry->words[i], memory_order_acquire);
-        *rule = found.rule;
+        /* A word at a time: a wider copy of words just stored would stall. */
+        for (unsigned i = 0; i < RULE_WORDS; i++) {
+            uint64_t word = atomic_load_explicit(&entry->words[i], memory_order_acquire);
+            __builtin_memcpy((char *)rule + i * sizeof word, &word, sizeof word);
+        }
         return atomic_load_explicit(&entry->key, memory_order_relaxed) == key;
     }
     return false;
