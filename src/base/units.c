@@ -73,6 +73,16 @@ bool units_parse_count(const char *string, uint64_t *count)
     return parse_quantity(string, units, count);
 }
 
+bool units_parse_percentage(const char *string, double *share)
+{
+    enum { PARTS = 1000 * 1000 * 1000 };
+    static const unit units[] = {{"", PARTS}, {"%", PARTS}, {NULL, 0}};
+    uint64_t parts = 0;
+    bool parsed = parse_quantity(string, units, &parts);
+    *share = (double)parts / PARTS / 100;
+    return parsed;
+}
+
 bool units_parse_switch(const char *string, uint64_t *on)
 {
     static const unit words[] = {

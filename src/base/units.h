@@ -20,3 +20,6 @@ bool units_parse_count(const char *string, uint64_t *count);
 
 /* 1, yes, on or true; 0, no, off or false. */
 bool units_parse_switch(const char *string, uint64_t *on);
+
+/* "5%", "0.5%", "200%"; a bare number is a percentage too. 100% gives 1. */
+bool units_parse_percentage(const char *string, double *share);

@@ -6,6 +6,8 @@ int record_command(int argc, char **argv);
 int report_command(int argc, char **argv);
 int timeline_command(int argc, char **argv);
 int top_command(int argc, char **argv);
+int annotate_command(int argc, char **argv);
+int diff_command(int argc, char **argv);
 int export_command(int argc, char **argv);
 int summary_command(int argc, char **argv);
 int trace_command(int argc, char **argv);

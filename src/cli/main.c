@@ -8,6 +8,8 @@ static const command commands[] = {
     {"report", report_command, "show where the time went"},
     {"timeline", timeline_command, "show a run over time"},
     {"top", top_command, "follow a program while it runs"},
+    {"annotate", annotate_command, "show a function's source or instructions, with costs"},
+    {"diff", diff_command, "say what changed between two recordings"},
     {"export", export_command, "write a recording for another tool"},
     {"summary", summary_command, NULL},
     {"trace", trace_command, "run a program and keep every block and memory access"},

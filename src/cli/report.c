@@ -52,13 +52,6 @@ static const command_syntax syntax = {
     .flag_count = COUNT_OF(flags),
 };
 
-static bool parse_percentage(const char *string, double *share)
-{
-    char *end;
-    *share = strtod(string, &end) / 100;
-    return end > string && (!*end || strcmp(end, "%") == 0) && *share >= 0 && *share <= 1;
-}
-
 static bool is_text(const report_options *options)
 {
     return !options->json && !options->csv;
@@ -83,7 +76,8 @@ static bool make_query(const report_options *options, profile_query *query, fail
         return fail(why, "a call tree is sorted by total: leave out --sort");
     if (!is_tree && options->min_share)
         return fail(why, "--min-share prunes a call tree: add --tree, or use --limit");
-    if (options->min_share && !parse_percentage(options->min_share, &query->min_share))
+    if (options->min_share &&
+        (!units_parse_percentage(options->min_share, &query->min_share) || query->min_share > 1))
         return fail(why, "--min-share cannot be '%s': give a percentage, such as 0.5%%",
                     options->min_share);
     return input_check_filter(&options->filter, why) && input_check_lookup(&options->lookup, why);

@@ -72,3 +72,12 @@ Test(units, switches_take_words_in_any_case)
     assert_rejects(units_parse_switch, "2");
     assert_rejects(units_parse_switch, "");
 }
+
+Test(units, percentages_are_parts_of_one)
+{
+    double share;
+    cr_assert(units_parse_percentage("0.5%", &share) && share == 0.005);
+    cr_assert(units_parse_percentage("200", &share) && share == 2);
+    cr_assert_not(units_parse_percentage("-5%", &share));
+    cr_assert_not(units_parse_percentage("nan", &share));
+}

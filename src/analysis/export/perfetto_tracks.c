@@ -1,5 +1,6 @@
 /* Perfetto's tracks: one for each process and thread, with phases as slices, and counters. */
 #include "analysis/export/perfetto_writer.h"
+#include "analysis/timeline/activity.h"
 #include "base/macros.h"
 #include "base/table.h"
 #include "base/units.h"
@@ -137,14 +138,15 @@ static void add_value(perfetto_writer *writer, uint64_t track, uint64_t time_ns,
 
 /* A value lasts until the next, so a rate returns to 0 wherever the thread did not run. A counter
  * that never moves gets no track. */
-static void add_rate(perfetto_writer *writer, const recording_thread *thread, counter_id id,
-                     const char *name)
+static void add_rate(perfetto_writer *writer, const recording_thread *thread, const activity *spans,
+                     counter_id id, const char *name)
 {
     uint64_t track = 0, until_ns = 0;
     double last = 0;
-    array_each(span, &thread->intervals) {
+    array_each(span, spans) {
         counter_set set = recording_counters(writer->run, span->counters);
-        if (!set.values[id] || span->end_ns <= span->start_ns ||
+        double amount = id == COUNTER_CPU_NS ? span->cpu_ns : (double)set.values[id] * span->share;
+        if (amount <= 0 || span->end_ns <= span->start_ns ||
             !overlaps_filter(writer, span->start_ns, span->end_ns))
             continue;
         if (!track)
@@ -152,7 +154,7 @@ static void add_rate(perfetto_writer *writer, const recording_thread *thread, co
                                       id == COUNTER_CPU_NS ? "cores" : "per second");
         if (last > 0 && span->start_ns > until_ns)
             add_value(writer, track, until_ns, 0);
-        last = (double)set.values[id] / (double)(span->end_ns - span->start_ns);
+        last = amount / (double)(span->end_ns - span->start_ns);
         add_value(writer, track, span->start_ns,
                   id == COUNTER_CPU_NS ? last : last * NS_PER_SECOND);
         until_ns = span->end_ns;
@@ -173,10 +175,12 @@ static void add_rates(perfetto_writer *writer, const recording_thread *thread)
         {COUNTER_SWITCHES, "switches"},
         {COUNTER_PREEMPTIONS, "preemptions"},
     };
+    activity spans = activity_of(writer->run, thread);
     for (size_t i = 0; i < COUNT_OF(counters); i++)
-        add_rate(writer, thread, counters[i].id, counters[i].name);
+        add_rate(writer, thread, &spans, counters[i].id, counters[i].name);
     for (size_t i = 0; i < writer->run->counter_names.count; i++)
-        add_rate(writer, thread, COUNTER_HARDWARE + i, writer->run->counter_names.items[i]);
+        add_rate(writer, thread, &spans, COUNTER_HARDWARE + i, writer->run->counter_names.items[i]);
+    array_free(&spans);
 }
 
 static void add_memory(perfetto_writer *writer, uint32_t process)

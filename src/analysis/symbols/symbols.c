@@ -136,15 +136,26 @@ const char *symbols_module_name(const symbols_module *module)
     return module->name;
 }
 
-bool symbols_location_holds(const symbols_location *location, const char *name)
+bool symbols_is_named(const symbols_function *function, const char *name)
 {
     size_t length = strlen(name);
-    for (uint32_t i = 0; i < location->frame_count; i++) {
-        const char *own = location->frames[i].function->name;
-        if (strncmp(own, name, length) == 0 && (!own[length] || own[length] == '('))
+    const char *own = function->name;
+    return strncmp(own, name, length) == 0 && (!own[length] || own[length] == '(');
+}
+
+bool symbols_location_holds(const symbols_location *location, const char *name)
+{
+    for (uint32_t i = 0; i < location->frame_count; i++)
+        if (symbols_is_named(location->frames[i].function, name))
             return true;
-    }
     return false;
+}
+
+bool symbols_is_unnamed(const symbols_function *function)
+{
+    size_t length = strlen(function->module);
+    return strncmp(function->name, function->module, length) == 0 &&
+           strncmp(function->name + length, "+0x", 3) == 0;
 }
 
 const symbols_note *symbols_note_at(const symbols *all, size_t index)
@@ -245,6 +256,14 @@ module_files module_files_of(symbols_module *module)
     if (!module->files)
         open_binary(module);
     return (module_files){module->files, module->debug, &module->notes};
+}
+
+const char *symbols_module_file(symbols_module *module)
+{
+    if (!module->recorded.path || strcmp(module->recorded.path, "[vdso]") == 0)
+        return NULL;
+    const elf_file *file = module_files_of(module).files->file;
+    return file ? file->path : NULL;
 }
 
 static bool find_in_binary(symbols_module *module, uint64_t address, code_range *found)

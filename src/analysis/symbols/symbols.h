@@ -85,11 +85,20 @@ symbols_module *symbols_add_process(symbols *all, const symbols_process *process
 /* The file's base name, "[vdso]", or "[anonymous]" for code outside any file. */
 const char *symbols_module_name(const symbols_module *module);
 
+/* The path of a file that is the very build that was recorded, or NULL. */
+const char *symbols_module_file(symbols_module *module);
+
 /* `address` is an ELF address, or a run-time address in a process's module. */
 const symbols_location *symbols_find(symbols_module *module, uint64_t address);
 
-/* Whether a function there, inlined or not, has this name. C++ parameters may be left out. */
+/* Whether a function has this name. C++ parameters may be left out. */
+bool symbols_is_named(const symbols_function *function, const char *name);
+
+/* The same, for any function there, inlined or not. */
 bool symbols_location_holds(const symbols_location *location, const char *name);
+
+/* Whether its name is "MODULE+0xSTART". */
+bool symbols_is_unnamed(const symbols_function *function);
 
 /* What the lookups so far have met, or NULL past the last. */
 const symbols_note *symbols_note_at(const symbols *all, size_t index);

@@ -40,14 +40,14 @@ DISTINCT static void divide(long steps)
 int main(int argc, char **argv)
 {
     CHECK(argc == 5);
-    long rounds = atol(argv[1]);
+    long rounds = strtol(argv[1], NULL, 10);
     for (long round = 0; round < rounds; round++) {
         sect_phase_begin("first");
-        mix(atol(argv[2]) * 500000 / rounds);
+        mix(strtol(argv[2], NULL, 10) * 500000 / rounds);
         sect_phase_end();
         sect_phase_begin("second");
-        scatter(atol(argv[3]) * 600000 / rounds);
-        divide(atol(argv[4]) * 160000 / rounds);
+        scatter(strtol(argv[3], NULL, 10) * 600000 / rounds);
+        divide(strtol(argv[4], NULL, 10) * 160000 / rounds);
         sect_phase_end();
     }
     return 0;

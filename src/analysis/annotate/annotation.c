@@ -1,0 +1,193 @@
+#include "analysis/annotate/annotation.h"
+
+#include <string.h>
+
+#include "analysis/annotate/listing.h"
+#include "base/macros.h"
+
+static bool is_wanted(const annotation_query *query, const symbols_function *hottest,
+                      const symbols_function *function)
+{
+    if (!function->module)
+        return false;
+    return query->function ? symbols_is_named(function, query->function)
+                           : function == hottest;
+}
+
+/* Of the functions that the query could mean, the one with the most cost of its own. */
+static const symbols_function *find_hottest(const stack_costs *costs, const annotation_query *query)
+{
+    map numbers = {0};
+    ARRAY(uint64_t) sums = {0};
+    const symbols_function *best = NULL;
+    uint64_t best_sum = 0;
+    array_each(entry, &costs->entries) {
+        const stack_place *place = &costs->places.items[costs->nodes.items[entry->node].place];
+        const symbols_function *function = place->code->frames->function;
+        if (!is_wanted(query, function, function))
+            continue;
+        uint32_t number = map_intern(&numbers, 0, (uintptr_t)function, sums.count);
+        if (number == sums.count)
+            array_push(&sums, 0);
+        sums.items[number] += entry->self.of[0];
+        if (!best || sums.items[number] > best_sum) {
+            best = function;
+            best_sum = sums.items[number];
+        }
+    }
+    map_free(&numbers);
+    array_free(&sums);
+    return best;
+}
+
+typedef struct {
+    annotation *result;
+    const annotation_query *query;
+    map blocks, lines;
+    map last_entries; /* For each line and block, a number in `seen`. */
+    ARRAY(const stack_entry *) seen;
+} tally;
+
+static uint32_t block_of(tally *count, const stack_step *step, bool inlined)
+{
+    annotation *result = count->result;
+    const symbols_function *function = step->frame->function;
+    const char *file = result->is_disassembly ? NULL : step->frame->file;
+    uint64_t part = result->is_disassembly ? step->place->code->start : (uintptr_t)file;
+    uint32_t index =
+        map_intern(&count->blocks, function->index * 2 + inlined, part, result->blocks.count);
+    if (index == result->blocks.count)
+        array_push(&result->blocks,
+                   (annotation_block){
+                       .function = function, .file = file, .inlined = inlined, .first = *step});
+    return index;
+}
+
+/* True once for each stack that passes a line, or with UINT64_MAX a block. */
+static bool is_first_pass(tally *count, uint32_t block, uint64_t key, const stack_entry *entry)
+{
+    uint32_t number = map_intern(&count->last_entries, block, key, count->seen.count);
+    if (number == count->seen.count)
+        array_push(&count->seen, NULL);
+    bool is_first = count->seen.items[number] != entry;
+    count->seen.items[number] = entry;
+    return is_first;
+}
+
+static void add_step(tally *count, const stack_entry *entry, const stack_step *step, bool inlined,
+                     bool is_self)
+{
+    uint32_t block_index = block_of(count, step, inlined);
+    annotation_block *block = &count->result->blocks.items[block_index];
+    uint64_t key = count->result->is_disassembly ? step->place->address : step->frame->line;
+    uint32_t index = map_intern(&count->lines, block_index, key, block->lines.count);
+    if (index == block->lines.count)
+        array_push(&block->lines,
+                   (annotation_line){.file = step->frame->file,
+                                     .line = step->frame->line,
+                                     .address = count->result->is_disassembly ? key : 0});
+    if (is_self)
+        cost_values_add(&block->lines.items[index].self, &entry->self);
+    if (is_first_pass(count, block_index, key, entry))
+        cost_values_add(&block->lines.items[index].total, &entry->self);
+    if (is_first_pass(count, block_index, UINT64_MAX, entry))
+        cost_values_add(&block->total, &entry->self);
+}
+
+/* A wanted step is followed by those inlined into it, which are its address's earlier frames. */
+static void add_entry(tally *count, const stack_entry *entry, const stack_steps *steps)
+{
+    annotation *result = count->result;
+    bool is_on_stack = false, is_inside = false;
+    array_each(step, steps) {
+        size_t steps_after = steps->items + steps->count - step - 1;
+        size_t inlined_after = step->frame - step->place->code->frames;
+        bool wanted = is_wanted(count->query, result->function, step->frame->function);
+        if (wanted && result->is_disassembly && !is_inside)
+            add_step(count, entry, step, false, steps_after == inlined_after);
+        else if ((wanted || is_inside) && !result->is_disassembly)
+            add_step(count, entry, step, !wanted, steps_after == 0);
+        if (wanted && !result->function)
+            result->function = step->frame->function;
+        if (wanted && steps_after == 0)
+            cost_values_add(&result->self, &entry->self);
+        is_on_stack |= wanted;
+        is_inside = (is_inside || wanted) && inlined_after > 0;
+    }
+    if (is_on_stack)
+        cost_values_add(&result->total, &entry->self);
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    const annotation_line *a = left, *b = right;
+    return COMPARE(a->address, b->address) ?: COMPARE(a->line, b->line);
+}
+
+static int compare_blocks(const void *left, const void *right)
+{
+    const annotation_block *a = left, *b = right;
+    return COMPARE(a->inlined, b->inlined)
+               ?: COMPARE(b->total.of[0], a->total.of[0])
+                  ?: COMPARE(a->function->index, b->function->index);
+}
+
+static void free_blocks(annotation *result)
+{
+    array_each(block, &result->blocks)
+        array_free(&block->lines);
+    array_free(&result->blocks);
+}
+
+static void add_costs(annotation *result, const stack_costs *costs, const annotation_query *query)
+{
+    free_blocks(result);
+    result->self = result->total = (cost_values){0};
+    tally count = {.result = result, .query = query};
+    stack_steps steps = {0};
+    array_each(entry, &costs->entries) {
+        stack_costs_walk(costs, entry->node, &steps);
+        add_entry(&count, entry, &steps);
+    }
+    array_each(block, &result->blocks)
+        array_sort(&block->lines, compare_lines);
+    array_sort(&result->blocks, compare_blocks);
+
+    array_free(&steps);
+    array_free(&count.seen);
+    map_free(&count.blocks);
+    map_free(&count.lines);
+    map_free(&count.last_entries);
+}
+
+static bool add_sources(annotation *result, uint32_t context)
+{
+    bool has_own = false;
+    array_each(block, &result->blocks)
+        if (has_own || !block->inlined)
+            has_own |= listing_add_source(result, block, context);
+    return has_own;
+}
+
+bool annotation_make(annotation *result, const stack_costs *costs, const annotation_query *query)
+{
+    *result = (annotation){.function = find_hottest(costs, query),
+                           .is_disassembly = query->wants_disassembly};
+    add_costs(result, costs, query);
+    if (!result->is_disassembly && !add_sources(result, query->context)) {
+        result->is_disassembly = true;
+        add_costs(result, costs, query);
+    }
+    if (result->is_disassembly)
+        array_each(block, &result->blocks)
+            listing_add_instructions(result, block);
+    return result->blocks.count > 0;
+}
+
+void annotation_free(annotation *result)
+{
+    free_blocks(result);
+    array_free(&result->warnings);
+    array_free(&result->notes);
+    arena_free(&result->memory);
+}

@@ -1,0 +1,100 @@
+/* Reads the source of a block. */
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/annotate/listing.h"
+#include "analysis/symbols/input_file.h"
+#include "base/macros.h"
+
+enum { MAX_SOURCE_MIB = 64 };
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* Gives the text, in `scratch`; or NULL, with a note. */
+static const char *read_source(annotation *result, const annotation_block *block, arena *scratch)
+{
+    struct stat status;
+    const char *trouble = NULL;
+    decoder bytes = {0};
+    int file = input_file_open(block->file, 0, &status);
+    if (file < 0) {
+        trouble = arena_format(scratch, "%s: if it has moved, give --source-map OLD=NEW",
+                               strerror(errno));
+    } else if (status.st_size > MAX_SOURCE_MIB << 20) {
+        close(file);
+        trouble = arena_format(scratch, "it is larger than %d MiB", MAX_SOURCE_MIB);
+    } else {
+        bytes = input_file_read(file, &status, scratch);
+        if (bytes.failed || memchr(bytes.at, 0, bytes.end - bytes.at))
+            trouble = "it is not text";
+    }
+    if (trouble) {
+        listing_remark(&result->notes,
+                       arena_format(&result->memory, "cannot read %s: %s", block->file, trouble));
+        return NULL;
+    }
+
+    const stack_module *module = block->first.place->module;
+    if (module->binary.modified_ns && input_file_modified_ns(&status) > module->binary.modified_ns)
+        listing_remark(&result->warnings,
+                       arena_format(&result->memory,
+                                    "%s is newer than %s, so costs may be beside the wrong lines: "
+                                    "rebuild and record again",
+                                    block->file, symbols_module_name(module->names)));
+    const char *text = (const char *)bytes.at;
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    return strncmp(text, BYTE_ORDER_MARK, mark) == 0 ? text + mark : text;
+}
+
+/* The line of the function's first instruction, which is where a reader wants to start; or 0. */
+static uint32_t opening_line(const annotation_block *block)
+{
+    const stack_place *place = block->first.place;
+    const symbols_location *entry = symbols_find(place->module->names, place->code->start);
+    const symbols_frame *outermost = &entry->frames[entry->frame_count - 1];
+    bool is_own = outermost->function == block->function && outermost->file == block->file;
+    return is_own ? outermost->line : 0;
+}
+
+/* Costs that have no line, or one past the file's end, stay without text. */
+static void merge_text(annotation *result, annotation_block *block, const char *text,
+                       uint64_t first, uint64_t last)
+{
+    annotation_lines costly = block->lines;
+    block->lines = (annotation_lines){0};
+    size_t next = 0;
+    if (costly.items[0].line == 0)
+        array_push(&block->lines, costly.items[next++]);
+    for (uint32_t number = 1; *text && number <= last; number++) {
+        size_t length = strcspn(text, "\r\n");
+        if (number >= first) {
+            annotation_line line = {.file = block->file, .line = number};
+            if (next < costly.count && costly.items[next].line == number)
+                line = costly.items[next++];
+            line.text = listing_copy_line(&result->memory, text, length);
+            array_push(&block->lines, line);
+        }
+        text += length + (text[length] != '\0') + (strncmp(text + length, "\r\n", 2) == 0);
+    }
+    while (next < costly.count)
+        array_push(&block->lines, costly.items[next++]);
+    array_free(&costly);
+}
+
+bool listing_add_source(annotation *result, annotation_block *block, uint32_t context)
+{
+    const annotation_line *lines = block->lines.items;
+    uint64_t last = lines[block->lines.count - 1].line;
+    if (!block->file || !last)
+        return false;
+    uint64_t first = lines[0].line ?: lines[1].line, opening = opening_line(block);
+    first = MIN(first - MIN(first, context), opening ? opening - 1 : first);
+
+    arena scratch = {0};
+    const char *text = read_source(result, block, &scratch);
+    if (text)
+        merge_text(result, block, text, first, last + context);
+    arena_free(&scratch);
+    return text != NULL;
+}
