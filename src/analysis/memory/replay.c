@@ -30,17 +30,6 @@ typedef struct {
     ARRAY(bool) chosen_threads;
 } replay;
 
-bool replay_names_variable(const char *typed, const variables_variable *variable)
-{
-    const char *name = variable->name, *space = strrchr(name, ' ');
-    if (strcmp(name, typed) == 0)
-        return true;
-    size_t site_length = space ? (size_t)(space - name) : 0;
-    return space && variable->is_named && variable->scope == SCOPE_HEAP &&
-           (strcmp(space + 1, typed) == 0 ||
-            (strlen(typed) == site_length && strncmp(name, typed, site_length) == 0));
-}
-
 static bool is_owner(replay *pass, candidates *owners, const char *typed, const char *name,
                      int32_t id)
 {
@@ -95,7 +84,7 @@ static void choose_new_variables(replay *pass)
         const variables_variable *variable =
             variables_at(pass->source->data, pass->chosen_variables.count);
         pass->variables.has_matched |=
-            *array_push(&pass->chosen_variables, replay_names_variable(typed, variable));
+            *array_push(&pass->chosen_variables, variables_is_called(variable, typed));
         if (variable->is_named)
             choices_offer_near(&pass->variables.known, variable->name, typed);
     }
@@ -103,7 +92,7 @@ static void choose_new_variables(replay *pass)
 
 static const bool *choose_accesses(replay *pass, const replay_step *step)
 {
-    bool by_variable = pass->source->filter.variable;
+    bool by_variable = pass->source->filter.variable && step->hits;
     if (!by_variable && !step->chosen_instructions)
         return NULL;
     if (by_variable)
@@ -159,12 +148,14 @@ static replay_step split_step(replay_step *rest, uint64_t cut)
 static void visit_batch(replay *pass, const trace_event *event)
 {
     const replay_source *source = pass->source;
+    bool has_hits = source->data && !source->visitor_names_data;
     replay_step rest = {
         .batch = event->batch,
+        .event = event,
         .instructions = event->instructions,
         .thread = event->thread,
         .phase = event->phase,
-        .hits = source->data ? variables_attribute(pass->process.tracker, event) : NULL,
+        .hits = has_hits ? variables_attribute(pass->process.tracker, event) : NULL,
         .is_chosen = takes_owner(pass, event),
         .chosen_instructions = pass->function ? function_filter_next(pass->function) : NULL,
     };
@@ -183,7 +174,8 @@ static void visit_batch(replay *pass, const trace_event *event)
 static void visit_events(replay *pass)
 {
     const replay_process *process = &pass->process;
-    for (const trace_event *event; (event = trace_next(process->reader));) {
+    for (const trace_event *event;
+         !pass->source->is_stopped && (event = trace_next(process->reader));) {
         if (event->kind == TRACE_BATCH) {
             visit_batch(pass, event);
             continue;
@@ -240,6 +232,8 @@ static bool check_match(candidates *found, const char *kind, const char *typed, 
 static bool check_matches(replay *pass, failure *why)
 {
     const replay_filter *filter = &pass->source->filter;
+    if (filter->variable)
+        choose_new_variables(pass);
     return check_match(&pass->processes, "process", filter->process, why) &&
            check_match(&pass->threads, "thread", filter->thread, why) &&
            check_match(&pass->phases, "phase", filter->phase, why) &&
@@ -261,10 +255,10 @@ bool replay_run(replay_source *source, const replay_visitor *visitor, void *cont
         return fail(why, "nothing from instruction %" PRIu64 " on: this trace has %" PRIu64,
                     source->filter.from, longest);
 
-    for (size_t i = 0; i < trace_process_count(source->whole); i++)
+    for (size_t i = 0; i < trace_process_count(source->whole) && !source->is_stopped; i++)
         if (takes_process(&pass, i))
             visit_process(&pass, i);
-    bool matched = check_matches(&pass, why);
+    bool matched = source->is_stopped || check_matches(&pass, why);
     string_pool_free(&pass.strings);
     array_free(&pass.chosen_variables);
     array_free(&pass.chosen_accesses);

@@ -23,6 +23,10 @@ typedef struct {
     replay_filter filter;
     uint64_t slice; /* Unless 0, batches are also cut at each multiple of so many instructions. */
 
+    /* Steps then have no hits: the visitor calls variables_find(), and filters by variable. */
+    bool visitor_names_data;
+    bool is_stopped; /* A visitor may set it to end the pass. */
+
     /* May be NULL. It is called often, with the part of the pass that is done. */
     void (*progress)(void *context, double done);
     void *progress_context;
@@ -40,7 +44,8 @@ typedef struct {
 /* A trace's batch, or a part of one. */
 typedef struct {
     trace_batch batch;
-    uint64_t instructions; /* Of the process, before it. */
+    const trace_event *event; /* With the whole batch. */
+    uint64_t instructions;    /* Of the process, before it. */
     const trace_thread *thread;
     const trace_phase *phase;
     const variables_hit *hits; /* For each address; NULL where data is unnamed. */
@@ -76,6 +81,3 @@ typedef struct {
 
 /* One pass. It fails when a filter names what the trace does not have, and says what it has. */
 bool replay_run(replay_source *source, const replay_visitor *visitor, void *context, failure *why);
-
-/* Whether `typed` names the variable, as in the filter. */
-bool replay_names_variable(const char *typed, const variables_variable *variable);

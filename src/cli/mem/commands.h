@@ -1,4 +1,5 @@
 /* The commands of sect-mem, one file each, as in cli/commands.h. */
 #pragma once
 
+int mem_report_command(int argc, char **argv);
 int mem_dump_command(int argc, char **argv);

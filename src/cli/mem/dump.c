@@ -4,27 +4,25 @@
 
 #include "base/macros.h"
 #include "cli/mem/commands.h"
-#include "cli/mem/trace_input.h"
 #include "cli/message.h"
+#include "cli/trace_input.h"
 
 enum { FORMAT_TEXT, FORMAT_DIN };
 
 typedef struct {
     unsigned format;
     bool has_instructions;
-    const char *variable;
     uint64_t limit;
-    trace_input_options input;
+    trace_options trace;
 } options;
 
 static const flag flags[] = {
     {"format", 0, FLAG_CHOICE, offsetof(options, format), "text|din", "text, or Dinero's input"},
     {"instructions", 0, FLAG_SWITCH, offsetof(options, has_instructions), NULL,
      "instruction fetches too"},
-    {"variable", 0, FLAG_TEXT, offsetof(options, variable), "NAME",
-     "only this variable, or this allocation site"},
-    {"limit", 0, FLAG_COUNT, offsetof(options, limit), "N", "stop after N accesses"},
-    TRACE_INPUT_FLAGS(offsetof(options, input)),
+    TRACE_FILTER_FLAGS(offsetof(options, trace)),
+    {"limit", 'n', FLAG_COUNT, offsetof(options, limit), "N", "stop after N accesses"},
+    TRACE_NAME_FLAGS(offsetof(options, trace)),
 };
 
 static const command_syntax syntax = {
@@ -47,6 +45,7 @@ typedef struct {
     const options *given;
     trace_input input;
     uint64_t printed;
+    size_t processes;
 
     const trace_process *process;
     variables_tracker *tracker;
@@ -56,7 +55,8 @@ typedef struct {
 
 static bool is_done(const dump *state)
 {
-    return state->printed >= state->given->limit || ferror_unlocked(stdout);
+    return (state->given->limit && state->printed >= state->given->limit) ||
+           ferror_unlocked(stdout);
 }
 
 /* For Dinero, a modify is a read and then a write. */
@@ -99,8 +99,9 @@ static void add_text(text *line, const dump *state, unsigned kind, uint64_t addr
     text_add(line, kinds[kind]);
     text_add_hex(line, address);
     text_add(line, "\t");
-    add_name(line,
-             trace_locate(state->input.names, state->process, place)->frames[0].function->name);
+    add_name(
+        line,
+        trace_locate(state->input.source.names, state->process, place)->frames[0].function->name);
     text_add(line, "\t");
     text_add(line, datum ? variables_scope_name(datum->variable->scope) : "-");
     text_add(line, "\t");
@@ -137,76 +138,71 @@ static void print_access(dump *state, const trace_access *access, uint64_t addre
     variables_datum datum = {0};
     if (state->tracker)
         datum = variables_find(state->tracker, state->event, state->execution, access, address);
-    if (!state->given->variable || variables_is_called(datum.variable, state->given->variable))
+    const char *wanted = state->given->trace.variable;
+    if (!wanted || variables_is_called(datum.variable, wanted))
         print_line(state, access->kind, address, code, &datum);
 }
 
-static void print_batch(dump *state)
+static void print_step(void *context, const replay_step *step)
 {
-    const trace_batch *batch = &state->event->batch;
-    const uint64_t *address = batch->addresses;
-    for (state->execution = 0; state->execution < batch->count && !is_done(state);
-         state->execution++) {
-        const trace_block *block = batch->executions[state->execution].block;
+    dump *state = context;
+    state->event = step->event;
+    const uint64_t *address = step->batch.addresses;
+    for (size_t index = 0; step->is_chosen && index < step->batch.count; index++) {
+        state->execution = (size_t)(step->batch.executions + index - step->event->batch.executions);
+        const trace_block *block = step->batch.executions[index].block;
         const trace_access *access = block->accesses, *end = access + block->access_count;
         for (uint32_t i = 0; i < block->instruction_count; i++) {
             uint64_t code = block->instructions[i].address;
-            if (state->given->has_instructions)
+            bool is_chosen = replay_takes_instruction(step, index, i);
+            if (is_chosen && state->given->has_instructions)
                 print_line(state, FETCH, code, code, NULL);
             for (; access < end && access->instruction == i; access++, address++)
-                if (*address || !access->is_masked)
+                if (is_chosen && *address)
                     print_access(state, access, *address, code);
         }
     }
+    state->input.source.is_stopped = is_done(state);
 }
 
-static void print_process(dump *state, size_t index)
+static void begin_process(void *context, const replay_process *process)
 {
-    bool needs_names = state->given->format == FORMAT_TEXT || state->given->variable;
-    trace_reader *reader = trace_reader_open(state->input.whole, index);
-    state->process = trace_process_at(state->input.whole, index);
-    state->tracker = needs_names ? variables_track(state->input.data, reader) : NULL;
-    while (!is_done(state) && (state->event = trace_next(reader))) {
-        if (state->event->kind == TRACE_BATCH)
-            print_batch(state);
-        else if (state->tracker)
-            variables_follow(state->tracker, state->event);
-    }
-    variables_tracker_close(state->tracker);
-    trace_input_close_reader(reader);
+    dump *state = context;
+    state->process = process->about;
+    state->tracker = process->tracker;
+    if (state->given->format == FORMAT_DIN && ++state->processes == 2)
+        message_print("warning: several processes follow one another, each with its own "
+                      "addresses: choose one with --process");
 }
 
-static int print_all(dump *state)
+static int run_dump(const options *given, const char *operand)
 {
-    const options *given = state->given;
-    if (given->format == FORMAT_DIN && state->input.processes.count > 1)
-        message_print("warning: %zu processes follow one another, each with its own addresses: "
-                      "choose one with --process",
-                      state->input.processes.count);
-    array_each(index, &state->input.processes)
-        print_process(state, *index);
-    fflush(stdout);
-    trace_input_print_warnings(&state->input);
     failure why;
-    if (is_done(state))
-        return EXIT_SUCCESS;
-    if (variables_count(state->input.data) && !variables_check_types(state->input.data, &why))
-        return message_error(EXIT_FAILURE, "%s", why.text);
-    if (given->variable && !state->printed)
-        return message_error(EXIT_FAILURE, "no access is to '%s': 'sect-mem dump' shows the names",
-                             given->variable);
-    return EXIT_SUCCESS;
+    if (given->trace.variable && given->has_instructions)
+        return message_error(EXIT_USAGE,
+                             "no instruction is a --variable: leave out --instructions");
+    if (!trace_input_check(&given->trace, &why))
+        return message_error(EXIT_USAGE, "%s", why.text);
+
+    dump state = {.given = given};
+    trace_naming naming = given->format == FORMAT_TEXT ? NAME_VARIABLES : NAME_CODE;
+    bool done = trace_input_open(&state.input, operand, &given->trace, naming, &why);
+    state.input.source.visitor_names_data = true;
+    state.input.source.progress = NULL;
+    done = done &&
+           replay_run(&state.input.source,
+                      &(replay_visitor){.begin = begin_process, .step = print_step}, &state, &why);
+    fflush(stdout);
+    if (done)
+        trace_input_print_warnings(&state.input);
+    trace_input_close(&state.input);
+    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
 }
 
 int mem_dump_command(int argc, char **argv)
 {
-    options given = {.limit = UINT64_MAX};
-    const char *operand = flags_parse(&syntax, argc, argv, &given)[0];
-    if (given.variable && given.has_instructions)
-        return message_error(EXIT_USAGE,
-                             "no instruction is a --variable: leave out --instructions");
-    dump state = {.given = &given};
-    int status = trace_input_open(&state.input, operand, &given.input, false) ?: print_all(&state);
-    trace_input_close(&state.input);
+    options given = {0};
+    int status = run_dump(&given, *flags_parse(&syntax, argc, argv, &given));
+    trace_input_free_options(&given.trace);
     return status;
 }

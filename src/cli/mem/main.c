@@ -4,6 +4,7 @@
 #include "cli/mem/commands.h"
 
 static const command commands[] = {
+    {"report", mem_report_command, "show what misses the cache, and why"},
     {"dump", mem_dump_command, "print every access, with the element that it touched"},
 };
 
@@ -11,9 +12,9 @@ static const command_set sect_mem = {
     .program = "sect-mem",
     .description = "Shows how a traced program uses memory, by variable and by field.\n",
     .examples = "  sect trace -o run.trace -- ./app\n"
-                "  sect-mem dump run.trace\n",
+                "  sect-mem report run.trace --by field\n",
     .first_step = "sect trace ./app",
-    .command_for_path = "dump",
+    .command_for_path = "report",
     .commands = commands,
     .command_count = COUNT_OF(commands),
 };

@@ -1,0 +1,12 @@
+/* Lays a memory profile out as a table, for people or for programs. docs/memory.md explains each
+ * field. */
+#pragma once
+
+#include "analysis/memory/memory_profile.h"
+#include "base/table.h"
+
+/* Fills an empty table with the first `limit` rows. The table points into `result`. */
+void memory_table_fill(table *out, const memory_profile *result, bool for_text, size_t limit);
+
+/* The totals, under the same keys as a row's counts. */
+json_t *memory_table_totals(const memory_profile *result);

@@ -1,0 +1,73 @@
+#include "cli/mem/set_picture.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/macros.h"
+#include "base/table.h"
+
+enum { COLUMNS = 64, VARIABLES = 4 };
+
+typedef struct {
+    const variables_variable *variable;
+    uint64_t hits[COLUMNS], misses[COLUMNS];
+    uint64_t all_misses;
+} strip;
+
+typedef ARRAY(strip) strip_list;
+
+static int compare_strips(const void *left, const void *right)
+{
+    const strip *a = left, *b = right;
+    return COMPARE(b->all_misses, a->all_misses);
+}
+
+static strip_list gather_strips(const memory_profile *result, uint64_t sets_per_column)
+{
+    strip_list strips = {0};
+    map numbers = {0};
+    array_each(cell, &result->cells) {
+        uint32_t number = map_intern(&numbers, 0, cell->variable->index, strips.count);
+        array_extend(&strips, (size_t)number + 1);
+        strip *own = &strips.items[number];
+        uint64_t misses = memory_counts_d1_misses(&cell->counts);
+        own->variable = cell->variable;
+        own->hits[cell->number / sets_per_column] += memory_counts_accesses(&cell->counts) - misses;
+        own->misses[cell->number / sets_per_column] += misses;
+        own->all_misses += misses;
+    }
+    map_free(&numbers);
+    array_sort(&strips, compare_strips);
+    return strips;
+}
+
+static void print_bars(arena *memory, const char *label, const uint64_t *values, size_t count,
+                       FILE *out)
+{
+    static const char *const bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    uint64_t highest = 0;
+    for (size_t i = 0; i < count; i++)
+        highest = MAX(highest, values[i]);
+    fprintf(out, "  %-6s │", label);
+    for (size_t i = 0; i < count; i++)
+        fputs(bars[values[i] ? (size_t)ceil(8 * (double)values[i] / (double)highest) : 0], out);
+    fprintf(out, "│ up to %s\n",
+            table_format_cell(memory, COLUMN_COUNT, cell_number((double)highest)));
+}
+
+void set_picture_print(const memory_profile *result, FILE *out)
+{
+    uint64_t sets = cache_shape_sets(result->query.simulation.caches.d1);
+    uint64_t sets_per_column = howmany(sets, COLUMNS), columns = howmany(sets, sets_per_column);
+    strip_list strips = gather_strips(result, sets_per_column);
+    arena memory = {0};
+    fprintf(out, "Sets 0 to %" PRIu64 " of D1, %" PRIu64 " to a bar:\n", sets - 1, sets_per_column);
+    for (size_t i = 0; i < MIN(strips.count, VARIABLES); i++) {
+        fprintf(out, "%s\n", table_printable(&memory, strips.items[i].variable->name));
+        print_bars(&memory, "hits", strips.items[i].hits, columns, out);
+        print_bars(&memory, "misses", strips.items[i].misses, columns, out);
+    }
+    fputc('\n', out);
+    arena_free(&memory);
+    array_free(&strips);
+}
