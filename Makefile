@@ -26,7 +26,8 @@ CORE_SOURCES := $(call sources,src/base src/format src/analysis src/tracer/packe
 CLI_SOURCES := $(filter-out %/main.c,$(call sources,src/cli))
 SIBLINGS := $(patsubst src/cli/%/main.c,$(BUILD)/bin/sect-%,$(wildcard src/cli/*/main.c))
 AGENT_SOURCES := $(wildcard src/agent/*.c src/agent/*/*.c src/format/*.c) \
-	$(addprefix src/base/,event.c failure.c libpfm.c text.c units.c)
+	$(addprefix src/base/,core_kinds.c counter_plan.c counter_reading.c event.c failure.c libpfm.c \
+	text.c units.c)
 
 SECT = $(BUILD)/bin/sect
 AGENT = $(BUILD)/lib/libsect.so

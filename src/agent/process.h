@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "agent/guest/system.h"
-#include "base/event.h"
+#include "base/core_kinds.h"
 #include "format/recording.h"
 #include "format/run.h"
 #include "format/settings.h"
@@ -22,6 +22,8 @@ typedef struct {
     _Atomic bool reporting; /* One thread logs the exit and reports; the others keep still. */
     settings settings;      /* Its strings are valid only while the agent starts. */
     event event;
+    core_kinds kinds;         /* One, unless the processor is a hybrid and its counters are used. */
+    uint64_t hardware_gap_ns; /* The least mean time between samples of a hardware event. */
     run_identity run;
 } process_state;
 

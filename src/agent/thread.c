@@ -137,7 +137,7 @@ void threads_forget(void)
     thread_count = 0;
     for (thread_state *thread = all_threads; thread; thread = thread->next) {
         source_forget(&thread->source);
-        hardware_stop(&thread->hardware);
+        hardware_forget(&thread->hardware);
         thread->log = thread->markers.log = (record_log){0};
         thread->status = thread == current_thread ? THREAD_RESERVED : THREAD_FREE;
     }

@@ -73,15 +73,20 @@ static bool parse_with_libpfm(const char *name, event *result, failure *why)
     return true;
 }
 
+const event_definition *event_find_definition(const char *name)
+{
+    for (size_t i = 0; i < event_definition_count; i++)
+        if (strcasecmp(event_definitions[i].name, name) == 0)
+            return &event_definitions[i];
+    return NULL;
+}
+
 bool event_parse(const char *name, event *result, failure *why)
 {
-    for (size_t i = 0; i < event_definition_count; i++) {
-        if (strcasecmp(event_definitions[i].name, name) == 0) {
-            *result = event_definitions[i].encoding;
-            return true;
-        }
-    }
-    return parse_with_libpfm(name, result, why);
+    const event_definition *known = event_find_definition(name);
+    if (known)
+        *result = known->encoding;
+    return known || parse_with_libpfm(name, result, why);
 }
 
 struct perf_event_attr event_attributes(const event *which)
@@ -94,6 +99,7 @@ struct perf_event_attr event_attributes(const event *which)
         .config2 = which->config2,
         .exclude_kernel = true,
         .exclude_hv = true,
+        .exclude_guest = which->kind == EVENT_HARDWARE, /* Apple's cores refuse anything else. */
     };
 }
 
@@ -110,6 +116,8 @@ const char *event_explain_error(int error)
     case EOPNOTSUPP:
     case EINVAL:
         return "this machine has no counter for it";
+    case EBUSY:
+        return "other programs hold all the counters";
     case EMFILE:
     case ENFILE:
         return "too few file descriptors are free";

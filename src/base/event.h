@@ -34,6 +34,9 @@ extern const size_t event_definition_count;
 /* Encodes one of those, or any name that libpfm4 knows for this processor. */
 bool event_parse(const char *name, event *result, failure *why);
 
+/* The built-in event with this name, in any case; or NULL. */
+const event_definition *event_find_definition(const char *name);
+
 /* Attributes that count `which` in user mode, as an ordinary user may. Async-signal-safe. */
 struct perf_event_attr event_attributes(const event *which);
 

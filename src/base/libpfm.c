@@ -10,6 +10,7 @@ const libpfm *libpfm_load(failure *why)
     void *library = dlopen(LIBPFM_SONAME, RTLD_NOW | RTLD_LOCAL);
     typeof(pfm_initialize) *initialize = library ? dlsym(library, "pfm_initialize") : NULL;
     if (!initialize) {
+        dlerror(); /* A profiled program must not find our error there. */
         fail(why, "%s cannot be loaded: install libpfm4", LIBPFM_SONAME);
         return NULL;
     }

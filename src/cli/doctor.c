@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/counter_plan.h"
 #include "base/libpfm.h"
 #include "base/macros.h"
 #include "base/table.h"
@@ -116,9 +117,11 @@ static finding check_counters(checkup *state)
 {
     (void)state;
     finding result = try_event("cycles", "cycles can be sampled; 'sect events' tries the rest");
-    if (result.verdict == WORKS && machine_is_hybrid())
-        return (finding){LIMITED, "this processor's kinds of core have different counters",
-                         "keep the program on one kind: taskset -c CPUS sect record ..."};
+    core_kinds kinds = core_kinds_find(EVENT_SOURCES);
+    if (result.verdict == WORKS &&
+        counter_plan_usable_kinds(kinds, &counter_real_kernel).count < kinds.count)
+        return (finding){LIMITED, "this kernel counts on only one of the processor's kinds of core",
+                         "use Linux 6.6 or later, or keep the program on that kind with taskset"};
     return result;
 }
 

@@ -1,7 +1,6 @@
 #include "cli/machine.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -11,6 +10,8 @@
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
+
+#include "base/counter_plan.h"
 
 static int try_attributes(const struct perf_event_attr *attributes)
 {
@@ -40,16 +41,6 @@ bool machine_read_number(const char *path, long *number)
         *number = strtol(line, &end, 10);
     fclose(file);
     return end > line;
-}
-
-bool machine_is_hybrid(void)
-{
-    glob_t found;
-    /* A PMU that serves only some of the cores lists them. */
-    int error = glob("/sys/bus/event_source/devices/*/cpus", GLOB_NOSORT, NULL, &found);
-    bool hybrid = !error && found.gl_pathc > 1;
-    globfree(&found);
-    return hybrid;
 }
 
 static bool is_virtual(void)
@@ -90,19 +81,13 @@ static machine_refusal explain_denial(int error)
                              "allow perf_event_open in the service or sandbox that started sect"};
 }
 
-static bool has_counters(void)
-{
-    event cycles = {EVENT_HARDWARE, .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES};
-    return machine_try_event(&cycles, USE_COUNTING) == 0;
-}
-
 machine_refusal machine_explain(const event *which, int error)
 {
     if (error == EACCES || error == EPERM || error == ENOSYS)
         return explain_denial(error);
     if (error == EMFILE || error == ENFILE)
         return (machine_refusal){event_explain_error(error), "raise ulimit -n"};
-    if (which->kind == EVENT_HARDWARE && !has_counters()) {
+    if (which->kind == EVENT_HARDWARE && !counter_plan_has_pmu(&counter_real_kernel)) {
         if (is_virtual())
             return (machine_refusal){"this virtual machine has no hardware counters",
                                      "turn on the hypervisor's virtual PMU, or use bare metal"};

@@ -18,6 +18,3 @@ machine_refusal machine_explain(const event *which, int error);
 
 /* Reads the number in a file of /proc or /sys. */
 bool machine_read_number(const char *path, long *number);
-
-/* Whether the processor has two kinds of core, each with its own counters. */
-bool machine_is_hybrid(void);

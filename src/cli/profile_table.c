@@ -100,7 +100,7 @@ static const char *label_of(filler *fill, size_t index)
 static bool is_in_a_ratio(const counter_layout *layout, int event)
 {
     for (unsigned i = 0; i < COUNTER_RATIOS; i++)
-        if (layout->numerators[i] >= 0 && layout->denominators[i] >= 0 &&
+        if (counter_layout_has(layout, i) &&
             (layout->numerators[i] == event || layout->denominators[i] == event))
             return true;
     return false;
@@ -110,11 +110,13 @@ static void add_counter_columns(filler *fill)
 {
     const recording *run = fill->result->run;
     counter_layout layout = counter_layout_of(run);
-    for (const counter_ratio *ratio = counter_ratios; ratio < counter_ratios + COUNTER_RATIOS;
-         ratio++)
+    for (unsigned i = 0; i < COUNTER_RATIOS; i++) {
+        const counter_ratio *ratio = &counter_ratios[i];
         array_push(&fill->out->columns,
-                   (table_column){ratio->key, ratio->heading,
-                                  ratio->is_share ? COLUMN_SHARE : COLUMN_RATIO, 0});
+                   (table_column){ratio->key,
+                                  counter_layout_prefers(&layout, i) ? ratio->heading : NULL,
+                                  ratio->form == RATIO_SHARE ? COLUMN_SHARE : COLUMN_RATIO, 0});
+    }
     for (size_t i = 0; i < run->counter_names.count; i++) {
         const char *name = table_printable(&fill->out->memory, run->counter_names.items[i]);
         array_push(
@@ -130,8 +132,7 @@ static void fill_counters(const recording *run, const profile_row *row, table_ce
 {
     const counter_sum *sum = row->counters;
     for (unsigned i = 0; i < COUNTER_RATIOS; i++, cells++) {
-        *cells =
-            cell_number(sum->denominators[i] > 0 ? sum->numerators[i] / sum->denominators[i] : NAN);
+        *cells = cell_number(counter_sum_ratio(sum, i));
         cells->approximate = sum->scaled_ratios >> i & 1;
     }
     for (size_t i = 0; i < run->counter_names.count; i++, cells++) {

@@ -48,6 +48,7 @@ enum {
     NOTE_SIGNAL_TAKEN = 1 << 8,    /* The program needed the sampling signal blocked. */
     NOTE_NO_COUNTERS = 1 << 9,     /* A thread lacks some of the hardware counters. */
     NOTE_SANDBOXED = 1 << 10,      /* Recording ended early, before a seccomp filter that kills. */
+    NOTE_SOME_CORES = 1 << 11,     /* Some kinds of core in a hybrid lack the sampled event. */
 };
 
 typedef struct {

@@ -71,6 +71,20 @@ Test(event, zen_2_names_have_amds_codes)
     assert_refuses("MEM_LOAD_RETIRED:L1_MISS", "unknown event");
 }
 
+/* The numbers are the common events of the Arm Architecture Reference Manual, PMUv3. */
+Test(event, neoverse_names_have_arms_codes)
+{
+#ifndef __aarch64__
+    cr_skip_test("libpfm4 has arm_n1 only on Arm: scripts/test-aarch64 runs this");
+#endif
+    setenv("LIBPFM_FORCE_PMU", "arm_n1", true);
+    assert_code("L1D_CACHE_REFILL", 0x03, 0x00);
+    assert_code("INST_RETIRED", 0x08, 0x00);
+    assert_code("br_mis_pred", 0x10, 0x00);
+    assert_code("CPU_CYCLES", 0x11, 0x00);
+    assert_refuses("MEM_LOAD_RETIRED:L1_MISS", "unknown event");
+}
+
 Test(event, what_would_measure_something_else_is_refused)
 {
     assert_refuses("no-such-event", "unknown event 'no-such-event'");

@@ -10,6 +10,7 @@ enum {
     PROGRAM_COUNTER = 32,
     SIGNAL_CONTEXT_OFFSET = 128, /* After the siginfo_t. */
     ENTRY_CFA_OFFSET = 0,
+    COUNTER_ACCESS_REQUEST = 1 << 1,
 };
 
 #define SECCOMP_ARCHITECTURE AUDIT_ARCH_AARCH64
@@ -50,6 +51,22 @@ static inline uint64_t arch_read_context(const ucontext_t *context, uint64_t *re
         registers[i] = context->uc_mcontext.regs[i];
     registers[REGISTER_SP] = context->uc_mcontext.sp;
     return context->uc_mcontext.pc;
+}
+
+/* The register is part of the instruction. 0 to 30 count events, and 31 counts cycles. */
+static inline bool arch_read_counter(uint32_t number, uint64_t *value)
+{
+    if (number > 31)
+        return false;
+    __asm__ volatile(".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,"
+                     "26,27,28,29,30\n"
+                     "cmp %w1, \\n; b.ne 1f; mrs %0, pmevcntr\\n\\()_el0; b 2f; 1:\n"
+                     ".endr\n"
+                     "mrs %0, pmccntr_el0; 2:"
+                     : "=r"(*value)
+                     : "r"(number)
+                     : "cc");
+    return true;
 }
 
 /* One of the four instructions of a PLT entry, for which linkers write no tables; or the return

@@ -8,6 +8,8 @@
  *   arch_read_context         the registers of a signal's context, and its program counter
  *   SIGNAL_CONTEXT_OFFSET     where that context is, from the stack pointer at the trampoline
  *   ENTRY_CFA_OFFSET          how many bytes a call pushes
+ *   arch_read_counter         one of the PMU's registers, where the kernel allows it
+ *   COUNTER_ACCESS_REQUEST    the bits of an event's config1 that ask for that
  *   arch_is_frameless         whether code without unwind tables is known to have no frame */
 #pragma once
 

@@ -10,6 +10,7 @@ enum {
     PROGRAM_COUNTER = 16,
     SIGNAL_CONTEXT_OFFSET = 0,
     ENTRY_CFA_OFFSET = 8,
+    COUNTER_ACCESS_REQUEST = 0,
 };
 
 #define SECCOMP_ARCHITECTURE AUDIT_ARCH_X86_64
@@ -46,6 +47,14 @@ static inline uint64_t arch_read_context(const ucontext_t *context, uint64_t *re
     for (unsigned i = 0; i < REGISTER_COUNT; i++)
         registers[i] = (uint64_t)context->uc_mcontext.gregs[slots[i]];
     return registers[REGISTER_RETURN];
+}
+
+static inline bool arch_read_counter(uint32_t number, uint64_t *value)
+{
+    uint32_t low, high;
+    __asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(number));
+    *value = (uint64_t)high << 32 | low;
+    return true;
 }
 
 /* A PLT entry (endbr64, or an indirect jump), for which lld writes no tables; or the return from

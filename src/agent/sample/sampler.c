@@ -45,7 +45,8 @@ static bool log_sample(const sample *taken, record_kind kind, uint64_t cost)
     out = encode_number(out, log_sample_cost(&thread->log, kind, cost));
     if (has_counters) {
         counter_set counters = {0};
-        hardware_read(&thread->hardware, READ_FOR_SAMPLE, &counters);
+        if (kind != RECORD_KERNEL_SAMPLE) /* They count user mode, which this does not sample. */
+            hardware_read(&thread->hardware, READ_FOR_SAMPLE, &counters);
         out = encode_counter_set(out, &counters);
     }
     log_commit(&thread->log, out);

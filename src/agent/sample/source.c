@@ -1,24 +1,17 @@
 #include "agent/sample/source.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/ioctl.h>
-
 #include "agent/guest/console.h"
 #include "agent/process.h"
 #include "base/hash.h"
 #include "base/macros.h"
 #include "base/units.h"
 
-enum { SAMPLES_PER_PERIOD = 16, FIRST_HARDWARE_PERIOD = 100000, MAX_PERIOD_GROWTH = 8 };
+enum { SAMPLES_PER_PERIOD = 16, MAX_PERIOD_GROWTH = 8, QUIET_PERIODS = 8 };
+enum { FIRST_HARDWARE_PERIOD = 100000, SHORTEST_HARDWARE_PERIOD = 100 };
 #define SHORTEST_PERIOD_NS (20 * NS_PER_US)
 #define LONGEST_DELAY_NS (20 * NS_PER_MS)
 
 static const char timer_mark; /* Its address tells our timers' signals from the program's. */
-
-/* They outlive the event and the source, as a signal on its way may. The event before may even
- * live on, in a duplicate or in a child that has yet to exec. */
-static _Thread_local int event_number, earlier_event_number;
 
 static uint64_t random_below(sample_source *source, uint64_t limit)
 {
@@ -62,62 +55,58 @@ static uint64_t first_period(uint64_t due_ns)
 
 static void set_period(sample_source *source, uint64_t period)
 {
-    int file = descriptor_check(&source->event);
-    if (file >= 0 && sys(ioctl, file, PERF_EVENT_IOC_PERIOD, &period) == 0)
+    if (trigger_set_period(&source->event, period))
         source->period = period;
+}
+
+static void begin_batches(sample_source *source, uint64_t count)
+{
+    source->until_change = source->batch = 1;
+    source->changed_cpu_ns = thread_cpu_ns();
+    source->changed_count = source->sampled_count = count;
+    source->quiet_ns = 0;
 }
 
 /* Enabling can take tens of microseconds in a virtual machine. A sample that fell due in them is
  * our own start-up's, and must not land on the first code that the thread runs. */
-static bool enable_event(sample_source *source, uint64_t due_ns)
+static int enable_event(sample_source *source, uint64_t due_ns)
 {
     uint64_t before = thread_cpu_ns(), mean = source_mean_period_ns();
-    if (sys(ioctl, source->event.number, PERF_EVENT_IOC_ENABLE, 0))
-        return false;
-    source->changed_cpu_ns = thread_cpu_ns();
+    int error = trigger_enable(&source->event);
+    begin_batches(source, 0);
     uint64_t taken = source->changed_cpu_ns - before;
     if (event_is_time(&process.event) && due_ns < taken)
         set_period(source, period_until(mean - (taken - due_ns) % mean));
-    return true;
+    return error;
 }
 
 static int open_event(sample_source *source)
 {
     /* Anywhere in one period, so that a thread shorter than that has its fair chance. */
     uint64_t due_ns = random_below(source, source_mean_period_ns());
-    struct perf_event_attr attributes = event_attributes(&process.event);
-    attributes.sample_period = source->period = first_period(due_ns);
-    attributes.disabled = true;
-    attributes.pinned = process.event.kind == EVENT_HARDWARE; /* Never multiplexed. */
-    int error = descriptor_open_event(&source->event, &attributes, -1);
-    if (error)
-        return error;
-
-    int file = source->event.number;
-    if (file != event_number)
-        earlier_event_number = event_number;
-    event_number = file;
-    struct f_owner_ex owner = {F_OWNER_TID, (pid_t)sys(gettid)};
-    if (sys(fcntl, file, F_SETOWN_EX, &owner) || sys(fcntl, file, F_SETSIG, SAMPLING_SIGNAL) ||
-        sys(fcntl, file, F_SETFL, O_ASYNC) || !enable_event(source, due_ns)) {
-        descriptor_close(&source->event);
-        return -EBADF;
-    }
+    source->period = first_period(due_ns);
     source->is_first = true;
-    source->until_change = source->batch = 1;
-    source->changed_count = source->sampled_count = source->counted = 0;
-    return 0;
+    source->counted = 0;
+    int error = trigger_open(&source->event, source->period, SAMPLING_SIGNAL)
+                    ?: enable_event(source, due_ns);
+    if (error)
+        trigger_close(&source->event);
+    return error;
 }
 
 static void start_event(sample_source *source)
 {
     int error = process.event.kind == EVENT_TIMER ? 0 : -open_event(source);
-    source->has_event = source->event.number;
+    source->has_event = source->event.count;
     if (error)
         process.header->event_error = error;
 
     if (source->has_event) {
         process_note(NOTE_USED_EVENT);
+        if (process.event.kind == EVENT_HARDWARE && source->event.count < process.kinds.count &&
+            process_note(NOTE_SOME_CORES))
+            console_say("only some kinds of core have ", process.header->event,
+                        ": keep the program on those, with taskset");
     } else if (!event_is_time(&process.event) || !source->has_timer) {
         if (process_note(NOTE_NO_SOURCE))
             console_say("cannot sample ", process.header->event, ": ",
@@ -198,16 +187,14 @@ void source_stop(sample_source *source)
 
 void source_forget(sample_source *source)
 {
-    descriptor_close(&source->event);
+    trigger_close(&source->event);
     source->has_timer = source->has_event = false;
 }
 
 bool source_raised(const siginfo_t *signal)
 {
-    if (signal->si_code == SI_TIMER)
-        return signal->si_value.sival_ptr == &timer_mark;
-    return signal->si_code == POLL_IN && signal->si_fd &&
-           (signal->si_fd == event_number || signal->si_fd == earlier_event_number);
+    return (signal->si_code == POLL_IN && trigger_ever_had(signal->si_fd)) ||
+           (signal->si_code == SI_TIMER && signal->si_value.sival_ptr == &timer_mark);
 }
 
 /* An overflow in kernel mode is dropped and the short first period repeats, which would favour
@@ -237,21 +224,27 @@ static uint64_t weigh_time_overflow(sample_source *source)
     return cost;
 }
 
-static bool read_count(sample_source *source, uint64_t *count)
+/* The period to use after `count` events in `elapsed_ns`. */
+static uint64_t period_at(sample_source *source, uint64_t count, uint64_t elapsed_ns)
 {
-    int file = descriptor_check(&source->event);
-    return file >= 0 && sys(read, file, count, sizeof *count) == sizeof *count;
+    bool is_hardware = process.event.kind == EVENT_HARDWARE;
+    uint64_t fixed = process.settings.period;
+    uint64_t gap_ns =
+        MAX(fixed ? 0 : source_mean_period_ns(), is_hardware ? process.hardware_gap_ns : 0);
+    uint64_t wanted = (uint64_t)MIN((double)count / (double)(elapsed_ns + 1) * (double)gap_ns,
+                                    (double)source->period * MAX_PERIOD_GROWTH);
+    if (fixed)
+        return MAX(wanted, fixed);
+    uint64_t varied = vary(source, wanted);
+    return MAX(varied, is_hardware ? SHORTEST_HARDWARE_PERIOD : 1);
 }
 
 /* Aims the period at the wanted frequency, from the rate over the last batch of samples. */
 static void adapt_period(sample_source *source)
 {
     uint64_t now = thread_cpu_ns();
-    double per_ns = (double)(source->sampled_count - source->changed_count) /
-                    (double)(now - source->changed_cpu_ns + 1);
-    double wanted =
-        MIN(per_ns * (double)source_mean_period_ns(), (double)source->period * MAX_PERIOD_GROWTH);
-    uint64_t period = MAX(vary(source, (uint64_t)wanted), 1);
+    uint64_t period = period_at(source, source->sampled_count - source->changed_count,
+                                now - source->changed_cpu_ns);
     if (period != source->period)
         set_period(source, period);
     source->changed_cpu_ns = now;
@@ -263,12 +256,30 @@ static void adapt_period(sample_source *source)
 static uint64_t weigh_counted_overflow(sample_source *source)
 {
     uint64_t count = 0, before = source->sampled_count;
-    if (!read_count(source, &count))
+    if (!trigger_read(&source->event, &count))
         return 0;
     source->sampled_count = count;
-    if (!process.settings.period && --source->until_change == 0)
+    source->quiet_ns = 0;
+    if ((!process.settings.period || process.event.kind == EVENT_HARDWARE) &&
+        --source->until_change == 0)
         adapt_period(source);
     return count - before;
+}
+
+/* A rate that falls brings no overflow to adapt at. What was counted at the old rate goes to no
+ * sample, since the next will be somewhere else; reports know of it from the intervals. */
+static void shorten_idle_period(sample_source *source)
+{
+    uint64_t count;
+    source->quiet_ns += MAX(process.settings.interval_ns, process.header->tick_ns);
+    if (process.settings.period || source->quiet_ns < QUIET_PERIODS * source_mean_period_ns() ||
+        !trigger_read(&source->event, &count))
+        return;
+    uint64_t period = period_at(source, count - source->sampled_count, source->quiet_ns);
+    if (period > source->period / 2)
+        return;
+    set_period(source, period);
+    begin_batches(source, count);
 }
 
 /* Pays what is owed once it reaches a period, which thins the ticks out to a lower frequency. */
@@ -296,9 +307,11 @@ static sample_costs weigh_tick(sample_source *source)
 sample_costs source_weigh(sample_source *source, const siginfo_t *signal)
 {
     bool is_time = event_is_time(&process.event);
+    if (signal->si_code == SI_TIMER && process.event.kind == EVENT_HARDWARE && source->has_event)
+        shorten_idle_period(source);
     if (signal->si_code == SI_TIMER)
         return is_time && source->has_timer ? weigh_tick(source) : (sample_costs){0};
-    if (!source->has_event || signal->si_fd != event_number)
+    if (!trigger_has(&source->event, signal->si_fd))
         return (sample_costs){0};
     return (sample_costs){.event = is_time ? weigh_time_overflow(source)
                                            : weigh_counted_overflow(source)};
@@ -306,14 +319,14 @@ sample_costs source_weigh(sample_source *source, const siginfo_t *signal)
 
 void source_repair(sample_source *source)
 {
-    if (source->has_event && descriptor_check(&source->event) < 0)
+    if (source->has_event && !trigger_is_intact(&source->event))
         start_event(source);
 }
 
 bool source_take_count(sample_source *source, uint64_t *count)
 {
     uint64_t total = 0;
-    if (event_is_time(&process.event) || !read_count(source, &total))
+    if (event_is_time(&process.event) || !trigger_read(&source->event, &total))
         return false;
     *count = total - source->counted;
     source->counted = total;

@@ -11,8 +11,8 @@
 
 #include <signal.h>
 
-#include "agent/guest/descriptor.h"
 #include "agent/guest/system.h"
+#include "agent/sample/trigger.h"
 #include "format/recording.h"
 
 /* Ignored by default, so one that arrives after exec or during exit harms nobody. */
@@ -20,7 +20,7 @@
 #define SAMPLING_BIT SIGNAL_BIT(SAMPLING_SIGNAL)
 
 typedef struct {
-    descriptor event;
+    trigger event;
     bool has_event;
     bool is_first;         /* The period is the short first one. */
     uint64_t period;       /* The one in force. */
@@ -29,6 +29,7 @@ typedef struct {
     uint64_t changed_cpu_ns, changed_count;
     uint64_t sampled_count; /* The event's count at the last sample. */
     uint64_t counted;       /* And at the last source_take_count(). */
+    uint64_t quiet_ns;      /* CPU time since the last sample, in whole intervals. */
 
     bool has_timer;
     int timer;

@@ -1,20 +1,25 @@
 #include "analysis/profile/counter_sum.h"
 
+#include <math.h>
 #include <strings.h>
 
 const counter_ratio counter_ratios[COUNTER_RATIOS] = {
-    {"ipc", "IPC", "instructions", "cycles", false},
-    {"l1d_miss_ratio", "L1D miss", "l1d-misses", "l1d-accesses", true},
-    {"l1i_miss_ratio", "L1I miss", "l1i-misses", "l1i-accesses", true},
-    {"ll_miss_ratio", "LL miss", "ll-misses", "ll-accesses", true},
-    {"branch_miss_ratio", "Branch miss", "branch-misses", "branches", true},
+    {"ipc", "IPC", "instructions", "cycles", RATIO_PLAIN},
+    {"l1d_miss_ratio", "L1D miss", "l1d-misses", "l1d-accesses", RATIO_SHARE},
+    {"d1_mpki", "L1D MPKI", "l1d-misses", "instructions", RATIO_PER_THOUSAND},
+    {"l1i_miss_ratio", "L1I miss", "l1i-misses", "l1i-accesses", RATIO_SHARE},
+    {"i1_mpki", "L1I MPKI", "l1i-misses", "instructions", RATIO_PER_THOUSAND},
+    {"ll_miss_ratio", "LL miss", "ll-misses", "ll-accesses", RATIO_SHARE},
+    {"ll_mpki", "LL MPKI", "ll-misses", "instructions", RATIO_PER_THOUSAND},
+    {"branch_miss_ratio", "Branch miss", "branch-misses", "branches", RATIO_SHARE},
+    {"branch_mpki", "Branch MPKI", "branch-misses", "instructions", RATIO_PER_THOUSAND},
 };
 
 static int position_of(const recording *run, const char *event)
 {
     for (size_t i = 0; i < run->counter_names.count; i++)
         if (strcasecmp(run->counter_names.items[i], event) == 0)
-            return (int)i;
+            return run->dead_counters >> (COUNTER_HARDWARE + i) & 1 ? -1 : (int)i;
     return -1;
 }
 
@@ -26,6 +31,26 @@ counter_layout counter_layout_of(const recording *run)
         layout.denominators[i] = position_of(run, counter_ratios[i].denominator);
     }
     return layout;
+}
+
+bool counter_layout_has(const counter_layout *layout, unsigned ratio)
+{
+    return layout->numerators[ratio] >= 0 && layout->denominators[ratio] >= 0;
+}
+
+bool counter_layout_prefers(const counter_layout *layout, unsigned ratio)
+{
+    for (unsigned i = 0; i < ratio; i++)
+        if (layout->numerators[i] == layout->numerators[ratio] && counter_layout_has(layout, i))
+            return false;
+    return counter_layout_has(layout, ratio);
+}
+
+double counter_sum_ratio(const counter_sum *sum, unsigned ratio)
+{
+    double per = counter_ratios[ratio].form == RATIO_PER_THOUSAND ? 1000 : 1;
+    return sum->denominators[ratio] > 0 ? per * sum->numerators[ratio] / sum->denominators[ratio]
+                                        : NAN;
 }
 
 void counter_sum_add(counter_sum **sum, const counter_set *set, const counter_layout *layout,
@@ -44,7 +69,7 @@ void counter_sum_add(counter_sum **sum, const counter_set *set, const counter_la
 
     for (unsigned i = 0; i < COUNTER_RATIOS; i++) {
         int above = layout->numerators[i], below = layout->denominators[i];
-        if (above < 0 || below < 0 || !(present >> above & present >> below & 1))
+        if (!counter_layout_has(layout, i) || !(present >> above & present >> below & 1))
             continue;
         (*sum)->numerators[i] += (double)values[above];
         (*sum)->denominators[i] += (double)values[below];

@@ -77,8 +77,11 @@ static counters_handle read_counter_set(log_reader *log, decoder *fields)
     recording *run = log->load.run;
     counters_handle handle = run->packed_counters.count;
     array_push(&run->packed_counters, (uint64_t)merged.scaled << 32 | merged.present);
-    for (uint32_t left = merged.present; left; left &= left - 1)
-        array_push(&run->packed_counters, merged.values[__builtin_ctz(left)]);
+    for (uint32_t left = merged.present; left; left &= left - 1) {
+        int id = __builtin_ctz(left);
+        array_push(&run->packed_counters, merged.values[id]);
+        run->moved_counters |= (uint32_t)(merged.values[id] != 0) << id;
+    }
     return handle;
 }
 
@@ -88,6 +91,8 @@ counter_set recording_counters(const recording *run, counters_handle handle)
     counter_set set = {.present = (uint32_t)*packed, .scaled = (uint32_t)(*packed >> 32)};
     for (uint32_t left = set.present; left; left &= left - 1)
         set.values[__builtin_ctz(left)] = *++packed;
+    set.present &= ~run->dead_counters;
+    set.scaled &= ~run->dead_counters;
     return set;
 }
 

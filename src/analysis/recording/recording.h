@@ -156,6 +156,7 @@ typedef struct {
     ARRAY(recording_section) sections; /* Only with `sections_only`. */
 
     ARRAY(uint64_t) packed_counters;
+    uint32_t moved_counters, dead_counters; /* Those ever above zero, and those that cannot be. */
     string_pool strings;
     arena memory;
 } recording;

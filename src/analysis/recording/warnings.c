@@ -24,7 +24,8 @@ static const struct {
     {NOTE_MARKERS_DROPPED, "markers that were unbalanced or past a limit are left out"},
     {NOTE_SIGNAL_TAKEN, "the program kept the sampling signal blocked, so samples are missing"},
     {NOTE_SANDBOXED, "it entered a sandbox that forbids sampling, so the profile stops there"},
-    {NOTE_NO_COUNTERS, "a thread lacks some hardware counters, so the counts leave it out"},
+    {NOTE_NO_COUNTERS, "some counters could not be opened, and are left out: see 'sect doctor'"},
+    {NOTE_SOME_CORES, "only some kinds of core have this event, so the rest are left out"},
 };
 
 static uint32_t troubles_of(const recording_process *process)
@@ -64,11 +65,30 @@ static void warn_of_timer(recording *run)
     }
 }
 
+/* Some hypervisors accept an event and never count it. No program runs with none of the events that
+ * have portable names, so their zeros would be false. */
+static void drop_dead_counters(recording *run)
+{
+    const char *names = NULL;
+    for (size_t i = 0; i < run->counter_names.count; i++) {
+        const event_definition *known = event_find_definition(run->counter_names.items[i]);
+        uint32_t bit = 1U << (COUNTER_HARDWARE + i);
+        if (!known || known->encoding.kind != EVENT_HARDWARE || (run->moved_counters & bit))
+            continue;
+        run->dead_counters |= bit;
+        names = names ? arena_format(&run->memory, "%s, %s", names, known->name) : known->name;
+    }
+    if (names)
+        array_push(&run->warnings,
+                   arena_format(&run->memory, "left out, since they counted nothing: %s", names));
+}
+
 void warnings_add(recording *run)
 {
     for (size_t i = 0; i < COUNT_OF(troubles); i++)
         warn_of(run, troubles[i].trouble, troubles[i].meaning);
     warn_of_timer(run);
+    drop_dead_counters(run);
     if (run->lost)
         array_push(&run->warnings,
                    arena_format(&run->memory,
