@@ -80,8 +80,9 @@ void log_commit(record_log *log, uint8_t *end)
     uint64_t committed = atomic_load_explicit(&log->chunk->committed, memory_order_relaxed);
     uint8_t *record = log->chunk->payload + (uint32_t)committed;
     size_t length = (size_t)(end - record) - FIELDS_OFFSET;
+    /* Volatile, or the compiler would call memmove, which may be a sanitizer's. */
     for (size_t rest = length >> 7; rest; rest >>= 7, end++)
-        for (uint8_t *byte = end; byte > record + FIELDS_OFFSET; byte--)
+        for (volatile uint8_t *byte = end; byte > record + FIELDS_OFFSET; byte--)
             *byte = byte[-1];
     encode_number(record + 1, length);
 

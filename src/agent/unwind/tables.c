@@ -6,8 +6,10 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <libunwind.h>
+#include <string.h>
 #include <sys/stat.h>
 
+#include "agent/guest/libc.h"
 #include "agent/guest/system.h"
 #include "config.h"
 
@@ -233,6 +235,24 @@ static bool initialize_without_pipe(void)
     return true;
 }
 
+static bool is_in_libc(void *function)
+{
+    struct dl_find_object found, own;
+    return !_dl_find_object(function, &found) && !_dl_find_object(libc.clock_gettime, &own) &&
+           found.dlfo_link_map == own.dlfo_link_map;
+}
+
+/* libunwind calls these in our signal handler, where a sanitizer's versions would deadlock. Binding
+ * it past them has its price: it also passes our sigprocmask, and liblzma the program's malloc. */
+static void *open_library(void)
+{
+    if (is_in_libc(pthread_mutex_lock) && is_in_libc(memcpy) && is_in_libc(memset))
+        return dlopen(LIBUNWIND_SONAME, RTLD_NOW | RTLD_LOCAL);
+    /* A sanitizer's dlopen refuses that flag. */
+    typeof(dlopen) *own_dlopen = dlvsym(RTLD_NEXT, "dlopen", "GLIBC_2.34");
+    return own_dlopen ? own_dlopen(LIBUNWIND_SONAME, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND) : NULL;
+}
+
 bool tables_start(void)
 {
     static unw_accessors_t accessors = {
@@ -242,7 +262,7 @@ bool tables_start(void)
         .access_mem = access_memory,
         .access_reg = access_register,
     };
-    void *handle = dlopen(LIBUNWIND_SONAME, RTLD_NOW | RTLD_LOCAL);
+    void *handle = open_library();
     if (!handle) {
         dlerror(); /* The program must not find our error there. */
         return false;

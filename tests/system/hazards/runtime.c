@@ -19,6 +19,8 @@ HAZARD(hazard_runtime, a_half_loaded_library_is_sampled, "host half_loaded",
        .function = "construct")
 
 HAZARD(hazard_runtime, the_programs_malloc_is_never_reentered, "host own_malloc", .pieces = 2)
+HAZARD(hazard_runtime, the_programs_locks_are_never_called, "host own_locks",
+       .check = stacks_are_whole)
 HAZARD(hazard_runtime, a_program_may_define_getenv_and_setenv, "host own_environment", .pieces = 2)
 HAZARD(hazard_runtime, bash_hands_the_run_to_its_children, "host bash -c 'plain; echo $?'")
 
