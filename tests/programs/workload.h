@@ -33,8 +33,14 @@ static inline double thread_seconds(void)
 }
 
 /* Spins in the function that says this, for `seconds` of the thread's CPU time. It is a macro so
- * that the work is that function's own, and not an inlined one's. */
+ * that the work is that function's own, and not an inlined one's.
+ *
+ * It waits out what is left by the wall clock. Each reading of the CPU clock lets a busy scheduler
+ * end the thread's turn, and with many of them it can run for long and meet no tick. */
 #define BURN(seconds)                                                                              \
-    for (double until_ = thread_seconds() + (seconds); thread_seconds() < until_;)                 \
-        for (unsigned long step_ = 0, state_ = 1; step_ < 50000; step_++)                          \
+    for (double left_, until_ = thread_seconds() + (seconds);                                      \
+         (left_ = until_ - thread_seconds()) > 0;)                                                 \
+        for (double wall_ = seconds_by(CLOCK_MONOTONIC) + left_, now_ = 0; now_ < wall_;           \
+             now_ = seconds_by(CLOCK_MONOTONIC))                                                   \
+            for (unsigned long step_ = 0, state_ = 1; step_ < 50000; step_++)                      \
     __asm__ volatile("" : "=r"(state_) : "0"(state_ * state_ + step_))

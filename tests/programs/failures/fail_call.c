@@ -43,8 +43,8 @@ static const struct {
 };
 
 typedef struct {
-    pid_t tid;
     uint64_t agent_start, agent_end;
+    pid_t tid;
     enum { LOADING, STARTING, RUNNING } stage;
 } tracee;
 
