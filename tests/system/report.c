@@ -203,6 +203,29 @@ Test(report, time_that_no_sample_explains_is_a_row_of_its_own)
     assert_field(report, "(not sampled)", "self", 0.5);
 }
 
+Test(report, time_between_ticks_goes_to_the_code_that_ran_then)
+{
+    synthetic_process *app = synthetic_begin("missed", "app", 100);
+    synthetic_thread(app, 100, "app");
+    RUN(app, "sum", 200, .in_kernel = 1);
+    synthetic_run_unsampled(app, 20);
+    RUN(app, "solve", 100, .in_kernel = 1);
+    synthetic_end(app, ENDING_EXIT);
+    json_t *report = run_json("sect report missed --json");
+    assert_field(report, "sum", "self", 0.2);
+    assert_field(report, "solve", "self", 0.12);
+}
+
+Test(report, a_gap_far_beyond_chance_does_not_inflate_the_samples_beside_it)
+{
+    synthetic_process *app = synthetic_begin("far", "app", 100);
+    synthetic_thread(app, 100, "app");
+    synthetic_run_unsampled(app, 1000);
+    RUN(app, "sum", 1);
+    synthetic_end(app, ENDING_EXIT);
+    cr_assert_lt(number_of(row_named(run_json("sect report far --json"), "sum"), "self"), 0.0011);
+}
+
 Test(report, records_of_a_later_release_are_skipped)
 {
     synthetic_process *app = synthetic_begin("later", "app", 100);

@@ -178,10 +178,13 @@ static double settle_thread(const accounts *all, size_t index, double paused)
     recording_thread *thread = &all->run->threads.items[index];
     const ledger *book = &all->books[index];
     calibration fit = all->pool;
-    if (stands_alone(all->run, thread, book))
+    if (stands_alone(all->run, thread, book)) {
         fit = calibrate(book);
-    else if (fit.unexplained > 0 && all->pool_shortfall > 0)
+        if (book->raw[BY_EVENT] == 0 && book->unkept[BY_TICK] == 0 && fit.scales[BY_TICK] > 1)
+            missed_ticks_place(all->run, thread, fit.scales[BY_TICK]);
+    } else if (fit.unexplained > 0 && all->pool_shortfall > 0) {
         fit.unexplained *= shortfall(book, &fit) / all->pool_shortfall;
+    }
 
     double uncovered = 0;
     array_each(sample, &thread->samples) {

@@ -68,5 +68,9 @@ const char *log_decode_name(recording *run, decoder *fields);
 /* costs.c: calibrates them. On entry each thread's `startup_cost` is its CPU clock then. */
 void costs_calibrate(recording *run);
 
+/* missed_ticks.c: for a thread that has only the timer's samples, which are about to be scaled up
+ * by `scale`. Keeps their sum, and makes what is added fall where the count ran ahead of them. */
+void missed_ticks_place(const recording *run, recording_thread *thread, double scale);
+
 /* warnings.c: adds what the processes' notes and endings mean for the numbers. */
 void warnings_add(recording *run);
