@@ -14,7 +14,8 @@ static const struct {
     const char *meaning;
 } troubles[] = {
     {IS_DAMAGED, "the data is cut short or damaged, so only what is whole is shown"},
-    {WAS_KILLED, "killed or crashed, so the profile is incomplete: it stops at the last sample"},
+    {WAS_KILLED, "killed, crashed or ended by a raw system call, so the profile is incomplete: "
+                 "it stops at the last sample"},
     {IS_RUNNING, "still running, so the profile is incomplete"},
     {NOTE_NO_SPACE, "the recording could not grow: free some disk space, or raise 'ulimit -f'"},
     {NOTE_NO_SOURCE, "a thread could not be sampled: see 'sect doctor'"},

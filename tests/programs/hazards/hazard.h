@@ -16,9 +16,12 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define SELF "/proc/self/exe"
 
-/* Repeats the statement that follows for `seconds` of the thread's CPU time. */
+/* Repeats the statement that follows for `seconds` of the thread's CPU time. Like BURN, it
+ * seldom reads that clock. */
 #define REPEAT_FOR(seconds)                                                                        \
-    for (double deadline_ = thread_seconds() + (seconds); thread_seconds() < deadline_;)
+    for (double rest_, deadline_ = thread_seconds() + (seconds);                                   \
+         (rest_ = deadline_ - thread_seconds()) > 0;)                                              \
+        for (double end_ = seconds_by(CLOCK_MONOTONIC) + rest_; seconds_by(CLOCK_MONOTONIC) < end_;)
 
 /* The row of `table` whose `name` is `wanted`. */
 #define ROW_NAMED(table, wanted)                                                                   \

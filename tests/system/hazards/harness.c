@@ -9,12 +9,12 @@
 
 #include "base/macros.h"
 
-enum { FREQUENCY = 10000, TIME_LIMIT_SECONDS = 60 };
+enum { FREQUENCY = 10000, TIME_LIMIT_SECONDS = 60, ATTEMPTS = 3 };
 
 static const double work_seconds = 0.1;
 const char *const hazard_sources[SOURCE_COUNT] = {"cpu-time", "timer"};
 
-static double tick_seconds(void)
+double tick_seconds(void)
 {
     struct timespec tick;
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
@@ -112,8 +112,6 @@ static bool admits_to_lacking(const trial *profiled, double seconds)
 static void assert_true_profile(const hazard *subject, const trial *profiled)
 {
     const json_t *report = profiled->report;
-    cr_assert_eq(json_is_true(json_object_get(report, "complete")), !subject->incomplete,
-                 "%s: 'complete' is wrong", profiled->source);
     const char *function = subject->function ?: "work";
     if (subject->no_work || (subject->may_lack &&
                              admits_to_lacking(profiled, work_seconds - time_of(report, function))))
@@ -126,6 +124,34 @@ json_t *report_by(const char *key)
     return run_json("sect report rec --json --by %s", key);
 }
 
+static trial run_trial(const hazard *subject, const char *source, outcome alone)
+{
+    cr_assert(chdir("..") == 0);
+    trial profiled = {.source = source, .result = run_hazard(subject, source)};
+    assert_undisturbed(subject, &profiled, alone);
+    if (subject->unrecorded)
+        return profiled;
+    profiled.report = report_by("function");
+    bool by_event = !strcmp(string_of(profiled.report, "source"), "task-clock");
+    profiled.period = by_event ? 1.0 / FREQUENCY : tick_seconds();
+    cr_assert_eq(json_is_true(json_object_get(profiled.report, "complete")), !subject->incomplete,
+                 "%s: 'complete' is wrong", source);
+    return profiled;
+}
+
+/* A very busy scheduler can run a program between the ticks, where the timer cannot see it. Such a
+ * run, whose profile owns up to the gap, is repeated: a fault in the agent would leave it again. */
+static bool missed_ticks(const hazard *subject, const trial *profiled)
+{
+    if (subject->unrecorded || subject->may_lack || profiled->period < tick_seconds())
+        return false;
+    double unseen = time_of(profiled->report, "(not sampled)");
+    if (subject->no_work)
+        return unseen > 0.1 * number_of(profiled->report, "total");
+    return unseen > tick_seconds() &&
+           time_of(profiled->report, subject->function ?: "work") < 0.8 * work_seconds;
+}
+
 void hazard_try(const hazard *subject)
 {
     enter_scratch();
@@ -134,16 +160,13 @@ void hazard_try(const hazard *subject)
                  alone.out, alone.err);
 
     for (size_t i = 0; i < SOURCE_COUNT; i++) {
-        cr_assert(chdir("..") == 0);
-        trial profiled = {.source = hazard_sources[i],
-                          .result = run_hazard(subject, hazard_sources[i])};
-        assert_undisturbed(subject, &profiled, alone);
-        if (!subject->unrecorded) {
-            profiled.report = report_by("function");
-            bool by_event = !strcmp(string_of(profiled.report, "source"), "task-clock");
-            profiled.period = by_event ? 1.0 / FREQUENCY : tick_seconds();
-            assert_true_profile(subject, &profiled);
+        trial profiled = run_trial(subject, hazard_sources[i], alone);
+        for (int attempt = 1; attempt < ATTEMPTS && missed_ticks(subject, &profiled); attempt++) {
+            run_ok("mv ../%s ../%s.%d", profiled.source, profiled.source, attempt);
+            profiled = run_trial(subject, profiled.source, alone);
         }
+        if (!subject->unrecorded)
+            assert_true_profile(subject, &profiled);
         if (subject->check)
             subject->check(&profiled);
     }

@@ -52,6 +52,9 @@ void hazard_try(const hazard *subject);
 void assert_time(const trial *profiled, const json_t *report, const char *function, double seconds,
                  int pieces);
 
+/* The time between two of the kernel's ticks. */
+double tick_seconds(void);
+
 /* The trial's report --by `key`. */
 json_t *report_by(const char *key);
 

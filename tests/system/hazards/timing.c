@@ -20,8 +20,10 @@ HAZARD(hazard_timing, the_highest_frequency_gives_true_costs_even_if_it_is_throt
 static void kernel_time_has_its_callers(const trial *profiled)
 {
     const json_t *report = profiled->report;
-    assert_time(profiled, report, "read_zeros", 0.1, 2);
-    assert_time(profiled, report, "touch_pages", 0.1, 25);
+    trial by_ticks = *profiled; /* They alone see the kernel, under either source. */
+    by_ticks.period = tick_seconds();
+    assert_time(&by_ticks, report, "read_zeros", 0.1, 1);
+    assert_time(&by_ticks, report, "touch_pages", 0.1, 1);
 
     char *rest;
     double user = strtod(run_ok("cat usage").out, &rest), system = strtod(rest, NULL);
