@@ -10,7 +10,7 @@ static uint32_t decode_at_most(decoder *fields, uint64_t limit)
 static address_rule decode_rule(decoder *fields, uint32_t value_count)
 {
     uint32_t base = decode_at_most(fields, BASE_FIRST_VALUE + value_count - 1);
-    return (address_rule){(uint64_t)unzigzag(decode_number(fields)), base};
+    return (address_rule){(int32_t)unzigzag(decode_at_most(fields, UINT32_MAX)), base};
 }
 
 static void parse_accesses(code_piece *piece, decoder *fields)

@@ -5,7 +5,7 @@
 
 /* `base` is BASE_CODE, BASE_STACK_POINTER, or BASE_FIRST_VALUE plus a value's position. */
 typedef struct {
-    uint64_t offset;
+    int32_t offset;
     uint32_t base;
 } address_rule;
 

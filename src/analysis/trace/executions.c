@@ -1,4 +1,5 @@
-/* The hot loops of a reader. */
+/* The hot loops of a reader. A batch takes three passes, so that the only chain of dependent loads
+ * is short, and what the last pass needs has been fetched by then. */
 #include <string.h>
 
 #include "analysis/symbols/bytes.h"
@@ -23,6 +24,18 @@ __attribute__((constructor)) static void tabulate_leads(void)
     }
 }
 
+decoded_block *executions_new_block(trace_reader *reader)
+{
+    enum { BLOCKS_AT_ONCE = 255 };
+    if (!reader->spare_block_count) {
+        void *room = arena_allocate(&reader->hot_memory, BLOCKS_AT_ONCE + 1, sizeof(decoded_block));
+        reader->spare_blocks = (decoded_block *)roundup((uintptr_t)room, _Alignof(decoded_block));
+        reader->spare_block_count = BLOCKS_AT_ONCE;
+    }
+    reader->spare_block_count--;
+    return reader->spare_blocks++;
+}
+
 void executions_find_miss(trace_reader *reader, uint64_t after)
 {
     decoder *misses = &reader->streams[STREAM_MISSES].rest;
@@ -32,96 +45,121 @@ void executions_find_miss(trace_reader *reader, uint64_t after)
 static decoded_block *take_miss(trace_reader *reader, const decoded_block *previous)
 {
     decoder *misses = &reader->streams[STREAM_MISSES].rest;
-    uint64_t index = previous->block.index + (uint64_t)unzigzag(decode_number(misses));
+    uint64_t index = previous->index + (uint64_t)unzigzag(decode_number(misses));
     executions_find_miss(reader, reader->next_miss + 1);
     return index < reader->blocks.count && !misses->failed ? reader->blocks.items[index] : NULL;
 }
 
-bool executions_decode(trace_reader *reader, size_t limit)
+/* Gives the sum of their counts, or 0 at damage. */
+static uint64_t choose_blocks(trace_reader *reader, size_t limit)
 {
-    if (!reader->running)
-        return false;
-    decoder *lead_stream = &reader->streams[STREAM_LEADS].rest;
-    decoder *tail_stream = &reader->streams[STREAM_TAILS].rest;
+    /* The bits that are set when either of the first two counts reaches its limit. */
+    const uint64_t too_many = (uint64_t)(COUNT_MASK + 1 - BATCH_NUMBERS) * (1 << COUNT_BITS | 1);
     const uint8_t *picks = reader->streams[STREAM_PICKS].bytes;
-    const uint8_t *leads = lead_stream->at, *tails = tail_stream->at;
-    uint64_t *bases = reader->bases, *address = reader->addresses;
-    uint64_t position = reader->position, end = position + MIN(limit, BATCH_EXECUTIONS);
-    uint64_t stack_pointer = reader->running->stack_pointer, instructions = 0;
-    trace_execution *execution = reader->executions;
+    uint64_t position = reader->position, next_miss = reader->next_miss, counts = 0;
+    uint16_t *move = reader->frame_moves;
     decoded_block *block = reader->previous;
-
-    for (; position < end && address <= reader->addresses + BATCH_ADDRESSES; position++) {
+    size_t count = 0;
+    for (; count < limit && !(counts & too_many); count++, position++) {
         decoded_block **successor = &block->successors[picks[position / 8] >> position % 8 & 1];
-        if (__builtin_expect(position == reader->next_miss, false))
+        if (__builtin_expect(position == next_miss, false)) {
             *successor = take_miss(reader, block);
-        block = *successor;
-        if (!block)
-            return false;
-        *execution++ = (trace_execution){&block->block, stack_pointer};
-        instructions += block->block.instruction_count;
-
-        bases[BASE_STACK_POINTER] = stack_pointer;
-        for (uint32_t i = 0, count = block->value_count; i < count; i++) {
-            const lead_meaning *lead = &lead_meanings[*leads++];
-            uint64_t tail;
-            memcpy(&tail, tails, sizeof tail);
-            tails += lead->tail_bytes;
-            block->predictions[i] += (uint64_t)unzigzag(lead->high | (tail & lead->tail_mask));
-            bases[BASE_FIRST_VALUE + i] = block->predictions[i];
+            next_miss = reader->next_miss;
         }
-        if (leads > lead_stream->end || tails > tail_stream->end)
-            return false;
-
-        const address_rule *rules = block->rules;
-        uint32_t done = 0, count = block->block.access_count;
-        do {
-#pragma GCC unroll 4
-            for (uint32_t i = 0; i < RULE_GROUP; i++)
-                address[done + i] = bases[rules[done + i].base] + rules[done + i].offset;
-            done += RULE_GROUP;
-        } while (done < count);
-        address += count;
-        stack_pointer = bases[block->stack_pointer.base] + block->stack_pointer.offset;
+        reader->sequence[count] = block = *successor;
+        if (!block)
+            return 0;
+        __builtin_prefetch(block->bases);
+        __builtin_prefetch(block->rules + RULE_GROUP - 1);
+        counts += block->counts;
+        *move = (uint16_t)count;
+        move += block->moves_frames;
     }
-
-    execution->stack_pointer = reader->running->stack_pointer = stack_pointer;
-    lead_stream->at = leads;
-    tail_stream->at = tails;
+    *move = UINT16_MAX;
+    reader->next_frame_move = reader->frame_moves;
     reader->position = position;
     reader->previous = block;
-    reader->followed = 0;
-    reader->event.batch =
-        (trace_batch){reader->executions, (size_t)(execution - reader->executions),
-                      reader->addresses, (size_t)(address - reader->addresses), instructions};
-    return true;
+    reader->event.batch.count = count;
+    return counts;
 }
 
-void executions_push_frame(trace_reader *reader, trace_stack *stack, trace_frame frame)
+static bool decode_differences(trace_reader *reader, size_t count)
 {
-    if (stack->depth == stack->capacity) {
-        stack->capacity = 2 * stack->capacity + 64;
-        stack->frames = memory_resize(stack->frames, stack->capacity, sizeof frame);
+    decoder *tail_stream = &reader->streams[STREAM_TAILS].rest;
+    decoder leads = bytes_take(&reader->streams[STREAM_LEADS].rest, count);
+    if (leads.failed)
+        return false;
+    const uint8_t *tails = tail_stream->at;
+    for (size_t i = 0; i < count; i++) {
+        const lead_meaning *lead = &lead_meanings[leads.at[i]];
+        uint64_t tail;
+        memcpy(&tail, tails, sizeof tail);
+        tails += lead->tail_bytes;
+        reader->differences[i] = (uint64_t)unzigzag(lead->high | (tail & lead->tail_mask));
     }
-    frame.serial = ++reader->calls;
-    stack->frames[stack->depth++] = frame;
+    tail_stream->at = tails;
+    return tails <= tail_stream->end;
+}
+
+static void work_out_addresses(trace_reader *reader, size_t count)
+{
+    const uint64_t *difference = reader->differences;
+    uint64_t *address = reader->addresses, stack_pointer = reader->running->stack_pointer;
+    for (size_t i = 0; i < count; i++) {
+        const decoded_block block = *reader->sequence[i];
+        size_t address_count = block.counts & COUNT_MASK;
+        size_t value_count = block.counts >> COUNT_BITS & COUNT_MASK;
+        uint64_t *bases = block.bases, *values = bases + BASE_FIRST_VALUE;
+        reader->executions[i] = (trace_execution){block.block, stack_pointer};
+        bases[BASE_STACK_POINTER] = stack_pointer;
+#pragma GCC unroll 2
+        for (size_t j = 0; j < VALUE_GROUP; j++)
+            values[j] += difference[j] & -(uint64_t)(j < value_count);
+        for (size_t j = VALUE_GROUP; j < value_count; j++)
+            values[j] += difference[j];
+        difference += value_count;
+
+        size_t done = 0;
+        do {
+#pragma GCC unroll 4
+            for (size_t j = done; j < done + RULE_GROUP; j++)
+                address[j] = bases[block.rules[j].base] + (uint64_t)block.rules[j].offset;
+            done += RULE_GROUP;
+        } while (done < address_count);
+        address += address_count;
+        if (__builtin_expect(block.stack_pointer.base != BASE_STACK_POINTER, false))
+            stack_pointer = bases[block.stack_pointer.base];
+        stack_pointer += (uint64_t)block.stack_pointer.offset;
+    }
+    reader->executions[count].stack_pointer = reader->running->stack_pointer = stack_pointer;
+}
+
+bool executions_decode(trace_reader *reader, size_t limit)
+{
+    uint64_t counts = reader->running ? choose_blocks(reader, MIN(limit, BATCH_EXECUTIONS)) : 0;
+    if (!counts || !decode_differences(reader, counts >> COUNT_BITS & COUNT_MASK))
+        return false;
+    size_t count = reader->event.batch.count;
+    work_out_addresses(reader, count);
+    reader->event.batch = (trace_batch){reader->executions, count, reader->addresses,
+                                        counts & COUNT_MASK, counts >> 2 * COUNT_BITS};
+    return true;
 }
 
 const trace_stack *trace_stack_at(trace_reader *reader, size_t execution)
 {
     trace_stack *stack = &reader->running->thread.stack;
-    for (size_t i = reader->followed; i < execution; i++) {
-        const trace_block *block = reader->executions[i].block;
-        if (block->jump < TRACE_JUMP_CALL)
-            continue;
+    const uint16_t *move = reader->next_frame_move;
+    for (; move && *move < execution; move++) {
+        const trace_execution *moving = &reader->executions[*move];
+        const trace_block *block = moving->block;
         if (block->jump == TRACE_JUMP_RETURN)
             stack->depth -= stack->depth > 0;
-        else if (block->jump != TRACE_JUMP_SYSTEM_CALL)
-            executions_push_frame(reader, stack,
-                                  (trace_frame){.cfa = reader->executions[i + 1].stack_pointer +
-                                                       reader->file->call_pushes_bytes,
-                                                .caller = {block->module, block->end}});
+        else
+            reader_push_frame(reader, stack,
+                              moving[1].stack_pointer + reader->file->call_pushes_bytes,
+                              (trace_place){block->module, block->end}, false);
     }
-    reader->followed = MAX(reader->followed, execution);
+    reader->next_frame_move = move;
     return stack;
 }

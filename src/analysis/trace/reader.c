@@ -17,7 +17,7 @@ trace_reader *trace_reader_open(const trace *whole, size_t process)
     reader->unpacker = ZSTD_createDCtx();
     reader->next_chunk = reader->file->chunks_start;
     reader->next_record = UINT64_MAX;
-    reader->previous = &reader->before_first;
+    reader->previous = executions_new_block(reader);
     return reader;
 }
 
@@ -42,6 +42,7 @@ void trace_reader_close(trace_reader *reader)
     map_free(&reader->phase_indices);
     string_pool_free(&reader->names);
     arena_free(&reader->memory);
+    arena_free(&reader->hot_memory);
     free(reader);
 }
 
@@ -158,7 +159,7 @@ const char *trace_reader_damage(const trace_reader *reader)
 
 const trace_block *trace_block_at(const trace_reader *reader, size_t index)
 {
-    return index < reader->blocks.count ? &reader->blocks.items[index]->block : NULL;
+    return index < reader->blocks.count ? reader->blocks.items[index]->block : NULL;
 }
 
 const trace_thread *trace_thread_at(const trace_reader *reader, size_t index)

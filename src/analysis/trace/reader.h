@@ -9,20 +9,28 @@
 #include "base/string_pool.h"
 
 enum {
-    BATCH_EXECUTIONS = 512,
-    BATCH_ADDRESSES = 1024, /* A batch ends once it has more. */
-    RULE_GROUP = 4,         /* Addresses are worked out this many at a time, needed or not. */
-    STREAM_SLACK_BYTES = 9 * TRACE_MAX_VALUES + 8, /* One execution may read this far too far. */
+    BATCH_EXECUTIONS = 256,
+    BATCH_NUMBERS = 1024, /* A batch ends once it has so many addresses or values. A power of 2. */
+    /* To spare branches, so many values and addresses are worked out at once, needed or not. */
+    VALUE_GROUP = 2,
+    RULE_GROUP = 4,
+    BATCH_VALUES = BATCH_NUMBERS + TRACE_MAX_VALUES + VALUE_GROUP,
+    STREAM_SLACK_BYTES = 8 * BATCH_VALUES, /* A damaged batch may read this far too far. */
 };
 
+/* What decoding needs of a block, in one cache line. */
 typedef struct decoded_block {
-    trace_block block; /* First, so that one address serves for both. */
-    struct decoded_block *successors[2];
-    uint64_t *predictions; /* One for each value; shared by the exits of a piece of code. */
+    _Alignas(64) struct decoded_block *successors[2];
+    const trace_block *block;
+    uint64_t *bases; /* As of the last execution; shared by the exits of a piece of code. */
     const address_rule *rules;
     address_rule stack_pointer;
-    uint32_t value_count;
+    uint64_t counts; /* Of addresses, values and instructions, from the low end: see below. */
+    uint32_t index;
+    bool moves_frames;
 } decoded_block;
+
+enum { COUNT_BITS = 16, COUNT_MASK = (1 << COUNT_BITS) - 1 };
 
 typedef struct {
     trace_thread thread;
@@ -46,7 +54,9 @@ struct trace_reader {
 
     /* Positions among the executions of this chunk. */
     uint64_t position, chunk_executions, next_record, next_miss;
-    decoded_block *previous, before_first;
+    decoded_block *previous;
+    decoded_block *spare_blocks;
+    size_t spare_block_count;
 
     ARRAY(decoded_block *) blocks;
     ARRAY(trace_module *) modules;
@@ -56,15 +66,17 @@ struct trace_reader {
     map code_indices, phase_indices;
     uint32_t access_count;
     string_pool names;
-    arena memory;
+    arena memory, hot_memory;
 
     decoded_thread *running;
     uint64_t instructions, calls;
     trace_event event;
-    size_t followed; /* The executions of the batch whose calls and returns are in the frames. */
+    const decoded_block *sequence[BATCH_EXECUTIONS];
     trace_execution executions[BATCH_EXECUTIONS + 1];
-    uint64_t addresses[BATCH_ADDRESSES + TRACE_MAX_ACCESSES + RULE_GROUP];
-    uint64_t bases[BASE_FIRST_VALUE + TRACE_MAX_VALUES];
+    uint16_t frame_moves[BATCH_EXECUTIONS + 1]; /* The calls and returns, and then UINT16_MAX. */
+    const uint16_t *next_frame_move;
+    uint64_t differences[BATCH_VALUES];
+    uint64_t addresses[BATCH_NUMBERS + TRACE_MAX_ACCESSES + RULE_GROUP];
     code_piece piece;
 };
 
@@ -73,10 +85,21 @@ typedef enum { RECORD_APPLIED, RECORD_GAVE_EVENT, RECORD_DAMAGED } record_result
 /* Kinds that are unknown are skipped. */
 record_result records_apply(trace_reader *reader, uint64_t kind, decoder fields);
 
+/* Zeroed, aligned, and next to the one before. */
+decoded_block *executions_new_block(trace_reader *reader);
+
 /* Makes the event a batch of at least one and at most `limit` executions. False at damage. */
 bool executions_decode(trace_reader *reader, size_t limit);
 
 /* Sets `next_miss` from the stream of misses. */
 void executions_find_miss(trace_reader *reader, uint64_t after);
 
-void executions_push_frame(trace_reader *reader, trace_stack *stack, trace_frame frame);
+static inline void reader_push_frame(trace_reader *reader, trace_stack *stack, uint64_t cfa,
+                                     trace_place caller, bool is_signal)
+{
+    if (stack->depth == stack->capacity) {
+        stack->capacity = 2 * stack->capacity + 64;
+        stack->frames = memory_resize(stack->frames, stack->capacity, sizeof *stack->frames);
+    }
+    stack->frames[stack->depth++] = (trace_frame){cfa, caller, ++reader->calls, is_signal};
+}

@@ -19,9 +19,9 @@ static record_result give(trace_reader *reader, trace_event event)
     return RECORD_GAVE_EVENT;
 }
 
-static void *keep(trace_reader *reader, const void *items, size_t count, size_t spare, size_t size)
+static void *keep(trace_reader *reader, const void *items, size_t count, size_t size)
 {
-    return memcpy(arena_allocate(&reader->memory, count + spare, size), items, count * size);
+    return memcpy(arena_allocate(&reader->memory, count, size), items, count * size);
 }
 
 static trace_place decode_place(trace_reader *reader, decoder *fields)
@@ -43,31 +43,22 @@ static const char *decode_name(trace_reader *reader, decoder *fields)
 
 /* Code */
 
-static void add_block(trace_reader *reader, const decoded_block *whole, const code_exit *way)
+static const trace_block *describe_block(trace_reader *reader, trace_block block,
+                                         const code_exit *way)
 {
-    decoded_block *made = keep(reader, whole, 1, 0, sizeof *whole);
-    trace_block *block = &made->block;
-    uint32_t group = (block->module ? block->module->index + 1 : 0) << 8 | way->instruction_count;
-    block->index = (uint32_t)reader->blocks.count;
-    block->code_index = map_intern(&reader->code_indices, group, block->start,
-                                   (uint32_t)reader->code_indices.count);
-    block->instruction_count = way->instruction_count;
-    block->access_count = way->access_count;
-    block->jump = way->jump;
-    block->end = way->end;
-    block->target = way->target;
-    block->loads_stack_pointer = way->stack_pointer.base != BASE_STACK_POINTER;
-    for (uint32_t i = 0; i < block->access_count; i++)
-        block->has_masked_access |= block->accesses[i].is_masked;
-    made->value_count = way->value_count;
-    made->stack_pointer = way->stack_pointer;
-    array_push(&reader->blocks, made);
-}
-
-/* With the code's address in its constant, BASE_CODE can stay 0. */
-static void make_absolute(address_rule *rule, uint64_t start)
-{
-    rule->offset += rule->base == BASE_CODE ? start : 0;
+    uint32_t group = (block.module ? block.module->index + 1 : 0) << 8 | way->instruction_count;
+    block.index = (uint32_t)reader->blocks.count;
+    block.code_index =
+        map_intern(&reader->code_indices, group, block.start, (uint32_t)reader->code_indices.count);
+    block.instruction_count = way->instruction_count;
+    block.access_count = way->access_count;
+    block.jump = way->jump;
+    block.end = way->end;
+    block.target = way->target;
+    block.loads_stack_pointer = way->stack_pointer.base != BASE_STACK_POINTER;
+    for (uint32_t i = 0; i < block.access_count; i++)
+        block.has_masked_access |= block.accesses[i].is_masked;
+    return keep(reader, &block, 1, sizeof block);
 }
 
 static record_result apply_code(trace_reader *reader, decoder *fields)
@@ -76,21 +67,33 @@ static record_result apply_code(trace_reader *reader, decoder *fields)
     code_piece *piece = &reader->piece;
     if (!code_parse(piece, start.address, fields))
         return RECORD_DAMAGED;
-    for (uint32_t i = 0; i < piece->access_count; i++) {
+    for (uint32_t i = 0; i < piece->access_count; i++)
         piece->accesses[i].index = reader->access_count++;
-        make_absolute(&piece->rules[i], start.address);
-    }
-    decoded_block whole = {.block = {.start = start.address, .module = start.module}};
-    whole.block.instructions =
-        keep(reader, piece->instructions, piece->instruction_count, 0, sizeof(trace_instruction));
-    whole.block.accesses =
-        keep(reader, piece->accesses, piece->access_count, 0, sizeof(trace_access));
-    whole.rules = keep(reader, piece->rules, piece->access_count, RULE_GROUP, sizeof(address_rule));
-    whole.predictions =
-        arena_allocate(&reader->memory, piece->value_count, sizeof *whole.predictions);
-    for (code_exit *way = piece->exits; way < piece->exits + piece->exit_count; way++) {
-        make_absolute(&way->stack_pointer, start.address);
-        add_block(reader, &whole, way);
+    trace_block whole = {.start = start.address, .module = start.module};
+    whole.instructions =
+        keep(reader, piece->instructions, piece->instruction_count, sizeof *piece->instructions);
+    whole.accesses = keep(reader, piece->accesses, piece->access_count, sizeof *piece->accesses);
+
+    size_t base_count = BASE_FIRST_VALUE + MAX(piece->value_count, VALUE_GROUP);
+    size_t rule_count = roundup(MAX(piece->access_count, 1), RULE_GROUP);
+    uint64_t *bases = arena_allocate(
+        &reader->hot_memory, 1, base_count * sizeof *bases + rule_count * sizeof *piece->rules);
+    bases[BASE_CODE] = start.address;
+    const address_rule *rules =
+        memcpy(bases + base_count, piece->rules, piece->access_count * sizeof *rules);
+    for (const code_exit *way = piece->exits; way < piece->exits + piece->exit_count; way++) {
+        decoded_block *made = executions_new_block(reader);
+        *made = (decoded_block){
+            .block = describe_block(reader, whole, way),
+            .bases = bases,
+            .rules = rules,
+            .stack_pointer = way->stack_pointer,
+            .counts = way->access_count | (uint64_t)way->value_count << COUNT_BITS |
+                      (uint64_t)way->instruction_count << 2 * COUNT_BITS,
+            .index = (uint32_t)reader->blocks.count,
+            .moves_frames = way->jump >= TRACE_JUMP_CALL && way->jump <= TRACE_JUMP_RETURN,
+        };
+        array_push(&reader->blocks, made);
     }
     return RECORD_APPLIED;
 }
@@ -103,7 +106,7 @@ static record_result apply_module(trace_reader *reader, decoder *fields)
     decoder build_id = decode_string(fields);
     module->binary.build_id_size = bytes_left(build_id);
     if (module->binary.build_id_size)
-        module->binary.build_id = keep(reader, build_id.at, bytes_left(build_id), 0, 1);
+        module->binary.build_id = keep(reader, build_id.at, bytes_left(build_id), 1);
     module->binary.size = decode_number(fields);
     module->binary.modified_ns = decode_number(fields);
     module->bias = decode_number(fields);
@@ -166,9 +169,8 @@ static record_result apply_frames(trace_reader *reader, decoder *fields)
     uint64_t cfa = 0;
     for (uint64_t count = decode_number(fields); count && !fields->failed; count--) {
         cfa += (uint64_t)unzigzag(decode_number(fields));
-        trace_frame frame = {.cfa = cfa, .caller = decode_place(reader, fields)};
-        frame.is_signal = decode_number(fields);
-        executions_push_frame(reader, stack, frame);
+        trace_place caller = decode_place(reader, fields);
+        reader_push_frame(reader, stack, cfa, caller, decode_number(fields));
     }
     return RECORD_APPLIED;
 }
@@ -257,7 +259,7 @@ static record_result apply_phase_begin(trace_reader *reader, decoder *fields)
         const char *path =
             parent ? arena_format(&reader->memory, "%s/%s", parent->path, name) : name;
         trace_phase phase = {index, path, parent};
-        array_push(&reader->phases, keep(reader, &phase, 1, 0, sizeof phase));
+        array_push(&reader->phases, keep(reader, &phase, 1, sizeof phase));
     }
     reader->running->thread.phase = reader->phases.items[index];
     return give(reader, (trace_event){TRACE_PHASE_BEGIN, .marked = reader->phases.items[index]});

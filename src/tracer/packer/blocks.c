@@ -46,7 +46,7 @@ static packed_block block_for(const code_piece *piece, const code_exit *way, pac
                                                                                << 32;
     block.value_count = way->value_count;
     block.stack_base = (uint16_t)way->stack_pointer.base;
-    block.stack_offset = way->stack_pointer.offset;
+    block.stack_offset = (uint64_t)way->stack_pointer.offset;
     if (block.stack_base == BASE_CODE)
         block.stack_offset += piece->instructions[0].address;
     block.jump = way->jump;

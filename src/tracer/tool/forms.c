@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tracer/tool/forms.h"
 
-enum { FIRST_TEMPORARY_ROOT = 2, MAX_OPERATIONS = 256 };
+enum { MAX_OPERATIONS = 256 };
 
 /* An operation on roots, so that `a + 8 * i` has one root however often it is computed. */
 typedef struct {

@@ -5,8 +5,8 @@
 
 #include "tracer/tool/core.h"
 
-/* Two roots are known to the reader, and so never written. */
-enum { ROOT_ZERO, ROOT_STACK_POINTER };
+/* The first two are known to the reader. No temporary has the third. */
+enum { ROOT_ZERO, ROOT_STACK_POINTER, ROOT_UNSHARED, FIRST_TEMPORARY_ROOT };
 
 typedef struct {
     UInt root;

@@ -8,7 +8,7 @@
 
 typedef struct {
     UInt base;
-    ULong offset;
+    Int offset;
 } address_rule;
 
 typedef struct {
@@ -33,7 +33,7 @@ static struct {
     UInt instruction_count, access_count, value_count, exit_count;
     UInt sizes[TRACE_MAX_INSTRUCTIONS];
     access_site accesses[TRACE_MAX_ACCESSES];
-    form values[TRACE_MAX_VALUES];
+    form bases[BASE_FIRST_VALUE + TRACE_MAX_VALUES];
     code_exit exits[TRACE_MAX_EXITS];
 } piece;
 
@@ -48,20 +48,18 @@ static address_rule write_value(IRExpr *atom, form known)
 {
     tl_assert(piece.value_count < TRACE_MAX_VALUES);
     build_store(piece.out, build_sum(piece.out, piece.cursor, record_bytes()), atom);
-    piece.values[piece.value_count] = known;
+    piece.bases[BASE_FIRST_VALUE + piece.value_count] = known;
     return (address_rule){BASE_FIRST_VALUE + piece.value_count++, 0};
 }
 
 static address_rule rule_for(IRExpr *atom)
 {
     form wanted = forms_of(atom);
-    if (wanted.root == ROOT_ZERO)
-        return (address_rule){BASE_CODE, wanted.offset - piece.start};
-    if (wanted.root == ROOT_STACK_POINTER)
-        return (address_rule){BASE_STACK_POINTER, wanted.offset};
-    for (UInt i = 0; i < piece.value_count; i++)
-        if (piece.values[i].root == wanted.root)
-            return (address_rule){BASE_FIRST_VALUE + i, wanted.offset - piece.values[i].offset};
+    for (UInt base = 0; base < BASE_FIRST_VALUE + piece.value_count; base++) {
+        Long offset = (Long)(wanted.offset - piece.bases[base].offset);
+        if (piece.bases[base].root == wanted.root && offset == (Int)offset)
+            return (address_rule){base, (Int)offset};
+    }
     return write_value(atom, wanted);
 }
 
@@ -89,7 +87,7 @@ static void add_access(trace_access_kind kind, IRExpr *address, Int size)
 static void add_masked_access(trace_access_kind kind, IRExpr *address, Int size, IRExpr *guard)
 {
     IRExpr *or_zero = build_value(piece.out, IRExpr_ITE(guard, address, build_word(0)));
-    add_site(kind | TRACE_ACCESS_MASKED, size, write_value(or_zero, (form){ROOT_ZERO, 0}));
+    add_site(kind | TRACE_ACCESS_MASKED, size, write_value(or_zero, (form){ROOT_UNSHARED, 0}));
 }
 
 static Int size_of(const IRExpr *atom)
@@ -188,6 +186,8 @@ static void add_side_exit(const IRStmt *statement)
 static void begin_piece(Addr start)
 {
     piece.start = start;
+    piece.bases[BASE_CODE] = (form){ROOT_ZERO, start};
+    piece.bases[BASE_STACK_POINTER] = (form){ROOT_STACK_POINTER, 0};
     watch_instrument_entry(piece.out, start);
     IRExpr *is_full = IRExpr_Binop(Iop_CmpLT64U, build_load(piece.out, &ring->limit),
                                    build_load(piece.out, &ring->cursor));
@@ -210,7 +210,7 @@ static void add_instruction(Addr address, UInt size)
 static void describe_rule(address_rule rule)
 {
     event_add(rule.base);
-    event_add(zigzag((Long)rule.offset));
+    event_add(zigzag(rule.offset));
 }
 
 static void describe_piece(void)
