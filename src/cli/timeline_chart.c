@@ -44,7 +44,6 @@ const char *timeline_span_flags(arena *memory, timeline_span span)
                         timeline_time_text(memory, roundup(span.end_ns, NS_PER_MS)));
 }
 
-/* At most seven characters, but for negative numbers and bytes. */
 static const char *value_text(arena *memory, const timeline_metric *metric, double value)
 {
     if (isnan(value))
@@ -66,12 +65,28 @@ static const char *value_text(arena *memory, const timeline_metric *metric, doub
     return arena_format(memory, "%.3g%c", value, *suffix);
 }
 
-static range widen(range so_far, const timeline_lane *lane, size_t metric)
+/* With the points that last at least so long. */
+static range widen(range so_far, const timeline *whole, const timeline_lane *lane, size_t metric,
+                   uint64_t shortest_ns)
 {
-    for (size_t i = 0; i < lane->point_count; i++)
-        so_far = (range){fmin(so_far.low, lane->points[metric][i]),
-                         fmax(so_far.high, lane->points[metric][i])};
+    for (size_t i = 0; i < lane->point_count; i++) {
+        timeline_span span = timeline_point_span(whole, lane, i);
+        if (span.end_ns - span.start_ns >= shortest_ns)
+            so_far = (range){fmin(so_far.low, lane->points[metric][i]),
+                             fmax(so_far.high, lane->points[metric][i])};
+    }
     return so_far;
+}
+
+/* A sliver of a slice can have a wild rate, which would flatten all the rest. */
+static range scale_of(const chart *draw, size_t metric)
+{
+    range scale = {0, 0}, with_slivers = {0, 0};
+    array_each(lane, &draw->lanes) {
+        scale = widen(scale, draw->whole, *lane, metric, draw->whole->interval_ns / 4);
+        with_slivers = widen(with_slivers, draw->whole, *lane, metric, 0);
+    }
+    return scale.low < scale.high ? scale : with_slivers;
 }
 
 static const char *mark_of(chart *draw, const timeline_lane *lane, size_t metric, size_t slice,
@@ -82,12 +97,12 @@ static const char *mark_of(chart *draw, const timeline_lane *lane, size_t metric
         return " ";
     double value = lane->points[metric][point];
     double height = (value / 2 - scale.low / 2) / (scale.high / 2 - scale.low / 2);
-    size_t bar = height > 0 ? (size_t)ceil(height * 8 - 1e-9) : 0;
+    size_t bar = height > 0 ? (size_t)ceil(fmin(height, 1) * 8 - 1e-9) : 0;
     if (lane->is_asleep[point] && bar <= 1 && !draw->whole->metrics.items[metric].is_level) {
         draw->drew_sleep = true;
         return ASLEEP;
     }
-    return isnan(value) ? " " : bar ? bars[MIN(bar, COUNT_OF(bars)) - 1] : ZERO;
+    return isnan(value) ? " " : bar ? bars[bar - 1] : ZERO;
 }
 
 static text new_line(const chart *draw)
@@ -106,7 +121,7 @@ static void add_row(table *rows, const char *label, const char *line, const char
     cells[3] = cell_text(arena_format(&rows->memory, "%8s", highest));
 }
 
-/* Lanes that have the very same level are drawn once, under their process's name. */
+/* Lanes that have the very same level are drawn once, as the one that lasts longest. */
 static bool repeats_level(const chart *draw, size_t index)
 {
     const timeline_lane *lane = draw->lanes.items[index];
@@ -123,9 +138,7 @@ static void add_metric(chart *draw, table *rows, size_t index)
 {
     arena *memory = &draw->page->memory;
     const timeline_metric *metric = &draw->whole->metrics.items[index];
-    range scale = {0, 0};
-    array_each(lane, &draw->lanes)
-        scale = widen(scale, *lane, index);
+    range scale = scale_of(draw, index);
     add_row(rows, metric->source,
             arena_format(memory, "%s%s, from %s to %s", metric->is_sampled ? "sampled" : "counted",
                          metric->is_scaled ? " and scaled" : "",
@@ -134,14 +147,15 @@ static void add_metric(chart *draw, table *rows, size_t index)
             metric->is_level ? "last" : "overall", "highest");
     for (size_t i = 0; i < draw->lanes.count; i++) {
         const timeline_lane *lane = draw->lanes.items[i];
-        if (metric->is_level && repeats_level(draw, i))
+        double highest = widen((range){NAN, NAN}, draw->whole, lane, index, 0).high;
+        if (metric->is_level && (isnan(highest) || repeats_level(draw, i)))
             continue;
         text line = new_line(draw);
         for (size_t slice = draw->first_slice; slice < draw->end_slice; slice++)
             text_add(&line, mark_of(draw, lane, index, slice, scale));
         add_row(rows, arena_format(memory, "  %s", timeline_lane_label(memory, lane)), line.bytes,
                 value_text(memory, metric, lane->overall[index]),
-                value_text(memory, metric, widen((range){NAN, NAN}, lane, index).high));
+                value_text(memory, metric, highest));
     }
 }
 

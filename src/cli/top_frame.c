@@ -8,7 +8,7 @@
 #include "cli/profile_fields.h"
 
 enum {
-    USUAL_WIDTH = 100,
+    COMMAND_WIDTH = 100,
     HEAD_LINES = 2,
     KEY_LINES = 1,
     LIST_LINES = 2 /* A blank and headings. */
@@ -108,6 +108,33 @@ static const char *seconds_text(arena *memory, uint64_t time_ns)
     return table_format_cell(memory, COLUMN_SECONDS, cell_number((double)time_ns / NS_PER_SECOND));
 }
 
+/* A table keeps a line within the screen. */
+static void print_line(const char *line, unsigned look, table_style style, FILE *out)
+{
+    table one = {0};
+    table_add_columns(&one, &(table_column){NULL, "", COLUMN_TEXT, COLUMN_ELASTIC | look}, 1);
+    *table_add_row(&one) = cell_text(line);
+    table_print_text(&one, style, out);
+    table_free(&one);
+}
+
+static const char *count_text(arena *memory, uint64_t count)
+{
+    return table_format_cell(memory, COLUMN_COUNT, cell_number((double)count));
+}
+
+static const char *recent_text(arena *memory, const live_profile *live)
+{
+    const recording *run = live->names.run;
+    if (live->recent_cost == 0)
+        return "none";
+    if (run->cost_is_time)
+        return arena_format(memory, "%.2f CPUs",
+                            live->recent_cost / (double)MAX(live_profile_recent_ns(live), 1));
+    return arena_format(memory, "%s %s", profile_cost_text(memory, run, live->recent_cost),
+                        run->event);
+}
+
 static void print_head(const live_profile *live, const top_view *view, table_style style, FILE *out)
 {
     const recording *run = live->names.run;
@@ -115,22 +142,15 @@ static void print_head(const live_profile *live, const top_view *view, table_sty
     const char *state = view->is_held          ? "held at"
                         : live->follow.running ? "running for"
                                                : "ended after";
-    fprintf(out, "%s\n%s %s: %s samples",
-            overview_command(&memory, run, style.width ?: USUAL_WIDTH), state,
-            seconds_text(&memory, live_profile_elapsed_ns(live)),
-            table_format_cell(&memory, COLUMN_COUNT, cell_number((double)live->samples)));
-    if (run->lost)
-        fprintf(out, " (%s lost)",
-                table_format_cell(&memory, COLUMN_COUNT, cell_number((double)run->lost)));
-    fprintf(out, "; in the last %s, ", seconds_text(&memory, live_profile_recent_ns(live)));
-    if (live->recent_cost == 0)
-        fputs("none\n", out);
-    else if (run->cost_is_time)
-        fprintf(out, "%.2f CPUs\n",
-                live->recent_cost / (double)MAX(live_profile_recent_ns(live), 1));
-    else
-        fprintf(out, "%s %s\n", profile_cost_text(&memory, run, live->recent_cost),
-                table_printable(&memory, run->event));
+    const char *lost =
+        run->lost ? arena_format(&memory, " (%s lost)", count_text(&memory, run->lost)) : "";
+    print_line(overview_command(&memory, run, COMMAND_WIDTH), 0, style, out);
+    print_line(arena_format(&memory, "%s %s: %s samples%s; in the last %s, %s", state,
+                            seconds_text(&memory, live_profile_elapsed_ns(live)),
+                            count_text(&memory, live->samples), lost,
+                            seconds_text(&memory, live_profile_recent_ns(live)),
+                            recent_text(&memory, live)),
+               0, style, out);
     arena_free(&memory);
 }
 
@@ -176,10 +196,8 @@ void top_frame_print(const live_profile *live, top_view *view, table_style style
     for (; lines < view->height; lines++)
         fputc('\n', out);
     if (view->height)
-        fprintf(
-            out,
-            "%sq quit  space hold  s sort  f functions  t threads  p phases  a all  ↑↓ scroll%s",
-            style.colour ? "\033[2m" : "", style.colour ? "\033[0m" : "");
+        print_line("q quit  space hold  s sort  f functions  t threads  p phases  a all  ↑↓ scroll",
+                   COLUMN_DIM, style, out);
 }
 
 void top_frame_print_json(const live_profile *live, const top_view *view, FILE *out)

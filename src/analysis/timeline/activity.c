@@ -110,8 +110,9 @@ bool activity_never_slept(const counter_set *set)
 static void add_span(placement *place, uint64_t start_ns, uint64_t end_ns, double cpu_ns)
 {
     activity *spans = &place->spans;
-    activity_span *last = spans->count > place->first_span ? &spans->items[spans->count - 1] : NULL;
-    if (last && start_ns <= last->end_ns + SHORTEST_PAUSE_NS) {
+    if (spans->count > place->first_span &&
+        start_ns <= spans->items[spans->count - 1].end_ns + SHORTEST_PAUSE_NS) {
+        activity_span *last = &spans->items[spans->count - 1];
         last->end_ns = end_ns;
         last->cpu_ns += cpu_ns;
     } else {

@@ -157,15 +157,15 @@ static void snap_to_sleeps(const finder *find, change_segments *segments, uint64
 /* A long sleep ends a stretch. */
 static void add_stretches(found_phases *found, const finder *find, const change_segment *segment)
 {
-    if (segment->kind == found->phases.count)
-        array_push(&found->phases, (found_phase){0});
-    found_phase *phase = &found->phases.items[segment->kind];
+    found_phase *phase = segment->kind < found->phases.count
+                             ? &found->phases.items[segment->kind]
+                             : array_push(&found->phases, (found_phase){0});
     for (size_t i = segment->start; i < segment->end; i++) {
         const recording_sample *sample = find->samples.items[i];
         uint64_t start_ns = work_start(find, i);
         bool waited = follows_sleep(find, i, found->shortest_ns);
         if (waited || i == segment->start) {
-            if (i && !waited)
+            if (found->stretches.count && !waited)
                 found->stretches.items[found->stretches.count - 1].end_ns = start_ns;
             array_push(&found->stretches, (found_stretch){start_ns, start_ns, segment->kind});
         }
