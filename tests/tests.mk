@@ -17,6 +17,7 @@ tests: all test-programs $(BUILD)/tests/unit $(BUILD)/tests/system ## build the 
 test-programs: $(PROGRAMS) $(patsubst %.c,$(BUILD)/%,$(wildcard tests/races/*.c))
 
 $(BUILD)/objects/tests/%.o: LANGUAGE += -Itests
+$(BUILD)/objects/tests/%.o: CFLAGS += -O0
 $(BUILD)/objects/tests/%.o: WARNINGS += -Wno-format-nonliteral
 $(BUILD)/objects/tests/support/command.o: LANGUAGE += -DSOURCE_DIRECTORY='"$(CURDIR)"' \
 	-DBUILD_DIRECTORY='"$(abspath $(BUILD))"'
