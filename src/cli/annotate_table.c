@@ -190,7 +190,9 @@ void annotate_print_text(const annotation *result, const stack_costs *costs, ann
     print_heading(result, costs, &memory);
     array_each(block, &result->blocks) {
         printer print = {result, costs, window, .is_text = true};
-        if (block > result->blocks.items && share_of(&print, &block->total) < window.min_share) {
+        /* Templates inline through many layers that cost nothing themselves. */
+        double share = share_of(&print, block->inlined ? &block->self : &block->total);
+        if (block > result->blocks.items && share < window.min_share) {
             left_out++;
             continue;
         }

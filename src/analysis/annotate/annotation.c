@@ -10,15 +10,14 @@ static bool is_wanted(const annotation_query *query, const symbols_function *hot
 {
     if (!function->module)
         return false;
-    return query->function ? symbols_is_named(function, query->function)
-                           : function == hottest;
+    return query->function ? symbols_is_named(function, query->function) : function == hottest;
 }
 
 /* Of the functions that the query could mean, the one with the most cost of its own. */
 static const symbols_function *find_hottest(const stack_costs *costs, const annotation_query *query)
 {
     map numbers = {0};
-    ARRAY(uint64_t) sums = {0};
+    uint64_t *sums = memory_allocate(costs->entries.count, sizeof *sums);
     const symbols_function *best = NULL;
     uint64_t best_sum = 0;
     array_each(entry, &costs->entries) {
@@ -26,17 +25,15 @@ static const symbols_function *find_hottest(const stack_costs *costs, const anno
         const symbols_function *function = place->code->frames->function;
         if (!is_wanted(query, function, function))
             continue;
-        uint32_t number = map_intern(&numbers, 0, (uintptr_t)function, sums.count);
-        if (number == sums.count)
-            array_push(&sums, 0);
-        sums.items[number] += entry->self.of[0];
-        if (!best || sums.items[number] > best_sum) {
+        uint32_t number = map_intern(&numbers, 0, (uintptr_t)function, numbers.count);
+        sums[number] += entry->self.of[0];
+        if (!best || sums[number] > best_sum) {
             best = function;
-            best_sum = sums.items[number];
+            best_sum = sums[number];
         }
     }
     map_free(&numbers);
-    array_free(&sums);
+    free(sums);
     return best;
 }
 
@@ -44,8 +41,8 @@ typedef struct {
     annotation *result;
     const annotation_query *query;
     map blocks, lines;
-    map last_entries; /* For each line and block, a number in `seen`. */
-    ARRAY(const stack_entry *) seen;
+    map last_entries;                /* For each line and block, a number in `seen`. */
+    ARRAY(const stack_entry *) seen; /* The last entry that passed each. */
 } tally;
 
 static uint32_t block_of(tally *count, const stack_step *step, bool inlined)
@@ -86,8 +83,10 @@ static void add_step(tally *count, const stack_entry *entry, const stack_step *s
                    (annotation_line){.file = step->frame->file,
                                      .line = step->frame->line,
                                      .address = count->result->is_disassembly ? key : 0});
-    if (is_self)
+    if (is_self) {
         cost_values_add(&block->lines.items[index].self, &entry->self);
+        cost_values_add(&block->self, &entry->self);
+    }
     if (is_first_pass(count, block_index, key, entry))
         cost_values_add(&block->lines.items[index].total, &entry->self);
     if (is_first_pass(count, block_index, UINT64_MAX, entry))
@@ -128,7 +127,7 @@ static int compare_blocks(const void *left, const void *right)
 {
     const annotation_block *a = left, *b = right;
     return COMPARE(a->inlined, b->inlined)
-               ?: COMPARE(b->total.of[0], a->total.of[0])
+               ?: COMPARE(b->self.of[0], a->self.of[0]) ?: COMPARE(b->total.of[0], a->total.of[0])
                   ?: COMPARE(a->function->index, b->function->index);
 }
 

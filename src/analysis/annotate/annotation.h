@@ -21,7 +21,7 @@ typedef struct {
     const char *file; /* Of source. */
     bool inlined;     /* Into the function that was asked for. */
     stack_step first; /* One of the steps that it stands for. */
-    cost_values total;
+    cost_values self, total;
     annotation_lines lines; /* In order. */
 } annotation_block;
 
@@ -35,7 +35,7 @@ typedef struct {
     const symbols_function *function; /* The hottest of those that have the name. */
     cost_values self, total;          /* Of all of them. */
     bool is_disassembly;
-    ARRAY(annotation_block) blocks; /* The function's own first, and then hottest first. */
+    ARRAY(annotation_block) blocks; /* The function's own first, and then by self cost. */
     annotation_remarks warnings, notes;
     arena memory;
 } annotation;

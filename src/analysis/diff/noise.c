@@ -124,5 +124,6 @@ void noise_judge(diff *result, const diff_side *old, const diff_side *new, doubl
         if (row->significant)
             leave_out(&unchanged, row);
     }
+    court.absent_variance = 0; /* The total's own variance has it, where it is sampled. */
     judge_row(&court, &result->total, &unchanged);
 }

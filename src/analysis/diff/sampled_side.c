@@ -129,14 +129,14 @@ static void add_thread(side_builder *build, const recording_thread *thread)
 static void add_counted(side_builder *build, const profile *modules)
 {
     diff_side *side = build->side;
-    double unit = MAX(side->sample_cost, modules->run->cost_is_time ? NS_PER_MS : 1);
+    double unit = modules->run->cost_is_time ? NS_PER_MS : 1;
     array_each(counted, &modules->rows) {
         if (!counted->counted)
             continue;
         uint32_t row = build->by_phase ? row_of_phase(build, 0)
                                        : row_named(build, counted->name, counted->name, NULL);
         side->rows.items[row].cost += counted->self.cost;
-        side->rows.items[row].variance += counted->self.cost * unit;
+        side->rows.items[row].variance += counted->self.cost * MAX(unit, side->sample_cost);
         side->total.variance += counted->self.cost * unit;
     }
 }
@@ -183,8 +183,9 @@ static void fill_side(side_builder *build, const profile *modules)
         if (chosen->threads[thread - run->threads.items])
             add_thread(build, thread);
     /* The total of whole threads is the kernel's count. */
-    if (!chosen->by_time && !chosen->by_code && !chosen->filter.phase)
-        side->total.variance = 0;
+    bool is_counted = !chosen->by_time && !chosen->by_code && !chosen->filter.phase;
+    side->total.variance =
+        is_counted ? 0 : side->total.variance + side->sample_cost * side->sample_cost;
     add_counted(build, modules);
 }
 
