@@ -107,7 +107,7 @@ void debug_info_each_unit(debug_info *info, void (*visit)(debug_unit *unit, void
             if (!debug_unit_open(unit))
                 continue;
             visit(split_units_resolve(&info->split, unit), context);
-            if (!was_opened && !unit->lines)
+            if (!was_opened && !unit->lines && unit->split == unit)
                 debug_unit_close(unit);
         }
 }

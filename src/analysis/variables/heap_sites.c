@@ -142,6 +142,17 @@ static bool apply_given_type(naming *state, site_type_list *types,
     return false;
 }
 
+static const char *label_of(const data_type *type, arena *memory)
+{
+    enum { LONGEST_LABEL = 40 };
+    if (!type->name)
+        return type->kind == TYPE_POINTER ? "(pointers)" : "(elements)";
+    int length = (int)strcspn(type->name, "<");
+    return type->name[length] && strlen(type->name) > LONGEST_LABEL
+               ? arena_format(memory, "%.*s<...>", length, type->name)
+               : type->name;
+}
+
 static heap_site finish(naming *state, catalog *all, site_type_list *types)
 {
     variables_variable variable = {.scope = SCOPE_HEAP, .is_named = state->caller};
@@ -160,7 +171,7 @@ static heap_site finish(naming *state, catalog *all, site_type_list *types)
                                ((state->allocator == TRACE_BY_NEW && !state->is_from_container) ||
                                 type->parts[type->part_count - 1].member);
     }
-    const char *label = state->received.name ?: type ? type->name : NULL;
+    const char *label = state->received.name ?: type ? label_of(type, &state->scratch) : NULL;
     variable.name = label ? arena_format(&state->scratch, "%s %s", place, label) : place;
     site.variable = catalog_variable(all, variable, 0);
     return site;
@@ -203,6 +214,7 @@ const data_type *heap_sites_type(heap_site *site, trace_allocator allocator, uin
     const data_type *element = site->many->element;
     site->has_one_element |= element->kind == TYPE_RECORD &&
                              (size - site->header_size) % element->size &&
-                             allocator != TRACE_BY_MEMALIGN && allocator != TRACE_BY_MMAP;
+                             allocator != TRACE_BY_MEMALIGN &&
+                             allocator != TRACE_BY_POSIX_MEMALIGN && allocator != TRACE_BY_MMAP;
     return site->has_one_element ? site->one : site->many;
 }

@@ -85,10 +85,13 @@ static void add_arithmetic_steps(instruction *to, uint32_t word, uint64_t addres
     } else if ((word & 0xff000000) == 0x8b000000) {
         instruction_add(to, STEP_ADDRESS, result, first, 0);
         to->steps[0].index = general(word, 16);
-    } else if ((word & 0x9f000000) == 0x90000000) {
-        uint64_t pages = signed_bits(word, 5, 19) * 4 + bits(word, 29, 2);
+    } else if ((word & 0xff408000) == 0x9b000000) {
+        instruction_add(to, STEP_ADDRESS, general(word, 0), general(word, 10), 0);
+        to->steps[0].index = general(word, 5);
+    } else if ((word & 0x1f000000) == 0x10000000) {
+        uint64_t distance = signed_bits(word, 5, 19) * 4 + bits(word, 29, 2);
         instruction_add(to, STEP_ADDRESS, general(word, 0), REGISTER_NONE,
-                        (address & ~0xfffULL) + (pages << 12));
+                        word >> 31 ? (address & ~0xfffULL) + (distance << 12) : address + distance);
     } else if ((word & 0xffc00000) == 0x92400000 && bits(word, 16, 6) == bits(word, 10, 6) + 1) {
         instruction_add(to, STEP_MASK, result, first, ~0ULL << (63 - bits(word, 10, 6)));
     } else if ((word & 0xff200000) == 0xcb200000) {

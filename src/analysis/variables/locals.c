@@ -68,10 +68,14 @@ static void add_local(const reading *state, debug_unit *unit, Dwarf_Die die)
     function_frame *function = state->function;
     data_entry entry;
     data_entry_read(unit, die, &entry);
-    if (!entry.fields[DATA_LOCATION].kind)
+    if (!entry.fields[DATA_LOCATION].kind && entry.tag != DW_TAG_variable)
         return;
     uint32_t index = function->locals.count;
     array_push(&function->locals, (local){.entry = entry.place, .scope = state->scope});
+    if (!entry.fields[DATA_LOCATION].kind) {
+        array_push(&function->unplaced, index);
+        return;
+    }
     state->locations->count = 0;
     locations_read(&entry, state->locations);
 
@@ -304,6 +308,7 @@ void locals_free(function_frame *function)
     array_free(&function->in_frame);
     array_free(&function->in_registers);
     array_free(&function->elsewhere);
+    array_free(&function->unplaced);
     array_free(&function->variable_arrays);
     free(function);
 }

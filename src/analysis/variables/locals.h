@@ -35,6 +35,7 @@ typedef struct function_frame {
     ARRAY(local) locals;
     ARRAY(local_placement) in_frame, in_registers;
     ARRAY(local_placement) elsewhere; /* A register or a slot has the variable's address. */
+    ARRAY(uint32_t) unplaced;         /* Locals of which the optimiser left no location. */
     ARRAY(uint32_t) variable_arrays;  /* Locals whose length only the run knows. */
 } function_frame;
 

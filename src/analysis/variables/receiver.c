@@ -3,7 +3,7 @@
 #include "analysis/variables/pointer_value.h"
 #include "base/macros.h"
 
-enum { MAX_SLOTS = 8, MAX_PATHS = 24, MAX_INSTRUCTIONS = 400, MAX_HEADER_SIZE = 64 };
+enum { MAX_SLOTS = 16, MAX_PATHS = 24, MAX_INSTRUCTIONS = 400, MAX_HEADER_SIZE = 64 };
 
 /* One way through the code. */
 typedef struct {
@@ -11,7 +11,7 @@ typedef struct {
     pointer_value registers[REGISTER_COUNT + 1];
     struct {
         pointer_value address, value;
-    } slots[MAX_SLOTS]; /* The latest stores of the block. */
+    } slots[MAX_SLOTS]; /* The latest stores of the block, and spills of other pointers. */
     unsigned slot_count;
     uint64_t header_size;
 } path;
@@ -106,10 +106,15 @@ static void store(search *state, path *way, pointer_value address, pointer_value
     if (address.kind == POINTS_TO_BLOCK && state->question.allocator == TRACE_BY_NEW_ARRAY &&
         !way->header_size && address.offset < MAX_HEADER_SIZE)
         way->header_size = address.offset + sizeof(uint64_t); /* It may be the count. */
-    if (value.kind != POINTS_TO_BLOCK)
+    if (!value.kind)
         return;
-    offer(state, way, pointer_value_holder(&state->context, address), value.offset);
-    if (!slot) {
+    pointer_holder holder = pointer_value_holder(&state->context, address);
+    if (value.kind == POINTS_TO_BLOCK)
+        offer(state, way, holder, value.offset);
+    else if (slot && holder.target)
+        *slot = (pointer_value){0};
+    if (!slot &&
+        (value.kind == POINTS_TO_BLOCK || (address.kind == POINTS_TO_FRAME && !holder.target))) {
         way->slots[way->slot_count % MAX_SLOTS].address = address;
         way->slots[way->slot_count++ % MAX_SLOTS].value = value;
     }
@@ -193,9 +198,7 @@ static path first_path(search *state, uint64_t return_address)
     run(state, &way, &(instruction){.flow = FLOW_CALL});
     if (!state->question.is_innermost && holder.is_in_container)
         state->answer.name = holder.name;
-    /* posix_memalign, whose first argument is where the block goes. */
-    if (state->question.is_innermost && state->question.allocator == TRACE_BY_MEMALIGN &&
-        (holder.target || argument.kind == POINTS_TO_FRAME || argument.kind == POINTS_TO_TYPED))
+    if (state->question.is_innermost && state->question.allocator == TRACE_BY_POSIX_MEMALIGN)
         store(state, &way, argument, block);
     else if (state->question.is_result)
         way.registers[machine->result] = block;
@@ -279,6 +282,34 @@ static uint64_t advance(search *state, path *way)
     return way->address && each.flow == FLOW_BRANCH ? each.target : 0;
 }
 
+/* gcc often gives no location for the pointer in "T *p = new T". It still gives its line. */
+static void look_at_declarations(search *state, uint64_t call)
+{
+    function_frame *function = state->context.function;
+    const symbols_frame *frame = symbols_find(function->module->names, call)->frames;
+    const local_scope *scope = locals_scope_at(function, call);
+    const local *found = NULL;
+    array_each(index, &function->unplaced) {
+        const local *each = &function->locals.items[*index];
+        if (function->scopes.items[each->scope].function.offset != scope->function.offset ||
+            data_entry_declaration(each->entry).line != frame->line ||
+            locals_describe(function, *index)->type->kind != TYPE_POINTER)
+            continue;
+        if (found)
+            return;
+        found = each;
+    }
+    const data_type *type =
+        found ? type_reader_target(&function->module->types, found->type) : NULL;
+    if (!type || !type->size || type->size > state->question.size)
+        return;
+    uint64_t rest = state->question.size % type->size;
+    if (rest && (state->question.allocator != TRACE_BY_NEW_ARRAY || rest > MAX_HEADER_SIZE))
+        return;
+    pointer_holder holder = {type, found->name, .is_fortran = found->type->is_fortran};
+    offer(state, &(path){.header_size = rest}, holder, rest);
+}
+
 /* The paths take turns, so that the nearest evidence wins. */
 receiver_answer receiver_find(module_data *module, uint64_t return_address,
                               receiver_question question, arena *memory)
@@ -314,5 +345,7 @@ receiver_answer receiver_find(module_data *module, uint64_t return_address,
     }
     map_free(&visited);
     free(paths);
+    if (state.name_rank < RANK_TYPED && question.is_result && state.context.function)
+        look_at_declarations(&state, return_address - 1);
     return state.answer;
 }

@@ -27,6 +27,17 @@ typedef struct {
     unsigned depth;
 } scan;
 
+/* In a split unit, gcc gives a thread-local's address in the file and not its offset. */
+static uint64_t thread_offset(const module_data *module, const data_entry *entry, uint64_t given)
+{
+    const elf_file *file = entry->place.unit->list->file;
+    if (entry->place.unit->skeleton && !spans_find(&module->statics->thread_locals.symbols, given))
+        array_each(section, &file->sections)
+            if (section->header.sh_flags & SHF_TLS)
+                return given - section->header.sh_addr;
+    return given;
+}
+
 static void add_variable(const scan *state, const data_entry *entry)
 {
     struct statics *all = state->module->statics;
@@ -37,6 +48,8 @@ static void add_variable(const scan *state, const data_entry *entry)
         if (location->is_indirect ||
             (location->kind != AT_THREAD && (location->kind != AT_ADDRESS || !location->offset)))
             continue;
+        if (location->kind == AT_THREAD)
+            location->offset = thread_offset(state->module, entry, location->offset);
         static_index *index = location->kind == AT_THREAD ? &all->thread_locals : &all->globals;
         spans_add(&index->described, location->offset, location->offset + 1, all->described.count);
         array_push(&all->described,
@@ -109,6 +122,8 @@ static void add_symbols(struct statics *all, const symbol_table *table)
             spans_add(type == STT_TLS ? &all->thread_locals.symbols : &all->globals.symbols,
                       symbol.st_value, symbol.st_value + symbol.st_size, i);
     }
+    spans_sort(&all->globals.symbols);
+    spans_sort(&all->thread_locals.symbols);
 }
 
 void statics_read(module_data *module)
@@ -124,9 +139,7 @@ void statics_read(module_data *module)
                              &(scan){module, .locations = &locations});
     array_free(&locations);
     spans_sort(&all->globals.described);
-    spans_sort(&all->globals.symbols);
     spans_sort(&all->thread_locals.described);
-    spans_sort(&all->thread_locals.symbols);
     binary_note_damage(module->files.files);
 }
 

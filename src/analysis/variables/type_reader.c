@@ -132,6 +132,7 @@ static const data_type *make_array(type_reader *reader, const data_entry *entry)
 
 typedef struct {
     type_reader *reader;
+    entry_place first_parameter; /* Of a template. */
     ARRAY(data_member) members;
     ARRAY(const char *) owners; /* For each member, the base class that it came from, or NULL. */
 } record_reading;
@@ -163,9 +164,13 @@ static void place_bits(data_member *member, const data_entry *entry)
 static void add_member(void *context, debug_unit *unit, Dwarf_Die die, Dwarf_Half tag)
 {
     record_reading *reading = context;
+    data_entry entry;
+    if (tag == DW_TAG_template_type_parameter && !reading->first_parameter.unit) {
+        data_entry_read(unit, die, &entry);
+        reading->first_parameter = data_entry_follow(&entry, DATA_TYPE);
+    }
     if (tag != DW_TAG_member && tag != DW_TAG_inheritance)
         return;
-    data_entry entry;
     data_entry_read(unit, die, &entry);
     data_member member = {.name = name_in(&entry), .bit_count = number_in(&entry, DATA_BIT_COUNT)};
     if (entry.fields[DATA_IS_DECLARATION].kind ||
@@ -204,6 +209,13 @@ static void qualify_hidden(record_reading *reading)
                                                reading->owners.items[i], members[i].name);
 }
 
+/* The nodes of libstdc++'s maps and lists keep their value in raw bytes. */
+static bool is_raw_storage(const char *name)
+{
+    return name &&
+           (strstr(name, "__aligned_membuf<") == name || strstr(name, "__aligned_buffer<") == name);
+}
+
 static const data_type *make_record(type_reader *reader, const data_entry *entry)
 {
     const char *name = name_in(entry);
@@ -214,6 +226,11 @@ static const data_type *make_record(type_reader *reader, const data_entry *entry
     data_entry_each_child_at(entry->place, add_member, &reading);
     if (!reading.members.count)
         return make_scalar(reader, entry);
+    if (is_raw_storage(name) && reading.first_parameter.unit) {
+        array_free(&reading.members);
+        array_free(&reading.owners);
+        return type_reader_read(reader, reading.first_parameter);
+    }
     qualify_hidden(&reading);
     data_type *record = keep(reader, (data_type){TYPE_RECORD, name, number_in(entry, DATA_SIZE),
                                                  .alignment = number_in(entry, DATA_ALIGNMENT),
