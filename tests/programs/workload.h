@@ -40,7 +40,7 @@ static inline double thread_seconds(void)
 #define BURN(seconds)                                                                              \
     for (double left_, until_ = thread_seconds() + (seconds);                                      \
          (left_ = until_ - thread_seconds()) > 0;)                                                 \
-        for (double wall_ = seconds_by(CLOCK_MONOTONIC) + left_, now_ = 0; now_ < wall_;           \
-             now_ = seconds_by(CLOCK_MONOTONIC))                                                   \
+        for (double wall_ = seconds_by(CLOCK_MONOTONIC) + left_;                                   \
+             seconds_by(CLOCK_MONOTONIC) < wall_;)                                                 \
             for (unsigned long step_ = 0, state_ = 1; step_ < 50000; step_++)                      \
     __asm__ volatile("" : "=r"(state_) : "0"(state_ * state_ + step_))
