@@ -159,10 +159,11 @@ static void print_text(comparison *job, const diff *result)
     printf("Self costs in %s, sampled\n\n",
            job->layout.is_time ? "CPU time" : table_printable(memory, job->opened[OLD].run->event));
     diff_print_text(result, &job->layout);
-    if (job->notes.count)
-        putchar('\n');
+    putchar('\n');
     array_each(note, &job->notes)
         printf("Note: %s\n", table_printable(memory, *note));
+    printf("Next: sect view %s %s\n", overview_argument(memory, job->opened[OLD].directory),
+           overview_argument(memory, job->opened[NEW].directory));
 }
 
 static void print_json(const comparison *job, const diff *result)

@@ -26,15 +26,16 @@ static bool fails(const diff *result, const diff_row *row, const diff_layout *la
 /* The total, or else the row that grew most; NULL if none fails. */
 static const diff_row *find_failures(const diff *result, const diff_layout *layout, size_t *count)
 {
-    const diff_row *first = fails(result, &result->total, layout) ? &result->total : NULL;
-    *count = first != NULL;
+    bool total_fails = fails(result, &result->total, layout);
+    const diff_row *first = NULL;
+    *count = total_fails;
     array_each(row, &result->rows) {
         if (fails(result, row, layout)) {
             first = first ?: row;
             ++*count;
         }
     }
-    return first;
+    return total_fails ? &result->total : first;
 }
 
 static void fill_data(table *out, const diff *result, const diff_layout *layout)

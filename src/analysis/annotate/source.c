@@ -16,7 +16,7 @@ static const char *read_source(annotation *result, const annotation_block *block
 {
     struct stat status;
     const char *trouble = NULL;
-    decoder bytes = {0};
+    const char *text = "";
     int file = input_file_open(block->file, 0, &status);
     if (file < 0) {
         trouble = arena_format(scratch, "%s: if it has moved, give --source-map OLD=NEW",
@@ -25,7 +25,8 @@ static const char *read_source(annotation *result, const annotation_block *block
         close(file);
         trouble = arena_format(scratch, "it is larger than %d MiB", MAX_SOURCE_MIB);
     } else {
-        bytes = input_file_read(file, &status, scratch);
+        decoder bytes = input_file_read(file, &status, scratch);
+        text = (const char *)bytes.at;
         if (bytes.failed || memchr(bytes.at, 0, bytes.end - bytes.at))
             trouble = "it is not text";
     }
@@ -42,7 +43,6 @@ static const char *read_source(annotation *result, const annotation_block *block
                                     "%s is newer than %s, so costs may be beside the wrong lines: "
                                     "rebuild and record again",
                                     block->file, symbols_module_name(module->names)));
-    const char *text = (const char *)bytes.at;
     size_t mark = strlen(BYTE_ORDER_MARK);
     return strncmp(text, BYTE_ORDER_MARK, mark) == 0 ? text + mark : text;
 }

@@ -54,10 +54,10 @@ static diff_pace trimmed_mean(double *values, size_t count)
 static double crowding_error(const recording *run, const selection *chosen)
 {
     double preemptions = 0, cpu_ns = 0;
-    for (size_t i = 0; i < run->threads.count; i++) {
-        if (!chosen->threads[i])
+    array_each(thread, &run->threads) {
+        if (!chosen->threads[thread - run->threads.items])
             continue;
-        array_each(interval, &run->threads.items[i].intervals) {
+        array_each(interval, &thread->intervals) {
             counter_set set = recording_counters(run, interval->counters);
             preemptions += (double)set.values[COUNTER_PREEMPTIONS];
             cpu_ns += (double)set.values[COUNTER_CPU_NS];
