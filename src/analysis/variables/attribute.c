@@ -1,18 +1,23 @@
 /* The loop over a batch. Most accesses touch what their instruction touched last time, and those
  * cost two comparisons. */
 #include "analysis/variables/tracker.h"
+#include "base/macros.h"
 
 static void enter_frames(variables_tracker *tracker, size_t execution)
 {
     const trace_stack *stack = tracker->stack = trace_stack_at(tracker->reader, execution);
-    tracker->cfa = stack->depth ? stack->frames[stack->depth - 1].cfa : 0;
-    tracker->frames_version++;
+    const trace_frame *running =
+        stack->depth ? &stack->frames[stack->depth - 1] : &(trace_frame){0};
+    tracker->frames_version += running->serial != tracker->serial;
+    tracker->serial = running->serial;
+    tracker->cfa = running->cfa;
 }
 
 static void enter_batch(variables_tracker *tracker, const trace_event *event)
 {
     const trace_block *last = event->batch.executions[event->batch.count - 1].block;
     tracker->thread = event->thread;
+    tracker->frames_version++;
     *tracker_slot(&tracker->last_places, event->thread->index) =
         (trace_place){last->module, last->end - 1};
 }
@@ -30,55 +35,80 @@ static bool renew_caller(const variables_tracker *tracker, access_memory *memory
     return true;
 }
 
+static void make_room(variables_tracker *tracker, size_t count)
+{
+    char *storage = memory_allocate(count + 1, sizeof(access_memory));
+    void *aligned = storage + (-(uintptr_t)storage & (_Alignof(access_memory) - 1));
+    if (tracker->access_count)
+        memcpy(aligned, tracker->accesses, tracker->access_count * sizeof(access_memory));
+    free(tracker->access_storage);
+    tracker->access_storage = storage;
+    tracker->accesses = aligned;
+    tracker->access_count = count;
+}
+
 static __attribute__((noinline)) access_memory *recall_slowly(variables_tracker *tracker,
                                                               const trace_execution *execution,
                                                               const trace_access *access,
                                                               uint64_t address)
 {
-    access_memory *memory = tracker_slot(&tracker->accesses, access->index);
+    if (access->index >= tracker->access_count)
+        make_room(tracker, 2 * (size_t)access->index + 1);
+    access_memory *memory = &tracker->accesses[access->index];
     if (!memory->is_in_caller || address - memory->low >= memory->span ||
         !renew_caller(tracker, memory))
         tracker_look_up(tracker, execution, access, address, memory);
     return memory;
 }
 
+/* Also turns `address` into the offset in the variable. */
 static inline access_memory *recall(variables_tracker *tracker, const trace_execution *execution,
-                                    const trace_access *access, uint64_t address)
+                                    const trace_access *access, uint64_t *address)
 {
-    if (access->index < tracker->accesses.count) {
-        access_memory *memory = &tracker->accesses.items[access->index];
-        if (__builtin_expect(memory->span &&
-                                 address - *memory->anchor - memory->low < memory->span &&
-                                 *memory->guard == memory->expected,
-                             true))
+    access_memory *memory;
+    if (__builtin_expect(access->index < tracker->access_count, true)) {
+        memory = &tracker->accesses[access->index];
+        uint64_t relative = *address - (tracker->cfa & memory->frame_mask);
+        if (__builtin_expect(relative - memory->low < memory->span, true) &&
+            __builtin_expect(*memory->guard == memory->expected, true)) {
+            *address = relative - memory->origin;
             return memory;
+        }
     }
-    return recall_slowly(tracker, execution, access, address);
+    memory = recall_slowly(tracker, execution, access, *address);
+    *address -= (tracker->cfa & memory->frame_mask) + memory->origin;
+    return memory;
 }
 
+/* The pattern is cut to 32 bits around the offset, so that a remainder takes two products. */
 static __attribute__((noinline)) void find_field(variables *all, access_memory *memory,
                                                  uint64_t offset)
 {
     data_leaf leaf;
     memory->field = catalog_field(&all->catalog, variables_at(all, memory->variable), memory->type,
                                   memory->type ? offset : 0, &leaf);
-    memory->period = !leaf.low && leaf.width == UINT64_MAX ? 0 : leaf.period;
+    memory->has_one_field = !leaf.low && leaf.width == UINT64_MAX;
+    if (leaf.period > INT32_MAX / 2) {
+        uint64_t start = offset - (offset - leaf.low) % leaf.period + leaf.phase;
+        leaf = (data_leaf){.low = start, .high = start + leaf.width, .period = 1, .width = 1};
+    }
+    if (offset - leaf.low > INT32_MAX)
+        leaf.low += (offset - leaf.low - INT32_MAX) / leaf.period * leaf.period;
     memory->field_low = leaf.low;
-    memory->field_span = leaf.high - leaf.low;
+    memory->field_span = MIN(leaf.high - leaf.low, UINT32_MAX);
+    memory->inverse = UINT64_MAX / leaf.period + 1;
+    memory->period = leaf.period;
     memory->phase = leaf.phase;
     memory->width = leaf.width;
 }
 
 static inline bool has_same_field(const access_memory *memory, uint64_t offset)
 {
-    uint64_t period = memory->period;
+    if (memory->has_one_field)
+        return true;
     offset -= memory->field_low;
-    if (!period || offset >= memory->field_span)
-        return !period;
-    /* Many processors divide 32 bits several times faster than 64. */
-    if (offset >= period)
-        offset = offset >> 32 ? offset % period : (uint32_t)offset % (uint32_t)period;
-    return offset - memory->phase < memory->width;
+    uint32_t remainder = (unsigned __int128)(memory->inverse * offset) * memory->period >> 64;
+    return offset < memory->field_span && remainder - memory->phase < memory->width;
 }
 
 static inline __attribute__((always_inline)) void
@@ -86,21 +116,22 @@ attribute(variables_tracker *tracker, const trace_batch *batch, bool wants_field
 {
     const uint64_t *address = batch->addresses;
     variables_hit *hit = tracker->hits.items;
-    bool has_jumped = true;
-    for (size_t i = 0; i < batch->count; i++) {
-        const trace_execution *execution = &batch->executions[i];
+    const trace_execution *first = batch->executions, *last = first + batch->count - 1;
+    enter_frames(tracker, 0);
+    for (const trace_execution *execution = first;; execution++) {
         const trace_block *block = execution->block;
-        if (has_jumped)
-            enter_frames(tracker, i);
-        has_jumped = block->jump >= TRACE_JUMP_INDIRECT;
         const trace_access *access = block->accesses, *end = access + block->access_count;
-        for (; access < end; access++, address++, hit++) {
-            access_memory *memory = recall(tracker, execution, access, *address);
-            uint64_t offset = *address - *memory->anchor - memory->origin;
-            if (wants_fields && !has_same_field(memory, offset))
+        for (; access < end; access++) {
+            uint64_t offset = *address++;
+            access_memory *memory = recall(tracker, execution, access, &offset);
+            if (wants_fields && __builtin_expect(!has_same_field(memory, offset), false))
                 find_field(tracker->all, memory, offset);
-            *hit = (variables_hit){memory->variable, memory->field, offset};
+            *hit++ = (variables_hit){memory->variable, memory->field, offset};
         }
+        if (execution == last)
+            return;
+        if (block->jump >= TRACE_JUMP_INDIRECT)
+            enter_frames(tracker, (size_t)(execution - first) + 1);
     }
 }
 
@@ -123,10 +154,9 @@ variables_datum variables_find(variables_tracker *tracker, const trace_event *ev
     enter_batch(tracker, event);
     enter_frames(tracker, execution);
     const access_memory *memory =
-        recall(tracker, &event->batch.executions[execution], access, address);
-    variables_datum datum = {variables_at(tracker->all, memory->variable), memory->type,
-                             address - *memory->anchor - memory->origin, memory->has_offset,
-                             .owner = memory->owner};
+        recall(tracker, &event->batch.executions[execution], access, &address);
+    variables_datum datum = {variables_at(tracker->all, memory->variable), memory->type, address,
+                             memory->has_offset, .owner = memory->owner};
     if (datum.variable->scope != SCOPE_STACK)
         return datum;
     if (memory->owner)

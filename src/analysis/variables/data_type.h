@@ -49,6 +49,7 @@ struct data_type {
     uint32_t member_count;
     const data_part *parts; /* They cover every offset, in order. */
     uint32_t part_count;
+    bool has_virtual_base; /* Its members are not listed, since their place varies. */
 };
 
 /* The innermost thing at an offset, and which other offsets have the same field: those in

@@ -6,20 +6,18 @@
 
 enum { NEARBY = 4096, LARGEST_FOREIGN_FRAME = 1 << 20 };
 
-static const uint64_t no_anchor = 0;
-
-/* `shift` turns the extent's addresses into those from the anchor. */
+/* `shift` turns the extent's addresses into those that `memory` keeps. */
 static void remember(access_memory *memory, const data_extent *found, uint64_t shift,
                      const uint64_t *guard)
 {
     if (!memory->guard || memory->variable != found->variable->index ||
         memory->type != found->type) {
-        memory->period = 1; /* The field is not known. */
+        memory->has_one_field = false;
         memory->field_span = 0;
     }
     memory->guard = guard;
     memory->expected = *guard;
-    memory->anchor = &no_anchor;
+    memory->frame_mask = 0;
     memory->low = found->low + shift;
     memory->span = found->high - found->low;
     memory->origin = found->origin + shift;
@@ -127,7 +125,7 @@ static void remember_frame(const stack_search *search, size_t frame, access_memo
     note_instance(&search->found, 0);
     if (is_running(search, frame) && !search->is_realigned) {
         remember(memory, &search->found, -tracker->cfa, &tracker->layout_version);
-        memory->anchor = &tracker->cfa;
+        memory->frame_mask = UINT64_MAX;
     } else if (is_running(search, frame)) {
         remember(memory, &search->found, 0, &tracker->cfa);
     } else {
@@ -182,11 +180,16 @@ static bool look_in_stacks(stack_search *search, bool may_be_anothers, access_me
 }
 
 /* A coroutine, or a signal's handler, may run on a stack in any memory. */
+static bool may_be_in_foreign_stack(const variables_tracker *tracker, uint64_t address)
+{
+    return tracker->cfa - address - 1 < LARGEST_FOREIGN_FRAME &&
+           !is_in_stack(tracker->thread, tracker->cfa);
+}
+
 static bool look_in_foreign_stack(stack_search search, access_memory *memory)
 {
     uint64_t cfa = search.tracker->cfa;
-    if (search.address >= cfa || cfa - search.address > LARGEST_FOREIGN_FRAME ||
-        is_in_stack(search.owner, cfa))
+    if (!cfa || !may_be_in_foreign_stack(search.tracker, search.address))
         return false;
     search.found = (data_extent){.high = cfa};
     if (!look_in_frame(&search, search.stack->depth - 1) || !search.found.has_origin)
@@ -195,8 +198,10 @@ static bool look_in_foreign_stack(stack_search search, access_memory *memory)
     return true;
 }
 
-void tracker_look_up(variables_tracker *tracker, const trace_execution *execution,
-                     const trace_access *access, uint64_t address, access_memory *memory)
+static __attribute__((noinline)) void look_everywhere(variables_tracker *tracker,
+                                                      const trace_execution *execution,
+                                                      const trace_access *access, uint64_t address,
+                                                      access_memory *memory)
 {
     uint32_t number = address_map_get(&tracker->regions.by_address, address);
     const region *found = number >= REGION_FIRST ? regions_at(&tracker->regions, number) : NULL;
@@ -220,6 +225,27 @@ void tracker_look_up(variables_tracker *tracker, const trace_execution *executio
         data_extent nothing = {
             tracker_unnamed(tracker->all, number == REGION_UNKNOWN ? SCOPE_OTHER : SCOPE_HEAP),
             .low = address, .high = address + 1};
-        remember(memory, &nothing, 0, &tracker->regions.last_serial);
+        remember(memory, &nothing, 0,
+                 number == REGION_UNKNOWN ? &tracker->regions.unknown_version
+                                          : &tracker->regions.last_serial);
     }
+}
+
+/* Code that chases pointers comes here at every step: to another block of the same variable. */
+void tracker_look_up(variables_tracker *tracker, const trace_execution *execution,
+                     const trace_access *access, uint64_t address, access_memory *memory)
+{
+    uint32_t number = address_map_get(&tracker->regions.by_address, address);
+    const region *block = number >= REGION_FIRST ? regions_at(&tracker->regions, number) : NULL;
+    if (!block || block->kind != REGION_BLOCK || address < block->origin || address >= block->end ||
+        is_in_stack(tracker->thread, address) || may_be_in_foreign_stack(tracker, address)) {
+        look_everywhere(tracker, execution, access, address, memory);
+        return;
+    }
+    if (memory->variable != block->variable || memory->type != block->type || !memory->has_offset)
+        look_in_block(tracker, block, address, memory);
+    memory->guard = &block->serial;
+    memory->expected = block->serial;
+    memory->low = memory->origin = block->origin;
+    memory->span = block->end - block->origin;
 }

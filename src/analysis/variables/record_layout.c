@@ -52,10 +52,11 @@ static data_part part_from(const data_type *record, uint64_t start, arena *memor
         if (++count <= MAX_NAMES_IN_PART)
             names = names ? arena_format(memory, "%s|%s", names, member->name) : member->name;
     }
+    const char *gap = record->has_virtual_base ? "(padding or virtual base)" : "(padding)";
     part.member = count == 1 ? first : NULL;
     part.name = count > 1 ? arena_format(memory, "{%s%s}", names,
                                          count > MAX_NAMES_IN_PART ? "|..." : "")
-                          : names ?: (is_inside ? "(padding)" : "(beyond)");
+                          : names ?: (is_inside ? gap : "(beyond)");
     part.name_hash = hash_bytes(part.name, strlen(part.name));
     return part;
 }

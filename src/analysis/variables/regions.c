@@ -16,6 +16,8 @@ void regions_add(region_list *all, region added)
         array_push(&all->spare, REGION_FIRST + all->count++);
     }
     uint32_t number = all->spare.items[--all->spare.count];
+    all->unknown_version += added.kind != REGION_BLOCK ||
+                            address_map_get(&all->by_address, added.start) == REGION_UNKNOWN;
     added.serial = ++all->last_serial;
     *regions_at(all, number) = added;
     address_map_set(&all->by_address, added.start, covered_end(&added), number);
@@ -41,6 +43,7 @@ void regions_mark(region_list *all, uint64_t start, uint64_t end, uint32_t mark)
 {
     address_map_set(&all->by_address, start, end, mark);
     all->last_serial++;
+    all->unknown_version++;
 }
 
 void regions_free(region_list *all)

@@ -32,7 +32,8 @@ typedef struct {
     ARRAY(region *) chunks;
     ARRAY(uint32_t) spare, wide; /* `wide` has the live ones that are not blocks. */
     uint32_t count;
-    uint64_t last_serial;
+    uint64_t last_serial;     /* It changes with every addition or mark. */
+    uint64_t unknown_version; /* It changes whenever memory may have stopped being unknown. */
 } region_list;
 
 static inline region *regions_at(const region_list *all, uint32_t number)

@@ -10,9 +10,12 @@ typedef struct {
     variables_variable *variable;
 } described_static;
 
+enum { RECENT_COUNT = 1024, RECENT_GRAIN = 8 };
+
 /* DWARF's spans are one byte long, since only a variable's type tells where it ends. */
 typedef struct {
     span_list described, symbols;
+    data_extent recent[RECENT_COUNT]; /* A virtual call goes from one vtable to the next. */
 } static_index;
 
 struct statics {
@@ -189,7 +192,7 @@ static variables_variable *describe(module_data *module, variables_scope scope, 
                : NULL;
 }
 
-static const static_index *index_of(module_data *module, variables_scope scope)
+static static_index *index_of(module_data *module, variables_scope scope)
 {
     statics_read(module);
     return scope == SCOPE_TLS ? &module->statics->thread_locals : &module->statics->globals;
@@ -263,7 +266,7 @@ static variables_variable *of_section(module_data *module, uint64_t address, dat
         (variables_variable){.scope = SCOPE_GLOBAL, .name = buffer, .module = module->name}, 0);
 }
 
-data_extent statics_find(module_data *module, variables_scope scope, uint64_t address)
+static data_extent search(module_data *module, variables_scope scope, uint64_t address)
 {
     const static_index *index = index_of(module, scope);
     const span *symbol = symbol_around(module, &index->symbols, address);
@@ -282,6 +285,14 @@ data_extent statics_find(module_data *module, variables_scope scope, uint64_t ad
                      : scope == SCOPE_TLS ? catalog_unnamed(module->catalog, scope)
                                           : of_section(module, address, &found);
     return found;
+}
+
+data_extent statics_find(module_data *module, variables_scope scope, uint64_t address)
+{
+    data_extent *recent = &index_of(module, scope)->recent[address / RECENT_GRAIN % RECENT_COUNT];
+    if (address < recent->low || address >= recent->high)
+        *recent = search(module, scope, address);
+    return *recent;
 }
 
 void statics_free(struct statics *all)

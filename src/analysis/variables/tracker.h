@@ -17,21 +17,25 @@ struct variables {
 };
 
 /* The last answer for one instruction's access, and when it holds: while *guard == expected, for
- * the addresses with address - *anchor - low < span. */
+ * the addresses with address - (cfa & frame_mask) - low < span. What every access reads fills the
+ * first cache line, and what a field needs starts the second. */
 typedef struct {
-    const uint64_t *guard, *anchor;
-    uint64_t expected, low, span;
-    uint64_t origin; /* From the anchor, too. */
+    _Alignas(64) uint64_t low;
+    uint64_t span, origin;
+    uint64_t frame_mask; /* All ones if `low` and `origin` count from the running call's frame. */
+    const uint64_t *guard;
+    uint64_t expected;
     uint32_t variable, field;
+    bool has_one_field, is_in_caller, has_offset;
+    uint32_t frame; /* The position of a caller's frame in its owner's stack. */
 
-    /* `field` holds for every offset if `period` is 0, and otherwise as in a data_leaf. */
-    uint64_t period, field_low, field_span, phase, width;
+    /* Otherwise `field` holds as in a data_leaf. `inverse` is 2^64 / period, rounded up. */
+    uint64_t field_low, inverse;
+    uint32_t field_span, period, phase, width;
 
     const data_type *type;
     const trace_thread *owner;
     uint64_t cfa, resumes_at; /* Of a caller's frame: what proves that it is still the same. */
-    uint32_t frame;           /* Its position in the owner's stack. */
-    bool is_in_caller, has_offset;
 } access_memory;
 
 struct variables_tracker {
@@ -39,7 +43,9 @@ struct variables_tracker {
     trace_reader *reader;
     ARRAY(module_data *) modules; /* By the trace's numbers, as are the next two. */
     ARRAY(heap_site *) sites;
-    ARRAY(access_memory) accesses;
+    access_memory *accesses;
+    size_t access_count;
+    void *access_storage;                /* The same, before it is aligned. */
     ARRAY(const trace_thread *) threads; /* The live ones. */
     ARRAY(trace_place) last_places;      /* Where each thread's latest batch ended. */
     region_list regions;
@@ -50,7 +56,7 @@ struct variables_tracker {
     /* Where the batch is. */
     const trace_thread *thread;
     const trace_stack *stack;
-    uint64_t cfa; /* Of the running call, or 0. */
+    uint64_t cfa, serial; /* Of the running call, or 0. */
 
     /* Guards, which change with what they are named for. */
     uint64_t layout_version; /* Modules, threads and their thread-locals. */

@@ -133,6 +133,7 @@ static const data_type *make_array(type_reader *reader, const data_entry *entry)
 typedef struct {
     type_reader *reader;
     entry_place first_parameter; /* Of a template. */
+    bool has_virtual_base;
     ARRAY(data_member) members;
     ARRAY(const char *) owners; /* For each member, the base class that it came from, or NULL. */
 } record_reading;
@@ -173,8 +174,9 @@ static void add_member(void *context, debug_unit *unit, Dwarf_Die die, Dwarf_Hal
         return;
     data_entry_read(unit, die, &entry);
     data_member member = {.name = name_in(&entry), .bit_count = number_in(&entry, DATA_BIT_COUNT)};
-    if (entry.fields[DATA_IS_DECLARATION].kind ||
-        !read_offset(entry.fields[DATA_LOCATION], &member.offset))
+    bool is_placed = read_offset(entry.fields[DATA_LOCATION], &member.offset);
+    reading->has_virtual_base |= !is_placed;
+    if (entry.fields[DATA_IS_DECLARATION].kind || !is_placed)
         return;
     const data_type *type = member.type =
         type_reader_read(reading->reader, data_entry_follow(&entry, DATA_TYPE));
@@ -184,6 +186,7 @@ static void add_member(void *context, debug_unit *unit, Dwarf_Die die, Dwarf_Hal
         place_bits(&member, &entry);
 
     if (!member.name && type->kind == TYPE_RECORD) {
+        reading->has_virtual_base |= type->has_virtual_base;
         for (uint32_t i = 0; i < type->member_count; i++) {
             array_push(&reading->members, type->members[i])->offset += member.offset;
             array_push(&reading->owners, tag == DW_TAG_inheritance ? type->name : NULL);
@@ -235,6 +238,7 @@ static const data_type *make_record(type_reader *reader, const data_entry *entry
     data_type *record = keep(reader, (data_type){TYPE_RECORD, name, number_in(entry, DATA_SIZE),
                                                  .alignment = number_in(entry, DATA_ALIGNMENT),
                                                  .is_fortran = is_fortran(entry->place.unit)});
+    record->has_virtual_base = reading.has_virtual_base;
     record_layout_finish(record, reading.members.items, reading.members.count, reader->memory);
     array_free(&reading.members);
     array_free(&reading.owners);

@@ -99,7 +99,7 @@ void variables_tracker_close(variables_tracker *tracker)
     regions_free(&tracker->regions);
     array_free(&tracker->modules);
     array_free(&tracker->sites);
-    array_free(&tracker->accesses);
+    free(tracker->access_storage);
     array_free(&tracker->threads);
     array_free(&tracker->last_places);
     array_free(&tracker->hits);
