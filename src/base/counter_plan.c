@@ -119,7 +119,7 @@ static void place(planner *trial, unsigned counter, const event *which)
         error = begin_group(trial, which);
     }
     plan->errors[counter] = error;
-    if (error)
+    if (error || !trial->leader)
         return;
     plan->events[plan->count++] = (planned_event){*which, (uint8_t)counter, 0};
     plan->counters |= 1U << counter;

@@ -69,12 +69,24 @@ static inline bool arch_read_counter(uint32_t number, uint64_t *value)
     return true;
 }
 
+#define PLT_HEADER_PUSH 0xa9bf7bf0 /* stp x16, x30, [sp, #-16]! */
+
+/* The PLT's header, which lazy binding goes through, is that push and then an entry. */
+static inline int arch_frameless_push(const uint8_t *code)
+{
+    for (int back = 1; back <= 4; back++)
+        if (((const uint32_t *)code)[-back] == PLT_HEADER_PUSH)
+            return 16;
+    return 0;
+}
+
 /* One of the four instructions of a PLT entry, for which linkers write no tables; or the return
  * from a system call. Reads from code - 4 to code + 4. */
 static inline bool arch_is_frameless(const uint8_t *code)
 {
     const uint32_t *instruction = (const uint32_t *)code;
-    return (instruction[0] & 0x9f00001f) == 0x90000010 || /* adrp x16 */
+    return instruction[0] == PLT_HEADER_PUSH ||
+           (instruction[0] & 0x9f00001f) == 0x90000010 || /* adrp x16 */
            (instruction[0] & 0xffc003ff) == 0xf9400211 || /* ldr x17, [x16] */
            (instruction[0] & 0xffc003ff) == 0x91000210 || /* add x16, x16 */
            instruction[0] == 0xd61f0220 ||                /* br x17 */

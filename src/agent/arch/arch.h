@@ -10,7 +10,8 @@
  *   ENTRY_CFA_OFFSET          how many bytes a call pushes
  *   arch_read_counter         one of the PMU's registers, where the kernel allows it
  *   COUNTER_ACCESS_REQUEST    the bits of an event's config1 that ask for that
- *   arch_is_frameless         whether code without unwind tables is known to have no frame */
+ *   arch_is_frameless         whether code without unwind tables is known to have no frame
+ *   arch_frameless_push       how many bytes such code has pushed; reads from code - 16 */
 #pragma once
 
 #include <stdbool.h>

@@ -67,3 +67,9 @@ static inline bool arch_is_frameless(const uint8_t *code)
     return is_endbr || (jump[0] == 0xff && jump[1] == 0x25) ||
            (code[-2] == 0x0f && code[-1] == 0x05 && tests_result);
 }
+
+static inline int arch_frameless_push(const uint8_t *code)
+{
+    (void)code;
+    return 0;
+}

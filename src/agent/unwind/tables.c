@@ -174,13 +174,27 @@ static unwind_rule learn_rule(query *asked, void *state)
     };
 }
 
+/* On aarch64, the tables of glibc's lazy binding trampoline leave out the 16 bytes that the PLT has
+ * pushed. That shows as a return address above the frame. */
+static unwind_rule mend_rule(unwind_rule rule)
+{
+    if (ENTRY_CFA_OFFSET || rule.return_address.kind != TERM_LOAD_CFA ||
+        rule.return_address.offset != 8)
+        return rule;
+    rule.cfa_offset += 16;
+    rule.return_address.offset -= 16;
+    rule.frame_pointer.offset -= rule.frame_pointer.kind == TERM_LOAD_CFA ? 16 : 0;
+    rule.spare.offset -= rule.spare.kind == TERM_LOAD_CFA ? 16 : 0;
+    return rule;
+}
+
 static int visit_state(void *context, void *state, size_t size, unw_word_t start, unw_word_t end)
 {
     (void)size;
     query *asked = context;
     if (asked->address >= end)
         return 0;
-    asked->rule = learn_rule(asked, state);
+    asked->rule = mend_rule(learn_rule(asked, state));
     if (!asked->used_address) {
         asked->start = start;
         asked->end = end;

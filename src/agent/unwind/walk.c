@@ -139,7 +139,7 @@ static const unwind_rule frame_pointer_rule = {
 
 static bool is_frameless(const walker *walk, const module *in)
 {
-    return walk->interrupted && modules_segment(in, walk->pc - 4) &&
+    return walk->interrupted && modules_segment(in, walk->pc - 16) &&
            modules_segment(in, walk->pc + 4) && arch_is_frameless((const uint8_t *)walk->pc);
 }
 
@@ -180,6 +180,7 @@ bool walk_stack(const walk_request *request, call_stack *stack)
         }
         if (rule.kind == RULE_NONE && is_frameless(&walk, in)) {
             rule = frameless_rule;
+            rule.cfa_offset += arch_frameless_push((const uint8_t *)walk.pc);
         } else if (rule.kind == RULE_NONE) {
             rule = frame_pointer_rule;
             certain_depth = certain_depth ? certain_depth : stack->depth;
