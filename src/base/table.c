@@ -28,6 +28,11 @@ table_cell cell_address(uint64_t address)
     return (table_cell){.present = true, .address = address};
 }
 
+table_cell cell_json(json_t *value)
+{
+    return (table_cell){.present = value != NULL, .json = value};
+}
+
 void table_add_columns(table *result, const table_column *columns, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -42,6 +47,10 @@ table_cell *table_add_row(table *result)
 
 void table_free(table *result)
 {
+    for (size_t i = 0; i < result->columns.count; i++)
+        if (result->columns.items[i].type == COLUMN_JSON)
+            array_each(row, &result->rows)
+                json_decref((*row)[i].json);
     array_free(&result->columns);
     array_free(&result->rows);
     arena_free(&result->memory);
@@ -83,10 +92,12 @@ static bool is_whole(column_type type, double number)
            fabs(number) < 0x1p63;
 }
 
-static json_t *cell_json(column_type type, table_cell cell)
+static json_t *json_of(column_type type, table_cell cell)
 {
     if (type == COLUMN_TEXT)
         return table_json_string(cell.text);
+    if (type == COLUMN_JSON)
+        return json_incref(cell.json);
     if (type == COLUMN_FLAG)
         return json_boolean(cell.number != 0);
     if (type == COLUMN_ADDRESS)
@@ -108,7 +119,7 @@ static json_t *row_json(const table *result, const table_cell *cells)
     for (size_t i = 0; i < result->columns.count; i++) {
         const table_column *column = &result->columns.items[i];
         if (column->key && cells[i].present)
-            json_object_set_new(object, column->key, cell_json(column->type, cells[i]));
+            json_object_set_new(object, column->key, json_of(column->type, cells[i]));
     }
     return object;
 }
@@ -174,7 +185,7 @@ static void print_csv_cell(column_type type, table_cell cell, FILE *out)
     else if (type == COLUMN_ADDRESS)
         fprintf(out, "0x%" PRIx64, cell.address);
     else
-        print_and_release(cell_json(type, cell), out);
+        print_and_release(json_of(type, cell), out);
 }
 
 void table_print_csv_row(const table *result, const table_cell *cells, FILE *out)
@@ -182,7 +193,7 @@ void table_print_csv_row(const table *result, const table_cell *cells, FILE *out
     const char *separator = "";
     for (size_t i = 0; i < result->columns.count; i++) {
         const table_column *column = &result->columns.items[i];
-        if (!column->key)
+        if (!column->key || column->type == COLUMN_JSON)
             continue;
         fputs(separator, out);
         separator = ",";

@@ -22,6 +22,7 @@ typedef enum {
     COLUMN_RATIO,   /* Two decimals in text. */
     COLUMN_BYTES,   /* In text, in powers of 1024. */
     COLUMN_ADDRESS, /* A hex string. */
+    COLUMN_JSON,    /* A nested value, which only JSON has. */
 } column_type;
 
 enum {
@@ -44,6 +45,7 @@ typedef struct {
     bool approximate; /* Text shows a '~' before it. */
     union {
         const char *text; /* Of COLUMN_TEXT. It must outlive the table; see `memory`. */
+        json_t *json;     /* Of COLUMN_JSON. */
         uint64_t address; /* Of COLUMN_ADDRESS. */
         double number;    /* Of the rest. */
     };
@@ -61,6 +63,8 @@ table_cell cell_text(const char *string);
 table_cell cell_number(double number);
 table_cell cell_flag(bool flag);
 table_cell cell_address(uint64_t address);
+/* The table releases the value. */
+table_cell cell_json(json_t *value);
 
 /* Columns come before the first row. */
 void table_add_columns(table *result, const table_column *columns, size_t count);
@@ -86,6 +90,12 @@ void table_print_text(const table *result, table_style style, FILE *out);
 
 /* A cell as text shows it. */
 const char *table_format_cell(arena *memory, column_type type, table_cell cell);
+
+/* "1,234,567" */
+const char *table_count_text(arena *memory, uint64_t count);
+
+/* A bar one character wide, for a share from 0 to 1. Only 0 is blank. */
+const char *table_bar(double share);
 
 /* A copy of a name from outside that cannot act on a terminal. */
 const char *table_printable(arena *memory, const char *string);

@@ -89,6 +89,8 @@ static const char *format_value(arena *memory, column_type type, table_cell cell
         return arena_format(memory, "%.2f", cell.number);
     case COLUMN_BYTES:
         return format_in_units(memory, cell.number, 1024, sizes);
+    case COLUMN_JSON:
+        return "";
     case COLUMN_ADDRESS:
         return arena_format(memory, "0x%" PRIx64, cell.address);
     }
@@ -254,4 +256,15 @@ void table_print_text(const table *result, table_style style, FILE *out)
         print_line(&page, result->rows.items[row], row, out);
     array_free(&page.columns);
     arena_free(&page.memory);
+}
+
+const char *table_count_text(arena *memory, uint64_t count)
+{
+    return table_format_cell(memory, COLUMN_COUNT, cell_number((double)count));
+}
+
+const char *table_bar(double share)
+{
+    static const char *const bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    return bars[share > 0 ? (size_t)ceil(8 * fmin(share, 1)) : 0];
 }

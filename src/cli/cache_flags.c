@@ -28,6 +28,16 @@ bool cache_flags_read(const cache_options *options, cache_setup *setup, failure 
     return true;
 }
 
+bool cache_flags_read_line(uint64_t *line, unsigned largest, failure *why)
+{
+    cache_setup setup;
+    cache_setup_of_machine(&setup);
+    if (*line == LINE_NOT_GIVEN)
+        *line = setup.d1.line < largest ? setup.d1.line : largest;
+    return (*line >= CACHE_MIN_LINE && *line <= largest && !(*line & (*line - 1))) ||
+           fail(why, "--line must be a power of two from %d to %u", CACHE_MIN_LINE, largest);
+}
+
 const char *cache_flags_describe(arena *memory, const cache_setup *setup)
 {
     return arena_format(memory, "I1 %s, D1 %s, LL %s, %s", cache_shape_text(memory, setup->i1),

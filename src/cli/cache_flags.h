@@ -25,6 +25,16 @@ typedef struct {
 /* What the flags leave open is this machine's. A failure is wrong usage. */
 bool cache_flags_read(const cache_options *options, cache_setup *setup, failure *why);
 
+/* For commands that need no more than the size of a line: a uint64_t at `at`. */
+#define LINE_NOT_GIVEN UINT64_MAX
+/* clang-format off */
+#define LINE_FLAG(at)                                                                              \
+    {"line", 0, FLAG_COUNT, at, "BYTES", "the size of a cache line (default: this machine's)"}
+/* clang-format on */
+
+/* Checks it, or sets it if it was not given. A failure is wrong usage. */
+bool cache_flags_read_line(uint64_t *line, unsigned largest, failure *why);
+
 /* "I1 32K,8,64, D1 32K,8,64, LL 8M,16,64, lru" */
 const char *cache_flags_describe(arena *memory, const cache_setup *setup);
 

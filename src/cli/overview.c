@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/timeline/activity.h"
 #include "base/macros.h"
 #include "base/units.h"
 #include "cli/profile_fields.h"
@@ -89,15 +90,31 @@ const char *overview_total(arena *memory, const profile *result)
                         mixed ? " and timer" : "");
 }
 
+/* Time off the CPU in the intervals in which a thread never gave it up. */
+static double preempted_ns(const recording *run)
+{
+    double sum = 0;
+    array_each(thread, &run->threads) {
+        array_each(interval, &thread->intervals) {
+            counter_set set = recording_counters(run, interval->counters);
+            if (activity_never_slept(&set))
+                sum += (double)(interval->end_ns - interval->start_ns) -
+                       (double)set.values[COUNTER_CPU_NS];
+        }
+    }
+    return sum;
+}
+
 const char *overview_waiting(arena *memory, const recording *run)
 {
     enum { NOTICEABLE_NS = 100 * NS_PER_MS };
     double busy = usage_of(run).cpu_ns / (double)MAX(run->duration_ns, 1);
     if (run->duration_ns < NOTICEABLE_NS || busy >= 0.5)
         return NULL;
+    bool is_crowded = preempted_ns(run) > (1 - busy) * (double)run->duration_ns / 2;
     return arena_format(
-        memory, "It mostly waited: on a CPU for %.0f%% of the time, and only that is sampled.",
-        busy * 100);
+        memory, "It mostly waited%s: on a CPU for %.0f%% of the time, and only that is sampled.",
+        is_crowded ? " its turn on a busy machine" : "", busy * 100);
 }
 
 static const char *below_here(const char *path)

@@ -7,20 +7,20 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/message.h"
+#include "cli/output_flags.h"
 #include "cli/overview.h"
 #include "cli/profile_table.h"
 
 #define NOT_CHOSEN UINT32_MAX
 #define NOT_GIVEN UINT64_MAX
 
-enum { TEXT_ROWS = 25, COMMAND_WIDTH = 100 };
+enum { COMMAND_WIDTH = 100 };
 
 typedef struct {
     unsigned by, tree, sort;
     profile_filter filter;
-    uint64_t limit;
     const char *min_share;
-    bool json, csv;
+    output_options output;
     lookup_options lookup;
 } report_options;
 
@@ -31,12 +31,9 @@ static const flag flags[] = {
     {"tree", 0, FLAG_CHOICE, AT(tree), "top-down|bottom-up", "show a call tree instead"},
     FILTER_FLAGS(AT(filter)),
     {"sort", 0, FLAG_CHOICE, AT(sort), PROFILE_ORDER_NAMES, "the order of rows (default: self)"},
-    {"limit", 'n', FLAG_COUNT, AT(limit), "N",
-     "show N rows, or all with 0 (default: 25 in a text table)"},
     {"min-share", 0, FLAG_TEXT, AT(min_share), "PERCENT",
      "leave out a tree's smaller branches (default: 1% in text)"},
-    {"json", 0, FLAG_SWITCH, AT(json), NULL, "print JSON"},
-    {"csv", 0, FLAG_SWITCH, AT(csv), NULL, "print CSV"},
+    OUTPUT_FLAGS(AT(output)),
     LOOKUP_FLAGS(AT(lookup)),
 };
 
@@ -52,11 +49,6 @@ static const command_syntax syntax = {
     .flag_count = COUNT_OF(flags),
 };
 
-static bool is_text(const report_options *options)
-{
-    return !options->json && !options->csv;
-}
-
 static bool make_query(const report_options *options, profile_query *query, failure *why)
 {
     bool is_tree = options->tree != NOT_CHOSEN;
@@ -66,10 +58,8 @@ static bool make_query(const report_options *options, profile_query *query, fail
                                             : options->by,
         .order = options->sort == NOT_CHOSEN ? ORDER_SELF : options->sort,
         .filter = options->filter,
-        .min_share = is_text(options) ? 0.01 : 0,
+        .min_share = output_is_text(&options->output) ? 0.01 : 0,
     };
-    if (options->json && options->csv)
-        return fail(why, "--json and --csv exclude each other: give one");
     if (is_tree && options->by != NOT_CHOSEN && options->by != VIEW_FUNCTION)
         return fail(why, "a call tree is of functions: give either --tree or --by");
     if (is_tree && options->sort != NOT_CHOSEN && options->sort != ORDER_TOTAL)
@@ -80,7 +70,8 @@ static bool make_query(const report_options *options, profile_query *query, fail
         (!units_parse_percentage(options->min_share, &query->min_share) || query->min_share > 1))
         return fail(why, "--min-share cannot be '%s': give a percentage, such as 0.5%%",
                     options->min_share);
-    return input_check_filter(&options->filter, why) && input_check_lookup(&options->lookup, why);
+    return output_check(&options->output, why) && input_check_filter(&options->filter, why) &&
+           input_check_lookup(&options->lookup, why);
 }
 
 /* Views that name no function need no DWARF. */
@@ -129,10 +120,7 @@ static void print_data(const report *page, size_t limit)
 {
     table rows = {0};
     profile_table_fill(&rows, &page->result, LAYOUT_DATA, limit);
-    if (page->options->json)
-        table_print_json(&rows, json_head(page), "rows", stdout);
-    else
-        table_print_csv(&rows, stdout);
+    output_print(&page->options->output, &rows, rows.rows.count, json_head(page));
     table_free(&rows);
 }
 
@@ -169,10 +157,9 @@ static void print_report(report *page)
     input_add_hints(&page->opened, &page->result);
 
     const report_options *options = page->options;
-    size_t limit = options->limit ?: SIZE_MAX;
-    if (options->limit == NOT_GIVEN && is_text(options) && page->query.view < VIEW_TOP_DOWN)
-        limit = TEXT_ROWS;
-    if (is_text(options))
+    bool is_whole_tree = page->query.view >= VIEW_TOP_DOWN && options->output.limit == NOT_GIVEN;
+    size_t limit = is_whole_tree ? SIZE_MAX : output_limit(&options->output);
+    if (output_is_text(&options->output))
         print_text(page, limit);
     else
         print_data(page, limit);
@@ -203,7 +190,7 @@ int report_command(int argc, char **argv)
                               .tree = NOT_CHOSEN,
                               .sort = NOT_CHOSEN,
                               .filter = PROFILE_EVERYTHING,
-                              .limit = NOT_GIVEN};
+                              .output = OUTPUT_DEFAULTS};
     int status = run_report(&options, *flags_parse(&syntax, argc, argv, &options));
     input_free_lookup(&options.lookup);
     return status;

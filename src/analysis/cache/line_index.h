@@ -27,6 +27,13 @@ static inline uint32_t line_index_number(line_index *index, uint64_t line)
     return recent->first + line % LINE_GROUP;
 }
 
+/* The same, but gives MAP_ABSENT for a line whose neighbours have no numbers yet. */
+static inline uint32_t line_index_find(const line_index *index, uint64_t line)
+{
+    uint32_t first = map_get(&index->groups, 0, line / LINE_GROUP + 1);
+    return first == MAP_ABSENT ? first : first + line % LINE_GROUP;
+}
+
 static inline void line_index_free(line_index *index)
 {
     map_free(&index->groups);

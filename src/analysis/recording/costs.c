@@ -115,7 +115,7 @@ static calibration calibrate(const ledger *book)
     double allowed = allowed_bias * raw + allowed_errors * sqrt(variance);
     /* The further beyond chance, the surer it is that the time was spent where no sample was. */
     if (gap > allowed)
-        gap = allowed * allowed / gap;
+        gap = allowed * pow(allowed / gap, 3);
     calibration result = {{1, 1}, book->counted - raw - gap};
     for (unsigned source = 0; source < SOURCES; source++)
         if (book->raw[source] > 0)

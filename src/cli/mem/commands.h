@@ -2,4 +2,6 @@
 #pragma once
 
 int mem_report_command(int argc, char **argv);
+int mem_reuse_command(int argc, char **argv);
+int mem_sharing_command(int argc, char **argv);
 int mem_dump_command(int argc, char **argv);

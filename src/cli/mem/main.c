@@ -5,6 +5,8 @@
 
 static const command commands[] = {
     {"report", mem_report_command, "show what misses the cache, and why"},
+    {"reuse", mem_reuse_command, "show reuse distances, and the misses of every cache size"},
+    {"sharing", mem_sharing_command, "show the lines that threads share, truly or falsely"},
     {"dump", mem_dump_command, "print every access, with the element that it touched"},
 };
 

@@ -219,11 +219,16 @@ static void fill_identity(memory_view view, const memory_row *row, table_cell *c
     }
 }
 
+const char *memory_table_label(arena *memory, const variables_variable *variable, const char *name)
+{
+    bool is_local = variable->function && variable->is_named && variable->scope != SCOPE_HEAP;
+    return is_local ? arena_format(memory, "%s in %s", name, variable->function) : name;
+}
+
 static const char *label_of(arena *memory, memory_view view, const memory_row *row)
 {
-    const variables_variable *variable = row->variable;
-    if (variable && variable->function && variable->is_named && variable->scope != SCOPE_HEAP)
-        return arena_format(memory, "%s in %s", row->name, variable->function);
+    if (row->variable)
+        return memory_table_label(memory, row->variable, row->name);
     const symbols_frame *frame = row->location ? &row->location->frames[0] : NULL;
     if (view != MEMORY_BY_FUNCTION && frame && frame->file && frame->line)
         return arena_format(memory, "%s:%u  %s", text_base_name(frame->file), frame->line,

@@ -10,3 +10,6 @@ void memory_table_fill(table *out, const memory_profile *result, bool for_text, 
 
 /* The totals, under the same keys as a row's counts. */
 json_t *memory_table_totals(const memory_profile *result);
+
+/* A variable's or field's name, with the function that it is local to. */
+const char *memory_table_label(arena *memory, const variables_variable *variable, const char *name);

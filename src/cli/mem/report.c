@@ -5,18 +5,20 @@
 #include "cli/mem/memory_table.h"
 #include "cli/mem/set_picture.h"
 #include "cli/message.h"
+#include "cli/output_flags.h"
 #include "cli/overview.h"
 #include "cli/trace_input.h"
 
 #define NOT_CHOSEN UINT32_MAX
 #define NOT_GIVEN UINT64_MAX
 
-enum { TEXT_ROWS = 25, DEFAULT_SLICES = 20, MAX_SLICES = 1000000 };
+enum { DEFAULT_SLICES = 20, MAX_SLICES = 1000000 };
 
 typedef struct {
     unsigned by, sort;
-    uint64_t limit, slice;
-    bool branches, json, csv;
+    uint64_t slice;
+    bool branches;
+    output_options output;
     cache_options caches;
     trace_options trace;
 } report_options;
@@ -31,9 +33,7 @@ static const flag flags[] = {
     TRACE_FILTER_FLAGS(AT(trace)),
     {"sort", 0, FLAG_CHOICE, AT(sort), MEMORY_ORDER_NAMES,
      "the order of rows (default: d1-misses)"},
-    {"limit", 'n', FLAG_COUNT, AT(limit), "N", "show N rows, or all with 0 (default: 25 in text)"},
-    {"json", 0, FLAG_SWITCH, AT(json), NULL, "print JSON"},
-    {"csv", 0, FLAG_SWITCH, AT(csv), NULL, "print CSV"},
+    OUTPUT_FLAGS(AT(output)),
     TRACE_NAME_FLAGS(AT(trace)),
 };
 
@@ -62,8 +62,6 @@ static bool make_query(const report_options *options, memory_query *query, failu
                        .with_branches =
                            options->branches || options->sort == MEMORY_ORDER_BRANCH_MISSES},
     };
-    if (options->json && options->csv)
-        return fail(why, "--json and --csv exclude each other: give one");
     if (options->slice != NOT_GIVEN && (!options->slice || options->by != MEMORY_BY_TIME))
         return fail(why, "--slice takes a number of instructions above 0, and goes with --by time");
     bool sorts_by_code = query->order == MEMORY_ORDER_I1_MISSES ||
@@ -72,7 +70,7 @@ static bool make_query(const report_options *options, memory_query *query, failu
     if (sorts_by_code && (memory_view_is_of_data(query->view) || options->trace.variable))
         return fail(why, "data has no instructions or branches to sort by: use --by function, with "
                          "no --variable");
-    return trace_input_check(&options->trace, why) &&
+    return output_check(&options->output, why) && trace_input_check(&options->trace, why) &&
            cache_flags_read(&options->caches, &query->simulation.caches, why);
 }
 
@@ -95,73 +93,52 @@ static bool choose_slice(replay_source *source, uint64_t typed, failure *why)
            fail(why, "that --slice gives more than %d rows: raise it, or add --window", MAX_SLICES);
 }
 
-static const char *as_count(arena *memory, uint64_t count)
-{
-    return table_format_cell(memory, COLUMN_COUNT, cell_number((double)count));
-}
-
 static void print_totals(arena *memory, const trace_input *opened, const memory_profile *result)
 {
     const memory_counts *totals = &result->totals;
     printf("%s\n%s: ", trace_input_command(memory, opened),
            trace_input_is_filtered(opened) ? "Selected, counted" : "Counted");
     if (result->has_instructions)
-        printf("%s instructions, ", as_count(memory, totals->instructions));
-    printf("%s reads, %s writes\n", as_count(memory, memory_counts_reads(totals)),
-           as_count(memory, totals->accesses[TRACE_WRITE]));
+        printf("%s instructions, ", table_count_text(memory, totals->instructions));
+    printf("%s reads, %s writes\n", table_count_text(memory, memory_counts_reads(totals)),
+           table_count_text(memory, totals->accesses[TRACE_WRITE]));
 
     printf("Simulated: %s D1 misses (%s cold, %s capacity, %s conflict), %s LL",
-           as_count(memory, memory_counts_d1_misses(totals)),
-           as_count(memory, totals->first_causes[CAUSE_COLD]),
-           as_count(memory, totals->first_causes[CAUSE_CAPACITY]),
-           as_count(memory, totals->first_causes[CAUSE_CONFLICT]),
-           as_count(memory, memory_counts_ll_misses(totals)));
+           table_count_text(memory, memory_counts_d1_misses(totals)),
+           table_count_text(memory, totals->first_causes[CAUSE_COLD]),
+           table_count_text(memory, totals->first_causes[CAUSE_CAPACITY]),
+           table_count_text(memory, totals->first_causes[CAUSE_CONFLICT]),
+           table_count_text(memory, memory_counts_ll_misses(totals)));
     if (result->has_instructions)
-        printf(", %s I1", as_count(memory, totals->first_misses[MISS_FETCH]));
+        printf(", %s I1", table_count_text(memory, totals->first_misses[MISS_FETCH]));
     if (result->has_instructions && result->query.simulation.with_branches)
         printf("; %s of %s branches mispredicted",
-               as_count(memory, totals->first_misses[MISS_BRANCH]),
-               as_count(memory, totals->branches));
+               table_count_text(memory, totals->first_misses[MISS_BRANCH]),
+               table_count_text(memory, totals->branches));
     printf("\nCaches: %s\n\n", cache_flags_describe(memory, &result->query.simulation.caches));
 }
 
-static void print_text(const trace_input *opened, const memory_profile *result, const table *rows)
-{
-    arena memory = {0};
-    print_totals(&memory, opened, result);
-    if (result->query.view == MEMORY_BY_SET)
-        set_picture_print(result, stdout);
-    if (rows->rows.count)
-        table_print_text(rows, table_style_for(stdout), stdout);
-    else
-        puts("No accesses.");
-    if (rows->rows.count < result->rows.count)
-        printf("... and %zu more\n", result->rows.count - rows->rows.count);
-    if (result->query.view == MEMORY_BY_VARIABLE && result->rows.count)
-        printf("\nNext: sect-mem report %s --by field\n",
-               overview_argument(&memory, opened->directory));
-    arena_free(&memory);
-}
-
-static void print_report(const report_options *options, trace_input *opened,
+static void print_report(const output_options *output, trace_input *opened,
                          const memory_profile *result)
 {
     trace_input_print_warnings(opened);
-    bool is_text = !options->json && !options->csv;
+    bool is_text = output_is_text(output);
     table rows = {0};
-    memory_table_fill(&rows, result, is_text, options->limit == NOT_GIVEN && is_text ? TEXT_ROWS : options->limit ?: SIZE_MAX);
-    if (options->json) {
-        json_t *head = trace_input_json(opened);
-        json_object_set_new(head, "accesses", json_string("counted"));
-        json_object_set_new(head, "misses", json_string("simulated"));
-        json_object_set_new(head, "caches", cache_flags_json(&result->query.simulation.caches));
-        json_object_set_new(head, "totals", memory_table_totals(result));
-        table_print_json(&rows, head, "rows", stdout);
-    } else if (options->csv) {
-        table_print_csv(&rows, stdout);
-    } else {
-        print_text(opened, result, &rows);
-    }
+    memory_table_fill(&rows, result, is_text, output_limit(output));
+    if (is_text)
+        print_totals(&rows.memory, opened, result);
+    if (is_text && result->query.view == MEMORY_BY_SET)
+        set_picture_print(result, stdout);
+
+    json_t *head = trace_input_json(opened);
+    json_object_update_new(head, json_pack("{s:s, s:s, s:o, s:o}", "accesses", "counted", "misses",
+                                           "simulated", "caches",
+                                           cache_flags_json(&result->query.simulation.caches),
+                                           "totals", memory_table_totals(result)));
+    output_print(output, &rows, result->rows.count, head);
+    if (is_text && result->query.view == MEMORY_BY_VARIABLE && result->rows.count)
+        printf("\nNext: sect-mem report %s --by field\n",
+               overview_argument(&rows.memory, opened->directory));
     table_free(&rows);
 }
 
@@ -182,7 +159,7 @@ static int run_report(const report_options *options, const char *operand)
         (query.view != MEMORY_BY_TIME || choose_slice(&opened.source, options->slice, &why)) &&
         memory_profile_build(&result, &opened.source, &query, &why);
     if (done)
-        print_report(options, &opened, &result);
+        print_report(&options->output, &opened, &result);
     memory_profile_free(&result);
     trace_input_close(&opened);
     return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
@@ -190,7 +167,7 @@ static int run_report(const report_options *options, const char *operand)
 
 int mem_report_command(int argc, char **argv)
 {
-    report_options options = {.sort = NOT_CHOSEN, .limit = NOT_GIVEN, .slice = NOT_GIVEN};
+    report_options options = {.sort = NOT_CHOSEN, .output = OUTPUT_DEFAULTS, .slice = NOT_GIVEN};
     int status = run_report(&options, *flags_parse(&syntax, argc, argv, &options));
     trace_input_free_options(&options.trace);
     return status;

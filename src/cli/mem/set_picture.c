@@ -1,7 +1,6 @@
 #include "cli/mem/set_picture.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/macros.h"
 #include "base/table.h"
@@ -44,15 +43,13 @@ static strip_list gather_strips(const memory_profile *result, uint64_t sets_per_
 static void print_bars(arena *memory, const char *label, const uint64_t *values, size_t count,
                        FILE *out)
 {
-    static const char *const bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     uint64_t highest = 0;
     for (size_t i = 0; i < count; i++)
         highest = MAX(highest, values[i]);
     fprintf(out, "  %-6s │", label);
     for (size_t i = 0; i < count; i++)
-        fputs(bars[values[i] ? (size_t)ceil(8 * (double)values[i] / (double)highest) : 0], out);
-    fprintf(out, "│ up to %s\n",
-            table_format_cell(memory, COLUMN_COUNT, cell_number((double)highest)));
+        fputs(table_bar((double)values[i] / (double)MAX(highest, 1)), out);
+    fprintf(out, "│ up to %s\n", table_count_text(memory, highest));
 }
 
 void set_picture_print(const memory_profile *result, FILE *out)

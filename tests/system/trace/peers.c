@@ -2,12 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "config.h"
 #include "system/trace/walk.h"
-
-#define VALGRIND                                                                                   \
-    VALGRIND_LAUNCHER " --vex-guest-chase=no --px-default=allregs-at-each-insn "                   \
-                      "--px-file-backed=allregs-at-each-insn "
 
 TestSuite(trace_peers, .init = require_tracer);
 

@@ -4,7 +4,13 @@
 #include <stdio.h>
 
 #include "analysis/trace/trace.h"
+#include "config.h"
 #include "support/command.h"
+
+/* Starts a command that runs one of Valgrind's own tools as the tracer is run. */
+#define VALGRIND                                                                                   \
+    VALGRIND_LAUNCHER " --vex-guest-chase=no --px-default=allregs-at-each-insn "                   \
+                      "--px-file-backed=allregs-at-each-insn "
 
 /* Skips the test if sect was built without Valgrind. */
 void require_tracer(void);
