@@ -54,3 +54,8 @@ prepare_threads() {
 run_threads() {
     "$@" "$PROGRAMS/deep_threads" 4 6000
 }
+
+# sample_count RECORDING
+sample_count() {
+    sect report "$1" --by process --json | grep -o -m 1 '"samples": *[0-9]*' | awk -F ': *' 'NR == 1 { print $2 }'
+}

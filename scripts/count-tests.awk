@@ -1,4 +1,4 @@
-# Adds up TAP files from Criterion, and lists what failed and why tests were skipped.
+# Adds up TAP files from Criterion and Node.js, and lists what failed and why tests were skipped.
 # Fails if a test did, or if there was none.
 
 # This is how Criterion lists the tests that a filter left out.
@@ -21,7 +21,7 @@
 
 function test_name(  name) {
     name = $0
-    sub(/^(not )?ok - /, "", name)
+    sub(/^(not )?ok ([0-9]+ )?- /, "", name)
     sub(/ +(# SKIP .*|\([0-9.]+s\))$/, "", name)
     sub(/::/, "/", name)
     return name " (" FILENAME ")"

@@ -48,11 +48,6 @@ prepare() {
     done
 }
 
-# sample_count RECORDING
-sample_count() {
-    sect report "$1" --by process --json | grep -o -m 1 '"samples": *[0-9]*' | awk -F ': *' 'NR == 1 { print $2 }'
-}
-
 row_sample() {
     local tools=(floor sect gperftools perf dwarf)
     once find_peers

@@ -11,5 +11,6 @@ int diff_command(int argc, char **argv);
 int export_command(int argc, char **argv);
 int summary_command(int argc, char **argv);
 int trace_command(int argc, char **argv);
+int view_command(int argc, char **argv);
 int doctor_command(int argc, char **argv);
 int events_command(int argc, char **argv);

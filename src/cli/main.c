@@ -10,6 +10,7 @@ static const command commands[] = {
     {"top", top_command, "follow a program while it runs"},
     {"annotate", annotate_command, "show a function's source or instructions, with costs"},
     {"diff", diff_command, "say what changed between two recordings"},
+    {"view", view_command, "explore a recording over time, in the browser"},
     {"export", export_command, "write a recording for another tool"},
     {"summary", summary_command, NULL},
     {"trace", trace_command, "run a program and keep every block and memory access"},

@@ -332,8 +332,8 @@ void log_load(loader *all, uint32_t index)
     process->first_thread = run->threads.count;
 
     match_counters(&log);
-    markers_define(&log.load, &file);
     read_records(&log, &file, read_definition);
+    markers_define(&log.load, &file);
     stacks_define_frames(&log.load, log.frame_records.items, log.frame_records.count);
     read_records(&log, &file, read_event);
     read_trees(&log.load, &file);

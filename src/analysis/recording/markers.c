@@ -20,11 +20,19 @@ static uint32_t intern_phase(loader *all, uint32_t parent, const char *name)
     return index;
 }
 
+static recording_location site_of(process_loader *load, const marker_block *block)
+{
+    uint32_t module = map_get(&load->modules, 0, block->module);
+    return (recording_location){module == MAP_ABSENT ? 0 : block->address, module};
+}
+
 static void define_phase(process_loader *load, const marker_block *block, const char *name)
 {
     uint32_t index = intern_phase(load->all, markers_phase(load, block->parent), name);
     map_intern(&load->phases, 0, block->id, index);
     recording_phase *phase = &load->run->phases.items[index];
+    if (!phase->site.address)
+        phase->site = site_of(load, block);
     phase->total_ns += block->total_ns;
     for (unsigned i = 0; i < DURATION_BUCKETS; i++) {
         phase->durations[i] += block->durations[i];
@@ -36,6 +44,7 @@ static void define_counter(process_loader *load, const marker_block *block, cons
 {
     map_intern(&load->counters, 0, block->id, load->counter_names.count);
     array_push(&load->counter_names, name);
+    array_push(&load->run->counter_sites, (recording_counter_site){name, site_of(load, block)});
     if (block->value_ns)
         markers_add_value(load, block->id, load->process->start_ns + block->value_ns,
                           block->value_bits);

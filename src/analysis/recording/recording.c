@@ -86,6 +86,7 @@ void recording_close(recording *run)
     array_free(&run->frames);
     array_free(&run->phases);
     array_free(&run->values);
+    array_free(&run->counter_sites);
     array_free(&run->sections);
     array_free(&run->packed_counters);
     string_pool_free(&run->strings);

@@ -122,7 +122,14 @@ typedef struct {
     uint64_t count, total_ns; /* Of every instance that ended, logged or not. */
     uint64_t *durations;      /* The same instances, by duration_bucket(). */
     uint64_t logged;          /* How many of them their threads list. */
+    recording_location site;  /* The first call that named it; its address is 0 if unknown. */
 } recording_phase;
+
+/* Where a process first set one of the program's own counters. */
+typedef struct {
+    const char *name;
+    recording_location site;
+} recording_counter_site;
 
 /* A value that the program gave one of its own counters. */
 typedef struct {
@@ -154,6 +161,7 @@ typedef struct {
     ARRAY(recording_phase) phases;
     ARRAY(recording_value) values;     /* By time. */
     ARRAY(recording_section) sections; /* Only with `sections_only`. */
+    ARRAY(recording_counter_site) counter_sites;
 
     ARRAY(uint64_t) packed_counters;
     uint32_t moved_counters, dead_counters; /* Those ever above zero, and those that cannot be. */

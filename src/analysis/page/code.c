@@ -1,0 +1,175 @@
+/* Names the stacks that the page keeps: their functions, lines and files. */
+#include <string.h>
+
+#include "analysis/page/content.h"
+#include "base/hash.h"
+#include "base/macros.h"
+#include "base/table.h"
+#include "base/text.h"
+
+/* The first functions. Each has a node under the root, whose number is one more than its own. */
+static const symbols_function made_up[] = {
+    {.name = "(cut)", .module = ""},
+    {.name = "(start-up)", .module = ""},
+    {.name = "(not sampled)", .module = ""},
+};
+
+static uint32_t function_number(page_content *content, const symbols_function *function)
+{
+    uint32_t number =
+        map_intern(&content->function_numbers, 0, function->index, content->functions.count);
+    if (number == content->functions.count)
+        array_push(&content->functions, function);
+    return number;
+}
+
+static uint32_t file_number(page_content *content, const char *path, uint32_t module)
+{
+    if (!path)
+        return 0;
+    uint32_t number = map_intern(&content->file_numbers, 0, (uintptr_t)path, content->files.count);
+    if (number == content->files.count) {
+        uint64_t built_ns = content->run->modules.items[module].modified_ns;
+        array_push(&content->files, (page_file){.path = path, .built_ns = built_ns});
+    }
+    return number;
+}
+
+static uint32_t place_number(page_content *content, const symbols_frame *frame, uint32_t location)
+{
+    uint64_t line = hash_mix((uintptr_t)frame->file) + frame->line;
+    uint32_t number =
+        map_intern(&content->place_numbers, frame->function->index, line, content->places.count);
+    if (number == content->places.count) {
+        array_push(&content->places, *frame);
+        file_number(content, frame->file, content->run->locations.items[location].module);
+    }
+    return number;
+}
+
+static uint32_t add_node(page_content *content, uint32_t parent, uint32_t place)
+{
+    uint32_t node = call_tree_child(&content->lines, parent, place, false);
+    if (node == content->call_of_line.count) {
+        const symbols_function *function = content->places.items[place].function;
+        array_push(&content->call_of_line,
+                   call_tree_child(&content->calls, content->call_of_line.items[parent],
+                                   function ? function_number(content, function) : 0, false));
+    }
+    return node;
+}
+
+void code_begin(page_content *content)
+{
+    content->calls = call_tree_new();
+    content->lines = call_tree_new();
+    content->line_nodes = memory_allocate(content->run->frames.count, sizeof(uint32_t));
+    array_push(&content->call_of_line, 0);
+    array_push(&content->places, (symbols_frame){0});
+    array_push(&content->files, (page_file){.path = ""});
+    content->line_nodes[NODE_CUT] = add_node(content, 0, 0);
+    for (uint32_t i = 0; i < COUNT_OF(made_up); i++) {
+        array_push(&content->functions, &made_up[i]);
+        call_tree_child(&content->calls, 0, i, false);
+    }
+}
+
+static void name_frame(page_content *content, uint32_t index)
+{
+    const recording_frame *frame = &content->run->frames.items[index];
+    const symbols_location *named = code_names_location(content->names, frame->location);
+    uint32_t node = content->line_nodes[frame->caller];
+    for (uint32_t i = named->frame_count; i-- > 0;)
+        node = add_node(content, node, place_number(content, &named->frames[i], frame->location));
+    content->line_nodes[index] = node;
+}
+
+uint32_t code_node(page_content *content, uint32_t frame)
+{
+    ARRAY(uint32_t) unnamed = {0};
+    for (uint32_t at = frame; at >= NODE_FIRST && !content->line_nodes[at];
+         at = content->run->frames.items[at].caller)
+        array_push(&unnamed, at);
+    while (unnamed.count)
+        name_frame(content, unnamed.items[--unnamed.count]);
+    array_free(&unnamed);
+    return content->line_nodes[frame];
+}
+
+json_t *code_marker_line(page_content *content, recording_location site)
+{
+    if (!site.address)
+        return json_null();
+    const symbols_location *named =
+        symbols_find(code_names_module(content->names, site.module), site.address);
+    for (const symbols_frame *frame = named->frames; frame < named->frames + named->frame_count;
+         frame++) {
+        if (!frame->file || strcmp(text_base_name(frame->file), "sect.h") == 0)
+            continue;
+        uint32_t file = file_number(content, frame->file, site.module);
+        content->files.items[file].has_marker = true;
+        return json_pack("[II]", (json_int_t)file, (json_int_t)frame->line);
+    }
+    return json_null();
+}
+
+static void describe_tree(page_content *content, const call_tree *tree, const char *parents_name,
+                          const char *keys_name)
+{
+    column *parents = columns_add(&content->columns, parents_name, PACK_STEP);
+    column *keys = columns_add(&content->columns, keys_name, PACK_INDEX);
+    array_each(node, &tree->nodes) {
+        column_put(parents, node->parent);
+        column_put(keys, node->key);
+    }
+}
+
+static uint32_t file_of(const page_content *content, const symbols_frame *place)
+{
+    return place->file ? map_get(&content->file_numbers, 0, (uintptr_t)place->file) : 0;
+}
+
+static void describe_places(page_content *content)
+{
+    column *functions = columns_add(&content->columns, "placeFunction", PACK_INDEX);
+    column *files = columns_add(&content->columns, "placeFile", PACK_INDEX);
+    column *lines = columns_add(&content->columns, "placeLine", PACK_INDEX);
+    array_each(place, &content->places) {
+        column_put(functions, place->function ? function_number(content, place->function) : 0);
+        column_put(files, file_of(content, place));
+        column_put(lines, place->line);
+    }
+    call_tree_add_up(&content->lines);
+    array_each(node, &content->lines.nodes)
+        content->files.items[file_of(content, &content->places.items[node->key])].cost +=
+            node->total.cost;
+}
+
+void code_describe(page_content *content)
+{
+    describe_tree(content, &content->calls, "callParent", "callFunction");
+    describe_tree(content, &content->lines, "lineParent", "linePlace");
+    column *calls = columns_add(&content->columns, "lineCall", PACK_STEP);
+    array_each(call, &content->call_of_line)
+        column_put(calls, *call);
+    describe_places(content);
+
+    json_t *list = content_add_list(content, "functions");
+    array_each(function, &content->functions)
+        json_array_append_new(list, json_pack("[oo]", table_json_string((*function)->name),
+                                              table_json_string((*function)->module)));
+}
+
+void code_free(page_content *content)
+{
+    call_tree_free(&content->calls);
+    call_tree_free(&content->lines);
+    free(content->line_nodes);
+    array_free(&content->call_of_line);
+    map_free(&content->function_numbers);
+    map_free(&content->place_numbers);
+    map_free(&content->file_numbers);
+    array_free(&content->functions);
+    array_free(&content->places);
+    array_free(&content->files);
+}

@@ -1,0 +1,104 @@
+/* Describes one recording to the page. */
+#include "analysis/page/content.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/table.h"
+#include "base/text.h"
+
+void content_warn(page_content *content, const char *format, ...)
+{
+    char line[sizeof(failure)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    json_array_append_new(json_object_get(content->head, "warnings"), table_json_string(line));
+    array_push(&content->remarks->warnings,
+               arena_copy(&content->remarks->memory, line, strlen(line)));
+}
+
+json_t *content_add_list(page_content *content, const char *key)
+{
+    json_t *list = json_array();
+    json_object_set_new(content->head, key, list);
+    return list;
+}
+
+/* The directory's last part alone: pages get shared. */
+static json_t *name_of(const char *directory)
+{
+    char *path = realpath(directory, NULL);
+    json_t *name = table_json_string(text_base_name(path ?: directory));
+    free(path);
+    return name;
+}
+
+static json_t *head_of(const recording *run, const char *directory)
+{
+    const recording_process *first = &run->processes.items[0];
+    return json_pack("{so so so ss sb sI s[]}", "name", name_of(directory), "command",
+                     table_json_string(first->command), "event", table_json_string(run->event),
+                     "source", recording_source(run), "costIsTime", run->cost_is_time, "duration",
+                     (json_int_t)page_time(run->duration_ns) + 1, "warnings");
+}
+
+static void add_warnings(page_content *content)
+{
+    array_each(warning, &content->run->warnings)
+        content_warn(content, "%s", *warning);
+    json_t *hints = content_add_list(content, "hints");
+    const symbols_note *note;
+    for (size_t i = 0; (note = symbols_note_at(content->names->symbols, i)); i++) {
+        if (note->is_warning)
+            content_warn(content, "%s", note->text);
+        else
+            json_array_append_new(hints, table_json_string(note->text));
+    }
+}
+
+static bool describe(page_content *content, const page_request *request, FILE *out, failure *why)
+{
+    code_begin(content);
+    bool described =
+        selection_make(&content->everything, content->names, &PROFILE_EVERYTHING, why) &&
+        samples_describe(content, why) && counters_describe(content, why);
+    if (described) {
+        tracks_describe(content);
+        code_describe(content);
+        sources_describe(content, request->without_source);
+        add_warnings(content);
+        columns_print(&content->columns, content->head, out);
+    }
+    code_free(content);
+    selection_free(&content->everything);
+    columns_free(&content->columns);
+    json_decref(content->head);
+    return described;
+}
+
+bool content_print(const char *directory, const page_request *request, page_remarks *remarks,
+                   FILE *out, failure *why)
+{
+    recording *run = recording_open(directory, why);
+    if (!run)
+        return false;
+    symbols_options lookup = request->lookup;
+    lookup.detail = SYMBOLS_LINES;
+    code_names names;
+    bool printed = false;
+    if (run->sections_only) {
+        fail(why,
+             "%s was recorded with --sections-only, so it has no times or stacks to explore: use "
+             "'sect report', or record again without that flag",
+             directory);
+    } else if (code_names_open(&names, run, directory, &lookup, why)) {
+        page_content content = {
+            .run = run, .names = &names, .head = head_of(run, directory), .remarks = remarks};
+        printed = describe(&content, request, out, why);
+        code_names_close(&names);
+    }
+    recording_close(run);
+    return printed;
+}

@@ -1,0 +1,77 @@
+/* What the parts share while they describe one recording to the page. The description is `head`
+ * and `columns`, and src/explorer/model/recording.js is its reader. Times there are whole
+ * microseconds, rounded down, so a range of them takes the same samples as in a report. */
+#pragma once
+
+#include "analysis/page/columns.h"
+#include "analysis/page/page.h"
+#include "analysis/profile/call_tree.h"
+#include "analysis/profile/selection.h"
+#include "base/units.h"
+
+typedef struct {
+    const char *path;
+    uint64_t built_ns; /* Of the first binary that named it. */
+    double cost;       /* Of the samples at its lines or under them. */
+    bool has_marker;
+} page_file;
+
+typedef struct {
+    const recording *run;
+    code_names *names;
+    selection everything;
+    json_t *head;
+    column_set columns;
+    page_remarks *remarks;
+
+    /* Stacks are kept twice: by function for the flame graph, and by line for the source. */
+    call_tree calls, lines;
+    uint32_t *line_nodes; /* For each of the recording's frames, or 0 so far. */
+    ARRAY(uint32_t) call_of_line;
+    map function_numbers, place_numbers, file_numbers;
+    ARRAY(const symbols_function *) functions; /* The first few are made up. */
+    ARRAY(symbols_frame) places;               /* From 1. */
+    ARRAY(page_file) files;                    /* File 0 is none. */
+} page_content;
+
+static inline uint64_t page_time(uint64_t ns)
+{
+    return ns / NS_PER_US;
+}
+
+/* In seconds, or in events. */
+static inline double page_cost(const recording *run, double cost)
+{
+    return run->cost_is_time ? cost / NS_PER_SECOND : cost;
+}
+
+/* content.c */
+bool content_print(const char *directory, const page_request *request, page_remarks *remarks,
+                   FILE *out, failure *why);
+/* Tells both the page's reader and the caller. */
+void content_warn(page_content *content, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/* Adds an empty list to the head. */
+json_t *content_add_list(page_content *content, const char *key);
+
+/* code.c */
+void code_begin(page_content *content);
+/* The node of `lines` for a frame of the recording. */
+uint32_t code_node(page_content *content, uint32_t frame);
+/* The line that called a marker, as [file, line]; or JSON's null. */
+json_t *code_marker_line(page_content *content, recording_location site);
+/* Once nothing more will be named. */
+void code_describe(page_content *content);
+void code_free(page_content *content);
+
+/* samples.c: the samples, thinned if there are too many, and the sections that they fall in. */
+bool samples_describe(page_content *content, failure *why);
+
+/* tracks.c: processes, threads and phases. */
+void tracks_describe(page_content *content);
+
+/* counters.c: what metrics are made of. */
+bool counters_describe(page_content *content, failure *why);
+
+/* sources.c: the files, with their text unless `without_text`. */
+void sources_describe(page_content *content, bool without_text);

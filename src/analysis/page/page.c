@@ -1,0 +1,49 @@
+#include "analysis/page/page.h"
+
+#include <string.h>
+
+#include "analysis/page/content.h"
+#include "base/output_file.h"
+
+/* src/explorer, as one text. The recordings go where it says DATA_PLACE. */
+extern const char page_template[];
+
+#define DATA_PLACE "<!-- recordings -->"
+#define SIGNATURE "<!doctype html>\n<!-- sect explorer -->\n"
+
+static bool print_page(FILE *out, const page_request *request, page_remarks *remarks, failure *why)
+{
+    const char *place = strstr(page_template, DATA_PLACE);
+    fwrite(page_template, 1, place - page_template, out);
+    for (size_t i = 0; i < request->directory_count; i++) {
+        fputs("<script type=\"text/plain\" class=\"recording\">", out);
+        if (!content_print(request->directories[i], request, remarks, out, why))
+            return false;
+        fputs("</script>\n", out);
+    }
+    fputs(place + strlen(DATA_PLACE), out);
+    return true;
+}
+
+static bool is_page(const char *start, size_t size)
+{
+    return size >= strlen(SIGNATURE) && memcmp(start, SIGNATURE, strlen(SIGNATURE)) == 0;
+}
+
+bool page_save(const char *path, const page_request *request, page_remarks *remarks, failure *why)
+{
+    static const output_kind page_kind = {"a page of sect's", is_page};
+    output_file file;
+    if (!output_file_open(&file, path, &page_kind, why))
+        return false;
+    if (print_page(file.stream, request, remarks, why))
+        return output_file_commit(&file, why);
+    output_file_abandon(&file);
+    return false;
+}
+
+void page_remarks_free(page_remarks *remarks)
+{
+    array_free(&remarks->warnings);
+    arena_free(&remarks->memory);
+}

@@ -1,0 +1,27 @@
+/* Writes the explorer: one HTML file that holds its own code and one or more recordings. With two,
+ * it opens on the difference between them. */
+#pragma once
+
+#include "analysis/symbols/symbols.h"
+#include "base/arena.h"
+#include "base/array.h"
+
+typedef struct {
+    const char *const *directories; /* The recordings, oldest version first. */
+    size_t directory_count;
+    symbols_options lookup; /* Its `detail` is ignored. */
+    bool without_source;
+} page_request;
+
+/* What the page also tells its reader. A zeroed one is empty and ready. */
+typedef struct {
+    ARRAY(const char *) warnings; /* Each is one line. */
+    size_t source_files;          /* How many were embedded. */
+    arena memory;
+} page_remarks;
+
+/* Writes to `path`, or to stdout for "-". An existing file is replaced in one step, and only if it
+ * is empty or such a page. Free `remarks` either way. */
+bool page_save(const char *path, const page_request *request, page_remarks *remarks, failure *why);
+
+void page_remarks_free(page_remarks *remarks);

@@ -1,0 +1,121 @@
+/* Describes processes, threads and phases: those that the program marked, or else those found. */
+#include "analysis/page/content.h"
+#include "analysis/timeline/found_phases.h"
+#include "base/macros.h"
+#include "base/table.h"
+
+enum { MAX_INSTANCES = 300 * 1000 };
+
+typedef struct {
+    const char *name;
+    int32_t id;
+    uint64_t start_ns, end_ns;
+    double startup_cost, unsampled_cost;
+} holder;
+
+static json_t *add_holder(const recording *run, json_t *list, holder one)
+{
+    json_t *entry =
+        json_pack("{so si sI sI sf sf}", "name", table_json_string(one.name), "id", one.id, "start",
+                  (json_int_t)page_time(one.start_ns), "end", (json_int_t)page_time(one.end_ns) + 1,
+                  "startup", page_cost(run, one.startup_cost), "unsampled",
+                  page_cost(run, one.unsampled_cost));
+    json_array_append_new(list, entry);
+    return entry;
+}
+
+static void describe_holders(page_content *content)
+{
+    const recording *run = content->run;
+    json_t *processes = content_add_list(content, "processes");
+    array_each(process, &run->processes)
+        add_holder(run, processes,
+                   (holder){process->program, process->pid, process->start_ns, process->end_ns,
+                            process->startup_cost, process->unsampled_cost});
+    json_t *threads = content_add_list(content, "threads");
+    array_each(thread, &run->threads) {
+        const recording_process *process = &run->processes.items[thread->process];
+        bool is_main = process->main_thread == thread - run->threads.items;
+        holder one = {
+            thread->name,   thread->tid,          is_main ? process->start_ns : thread->start_ns,
+            thread->end_ns, thread->startup_cost, thread->unsampled_cost};
+        json_object_set_new(add_holder(run, threads, one), "process",
+                            json_integer(thread->process));
+    }
+}
+
+static size_t count_instances(const recording *run, uint64_t shortest_ns)
+{
+    size_t count = 0;
+    array_each(thread, &run->threads)
+        array_each(instance, &thread->instances)
+            count += instance->end_ns - instance->start_ns >= shortest_ns;
+    return count;
+}
+
+/* Leaves out the briefest, if there are too many. Counts those kept of each phase in `drawn`. */
+static void describe_instances(page_content *content, uint64_t *drawn)
+{
+    uint64_t shortest_ns = 0;
+    while (count_instances(content->run, shortest_ns) > MAX_INSTANCES && shortest_ns < INT64_MAX)
+        shortest_ns = MAX(2 * shortest_ns, NS_PER_US);
+    if (shortest_ns)
+        content_warn(content, "thinned the phases: the timeline has no instance under %g ms",
+                     (double)shortest_ns / NS_PER_MS);
+
+    column *starts = columns_add(&content->columns, "instanceStart", PACK_STEP);
+    column *lengths = columns_add(&content->columns, "instanceLength", PACK_STEP);
+    column *phases = columns_add(&content->columns, "instancePhase", PACK_INDEX);
+    column *ends = columns_add(&content->columns, "threadInstanceEnd", PACK_STEP);
+    array_each(thread, &content->run->threads) {
+        array_each(instance, &thread->instances) {
+            if (instance->end_ns - instance->start_ns < shortest_ns)
+                continue;
+            column_put(starts, page_time(instance->start_ns));
+            column_put(lengths, page_time(instance->end_ns) - page_time(instance->start_ns));
+            column_put(phases, instance->phase);
+            drawn[instance->phase] += !instance->open;
+        }
+        column_put(ends, starts->count);
+    }
+}
+
+static void describe_phases(page_content *content)
+{
+    const recording *run = content->run;
+    uint64_t *drawn = memory_allocate(run->phases.count, sizeof *drawn);
+    describe_instances(content, drawn);
+    json_t *list = content_add_list(content, "phases");
+    array_each(phase, &run->phases)
+        json_array_append_new(
+            list, json_pack("{so so si si sf sf sf so}", "name", table_json_string(phase->name),
+                            "path", table_json_string(phase->path), "parent", phase->parent,
+                            "depth", phase->depth, "count", (double)phase->count, "drawn",
+                            (double)drawn[phase - run->phases.items], "wall",
+                            (double)phase->total_ns / NS_PER_SECOND, "marker",
+                            code_marker_line(content, phase->site)));
+    free(drawn);
+}
+
+static void describe_found_phases(page_content *content)
+{
+    json_t *list = content_add_list(content, "foundPhases");
+    if (content->run->phases.count > 1)
+        return;
+    found_phases found = found_phases_in(content->names, &content->everything, 0);
+    array_each(stretch, &found.stretches)
+        json_array_append_new(list,
+                              json_pack("{so sI sI si}", "name",
+                                        table_json_string(found.phases.items[stretch->phase].name),
+                                        "start", (json_int_t)page_time(stretch->start_ns), "end",
+                                        (json_int_t)page_time(stretch->end_ns + NS_PER_US - 1),
+                                        "group", stretch->phase));
+    found_phases_free(&found);
+}
+
+void tracks_describe(page_content *content)
+{
+    describe_holders(content);
+    describe_phases(content);
+    describe_found_phases(content);
+}

@@ -1,0 +1,154 @@
+/* The top of the page: what was recorded, its warnings, and the layout's controls. */
+import { button, element, fill, iconButton, menu } from '../base/dom.js';
+import { formatCount, formatDuration, formatWhole } from '../base/format.js';
+import { memo } from '../base/memo.js';
+import { makeLayer, MAX_STRIPS, parseLayout, printLayout } from '../model/layout.js';
+import { MAX_LANES, PRESETS, stripsOf } from '../model/presets.js';
+import { choosing } from '../model/state.js';
+import { recordingBadge } from '../timeline/strip.js';
+import { showHelp, switchTheme } from './keys.js';
+
+/** @import { Recording } from '../model/recording.js' */
+/** @import { App, Part } from '../model/state.js' */
+
+const MAX_LAYOUT_BYTES = 4 << 20;
+
+/** @param {Recording} recording */
+function facts({ duration, processes, threads, event, source }) {
+    const many = processes.length > 1 ? [formatCount(processes.length, 'process')] : [];
+    return [
+        formatDuration(duration),
+        ...many,
+        formatCount(threads.length, 'thread'),
+        `${event} by ${source}`,
+    ].join(' · ');
+}
+
+/** @param {App} app @param {number} chosen */
+function subject(app, chosen) {
+    const { recordings } = app;
+    const { command } = recordings[chosen];
+    const switches = recordings.map(({ name }, i) =>
+        element(
+            'button',
+            {
+                ariaPressed: String(i === chosen),
+                title: name,
+                onclick: () => app.update(choosing(app.state, i)),
+            },
+            recordingBadge(i),
+            element('span', {}, name),
+        ),
+    );
+    return [
+        recordings.length > 1 && element('div', 'switch', ...switches),
+        element('h1', { title: command }, command),
+        element('span', 'facts', facts(recordings[chosen])),
+    ];
+}
+
+/** @param {App} app */
+function addStrip(app) {
+    const strips = stripsOf(app.recordings, app.state);
+    if (strips.length >= MAX_STRIPS)
+        return app.tell(`A layout holds ${MAX_STRIPS} strips: remove one first.`);
+    const { recording, owner } = app.state;
+    const strip = { name: 'New strip', height: 64, layers: [makeLayer({ recording, owner })] };
+    app.update({ layout: [strip, ...strips], editing: 0 });
+}
+
+/** @param {App} app */
+function saveLayout(app) {
+    const text = `${printLayout(stripsOf(app.recordings, app.state), 2)}\n`;
+    const href = URL.createObjectURL(new Blob([text], { type: 'application/json' }));
+    element('a', { href, download: 'sect-layout.json' }).click();
+    URL.revokeObjectURL(href);
+}
+
+/** @param {App} app @param {File} file */
+async function loadLayout(app, file) {
+    try {
+        if (file.size > MAX_LAYOUT_BYTES) throw new Error('it is larger than 4 MiB');
+        app.update({ layout: parseLayout(await file.text()), editing: -1 });
+    } catch (error) {
+        const { message } = /** @type {Error} */ (error);
+        app.tell(`Cannot load ${file.name}: ${message}. Choose a file that Save wrote.`);
+    }
+}
+
+/** @param {App} app */
+function layoutControls(app) {
+    const chooser = element('input', { type: 'file', accept: '.json', hidden: true });
+    chooser.onchange = async () => {
+        if (chooser.files?.length) await loadLayout(app, chooser.files[0]);
+        chooser.value = '';
+    };
+    return element(
+        'div',
+        'group',
+        button('Add strip', () => addStrip(app), 'Plot a metric of your own'),
+        button('Save', () => saveLayout(app), 'Save the layout to a file'),
+        button('Load', () => chooser.click(), 'Load a layout from a file'),
+        button(
+            'Reset',
+            () => app.update({ layout: null, editing: -1 }),
+            'Go back to the first layout',
+        ),
+        chooser,
+    );
+}
+
+/** Warnings are in sight, and hints fold away. @param {Recording[]} recordings */
+function notices(recordings) {
+    /** @param {(recording: Recording) => string[]} linesOf */
+    const gather = (linesOf) =>
+        recordings.flatMap((each) =>
+            linesOf(each).map((line) => (recordings.length > 1 ? `${each.name}: ${line}` : line)),
+        );
+    const lanes = (/** @type {Recording} */ { threads }) =>
+        threads.length > MAX_LANES
+            ? [
+                  `only the busiest ${MAX_LANES} of ${formatWhole(threads.length)} threads have a lane; all are in the totals`,
+              ]
+            : [];
+    const warnings = gather((each) => [...each.warnings, ...lanes(each)]);
+    const hints = gather((each) => each.hints);
+    const list = (/** @type {string[]} */ lines) =>
+        element('ul', {}, ...lines.map((line) => element('li', {}, line)));
+    const summary = element('summary', {}, formatCount(hints.length, 'hint'));
+    return {
+        warnings: warnings.length > 0 && element('div', 'warnings', list(warnings)),
+        hints: hints.length > 0 && element('details', 'hints', summary, list(hints)),
+    };
+}
+
+/** @param {App} app @returns {Part} */
+export function createHeader(app) {
+    const about = element('div', 'about');
+    const { warnings, hints } = notices(app.recordings);
+    const presets = menu(
+        'Arrangement',
+        Object.entries(PRESETS).map(([key, { title }]) => [key, title]),
+        app.state.preset,
+        (preset) => app.update({ preset, layout: null, editing: -1 }),
+    );
+    const bar = element(
+        'div',
+        'bar',
+        element('span', 'brand', 'sect'),
+        about,
+        hints,
+        app.recordings.length > 1 && presets,
+        layoutControls(app),
+        iconButton('theme', 'Light or dark (T)', () => switchTheme(app)),
+        iconButton('help', 'Mouse and keys (?)', showHelp),
+    );
+    const describe = memo((/** @type {number} */ chosen) => fill(about, ...subject(app, chosen)));
+    return {
+        node: element('header', {}, bar, warnings),
+        render() {
+            presets.value = app.state.preset;
+            describe(app.state.recording);
+        },
+    };
+}

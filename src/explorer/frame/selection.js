@@ -1,0 +1,96 @@
+/* Says what is selected, what it cost, and which command gives the same numbers. */
+import { element, fill, iconButton } from '../base/dom.js';
+import {
+    formatChange,
+    formatCount,
+    formatShare,
+    formatSpan,
+    shellWord,
+    US_PER_SECOND,
+} from '../base/format.js';
+import { comparedCosts } from '../model/costs.js';
+import { ownerFlags, ownerTitle } from '../model/owners.js';
+
+/** @import { App, Part, State } from '../model/state.js' */
+
+/** @param {App} app */
+function command({ recordings, state: { recording, compare, range, phase, owner } }) {
+    const chosen = recordings[recording];
+    const [from, to] = range?.map((us) => `${us / US_PER_SECOND}s`) ?? [];
+    const words = [
+        ...(compare
+            ? ['diff', recordings[0].name, recordings[recording || 1].name]
+            : ['report', chosen.name]),
+        ...(range ? ['--from', from, '--to', to] : []),
+        ...(phase ? ['--phase', phase] : []),
+        ...ownerFlags(chosen, owner),
+    ];
+    return `sect ${words.map(shellWord).join(' ')}`;
+}
+
+/** @param {App} app */
+function chips({ recordings, state, update }) {
+    const recording = recordings[state.recording];
+    /** @param {string} text @param {Partial<State>} cleared */
+    const chip = (text, cleared) =>
+        element(
+            'span',
+            { className: 'chip', title: text },
+            element('span', {}, text),
+            iconButton('remove', `Clear ${text}`, () => update(cleared)),
+        );
+    const list = [
+        state.range && chip(formatSpan(...state.range), { range: null }),
+        state.phase && chip(`phase ${state.phase}`, { phase: '', marker: null }),
+        state.owner && chip(ownerTitle(recording, state.owner), { owner: '' }),
+    ].filter(Boolean);
+    return list.length ? list : [element('b', {}, 'Whole run')];
+}
+
+/** @param {App} app */
+function totals({ recordings, state }) {
+    const { costs, other, sign } = comparedCosts(recordings, state);
+    const { formatCost, costIsTime, event } = costs.recording;
+    const total = element(
+        'data',
+        { className: 'total', value: String(costs.total) },
+        formatCost(costs.total),
+    );
+    const samples = element(
+        'data',
+        { className: 'samples', value: String(costs.samples) },
+        formatCount(costs.samples, 'sample'),
+    );
+    const unit = ` of ${costIsTime ? 'CPU time' : event}, `;
+    if (!other) return element('span', 'totals', total, unit, samples);
+    const before = sign > 0 ? other.total : costs.total;
+    const change = sign * (costs.total - other.total);
+    const relative = before ? ` (${formatChange(change / before, formatShare)})` : '';
+    return element(
+        'span',
+        'totals',
+        total,
+        unit,
+        samples,
+        `; ${formatChange(change, formatCost)}${relative} since ${recordings[0].name}`,
+    );
+}
+
+/** @param {App} app @returns {Part} */
+export function createSelection(app) {
+    const node = element('footer', { ariaLabel: 'Selection' });
+    let shown = '';
+    function render() {
+        const line = command(app);
+        if (shown === line + app.state.recording + app.state.owner) return;
+        shown = line + app.state.recording + app.state.owner;
+        fill(
+            node,
+            ...chips(app),
+            totals(app),
+            element('span', 'spacer'),
+            element('code', { title: 'The same, in a terminal' }, line),
+        );
+    }
+    return { node, render };
+}

@@ -1,0 +1,58 @@
+/* The kinds of layer. To add one, write its `plot` and give it a row here. */
+import { drawArea, drawLine, drawPoints, drawSegments, drawShades, metricKind } from './metric.js';
+import { plotFoundPhases, plotPhases } from './phases.js';
+import { plotSamples } from './samples.js';
+import { plotSections } from './sections.js';
+
+/** @import { Pen } from '../base/canvas.js' */
+/** @import { TipRow } from '../frame/tooltip.js' */
+/** @import { Layer } from '../model/layout.js' */
+/** @import { Recording } from '../model/recording.js' */
+/** @import { Range, State } from '../model/state.js' */
+
+/**
+ * @typedef {object} Scope What a layer is asked to show.
+ * @property {Layer} layer
+ * @property {Recording} recording
+ * @property {number[]} threads
+ * @property {Range} view
+ * @property {number} width In pixels.
+ * @property {(time: number) => number} x
+ *
+ * @typedef {object} Surface Where it draws. The origin is its top left; the strip's label is at x < 0.
+ * @property {Pen} pen
+ * @property {number} height
+ * @property {number} gutter The label's width.
+ * @property {(value: number) => number} y
+ * @property {string} phase The selected one.
+ * @property {number} picked The picked function, or -1 if it is not of this recording.
+ *
+ * @typedef {{time: number, y: number, height: number}} Point
+ *
+ * @typedef {object} Plot
+ * @property {{low: number, high: number, format: (value: number) => string}} [axis] Its values' extent.
+ * @property {number} [band] Pixels that it takes at the top, which other layers then leave alone.
+ * @property {boolean} [writesInGutter]
+ * @property {(surface: Surface) => void} draw
+ * @property {(point: Point) => TipRow[]} describe
+ * @property {(point: Point, state: State) => Partial<State> | undefined} [click]
+ * @property {(point: Point) => Range | undefined} [spanAt] What a double click selects.
+ *
+ * @typedef {object} LayerKind
+ * @property {string} title
+ * @property {(keyof Layer)[]} uses The settings that matter, beside the recording and the filter.
+ * @property {(scope: Scope) => Plot} plot Throws an ExpressionError for a wrong value.
+ */
+
+/** @type {Record<string, LayerKind>} */
+export const LAYER_KINDS = {
+    line: metricKind('Line', drawLine),
+    area: metricKind('Area', drawArea),
+    segments: metricKind('Segments', drawSegments),
+    points: metricKind('Points', drawPoints),
+    shades: metricKind('Shades', drawShades),
+    samples: { title: 'Samples', uses: ['owner', 'colour', 'axis', 'max'], plot: plotSamples },
+    phases: { title: 'Phases', uses: ['owner'], plot: plotPhases },
+    found: { title: 'Found phases', uses: [], plot: plotFoundPhases },
+    sections: { title: 'Heat map', uses: ['owner'], plot: plotSections },
+};

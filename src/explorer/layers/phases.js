@@ -1,0 +1,154 @@
+/* Layers of named spans: the program's own phases, and those found from its samples. */
+import { fillBox, nthColour, themed, tint, writeFitted } from '../base/canvas.js';
+import { formatDuration, formatSeconds, formatWhole } from '../base/format.js';
+import { instanceSpan, phasesUnder } from '../model/recording.js';
+
+/** @import { Pen } from '../base/canvas.js' */
+/** @import { Recording } from '../model/recording.js' */
+/** @import { Range, State } from '../model/state.js' */
+/** @import { Plot, Point, Scope } from './kinds.js' */
+
+const ROW = 19;
+const TOP = 3;
+const MAX_ROWS = 8;
+
+/** @param {number} phase */
+export function phaseColour(phase) {
+    return phase ? nthColour(phase - 1) : 'grey';
+}
+
+/** The pixels that the phases of some threads need. @param {Recording} recording @param {number[]} threads */
+export function phaseBand(recording, threads) {
+    let rows = 0;
+    for (const thread of threads)
+        for (let [i, end] = instanceSpan(recording, thread); i < end; i++)
+            rows = Math.max(rows, recording.phases[recording.instances.phase[i]].depth + 1);
+    return rows && TOP + ROW * Math.min(rows, MAX_ROWS);
+}
+
+/** Selects a phase and shows its marker, or undoes that. @param {Recording} recording @param {number} phase @param {State} state */
+export function togglingPhase({ phases }, phase, state) {
+    const { path, marker } = phases[phase];
+    return state.phase === path ? { phase: '', marker: null } : { phase: path, marker, picked: -1 };
+}
+
+/**
+ * @param {Pen} pen @param {{left: number, right: number, row: number}} box
+ * @param {string} name @param {string} colour @param {boolean} faded
+ */
+function drawSpan(pen, { left, right, row }, name, colour, faded) {
+    const width = right - left;
+    pen.fillStyle = tint(colour, faded ? 0.14 : Number(themed('fill')));
+    fillBox(pen, left, TOP + row * ROW, width > 3 ? width - 1 : Math.max(width, 1), ROW - 1);
+    pen.fillStyle = themed(faded ? 'muted' : 'text');
+    const start = Math.max(left, 0) + 5;
+    writeFitted(pen, name, start, TOP + (row + 0.5) * ROW, right - start - 4);
+}
+
+/** The instance at a point, or -1. @param {Scope} scope @param {Point} point */
+function instanceAt({ recording, threads, view, width }, { time, y }) {
+    const { start, length, phase } = recording.instances;
+    const row = Math.floor((y - TOP) / ROW);
+    let [nearest, reach] = [-1, (view[1] - view[0]) / width];
+    for (const thread of threads) {
+        for (let [i, end] = instanceSpan(recording, thread); i < end; i++) {
+            const distance = Math.max(start[i] - time, time - start[i] - length[i], 0);
+            if (distance <= reach && recording.phases[phase[i]].depth === row)
+                [nearest, reach] = [i, distance];
+        }
+    }
+    return nearest;
+}
+
+/** @param {Recording} recording @param {number} instance */
+function describeInstance({ instances, phases, files }, instance) {
+    const { path, count, drawn, wall, marker } = phases[instances.phase[instance]];
+    const place = marker && `${files[marker[0]].path.split('/').pop()}:${marker[1]}`;
+    const unlogged =
+        drawn < count ? ` ${formatWhole(count - drawn)} were too brief to be drawn.` : '';
+    return [
+        { colour: themed(phaseColour(instances.phase[instance])), label: path },
+        { label: 'this time', value: formatDuration(instances.length[instance]) },
+        ...(count > 1
+            ? [{ label: `all ${formatWhole(count)} times`, value: formatSeconds(wall) }]
+            : []),
+        ...(place ? [{ label: 'marker', value: place }] : []),
+        {
+            note: `Counted.${unlogged} Click to select the phase, or double-click for this time alone.`,
+        },
+    ];
+}
+
+/** @param {Scope} scope @returns {Plot} */
+export function plotPhases(scope) {
+    const { recording, threads, view, width, x } = scope;
+    const { start, length, phase } = recording.instances;
+    /** @template Result @param {(instance: number, state: State) => Result} use */
+    const atPoint =
+        (use) =>
+        (/** @type {Point} */ point, /** @type {any} */ state = null) => {
+            const instance = instanceAt(scope, point);
+            return instance < 0 ? undefined : use(instance, state);
+        };
+    return {
+        band: phaseBand(recording, threads),
+        draw(surface) {
+            const taken = phasesUnder(recording, surface.phase);
+            for (const thread of threads) {
+                let [drawnPhase, drawnTo] = [0, 0];
+                for (let [i, end] = instanceSpan(recording, thread); i < end; i++) {
+                    if (start[i] > view[1] || start[i] + length[i] < view[0]) continue;
+                    const left = Math.round(Math.max(x(start[i]), -4));
+                    const right = Math.round(Math.min(x(start[i] + length[i]), width + 4));
+                    const { name, depth: row } = recording.phases[phase[i]];
+                    if (row >= MAX_ROWS || (phase[i] === drawnPhase && right <= drawnTo)) continue;
+                    [drawnPhase, drawnTo] = [phase[i], right];
+                    drawSpan(
+                        surface.pen,
+                        { left, right, row },
+                        name,
+                        phaseColour(phase[i]),
+                        !taken[phase[i]],
+                    );
+                }
+            }
+        },
+        describe: (point) => atPoint((i) => describeInstance(recording, i))(point) ?? [],
+        click: atPoint((i, state) => togglingPhase(recording, phase[i], state)),
+        spanAt: atPoint((i) => /** @type {Range} */ ([start[i], start[i] + length[i] + 1])),
+    };
+}
+
+/** @param {Scope} scope @returns {Plot} */
+export function plotFoundPhases({ recording: { foundPhases }, width, x }) {
+    /** @param {Point} point */
+    const foundAt = ({ time }) => foundPhases.find(({ start, end }) => start <= time && time < end);
+    /** @param {Point} point @returns {Range | undefined} */
+    const spanAt = (point) => {
+        const found = foundAt(point);
+        return found && [found.start, found.end];
+    };
+    return {
+        band: TOP + ROW,
+        draw({ pen }) {
+            for (const { name, start, end, group } of foundPhases) {
+                const [left, right] = [Math.max(x(start), -4), Math.min(x(end), width + 4)].map(
+                    Math.round,
+                );
+                if (left <= right)
+                    drawSpan(pen, { left, right, row: 0 }, name, nthColour(group), false);
+            }
+        },
+        describe(point) {
+            const found = foundAt(point);
+            if (!found) return [];
+            return [
+                { colour: themed(nthColour(found.group)), label: found.name },
+                { label: 'lasts', value: formatDuration(found.end - found.start) },
+                { note: 'Found from changes in where the samples fall. Click to select its time.' },
+            ];
+        },
+        click: (point) => spanAt(point) && { range: spanAt(point) },
+        spanAt,
+    };
+}

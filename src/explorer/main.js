@@ -1,0 +1,108 @@
+/* Reads the page's recordings, builds its parts, and redraws them when the state changes. */
+import { forgetColours } from './base/canvas.js';
+import { element, fill } from './base/dom.js';
+import { createHeader } from './frame/header.js';
+import { followKeys } from './frame/keys.js';
+import { createSelection } from './frame/selection.js';
+import { createSplitter } from './frame/splitter.js';
+import { readAddress, writeAddress } from './model/address.js';
+import { readRecordings } from './model/recording.js';
+import { initialState } from './model/state.js';
+import { createPanels } from './panels/panels.js';
+import { createSource } from './panels/source.js';
+import { createEditor } from './timeline/editor.js';
+import { createTimeline } from './timeline/timeline.js';
+
+/** @import { Recording } from './model/recording.js' */
+/** @import { App } from './model/state.js' */
+
+/** Browsers refuse to change the address many times a second. */
+const ADDRESS_DELAY_MS = 150;
+const prefersDark = matchMedia('(prefers-color-scheme: dark)');
+
+/** @param {string} chosen */
+function applyTheme(chosen) {
+    const theme = chosen || (prefersDark.matches ? 'dark' : 'light');
+    if (document.documentElement.dataset.theme === theme) return;
+    document.documentElement.dataset.theme = theme;
+    forgetColours();
+}
+
+/** @param {string} message */
+function tell(message) {
+    document.querySelector('.toast')?.remove();
+    const node = element(
+        'p',
+        { className: 'toast', role: 'alert', onclick: () => node.remove() },
+        message,
+    );
+    node.onanimationend = () => node.remove();
+    document.body.append(node);
+}
+
+/** @param {App} app */
+function buildPage(app) {
+    const parts = [
+        createHeader,
+        createEditor,
+        createSelection,
+        createTimeline,
+        createPanels,
+        createSource,
+    ].map((create) => create(app));
+    const [header, editor, selection, timeline, panels, source] = parts.map(({ node }) => node);
+    const redraw = () => app.update({});
+    const lower = element(
+        'div',
+        'lower',
+        panels,
+        createSplitter(panels, 'width', redraw),
+        source,
+        editor,
+    );
+    const main = element('main', {}, timeline, createSplitter(timeline, 'height', redraw), lower);
+    fill(document.body, header, main, selection);
+    return parts;
+}
+
+/** @param {Recording[]} recordings */
+function start(recordings) {
+    const state = initialState(recordings);
+    let [frame, timer] = [0, 0];
+    /** @type {App} */
+    const app = { recordings, duration: state.view[1], state, update, tell };
+    const parts = buildPage(app);
+
+    function render() {
+        frame = 0;
+        applyTheme(app.state.theme);
+        for (const part of parts) part.render();
+    }
+
+    /** @type {App['update']} */
+    function update(changes) {
+        app.state = { ...app.state, ...changes };
+        frame ||= requestAnimationFrame(render);
+        clearTimeout(timer);
+        timer = setTimeout(
+            () => history.replaceState(null, '', writeAddress(recordings, app.state)),
+            ADDRESS_DELAY_MS,
+        );
+    }
+
+    document.title = `${recordings.map(({ name }) => name).join(' and ')} – sect`;
+    app.state = readAddress(recordings, location.hash, tell);
+    addEventListener('hashchange', () => update(readAddress(recordings, location.hash, tell)));
+    addEventListener('resize', () => update({}));
+    prefersDark.onchange = () => update({});
+    followKeys(app);
+    render();
+    requestAnimationFrame(() => setTimeout(() => performance.mark('first draw')));
+}
+
+applyTheme('');
+const texts = [...document.querySelectorAll('script.recording')].map((node) => node.textContent);
+readRecordings(texts).then(start, (error) => {
+    const message = `This page cannot be read (${error.message}). Write it again with sect view, or use a newer browser.`;
+    fill(document.body, element('p', { className: 'empty', role: 'alert' }, message));
+});

@@ -1,0 +1,130 @@
+/* What the timeline shows: strips of layers. It is plain data, in files and in the URL alike. */
+import { COLOURS } from '../base/canvas.js';
+import { LAYER_KINDS } from '../layers/kinds.js';
+import { OWNER_PATTERN } from './owners.js';
+
+/**
+ * @typedef {typeof NEW_LAYER} Layer
+ * @typedef {{name: string, height: number, layers: Layer[]}} Strip
+ */
+
+const FORMAT = 'sect-layout';
+const VERSION = 1;
+export const MAX_STRIPS = 1000;
+export const MAX_LAYERS = 100;
+export const LOWEST_STRIP = 20;
+export const HIGHEST_STRIP = 600;
+
+const NEW_LAYER = {
+    kind: 'line',
+    recording: 0,
+    owner: '',
+    value: 'cpu/wall',
+    filter: '',
+    colour: 'blue',
+    /** Layers that name the same axis have the same scale, in any strip. */
+    axis: '',
+    min: /** @type {number | null} */ (null),
+    max: /** @type {number | null} */ (null),
+};
+
+/** @param {Partial<Layer>} settings @returns {Layer} */
+export function makeLayer(settings) {
+    return { ...NEW_LAYER, ...settings };
+}
+
+/** @typedef {[test: (value: any) => boolean, expected: string]} Rule */
+
+/** @param {string[]} names @returns {Rule} */
+const oneOf = (names) => [(value) => names.includes(value), `one of ${names.join(', ')}`];
+/** @type {Rule} */
+const TEXT = [(value) => typeof value === 'string', 'text'];
+/** @type {Rule} */
+const BOUND = [(value) => value === null || Number.isFinite(value), 'a number'];
+/** @param {number} most @returns {Rule} */
+const listOf = (most) => [
+    (value) => Array.isArray(value) && value.length <= most,
+    `a list of at most ${most}`,
+];
+
+/** @type {Record<keyof Layer, Rule>} */
+const LAYER_RULES = {
+    kind: oneOf(Object.keys(LAYER_KINDS)),
+    recording: [(value) => Number.isInteger(value) && value >= 0, 'a number from 0'],
+    owner: [
+        (value) => typeof value === 'string' && OWNER_PATTERN.test(value),
+        'empty, or like thread#0, thread:NAME, process#0 or process:NAME',
+    ],
+    value: TEXT,
+    filter: TEXT,
+    colour: oneOf(COLOURS),
+    axis: TEXT,
+    min: BOUND,
+    max: BOUND,
+};
+
+/** @type {Record<keyof Strip, Rule>} */
+const STRIP_RULES = {
+    name: TEXT,
+    height: [
+        (value) => Number.isInteger(value) && value >= LOWEST_STRIP && value <= HIGHEST_STRIP,
+        `from ${LOWEST_STRIP} to ${HIGHEST_STRIP}`,
+    ],
+    layers: listOf(MAX_LAYERS),
+};
+
+/**
+ * Fields that the rules do not know are dropped, so later layouts still load.
+ * @template {object} Shape
+ * @param {any} given @param {Shape} defaults @param {Record<string, Rule>} rules @param {string} place
+ * @returns {Shape}
+ */
+function checked(given, defaults, rules, place) {
+    if (!given || typeof given !== 'object') throw new Error(`${place} must be an object`);
+    const entries = Object.entries(defaults).map(([key, fallback]) => {
+        const [test, expected] = rules[key];
+        const value = given[key] ?? fallback;
+        if (!test(value)) throw new Error(`in ${place}, '${key}' must be ${expected}`);
+        return [key, value];
+    });
+    return Object.fromEntries(entries);
+}
+
+/** Throws an Error that says what is wrong. @param {string} text @returns {Strip[]} */
+export function parseLayout(text) {
+    let file;
+    try {
+        file = JSON.parse(text.trim());
+    } catch {
+        throw new Error('it is not JSON');
+    }
+    if (file?.format !== FORMAT) throw new Error('it is not a layout of sect’s');
+    if (file.version !== VERSION)
+        throw new Error(`it has version ${file.version}, and this page reads ${VERSION}`);
+    const { strips } = checked(file, { strips: [] }, { strips: listOf(MAX_STRIPS) }, 'the layout');
+    return strips.map((given, i) => {
+        const place = `strip ${i + 1}`;
+        const strip = checked(given, { name: '', height: 56, layers: [] }, STRIP_RULES, place);
+        const layers = strip.layers.map((layer, j) =>
+            checked(layer, NEW_LAYER, LAYER_RULES, `layer ${j + 1} of ${place}`),
+        );
+        return { ...strip, layers };
+    });
+}
+
+/** Settings at their defaults are left out. @param {Strip[]} strips @param {number} [indent] */
+export function printLayout(strips, indent) {
+    /** @type {Record<string, unknown>} */
+    const defaults = { ...NEW_LAYER, kind: undefined };
+    const file = { format: FORMAT, version: VERSION, strips };
+    return JSON.stringify(
+        file,
+        (key, value) => (value === defaults[key] ? undefined : value),
+        indent,
+    );
+}
+
+/** @template Item @param {Item[]} list @param {number} from @param {number} to */
+export function moved(list, from, to) {
+    return list.toSpliced(from, 1).toSpliced(Math.max(to, 0), 0, list[from]);
+}

@@ -1,0 +1,152 @@
+/* Works out a metric for each slice of time, by the rules of 'sect timeline'. */
+import { formatBytes, formatNumber, US_PER_SECOND } from '../base/format.js';
+import { lowerBound, roundStep } from '../base/numbers.js';
+import { ExpressionError, parseExpression } from './expression.js';
+import { resolveOwner } from './owners.js';
+import { spanOf } from './recording.js';
+
+/** @import { Recording } from './recording.js' */
+/** @import { Range } from './state.js' */
+
+/**
+ * @typedef {{start: number, step: number, count: number}} Slices Each is whole cells.
+ * @typedef {{owner: string, value: string, filter: string}} Source
+ */
+
+/* The first two of a recording's counters. */
+const WALL = 0;
+const CPU = 1;
+/** A slice has a sum when the readings cover all but this part of its CPU time. */
+const TOLERATED_LACK = 0.02;
+
+/**
+ * At most about `most` slices of a round length, over the view.
+ * @param {Recording} recording @param {Range} view @param {number} most @returns {Slices}
+ */
+export function slicesFor({ interval, duration }, [from, to], most) {
+    const step = interval * roundStep(Math.max((to - from) / most / interval, 1));
+    const start = Math.floor(from / step) * step;
+    return { start, step, count: Math.max(Math.ceil((Math.min(to, duration) - start) / step), 0) };
+}
+
+/** @param {Recording} recording */
+export function namesOf({ counters }) {
+    return counters.map(({ name }) => name);
+}
+
+/**
+ * For each slice, the seconds in which any of some lives went on, and when the last of them ended.
+ * @param {{start: number, end: number}[]} lives @param {Slices} slices
+ */
+function cover(lives, { start, step, count }) {
+    const [wall, ends] = [new Float64Array(count), new Float64Array(count)];
+    let covered = start;
+    for (const life of lives.sort((a, b) => a.start - b.start)) {
+        let from = Math.max(life.start, covered);
+        for (let i = Math.floor((from - start) / step); i < count && from < life.end; i++) {
+            ends[i] = Math.min(life.end, start + (i + 1) * step);
+            wall[i] += (ends[i] - from) / US_PER_SECOND;
+            covered = from = ends[i];
+        }
+    }
+    return { wall, ends };
+}
+
+/** @param {Recording} recording @param {number} counter @param {number[]} threads @param {Slices} slices @returns {Float64Array} */
+function addUpCells(recording, counter, threads, slices) {
+    const { columns, interval } = recording;
+    const [values, cpu] = [columns[`counter${counter}`], columns[`counter${CPU}`]];
+    const [sums, lacking] = [new Float64Array(slices.count), new Float64Array(slices.count)];
+    const cellsPerSlice = slices.step / interval;
+    for (const thread of threads) {
+        const [begin, end] = spanOf(columns.threadCellEnd, thread);
+        const origin = begin - columns.threadFirstCell[thread] + slices.start / interval;
+        const stop = Math.min(end, origin + slices.count * cellsPerSlice);
+        for (let i = Math.max(begin, origin); i < stop; i++) {
+            const slice = ((i - origin) / cellsPerSlice) | 0;
+            if (Number.isNaN(values[i])) lacking[slice] += cpu[i];
+            else sums[slice] += values[i];
+        }
+    }
+    if (counter === CPU || !lacking.some(Boolean)) return sums;
+    const spent = addUpCells(recording, CPU, threads, slices);
+    return sums.map((sum, i) => (lacking[i] > TOLERATED_LACK * spent[i] ? NaN : sum));
+}
+
+/**
+ * A level at the end of each slice, added over the processes that were then alive.
+ * @param {Recording} recording @param {number[][]} histories @param {number[]} threads @param {Float64Array} ends
+ */
+function addUpLevels(recording, histories, threads, ends) {
+    const sums = new Float64Array(ends.length).fill(NaN);
+    const { settingTime, settingValue } = recording.columns;
+    const values = new Float64Array(settingValue.buffer);
+    const processes = new Set(threads.map((i) => recording.threads[i].process));
+    for (const [process, begin, end] of histories.filter(([each]) => processes.has(each))) {
+        for (let i = 0; i < ends.length && ends[i] <= recording.processes[process].end; i++) {
+            const last = lowerBound(settingTime, ends[i], begin, end) - 1;
+            if (last >= begin) sums[i] = (Number.isNaN(sums[i]) ? 0 : sums[i]) + values[last];
+        }
+    }
+    return sums;
+}
+
+/** @param {Recording} recording @param {Source} source */
+function compile(recording, { value, filter }) {
+    const names = namesOf(recording);
+    const metric = parseExpression(value, names, 'metric');
+    return { metric, condition: filter.trim() ? parseExpression(filter, names, 'filter') : null };
+}
+
+/**
+ * One value a slice, or NaN for a gap. Throws an ExpressionError.
+ * @param {Recording} recording @param {Source} source @param {Slices} slices
+ */
+export function measure(recording, source, slices) {
+    const { metric, condition } = compile(recording, source);
+    const { threads, processes } = resolveOwner(recording, source.owner);
+    const lives = processes.length
+        ? processes.map((i) => recording.processes[i])
+        : threads.map((i) => recording.threads[i]);
+    const { wall, ends } = cover(
+        source.owner ? lives : [{ start: 0, end: recording.duration }],
+        slices,
+    );
+    /** @type {Float64Array[]} */
+    const columns = [];
+    columns[WALL] = wall;
+    for (const name of [...metric.used, ...(condition?.used ?? [])]) {
+        const { histories } = recording.counters[name];
+        columns[name] ??= histories
+            ? addUpLevels(recording, histories, threads, ends)
+            : addUpCells(recording, name, threads, slices);
+    }
+    const isTaken = (/** @type {number} */ i) => !condition || condition.formula(columns, i) === 1;
+    return wall.map((lived, i) => (lived && isTaken(i) ? metric.formula(columns, i) : NaN));
+}
+
+/** What is wrong with the expressions, if anything. @param {Recording} recording @param {Source} source */
+export function problemWith(recording, source) {
+    try {
+        compile(recording, source);
+        return undefined;
+    } catch (error) {
+        if (!(error instanceof ExpressionError)) throw error;
+        return error.message;
+    }
+}
+
+/** How the numbers in some correct metrics were had. @param {Recording} recording @param {string[]} values */
+export function basisOf(recording, ...values) {
+    const used = values.flatMap((value) => [
+        ...parseExpression(value, namesOf(recording), 'metric').used,
+    ]);
+    const counters = used.map((name) => recording.counters[name]);
+    const basis = counters.some(({ sampled }) => sampled) ? 'Sampled' : 'Counted';
+    return counters.some(({ scaled }) => scaled) ? `${basis} and scaled up` : basis;
+}
+
+/** @param {string} value */
+export function formatterFor(value) {
+    return value.trim() === 'rss' ? formatBytes : formatNumber;
+}

@@ -1,0 +1,147 @@
+/* The layouts that a page offers. They are ordinary strips, which the user may go on to edit. */
+import { nthColour } from '../base/canvas.js';
+import { oncePer } from '../base/memo.js';
+import { indices } from '../base/numbers.js';
+import { phaseBand } from '../layers/phases.js';
+import { quoteName } from './expression.js';
+import { HIGHEST_STRIP, makeLayer, MAX_STRIPS } from './layout.js';
+import { instanceSpan, spanOf } from './recording.js';
+
+/** @import { Layer, Strip } from './layout.js' */
+/** @import { Recording } from './recording.js' */
+/** @import { State } from './state.js' */
+
+export const MAX_LANES = 256;
+/** More lanes than this go under the other strips. */
+const FEW_LANES = 6;
+const MAX_COUNTER_STRIPS = 16;
+
+/** @param {string} name @param {number} height @param {Partial<Layer>[]} layers @returns {Strip} */
+function strip(name, height, ...layers) {
+    return { name, height: Math.min(height, HIGHEST_STRIP), layers: layers.map(makeLayer) };
+}
+
+/** @param {number[]} span */
+const lengthOf = ([begin, end]) => end - begin;
+
+/** The first thread that has markers, or -1. @param {Recording} recording */
+function leadingThread(recording) {
+    return recording.threads.findIndex((_, i) => lengthOf(instanceSpan(recording, i)) > 0);
+}
+
+/** @param {Recording} recording */
+function phaseStrips(recording) {
+    const leader = leadingThread(recording);
+    if (leader < 0)
+        return recording.foundPhases.length ? [strip('Found phases', 26, { kind: 'found' })] : [];
+    const owner = `thread#${leader}`;
+    return [strip('Phases', phaseBand(recording, [leader]) + 4, { kind: 'phases', owner })];
+}
+
+/** The busiest threads, in their own order. @param {Recording} recording */
+function lanes(recording) {
+    const { threads, columns } = recording;
+    const samples = threads.map((_, i) => lengthOf(spanOf(columns.threadSampleEnd, i)));
+    const shown = indices(threads.length).sort((a, b) => samples[b] - samples[a]);
+    const leader = leadingThread(recording);
+    return shown
+        .slice(0, MAX_LANES)
+        .sort((a, b) => a - b)
+        .map((i) => {
+            const owner = `thread#${i}`;
+            const band = i === leader ? 0 : phaseBand(recording, [i]);
+            const lane = { kind: 'samples', owner, axis: recording.costIsTime ? '' : 'samples' };
+            return strip(
+                threads[i].name,
+                28 + band,
+                lane,
+                ...(band ? [{ kind: 'phases', owner }] : []),
+            );
+        });
+}
+
+/** Each is shown where the recording has what it `needs`. */
+const METRIC_STRIPS = [
+    { name: 'Memory', needs: ['rss'], value: 'rss', colour: 'green' },
+    { name: 'Page faults', needs: ['faults'], value: 'faults/wall', colour: 'red' },
+    {
+        name: 'Instructions a cycle',
+        needs: ['instructions', 'cycles'],
+        value: 'instructions/cycles',
+        colour: 'sky',
+    },
+];
+
+/** @param {Recording} recording */
+function metricStrips({ counters }) {
+    const names = counters.map(({ name }) => name);
+    const own = counters.filter((counter) => counter.own).slice(0, MAX_COUNTER_STRIPS);
+    return [
+        ...METRIC_STRIPS.filter(({ needs }) => needs.every((name) => names.includes(name))),
+        ...own.map(({ name }) => ({ name, value: quoteName(name), colour: 'pink' })),
+    ].map(({ name, value, colour }) =>
+        strip(name, 38, { kind: 'area', value, colour, axis: name }),
+    );
+}
+
+/** @param {Recording} recording @param {number} index */
+function stripsFor(recording, index) {
+    const threads = lanes(recording);
+    const cpu = { kind: 'area', axis: 'cores' };
+    const rows = Math.min(recording.sections.length + 1, 8);
+    return [
+        ...phaseStrips(recording),
+        strip('CPU', 54, cpu, { ...cpu, value: 'system/wall', colour: 'orange' }),
+        ...(threads.length <= FEW_LANES ? threads : []),
+        ...metricStrips(recording),
+        strip('Hot sections', 24 + 14 * rows, { kind: 'sections' }),
+        ...(threads.length > FEW_LANES ? threads : []),
+    ].map((each) => ({
+        ...each,
+        layers: each.layers.map((layer) => ({ ...layer, recording: index })),
+    }));
+}
+
+/** The strips of all recordings, with those of one name together. @param {Recording[]} recordings */
+function counterparts(recordings) {
+    /** @type {Map<string, Strip[]>} */
+    const groups = new Map();
+    for (const each of recordings.flatMap(stripsFor)) {
+        const { kind, owner } = each.layers[0];
+        const key = kind === 'samples' ? owner : `:${each.name}`;
+        groups.set(key, [...(groups.get(key) ?? []), each]);
+    }
+    return [...groups.values()];
+}
+
+/** Metrics become lines in one strip. @param {Strip[]} group */
+function overlay(group) {
+    if (group[0].layers[0].kind !== 'area') return group;
+    const lines = group.map(({ layers: [first] }) => ({
+        ...first,
+        kind: 'line',
+        colour: nthColour(first.recording),
+    }));
+    return [strip(group[0].name, 24 + 16 * lines.length, ...lines)];
+}
+
+/** @type {Record<string, {title: string, build: (recordings: Recording[]) => Strip[]}>} */
+export const PRESETS = {
+    beside: {
+        title: 'Side by side',
+        build: (all) => (all.length > 1 ? counterparts(all).flat() : stripsFor(all[0], 0)),
+    },
+    overlaid: { title: 'Overlaid', build: (all) => counterparts(all).flatMap(overlay) },
+    apart: { title: 'One after another', build: (all) => all.flatMap(stripsFor) },
+};
+
+const builtFor = oncePer((/** @type {Recording[]} */ recordings) =>
+    oncePer((/** @type {PRESETS[string]} */ preset) =>
+        preset.build(recordings).slice(0, MAX_STRIPS),
+    ),
+);
+
+/** @param {Recording[]} recordings @param {State} state */
+export function stripsOf(recordings, state) {
+    return state.layout ?? builtFor(recordings)(PRESETS[state.preset]);
+}

@@ -1,0 +1,166 @@
+/* A recording, as src/analysis/page describes it. Times are microseconds from its start. Costs are
+ * seconds of CPU time, or counts of the sampled event. */
+import { formatSeconds, formatWhole } from '../base/format.js';
+import { lowerBound } from '../base/numbers.js';
+import { makeTree } from './tree.js';
+import { unpack } from './unpack.js';
+
+/** @import { Range } from './state.js' */
+/** @import { Column } from './unpack.js' */
+
+/**
+ * @typedef {[file: number, line: number]} Line
+ *
+ * @typedef {object} Holder A thread or a process.
+ * @property {string} name
+ * @property {number} id
+ * @property {number} start
+ * @property {number} end
+ * @property {number} startup With `unsampled`, what was counted and has no samples.
+ * @property {number} unsampled
+ *
+ * @typedef {object} Phase
+ * @property {string} name
+ * @property {string} path
+ * @property {number} parent
+ * @property {number} depth
+ * @property {number} count
+ * @property {number} drawn How many of those instances have their times.
+ * @property {number} wall In seconds.
+ * @property {Line | null} marker
+ *
+ * @typedef {object} Counter
+ * @property {string} name
+ * @property {boolean} own It is the program's.
+ * @property {Line | null} [marker]
+ * @property {boolean} [sampled]
+ * @property {boolean} [scaled]
+ * @property {[process: number, begin: number, end: number][]} [histories] A level's settings.
+ *
+ * @typedef {object} Head
+ * @property {string} name
+ * @property {string} command
+ * @property {string} event
+ * @property {string} source
+ * @property {boolean} costIsTime
+ * @property {number} duration
+ * @property {number} interval The length of a cell of the counters.
+ * @property {string[]} warnings
+ * @property {string[]} hints
+ * @property {Holder[]} processes
+ * @property {(Holder & {process: number})[]} threads
+ * @property {Phase[]} phases Phase 0 is "(none)".
+ * @property {{name: string, start: number, end: number, group: number}[]} foundPhases
+ * @property {Counter[]} counters The names that metrics can use.
+ * @property {{name: string, module: string, start: string, size: number}[]} sections
+ * @property {{path: string, text?: string, absence?: string, changed?: boolean}[]} files File 0 is none.
+ *
+ * @typedef {ReturnType<typeof assemble>} Recording
+ */
+
+/* The first functions, and their nodes, are made up. */
+export const CUT_FUNCTION = 0;
+export const FIRST_REAL_FUNCTION = 3;
+export const STARTUP_NODE = 2;
+export const UNSAMPLED_NODE = 3;
+
+const KERNEL_KIND = 2;
+
+/** @param {Record<string, Column>} columns */
+function samplesOf(columns) {
+    const kinds = columns.sampleKind;
+    const costsByKind = [columns.eventCost, columns.userCost, columns.kernelCost];
+    const taken = new Uint32Array(costsByKind.length);
+    const cost = new Float32Array(kinds.length);
+    const inKernel = new Uint8Array(kinds.length);
+    for (let i = 0; i < kinds.length; i++) {
+        cost[i] = costsByKind[kinds[i]][taken[kinds[i]]++];
+        inKernel[i] = kinds[i] === KERNEL_KIND ? 1 : 0;
+    }
+    const { sampleTime: time, sampleSpot: spot, samplePhase: phase, sampleCount: count } = columns;
+    return { time, spot, phase, count, cost, inKernel };
+}
+
+/**
+ * Functions of different recordings have the same `shared` number when they have the same name
+ * and module. A program's own module matches whatever its file is called.
+ * @param {[string, string][]} list @param {Holder[]} processes @param {Map<string, number>} numbers
+ */
+function functionsOf(list, processes, numbers) {
+    const programs = new Set(processes.map(({ name }) => name));
+    return list.map(([name, module]) => {
+        const key = programs.has(module) ? name : `${name}\0${module}`;
+        if (!numbers.has(key)) numbers.set(key, numbers.size);
+        return { name, module, shared: numbers.get(key) ?? 0 };
+    });
+}
+
+/**
+ * @param {Head & {functions: [string, string][]}} described
+ * @param {Record<string, Column>} columns
+ * @param {Map<string, number>} sharedNumbers
+ */
+function assemble({ functions, ...head }, columns, sharedNumbers) {
+    const spotLine = new Uint32Array(columns.spotLine);
+    return {
+        ...head,
+        columns,
+        functions: functionsOf(functions, head.processes, sharedNumbers),
+        /** Stacks of functions. */
+        calls: makeTree(columns.callParent, columns.callFunction),
+        /** Stacks of places. */
+        lines: makeTree(columns.lineParent, columns.linePlace),
+        places: {
+            function: columns.placeFunction,
+            file: columns.placeFile,
+            line: columns.placeLine,
+        },
+        /** Where a sample fell. Sections count from 1, and 0 is none. */
+        spots: {
+            line: spotLine,
+            call: spotLine.map((node) => columns.lineCall[node]),
+            section: columns.spotSection,
+        },
+        /** By thread, and then by time. */
+        samples: samplesOf(columns),
+        /** By thread, then phase, then time. */
+        instances: {
+            start: columns.instanceStart,
+            length: columns.instanceLength,
+            phase: columns.instancePhase,
+        },
+        formatCost: head.costIsTime ? formatSeconds : formatWhole,
+    };
+}
+
+/** @param {string[]} texts */
+export async function readRecordings(texts) {
+    const sharedNumbers = new Map();
+    const parts = await Promise.all(texts.map(unpack));
+    return parts.map(({ head, columns }) => assemble(head, columns, sharedNumbers));
+}
+
+/** Where one group lies in columns that hold one after another. @param {Column} ends @param {number} group */
+export function spanOf(ends, group) {
+    return [group ? ends[group - 1] : 0, ends[group]];
+}
+
+/** A thread's samples in a range of time. @param {Recording} recording @param {number} thread @param {Range} range */
+export function sampleSpan({ samples, columns }, thread, range) {
+    const [begin, end] = spanOf(columns.threadSampleEnd, thread);
+    return range.map((time) => lowerBound(samples.time, time, begin, end));
+}
+
+/** @param {Recording} recording @param {number} thread */
+export function instanceSpan({ columns }, thread) {
+    return spanOf(columns.threadInstanceEnd, thread);
+}
+
+/** Flags a phase and those under it; for '', all of them. @param {Recording} recording @param {string} path */
+export function phasesUnder({ phases }, path) {
+    const flags = new Uint8Array(phases.length);
+    phases.forEach((phase, i) => {
+        flags[i] = !path || phase.path === path || (phase.parent && flags[phase.parent]) ? 1 : 0;
+    });
+    return flags;
+}

@@ -1,0 +1,61 @@
+/* Reads what src/analysis/page/columns.c printed. */
+
+/** @typedef {Uint32Array | Float32Array | Float64Array} Column */
+
+/** @param {string} text */
+function fromBase64(text) {
+    const raw = atob(text);
+    const bytes = new Uint8Array(raw.length);
+    for (let i = 0; i < raw.length; i++) bytes[i] = raw.charCodeAt(i);
+    return bytes;
+}
+
+/**
+ * Fills `values`, and gives the place after them.
+ * @param {Uint8Array} bytes @param {number} at @param {Float64Array | Uint32Array} values
+ */
+function readNumbers(bytes, at, values) {
+    for (let i = 0; i < values.length; i++) {
+        let byte = bytes[at++];
+        let value = byte & 127;
+        for (let weight = 128; byte > 127; weight *= 128) {
+            byte = bytes[at++];
+            value += (byte & 127) * weight;
+        }
+        values[i] = value;
+    }
+    return at;
+}
+
+/** @param {Float64Array} values */
+function undoSteps(values) {
+    for (let i = 0, sum = 0; i < values.length; i++) {
+        const half = Math.floor(values[i] / 2);
+        values[i] = sum += half * 2 === values[i] ? half : -half - 1;
+    }
+    return values;
+}
+
+/** @param {Uint32Array} bits */
+function undoChanges(bits) {
+    for (let i = 1; i < bits.length; i++) bits[i] ^= bits[i - 1];
+    return new Float32Array(bits.buffer);
+}
+
+/** @param {string} text @returns {Promise<{head: any, columns: Record<string, Column>}>} */
+export async function unpack(text) {
+    const stream = new Blob([fromBase64(text)]).stream();
+    const inflated = new Response(stream.pipeThrough(new DecompressionStream('deflate')));
+    const bytes = new Uint8Array(await inflated.arrayBuffer());
+    let at = bytes.indexOf(0) + 1;
+    const head = JSON.parse(new TextDecoder().decode(bytes.subarray(0, at - 1)));
+    /** @type {Record<string, Column>} */
+    const columns = {};
+    for (const [name, packing, count] of head.columns) {
+        const values = packing === 'step' ? new Float64Array(count) : new Uint32Array(count);
+        at = readNumbers(bytes, at, values);
+        if (values instanceof Float64Array) columns[name] = undoSteps(values);
+        else columns[name] = packing === 'real' ? undoChanges(values) : values;
+    }
+    return { head, columns };
+}

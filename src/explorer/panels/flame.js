@@ -1,0 +1,231 @@
+/* The flame graph. When two recordings are compared, its colours show the change. */
+import { fillBox, nthColour, penFor, themed, tint, writeFitted } from '../base/canvas.js';
+import { button, element, fill, pointIn, swatch } from '../base/dom.js';
+import { formatChange, formatShare } from '../base/format.js';
+import { memo, oncePer } from '../base/memo.js';
+import { hideTip, showTip } from '../frame/tooltip.js';
+import { comparedCosts } from '../model/costs.js';
+import { costUnder, layOutFlame, pathTo } from '../model/flame.js';
+import { FIRST_REAL_FUNCTION } from '../model/recording.js';
+import { functionsFound } from '../model/search.js';
+import { sumBy } from '../model/tree.js';
+
+/** @import { Pen } from '../base/canvas.js' */
+/** @import { TipRow } from '../frame/tooltip.js' */
+/** @import { Costs } from '../model/costs.js' */
+/** @import { Box } from '../model/flame.js' */
+/** @import { Recording } from '../model/recording.js' */
+/** @import { App, Part, State } from '../model/state.js' */
+/** @typedef {ReturnType<typeof comparedCosts> & ReturnType<typeof layOutFlame>} Graph */
+
+const ROW = 19;
+const MARGIN = 8;
+const MODULES_IN_KEY = 5;
+/** A box that grew or shrank by this part of its larger cost has the strongest colour. */
+const FULL_CHANGE = 0.5;
+
+/** Modules by their cost in the whole run, but the program's own has the first colour. */
+const moduleColours = oncePer((/** @type {Recording} */ recording) => {
+    const { functions, processes, samples, spots, calls } = recording;
+    const bySpot = sumBy(samples.cost, samples.spot, spots.call.length);
+    const self = sumBy(sumBy(bySpot, spots.call, calls.key.length), calls.key, functions.length);
+    const costs = new Map();
+    for (let id = FIRST_REAL_FUNCTION; id < functions.length; id++)
+        costs.set(functions[id].module, (costs.get(functions[id].module) ?? 0) + self[id]);
+    if (costs.has(processes[0].name)) costs.set(processes[0].name, Infinity);
+    const modules = [...costs].sort((a, b) => b[1] - a[1]);
+    return new Map(modules.map(([module], i) => [module, nthColour(i)]));
+});
+
+/** Later less earlier, and the half-width of its 95% interval. @param {Graph} graph @param {Box} box */
+function changeOf({ costs, other, sign }, box) {
+    const variance = [costs, other ?? costs].reduce(
+        (sum, { total, samples }, side) => sum + (samples && (box.costs[side] * total) / samples),
+        0,
+    );
+    return { change: sign * (box.costs[0] - box.costs[1]), error: 1.96 * Math.sqrt(variance) };
+}
+
+/** @param {Graph} graph @param {Box} box */
+function colourOf(graph, box) {
+    const { recording } = graph.costs;
+    const strength = Number(themed('fill'));
+    if (graph.other) {
+        const { change, error } = changeOf(graph, box);
+        if (Math.abs(change) <= error) return tint('grey', 0.25);
+        const level = Math.min(Math.abs(change) / Math.max(...box.costs) / FULL_CHANGE, 1);
+        return tint(change > 0 ? 'red' : 'blue', 0.2 + level * strength);
+    }
+    if (box.id < FIRST_REAL_FUNCTION) return tint('grey', 0.3);
+    const colour = moduleColours(recording).get(recording.functions[box.id].module) ?? 'grey';
+    return tint(colour, strength - 0.04 * (box.id % 4));
+}
+
+/** @param {Graph} graph @param {Box} box */
+function nameOf({ costs }, box) {
+    return box.id < 0 ? 'all' : costs.recording.functions[box.id].name;
+}
+
+/** @param {Pen} pen @param {Graph} graph @param {State} state @param {{width: number, top: number, bottom: number}} sight */
+function drawBoxes(pen, graph, state, { width, top, bottom }) {
+    const found = functionsFound(graph.costs.recording, state.search);
+    for (const box of graph.boxes) {
+        const y = box.depth * ROW;
+        if (y + ROW < top || y > bottom) continue;
+        const left = Math.round(box.left * width);
+        const room = Math.round((box.left + box.width) * width) - left;
+        const faded = found ? !found[box.id] : box.depth < graph.zoomDepth;
+        pen.fillStyle = faded ? tint('grey', 0.14) : colourOf(graph, box);
+        fillBox(pen, left, y, Math.max(room - 1, 1), ROW - 1);
+        pen.fillStyle = pen.strokeStyle = themed(faded ? 'muted' : 'text');
+        writeFitted(pen, nameOf(graph, box), left + 5, y + ROW / 2, room - 9);
+        if (box.id >= 0 && box.id === state.picked)
+            pen.strokeRect(left + 0.5, y + 0.5, Math.max(room - 2, 0), ROW - 2);
+    }
+}
+
+/** @param {Graph} graph @param {Box} box @returns {TipRow[]} */
+function describeBox(graph, box) {
+    const { costs, other, sign } = graph;
+    const { formatCost, functions } = costs.recording;
+    const rows = [costs, other ?? costs].slice(0, box.costs.length).map((side, i) => ({
+        label: other ? side.recording.name : 'in this stack',
+        value: `${formatCost(box.costs[i])} (${formatShare(box.costs[i] / (side.total || 1))})`,
+    }));
+    if (other) {
+        const { change, error } = changeOf(graph, box);
+        if (sign > 0) rows.reverse();
+        rows.push({
+            label: 'change',
+            value: `${formatChange(change, formatCost)} ± ${formatCost(error)}`,
+        });
+    } else if (box.id > 0) {
+        rows.push({
+            label: 'self, in all stacks',
+            value: formatCost(costs.byFunction.self[box.id]),
+        });
+    }
+    if (box.id >= FIRST_REAL_FUNCTION)
+        rows.push({ label: 'module', value: functions[box.id].module });
+    const isCounted = box.id > 0 && box.id < FIRST_REAL_FUNCTION;
+    return [
+        ...rows,
+        {
+            note: isCounted
+                ? 'Counted, with no samples.'
+                : 'Sampled. Click for the source, double-click to zoom.',
+        },
+    ];
+}
+
+/** The line under the graph: what the colours mean, and what a search found. @param {App} app @param {Graph} graph */
+function captionOf({ state, update }, { costs, other, zoomDepth }) {
+    const { recording, total } = costs;
+    const keys = other
+        ? [
+              ['slower', 'red'],
+              ['faster', 'blue'],
+              ['within sampling noise', 'grey'],
+          ]
+        : [...moduleColours(recording)].slice(0, MODULES_IN_KEY);
+    const found = functionsFound(recording, state.search);
+    const matched = found && costUnder(costs, found);
+    return [
+        ...keys.map(([text, colour]) =>
+            element('span', 'key', swatch(tint(colour, Number(themed('fill')))), text),
+        ),
+        other && element('span', {}, `Widths are those of ${recording.name}`),
+        element('span', 'spacer'),
+        matched !== null &&
+            element(
+                'data',
+                { className: 'matched', value: String(matched) },
+                `Found in ${recording.formatCost(matched)} (${formatShare(matched / (total || 1))})`,
+            ),
+        zoomDepth > 0 && button('Zoom out', () => update({ zoom: [] })),
+    ];
+}
+
+/** @param {App} app @returns {Part} */
+export function createFlame(app) {
+    const canvas = element('canvas', { role: 'img', ariaLabel: 'Flame graph' });
+    const sheet = element('div', {}, canvas);
+    const scroller = element('div', { className: 'flame', onscroll: () => app.update({}) }, sheet);
+    const caption = element('div', 'caption');
+    const width = () => Math.max(scroller.clientWidth - 2 * MARGIN, 1);
+
+    const layOut = memo(
+        /** @param {Costs} costs @param {Costs | undefined} other @param {number} sign @param {boolean} inverted @param {number[]} zoom @param {number} pixels */
+        (costs, other, sign, inverted, zoom, pixels) => {
+            const made = layOutFlame(other ? [costs, other] : [costs], inverted, zoom, 1 / pixels);
+            const deepest = made.boxes.reduce((most, { depth }) => Math.max(most, depth), 0);
+            sheet.style.height = `${(deepest + 1) * ROW + 2 * MARGIN}px`;
+            return { costs, other, sign, ...made };
+        },
+    );
+    function graph() {
+        const { costs, other, sign } = comparedCosts(app.recordings, app.state);
+        return layOut(costs, other, sign, app.state.inverted, app.state.zoom, width());
+    }
+
+    /** @param {(box: Box, event: MouseEvent) => void} onBox @param {() => void} onNothing */
+    const handler = (onBox, onNothing) => (/** @type {MouseEvent} */ event) => {
+        const { x, y } = pointIn(event, sheet);
+        const [along, depth] = [(x - MARGIN) / width(), Math.floor((y - MARGIN) / ROW)];
+        const box = graph().boxes.find(
+            (each) => each.depth === depth && along >= each.left && along < each.left + each.width,
+        );
+        return box ? onBox(box, event) : onNothing();
+    };
+    canvas.onpointermove = handler(
+        (box, event) => showTip(event, nameOf(graph(), box), describeBox(graph(), box)),
+        hideTip,
+    );
+    canvas.onpointerleave = hideTip;
+    canvas.onclick = handler(
+        (box) => app.update({ picked: box.id, marker: null }),
+        () => app.update({ picked: -1 }),
+    );
+    canvas.ondblclick = handler(
+        (box) => app.update({ zoom: pathTo(box) }),
+        () => app.update({ zoom: [] }),
+    );
+
+    const paint = memo(
+        (
+            /** @type {Graph} */ shown,
+            /** @type {number} */ top,
+            /** @type {number} */ height,
+            /** @type {unknown[]} */ ..._others
+        ) => {
+            const pen = penFor(canvas, width() + 2 * MARGIN, height);
+            pen.translate(MARGIN, MARGIN - top);
+            if (shown.costs.total > 0)
+                drawBoxes(pen, shown, app.state, {
+                    width: width(),
+                    top: top - MARGIN,
+                    bottom: top + height,
+                });
+            fill(
+                caption,
+                ...(shown.costs.total > 0
+                    ? captionOf(app, shown)
+                    : ['The selection holds no samples.']),
+            );
+        },
+    );
+    return {
+        node: element('div', 'column', scroller, caption),
+        render() {
+            const { picked, search } = app.state;
+            paint(
+                graph(),
+                scroller.scrollTop,
+                scroller.clientHeight,
+                picked,
+                search,
+                document.documentElement.dataset.theme,
+            );
+        },
+    };
+}

@@ -1,0 +1,69 @@
+/* The panels under the timeline. To add one, write its `create` and give it a row here. */
+import { checkbox, element, field, fill } from '../base/dom.js';
+import { memo, oncePer } from '../base/memo.js';
+import { createFlame } from './flame.js';
+import { createFunctions } from './functions.js';
+import { createPhases } from './phases.js';
+import { createScatter } from './scatter.js';
+
+/** @import { App, Part } from '../model/state.js' */
+
+/**
+ * @typedef {object} Panel
+ * @property {string} title
+ * @property {(app: App) => Part} create Called when it is first shown.
+ * @property {('search' | 'inverted' | 'compare')[]} uses The shared controls that it heeds.
+ */
+
+/** @type {Record<string, Panel>} */
+export const PANELS = {
+    flame: { title: 'Flame graph', create: createFlame, uses: ['search', 'inverted', 'compare'] },
+    functions: { title: 'Functions', create: createFunctions, uses: ['search', 'compare'] },
+    phases: { title: 'Phases', create: createPhases, uses: [] },
+    scatter: { title: 'Scatter plot', create: createScatter, uses: [] },
+};
+
+/** @param {App} app @returns {Part} */
+export function createPanels(app) {
+    const tabs = Object.entries(PANELS).map(([panel, { title }]) =>
+        element(
+            'button',
+            { role: 'tab', value: panel, onclick: () => app.update({ panel }) },
+            title,
+        ),
+    );
+    const search = field('Search', '', (text) => app.update({ search: text }));
+    Object.assign(search, { type: 'search', placeholder: 'Search functions  /' });
+    const inverted = checkbox('Invert', (on) => app.update({ inverted: on, zoom: [] }));
+    const compare = checkbox('Compare', (on) => app.update({ compare: on }));
+    const tabList = element('div', { className: 'tabs', role: 'tablist' }, ...tabs);
+    const bar = element(
+        'div',
+        'bar',
+        tabList,
+        element('span', 'spacer'),
+        compare.node,
+        inverted.node,
+        search,
+    );
+    const body = element('div', { className: 'body', role: 'tabpanel' });
+
+    const partOf = oncePer((/** @type {Panel} */ panel) => panel.create(app));
+    const open = memo((/** @type {string} */ key) => {
+        const { uses } = PANELS[key];
+        for (const tab of tabs) tab.ariaSelected = String(tab.value === key);
+        search.hidden = !uses.includes('search');
+        inverted.node.hidden = !uses.includes('inverted');
+        compare.node.hidden = !uses.includes('compare') || app.recordings.length < 2;
+        fill(body, partOf(PANELS[key]).node);
+    });
+    function render() {
+        const { state } = app;
+        open(state.panel);
+        if (search.value !== state.search) search.value = state.search;
+        inverted.box.checked = state.inverted;
+        compare.box.checked = state.compare;
+        partOf(PANELS[state.panel]).render();
+    }
+    return { node: element('section', 'panels', bar, body), render };
+}

@@ -1,0 +1,72 @@
+/* The upper half of the page: the ruler, the strips, and the selected range over them. */
+import { element, fill } from '../base/dom.js';
+import { formatDuration } from '../base/format.js';
+import { memo } from '../base/memo.js';
+import { clamp } from '../base/numbers.js';
+import { stripsOf } from '../model/presets.js';
+import { GUTTER, makeScene } from './plots.js';
+import { followPointer } from './pointer.js';
+import { createRuler } from './ruler.js';
+import { createStrip } from './strip.js';
+
+/** @import { Strip } from '../model/layout.js' */
+/** @import { App, Part, Range } from '../model/state.js' */
+/** @import { Scene } from './plots.js' */
+
+/** @param {HTMLElement} node @param {Scene} scene @param {Range | null} range */
+function placeRange(node, scene, range) {
+    node.hidden = !range;
+    if (!range) return;
+    const [left, right] = range.map((time) => clamp(scene.x(time), -2, scene.width + 2));
+    Object.assign(node.style, { left: `${left}px`, width: `${right - left}px` });
+    fill(node, right > left && element('span', {}, formatDuration(range[1] - range[0])));
+}
+
+/** @param {App} app @returns {Part} */
+export function createTimeline(app) {
+    const ruler = createRuler(app);
+    const list = element('div', { className: 'strips', onscroll: () => app.update({}) });
+    const range = element('div', 'range');
+    const cursor = element('div', { className: 'cursor', hidden: true });
+    const overlay = element('div', 'overlay', range, cursor);
+    const node = element(
+        'section',
+        { className: 'timeline', ariaLabel: 'Timeline' },
+        ruler.node,
+        list,
+        overlay,
+    );
+    node.style.setProperty('--gutter', `${GUTTER}px`);
+
+    const strips = () => stripsOf(app.recordings, app.state);
+    const sceneFor = memo(makeScene);
+    const rowsFor = memo((/** @type {Strip[]} */ shown) => {
+        const made = shown.map((strip, index) => createStrip(app, strip, index));
+        const { scrollTop } = list;
+        fill(list, ...made.map((row) => row.node));
+        list.scrollTop = scrollTop;
+        return made;
+    });
+    const rows = () => rowsFor(strips());
+    const scene = () =>
+        sceneFor(app.recordings, strips(), app.state.view, Math.max(list.clientWidth - GUTTER, 1));
+    const reveal = memo((/** @type {number} */ index) =>
+        rows()[index]?.node.scrollIntoView({ block: 'nearest' }),
+    );
+    followPointer(app, { node: list, cursor, scene, rows });
+
+    function render() {
+        const [shown, current] = [rows(), scene()];
+        reveal(app.state.editing);
+        const { scrollTop, clientHeight } = list;
+        let top = -scrollTop;
+        for (const row of shown) {
+            if (top + row.strip.height > 0 && top < clientHeight) row.render(current);
+            top += row.strip.height + 1;
+        }
+        ruler.render(current);
+        overlay.style.width = `${current.width}px`;
+        placeRange(range, current, app.state.range);
+    }
+    return { node, render };
+}

@@ -1,0 +1,6 @@
+/* node tests/explorer/all.js ['explorer/PATTERN']: one process, so that one browser serves all. */
+import './metrics.js';
+import './selection.js';
+import './flame.js';
+import './layout.js';
+import './safety.js';
