@@ -24,30 +24,19 @@ __attribute__((constructor)) static void tabulate_leads(void)
     }
 }
 
-decoded_block *executions_new_block(trace_reader *reader)
-{
-    enum { BLOCKS_AT_ONCE = 255 };
-    if (!reader->spare_block_count) {
-        void *room = arena_allocate(&reader->hot_memory, BLOCKS_AT_ONCE + 1, sizeof(decoded_block));
-        reader->spare_blocks = (decoded_block *)roundup((uintptr_t)room, _Alignof(decoded_block));
-        reader->spare_block_count = BLOCKS_AT_ONCE;
-    }
-    reader->spare_block_count--;
-    return reader->spare_blocks++;
-}
-
 void executions_find_miss(trace_reader *reader, uint64_t after)
 {
     decoder *misses = &reader->streams[STREAM_MISSES].rest;
     reader->next_miss = bytes_left(*misses) ? after + decode_number(misses) : UINT64_MAX;
 }
 
-static decoded_block *take_miss(trace_reader *reader, const decoded_block *previous)
+static uint32_t take_miss(trace_reader *reader, uint32_t previous)
 {
     decoder *misses = &reader->streams[STREAM_MISSES].rest;
-    uint64_t index = previous->index + (uint64_t)unzigzag(decode_number(misses));
+    uint64_t index =
+        (previous == NO_BLOCK ? 0 : previous) + (uint64_t)unzigzag(decode_number(misses));
     executions_find_miss(reader, reader->next_miss + 1);
-    return index < reader->blocks.count && !misses->failed ? reader->blocks.items[index] : NULL;
+    return index < reader->blocks.count && !misses->failed ? (uint32_t)index : NO_BLOCK;
 }
 
 /* Gives the sum of their counts, or 0 at damage. */
@@ -58,19 +47,22 @@ static uint64_t choose_blocks(trace_reader *reader, size_t limit)
     const uint8_t *picks = reader->streams[STREAM_PICKS].bytes;
     uint64_t position = reader->position, next_miss = reader->next_miss, counts = 0;
     uint16_t *move = reader->frame_moves;
-    decoded_block *block = reader->previous;
+    uint32_t index = reader->previous;
+    decoded_block *blocks = reader->decoded.items,
+                  before_first = {.successors = {NO_BLOCK, NO_BLOCK}};
+    decoded_block *block = index == NO_BLOCK ? &before_first : &blocks[index];
     size_t count = 0;
     for (; count < limit && !(counts & too_many); count++, position++) {
-        decoded_block **successor = &block->successors[picks[position / 8] >> position % 8 & 1];
+        uint32_t *successor = &block->successors[picks[position / 8] >> position % 8 & 1];
         if (__builtin_expect(position == next_miss, false)) {
-            *successor = take_miss(reader, block);
+            *successor = take_miss(reader, index);
             next_miss = reader->next_miss;
         }
-        reader->sequence[count] = block = *successor;
-        if (!block)
+        reader->sequence[count] = index = *successor;
+        if (index == NO_BLOCK)
             return 0;
+        block = &blocks[index];
         __builtin_prefetch(block->bases);
-        __builtin_prefetch(block->rules + RULE_GROUP - 1);
         counts += block->counts;
         *move = (uint16_t)count;
         move += block->moves_frames;
@@ -78,7 +70,7 @@ static uint64_t choose_blocks(trace_reader *reader, size_t limit)
     *move = UINT16_MAX;
     reader->next_frame_move = reader->frame_moves;
     reader->position = position;
-    reader->previous = block;
+    reader->previous = index;
     reader->event.batch.count = count;
     return counts;
 }
@@ -105,31 +97,27 @@ static void work_out_addresses(trace_reader *reader, size_t count)
 {
     const uint64_t *difference = reader->differences;
     uint64_t *address = reader->addresses, stack_pointer = reader->running->stack_pointer;
+    const decoded_block *blocks = reader->decoded.items;
+    const trace_block **descriptions = reader->blocks.items;
     for (size_t i = 0; i < count; i++) {
-        const decoded_block block = *reader->sequence[i];
-        size_t address_count = block.counts & COUNT_MASK;
-        size_t value_count = block.counts >> COUNT_BITS & COUNT_MASK;
-        uint64_t *bases = block.bases, *values = bases + BASE_FIRST_VALUE;
-        reader->executions[i] = (trace_execution){block.block, stack_pointer};
+        const decoded_block *block = &blocks[reader->sequence[i]];
+        uint64_t *bases = block->bases, counts = block->counts;
+        reader->executions[i] = (trace_execution){descriptions[reader->sequence[i]], stack_pointer};
         bases[BASE_STACK_POINTER] = stack_pointer;
-#pragma GCC unroll 2
-        for (size_t j = 0; j < VALUE_GROUP; j++)
-            values[j] += difference[j] & -(uint64_t)(j < value_count);
-        for (size_t j = VALUE_GROUP; j < value_count; j++)
-            values[j] += difference[j];
-        difference += value_count;
+        uint64_t *value = bases + BASE_FIRST_VALUE;
+        for (const uint64_t *end = value + (counts >> COUNT_BITS & COUNT_MASK); value < end;)
+            *value++ += *difference++;
 
-        size_t done = 0;
-        do {
-#pragma GCC unroll 4
-            for (size_t j = done; j < done + RULE_GROUP; j++)
-                address[j] = bases[block.rules[j].base] + (uint64_t)block.rules[j].offset;
-            done += RULE_GROUP;
-        } while (done < address_count);
-        address += address_count;
-        if (__builtin_expect(block.stack_pointer.base != BASE_STACK_POINTER, false))
-            stack_pointer = bases[block.stack_pointer.base];
-        stack_pointer += (uint64_t)block.stack_pointer.offset;
+        const address_rule *rules = (const void *)bases;
+        uint64_t *end = address + (counts & COUNT_MASK);
+        for (; address < end; address += RULE_GROUP, rules -= RULE_GROUP)
+#pragma GCC unroll 2
+            for (int j = 0; j < RULE_GROUP; j++)
+                address[j] = bases[rules[-1 - j].base] + (uint64_t)rules[-1 - j].offset;
+        address = end;
+        if (__builtin_expect(block->stack_base != BASE_STACK_POINTER, false))
+            stack_pointer = bases[block->stack_base];
+        stack_pointer += (uint64_t)block->stack_offset;
     }
     reader->executions[count].stack_pointer = reader->running->stack_pointer = stack_pointer;
 }

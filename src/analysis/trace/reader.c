@@ -17,7 +17,7 @@ trace_reader *trace_reader_open(const trace *whole, size_t process)
     reader->unpacker = ZSTD_createDCtx();
     reader->next_chunk = reader->file->chunks_start;
     reader->next_record = UINT64_MAX;
-    reader->previous = executions_new_block(reader);
+    reader->previous = NO_BLOCK;
     return reader;
 }
 
@@ -34,6 +34,7 @@ void trace_reader_close(trace_reader *reader)
     array_each(thread, &reader->threads)
         free((*thread)->thread.stack.frames);
     array_free(&reader->blocks);
+    array_free(&reader->decoded);
     array_free(&reader->modules);
     array_free(&reader->threads);
     array_free(&reader->sites);
@@ -159,7 +160,7 @@ const char *trace_reader_damage(const trace_reader *reader)
 
 const trace_block *trace_block_at(const trace_reader *reader, size_t index)
 {
-    return index < reader->blocks.count ? reader->blocks.items[index]->block : NULL;
+    return index < reader->blocks.count ? reader->blocks.items[index] : NULL;
 }
 
 const trace_thread *trace_thread_at(const trace_reader *reader, size_t index)

@@ -11,22 +11,22 @@
 enum {
     BATCH_EXECUTIONS = 256,
     BATCH_NUMBERS = 1024, /* A batch ends once it has so many addresses or values. A power of 2. */
-    /* To spare branches, so many values and addresses are worked out at once, needed or not. */
-    VALUE_GROUP = 2,
-    RULE_GROUP = 4,
-    BATCH_VALUES = BATCH_NUMBERS + TRACE_MAX_VALUES + VALUE_GROUP,
+    RULE_GROUP = 2,       /* To spare branches, so many addresses are worked out at once. */
+    BATCH_VALUES = BATCH_NUMBERS + TRACE_MAX_VALUES,
     STREAM_SLACK_BYTES = 8 * BATCH_VALUES, /* A damaged batch may read this far too far. */
 };
 
-/* What decoding needs of a block, in one cache line. */
-typedef struct decoded_block {
-    _Alignas(64) struct decoded_block *successors[2];
-    const trace_block *block;
-    uint64_t *bases; /* As of the last execution; shared by the exits of a piece of code. */
-    const address_rule *rules;
-    address_rule stack_pointer;
-    uint64_t counts; /* Of addresses, values and instructions, from the low end: see below. */
-    uint32_t index;
+#define NO_BLOCK UINT32_MAX
+
+/* What decoding needs of a block, kept small for the cache's sake. */
+typedef struct {
+    uint32_t successors[2];
+    /* As of the last execution, and shared by the exits of a piece of code. The rules of its
+     * accesses lie just below, the first one highest. */
+    uint64_t *bases;
+    uint64_t counts; /* Of addresses, values and instructions, from the low end. */
+    int32_t stack_offset;
+    uint16_t stack_base;
     bool moves_frames;
 } decoded_block;
 
@@ -54,11 +54,10 @@ struct trace_reader {
 
     /* Positions among the executions of this chunk. */
     uint64_t position, chunk_executions, next_record, next_miss;
-    decoded_block *previous;
-    decoded_block *spare_blocks;
-    size_t spare_block_count;
+    uint32_t previous;
 
-    ARRAY(decoded_block *) blocks;
+    ARRAY(const trace_block *) blocks;
+    ARRAY(decoded_block) decoded; /* The same blocks. */
     ARRAY(trace_module *) modules;
     ARRAY(decoded_thread *) threads;
     ARRAY(trace_site *) sites;
@@ -71,7 +70,7 @@ struct trace_reader {
     decoded_thread *running;
     uint64_t instructions, calls;
     trace_event event;
-    const decoded_block *sequence[BATCH_EXECUTIONS];
+    uint32_t sequence[BATCH_EXECUTIONS];
     trace_execution executions[BATCH_EXECUTIONS + 1];
     uint16_t frame_moves[BATCH_EXECUTIONS + 1]; /* The calls and returns, and then UINT16_MAX. */
     const uint16_t *next_frame_move;
@@ -84,9 +83,6 @@ typedef enum { RECORD_APPLIED, RECORD_GAVE_EVENT, RECORD_DAMAGED } record_result
 
 /* Kinds that are unknown are skipped. */
 record_result records_apply(trace_reader *reader, uint64_t kind, decoder fields);
-
-/* Zeroed, aligned, and next to the one before. */
-decoded_block *executions_new_block(trace_reader *reader);
 
 /* Makes the event a batch of at least one and at most `limit` executions. False at damage. */
 bool executions_decode(trace_reader *reader, size_t limit);

@@ -61,6 +61,19 @@ static const trace_block *describe_block(trace_reader *reader, trace_block block
     return keep(reader, &block, 1, sizeof block);
 }
 
+static uint64_t *lay_out_bases(trace_reader *reader, const code_piece *piece)
+{
+    size_t rule_count = roundup(piece->access_count, RULE_GROUP);
+    size_t bytes = rule_count * sizeof(address_rule) +
+                   (BASE_FIRST_VALUE + piece->value_count) * sizeof(uint64_t);
+    address_rule *rules = arena_allocate(&reader->hot_memory, 1, bytes);
+    for (size_t i = 0; i < piece->access_count; i++)
+        rules[rule_count - 1 - i] = piece->rules[i];
+    uint64_t *bases = (void *)(rules + rule_count);
+    bases[BASE_CODE] = piece->instructions[0].address;
+    return bases;
+}
+
 static record_result apply_code(trace_reader *reader, decoder *fields)
 {
     trace_place start = decode_place(reader, fields);
@@ -74,26 +87,19 @@ static record_result apply_code(trace_reader *reader, decoder *fields)
         keep(reader, piece->instructions, piece->instruction_count, sizeof *piece->instructions);
     whole.accesses = keep(reader, piece->accesses, piece->access_count, sizeof *piece->accesses);
 
-    size_t base_count = BASE_FIRST_VALUE + MAX(piece->value_count, VALUE_GROUP);
-    size_t rule_count = roundup(MAX(piece->access_count, 1), RULE_GROUP);
-    uint64_t *bases = arena_allocate(
-        &reader->hot_memory, 1, base_count * sizeof *bases + rule_count * sizeof *piece->rules);
-    bases[BASE_CODE] = start.address;
-    const address_rule *rules =
-        memcpy(bases + base_count, piece->rules, piece->access_count * sizeof *rules);
+    uint64_t *bases = lay_out_bases(reader, piece);
     for (const code_exit *way = piece->exits; way < piece->exits + piece->exit_count; way++) {
-        decoded_block *made = executions_new_block(reader);
-        *made = (decoded_block){
-            .block = describe_block(reader, whole, way),
+        array_push(&reader->blocks, describe_block(reader, whole, way));
+        decoded_block made = {
+            .successors = {NO_BLOCK, NO_BLOCK},
             .bases = bases,
-            .rules = rules,
-            .stack_pointer = way->stack_pointer,
             .counts = way->access_count | (uint64_t)way->value_count << COUNT_BITS |
                       (uint64_t)way->instruction_count << 2 * COUNT_BITS,
-            .index = (uint32_t)reader->blocks.count,
+            .stack_offset = way->stack_pointer.offset,
+            .stack_base = (uint16_t)way->stack_pointer.base,
             .moves_frames = way->jump >= TRACE_JUMP_CALL && way->jump <= TRACE_JUMP_RETURN,
         };
-        array_push(&reader->blocks, made);
+        array_push(&reader->decoded, made);
     }
     return RECORD_APPLIED;
 }

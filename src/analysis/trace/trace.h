@@ -217,8 +217,7 @@ const trace_event *trace_next(trace_reader *reader);
 const char *trace_reader_damage(const trace_reader *reader);
 
 /* The frames in which an execution of the current batch runs. Within a batch, `execution` must not
- * decrease. They change only after a block whose jump is TRACE_JUMP_INDIRECT or later in the list.
- */
+ * decrease. They change only after a call or a return. */
 const trace_stack *trace_stack_at(trace_reader *reader, size_t execution);
 
 /* What has been met so far. Each gives NULL past the last. */
