@@ -43,7 +43,7 @@ trace_row() {
 }
 
 row_matrix() {
-    title 'A product of 400 x 400 matrices'
+    title 'A product of 300 x 300 matrices'
     trace_row matrix
 }
 

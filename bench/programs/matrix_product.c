@@ -1,7 +1,7 @@
 /* matrix_product TIMES: multiplies two matrices in the plainest way, so many times. */
 #include "workload.h"
 
-enum { SIZE = 400 };
+enum { SIZE = 300 };
 
 static double left[SIZE][SIZE], right[SIZE][SIZE], product[SIZE][SIZE];
 

@@ -17,6 +17,7 @@
 #include "cli/flags.h"
 #include "cli/machine.h"
 #include "cli/preload.h"
+#include "cli/trace_launch.h"
 #include "cli/trial.h"
 #include "config.h"
 
@@ -191,6 +192,15 @@ static finding check_libc_lines(checkup *state)
                      "sudo apt-get install libc6-dbg"};
 }
 
+static finding check_tracer(checkup *state)
+{
+    failure why;
+    if (trace_launch_find_tool(state->memory, &why))
+        return (finding){WORKS, "'sect trace' has its tool, and " VALGRIND_LAUNCHER, NULL};
+    return (finding){ABSENT, "'sect trace' cannot run",
+                     arena_format(state->memory, "%s", why.text)};
+}
+
 static const struct {
     const char *name;
     finding (*run)(checkup *state);
@@ -206,6 +216,7 @@ static const struct {
     {"sample-rate", check_rate},
     {"descriptors", check_descriptors},
     {"libc-debug-info", check_libc_lines},
+    {"tracer", check_tracer},
 };
 
 enum { NAME, STATUS, DETAIL, REMEDY };

@@ -13,7 +13,9 @@ TOOL_LANGUAGE = -isystem $(VALGRIND_INCLUDE) -DVGA_$(valgrind_words:_linux=)=1 -
 # Neither has a C library, so the user's flags for hardening or coverage cannot apply.
 BARE_COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -O2 -g -fno-stack-protector -U_FORTIFY_SOURCE
 
-all: $(TRACER_TOOL) $(TRACER_SHIM)
+.PHONY: tracer install-tracer
+all: tracer
+tracer: $(TRACER_TOOL) $(TRACER_SHIM)
 
 $(BUILD)/objects/src/tracer/tool/%.o: src/tracer/tool/%.c $(BUILD)/config.mk
 	$(call step,CC) $(BARE_COMPILE) $(TOOL_LANGUAGE) -fno-builtin -fno-strict-aliasing -fno-pie \
@@ -28,7 +30,6 @@ $(TRACER_TOOL): $(call objects,objects,$(call sources,src/tracer/tool))
 $(TRACER_SHIM): src/tracer/shim.c $(BUILD)/config.mk
 	$(call step,CC) $(BARE_COMPILE) -shared -fPIC -nostdlib $< -o $@
 
-.PHONY: install-tracer
 install: install-tracer
 install-tracer: $(TRACER_TOOL) $(TRACER_SHIM)
 	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/$(TRACER_FOLDER)" $^

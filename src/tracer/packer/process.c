@@ -183,7 +183,10 @@ void process_sync(packed_process *process)
 
 void process_become_child(packed_process *process)
 {
+    /* After an error the packer stopped following, so the child has nothing to build on. */
+    int error = process->writer.error;
     writer_close(&process->writer);
+    process->writer.error = error;
     process->is_forked = true;
     process->published = (trace_totals){0};
     process->published_bytes = process->written_modules = 0;

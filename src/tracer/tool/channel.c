@@ -4,7 +4,7 @@
 #include <sys/shm.h>
 #include <sys/socket.h>
 
-enum { EVENT_HEAD_BYTES = 2 * sizeof(UInt) };
+enum { EVENT_HEAD_BYTES = 2 * sizeof(UInt), LARGEST_PAGE_BYTES = 64 << 10 };
 
 wire_ring *ring;
 static Int packer = -1, childs_packer = -1;
@@ -112,8 +112,8 @@ static void attach_ring(void)
         system_call(__NR_shmctl, id, IPC_RMID, 0, 0);
     if (!attached) /* A child must not go on writing into its parent's. */
         VG_(do_syscall)
-        (__NR_mmap, (UWord)ring, sizeof *ring, VKI_PROT_READ | VKI_PROT_WRITE,
-         VKI_MAP_FIXED | VKI_MAP_PRIVATE | VKI_MAP_ANONYMOUS, -1, 0, 0, 0);
+    (__NR_mmap, (UWord)ring, sizeof *ring, VKI_PROT_READ | VKI_PROT_WRITE,
+     VKI_MAP_FIXED | VKI_MAP_PRIVATE | VKI_MAP_ANONYMOUS, -1, 0, 0, 0);
     lent_segments = 0;
     begin_segment();
     send_message(MESSAGE_HELLO, attached ? (Int)id : -1, -1);
@@ -124,9 +124,9 @@ void channel_open(void)
 {
     adopt(WIRE_LOG_OPTION);
     packer = adopt(WIRE_SOCKET_OPTION);
-    ring = VG_(am_shadow_alloc)(sizeof *ring);
-    if (!ring)
-        VG_(out_of_memory_NORETURN)("sect.ring", sizeof *ring);
+    /* Memory that Valgrind knows as the tool's, with whole pages to map the ring over. */
+    void *room = VG_(malloc)("sect.ring", sizeof *ring + 2 * LARGEST_PAGE_BYTES);
+    ring = (wire_ring *)VG_ROUNDUP(room, LARGEST_PAGE_BYTES);
     attach_ring();
 }
 

@@ -27,9 +27,7 @@ static Addr awaited_cfa = NO_FRAME;
 void watch_open(void)
 {
     roles = VG_(newFM)(VG_(malloc), "sect.roles", VG_(free), NULL);
-    threads = VG_(am_shadow_alloc)(VG_N_THREADS * sizeof *threads);
-    if (!threads)
-        VG_(out_of_memory_NORETURN)("sect.threads", VG_N_THREADS * sizeof *threads);
+    threads = VG_(malloc)("sect.threads", VG_N_THREADS * sizeof *threads);
 }
 
 void watch_add_answer(void)
