@@ -28,7 +28,7 @@ DISTINCT static void use_malloc()
     char *small = GIVEN(malloc(24), 24, "malloc");
     free(taken(GIVEN(calloc(10, 7), 70, "calloc"), 70));
     free(taken(GIVEN(malloc(1 << 20), 1 << 20, "malloc"), 1 << 20));
-    char *moved = GIVEN(realloc(taken(small, 24), 5000), 5000, "realloc");
+    static char *moved = GIVEN(realloc(taken(small, 24), 5000), 5000, "realloc");
     volatile size_t too_much = SIZE_MAX / 2;
     CHECK(!malloc(too_much) && !realloc(moved, too_much));
     free(taken(GIVEN(reallocarray(nullptr, 3, 11), 33, "realloc"), 33));
