@@ -1,0 +1,95 @@
+/* What the commands of sect-paths read: a trace, a recording or text, each through a front end that
+ * turns it into a sequence. */
+#pragma once
+
+#include "analysis/paths/hot.h"
+#include "base/table.h"
+#include "cli/trace_input.h"
+
+#define GRAIN_NAMES "block|call|context|function|token|line"
+typedef enum {
+    GRAIN_BLOCK,
+    GRAIN_CALL,
+    GRAIN_CONTEXT,
+    GRAIN_FUNCTION,
+    GRAIN_TOKEN,
+    GRAIN_LINE,
+    GRAIN_USUAL,
+} paths_grain;
+
+/* Start from PATHS_INPUT_USUAL. */
+typedef struct {
+    unsigned grain;
+    trace_options trace; /* Its phase, thread, process, function and lookup serve recordings too. */
+    uint64_t from_ns, to_ns;
+} paths_input_options;
+
+#define PATHS_INPUT_USUAL ((paths_input_options){.grain = GRAIN_USUAL, .to_ns = UINT64_MAX})
+
+/* Rows for a table of flags. `at` is the offset of a paths_input_options. */
+/* clang-format off */
+#define PATHS_TRACE_AT(at) ((at) + offsetof(paths_input_options, trace))
+#define PATHS_INPUT_FLAGS(at)                                                                      \
+    {"grain", 0, FLAG_CHOICE, (at) + offsetof(paths_input_options, grain), GRAIN_NAMES,            \
+     "a step of a trace, of a recording or of text (default: block, context, token)"},             \
+    TRACE_FLAG(PATHS_TRACE_AT(at), phase, "PATH", "only this phase and those inside it"),          \
+    TRACE_FLAG(PATHS_TRACE_AT(at), thread, "TID|NAME", "only these threads"),                      \
+    TRACE_FLAG(PATHS_TRACE_AT(at), process, "PID|NAME", "only these processes"),                   \
+    TRACE_FLAG(PATHS_TRACE_AT(at), function, "NAME", "only this function and its calls"),          \
+    TRACE_FLAG(PATHS_TRACE_AT(at), window, "FROM:TO",                                              \
+               "only these instructions of a trace, or steps of text, such as 10M:20M"),           \
+    {"from", 0, FLAG_DURATION, (at) + offsetof(paths_input_options, from_ns), "TIME",              \
+     "only from this long after a recording's start"},                                             \
+    {"to", 0, FLAG_DURATION, (at) + offsetof(paths_input_options, to_ns), "TIME",                  \
+     "only until then"},                                                                           \
+    LOOKUP_FLAGS(PATHS_TRACE_AT(at) + offsetof(trace_options, lookup))
+/* clang-format on */
+
+typedef struct front_end front_end;
+
+typedef struct {
+    const front_end *reader;
+    const paths_input_options *options;
+    const char *path;
+    char *newest;      /* The same, when it was not named. */
+    paths_grain grain; /* One of the front end's. */
+    progress line;
+
+    /* What the front end fills. Strings may go in `run.memory`. */
+    sequence run;
+    void *state;
+    const char *title;         /* The command that ran, safe for a terminal; or NULL. */
+    ARRAY(const char *) notes; /* Lines of text under the title, safe for a terminal. */
+    json_t *head;              /* More fields for JSON. */
+} paths_input;
+
+struct front_end {
+    const char *kind;      /* In JSON: "exact". */
+    const char *noun;      /* "a trace" */
+    const char *units;     /* Of weight: "instructions". */
+    const char *basis;     /* "counted" */
+    paths_grain grains[2]; /* The usual one first. */
+
+    /* Fills the sequence, short of sequence_finish(), and prints its own warnings. */
+    bool (*read)(paths_input *opened, failure *why);
+
+    /* The rest may be NULL. This adds to the `costs` of hot paths' parts. */
+    bool (*measure)(paths_input *opened, path_list *hot, failure *why);
+
+    /* What those costs become: a cell for each column, given one part or a path's total. */
+    const table_column *columns;
+    size_t column_count;
+    void (*fill_cells)(const paths_input *opened, const path_part *part, table_cell *cells);
+
+    /* Releases `state`, which may be NULL. It is called even if reading failed. */
+    void (*close)(paths_input *opened);
+};
+
+/* front_end.c chooses among these. */
+extern const front_end text_front_end, recording_front_end;
+
+/* Gives EXIT_SUCCESS with the sequence finished, or says why not and gives the status to exit with.
+ * With a NULL `operand`, takes standard input if that is a pipe or a file, or else the newest trace
+ * or recording here. `options` must outlive `opened`. Close it either way. */
+int paths_input_open(paths_input *opened, const char *operand, const paths_input_options *options);
+void paths_input_close(paths_input *opened);
