@@ -46,7 +46,7 @@ static const command_syntax syntax = {
     .runs_program = true,
     .description =
         "Runs a program under Valgrind, keeps every block and memory access of it and of the\n"
-        "processes that it starts, and ends as it ended. It runs about ten times slower.\n",
+        "processes that it starts, and ends as it ended. It runs many times slower.\n",
     .examples = "sect trace ./app input.txt\n"
                 "sect trace --function solve -o solve.trace -- ./app\n"
                 "sect trace --burst 10M --burst-period 1G ./long-run\n",
@@ -171,8 +171,9 @@ static void print_summary(arena *memory, const packer_status *status, const char
     }
     const char *line = trace_progress_describe(memory, instructions, accesses, bytes);
     if (skipped)
-        line = arena_format(memory, "%s (%.3g%% of the run)", line,
-                            100.0 * (double)instructions / (double)(instructions + skipped));
+        line = arena_format(
+            memory, "%s (%.3g%% of the run)", line,
+            MIN(100.0 * (double)instructions / (double)(instructions + skipped), 99.9));
     if (instructions)
         message_print("traced %s; next: sect mem report %s", line, path);
     trace_close(whole);
