@@ -133,9 +133,9 @@ const char *overview_argument(arena *memory, const char *path)
 const char *overview_quoted(arena *memory, const char *word)
 {
     static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:@_";
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_";
     const char *rest = table_printable(memory, word);
-    if (!rest[strspn(rest, plain)])
+    if (*rest != '=' && !rest[strspn(rest, plain)])
         return rest;
     const char *quoted = "'";
     for (const char *quote; (quote = strchr(rest, '\'')); rest = quote + 1)

@@ -70,8 +70,10 @@ static inline miss_cause cause_of(level *in, uint64_t line, cache_result result)
 /* Takes a first-level miss at `address` on to the last level. */
 static void add_miss(simulator *self, simulated_miss miss, uint64_t address)
 {
-    uint64_t line = address >> self->ll.lines.line_bits;
-    miss.last_level = cause_of(&self->ll, line, cache_touch(&self->ll.lines, line));
+    miss.last_line = address >> self->ll.lines.line_bits;
+    cache_result result = cache_touch(&self->ll.lines, miss.last_line);
+    miss.last_level = cause_of(&self->ll, miss.last_line, result);
+    miss.last_evicted = result.missed ? result.evicted : CACHE_NO_LINE;
 
     bool counted_in_last = false;
     for (size_t i = self->misses.count; i-- > 0;) {

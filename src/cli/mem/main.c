@@ -7,6 +7,8 @@ static const command commands[] = {
     {"report", mem_report_command, "show what misses the cache, and why"},
     {"reuse", mem_reuse_command, "show reuse distances, and the misses of every cache size"},
     {"sharing", mem_sharing_command, "show the lines that threads share, truly or falsely"},
+    {"conflicts", mem_conflicts_command, "show which data evicts which"},
+    {"what-if", mem_what_if_command, "replay with another layout, or find a better one"},
     {"dump", mem_dump_command, "print every access, with the element that it touched"},
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/macros.h"
 #include "base/text.h"
+#include "cli/cache_flags.h"
 
 #define IN(view) (1U << MEMORY_BY_##view)
 #define DATA (IN(VARIABLE) | IN(FIELD))
@@ -287,4 +288,13 @@ json_t *memory_table_totals(const memory_profile *result)
                                     : json_real(cells[each].number));
     }
     return totals;
+}
+
+json_t *memory_table_json_head(const trace_input *opened, const cache_setup *caches, json_t *totals)
+{
+    json_t *head = trace_input_json(opened);
+    json_object_update_new(head, json_pack("{s:s, s:s, s:o, s:o}", "accesses", "counted", "misses",
+                                           "simulated", "caches", cache_flags_json(caches),
+                                           "totals", totals));
+    return head;
 }

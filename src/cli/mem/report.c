@@ -3,10 +3,10 @@
 #include "cli/cache_flags.h"
 #include "cli/mem/commands.h"
 #include "cli/mem/memory_table.h"
+#include "cli/mem/next_step.h"
 #include "cli/mem/set_picture.h"
 #include "cli/message.h"
 #include "cli/output_flags.h"
-#include "cli/overview.h"
 #include "cli/trace_input.h"
 
 #define NOT_CHOSEN UINT32_MAX
@@ -118,9 +118,27 @@ static void print_totals(arena *memory, const trace_input *opened, const memory_
     printf("\nCaches: %s\n\n", cache_flags_describe(memory, &result->query.simulation.caches));
 }
 
-static void print_report(const output_options *output, trace_input *opened,
+static void print_next_step(const report_options *options, const trace_input *opened,
+                            const memory_profile *result)
+{
+    const memory_counts *totals = &result->totals;
+    bool has_conflicts = totals->first_causes[CAUSE_CONFLICT] * 4 > memory_counts_d1_misses(totals);
+    bool by_field = result->query.view == MEMORY_BY_FIELD;
+    const variables_variable *worst = result->rows.items[0].variable;
+    if (has_conflicts)
+        next_step_print("conflicts", by_field ? "--by field" : NULL, opened, &options->caches,
+                        &options->trace);
+    else if (!by_field && worst && worst->type &&
+             data_type_innermost(worst->type)->kind == TYPE_RECORD)
+        next_step_print("report", "--by field", opened, &options->caches, &options->trace);
+    else
+        next_step_print("what-if", NULL, opened, &options->caches, &options->trace);
+}
+
+static void print_report(const report_options *options, trace_input *opened,
                          const memory_profile *result)
 {
+    const output_options *output = &options->output;
     trace_input_print_warnings(opened);
     bool is_text = output_is_text(output);
     table rows = {0};
@@ -130,15 +148,11 @@ static void print_report(const output_options *output, trace_input *opened,
     if (is_text && result->query.view == MEMORY_BY_SET)
         set_picture_print(result, stdout);
 
-    json_t *head = trace_input_json(opened);
-    json_object_update_new(head, json_pack("{s:s, s:s, s:o, s:o}", "accesses", "counted", "misses",
-                                           "simulated", "caches",
-                                           cache_flags_json(&result->query.simulation.caches),
-                                           "totals", memory_table_totals(result)));
-    output_print(output, &rows, result->rows.count, head);
-    if (is_text && result->query.view == MEMORY_BY_VARIABLE && result->rows.count)
-        printf("\nNext: sect-mem report %s --by field\n",
-               overview_argument(&rows.memory, opened->directory));
+    output_print(output, &rows, result->rows.count,
+                 memory_table_json_head(opened, &result->query.simulation.caches,
+                                        memory_table_totals(result)));
+    if (is_text && memory_view_is_of_data(result->query.view) && result->rows.count)
+        print_next_step(options, opened, result);
     table_free(&rows);
 }
 
@@ -159,7 +173,7 @@ static int run_report(const report_options *options, const char *operand)
         (query.view != MEMORY_BY_TIME || choose_slice(&opened.source, options->slice, &why)) &&
         memory_profile_build(&result, &opened.source, &query, &why);
     if (done)
-        print_report(&options->output, &opened, &result);
+        print_report(options, &opened, &result);
     memory_profile_free(&result);
     trace_input_close(&opened);
     return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);

@@ -1,0 +1,239 @@
+#include "analysis/memory/layout/ideas.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/macros.h"
+
+enum { MAX_SUSPECTS = 5, MAX_MOVED_TOGETHER = 32, MAX_FIELDS = 256 };
+
+/* Of the cost of all misses. */
+#define NOTABLE_SHARE 0.01
+#define NOTABLE_SHARE_IN_GROUP 0.002
+
+typedef struct {
+    const survey *found;
+    uint64_t line, way; /* Of the first level, in bytes. */
+    arena *memory;
+    scenario_list *out;
+} proposer;
+
+static bool is_notable(const proposer *work, miss_totals misses, double share)
+{
+    return miss_totals_cost(misses) > share * miss_totals_cost(work->found->misses);
+}
+
+/* Ideas are spelled and parsed as flags are, so that their flags replay exactly them. */
+static void add_change(const proposer *work, scenario *plan, change_kind kind,
+                       const variables_variable *variable, const char *value)
+{
+    const char *typed =
+        value ? arena_format(work->memory, "%s=%s", variable->name, value) : variable->name;
+    layout_change change;
+    failure why;
+    if (change_parse(kind, typed, work->memory, &change, &why))
+        array_push(&plan->changes, change);
+}
+
+static bool is_known(const proposer *work, const scenario *plan)
+{
+    const layout_change *change = plan->changes.items;
+    array_each(other, work->out)
+        if (plan->changes.count == 1 && other->changes.count == 1 &&
+            other->changes.items->kind == change->kind &&
+            !strcmp(other->changes.items->typed, change->typed))
+            return true;
+    return false;
+}
+
+static void offer(const proposer *work, scenario *plan)
+{
+    failure why;
+    if (plan->changes.count && !is_known(work, plan) &&
+        scenario_resolve(plan, work->found->data, &why))
+        array_push(work->out, *plan);
+    else
+        scenario_free(plan);
+}
+
+static void offer_one(const proposer *work, change_kind kind, const variables_variable *variable,
+                      const char *value)
+{
+    scenario plan = {0};
+    add_change(work, &plan, kind, variable, value);
+    offer(work, &plan);
+}
+
+static const char *decimal(const proposer *work, uint64_t bytes)
+{
+    return arena_format(work->memory, "%" PRIu64, bytes);
+}
+
+static void pad_rows(const proposer *work, const variables_variable *variable, uint64_t row_bytes)
+{
+    uint64_t stride = layout_stride_of(variable);
+    if (row_bytes < 2 * MAX(work->line, stride) || row_bytes > variable->size / 2)
+        return;
+    const char *row = row_bytes == layout_row_bytes_of(variable)
+                          ? ""
+                          : arena_format(work->memory, ":%" PRIu64, row_bytes);
+    const uint64_t pads[] = {roundup(work->line, stride), roundup(sizeof(double), stride)};
+    for (size_t i = 0; i < COUNT_OF(pads); i++)
+        offer_one(work, CHANGE_PAD_ROWS, variable,
+                  arena_format(work->memory, "%" PRIu64 "%s", pads[i], row));
+}
+
+static void avoid_conflicts(const proposer *work, const suspect *owner)
+{
+    const variables_variable *variable = owner->variable;
+    offer_one(work, CHANGE_MOVE, variable, decimal(work, work->line));
+    offer_one(work, CHANGE_MOVE, variable, decimal(work, roundup(work->way / 2, work->line)));
+    if (owner->has_many_blocks)
+        offer_one(work, CHANGE_STAGGER, variable, decimal(work, work->line));
+    pad_rows(work, variable, layout_row_bytes_of(variable));
+    pad_rows(work, variable, owner->conflict_step);
+    if (layout_stride_of(variable) % (2 * work->line) == 0)
+        offer_one(work, CHANGE_PAD, variable, decimal(work, work->line));
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+    return COMPARE((*(const variables_variable *const *)left)->address,
+                   (*(const variables_variable *const *)right)->address);
+}
+
+/* Where more arrays meet in a set than it has ways, moving any one of them does little. */
+static void move_apart(const proposer *work)
+{
+    const variables_variable *group[MAX_MOVED_TOGETHER];
+    size_t count = 0;
+    array_each(each, &work->found->suspects)
+        if (count < COUNT_OF(group) && is_notable(work, each->clashes, NOTABLE_SHARE_IN_GROUP))
+            group[count++] = each->variable;
+    if (count < 3)
+        return;
+    qsort(group, count, sizeof *group, compare_addresses);
+    const uint64_t steps[] = {work->line, work->way / count / work->line * work->line};
+    for (size_t i = 0; i < (steps[1] > steps[0] ? 2 : 1); i++) {
+        scenario plan = {0};
+        for (size_t j = 1; j < count; j++)
+            add_change(work, &plan, CHANGE_MOVE, group[j], decimal(work, j * steps[i]));
+        offer(work, &plan);
+    }
+}
+
+typedef struct {
+    const layout_piece *piece;
+    double heat;
+    unsigned group; /* Of fields that are about as hot as each other; 0 is the hottest. */
+} ranked_field;
+
+static int compare_heat(const void *left, const void *right)
+{
+    const ranked_field *a = left, *b = right;
+    return COMPARE(b->heat, a->heat) ?: COMPARE(a->piece->start, b->piece->start);
+}
+
+/* The widest first, which leaves no holes. */
+static int compare_places(const void *left, const void *right)
+{
+    const ranked_field *a = left, *b = right;
+    return COMPARE(a->group, b->group)
+               ?: COMPARE(b->piece->alignment, a->piece->alignment)
+                      ?: COMPARE(a->piece->start, b->piece->start);
+}
+
+/* Groups the fields, up to `last_group`: one that is `drop` times colder than the first of a group
+ * starts the next. The last of several goes without saying. NULL for a split with one group. */
+static const char *spell_groups(const proposer *work, ranked_field *fields, size_t count,
+                                double drop, unsigned last_group, change_kind kind)
+{
+    qsort(fields, count, sizeof *fields, compare_heat);
+    unsigned group = 0;
+    for (size_t i = 0, first = 0; i < count; i++) {
+        if (group < last_group && fields[i].heat * drop < fields[first].heat) {
+            group++;
+            first = i;
+        }
+        fields[i].group = group;
+    }
+    qsort(fields, count, sizeof *fields, compare_places);
+    const char *list = NULL;
+    for (size_t i = 0; i < count && (fields[i].group < group || !group); i++) {
+        const char *name = fields[i].piece->members->name;
+        bool is_apart = i && kind == CHANGE_SPLIT && fields[i].group != fields[i - 1].group;
+        list = list ? arena_format(work->memory, "%s%c%s", list, is_apart ? '/' : ',', name) : name;
+    }
+    return group || kind == CHANGE_REORDER ? list : NULL;
+}
+
+/* The types of the standard library are not the user's to change, nor is a class's table pointer.
+ */
+static bool is_users_type(const piece_list *pieces)
+{
+    array_each(piece, pieces) {
+        const char *name = piece->members->name;
+        if (!strncmp(name, "__", 2) || !strncmp(name, "_M_", 3) || !strncmp(name, "_vptr", 5))
+            return false;
+    }
+    return pieces->count > 1 && pieces->count <= MAX_FIELDS;
+}
+
+static void rearrange_fields(const proposer *work, const variables_variable *variable)
+{
+    static const struct {
+        change_kind kind;
+        unsigned last_group;
+        double drop;
+    } ways[] = {
+        {CHANGE_REORDER, 1, 4}, {CHANGE_REORDER, 0, 1}, {CHANGE_REORDER, MAX_FIELDS, 1.5},
+        {CHANGE_SPLIT, 1, 16},  {CHANGE_SPLIT, 1, 3},   {CHANGE_SPLIT, MAX_FIELDS, 1.5},
+    };
+    piece_list pieces = layout_pieces_of(variable);
+    if (is_users_type(&pieces)) {
+        ranked_field fields[MAX_FIELDS];
+        for (size_t i = 0; i < pieces.count; i++)
+            fields[i] = (ranked_field){&pieces.items[i],
+                                       survey_heat(work->found, variable, &pieces.items[i]), 0};
+        for (size_t i = 0; i < COUNT_OF(ways); i++) {
+            const char *list = spell_groups(work, fields, pieces.count, ways[i].drop,
+                                            ways[i].last_group, ways[i].kind);
+            if (list)
+                offer_one(work, ways[i].kind, variable, list);
+        }
+        offer_one(work, CHANGE_SPLIT, variable, NULL);
+    }
+    array_free(&pieces);
+}
+
+/* An element that straddles two lines can cost two misses. */
+static void align_elements(const proposer *work, const suspect *owner)
+{
+    const variables_variable *variable = owner->variable;
+    uint64_t stride = layout_stride_of(variable), line = work->line;
+    uint64_t pad = roundup(stride, line) - stride, shift = -variable->address % line;
+    if (owner->has_many_blocks || pad > stride / 3 || variable->size < 2 * stride)
+        return;
+    scenario plan = {0};
+    if (pad)
+        add_change(work, &plan, CHANGE_PAD, variable, decimal(work, pad));
+    if (shift)
+        add_change(work, &plan, CHANGE_MOVE, variable, decimal(work, shift));
+    offer(work, &plan);
+}
+
+void ideas_propose(const survey *found, const cache_setup *caches, arena *memory,
+                   scenario_list *out)
+{
+    proposer work = {found, caches->d1.line, caches->d1.size / caches->d1.ways, memory, out};
+    for (size_t i = 0; i < MIN(found->suspects.count, MAX_SUSPECTS); i++) {
+        const suspect *owner = &found->suspects.items[i];
+        if (!is_notable(&work, owner->misses, NOTABLE_SHARE))
+            break;
+        if (is_notable(&work, owner->conflicts, NOTABLE_SHARE))
+            avoid_conflicts(&work, owner);
+        align_elements(&work, owner);
+        rearrange_fields(&work, owner->variable);
+    }
+    move_apart(&work);
+}

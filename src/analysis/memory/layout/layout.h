@@ -1,0 +1,66 @@
+/* Where the bytes of a variable lie after some changes. An instance is an array of elements, maybe
+ * of one. It becomes one or more parts, each an array with some pieces of every element. */
+#pragma once
+
+#include "analysis/memory/layout/change.h"
+#include "analysis/variables/variables.h"
+
+/* Bytes of an element that stay together: a field, or fields that share bytes or are bit-fields. */
+typedef struct {
+    uint64_t start, size;
+    uint32_t alignment;
+    const data_member *members; /* NULL for a whole element. */
+    uint32_t member_count;
+
+    bool is_placed;
+    uint32_t part;
+    uint64_t new_start;
+} layout_piece;
+
+typedef ARRAY(layout_piece) piece_list;
+
+typedef struct {
+    uint64_t stride;
+    uint32_t alignment;
+} layout_part;
+
+typedef struct {
+    const variables_variable *variable;
+    const layout_change *changes[CHANGE_KINDS]; /* Each may be NULL. */
+
+    uint64_t stride;   /* Of an element as it was; 1 where the type is not known. */
+    piece_list pieces; /* By `start`. None, where elements stay as they were. */
+    ARRAY(layout_part) parts;
+    uint64_t row_length, row_extra; /* In elements, or 0. */
+} layout;
+
+/* Works out the rest from the first two fields, or says why the variable cannot take one of the
+ * changes. Free it either way. */
+bool layout_build(layout *self, failure *why);
+void layout_free(layout *self);
+
+/* The size of an element, and of a row that the type declares; the second may be 0. */
+uint64_t layout_stride_of(const variables_variable *variable);
+uint64_t layout_row_bytes_of(const variables_variable *variable);
+
+/* None unless the elements are records of a fixed size. The caller frees them. */
+piece_list layout_pieces_of(const variables_variable *variable);
+
+/* What a change of this kind gives, or 0. */
+static inline uint64_t layout_bytes(const layout *self, change_kind kind)
+{
+    return self->changes[kind] ? self->changes[kind]->bytes : 0;
+}
+
+/* For an instance that had `size` bytes: fills in where each part starts, and gives its new size.
+ */
+uint64_t layout_place_parts(const layout *self, uint64_t size, uint64_t *starts);
+
+/* Bytes that were together and stay so. */
+typedef struct {
+    uint64_t offset, length; /* The offset is within the part. */
+    uint32_t part;
+    bool is_padding; /* It is gone. */
+} layout_run;
+
+layout_run layout_run_at(const layout *self, uint64_t old_offset);

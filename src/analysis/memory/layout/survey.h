@@ -1,0 +1,28 @@
+/* Finds the variables that miss most, and what hints at a better layout for each. */
+#pragma once
+
+#include "analysis/memory/layout/scenario.h"
+
+typedef struct {
+    const variables_variable *variable;
+    miss_totals misses, conflicts;
+    miss_totals clashes;    /* The conflicts that come straight after one of another variable. */
+    uint64_t conflict_step; /* The bytes between most of one instruction's conflicts, or 0. */
+    uint64_t step_lead;
+    bool has_many_blocks;
+} suspect;
+
+typedef struct {
+    const variables *data;
+    miss_totals misses;       /* Of data. */
+    ARRAY(suspect) suspects;  /* Those that can be changed, the costliest first. */
+    ARRAY(uint64_t) accesses; /* By field. */
+} survey;
+
+/* The source must name fields. Free the result either way. */
+bool survey_take(survey *result, replay_source *source, const cache_setup *caches, failure *why);
+void survey_free(survey *result);
+
+/* How often each byte of a piece of the variable's elements was used, in all elements together. */
+double survey_heat(const survey *result, const variables_variable *variable,
+                   const layout_piece *piece);

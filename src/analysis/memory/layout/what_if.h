@@ -1,0 +1,27 @@
+/* Replays a trace with its data laid out differently: as the user says, or as looks promising. */
+#pragma once
+
+#include "analysis/memory/layout/scenario.h"
+
+/* Of the cost of all misses: a change that saves less is not worth making. */
+#define WHAT_IF_LEAST_GAIN 0.02
+
+typedef struct {
+    miss_totals unchanged;
+    scenario_list scenarios; /* The best first. */
+    size_t tried;
+    arena memory;
+} what_if;
+
+/* Results point into what `source` and `changes` point to. Free them either way. */
+
+/* One scenario, with all the changes. It takes two passes. */
+bool what_if_replay(what_if *result, replay_source *source, const cache_setup *caches,
+                    const change_list *changes, failure *why);
+
+/* The scenarios that help, if any. The source must name fields. One pass finds what to try, one
+ * tries it all, and a third combines changes where several variables gain. */
+bool what_if_search(what_if *result, replay_source *source, const cache_setup *caches,
+                    failure *why);
+
+void what_if_free(what_if *result);

@@ -1,0 +1,183 @@
+/* sect-mem conflicts: who evicts whom. */
+#include "analysis/memory/evictions.h"
+#include "base/macros.h"
+#include "cli/mem/commands.h"
+#include "cli/mem/memory_table.h"
+#include "cli/mem/next_step.h"
+#include "cli/message.h"
+#include "cli/output_flags.h"
+
+enum { TEXT_RANGES = 3 };
+
+typedef struct {
+    unsigned by, level, sort;
+    output_options output;
+    cache_options caches;
+    trace_options trace;
+} conflicts_options;
+
+#define AT(field) offsetof(conflicts_options, field)
+
+static const flag flags[] = {
+    {"by", 0, FLAG_CHOICE, AT(by), "variable|field", "what is paired (default: variable)"},
+    {"level", 0, FLAG_CHOICE, AT(level), EVICTION_LEVEL_NAMES, "in which cache (default: d1)"},
+    CACHE_FLAGS(AT(caches)),
+    TRACE_FILTER_FLAGS(AT(trace)),
+    {"sort", 0, FLAG_CHOICE, AT(sort), EVICTION_ORDER_NAMES, "the order of rows (default: misses)"},
+    OUTPUT_FLAGS(AT(output)),
+    TRACE_NAME_FLAGS(AT(trace)),
+};
+
+static const command_syntax syntax = {
+    .operands = "[TRACE]",
+    .max_operands = 1,
+    .description =
+        "Shows which data pushes which out of a simulated cache, by the misses that this\n"
+        "costs later. Filters choose among the accesses that miss.\n",
+    .examples = "sect-mem conflicts\n"
+                "sect-mem conflicts app.trace --by field --variable grid\n"
+                "sect-mem conflicts --level ll --sort conflicts\n",
+    .flags = flags,
+    .flag_count = COUNT_OF(flags),
+};
+
+static const table_column columns[] = {
+    {"share", "Share", COLUMN_SHARE, COLUMN_HEAT},
+    {"misses", "Misses", COLUMN_COUNT, 0},
+    {"conflict", "Conflict", COLUMN_COUNT, 0},
+    {"set_count", NULL, COLUMN_COUNT, 0},
+    {"sets", "In sets", COLUMN_TEXT, COLUMN_DIM},
+    {"name", "Victim", COLUMN_TEXT, COLUMN_ELASTIC},
+    {"scope", NULL, COLUMN_TEXT, 0},
+    {"function", NULL, COLUMN_TEXT, 0},
+    {"evictor", "Evicted by", COLUMN_TEXT, COLUMN_ELASTIC},
+    {"evictor_scope", NULL, COLUMN_TEXT, 0},
+    {"evictor_function", NULL, COLUMN_TEXT, 0},
+};
+
+/* "0-3,17". In text, many ranges give way to their count. */
+static const char *spell_sets(arena *memory, const eviction_pair *pair, bool is_text)
+{
+    const uint32_t *sets = pair->sets.items;
+    size_t count = pair->sets.count, size = count * sizeof "4294967295", ranges = 0;
+    if (!count)
+        return NULL;
+    text list = text_in(arena_allocate(memory, size, 1), size);
+    for (size_t first = 0, last; first < count; first = last + 1, ranges++) {
+        for (last = first; last + 1 < count && sets[last + 1] == sets[last] + 1;)
+            last++;
+        text_add(&list, first ? "," : "");
+        text_add_decimal(&list, sets[first], 0);
+        if (last > first) {
+            text_add(&list, "-");
+            text_add_decimal(&list, sets[last], 0);
+        }
+    }
+    return is_text && ranges > TEXT_RANGES
+               ? arena_format(memory, "%zu of %u-%u", count, sets[0], sets[count - 1])
+               : list.bytes;
+}
+
+static table_cell *fill_party(arena *memory, table_cell *cell, eviction_party party, bool is_text)
+{
+    const variables_variable *variable = party.variable;
+    *cell++ = cell_text(is_text && variable ? memory_table_label(memory, variable, party.name)
+                                            : party.name);
+    *cell++ = cell_text(variable ? variables_scope_name(variable->scope) : NULL);
+    *cell++ = cell_text(variable ? variable->function : NULL);
+    return cell;
+}
+
+static uint64_t all_misses(const evictions *result)
+{
+    return result->causes[CAUSE_COLD] + result->causes[CAUSE_CAPACITY] +
+           result->causes[CAUSE_CONFLICT];
+}
+
+static void fill_table(table *out, const evictions *result, bool is_text, size_t limit)
+{
+    table_add_columns(out, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < MIN(result->pairs.count, limit); i++) {
+        const eviction_pair *pair = &result->pairs.items[i];
+        table_cell *cell = table_add_row(out);
+        *cell++ = cell_number((double)pair->misses / (double)all_misses(result));
+        *cell++ = cell_number((double)pair->misses);
+        *cell++ = cell_number((double)pair->conflicts);
+        *cell++ = cell_number((double)pair->sets.count);
+        *cell++ = cell_text(spell_sets(&out->memory, pair, is_text));
+        cell = fill_party(&out->memory, cell, pair->victim, is_text);
+        fill_party(&out->memory, cell, pair->evictor, is_text);
+    }
+}
+
+static void print_totals(arena *memory, const trace_input *opened, const evictions *result)
+{
+    printf("%s\n%s: %s %s (%s cold, %s capacity, %s conflict) in %s sets\nCaches: %s\n\n",
+           trace_input_command(memory, opened),
+           trace_input_is_filtered(opened) ? "Selected, simulated" : "Simulated",
+           table_count_text(memory, all_misses(result)),
+           result->query.level == EVICTIONS_OF_LL ? "LL misses of data" : "D1 misses",
+           table_count_text(memory, result->causes[CAUSE_COLD]),
+           table_count_text(memory, result->causes[CAUSE_CAPACITY]),
+           table_count_text(memory, result->causes[CAUSE_CONFLICT]),
+           table_count_text(memory, cache_shape_sets(evictions_shape(&result->query))),
+           cache_flags_describe(memory, &result->query.caches));
+}
+
+static json_t *json_head(const trace_input *opened, const evictions *result)
+{
+    json_t *totals = json_pack("{s:I, s:I, s:I, s:I}", "misses", (json_int_t)all_misses(result),
+                               "cold", (json_int_t)result->causes[CAUSE_COLD], "capacity",
+                               (json_int_t)result->causes[CAUSE_CAPACITY], "conflict",
+                               (json_int_t)result->causes[CAUSE_CONFLICT]);
+    json_t *head = memory_table_json_head(opened, &result->query.caches, totals);
+    json_object_set_new(head, "level",
+                        json_string(result->query.level == EVICTIONS_OF_LL ? "ll" : "d1"));
+    return head;
+}
+
+static void print_result(const conflicts_options *options, trace_input *opened,
+                         const evictions *result)
+{
+    trace_input_print_warnings(opened);
+    bool is_text = output_is_text(&options->output);
+    table rows = {0};
+    fill_table(&rows, result, is_text, output_limit(&options->output));
+    if (is_text)
+        print_totals(&rows.memory, opened, result);
+    output_print(&options->output, &rows, result->pairs.count, json_head(opened, result));
+    if (is_text && result->pairs.count)
+        next_step_print("what-if", NULL, opened, &options->caches, &options->trace);
+    else if (is_text)
+        puts("No eviction cost a miss.");
+    table_free(&rows);
+}
+
+static int run_conflicts(const conflicts_options *options, const char *operand)
+{
+    failure why;
+    eviction_query query = {
+        .level = options->level, .order = options->sort, .by_field = options->by};
+    if (!output_check(&options->output, &why) || !trace_input_check(&options->trace, &why) ||
+        !cache_flags_read(&options->caches, &query.caches, &why))
+        return message_error(EXIT_USAGE, "%s", why.text);
+
+    trace_input opened;
+    evictions result = {0};
+    bool done = trace_input_open(&opened, operand, &options->trace,
+                                 query.by_field ? NAME_FIELDS : NAME_VARIABLES, &why) &&
+                evictions_find(&result, &opened.source, &query, &why);
+    if (done)
+        print_result(options, &opened, &result);
+    evictions_free(&result);
+    trace_input_close(&opened);
+    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
+}
+
+int mem_conflicts_command(int argc, char **argv)
+{
+    conflicts_options options = {.output = OUTPUT_DEFAULTS};
+    int status = run_conflicts(&options, *flags_parse(&syntax, argc, argv, &options));
+    trace_input_free_options(&options.trace);
+    return status;
+}

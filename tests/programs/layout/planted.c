@@ -1,0 +1,2 @@
+#define FIXED 0
+#include "layout/cases.h"

@@ -1,0 +1,17 @@
+/* What the tests of tests/programs/layout/cases.h share. */
+#pragma once
+
+#include "support/report.h"
+#include "system/trace/walk.h"
+
+#define CACHES " --i1 32K,8,64 --d1 32K,8,64 --ll 256K,16,64"
+
+static inline void trace_case(const char *name)
+{
+    run_ok("sect trace -o t $PROGRAMS/layout/planted %s", name);
+}
+
+static inline double total_of(const json_t *result, const char *field)
+{
+    return number_of(json_object_get(result, "totals"), field);
+}
