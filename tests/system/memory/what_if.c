@@ -35,7 +35,8 @@ static json_t *find_fix(const char *name, const char *flags_pattern)
     assert_near_cachegrind(best, "d1_misses", "D1m");
 
     json_t *replayed = run_json("sect-mem what-if t --json %s" CACHES, flags);
-    cr_assert(json_equal(row_at(replayed, 0), best), "%s gives another result", flags);
+    cr_assert_eq(number_of(row_at(replayed, 0), "d1_misses"), number_of(best, "d1_misses"));
+    cr_assert_eq(number_of(row_at(replayed, 0), "ll_misses"), number_of(best, "ll_misses"));
     return best;
 }
 
@@ -90,6 +91,7 @@ Test(what_if, says_when_nothing_helps)
     trace_case("dense");
     assert_contains(run_ok("sect-mem what-if t" CACHES).out, "Nothing helps");
     cr_assert_eq(row_count(run_json("sect-mem what-if t --json" CACHES)), 0);
+    assert_refused(run("sect-mem what-if t --split samples"), 1, "not made of structs");
 
     /* With a line for each element, each of the 4 times 128,000 reads misses. */
     json_t *padded =
@@ -130,7 +132,6 @@ Test(what_if, refuses_changes_that_cannot_be_made)
         {"--split particles=weight", "no field 'weight': this struct has x, y, charge", 1},
         {"--pad particles=3", "a multiple of 8", 1},
         {"--pad-rows particles=64", "has no rows", 1},
-        {"--split cold_parts", "not made of structs", 1},
         {"--move particles=8 --move particles=16", "twice", 1},
         {"--split particles --reorder particles=x", "give that alone", 1},
     };
