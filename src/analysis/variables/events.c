@@ -18,7 +18,7 @@ static heap_site *name_site(variables_tracker *tracker, const trace_event *event
 {
     variables *all = tracker->all;
     const trace_site *site = event->allocation.site;
-    site_caller callers[TRACE_SITE_DEPTH];
+    site_caller callers[TRACE_SITE_DEPTH] = {0};
     for (uint32_t i = 0, node = 0; i < site->depth; i++) {
         const trace_module *module = site->callers[i].module;
         callers[i] = (site_caller){tracker_module(tracker, module),

@@ -130,7 +130,8 @@ static bool apply_given_type(naming *state, site_type_list *types,
                              const variables_variable *variable)
 {
     array_each(each, types) {
-        if (each->line != variable->line || !is_in_file(variable->file, each->file))
+        if (!variable->file || each->line != variable->line ||
+            !is_in_file(variable->file, each->file))
             continue;
         statics_read(state->caller->module);
         const data_type *type = type_reader_find(&state->caller->module->types, each->type);

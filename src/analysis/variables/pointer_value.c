@@ -104,9 +104,35 @@ pointer_value pointer_value_of_register(const pointer_context *context, unsigned
     return best;
 }
 
+/* A library reaches its own globals through slots that the loader fills. 0 for any other address.
+ */
+static uint64_t linked_address(elf_file *file, uint64_t slot)
+{
+    const elf_section *slots = elf_file_section(file, ".got");
+    if (!slots || slot - slots->header.sh_addr >= slots->header.sh_size)
+        return 0;
+    elf_section *section = elf_file_section(file, ".rela.dyn");
+    Elf64_Rela each;
+    for (decoder in = elf_file_read(file, section); bytes_left(in) >= sizeof each;) {
+        memcpy(&each, bytes_take(&in, sizeof each).at, sizeof each);
+        if (each.r_offset != slot)
+            continue;
+        decoder table = elf_file_read(file, elf_file_linked_section(file, section));
+        uint64_t symbol = ELF64_R_SYM(each.r_info) * sizeof(Elf64_Sym);
+        return bytes_integer_at(table, symbol + offsetof(Elf64_Sym, st_value), 8) +
+               (uint64_t)each.r_addend;
+    }
+    return 0;
+}
+
 pointer_value pointer_value_load(const pointer_context *context, pointer_value address)
 {
     function_frame *function = context->function;
+    uint64_t linked = function && address.kind == POINTS_TO_STATIC
+                          ? linked_address(context->module->code.file, address.offset)
+                          : 0;
+    if (linked)
+        return (pointer_value){POINTS_TO_STATIC, .offset = linked};
     if (function && address.kind == POINTS_TO_FRAME)
         array_each(each, &function->elsewhere)
             if (each->address.is_known &&

@@ -6,11 +6,9 @@
 static void check(const char *compiler, const char *flags)
 {
     static const char *const expected[][2] = {
-        {"into_local", "local"},
-        {"into_global", "owners[].items"},
-        {"into_argument", "given->items"},
-        {"into_frame", "framed[].items"},
-        {"into_realigned_frame", "realigned.items"},
+        {"into_local", "local"},           {"into_exported", "exported"},
+        {"into_global", "owners[].items"}, {"into_argument", "given->items"},
+        {"into_frame", "framed[].items"},  {"into_realigned_frame", "realigned.items"},
     };
     require_program(compiler);
     require_program("llvm-objdump");

@@ -13,6 +13,12 @@ struct owner {
 };
 
 static struct owner owners[8];
+struct item *exported;
+
+void into_exported(void)
+{
+    exported = malloc(64);
+}
 
 void into_local(void)
 {

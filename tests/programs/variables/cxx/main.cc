@@ -50,6 +50,7 @@ struct World {
 
 long World::steps;
 } // namespace physics
+// NOLINTEND(misc-non-private-member-variables-in-classes)
 
 Ball ball;
 Shape *shape;
