@@ -4,6 +4,7 @@
 
 #include "../c/touch.h"
 
+// NOLINTBEGIN(misc-non-private-member-variables-in-classes)
 struct Empty {
 };
 
@@ -22,7 +23,7 @@ struct Ball : Shape {
 
 struct Body {
     double x, mass;
-    Body()
+    Body() noexcept
     {
     }
 };
