@@ -1,0 +1,67 @@
+/* A data cache that takes another configuration where a hot path begins, and is emptied each time.
+ *
+ * The run is shared among owners: each hot path, and last the other code. A path keeps the cache
+ * until another owner's code begins, and other code takes it only for a long stretch. A plan gives
+ * each owner a configuration. Every figure here comes from replaying the trace under a plan. */
+#pragma once
+
+#include "analysis/paths/path_list.h"
+#include "analysis/paths/trace/configurations.h"
+#include "analysis/paths/trace/reduced.h"
+
+enum { ADAPTIVE_LONG_STRETCH = 10000 }; /* Instructions. */
+enum { ADAPTIVE_MAX_PATHS = 100 };
+
+/* An instruction takes a cycle. A switch costs what a miss does. */
+typedef struct {
+    configuration_table table;
+    unsigned fixed; /* The row to compare with. An access to it is the unit of energy. */
+    double miss_cycles, miss_energy;
+    double max_slowdown; /* Of the whole run. */
+} adaptive_model;
+
+typedef struct {
+    unsigned configuration;
+    uint64_t misses, switches;
+} adaptive_share;
+
+typedef struct {
+    adaptive_share owners[ADAPTIVE_MAX_PATHS + 1];
+} adaptive_plan;
+
+typedef struct {
+    uint32_t from, to; /* Owners. */
+    uint64_t count;
+} adaptive_handover;
+
+typedef struct {
+    adaptive_model model;
+    uint32_t owner_count;
+    uint64_t instructions[ADAPTIVE_MAX_PATHS + 1], accesses[ADAPTIVE_MAX_PATHS + 1];
+    ARRAY(adaptive_handover) handovers;
+
+    /* The first `model.table.count` never switch, and have that row throughout. */
+    ARRAY(adaptive_plan) plans;
+    /* Those that take least energy within the slowdown: of all, and of those that never switch. */
+    size_t best, best_single;
+} adaptive_study;
+
+typedef struct {
+    double energy, cycles;
+} adaptive_cost;
+
+/* Of one owner's share, or with `owner_count` of the whole run. */
+adaptive_cost adaptive_cost_of(const adaptive_study *study, const adaptive_plan *plan,
+                               uint32_t owner);
+
+/* Replays the trace in every configuration, and then under the plans that promise most. Free
+ * `study` either way. */
+bool adaptive_find(adaptive_study *study, const adaptive_model *model, path_list *hot,
+                   const reduced_trace *reduced, replay_source *source, failure *why);
+void adaptive_free(adaptive_study *study);
+
+/* Its two halves. The first fills in the misses and switches of the plans from `first` on, and
+ * with 0 the instructions, accesses and handovers too. The second adds plans that switch. */
+bool adaptive_replay(adaptive_study *study, size_t first, path_list *hot,
+                     const reduced_trace *reduced, replay_source *source, failure *why);
+void adaptive_propose(adaptive_study *study);

@@ -1,0 +1,49 @@
+/* What hot paths cost: a further pass over the trace, through simulated caches. */
+#pragma once
+
+#include "analysis/cache/shape.h"
+#include "analysis/paths/path_list.h"
+#include "analysis/paths/trace/reduced.h"
+
+/* The parts of a signature, which are also the `costs` of a path_part. The misses are simulated. */
+typedef enum {
+    SIGNATURE_INSTRUCTIONS,
+    SIGNATURE_ACCESSES,
+    SIGNATURE_D1_MISSES,
+    SIGNATURE_I1_MISSES,
+    SIGNATURE_LL_MISSES,
+    SIGNATURE_ROUNDS, /* How often steps began, before loops were compacted. */
+    SIGNATURE_PARTS,
+} signature_part;
+
+typedef struct {
+    double parts[SIGNATURE_PARTS];
+} signature;
+
+/* The model. Its unit of energy is one access to the first-level data cache. */
+double signature_cycles(const double *parts);
+double signature_energy(const double *parts);
+
+typedef struct {
+    signature whole_run; /* All that the filter takes. */
+
+    /* For each path, the sum over its occurrences for each step. What a function runs after a call
+     * has returned goes to its own latest step. One more signature follows the last step's: that of
+     * functions that were entered before the occurrence began. */
+    signature **steps;
+
+    /* For each path, if asked for: pairs of where an occurrence begins and ends, by the clock of
+     * its process, in the order of `positions`. */
+    uint64_t **spans;
+    arena memory;
+} path_signatures;
+
+typedef struct {
+    cache_setup caches;
+    bool with_spans;
+} signature_query;
+
+/* Also sets the `costs` of the paths' parts. Free `result` either way. */
+bool signatures_measure(path_signatures *result, path_list *hot, const reduced_trace *reduced,
+                        replay_source *source, const signature_query *query, failure *why);
+void signatures_free(path_signatures *result);
