@@ -18,9 +18,9 @@ async function useClock(timeDomain) {
     await session.send('Performance.enable', { timeDomain });
 }
 
-async function busyMs() {
+async function metricMs(wanted) {
     const { metrics } = await session.send('Performance.getMetrics');
-    return 1000 * metrics.find(({ name }) => name === 'TaskDuration').value;
+    return 1000 * metrics.find(({ name }) => name === wanted).value;
 }
 
 /** Prints the median time of an action, by the clock and in CPU time. */
@@ -29,10 +29,10 @@ async function measure(name, action) {
         await useClock(clock);
         const times = [];
         for (let turn = 0; turn < REPEATS; turn++) {
-            const before = await busyMs();
+            const before = await metricMs('TaskDuration');
             await action(turn);
             await drawn(page);
-            times.push((await busyMs()) - before);
+            times.push((await metricMs('TaskDuration')) - before);
         }
         console.log(`${name}_${suffix} ${times.sort((a, b) => a - b)[REPEATS >> 1]}`);
     }
@@ -43,6 +43,8 @@ const paintedMs = await page.waitForFunction(
     () => performance.getEntriesByName('first draw')[0]?.startTime,
 );
 console.log(`first_wall ${await paintedMs.jsonValue()}`);
+await useClock('threadTicks');
+console.log(`first_cpu ${await metricMs('ProcessTime')}`);
 console.log(`thinned ${await page.getByText(/^thinned to/).count()}`);
 
 /* Both stay near the whole run, where there is most to add up. */

@@ -1,5 +1,6 @@
 /* node tests/explorer/all.js ['explorer/PATTERN']: one process, so that one browser serves all. */
 import './metrics.js';
+import './data.js';
 import './selection.js';
 import './flame.js';
 import './layout.js';

@@ -7,7 +7,8 @@ import { tmpdir } from 'node:os';
 import { resolve } from 'node:path';
 import { after, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
-import { drawn, findBrowser, launch, load, newContext, VIEWPORT } from './browser.js';
+import { readRecordings } from '../../src/explorer/model/recording.js';
+import { drawn, findBrowser, launch, load, newContext } from './browser.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const build = resolve(root, process.env.BUILD ?? 'build');
@@ -75,7 +76,6 @@ export function checkPage(name, body) {
         const page = context.pages()[0] ?? (await context.newPage());
         const faults = [];
         page.removeAllListeners();
-        await page.setViewportSize(VIEWPORT);
         page.setDefaultTimeout(120_000);
         page.on('console', (message) => faults.push(`console: ${message.text()}`));
         page.on('pageerror', (error) => faults.push(error.stack));
@@ -155,4 +155,10 @@ export async function tipAt(page, point) {
                 .filter((tip) => !tip.hidden)
                 .flatMap((tip) => [...tip.children].map((row) => row.innerText.replace('\n', ' '))),
         );
+}
+
+/** The first or a later recording of a page, as the page itself reads it. */
+export async function readPage(file, index = 0) {
+    const texts = [...readFileSync(file, 'utf8').matchAll(/class="recording">([^<]*)/g)];
+    return (await readRecordings([texts[index][1]]))[0];
 }

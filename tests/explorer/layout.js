@@ -113,7 +113,6 @@ checkPage('layers_that_name_one_axis_share_its_scale', async (page, open) => {
 
 checkPage('every_kind_draws_and_heeds_its_filter', async (page, open) => {
     const kinds = Object.keys(LAYER_KINDS).filter((kind) => kind !== 'found');
-    await page.setViewportSize({ width: 1440, height: 1000 });
     const inks = async (filter) => {
         await open(
             pageOf('base.sect'),

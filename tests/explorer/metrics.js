@@ -1,20 +1,23 @@
 /* The page's metrics against those of 'sect timeline': the same values, and the same refusals. */
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { formatNumber } from '../../src/explorer/base/format.js';
 import { pearson, spearman } from '../../src/explorer/base/numbers.js';
 import { quoteName } from '../../src/explorer/model/expression.js';
 import { measure, namesOf, problemWith, slicesFor } from '../../src/explorer/model/metrics.js';
-import { readRecordings } from '../../src/explorer/model/recording.js';
 import { pointOn } from './browser.js';
-import { check, checkPage, pageOf, press, sect, sectJson, tipAt, valueOf } from './harness.js';
+import {
+    check,
+    checkPage,
+    pageOf,
+    press,
+    readPage,
+    sect,
+    sectJson,
+    tipAt,
+    valueOf,
+} from './harness.js';
 
 const STEP_US = 50_000;
-
-async function readPage(file) {
-    const [, text] = /class="recording">([^<]*)/.exec(readFileSync(file, 'utf8'));
-    return (await readRecordings([text]))[0];
-}
 
 function seriesOf(metrics, by, interval = STEP_US) {
     const flags = metrics.flatMap((metric) => ['--metric', metric]);

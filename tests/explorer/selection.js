@@ -115,8 +115,9 @@ checkPage('events_and_processes_give_the_reports_numbers', async (page, open, ru
     await assertAsReported(page, 'base.sect', '--process', pid);
     if (sectJson('report', 'base.sect').source === 'timer')
         return running.skip('perf events are denied here');
-    await open(pageOf('faults.sect'), '#panel=functions');
+    await open(pageOf('base.sect', 'faults.sect'), '#panel=functions');
     await assertAsReported(page, 'faults.sect');
+    assert.ok(await page.getByLabel('Compare').isHidden(), 'faults are not set against seconds');
 });
 
 checkPage('phases_and_lines_have_the_reports_costs', async (page, open) => {

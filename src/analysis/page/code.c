@@ -79,7 +79,8 @@ static void name_frame(page_content *content, uint32_t index)
     const recording_frame *frame = &content->run->frames.items[index];
     const symbols_location *named = code_names_location(content->names, frame->location);
     uint32_t node = content->line_nodes[frame->caller];
-    for (uint32_t i = named->frame_count; i-- > 0;)
+    uint32_t innermost = content->folds_inlines ? named->frame_count - 1 : 0;
+    for (uint32_t i = named->frame_count; i-- > innermost;)
         node = add_node(content, node, place_number(content, &named->frames[i], frame->location));
     content->line_nodes[index] = node;
 }

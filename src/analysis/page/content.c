@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "analysis/diff/sampled_side.h"
 #include "base/table.h"
 #include "base/text.h"
 
@@ -49,6 +50,10 @@ static void add_warnings(page_content *content)
     array_each(warning, &content->run->warnings)
         content_warn(content, "%s", *warning);
     json_t *hints = content_add_list(content, "hints");
+    if (content->folds_inlines)
+        json_array_append_new(hints,
+                              json_string("a recorded binary has changed or gone, so in every run "
+                                          "inlined code counts for the function around it"));
     const symbols_note *note;
     for (size_t i = 0; (note = symbols_note_at(content->names->symbols, i)); i++) {
         if (note->is_warning)
@@ -78,8 +83,25 @@ static bool describe(page_content *content, const page_request *request, FILE *o
     return described;
 }
 
-bool content_print(const char *directory, const page_request *request, page_remarks *remarks,
-                   FILE *out, failure *why)
+bool content_lacks_binary(const char *directory, const page_request *request)
+{
+    failure ignored; /* content_print() meets it again. */
+    recording *run = recording_open(directory, &ignored);
+    symbols_options lookup = request->lookup;
+    lookup.detail = SYMBOLS_INLINES;
+    code_names names;
+    bool lacks = false;
+    if (run && code_names_open(&names, run, directory, &lookup, &ignored)) {
+        lacks = sampled_side_lacks_binary(&names);
+        code_names_close(&names);
+    }
+    if (run)
+        recording_close(run);
+    return lacks;
+}
+
+bool content_print(const char *directory, const page_request *request, bool folds_inlines,
+                   page_remarks *remarks, FILE *out, failure *why)
 {
     recording *run = recording_open(directory, why);
     if (!run)
@@ -94,8 +116,11 @@ bool content_print(const char *directory, const page_request *request, page_rema
              "'sect report', or record again without that flag",
              directory);
     } else if (code_names_open(&names, run, directory, &lookup, why)) {
-        page_content content = {
-            .run = run, .names = &names, .head = head_of(run, directory), .remarks = remarks};
+        page_content content = {.run = run,
+                                .names = &names,
+                                .head = head_of(run, directory),
+                                .remarks = remarks,
+                                .folds_inlines = folds_inlines};
         printed = describe(&content, request, out, why);
         code_names_close(&names);
     }

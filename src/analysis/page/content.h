@@ -23,6 +23,7 @@ typedef struct {
     json_t *head;
     column_set columns;
     page_remarks *remarks;
+    bool folds_inlines; /* Inlined code counts for the function around it. */
 
     /* Stacks are kept twice: by function for the flame graph, and by line for the source. */
     call_tree calls, lines;
@@ -46,8 +47,10 @@ static inline double page_cost(const recording *run, double cost)
 }
 
 /* content.c */
-bool content_print(const char *directory, const page_request *request, page_remarks *remarks,
-                   FILE *out, failure *why);
+/* Whether a binary has changed or gone, so that its inlined functions are not known. */
+bool content_lacks_binary(const char *directory, const page_request *request);
+bool content_print(const char *directory, const page_request *request, bool folds_inlines,
+                   page_remarks *remarks, FILE *out, failure *why);
 /* Tells both the page's reader and the caller. */
 void content_warn(page_content *content, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

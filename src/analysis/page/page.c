@@ -13,11 +13,16 @@ extern const char page_template[];
 
 static bool print_page(FILE *out, const page_request *request, page_remarks *remarks, failure *why)
 {
+    /* Stacks with inlined functions would match none of those without. */
+    bool folds_inlines = false;
+    for (size_t i = 0; request->directory_count > 1 && i < request->directory_count; i++)
+        folds_inlines = folds_inlines || content_lacks_binary(request->directories[i], request);
+
     const char *place = strstr(page_template, DATA_PLACE);
     fwrite(page_template, 1, place - page_template, out);
     for (size_t i = 0; i < request->directory_count; i++) {
         fputs("<script type=\"text/plain\" class=\"recording\">", out);
-        if (!content_print(request->directories[i], request, remarks, out, why))
+        if (!content_print(request->directories[i], request, folds_inlines, remarks, out, why))
             return false;
         fputs("</script>\n", out);
     }

@@ -51,6 +51,8 @@ export function penFor(canvas, width, height) {
     pen.reset();
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = `11px ${themed('font')}`;
+    /* Some fonts would turn the x of 0x10 into a multiplication sign. */
+    pen.textRendering = 'optimizeSpeed';
     pen.textBaseline = 'middle';
     return pen;
 }

@@ -29,7 +29,7 @@ export function formatMoment(us, step) {
 
 /** @param {number} from @param {number} to */
 export function formatSpan(from, to) {
-    const step = Math.max(1, (to - from) / 20);
+    const step = Math.max(1, (to - from) / 500);
     return `${formatMoment(from, step).slice(0, -2)} – ${formatMoment(to, step)}`;
 }
 

@@ -39,7 +39,8 @@ export function createList(className, rowHeight) {
             sheet.style.height = `${count * rowHeight}px`;
             sheet.style.paddingTop = '0';
             if (centre !== undefined)
-                node.scrollTop = (centre - Math.floor(node.clientHeight / rowHeight / 2)) * rowHeight;
+                node.scrollTop =
+                    (centre - Math.floor(node.clientHeight / rowHeight / 2)) * rowHeight;
             draw();
         },
     };

@@ -8,13 +8,16 @@ import {
     shellWord,
     US_PER_SECOND,
 } from '../base/format.js';
-import { comparedCosts } from '../model/costs.js';
+import { comparedCosts, partnerOf } from '../model/costs.js';
 import { ownerFlags, ownerTitle } from '../model/owners.js';
 
 /** @import { App, Part, State } from '../model/state.js' */
 
 /** @param {App} app */
-function command({ recordings, state: { recording, compare, range, phase, owner } }) {
+function command({ recordings, state }) {
+    const { recording, range, phase, owner } = state;
+    /* No flag names a thread by its order, as two recordings would need. */
+    const compare = state.compare && partnerOf(recordings, state) && !owner.includes('#');
     const chosen = recordings[recording];
     const [from, to] = range?.map((us) => `${us / US_PER_SECOND}s`) ?? [];
     const words = [
@@ -82,8 +85,9 @@ export function createSelection(app) {
     let shown = '';
     function render() {
         const line = command(app);
-        if (shown === line + app.state.recording + app.state.owner) return;
-        shown = line + app.state.recording + app.state.owner;
+        const key = [line, app.state.recording, app.state.owner, app.state.compare].join();
+        if (shown === key) return;
+        shown = key;
         fill(
             node,
             ...chips(app),

@@ -35,34 +35,48 @@ export function runsOf(scope, values) {
     return runs;
 }
 
-/** @type {Painter} */
-function traceSteps({ pen, y }, { edges, values }) {
-    pen.beginPath();
-    values.forEach((value, i) => {
-        pen.lineTo(edges[i], y(value));
-        pen.lineTo(edges[i + 1], y(value));
+/**
+ * Calls `draw` for each stretch of one height, in whole pixels. Rectangles are far quicker to
+ * paint than one jagged path.
+ * @param {Surface} surface @param {Run} run
+ * @param {(left: number, width: number, level: number, before: number) => void} draw
+ */
+function eachStep({ y }, { edges, values }, draw) {
+    const levels = values.map((value) => Math.floor(y(value)));
+    for (let first = 0, next = 1; first < levels.length; first = next++) {
+        while (levels[next] === levels[first]) next++;
+        const left = Math.round(edges[first]);
+        draw(
+            left,
+            Math.round(edges[next]) - left,
+            levels[first],
+            levels[first - 1] ?? levels[first],
+        );
+    }
+}
+
+/** @param {Surface} surface @param {Run} run @param {number} thickness */
+function drawSteps(surface, run, thickness) {
+    eachStep(surface, run, (left, width, level, before) => {
+        surface.pen.fillRect(left, level + 1, width, -thickness);
+        surface.pen.fillRect(left, before, 1, level - before);
     });
 }
 
 /** @type {Painter} */
 export function drawLine(surface, run) {
-    traceSteps(surface, run);
-    surface.pen.lineWidth = 1.5;
-    surface.pen.stroke();
+    drawSteps(surface, run, 2);
 }
 
 /** @type {Painter} */
 export function drawArea(surface, run) {
     const { pen, y } = surface;
-    /* Rectangles are far quicker to fill than one jagged shape. */
     pen.globalAlpha = 0.3;
-    run.values.forEach((value, i) => {
-        const [left, right] = [Math.round(run.edges[i]), Math.round(run.edges[i + 1])];
-        pen.fillRect(left, y(value), right - left, y(0) - y(value));
-    });
+    eachStep(surface, run, (left, width, level) =>
+        pen.fillRect(left, level, width, Math.ceil(y(0)) - level),
+    );
     pen.globalAlpha = 1;
-    traceSteps(surface, run);
-    pen.stroke();
+    drawSteps(surface, run, 1);
 }
 
 /** @type {Painter} */
@@ -97,8 +111,7 @@ function plotMetric(scope, paint) {
     return {
         axis: { ...extent(values), format },
         draw(/** @type {Surface} */ surface) {
-            surface.pen.fillStyle = surface.pen.strokeStyle = themed(layer.colour);
-            surface.pen.lineJoin = 'bevel';
+            surface.pen.fillStyle = themed(layer.colour);
             for (const run of runsOf(scope, values)) paint(surface, run);
         },
         describe(/** @type {{time: number}} */ { time }) {

@@ -1,7 +1,7 @@
 /* A lane: how busy some threads were, by their samples. */
 import { themed, tint } from '../base/canvas.js';
 import { formatNumber, US_PER_SECOND } from '../base/format.js';
-import { memo } from '../base/memo.js';
+import { memo, oncePer } from '../base/memo.js';
 import { extent } from '../base/numbers.js';
 import { spotsUnder } from '../model/costs.js';
 import { phasesUnder, sampleSpan } from '../model/recording.js';
@@ -13,6 +13,7 @@ import { phasesUnder, sampleSpan } from '../model/recording.js';
 const BIN_PIXELS = 2;
 const REACH_PIXELS = 6;
 const FRAMES_SHOWN = 6;
+const PEAK_OVER_MEAN = 2;
 /** A sample just after the view stands for time inside it. */
 const LONGEST_SAMPLE_US = 20_000;
 
@@ -90,6 +91,17 @@ function describeSample({ samples, spots, calls, functions, phases }, sample) {
     return [...rows, { note: `Sampled. The stack is the nearest sample’s${mode}.` }];
 }
 
+/** The cores that fill one thread's lane: 1, or less where even the busiest seldom had a CPU. */
+const fullLane = oncePer((/** @type {Recording} */ recording) => {
+    const shares = recording.threads.map(({ start, end }, thread) => {
+        const [begin, stop] = sampleSpan(recording, thread, [0, Infinity]);
+        let sum = 0;
+        for (let i = begin; i < stop; i++) sum += recording.samples.cost[i];
+        return (sum * US_PER_SECOND) / (end - start);
+    });
+    return Math.min(PEAK_OVER_MEAN * extent(shares).high, 1) || 1;
+});
+
 /** @param {Scope} scope @returns {Plot} */
 export function plotSamples(scope) {
     const { layer, recording, threads, view, width, x } = scope;
@@ -97,7 +109,8 @@ export function plotSamples(scope) {
     const binChosen = memo(binSamples);
     const unit = recording.costIsTime ? 'cores' : `${recording.event}/s`;
     const most = extent(whole.all).high;
-    const high = recording.costIsTime ? Math.min(Math.max(most, 1), threads.length) : most;
+    const limit = recording.costIsTime ? threads.length : Infinity;
+    const high = limit === 1 ? fullLane(recording) : Math.min(most, limit);
     return {
         axis: { low: 0, high, format: formatNumber },
         draw(surface) {
@@ -116,7 +129,7 @@ export function plotSamples(scope) {
             const reach = Math.max((REACH_PIXELS * (view[1] - view[0])) / width, 1000);
             const sample = nearestSample(scope, time, reach);
             if (sample < 0) return [{ note: 'No samples here.' }];
-            const shown = formatNumber(Math.min(value, high));
+            const shown = formatNumber(Math.min(value, limit));
             return [
                 { colour: themed(layer.colour), label: unit, value: shown },
                 ...describeSample(recording, sample),

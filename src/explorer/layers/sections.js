@@ -2,12 +2,11 @@
 import { heat, themed, writeFitted } from '../base/canvas.js';
 import { formatBytes, formatDuration, formatShare } from '../base/format.js';
 import { memo } from '../base/memo.js';
-import { extent, indices } from '../base/numbers.js';
+import { extent, indices, lowerBound } from '../base/numbers.js';
 import { slicesFor } from '../model/metrics.js';
 import { sampleSpan } from '../model/recording.js';
 import { sumBy } from '../model/tree.js';
 
-/** @import { Range } from '../model/state.js' */
 /** @import { Plot, Point, Scope, Surface } from './kinds.js' */
 
 const CELL_PIXELS = 4;
@@ -15,30 +14,41 @@ const ROW = 14;
 /** Room for the strip's name and the key. */
 const TOP = 22;
 const SHADES = 32;
+const RANKED_SAMPLES = 100_000;
 
-/** @param {Scope} scope @param {Range} range */
-function costBySpot({ recording, threads }, range) {
+/** For ranking, which needs only every `stride`-th of many samples. @param {Scope} scope */
+function roughCosts({ recording, threads, view }) {
     const { spot, cost } = recording.samples;
-    const sums = new Float64Array(recording.spots.section.length);
-    for (const thread of threads) {
-        const [begin, end] = sampleSpan(recording, thread, range);
-        for (let i = begin; i < end; i++) sums[spot[i]] += cost[i];
-    }
-    return sums;
+    const spans = threads.map((thread) => sampleSpan(recording, thread, view));
+    const count = spans.reduce((sum, [begin, end]) => sum + end - begin, 0);
+    const stride = Math.ceil(count / RANKED_SAMPLES) | 0;
+    const bySpot = new Float64Array(recording.spots.section.length);
+    for (const [begin, end] of spans)
+        for (let i = begin; i < end; i += stride) bySpot[spot[i]] += cost[i];
+    return { bySpot, isExact: stride <= 1 };
 }
 
 /** The sections to show; 0, last, stands for the rest. @param {Scope} scope @param {number} room */
 function chooseRows(scope, room) {
     const { sections, spots } = scope.recording;
-    const costs = sumBy(costBySpot(scope, scope.view), spots.section, sections.length + 1);
+    const { bySpot, isExact } = roughCosts(scope);
+    const costs = sumBy(bySpot, spots.section, sections.length + 1);
     const hot = indices(costs.length).filter((number) => number && costs[number] > 0);
-    const fits = hot.length <= room && !costs[0];
+    const fits = isExact && hot.length <= room && !costs[0];
     const rows = hot.sort((a, b) => costs[b] - costs[a]).slice(0, fits ? room : room - 1);
     rows.sort((a, b) => {
         const [left, right] = [sections[a - 1], sections[b - 1]];
         return left.module.localeCompare(right.module) || Number(left.start) - Number(right.start);
     });
     return fits ? rows : [...rows, 0];
+}
+
+/**
+ * @param {Scope['recording']['samples']} samples @param {number} begin @param {number} end
+ * @param {Uint32Array} offsetOfSpot @param {number} column @param {Float64Array} cells
+ */
+function addCosts({ spot, cost }, begin, end, offsetOfSpot, column, cells) {
+    for (let i = begin; i < end; i++) cells[(offsetOfSpot[spot[i]] + column) | 0] += cost[i];
 }
 
 /** @param {Scope} scope @param {number} height */
@@ -55,11 +65,18 @@ function fillCells(scope, height) {
     );
     /* A spare row takes what lies in the edge slices and outside the view. */
     const cells = new Float64Array((rows.length + 1) * count);
-    const { time, spot, cost } = recording.samples;
     for (const thread of threads) {
-        const [begin, end] = sampleSpan(recording, thread, [start, start + step * count]);
-        for (let i = begin; i < end; i++)
-            cells[offsetOfSpot[spot[i]] + (((time[i] - start) / step) | 0)] += cost[i];
+        let [begin, end] = sampleSpan(recording, thread, [start, start + step * count]);
+        for (let column = 0; begin < end; column++) {
+            const next = lowerBound(
+                recording.samples.time,
+                start + (column + 1) * step,
+                begin,
+                end,
+            );
+            addCosts(recording.samples, begin, next, offsetOfSpot, column, cells);
+            begin = next;
+        }
     }
     const hottest = extent(cells.subarray(0, rows.length * count)).high;
     return { start, step, count, rows, cells, hottest };
@@ -144,7 +161,7 @@ export function plotSections(scope) {
             const number = cellAt(point)?.number;
             if (!number) return undefined;
             const { spots, calls, functions } = recording;
-            const inside = costBySpot(scope, scope.view).map((cost, i) =>
+            const inside = roughCosts(scope).bySpot.map((cost, i) =>
                 spots.section[i] === number ? cost : 0,
             );
             const costs = sumBy(

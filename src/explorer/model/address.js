@@ -101,7 +101,6 @@ export function readAddress(recordings, hash, tell) {
     const { functions, files } = recordings[state.recording];
     if (state.picked >= functions.length) state.picked = -1;
     if (state.marker && state.marker[0] >= files.length) state.marker = null;
-    state.compare &&= recordings.length > 1;
     state.view = fitView(first.view[1], state.view);
     return state;
 }

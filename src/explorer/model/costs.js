@@ -9,24 +9,37 @@ import { addUp, outermost, sumBy } from './tree.js';
 /** @import { Range, State } from './state.js' */
 /** @typedef {ReturnType<typeof addUpSelection>} Costs */
 
-/** @param {Recording} recording @param {number[]} threads @param {Range | null} range @param {Uint8Array} takesPhase */
-function addUpSamples(recording, threads, range, takesPhase) {
-    const { spot, phase, cost, count, inKernel } = recording.samples;
-    const [self, system, samples] = indices(3).map(
-        () => new Float64Array(recording.spots.line.length),
-    );
-    const byPhase = new Float64Array(recording.phases.length);
-    for (const thread of threads) {
-        const [begin, end] = sampleSpan(recording, thread, range ?? [0, Infinity]);
-        for (let i = begin; i < end; i++) {
-            byPhase[phase[i]] += cost[i];
-            if (!takesPhase[phase[i]]) continue;
-            self[spot[i]] += cost[i];
-            samples[spot[i]] += count[i];
-            if (inKernel[i]) system[spot[i]] += cost[i];
-        }
+/** @type {Range} */
+const ALL_TIME = [0, Infinity];
+
+/**
+ * This is the page's hottest loop. A spot's cost, kernel cost and count lie together in `sums`.
+ * @param {Recording['samples']} samples @param {number[]} span @param {Uint8Array} takesPhase
+ * @param {Float64Array} sums
+ */
+function addSamples({ spot, phase, cost, count, inKernel }, span, takesPhase, sums) {
+    for (let i = span[0], end = span[1]; i < end; i++) {
+        if (takesPhase[phase[i]] === 0) continue;
+        const at = (3 * spot[i]) | 0;
+        const amount = cost[i];
+        sums[at] += amount;
+        sums[at + 1] += amount * inKernel[i];
+        sums[at + 2] += count[i];
     }
-    return { self, system, samples, byPhase };
+}
+
+/** @param {Recording} recording @param {number[]} threads @param {Range} range @param {Uint8Array} takesPhase */
+function addUpSamples(recording, threads, range, takesPhase) {
+    const spots = recording.spots.line.length;
+    const sums = new Float64Array(3 * spots);
+    for (const thread of threads)
+        addSamples(recording.samples, sampleSpan(recording, thread, range), takesPhase, sums);
+    const [self, system, samples] = indices(3).map((field) => {
+        const values = new Float64Array(spots);
+        for (let spot = 0; spot < spots; spot++) values[spot] = sums[3 * spot + field];
+        return values;
+    });
+    return { self, system, samples };
 }
 
 const outermostCalls = oncePer((/** @type {Recording} */ { calls, functions }) =>
@@ -38,7 +51,7 @@ function addUpSelection(recording, range, owner, phase) {
     const { calls, functions, spots } = recording;
     const { threads, processes } = resolveOwner(recording, owner);
     const takesPhase = phasesUnder(recording, phase);
-    const { byPhase, ...bySpot } = addUpSamples(recording, threads, range, takesPhase);
+    const bySpot = addUpSamples(recording, threads, range ?? ALL_TIME, takesPhase);
     const [self, system, samples] = [bySpot.self, bySpot.system, bySpot.samples].map((values) =>
         sumBy(values, spots.call, calls.key.length),
     );
@@ -48,8 +61,9 @@ function addUpSelection(recording, range, owner, phase) {
         ...threads.map((i) => recording.threads[i]),
         ...processes.map((i) => recording.processes[i]),
     ];
+    let counted = 0;
     for (const { startup, unsampled } of range ? [] : holders) {
-        byPhase[0] += startup + unsampled;
+        counted += startup + unsampled;
         self[STARTUP_NODE] += startup * takesPhase[0];
         self[UNSAMPLED_NODE] += unsampled * takesPhase[0];
     }
@@ -68,8 +82,7 @@ function addUpSelection(recording, range, owner, phase) {
         bySpot: bySpot.self,
         byCall: { self, total },
         byFunction,
-        /** Of every phase, whichever is selected. */
-        byPhase,
+        scope: { threads, range: range ?? ALL_TIME, counted },
     };
 }
 
@@ -79,6 +92,18 @@ const adderOf = oncePer((/** @type {Recording} */ _) => memo(addUpSelection));
 export function costsOf(recording, { range, owner, phase }) {
     return adderOf(recording)(recording, range, owner, phase);
 }
+
+/** The self cost of every phase, whichever is selected. */
+export const phaseCosts = oncePer((/** @type {Costs} */ { recording, scope }) => {
+    const { phase, cost } = recording.samples;
+    const sums = new Float64Array(recording.phases.length);
+    sums[0] = scope.counted;
+    for (const thread of scope.threads) {
+        const [begin, end] = sampleSpan(recording, thread, scope.range);
+        for (let i = begin; i < end; i++) sums[phase[i]] += cost[i];
+    }
+    return sums;
+});
 
 /** Places of different functions can share a line. */
 const outermostLines = oncePer((/** @type {Recording} */ { lines, places }) => {
@@ -117,6 +142,13 @@ export function spotsUnder(recording, wanted) {
     return spotFinderOf(recording)(wanted);
 }
 
+/** What the chosen recording can be compared with, if anything. @param {Recording[]} recordings @param {State} state */
+export function partnerOf(recordings, { recording }) {
+    const [chosen, partner] = [recordings[recording], recordings[recording ? 0 : 1]];
+    const isAlike = partner?.event === chosen.event || (partner?.costIsTime && chosen.costIsTime);
+    return isAlike ? partner : undefined;
+}
+
 /**
  * The costs of the chosen recording and, where two are compared, of the other. `sign` turns the
  * first less the second into later less earlier.
@@ -124,6 +156,6 @@ export function spotsUnder(recording, wanted) {
  */
 export function comparedCosts(recordings, state) {
     const costs = costsOf(recordings[state.recording], state);
-    const partner = state.compare ? recordings[state.recording ? 0 : 1] : undefined;
+    const partner = state.compare ? partnerOf(recordings, state) : undefined;
     return { costs, other: partner && costsOf(partner, state), sign: state.recording ? 1 : -1 };
 }

@@ -38,7 +38,7 @@ function phaseStrips(recording) {
     return [strip('Phases', phaseBand(recording, [leader]) + 4, { kind: 'phases', owner })];
 }
 
-/** The busiest threads, in their own order. @param {Recording} recording */
+/** The busiest threads, in their own order, but those without samples come last. @param {Recording} recording */
 function lanes(recording) {
     const { threads, columns } = recording;
     const samples = threads.map((_, i) => lengthOf(spanOf(columns.threadSampleEnd, i)));
@@ -46,7 +46,7 @@ function lanes(recording) {
     const leader = leadingThread(recording);
     return shown
         .slice(0, MAX_LANES)
-        .sort((a, b) => a - b)
+        .sort((a, b) => Number(!samples[a]) - Number(!samples[b]) || a - b)
         .map((i) => {
             const owner = `thread#${i}`;
             const band = i === leader ? 0 : phaseBand(recording, [i]);

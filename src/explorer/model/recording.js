@@ -142,7 +142,8 @@ export async function readRecordings(texts) {
 
 /** Where one group lies in columns that hold one after another. @param {Column} ends @param {number} group */
 export function spanOf(ends, group) {
-    return [group ? ends[group - 1] : 0, ends[group]];
+    /* Loops are far quicker over what the engine knows to be integers. */
+    return [group ? ends[group - 1] | 0 : 0, ends[group] | 0];
 }
 
 /** A thread's samples in a range of time. @param {Recording} recording @param {number} thread @param {Range} range */

@@ -123,8 +123,8 @@ function captionOf({ state, update }, { costs, other, zoomDepth }) {
     const { recording, total } = costs;
     const keys = other
         ? [
-              ['slower', 'red'],
-              ['faster', 'blue'],
+              ['costs more', 'red'],
+              ['costs less', 'blue'],
               ['within sampling noise', 'grey'],
           ]
         : [...moduleColours(recording)].slice(0, MODULES_IN_KEY);

@@ -1,6 +1,7 @@
 /* The panels under the timeline. To add one, write its `create` and give it a row here. */
 import { checkbox, element, field, fill } from '../base/dom.js';
 import { memo, oncePer } from '../base/memo.js';
+import { partnerOf } from '../model/costs.js';
 import { createFlame } from './flame.js';
 import { createFunctions } from './functions.js';
 import { createPhases } from './phases.js';
@@ -54,7 +55,6 @@ export function createPanels(app) {
         for (const tab of tabs) tab.ariaSelected = String(tab.value === key);
         search.hidden = !uses.includes('search');
         inverted.node.hidden = !uses.includes('inverted');
-        compare.node.hidden = !uses.includes('compare') || app.recordings.length < 2;
         fill(body, partOf(PANELS[key]).node);
     });
     function render() {
@@ -62,6 +62,8 @@ export function createPanels(app) {
         open(state.panel);
         if (search.value !== state.search) search.value = state.search;
         inverted.box.checked = state.inverted;
+        compare.node.hidden =
+            !PANELS[state.panel].uses.includes('compare') || !partnerOf(app.recordings, state);
         compare.box.checked = state.compare;
         partOf(PANELS[state.panel]).render();
     }

@@ -5,22 +5,23 @@ import { memo } from '../base/memo.js';
 import { indices } from '../base/numbers.js';
 import { barCell, choosableRow, createList, numberCell } from '../frame/list.js';
 import { phaseColour, togglingPhase } from '../layers/phases.js';
-import { costsOf } from '../model/costs.js';
+import { costsOf, phaseCosts } from '../model/costs.js';
 
 /** @import { Costs } from '../model/costs.js' */
 /** @import { App, Part } from '../model/state.js' */
 
 /** @param {Costs} costs */
-function tabulate({ recording: { phases }, byPhase }) {
+function tabulate(costs) {
+    const [{ phases }, byPhase] = [costs.recording, phaseCosts(costs)];
     const totals = byPhase.slice();
     for (let i = phases.length - 1; i > 0; i--)
         if (phases[i].parent) totals[phases[i].parent] += totals[i];
     const order = indices(phases.length).sort((a, b) => totals[b] - totals[a] || a - b);
-    return { order, totals, whole: byPhase.reduce((sum, cost) => sum + cost, 0) };
+    return { order, byPhase, totals, whole: byPhase.reduce((sum, cost) => sum + cost, 0) };
 }
 
 /** @param {App} app @param {Costs} costs @param {ReturnType<typeof tabulate>} table @param {number} index */
-function rowNode(app, { recording, byPhase }, { totals, whole }, index) {
+function rowNode(app, { recording }, { byPhase, totals, whole }, index) {
     const { path, count, wall, marker } = recording.phases[index];
     const place = marker ? `${recording.files[marker[0]].path.split('/').pop()}:${marker[1]}` : '';
     const share = totals[index] / (whole || 1);

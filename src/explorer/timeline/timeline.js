@@ -57,6 +57,8 @@ export function createTimeline(app) {
 
     function render() {
         const [shown, current] = [rows(), scene()];
+        /* First, since the room for strips follows from its size. */
+        ruler.render(current);
         reveal(app.state.editing);
         const { scrollTop, clientHeight } = list;
         let top = -scrollTop;
@@ -64,7 +66,6 @@ export function createTimeline(app) {
             if (top + row.strip.height > 0 && top < clientHeight) row.render(current);
             top += row.strip.height + 1;
         }
-        ruler.render(current);
         overlay.style.width = `${current.width}px`;
         placeRange(range, current, app.state.range);
     }
