@@ -56,7 +56,8 @@ static void add_columns(printer *print)
     };
     table_add_columns(&print->rows, leading, COUNT_OF(leading));
     for (size_t i = 1; i < print->costs->columns.count; i++) {
-        char *heading = arena_format(&print->rows.memory, "%s", columns[i].name);
+        char *heading =
+            arena_format(&print->rows.memory, "%s", columns[i].heading ?: columns[i].name);
         *heading = (char)toupper(*heading);
         table_add_columns(
             &print->rows,
@@ -163,11 +164,16 @@ static void print_heading(const annotation *result, const stack_costs *costs, ar
 {
     const cost_column *column = costs->columns.items;
     double percent = 100 / (double)MAX(costs->total.of[0], 1);
+    const char *name = column->basis
+                           ? arena_format(memory, "%s, %s", column->heading, column->basis)
+                           : column->name;
     printf("%s in %s\n%s: %s self (%.1f%% of the run), %s total (%.1f%%)\n",
            table_printable(memory, result->function->name),
-           table_printable(memory, result->function->module), table_printable(memory, column->name),
+           table_printable(memory, result->function->module), table_printable(memory, name),
            cost_text(memory, column, result->self.of[0]), (double)result->self.of[0] * percent,
            cost_text(memory, column, result->total.of[0]), (double)result->total.of[0] * percent);
+    if (costs->caches)
+        printf("Accesses are counted, and misses simulated: %s\n", costs->caches);
 }
 
 static void print_title(const annotation *result, const annotation_block *block, arena *memory)

@@ -1,20 +1,34 @@
-/* sect diff: what changed between two recordings, and whether that is more than noise. */
+/* sect diff: what changed between two recordings or traces, and whether that is more than noise. */
 #include <math.h>
 
 #include "analysis/diff/sampled_side.h"
+#include "analysis/run_directory.h"
 #include "base/macros.h"
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/diff_table.h"
-#include "cli/input.h"
+#include "cli/diff_traces.h"
 #include "cli/message.h"
 #include "cli/overview.h"
 
 #define NOT_GIVEN UINT64_MAX
 
 enum { TEXT_ROWS = 25, COMMAND_WIDTH = 70 };
-enum { BY_FUNCTION, BY_PHASE };
+enum { BY_FUNCTION, BY_PHASE, BY_VARIABLE, BY_FIELD };
 enum { OLD, NEW, SIDES };
+
+static const struct {
+    const char *heading;
+    memory_view of_trace;
+} views[] = {
+    [BY_FUNCTION] = {"Function", MEMORY_BY_FUNCTION},
+    [BY_PHASE] = {"Phase", MEMORY_BY_PHASE},
+    [BY_VARIABLE] = {"Variable", MEMORY_BY_VARIABLE},
+    [BY_FIELD] = {"Field", MEMORY_BY_FIELD},
+};
+
+static const char inlines_note[] = "a recorded binary has changed or gone, so in both runs inlined "
+                                   "code counts for the function around it";
 
 typedef struct {
     unsigned by;
@@ -22,22 +36,27 @@ typedef struct {
     uint64_t limit;
     bool json, csv;
     profile_filter filter;
+    either_options either;
     lookup_options lookup;
 } diff_options;
 
 #define AT(field) offsetof(diff_options, field)
 
 static const flag flags[] = {
-    {"by", 0, FLAG_CHOICE, AT(by), "function|phase", "what a row is (default: function)"},
+    {"by", 0, FLAG_CHOICE, AT(by), "function|phase|variable|field",
+     "what a row is (default: function)"},
     {"fail-above", 0, FLAG_TEXT, AT(fail_above), "PERCENT",
      "exit with 1 on significant growth beyond this"},
     {"drift", 0, FLAG_TEXT, AT(drift), "PERCENT",
      "how much equal runs differ here (default: estimated)"},
     FILTER_FLAGS(AT(filter)),
+    EITHER_FLAGS(AT(either)),
+    TRACE_FLAG(AT(either.trace), variable, "NAME", "of a trace, only this variable"),
     {"limit", 'n', FLAG_COUNT, AT(limit), "N",
      "show N rows, or all with 0 (default: 25 in a text table)"},
     {"json", 0, FLAG_SWITCH, AT(json), NULL, "print JSON"},
     {"csv", 0, FLAG_SWITCH, AT(csv), NULL, "print CSV"},
+    TRACE_TYPE_FLAG(AT(either.trace)),
     LOOKUP_FLAGS(AT(lookup)),
 };
 
@@ -46,20 +65,25 @@ static const command_syntax syntax = {
     .max_operands = SIDES,
     .description =
         "Compares the self costs of two recordings, and says which changes are larger than\n"
-        "sampling error and the machine's drift. --fail-above looks at the total and at\n"
-        "every row that has 1% of either run.\n",
+        "sampling error and the machine's drift. Two traces have no noise, and can also be\n"
+        "compared by variable or field, where the default cost is d1-misses. --fail-above\n"
+        "looks at the total and at every row that has 1% of either run.\n",
     .examples = "sect diff old.sect new.sect\n"
-                "sect diff old.sect new.sect --by phase --fail-above 5%\n",
+                "sect diff old.sect new.sect --by phase --fail-above 5%\n"
+                "sect diff old.trace new.trace --cost d1-misses --fail-above 1%\n",
     .flags = flags,
     .flag_count = COUNT_OF(flags),
 };
 
 typedef struct {
-    const diff_options *options;
+    diff_options *options;
+    bool is_of_traces;
+    const char *directories[SIDES], *commands[SIDES];
     diff_layout layout;
     double drift;
     input opened[SIDES];
     diff_side sides[SIDES];
+    traced_pair traces; /* In place of those two. */
     ARRAY(const char *) warnings, notes;
     arena memory;
 } comparison;
@@ -71,21 +95,50 @@ static bool parse_share(const char *name, const char *typed, double *share, fail
            fail(why, "--%s cannot be '%s': give a percentage, such as 5%%", name, typed);
 }
 
+/* Variables have no instructions. */
+static bool check_input_flags(comparison *job, failure *why)
+{
+    diff_options *options = job->options;
+    either_options *either = &options->either;
+    bool is_of_data = memory_view_is_of_data(views[options->by].of_trace);
+    if (is_of_data && !job->is_of_traces)
+        return fail(why, "only traces know variables and fields: make two with 'sect trace'");
+    is_of_data |= job->is_of_traces && either->trace.variable;
+    if (is_of_data && either->cost == MEASURE_COUNT)
+        either->cost = MEASURE_D1_MISSES;
+    if (is_of_data && measures[either->cost].is_of_code)
+        return fail(
+            why, "data has no instructions or branches: choose another --cost, such as accesses");
+    return either_check(either, job->is_of_traces, &options->filter, &options->lookup, why);
+}
+
 static bool check_usage(comparison *job, char **operands, failure *why)
 {
     const diff_options *options = job->options;
     bool is_text = !options->json && !options->csv;
     job->layout = (diff_layout){
-        .heading = options->by == BY_PHASE ? "Phase" : "Function",
+        .heading = views[options->by].heading,
         .limit = options->limit == NOT_GIVEN && is_text ? TEXT_ROWS : options->limit ?: SIZE_MAX,
     };
     if (!operands[OLD] || !operands[NEW])
-        return fail(why, "name two recordings: sect diff OLD NEW");
+        return fail(why, "name two recordings, or two traces: sect diff OLD NEW");
+    job->is_of_traces =
+        either_is_trace(operands[run_directory_kind(operands[OLD]) ? OLD : NEW], &options->either);
+    job->layout.is_exact = job->is_of_traces && !options->drift;
     if (options->json && options->csv)
         return fail(why, "--json and --csv exclude each other: give one");
     return parse_share("fail-above", options->fail_above, &job->layout.fail_above, why) &&
-           parse_share("drift", options->drift, &job->drift, why) &&
-           input_check_filter(&options->filter, why) && input_check_lookup(&options->lookup, why);
+           parse_share("drift", options->drift, &job->drift, why) && check_input_flags(job, why);
+}
+
+static bool check_kinds(char **operands, failure *why)
+{
+    const run_kind *old = run_directory_kind(operands[OLD]),
+                   *new = run_directory_kind(operands[NEW]);
+    return !old || !new || old == new ||
+           fail(why,
+                "cannot compare the %s %s with the %s %s: make both with '%s', or both with '%s'",
+                old->noun, operands[OLD], new->noun, operands[NEW], old->maker, new->maker);
 }
 
 static bool open_both(comparison *job, char **operands, symbols_detail detail, failure *why)
@@ -114,8 +167,7 @@ static bool open_alike(comparison *job, char **operands, failure *why)
     if (!sampled_side_lacks_binary(&job->opened[OLD].names) &&
         !sampled_side_lacks_binary(&job->opened[NEW].names))
         return true;
-    array_push(&job->notes, "a recorded binary has changed or gone, so in both runs inlined code "
-                            "counts for the function around it");
+    array_push(&job->notes, inlines_note);
     return open_both(job, operands, SYMBOLS_TABLES, why);
 }
 
@@ -128,10 +180,29 @@ static bool make_sides(comparison *job, failure *why)
         failure cause;
         if (!sampled_side_make(&job->sides[i], &opened->names, &query, job->opened[!i].run, &cause))
             return fail(why, "%s: %s", opened->directory, cause.text);
+        job->directories[i] = opened->directory;
+        job->commands[i] = overview_command(&job->memory, opened->run, COMMAND_WIDTH);
         input_gather_warnings(opened);
         array_each(warning, &opened->warnings)
             array_push(&job->warnings,
                        arena_format(&job->memory, "%s: %s", opened->directory, *warning));
+    }
+    return true;
+}
+
+static bool read_traces(comparison *job, char **operands, failure *why)
+{
+    const diff_options *options = job->options;
+    if (!diff_traces_read(&job->traces, operands, &options->either, views[options->by].of_trace,
+                          why))
+        return false;
+    if (job->traces.lacks_inlines)
+        array_push(&job->notes, inlines_note);
+    for (size_t i = 0; i < SIDES; i++) {
+        job->directories[i] = operands[i];
+        job->commands[i] = trace_input_command(&job->memory, &job->traces.opened[i]);
+        array_each(warning, &job->traces.opened[i].warnings)
+            array_push(&job->warnings, arena_format(&job->memory, "%s: %s", operands[i], *warning));
     }
     return true;
 }
@@ -149,29 +220,51 @@ static void note_pace(comparison *job, const diff *result)
                                 job->opened[result->slowdown > 1 ? NEW : OLD].directory));
 }
 
+static void print_basis(comparison *job)
+{
+    const either_options *either = &job->options->either;
+    if (!job->is_of_traces) {
+        printf("Self costs in %s, sampled\n\n",
+               job->layout.is_time ? "CPU time"
+                                   : table_printable(&job->memory, job->opened[OLD].run->event));
+        return;
+    }
+    printf("%s, %s", measures[either->cost].heading, measure_basis(either->cost));
+    if (measures[either->cost].is_simulated && either->cost != MEASURE_BRANCH_MISSES)
+        printf(": %s", cache_flags_describe(&job->memory, &either->simulation.caches));
+    puts("\n");
+}
+
 static void print_text(comparison *job, const diff *result)
 {
     arena *memory = &job->memory;
     for (size_t i = 0; i < SIDES; i++)
         printf("%s: %s, of %s\n", i == OLD ? "Old" : "New",
-               table_printable(memory, job->opened[i].directory),
-               overview_command(memory, job->opened[i].run, COMMAND_WIDTH));
-    printf("Self costs in %s, sampled\n\n",
-           job->layout.is_time ? "CPU time" : table_printable(memory, job->opened[OLD].run->event));
+               table_printable(memory, job->directories[i]), job->commands[i]);
+    print_basis(job);
     diff_print_text(result, &job->layout);
     putchar('\n');
     array_each(note, &job->notes)
         printf("Note: %s\n", table_printable(memory, *note));
-    printf("Next: sect view %s %s\n", overview_argument(memory, job->opened[OLD].directory),
-           overview_argument(memory, job->opened[NEW].directory));
+    const char *old = overview_argument(memory, job->directories[OLD]);
+    const char *new = overview_argument(memory, job->directories[NEW]);
+    if (job->is_of_traces)
+        printf("Next: sect %s %s\n", job->options->by == BY_FUNCTION ? "annotate" : "view", new);
+    else
+        printf("Next: sect view %s %s\n", old, new);
 }
 
 static void print_json(const comparison *job, const diff *result)
 {
     json_t *head = json_object();
-    json_object_set_new(head, "old_recording", table_json_string(job->opened[OLD].directory));
-    json_object_set_new(head, "new_recording", table_json_string(job->opened[NEW].directory));
-    json_object_set_new(head, "event", table_json_string(job->opened[OLD].run->event));
+    json_object_set_new(head, job->is_of_traces ? "old_trace" : "old_recording",
+                        table_json_string(job->directories[OLD]));
+    json_object_set_new(head, job->is_of_traces ? "new_trace" : "new_recording",
+                        table_json_string(job->directories[NEW]));
+    if (job->is_of_traces)
+        either_add_json(head, &job->options->either);
+    else
+        json_object_set_new(head, "event", table_json_string(job->opened[OLD].run->event));
     json_object_set_new(head, "warnings",
                         table_json_strings(job->warnings.items, job->warnings.count));
     json_object_set_new(head, "notes", table_json_strings(job->notes.items, job->notes.count));
@@ -180,7 +273,9 @@ static void print_json(const comparison *job, const diff *result)
 
 static int print_comparison(comparison *job)
 {
-    diff result = diff_make(&job->sides[OLD], &job->sides[NEW], job->drift);
+    const counted_side *counted = job->traces.sides;
+    diff result = job->is_of_traces ? diff_make(&counted[OLD].side, &counted[NEW].side, job->drift)
+                                    : diff_make(&job->sides[OLD], &job->sides[NEW], job->drift);
     note_pace(job, &result);
     array_each(warning, &job->warnings)
         message_print("warning: %s", *warning);
@@ -198,22 +293,28 @@ static int print_comparison(comparison *job)
 static int run_diff(comparison *job, char **operands)
 {
     failure why;
+    if (operands[OLD] && operands[NEW] && !check_kinds(operands, &why))
+        return message_error(EXIT_FAILURE, "%s", why.text);
     if (!check_usage(job, operands, &why))
         return message_error(EXIT_USAGE, "%s", why.text);
-    if (!open_alike(job, operands, &why) || !make_sides(job, &why))
+    if (job->is_of_traces ? !read_traces(job, operands, &why)
+                          : !open_alike(job, operands, &why) || !make_sides(job, &why))
         return message_error(EXIT_FAILURE, "%s", why.text);
     return print_comparison(job);
 }
 
 int diff_command(int argc, char **argv)
 {
-    diff_options options = {.limit = NOT_GIVEN, .filter = PROFILE_EVERYTHING};
+    diff_options options = {
+        .limit = NOT_GIVEN, .filter = PROFILE_EVERYTHING, .either = EITHER_DEFAULTS};
     comparison job = {.options = &options};
     int status = run_diff(&job, flags_parse(&syntax, argc, argv, &options));
     for (size_t i = 0; i < SIDES; i++) {
         array_free(&job.sides[i].rows);
         input_close(&job.opened[i]);
     }
+    diff_traces_close(&job.traces);
+    array_free(&options.either.trace.types);
     array_free(&job.warnings);
     array_free(&job.notes);
     arena_free(&job.memory);

@@ -15,7 +15,7 @@ static double value_of(const diff_layout *layout, double cost)
 
 static column_type cost_type(const diff_layout *layout)
 {
-    return layout->is_time ? COLUMN_SECONDS : COLUMN_AMOUNT;
+    return layout->is_time ? COLUMN_SECONDS : layout->is_exact ? COLUMN_COUNT : COLUMN_AMOUNT;
 }
 
 static bool fails(const diff *result, const diff_row *row, const diff_layout *layout)
@@ -109,7 +109,7 @@ static void add_text_row(table *out, const diff_row *row, const diff_layout *lay
     *cells++ = cell_number(value_of(layout, row->new));
     *cells++ = cell_number(value_of(layout, row->new - row->old));
     *cells++ = cell_text(growth_text(&out->memory, row));
-    *cells++ = cell_number(value_of(layout, row->margin));
+    *cells++ = cell_number(layout->is_exact ? NAN : value_of(layout, row->margin));
     *cells++ = cell_text(row->significant ? verdict : NULL);
     *cells++ = cell_text(row->module);
     *cells = cell_text(row->name);
@@ -131,16 +131,19 @@ void diff_print_text(const diff *result, const diff_layout *layout)
     table rows = {0};
     table_add_columns(&rows, columns, COUNT_OF(columns));
     add_text_row(&rows, &result->total, layout);
-    size_t shown = MIN(result->rows.count, layout->limit);
+    size_t count = result->rows.count;
+    while (layout->is_exact && count && !result->rows.items[count - 1].significant)
+        count--;
+    size_t shown = MIN(count, layout->limit);
     for (size_t i = 0; i < shown; i++)
         add_text_row(&rows, &result->rows.items[i], layout);
     table_print_text(&rows, table_style_for(stdout), stdout);
     table_free(&rows);
-    if (shown < result->rows.count)
-        printf("(%zu more: see --limit)\n", result->rows.count - shown);
+    if (shown < count)
+        printf("(%zu more: see --limit)\n", count - shown);
 
     if (!result->total.significant && !(result->rows.count && result->rows.items[0].significant))
-        puts("\nNo change is larger than its noise.");
+        puts(layout->is_exact ? "\nNo change." : "\nNo change is larger than its noise.");
 }
 
 bool diff_print_failure(const diff *result, const diff_layout *layout)
@@ -150,9 +153,11 @@ bool diff_print_failure(const diff *result, const diff_layout *layout)
     if (!row)
         return false;
     arena memory = {0};
+    double percent = 100 * (row->new / row->old - 1);
     const char *growth =
-        row->old > 0 ? arena_format(&memory, "grew by %.1f%%", 100 * (row->new / row->old - 1))
-                     : "is new";
+        row->old <= 0
+            ? "is new"
+            : arena_format(&memory, percent < 0.1 ? "grew by %.1g%%" : "grew by %.1f%%", percent);
     const char *others =
         count > 1 ? arena_format(&memory, ", with %zu more row%s", count - 1, count > 2 ? "s" : "")
                   : "";

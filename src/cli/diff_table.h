@@ -7,6 +7,7 @@
 typedef struct {
     const char *heading; /* Of the names: "Function". */
     bool is_time;        /* Costs are nanoseconds, and otherwise counts. */
+    bool is_exact;       /* There is no noise, and text leaves out the rows that are equal. */
     double fail_above;   /* Or NAN. */
     size_t limit;
 } diff_layout;

@@ -91,7 +91,7 @@ void trace_input_close(trace_input *opened)
     free(opened->newest);
 }
 
-void trace_input_print_warnings(trace_input *opened)
+void trace_input_gather_warnings(trace_input *opened)
 {
     progress_clear(&opened->line);
     const char *warning;
@@ -103,6 +103,11 @@ void trace_input_print_warnings(trace_input *opened)
     for (size_t i = 0; (note = symbols_note_at(opened->source.names, i)); i++)
         if (note->is_warning)
             array_push(&opened->warnings, note->text);
+}
+
+void trace_input_print_warnings(trace_input *opened)
+{
+    trace_input_gather_warnings(opened);
     array_each(line, &opened->warnings)
         message_print("warning: %s", *line);
 }

@@ -25,10 +25,11 @@ typedef struct {
     TRACE_FLAG(at, function, "NAME", "only this function and its calls"),                          \
     TRACE_FLAG(at, variable, "NAME", "only this variable, or what this FILE:LINE allocates"),      \
     TRACE_FLAG(at, window, "FROM:TO", "only these instructions of each process, such as 10M:20M")
-#define TRACE_NAME_FLAGS(at)                                                                       \
+#define TRACE_TYPE_FLAG(at)                                                                        \
     {"type", 0, FLAG_LIST, (at) + offsetof(trace_options, types), "FILE:LINE=TYPE",                \
-     "what that line allocates; may be repeated"},                                                 \
-    LOOKUP_FLAGS((at) + offsetof(trace_options, lookup))
+     "what that line allocates; may be repeated"}
+#define TRACE_NAME_FLAGS(at)                                                                       \
+    TRACE_TYPE_FLAG(at), LOOKUP_FLAGS((at) + offsetof(trace_options, lookup))
 /* clang-format on */
 
 /* A failure is wrong usage. */
@@ -52,7 +53,10 @@ bool trace_input_open(trace_input *opened, const char *operand, const trace_opti
                       trace_naming naming, failure *why);
 void trace_input_close(trace_input *opened);
 
-/* After the passes: clears the progress line, sets `warnings` and prints them on stderr. */
+/* After the passes: clears the progress line, and sets `warnings`. */
+void trace_input_gather_warnings(trace_input *opened);
+
+/* The same, and prints them on stderr. */
 void trace_input_print_warnings(trace_input *opened);
 
 /* Whether any filter is set. */

@@ -57,3 +57,14 @@ double share_of(const json_t *report, const char *name, const char *field)
 {
     return number_of(row_named(report, name), field) / number_of(report, "total");
 }
+
+json_t *row_with_text(const json_t *annotation, const char *words)
+{
+    for (size_t i = 0; i < row_count(annotation); i++) {
+        const char *text = json_string_value(json_object_get(row_at(annotation, i), "text"));
+        if (text && strstr(text, words))
+            return row_at(annotation, i);
+    }
+    cr_assert_fail("no line with '%s'", words);
+    return NULL;
+}

@@ -11,6 +11,9 @@ const char *string_of(const json_t *object, const char *field);
 json_t *row_named(const json_t *report, const char *name);
 json_t *find_row(const json_t *report, const char *name);
 
+/* The first row of an annotation whose text holds these words. */
+json_t *row_with_text(const json_t *annotation, const char *words);
+
 /* The row at `index`, hottest first. */
 json_t *row_at(const json_t *report, size_t index);
 size_t row_count(const json_t *report);

@@ -21,6 +21,7 @@ typedef struct {
     uint32_t function, callee; /* The callee is MAP_ABSENT for the step's own cost. */
     stack_step step, target;
     cost_values costs;
+    uint64_t count; /* Of calls, or 0 if they were not counted. */
 } cost_line;
 
 typedef enum { NAME_OBJECT, NAME_FILE, NAME_FUNCTION, NAME_KINDS } name_kind;
@@ -85,6 +86,28 @@ static void add_entry(callgrind_writer *writer, const stack_entry *entry, const 
     }
 }
 
+/* The same, where the entry knows what lies beyond its own place and that place's caller. */
+static void add_counted_entry(callgrind_writer *writer, const stack_entry *entry,
+                              const stack_calls *calls, const stack_steps *steps)
+{
+    size_t first = steps->count - steps->items[steps->count - 1].place->code->frame_count;
+    for (size_t i = first; i < steps->count; i++) {
+        bool is_outermost = !(calls->repeated & stack_calls_bit(i - first));
+        uint64_t count = i == first ? calls->count : 0;
+        if (i && (is_outermost || count)) {
+            cost_line *call = line_of(writer, &steps->items[i - 1], &steps->items[i]);
+            call->count += count;
+            if (is_outermost) {
+                cost_values_add(&call->costs, &entry->self);
+                cost_values_add(&call->costs, &calls->callees);
+            }
+        }
+        cost_line *own = line_of(writer, &steps->items[i], NULL);
+        if (i + 1 == steps->count)
+            cost_values_add(&own->costs, &entry->self);
+    }
+}
+
 static int compare_lines(const void *left, const void *right)
 {
     const cost_line *a = left, *b = right;
@@ -120,9 +143,15 @@ static void print_heading(const callgrind_writer *writer)
 {
     const stack_costs *costs = writer->costs;
     arena memory = {0};
-    fprintf(writer->out, SIGNATURE "cmd: %s\npositions: instr line\nevents:",
-            table_printable(&memory, costs->command));
+    fprintf(writer->out, SIGNATURE "cmd: %s\n", table_printable(&memory, costs->command));
     arena_free(&memory);
+    if (costs->caches)
+        fprintf(writer->out, "desc: Simulated caches: %s\n", costs->caches);
+    array_each(column, &costs->columns)
+        if (column->basis)
+            fprintf(writer->out, "event: %s : %s, %s\n", column->name, column->heading,
+                    column->basis);
+    fputs("positions: instr line\nevents:", writer->out);
     array_each(column, &costs->columns) {
         fputc(' ', writer->out);
         for (const char *at = column->name; *at; at++)
@@ -133,14 +162,14 @@ static void print_heading(const callgrind_writer *writer)
     print_costs(writer, &costs->total);
 }
 
-/* How often a call was made is not known, and readers need a count above 0. */
+/* Readers need a count above 0, even where none is known. */
 static void print_call(callgrind_writer *writer, const cost_line *line)
 {
     const callgrind_function *callee = &writer->functions.items[line->callee];
     print_name(writer, "cob", NAME_OBJECT, callee->object);
     print_name(writer, "cfi", NAME_FILE, callee->file);
     print_name(writer, "cfn", NAME_FUNCTION, callee->name);
-    fputs("calls=1 ", writer->out);
+    fprintf(writer->out, "calls=%" PRIu64 " ", MAX(line->count, 1));
     print_position(writer, &line->target);
     fputc('\n', writer->out);
 }
@@ -172,9 +201,14 @@ void callgrind_write(const export_source *source, FILE *out)
 {
     callgrind_writer writer = {.costs = source->costs, .out = out};
     stack_steps steps = {0};
-    array_each(entry, &source->costs->entries) {
-        stack_costs_walk(source->costs, entry->node, &steps);
-        add_entry(&writer, entry, &steps);
+    const stack_costs *costs = source->costs;
+    array_each(entry, &costs->entries) {
+        stack_costs_walk(costs, entry->node, &steps);
+        if (costs->calls.count)
+            add_counted_entry(&writer, entry, &costs->calls.items[entry - costs->entries.items],
+                              &steps);
+        else
+            add_entry(&writer, entry, &steps);
     }
     array_sort(&writer.lines, compare_lines);
     print_heading(&writer);

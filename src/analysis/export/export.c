@@ -28,6 +28,7 @@ const export_format export_formats[] = {
     {.name = "callgrind",
      .patterns = {"callgrind.out*", "*.callgrind"},
      .detail = SYMBOLS_LINES,
+     .takes_calls = true,
      .write = callgrind_write,
      .recognises = callgrind_recognises},
 };
@@ -52,8 +53,6 @@ static bool is_export(const char *start, size_t size)
 bool export_save(const char *path, const export_format *format, const export_source *source,
                  failure *why)
 {
-    if (format->needs_times && !source->run)
-        return fail(why, "the %s format needs a recording: choose another", format->name);
     output_file file;
     if (!output_file_open(&file, path, &(output_kind){"an export", is_export}, why))
         return false;

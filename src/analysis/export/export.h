@@ -16,6 +16,7 @@ typedef struct {
     const char *patterns[4]; /* The usual names of its files, for fnmatch(). */
     symbols_detail detail;
     bool is_binary, needs_times;
+    bool takes_calls; /* It has no need of whole stacks, if it gets stack_calls. */
     void (*write)(const export_source *source, FILE *out);
     bool (*recognises)(const char *start, size_t size);
 } export_format;

@@ -26,6 +26,7 @@ void stack_costs_free(stack_costs *costs)
     array_free(&costs->places);
     array_free(&costs->nodes);
     array_free(&costs->entries);
+    array_free(&costs->calls);
     arena_free(&costs->memory);
 }
 
@@ -45,7 +46,7 @@ static uint32_t add_node(stack_costs *costs, uint32_t caller, uint32_t place)
     return costs->nodes.count - 1;
 }
 
-static uint32_t add_stand_in(stack_costs *costs, const char *name)
+uint32_t stack_costs_add_stand_in(stack_costs *costs, const char *name)
 {
     symbols_function *function = arena_allocate(&costs->memory, 1, sizeof *function);
     *function = (symbols_function){.index = UINT32_MAX, .name = name};
@@ -86,7 +87,7 @@ static void add_nodes(gatherer *all, const selection *chosen)
 
     array_push(&all->costs->nodes, (stack_node){0});
     if (needed[NODE_CUT] && recording_has_flag(run, PROCESS_STACKS))
-        all->frame_nodes[NODE_CUT] = add_stand_in(all->costs, "(cut)");
+        all->frame_nodes[NODE_CUT] = stack_costs_add_stand_in(all->costs, "(cut)");
     for (size_t i = NODE_FIRST; i < run->frames.count; i++) {
         const recording_frame *frame = &run->frames.items[i];
         if (needed[i])
@@ -146,7 +147,7 @@ static bool add_counted(gatherer *all, const profile_filter *filter, failure *wh
     array_each(row, &modules.rows) {
         if (!row->counted)
             continue;
-        stack_entry counted = {.node = add_stand_in(all->costs, row->name)};
+        stack_entry counted = {.node = stack_costs_add_stand_in(all->costs, row->name)};
         add_cost(all, array_push(&all->costs->entries, counted), &row->self);
     }
     profile_free(&modules);
@@ -159,11 +160,11 @@ static void describe(stack_costs *costs, const recording *run, const profile_fil
     costs->command = *first->command ? first->command : first->program;
     costs->start_wall_ns = first->start_wall_ns + filter->from_ns;
     costs->duration_ns = MIN(run->duration_ns, filter->to_ns) - filter->from_ns;
-    array_push(&costs->columns,
-               (cost_column){run->cost_is_time ? "cpu-time" : run->event, run->cost_is_time});
+    array_push(&costs->columns, (cost_column){.name = run->cost_is_time ? "cpu-time" : run->event,
+                                              .is_time = run->cost_is_time});
     if (run->cost_is_time)
-        array_push(&costs->columns, (cost_column){"system", true});
-    array_push(&costs->columns, (cost_column){"samples", false});
+        array_push(&costs->columns, (cost_column){.name = "system", .is_time = true});
+    array_push(&costs->columns, (cost_column){.name = "samples"});
 }
 
 bool stack_costs_of_recording(stack_costs *costs, code_names *names, const selection *chosen,

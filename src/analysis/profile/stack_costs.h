@@ -7,8 +7,10 @@
 enum { MAX_COST_COLUMNS = 12 };
 
 typedef struct {
-    const char *name; /* "cpu-time", "samples" */
-    bool is_time;     /* In nanoseconds, and otherwise a count. */
+    const char *name;    /* "cpu-time", "samples" */
+    bool is_time;        /* In nanoseconds, and otherwise a count. */
+    const char *heading; /* Or NULL, for the name. */
+    const char *basis;   /* "counted", "simulated"; NULL for sampled. */
 } cost_column;
 
 typedef struct {
@@ -41,14 +43,30 @@ typedef struct {
     cost_values self;
 } stack_entry;
 
+/* Where calls were counted, an entry's stack is only its place and that place's caller, and this
+ * stands for the rest. */
+typedef struct {
+    uint64_t count;      /* How often the caller's call arrived at this place. */
+    cost_values callees; /* Of the calls made from it. */
+    uint64_t repeated;   /* A stack_calls_bit() for each function there that is also further out. */
+} stack_calls;
+
+/* `depth` is 0 for a place's outermost function, and grows with each inlined one. */
+static inline uint64_t stack_calls_bit(size_t depth)
+{
+    return depth < 64 ? UINT64_C(1) << depth : 0;
+}
+
 typedef struct {
     ARRAY(cost_column) columns; /* The first is the one to rank by. */
     ARRAY(stack_place) places;
     ARRAY(stack_node) nodes;
     ARRAY(stack_entry) entries;
+    ARRAY(stack_calls) calls; /* One for each entry, or none. */
     cost_values total;
 
     const char *command;
+    const char *caches; /* Describes those that were simulated, or is NULL. */
     uint64_t start_wall_ns, duration_ns;
     const uint32_t *frame_nodes; /* Of a recording: each frame's node, or 0 if it was left out. */
     arena memory;
@@ -64,6 +82,9 @@ typedef ARRAY(stack_step) stack_steps;
 
 /* Fills `steps` with a node's stack, outermost first, and with a step for each inlined call. */
 void stack_costs_walk(const stack_costs *costs, uint32_t node, stack_steps *steps);
+
+/* Adds a place with no address, and gives a node of it under the root. */
+uint32_t stack_costs_add_stand_in(stack_costs *costs, const char *name);
 
 static inline void cost_values_add(cost_values *sum, const cost_values *part)
 {

@@ -6,17 +6,6 @@
 #define SHAPES "$PROGRAMS/compare/shapes"
 #define MAPPED " --source-map $SOURCE/tests/programs/compare=."
 
-static json_t *row_with(const json_t *annotation, const char *words)
-{
-    for (size_t i = 0; i < row_count(annotation); i++) {
-        const char *text = json_string_value(json_object_get(row_at(annotation, i), "text"));
-        if (text && strstr(text, words))
-            return row_at(annotation, i);
-    }
-    cr_assert_fail("no line with '%s'", words);
-    return NULL;
-}
-
 static double sum_of(const json_t *annotation, const char *field)
 {
     double sum = 0;
@@ -34,18 +23,20 @@ Test(annotate, lines_have_the_costs_that_the_program_spent_there)
     cr_assert_str_eq(string_of(hot, "name"), "hot");
     assert_same_cost(number_of(hot, "self"), number_of(row_named(report, "hot"), "self"));
     assert_same_cost(number_of(hot, "total"), number_of(row_named(report, "hot"), "total"));
-    cr_assert_float_eq(number_of(row_with(hot, "first line"), "total"), 0.12, 0.03);
-    cr_assert_float_eq(number_of(row_with(hot, "second line"), "total"), 0.04, 0.02);
+    cr_assert_float_eq(number_of(row_with_text(hot, "first line"), "total"), 0.12, 0.03);
+    cr_assert_float_eq(number_of(row_with_text(hot, "second line"), "total"), 0.04, 0.02);
 
-    json_t *call = row_with(hot, "calling line"), *inlined = row_with(hot, "inlined line");
+    json_t *call = row_with_text(hot, "calling line"),
+           *inlined = row_with_text(hot, "inlined line");
     cr_assert_eq(number_of(call, "self"), 0);
     assert_same_cost(number_of(call, "total"), number_of(row_named(report, "leaf"), "total"));
     cr_assert(json_is_true(json_object_get(inlined, "inlined")));
     assert_same_cost(number_of(inlined, "total"),
-                     number_of(row_with(hot, "inlining line"), "total"));
+                     number_of(row_with_text(hot, "inlining line"), "total"));
     assert_same_cost(number_of(inlined, "self"), number_of(row_named(report, "folded_in"), "self"));
 
-    json_t *recursing = row_with(run_json("sect annotate run recurse --json"), "recursing line");
+    json_t *recursing =
+        row_with_text(run_json("sect annotate run recurse --json"), "recursing line");
     assert_same_cost(number_of(recursing, "total"),
                      number_of(row_named(report, "recurse"), "total"));
 
@@ -90,13 +81,13 @@ Test(annotate, stripped_code_is_disassembled_under_its_address)
     cr_assert_str_eq(string_of(code, "name"), string_of(hottest, "name"));
     assert_same_cost(sum_of(code, "self"), number_of(hottest, "self"));
     assert_same_cost(sum_of(code, "total"), number_of(hottest, "total"));
-    row_with(code, "mul");
+    row_with_text(code, "mul");
 
     /* A callee's cost is beside the instruction that calls it. */
     unsigned long leaf = strtoul(run_ok("nm " SHAPES " | grep ' leaf$'").out, NULL, 16);
     char target[32];
     snprintf(target, sizeof target, " %lx", leaf);
-    cr_assert_float_eq(number_of(row_with(code, target), "total"), 0.03, 0.015);
+    cr_assert_float_eq(number_of(row_with_text(code, target), "total"), 0.03, 0.015);
 
     outcome without = run_ok("PATH=/nowhere $BUILD/bin/sect annotate run");
     assert_contains(without.err, "install binutils");
