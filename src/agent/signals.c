@@ -166,6 +166,8 @@ void signals_change_action(const struct sigaction *action, struct sigaction *bef
         old = atomic_exchange(&program_action, slot);
         action_is_gos = is_handler(slot) && modules_is_go((void *)slot->sa_handler);
         install(slot);
+        if (is_handler(slot) && !action_is_gos && process_is_recording())
+            process_note(NOTE_SIGNAL_SHARED);
     }
     if (before)
         *before = *old;

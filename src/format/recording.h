@@ -49,6 +49,8 @@ enum {
     NOTE_NO_COUNTERS = 1 << 9,     /* A thread lacks some of the hardware counters. */
     NOTE_SANDBOXED = 1 << 10,      /* Recording ended early, before a seccomp filter that kills. */
     NOTE_SOME_CORES = 1 << 11,     /* Some kinds of core in a hybrid lack the sampled event. */
+    NOTE_SIGNAL_SHARED =
+        1 << 12, /* The program has a handler of its own for the sampling signal. */
 };
 
 typedef struct {

@@ -25,6 +25,8 @@ static const struct {
     {NOTE_MARKERS_DROPPED, "markers that were unbalanced or past a limit are left out"},
     {NOTE_SIGNAL_TAKEN, "the program kept the sampling signal blocked, so samples are missing"},
     {NOTE_SANDBOXED, "it entered a sandbox that forbids sampling, so the profile stops there"},
+    {NOTE_SIGNAL_SHARED, "it handles SIGURG, which sect samples with: one that it sends to a "
+                         "single thread may be lost"},
     {NOTE_NO_COUNTERS, "some counters could not be opened, and are left out: see 'sect doctor'"},
     {NOTE_SOME_CORES, "only some kinds of core have this event, so the rest are left out"},
 };

@@ -1,5 +1,5 @@
 /* Works inside a signal handler that blocks every other signal. Later it handles SIGURG, which
- * that handler must then hold back. */
+ * that handler must then hold back. One sent to a thread could merge with ours, as documented. */
 #include "hazard.h"
 
 static volatile sig_atomic_t handles_urgent, received;
@@ -14,7 +14,7 @@ static void on_signal(int number)
 {
     (void)number;
     if (handles_urgent)
-        CHECK(raise(SIGURG) == 0 && !received);
+        CHECK(kill(getpid(), SIGURG) == 0 && !received);
     else
         work(1);
 }

@@ -13,8 +13,15 @@ HAZARD(hazard_signals, blocked_threads_are_sampled_and_read_no_signal_of_ours,
        "host blocks_signals", .pieces = 5)
 HAZARD(hazard_signals, a_program_started_with_signals_blocked_is_sampled,
        "host env --block-signal --ignore-signal=URG first_impressions")
+
+static void is_whole_and_tells_of_the_shared_signal(const trial *profiled)
+{
+    stacks_are_whole(profiled);
+    assert_contains(run_ok("sect report rec").err, "it handles SIGURG");
+}
+
 HAZARD(hazard_signals, a_handler_that_blocks_everything_is_sampled, "host works_in_handler",
-       .check = stacks_are_whole)
+       .check = is_whole_and_tells_of_the_shared_signal)
 
 static void time_is_nobodys(const trial *profiled)
 {
