@@ -48,3 +48,32 @@ check('a_huge_recording_is_thinned_and_keeps_its_total', async (running) => {
     const ours = costs.byFunction.self[recording.functions.findIndex((each) => each.name === name)];
     assert.ok(Math.abs(ours / self - 1) < 0.02, `${name}: ${ours}, not ${self}`);
 });
+
+check('a_range_costs_the_same_whatever_was_selected_before', async () => {
+    const recording = await readPage(pageOf('base.sect'));
+    for (const shares of [
+        [0.1, 0.9],
+        [0.2, 0.95],
+        [0.05, 0.7],
+        [0.3, 0.6],
+        [0.7, 0.8],
+        [0.7, 2],
+    ]) {
+        const range = shares.map((share) => Math.round(share * recording.duration));
+        const { total, samples, byFunction } = costsOf(recording, { ...EVERYTHING, range });
+        const report = sectJson(
+            'report',
+            'base.sect',
+            '--from',
+            `${range[0]}us`,
+            '--to',
+            `${range[1]}us`,
+        );
+        assertClose(total, report.total);
+        assert.equal(samples, report.samples);
+        assert.equal(
+            byFunction.self.filter(Boolean).length,
+            report.rows.filter(({ self }) => self).length,
+        );
+    }
+});

@@ -2,11 +2,12 @@
 import { heat, themed, writeFitted } from '../base/canvas.js';
 import { formatBytes, formatDuration, formatShare } from '../base/format.js';
 import { memo } from '../base/memo.js';
-import { extent, indices, lowerBound } from '../base/numbers.js';
+import { extent, indices } from '../base/numbers.js';
 import { slicesFor } from '../model/metrics.js';
 import { sampleSpan } from '../model/recording.js';
 import { sumBy } from '../model/tree.js';
 
+/** @import { Slices } from '../model/metrics.js' */
 /** @import { Plot, Point, Scope, Surface } from './kinds.js' */
 
 const CELL_PIXELS = 4;
@@ -44,11 +45,14 @@ function chooseRows(scope, room) {
 }
 
 /**
- * @param {Scope['recording']['samples']} samples @param {number} begin @param {number} end
- * @param {Uint32Array} offsetOfSpot @param {number} column @param {Float64Array} cells
+ * @param {Scope['recording']['samples']} samples @param {number[]} span @param {Slices} slices
+ * @param {Uint32Array} offsetOfSpot @param {Float64Array} cells
  */
-function addCosts({ spot, cost }, begin, end, offsetOfSpot, column, cells) {
-    for (let i = begin; i < end; i++) cells[(offsetOfSpot[spot[i]] + column) | 0] += cost[i];
+function addCosts({ time, spot, cost }, [begin, end], { start, step }, offsetOfSpot, cells) {
+    for (let i = begin, column = 0, edge = start + step; i < end; i++) {
+        for (; time[i] >= edge; edge += step) column++;
+        cells[(offsetOfSpot[spot[i]] + column) | 0] += cost[i];
+    }
 }
 
 /** @param {Scope} scope @param {number} height */
@@ -66,17 +70,8 @@ function fillCells(scope, height) {
     /* A spare row takes what lies in the edge slices and outside the view. */
     const cells = new Float64Array((rows.length + 1) * count);
     for (const thread of threads) {
-        let [begin, end] = sampleSpan(recording, thread, [start, start + step * count]);
-        for (let column = 0; begin < end; column++) {
-            const next = lowerBound(
-                recording.samples.time,
-                start + (column + 1) * step,
-                begin,
-                end,
-            );
-            addCosts(recording.samples, begin, next, offsetOfSpot, column, cells);
-            begin = next;
-        }
+        const span = sampleSpan(recording, thread, [start, start + step * count]);
+        addCosts(recording.samples, span, { start, step, count }, offsetOfSpot, cells);
     }
     const hottest = extent(cells.subarray(0, rows.length * count)).high;
     return { start, step, count, rows, cells, hottest };

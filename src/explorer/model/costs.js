@@ -11,32 +11,64 @@ import { addUp, outermost, sumBy } from './tree.js';
 
 /** @type {Range} */
 const ALL_TIME = [0, Infinity];
+/** What subtraction may leave of a cost that is gone. */
+const ROUNDING_RESIDUE = 1e-11;
 
 /**
  * This is the page's hottest loop. A spot's cost, kernel cost and count lie together in `sums`.
  * @param {Recording['samples']} samples @param {number[]} span @param {Uint8Array} takesPhase
- * @param {Float64Array} sums
+ * @param {Float64Array} sums @param {number} sign
  */
-function addSamples({ spot, phase, cost, count, inKernel }, span, takesPhase, sums) {
+function addSamples({ spot, phase, cost, count, inKernel }, span, takesPhase, sums, sign) {
     for (let i = span[0], end = span[1]; i < end; i++) {
         if (takesPhase[phase[i]] === 0) continue;
         const at = (3 * spot[i]) | 0;
-        const amount = cost[i];
+        const amount = sign * cost[i];
         sums[at] += amount;
         sums[at + 1] += amount * inKernel[i];
-        sums[at + 2] += count[i];
+        sums[at + 2] += sign * count[i];
     }
 }
 
+/** The sums of the last selection, from which a nearby range is reached by moving its ends. */
+const ledgerOf = oncePer((/** @type {Recording} */ { spots }) => ({
+    key: '',
+    range: [0, 0],
+    sums: new Float64Array(3 * spots.line.length),
+}));
+
 /** @param {Recording} recording @param {number[]} threads @param {Range} range @param {Uint8Array} takesPhase */
 function addUpSamples(recording, threads, range, takesPhase) {
-    const spots = recording.spots.line.length;
-    const sums = new Float64Array(3 * spots);
-    for (const thread of threads)
-        addSamples(recording.samples, sampleSpan(recording, thread, range), takesPhase, sums);
+    const ledger = ledgerOf(recording);
+    const { sums } = ledger;
+    const key = `${threads} ${takesPhase}`;
+    const [from, to] = range.map((time) => Math.min(time, recording.duration));
+    const distance = Math.abs(from - ledger.range[0]) + Math.abs(to - ledger.range[1]);
+    if (key !== ledger.key || distance > to - from) {
+        sums.fill(0);
+        ledger.range = [from, from];
+    }
+    /* Each counts the time from its first to its second, which may be backwards. */
+    const moves = [
+        [from, ledger.range[0]],
+        [ledger.range[1], to],
+    ];
+    for (const [first, second] of moves) {
+        for (const thread of threads) {
+            const span = sampleSpan(recording, thread, [
+                Math.min(first, second),
+                Math.max(first, second),
+            ]);
+            addSamples(recording.samples, span, takesPhase, sums, first < second ? 1 : -1);
+        }
+    }
+    Object.assign(ledger, { key, range: [from, to] });
+
     const [self, system, samples] = indices(3).map((field) => {
-        const values = new Float64Array(spots);
-        for (let spot = 0; spot < spots; spot++) values[spot] = sums[3 * spot + field];
+        const values = new Float64Array(sums.length / 3);
+        for (let spot = 0; spot < values.length; spot++)
+            if (sums[3 * spot + 2] > 0 && sums[3 * spot + field] > ROUNDING_RESIDUE)
+                values[spot] = sums[3 * spot + field];
         return values;
     });
     return { self, system, samples };
