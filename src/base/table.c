@@ -107,10 +107,15 @@ static json_t *json_of(column_type type, table_cell cell)
 }
 
 /* Only ASCII leaves, since JSON would let C1 controls through to a terminal. */
-static void print_and_release(json_t *value, FILE *out)
+static void print_and_release(json_t *value, size_t flags, FILE *out)
 {
-    json_dumpf(value, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DIGITS));
+    json_dumpf(value, out, flags | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DIGITS));
     json_decref(value);
+}
+
+void table_print_json_value(json_t *value, FILE *out)
+{
+    print_and_release(value, JSON_ENCODE_ANY, out);
 }
 
 static json_t *row_json(const table *result, const table_cell *cells)
@@ -137,7 +142,7 @@ void table_print_json_head(json_t *head, const char *key, FILE *out)
     fputs("{\n", out);
     for (void *field = json_object_iter(head); field; field = json_object_iter_next(head, field)) {
         fprintf(out, "  \"%s\": ", json_object_iter_key(field));
-        print_and_release(json_incref(json_object_iter_value(field)), out);
+        table_print_json_value(json_incref(json_object_iter_value(field)), out);
         fputs(",\n", out);
     }
     json_decref(head);
@@ -145,9 +150,14 @@ void table_print_json_head(json_t *head, const char *key, FILE *out)
     fprintf(out, "  \"%s\": [", key);
 }
 
+void table_print_json_fields(const table *result, const table_cell *cells, FILE *out)
+{
+    print_and_release(row_json(result, cells), JSON_EMBED, out);
+}
+
 void table_print_json_row(const table *result, const table_cell *cells, FILE *out)
 {
-    print_and_release(row_json(result, cells), out);
+    table_print_json_value(row_json(result, cells), out);
 }
 
 /* A row at a time, so that memory does not grow with the table, and each has its own line. */
@@ -185,7 +195,7 @@ static void print_csv_cell(column_type type, table_cell cell, FILE *out)
     else if (type == COLUMN_ADDRESS)
         fprintf(out, "0x%" PRIx64, cell.address);
     else
-        print_and_release(json_of(type, cell), out);
+        table_print_json_value(json_of(type, cell), out);
 }
 
 void table_print_csv_row(const table *result, const table_cell *cells, FILE *out)

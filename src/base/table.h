@@ -118,3 +118,7 @@ void table_print_csv(const table *result, FILE *out);
 void table_print_json_head(json_t *head, const char *key, FILE *out);
 void table_print_json_row(const table *result, const table_cell *cells, FILE *out);
 void table_print_csv_row(const table *result, const table_cell *cells, FILE *out);
+
+/* A JSON row without its braces, and any value, which this releases. */
+void table_print_json_fields(const table *result, const table_cell *cells, FILE *out);
+void table_print_json_value(json_t *value, FILE *out);

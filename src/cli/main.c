@@ -15,6 +15,7 @@ static const command commands[] = {
     {"summary", summary_command, NULL},
     {"trace", trace_command, "run a program and keep every block and memory access"},
     {"mem", dispatch_to_sibling, "show which variables of a trace miss the cache"},
+    {"paths", dispatch_to_sibling, "find the paths that a trace, a recording or a text repeats"},
     {"doctor", doctor_command, "say what works on this machine, and why"},
     {"events", events_command, "list what can be sampled or counted"},
 };

@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "cli/message.h"
 
-static bool parse_window(const char *typed, replay_filter *filter)
+bool trace_input_parse_window(const char *typed, replay_filter *filter)
 {
     const char *colon = strchr(typed, ':');
     char from[32] = "";
@@ -23,7 +23,7 @@ static bool make_filter(const trace_options *options, replay_filter *filter, fai
     *filter = (replay_filter){options->phase,    options->thread,   options->process,
                               options->function, options->variable, 0,
                               UINT64_MAX};
-    return !options->window || parse_window(options->window, filter) ||
+    return !options->window || trace_input_parse_window(options->window, filter) ||
            fail(why,
                 "--window cannot be '%s': give FROM:TO in instructions, such as 10M:20M or 1G:",
                 options->window);

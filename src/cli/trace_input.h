@@ -36,6 +36,9 @@ typedef struct {
 bool trace_input_check(const trace_options *options, failure *why);
 void trace_input_free_options(trace_options *options);
 
+/* Sets the ends that "FROM:TO" gives. */
+bool trace_input_parse_window(const char *typed, replay_filter *filter);
+
 /* Each costs more than the one before. A filter on a variable raises the first to the second. */
 typedef enum { NAME_CODE, NAME_VARIABLES, NAME_FIELDS } trace_naming;
 

@@ -1,7 +1,6 @@
 #include "analysis/paths/path_list.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "analysis/paths/position_set.h"
 
@@ -22,15 +21,14 @@ static path_part take_part(const sequence *run, uint32_t length, const uint32_t 
     return part;
 }
 
-void path_list_add(path_list *list, const sequence *run, uint32_t length, const uint32_t *positions,
-                   uint32_t count)
+void path_list_adopt(path_list *list, const sequence *run, uint32_t length, uint32_t *positions,
+                     uint32_t count)
 {
     path added = {.steps = &run->elements.items[positions[0]], .length = length, .count = count};
-    added.positions = arena_allocate(&list->memory, count, sizeof *positions);
-    memcpy(added.positions, positions, count * sizeof *positions);
     size_t threads =
         sequence_thread_at(run, positions[count - 1]) - sequence_thread_at(run, positions[0]) + 1;
-    added.parts = arena_allocate(&list->memory, threads, sizeof *added.parts);
+    added.positions = memory_resize(positions, count, sizeof *positions);
+    added.parts = memory_allocate(threads, sizeof *added.parts);
     for (uint32_t taken = 0; taken < count;) {
         path_part part = take_part(run, length, added.positions + taken, count - taken);
         added.parts[added.part_count++] = part;
@@ -38,6 +36,15 @@ void path_list_add(path_list *list, const sequence *run, uint32_t length, const 
         taken += part.count;
     }
     array_push(&list->paths, added);
+}
+
+void path_list_keep(path_list *list, size_t limit)
+{
+    for (; list->paths.count > limit; list->left_out++) {
+        path *dropped = &list->paths.items[--list->paths.count];
+        free(dropped->positions);
+        free(dropped->parts);
+    }
 }
 
 uint64_t path_list_covered(const path_list *list, const sequence *run)
@@ -64,8 +71,8 @@ uint64_t path_list_covered(const path_list *list, const sequence *run)
 
 void path_list_free(path_list *list)
 {
+    path_list_keep(list, 0);
     array_free(&list->paths);
-    arena_free(&list->memory);
 }
 
 path_part path_total(const path *whole)

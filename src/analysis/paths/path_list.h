@@ -28,12 +28,14 @@ typedef struct {
 typedef struct {
     ARRAY(path) paths;
     uint64_t left_out; /* How many more a limit kept out, where that is known. */
-    arena memory;
 } path_list;
 
-/* Copies the positions, which must rise and be at least one. */
-void path_list_add(path_list *list, const sequence *run, uint32_t length, const uint32_t *positions,
-                   uint32_t count);
+/* Takes over the positions, which are from malloc(), rise, and are at least one. */
+void path_list_adopt(path_list *list, const sequence *run, uint32_t length, uint32_t *positions,
+                     uint32_t count);
+
+/* Drops all but the first `limit`. */
+void path_list_keep(path_list *list, size_t limit);
 
 /* The weight of the elements that lie in any occurrence. */
 uint64_t path_list_covered(const path_list *list, const sequence *run);

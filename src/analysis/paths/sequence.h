@@ -29,7 +29,8 @@ typedef struct {
     const char *label; /* A step as JSON shows it and --pattern names it. No two are equal. */
     const char *function, *module, *file; /* Or NULL. */
     uint32_t line;                        /* Or 0. */
-    bool is_loop; /* An element may stand for many turns, so it is a path by itself. */
+    bool is_loop;      /* An element may stand for many turns, so it is a path by itself. */
+    const char *brief; /* Its name in a path's summary, if not the function; or NULL. */
 } sequence_symbol;
 
 typedef struct {

@@ -17,6 +17,8 @@ typedef enum {
     GRAIN_USUAL,
 } paths_grain;
 
+const char *paths_grain_name(paths_grain grain);
+
 /* Start from PATHS_INPUT_USUAL. */
 typedef struct {
     unsigned grain;
@@ -60,13 +62,14 @@ typedef struct {
     void *state;
     const char *title;         /* The command that ran, safe for a terminal; or NULL. */
     ARRAY(const char *) notes; /* Lines of text under the title, safe for a terminal. */
+    uint64_t first_position;   /* What users see as that of a thread's first element. */
     json_t *head;              /* More fields for JSON. */
 } paths_input;
 
 struct front_end {
     const char *kind;      /* In JSON: "exact". */
     const char *noun;      /* "a trace" */
-    const char *units;     /* Of weight: "instructions". */
+    const char *units;     /* Of weight: "instructions"; NULL where that is just steps. */
     const char *basis;     /* "counted" */
     paths_grain grains[2]; /* The usual one first. */
 
@@ -89,7 +92,7 @@ struct front_end {
 extern const front_end text_front_end, recording_front_end;
 
 /* Gives EXIT_SUCCESS with the sequence finished, or says why not and gives the status to exit with.
- * With a NULL `operand`, takes standard input if that is a pipe or a file, or else the newest trace
+ * With a NULL `operand`, takes standard input if anything is piped there, or else the newest trace
  * or recording here. `options` must outlive `opened`. Close it either way. */
 int paths_input_open(paths_input *opened, const char *operand, const paths_input_options *options);
 void paths_input_close(paths_input *opened);

@@ -1,0 +1,55 @@
+/* For hot.c: the repeats that may become hot paths, best first.
+ *
+ * A path's score is the weight that it covers, times its variety (see path_shape.h), times the part
+ * of its occurrences that repeat an earlier one. So it pays to be long, until that means going
+ * round a loop again or leaving occurrences behind. Scores are estimated from some occurrences, and
+ * only fall as paths are chosen, so each is renewed only when it comes first. */
+#pragma once
+
+#include "analysis/paths/hot.h"
+#include "analysis/paths/position_set.h"
+#include "analysis/paths/suffix_index.h"
+
+typedef struct {
+    suffix_range range;
+    uint32_t length;
+    uint32_t round; /* How many paths had been chosen when it was scored. */
+    double score;
+    float variety; /* 0 until it first comes first. */
+    bool is_exact; /* The score is from all its occurrences. */
+} candidate;
+
+typedef struct {
+    const sequence *run;
+    const hot_query *query;
+    suffix_index index;
+    position_set covered; /* By the chosen paths. */
+    uint32_t round;
+    double least_weight;
+
+    ARRAY(candidate) heap;
+    map cut_paths;
+    uint64_t cut_steps;
+} candidate_pool;
+
+void candidates_gather(candidate_pool *pool, const sequence *run, const hot_query *query,
+                       stage_progress progress);
+void candidates_free(candidate_pool *pool);
+
+/* Removes the best, which is scored for this round and is no multiple. False if none is left. */
+bool candidates_take(candidate_pool *pool, candidate *best);
+void candidates_put_back(candidate_pool *pool, candidate which);
+
+double candidate_score(const candidate *which, double weight, double count);
+
+static inline const uint32_t *candidate_steps(const candidate_pool *pool, const candidate *which)
+{
+    return pool->index.text + pool->index.suffixes[which->range.first];
+}
+
+static inline bool candidates_is_free(const candidate_pool *pool, uint32_t position,
+                                      uint32_t length)
+{
+    return !pool->round ||
+           position_set_next(&pool->covered, position, position + length) == position + length;
+}

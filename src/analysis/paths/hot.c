@@ -1,0 +1,132 @@
+/* Takes the best candidate, covers its occurrences, and goes on with what is left. */
+#include "analysis/paths/hot.h"
+
+#include "analysis/paths/candidates.h"
+#include "analysis/paths/path_shape.h"
+
+enum {
+    MOST_PATHS = 1000,
+    /* Occurrences that may be counted, for each element. It keeps the time linear. */
+    COUNT_BUDGET = 24,
+    LEAST_BUDGET = 1 << 20,
+};
+
+typedef struct {
+    candidate_pool pool;
+    path_list chosen;
+    uint64_t counted; /* Occurrences and steps, against the budget. */
+} hot_search;
+
+/* The occurrences that are free, and do not overlap an earlier one. Free the list. */
+static path_list free_occurrences(hot_search *search, const candidate *which)
+{
+    const candidate_pool *pool = &search->pool;
+    uint32_t *positions = memory_allocate(which->range.count, sizeof *positions), count = 0;
+    suffix_index_positions(&pool->index, which->range, positions);
+    for (uint32_t i = 0, end = 0; i < which->range.count; i++)
+        if (positions[i] >= end && candidates_is_free(pool, positions[i], which->length))
+            end = (positions[count++] = positions[i]) + which->length;
+    search->counted += which->range.count;
+    path_list found = {0};
+    if (count)
+        path_list_adopt(&found, pool->run, which->length, positions, count);
+    else
+        free(positions);
+    return found;
+}
+
+static bool is_related_to_chosen(hot_search *search, const candidate *which)
+{
+    array_each(listed, &search->chosen.paths)
+        if (path_shape_is_related(listed->steps, listed->length,
+                                  candidate_steps(&search->pool, which), which->length))
+            return true;
+    return false;
+}
+
+static bool passes(const candidate_pool *pool, const path *found)
+{
+    const hot_query *query = pool->query;
+    double weight = (double)found->weight, total = (double)pool->run->total_weight;
+    return weight / total >= query->min_coverage &&
+           weight / total / found->count >= query->min_local_coverage &&
+           !(path_reuse_distance(found->parts, found->part_count) >
+             (double)query->max_reuse_distance);
+}
+
+/* Gives it its exact score, which is 0 if it cannot be chosen. */
+static void count_exactly(hot_search *search, candidate *which)
+{
+    which->score = 0;
+    which->round = search->pool.round;
+    which->is_exact = true;
+    search->counted += which->length;
+    if (is_related_to_chosen(search, which))
+        return;
+    path_list found = free_occurrences(search, which);
+    array_each(only, &found.paths)
+        if (passes(&search->pool, only))
+            which->score = candidate_score(which, (double)only->weight, only->count);
+    path_list_free(&found);
+}
+
+/* Counts candidates until one stays first, or until that has cost much and one will do. */
+static bool find_best(hot_search *search, candidate *best)
+{
+    candidate_pool *pool = &search->pool;
+    uint64_t budget = (uint64_t)COUNT_BUDGET * pool->index.length + 16ULL * LEAST_BUDGET;
+    uint64_t patience = search->counted + pool->index.length / 4 + LEAST_BUDGET;
+    *best = (candidate){0};
+    for (candidate next;
+         search->counted < (best->score > 0 ? patience : budget) && candidates_take(pool, &next);) {
+        if (next.score <= best->score) {
+            candidates_put_back(pool, next);
+            break;
+        }
+        if (!next.is_exact || next.round != pool->round)
+            count_exactly(search, &next);
+        candidate loser = next.score > best->score ? *best : next;
+        *best = next.score > best->score ? next : *best;
+        if (loser.score > 0)
+            candidates_put_back(pool, loser);
+    }
+    return best->score > 0;
+}
+
+static const path *choose(hot_search *search, const candidate *best)
+{
+    path_list found = free_occurrences(search, best);
+    const path *only = found.paths.items;
+    for (uint32_t i = 0; i < only->count; i++)
+        position_set_add_range(&search->pool.covered, only->positions[i],
+                               only->positions[i] + only->length);
+    search->pool.round++;
+    const path *moved = array_push(&search->chosen.paths, *only);
+    found.paths.count = 0;
+    path_list_free(&found);
+    return moved;
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    const path *a = left, *b = right;
+    return COMPARE(b->weight, a->weight) ?: COMPARE(a->positions[0], b->positions[0]);
+}
+
+path_list hot_find(const sequence *run, const hot_query *query)
+{
+    hot_search search = {0};
+    if (!run->total_weight)
+        return search.chosen;
+    stage_progress progress = {query->progress, query->progress_context, 0, 1};
+    candidates_gather(&search.pool, run, query, stage_progress_part(progress, 0, 0.7));
+    double covered = 0;
+    for (candidate best; search.chosen.paths.count < MOST_PATHS && find_best(&search, &best);) {
+        covered += (double)choose(&search, &best)->weight / (double)run->total_weight;
+        stage_progress_report(stage_progress_part(progress, 0.7, 1), covered);
+    }
+    candidates_free(&search.pool);
+    array_sort(&search.chosen.paths, compare_paths);
+    path_list_keep(&search.chosen, query->limit);
+    return search.chosen;
+}

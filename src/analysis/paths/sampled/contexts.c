@@ -1,0 +1,191 @@
+#include "analysis/paths/sampled/contexts.h"
+
+#include <math.h>
+
+#include "base/macros.h"
+#include "base/map.h"
+
+/* A callee with less than this of its caller's samples has no say in whether that is split. */
+#define LEAST_SHARE 0.01
+/* Of the doubt about which callee comes next, the last sample must remove this much. */
+#define LEAST_PREDICTED 0.2
+/* A stage is left for at least this part of the time that it runs. */
+#define LEAST_AWAY 0.1
+
+enum { LEAST_SAMPLES = 4, LEAST_RETURNS = 2 };
+
+typedef struct {
+    uint32_t samples, last_callee;
+    size_t last_sample;
+    uint32_t away, returns; /* Samples between its own, and the times that there were several. */
+    uint32_t stays;         /* How often it was also the callee of its caller's last sample. */
+
+    /* Over its weighty callees. The last three are in nats. */
+    double weighty_samples, entropy, information, chance;
+    bool has_split_callee, is_split;
+} context_sums;
+
+typedef struct {
+    uint32_t from, to, count;
+} move;
+
+typedef struct {
+    code_names *names;
+    context_tree tree;
+    map by_caller, move_numbers;
+    ARRAY(move) moves; /* Between different callees of one caller. */
+    context_sums *sums;
+} cutter;
+
+static uint32_t callee_of(cutter *cut, uint32_t caller, const symbols_function *function,
+                          bool is_self)
+{
+    uint32_t fresh = (uint32_t)cut->tree.contexts.count;
+    uint32_t found =
+        map_intern(&cut->by_caller, caller, is_self ? UINT64_MAX : function->index, fresh);
+    if (found == fresh)
+        array_push(&cut->tree.contexts, (calling_context){function, caller, is_self, false});
+    return found;
+}
+
+static const symbols_location *location_of(cutter *cut, uint32_t frame)
+{
+    return code_names_location(cut->names, cut->names->run->frames.items[frame].location);
+}
+
+/* Gives each frame the context of its innermost function. */
+static uint32_t *build_tree(cutter *cut, bool innermost)
+{
+    const recording *run = cut->names->run;
+    uint32_t *by_frame = memory_allocate(run->frames.count, sizeof *by_frame);
+    for (uint32_t frame = NODE_CUT + 1; frame < run->frames.count; frame++) {
+        const symbols_location *location = location_of(cut, frame);
+        uint32_t context = innermost ? 0 : by_frame[run->frames.items[frame].caller];
+        for (uint32_t i = innermost ? 1 : location->frame_count; i-- > 0;)
+            context = callee_of(cut, context, location->frames[i].function, false);
+        by_frame[frame] = context;
+    }
+    return by_frame;
+}
+
+static void count_move(cutter *cut, uint32_t from, uint32_t to)
+{
+    uint32_t number = map_intern(&cut->move_numbers, from, to, (uint32_t)cut->moves.count);
+    if (number == cut->moves.count)
+        array_push(&cut->moves, (move){from, to, 0});
+    cut->moves.items[number].count++;
+}
+
+/* `first` is the first sample since the last break. */
+static void count_sample(cutter *cut, uint32_t leaf, size_t sample, size_t first)
+{
+    for (uint32_t context = leaf, callee = 0;; context = cut->tree.contexts.items[callee].caller) {
+        context_sums *sums = &cut->sums[context];
+        if (sums->samples++ && sums->last_sample >= first) {
+            size_t away = sample - sums->last_sample - 1;
+            sums->away += (uint32_t)away;
+            sums->returns += away > 1;
+            if (callee == sums->last_callee)
+                cut->sums[callee].stays++;
+            else
+                count_move(cut, sums->last_callee, callee);
+        }
+        sums->last_sample = sample;
+        sums->last_callee = callee;
+        if (!(callee = context))
+            return;
+    }
+}
+
+static context_sums *caller_sums(const cutter *cut, uint32_t context)
+{
+    return &cut->sums[cut->tree.contexts.items[context].caller];
+}
+
+static bool is_weighty(const cutter *cut, uint32_t context)
+{
+    return cut->sums[context].samples >=
+           MAX(LEAST_SAMPLES, LEAST_SHARE * caller_sums(cut, context)->samples);
+}
+
+static void add_information(const cutter *cut, move made)
+{
+    if (!made.count || !is_weighty(cut, made.from) || !is_weighty(cut, made.to))
+        return;
+    context_sums *caller = caller_sums(cut, made.from);
+    double by_chance =
+        (double)cut->sums[made.from].samples * cut->sums[made.to].samples / caller->weighty_samples;
+    caller->information += made.count * log(made.count / by_chance);
+    caller->chance += 0.5; /* What noise adds for each kind of move. */
+}
+
+static void measure_order(const cutter *cut)
+{
+    uint32_t count = (uint32_t)cut->tree.contexts.count;
+    for (uint32_t context = 1; context < count; context++)
+        if (is_weighty(cut, context))
+            caller_sums(cut, context)->weighty_samples += cut->sums[context].samples;
+    for (uint32_t context = 1; context < count; context++) {
+        context_sums *caller = caller_sums(cut, context), *sums = &cut->sums[context];
+        if (is_weighty(cut, context))
+            caller->entropy += sums->samples * log(caller->weighty_samples / sums->samples);
+        add_information(cut, (move){context, context, sums->stays});
+    }
+    array_each(made, &cut->moves)
+        add_information(cut, *made);
+}
+
+/* A caller comes before its callees, so this sees them first. */
+static void choose_splits(cutter *cut)
+{
+    for (uint32_t context = (uint32_t)cut->tree.contexts.count - 1; context; context--) {
+        context_sums *sums = &cut->sums[context];
+        bool has_order = sums->entropy > 0 &&
+                         sums->information - sums->chance >= LEAST_PREDICTED * sums->entropy;
+        bool comes_back = sums->returns >= LEAST_RETURNS;
+        bool is_stage = comes_back && sums->away >= LEAST_AWAY * sums->samples;
+        sums->is_split =
+            (has_order || sums->has_split_callee) && !is_stage && is_weighty(cut, context);
+        caller_sums(cut, context)->has_split_callee |= sums->is_split;
+        cut->tree.contexts.items[context].is_in_a_cycle =
+            comes_back && sums->away >= LEAST_SHARE * sums->samples;
+    }
+}
+
+static uint32_t stage_of(const cutter *cut, uint32_t leaf)
+{
+    uint32_t stage = leaf;
+    for (uint32_t context = leaf; context; context = cut->tree.contexts.items[context].caller)
+        stage = cut->sums[context].is_split ? stage : context;
+    return stage;
+}
+
+context_tree contexts_cut(code_names *names, uint32_t *stacks, size_t count, bool innermost)
+{
+    cutter cut = {.names = names};
+    array_push(&cut.tree.contexts, (calling_context){0});
+    uint32_t *by_frame = build_tree(&cut, innermost);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t context = stacks[i] == RECORDING_NONE ? CONTEXT_BREAK : by_frame[stacks[i]];
+        const symbols_function *function = cut.tree.contexts.items[context].function;
+        stacks[i] = context && !innermost ? callee_of(&cut, context, function, true) : context;
+    }
+    free(by_frame);
+
+    cut.sums = memory_allocate(cut.tree.contexts.count, sizeof *cut.sums);
+    for (size_t i = 0, first = 0; i < count; i++)
+        if (stacks[i] == CONTEXT_BREAK)
+            first = i + 1;
+        else
+            count_sample(&cut, stacks[i], i, first);
+    measure_order(&cut);
+    choose_splits(&cut);
+    for (size_t i = 0; i < count; i++)
+        stacks[i] = stage_of(&cut, stacks[i]);
+
+    free(cut.sums);
+    array_free(&cut.moves);
+    map_free(&cut.move_numbers);
+    map_free(&cut.by_caller);
+    return cut.tree;
+}

@@ -1,0 +1,119 @@
+#include "analysis/paths/valleys.h"
+
+#include <string.h>
+
+#include "base/array.h"
+#include "base/hash.h"
+#include "base/map.h"
+
+/* The table gives up when more than one segment in so many is new. */
+enum { LEAST_REUSE = 8 };
+
+typedef struct {
+    uint64_t first_symbols; /* As many as fit, to be compared as one number. */
+    uint32_t start, length;
+    uint32_t number; /* In the order of first appearance. */
+} segment;
+
+typedef struct {
+    const packed_text *text;
+    map by_content;
+    ARRAY(segment) distinct;
+} segment_table;
+
+/* Up to eight bytes are their own key. It reads as far as eight bytes from the start. */
+static inline uint64_t content_key(const char *bytes, size_t size)
+{
+    uint64_t word, key = 0;
+    memcpy(&word, bytes, sizeof word);
+    if (size <= sizeof word)
+        return word << (sizeof word - size) * 8;
+    for (size_t at = 0; at + sizeof word < size; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        key = hash_mix(key ^ word);
+    }
+    memcpy(&word, bytes + size - sizeof word, sizeof word);
+    return key ^ word;
+}
+
+static uint32_t add_segment(segment_table *table, uint32_t start, uint32_t length)
+{
+    const packed_text *text = table->text;
+    segment added = {0, start, length, (uint32_t)table->distinct.count};
+    bool is_last = start + length == text->length;
+    uint64_t padding = is_last ? 0 : ~0ULL >> (64 - 8 * text->width);
+    for (uint32_t i = 0; i < sizeof added.first_symbols / text->width; i++)
+        added.first_symbols =
+            added.first_symbols << 8 * text->width |
+            (i < length ? packed_at(text->symbols, text->width, start + i) : padding);
+    return array_push(&table->distinct, added)->number;
+}
+
+/* MAP_ABSENT if it has the key of another. */
+static inline uint32_t number_segment(segment_table *table, uint32_t start, uint32_t length)
+{
+    const packed_text *text = table->text;
+    const char *all = text->symbols, *bytes = all + (size_t)start * text->width;
+    size_t size = (size_t)length * text->width;
+    char padded[sizeof(uint64_t)] = {0};
+    if ((size_t)(text->length - start) * text->width < sizeof padded)
+        bytes = memcpy(padded, bytes, size);
+
+    uint32_t fresh = (uint32_t)table->distinct.count;
+    uint32_t number = map_intern(&table->by_content, length, content_key(bytes, size), fresh);
+    if (number == fresh)
+        return add_segment(table, start, length);
+    bool is_same =
+        size <= sizeof padded ||
+        !memcmp(bytes, all + (size_t)table->distinct.items[number].start * text->width, size);
+    return is_same ? number : MAP_ABSENT;
+}
+
+/* Where one ends and the other goes on, the one rises and the other falls, so the longer is less.
+ * The last segment ends with the text, which is less than any symbol. */
+static int compare_segments(const void *left, const void *right, void *context)
+{
+    const segment *a = left, *b = right;
+    const packed_text *text = context;
+    int order = COMPARE(a->first_symbols, b->first_symbols);
+    for (uint32_t i = 0; !order && i < MIN(a->length, b->length); i++)
+        order = COMPARE(packed_at(text->symbols, text->width, a->start + i),
+                        packed_at(text->symbols, text->width, b->start + i));
+    return order
+               ?: COMPARE(b->start + b->length == text->length, a->start + a->length == text->length)
+                      ?: COMPARE(b->length, a->length);
+}
+
+static bool number_segments(segment_table *table, uint32_t *numbers)
+{
+    const packed_text *text = table->text;
+    size_t most = text->valley_count / LEAST_REUSE;
+    uint32_t start = 0; /* Never a valley. */
+    valleys_each(valley, text) {
+        if (start &&
+            ((*numbers++ = number_segment(table, start, valley - start + 1)) == MAP_ABSENT ||
+             table->distinct.count > most))
+            return false;
+        start = valley;
+    }
+    *numbers = add_segment(table, start, text->length - start);
+    return true;
+}
+
+uint32_t valleys_name_by_table(const packed_text *text, uint32_t *names)
+{
+    segment_table table = {.text = text};
+    uint32_t count = number_segments(&table, names) ? (uint32_t)table.distinct.count : 0;
+    map_free(&table.by_content);
+    if (count) {
+        qsort_r(table.distinct.items, count, sizeof(segment), compare_segments, (void *)text);
+        uint32_t *ranks = memory_allocate(count, sizeof *ranks);
+        for (uint32_t rank = 0; rank < count; rank++)
+            ranks[table.distinct.items[rank].number] = rank;
+        for (uint32_t i = 0; i < text->valley_count; i++)
+            names[i] = ranks[names[i]];
+        free(ranks);
+    }
+    array_free(&table.distinct);
+    return count;
+}

@@ -1,0 +1,111 @@
+#include "cli/paths/front_end.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/run_directory.h"
+#include "base/macros.h"
+#include "cli/message.h"
+
+const char *paths_grain_name(paths_grain grain)
+{
+    static const char *const names[] = {"block", "call", "context", "function", "token", "line"};
+    return names[grain];
+}
+
+static bool has_piped_input(void)
+{
+    struct stat status;
+    return fstat(STDIN_FILENO, &status) == 0 &&
+           (S_ISFIFO(status.st_mode) || S_ISREG(status.st_mode));
+}
+
+/* A script often has a pipe there that it never meant as input, and such a pipe is empty. */
+static bool choose_path(paths_input *opened, failure *why)
+{
+    bool is_piped = has_piped_input();
+    if (!is_piped || ungetc(getchar(), stdin) == EOF)
+        opened->newest = run_directory_find_newest(NULL, why);
+    opened->path = opened->newest ?: "-";
+    if (opened->newest)
+        message_print("reading %s, the newest %s here", opened->path,
+                      run_directory_kind(opened->path)->noun);
+    return opened->newest || is_piped;
+}
+
+static bool choose_reader(paths_input *opened, failure *why)
+{
+    struct stat status;
+    bool is_directory = strcmp(opened->path, "-") != 0 && stat(opened->path, &status) == 0 &&
+                        S_ISDIR(status.st_mode);
+    const run_kind *kind = is_directory ? run_directory_kind(opened->path) : NULL;
+    opened->reader = !is_directory            ? &text_front_end
+                     : kind == &run_recording ? &recording_front_end
+                                              : NULL;
+    return opened->reader ||
+           fail(why,
+                "%s is not a trace or a recording: name the directory that 'sect trace' or "
+                "'sect record' made, or a text file",
+                opened->path);
+}
+
+static bool check_options(paths_input *opened, failure *why)
+{
+    const paths_input_options *options = opened->options;
+    const front_end *reader = opened->reader;
+    bool is_text = reader == &text_front_end, is_recording = reader == &recording_front_end;
+    const struct {
+        const char *name;
+        bool is_given, applies;
+    } filters[] = {
+        {"phase", options->trace.phase, !is_text},
+        {"thread", options->trace.thread, !is_text},
+        {"process", options->trace.process, !is_text},
+        {"function", options->trace.function, !is_text},
+        {"window", options->trace.window, !is_recording},
+        {"from", options->from_ns, is_recording},
+        {"to", options->to_ns != UINT64_MAX, is_recording},
+    };
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        if (filters[i].is_given && !filters[i].applies)
+            return fail(why, "--%s does not apply to %s: choose a part with %s", filters[i].name,
+                        reader->noun, is_recording ? "--from and --to" : "--window");
+    opened->grain = options->grain == GRAIN_USUAL ? reader->grains[0] : options->grain;
+    if (opened->grain != reader->grains[0] && opened->grain != reader->grains[1])
+        return fail(why, "--grain %s does not apply to %s: give %s or %s",
+                    paths_grain_name(opened->grain), reader->noun,
+                    paths_grain_name(reader->grains[0]), paths_grain_name(reader->grains[1]));
+    return trace_input_check(&options->trace, why) &&
+           input_check_filter(
+               &(profile_filter){.from_ns = options->from_ns, .to_ns = options->to_ns}, why);
+}
+
+int paths_input_open(paths_input *opened, const char *operand, const paths_input_options *options)
+{
+    *opened = (paths_input){.options = options,
+                            .path = operand,
+                            .line = progress_start("reading"),
+                            .run = sequence_start()};
+    failure why;
+    if ((!operand && !choose_path(opened, &why)) || !choose_reader(opened, &why))
+        return message_error(EXIT_FAILURE, "%s", why.text);
+    if (!check_options(opened, &why))
+        return message_error(EXIT_USAGE, "%s", why.text);
+    bool done = opened->reader->read(opened, &why);
+    progress_clear(&opened->line);
+    if (!done)
+        return message_error(EXIT_FAILURE, "%s", why.text);
+    sequence_finish(&opened->run);
+    return EXIT_SUCCESS;
+}
+
+void paths_input_close(paths_input *opened)
+{
+    if (opened->reader && opened->reader->close)
+        opened->reader->close(opened);
+    json_decref(opened->head);
+    array_free(&opened->notes);
+    sequence_free(&opened->run);
+    free(opened->newest);
+}

@@ -1,0 +1,182 @@
+/* sect-paths hot: the few paths that explain most of a run. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/text.h"
+#include "cli/message.h"
+#include "cli/paths/commands.h"
+#include "cli/paths/hot_flags.h"
+#include "cli/paths/path_table.h"
+
+#define NOT_GIVEN UINT64_MAX
+
+enum { TEXT_PATHS = 10, DETAILED_PATHS = 3, DETAILED_STEPS = 12 };
+
+typedef struct {
+    uint64_t rank;
+    hot_options thresholds;
+    output_options output;
+    paths_input_options input;
+} hot_command_options;
+
+#define AT(field) offsetof(hot_command_options, field)
+
+static const flag flags[] = {
+    {"path", 0, FLAG_COUNT, AT(rank), "N", "only the Nth path, with all its steps"},
+    HOT_FLAGS(AT(thresholds)),
+    {"limit", 'n', FLAG_COUNT, AT(output.limit), "N",
+     "show N paths, or all with 0 (default: 10 in text)"},
+    {"json", 0, FLAG_SWITCH, AT(output.json), NULL, "print JSON"},
+    {"csv", 0, FLAG_SWITCH, AT(output.csv), NULL, "print CSV"},
+    PATHS_INPUT_FLAGS(AT(input)),
+};
+
+static const command_syntax syntax = {
+    .operands = "[INPUT]",
+    .max_operands = 1,
+    .description =
+        "Shows the few paths that explain most of a trace, a recording or a text file. No\n"
+        "step is counted twice. With no input named, it takes what is piped in, or else the\n"
+        "newest trace or recording in the current directory.\n",
+    .examples = "sect-paths hot app.trace\n"
+                "sect-paths hot app.sect --function solve\n"
+                "cut -d '(' -f 1 strace.log | sect-paths hot\n",
+    .flags = flags,
+    .flag_count = COUNT_OF(flags),
+};
+
+static const char *source_of(arena *memory, const sequence_symbol *symbol)
+{
+    if (!symbol->file)
+        return symbol->module;
+    const char *file = text_base_name(symbol->file);
+    return symbol->line ? arena_format(memory, "%s:%u", file, symbol->line) : file;
+}
+
+static void print_steps(const sequence *run, const path *listed, size_t rank, uint32_t limit)
+{
+    static const table_column columns[] = {
+        {NULL, "", COLUMN_SHARE, COLUMN_HEAT},
+        {NULL, "", COLUMN_TEXT, COLUMN_ELASTIC},
+        {NULL, "", COLUMN_TEXT, COLUMN_DIM},
+        {NULL, "", COLUMN_TEXT, COLUMN_DIM},
+    };
+    table rows = {0};
+    table_add_columns(&rows, columns, COUNT_OF(columns));
+    uint32_t shown = listed->length - 1 <= limit ? listed->length : limit;
+    for (uint32_t step = 0; step < shown; step++) {
+        uint64_t weight = 0;
+        for (uint32_t i = 0; i < listed->count; i++)
+            weight += sequence_weight(run, listed->positions[i] + step, 1);
+        const sequence_symbol *symbol = &run->symbols.items[listed->steps[step]];
+        const char *source = source_of(&rows.memory, symbol);
+        table_cell *cells = table_add_row(&rows);
+        cells[0] = cell_number((double)weight / (double)run->total_weight);
+        cells[1] = cell_text(symbol->label);
+        cells[2] = cell_text(source && !strstr(symbol->label, source) ? source : NULL);
+        cells[3] = cell_text(symbol->is_loop ? "loop" : NULL);
+    }
+    printf("\nPath %zu\n", rank);
+    table_style style = table_style_for(stdout);
+    style.indent = 2;
+    table_print_text(&rows, style, stdout);
+    if (shown < listed->length)
+        printf("  ... and %s more\n", table_count_text(&rows.memory, listed->length - shown));
+    table_free(&rows);
+}
+
+static void print_coverage(const paths_input *opened, const path_list *found, double least)
+{
+    arena memory = {0};
+    const char *units = opened->reader->units;
+    double covered = (double)path_list_covered(found, &opened->run);
+    if (found->paths.count)
+        printf("\nListed: %.1f%% of the %s.%s%s%s Reuse is the steps between occurrences.\n",
+               100 * covered / (double)opened->run.total_weight,
+               units ?: arena_format(&memory, "%ss", paths_grain_name(opened->grain)),
+               units ? " Each is the " : "", units ?: "", units ? " in one occurrence." : "");
+    else
+        printf("No repeated path covers %g%% of it%s.\n", 100 * least,
+               least > 0 ? " and passes the other thresholds" : "");
+    if (!found->paths.count && opened->reader == &recording_front_end)
+        puts("A stage must last a few samples to be seen: record with a higher -F, or use 'sect "
+             "trace'.");
+    arena_free(&memory);
+}
+
+static void print_hot(const hot_command_options *options, const paths_input *opened,
+                      const path_list *found, double least)
+{
+    bool is_one = options->rank != NOT_GIVEN, is_text = output_is_text(&options->output);
+    path_report report = {opened, found, true, is_one ? options->rank - 1 : 0};
+    if (is_text)
+        path_table_print_title(opened);
+    path_table_print(&report, &options->output);
+    if (!is_text)
+        return;
+    print_coverage(opened, found, least);
+    size_t detailed = is_one || opened->reader->units ? MIN(found->paths.count, DETAILED_PATHS) : 0;
+    for (size_t i = 0; i < detailed; i++)
+        print_steps(&opened->run, &found->paths.items[i], report.first_rank + i + 1,
+                    is_one ? UINT32_MAX : DETAILED_STEPS);
+    if (found->paths.count && !is_one)
+        puts("\nNext: add --path N for all the steps of one");
+}
+
+/* Leaves only the last. */
+static void keep_last(path_list *found)
+{
+    path *paths = found->paths.items, last = paths[found->paths.count - 1];
+    paths[found->paths.count - 1] = paths[0];
+    paths[0] = last;
+    path_list_keep(found, 1);
+    found->left_out = 0;
+}
+
+static int show_hot(const hot_command_options *options, paths_input *opened, hot_query query)
+{
+    const output_options *output = &options->output;
+    bool is_one = options->rank != NOT_GIVEN;
+    query.limit = is_one                                                 ? options->rank
+                  : output->limit == NOT_GIVEN && output_is_text(output) ? TEXT_PATHS
+                                                                         : output_limit(output);
+    path_list found = hot_flags_search(opened, query);
+    failure why;
+    bool done = !is_one || found.paths.count == options->rank ||
+                fail(&why, "there is no path %" PRIu64 ": the list has %zu", options->rank,
+                     found.paths.count);
+    if (done && is_one)
+        keep_last(&found);
+    done = done && (!opened->reader->measure || opened->reader->measure(opened, &found, &why));
+    progress_clear(&opened->line);
+    if (done)
+        print_hot(options, opened, &found, query.min_coverage);
+    path_list_free(&found);
+    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
+}
+
+static int run_hot(const hot_command_options *options, const char *operand)
+{
+    failure why;
+    hot_query query;
+    if (!output_check(&options->output, &why) ||
+        !hot_flags_read(&options->thresholds, &query, &why))
+        return message_error(EXIT_USAGE, "%s", why.text);
+    if (!options->rank)
+        return message_error(EXIT_USAGE, "--path counts from 1");
+    paths_input opened;
+    int status =
+        paths_input_open(&opened, operand, &options->input) ?: show_hot(options, &opened, query);
+    paths_input_close(&opened);
+    return status;
+}
+
+int paths_hot_command(int argc, char **argv)
+{
+    hot_command_options options = {
+        .rank = NOT_GIVEN, .output = OUTPUT_DEFAULTS, .input = PATHS_INPUT_USUAL};
+    int status = run_hot(&options, *flags_parse(&syntax, argc, argv, &options));
+    trace_input_free_options(&options.input.trace);
+    return status;
+}

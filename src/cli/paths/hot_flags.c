@@ -1,0 +1,39 @@
+#include "cli/paths/hot_flags.h"
+
+#include "base/units.h"
+
+static bool read_share(const char *name, const char *typed, double *share, failure *why)
+{
+    return !typed || (units_parse_percentage(typed, share) && *share <= 1) ||
+           fail(why, "--%s cannot be '%s': give a share up to 100%%, such as 5%%", name, typed);
+}
+
+static bool read_count(const char *name, const char *typed, uint64_t *count, failure *why)
+{
+    return !typed || units_parse_count(typed, count) ||
+           fail(why, "--%s cannot be '%s': give a number of steps", name, typed);
+}
+
+bool hot_flags_read(const hot_options *options, hot_query *query, failure *why)
+{
+    *query = HOT_USUAL;
+    return read_share("min-coverage", options->min_coverage, &query->min_coverage, why) &&
+           read_share("min-local-coverage", options->min_local_coverage, &query->min_local_coverage,
+                      why) &&
+           read_count("max-reuse-distance", options->max_reuse_distance, &query->max_reuse_distance,
+                      why) &&
+           read_count("min-length", options->min_length, &query->min_length, why) &&
+           read_count("max-length", options->max_length, &query->max_length, why) &&
+           ((query->max_length && query->min_length <= query->max_length) ||
+            fail(why, "no path is that short: raise --max-length"));
+}
+
+path_list hot_flags_search(paths_input *opened, hot_query query)
+{
+    opened->line.activity = "finding paths";
+    query.progress = progress_update;
+    query.progress_context = &opened->line;
+    path_list found = hot_find(&opened->run, &query);
+    progress_clear(&opened->line);
+    return found;
+}

@@ -1,0 +1,258 @@
+#include "cli/paths/path_table.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/text.h"
+
+enum { RANK, GLOBAL, COUNT, LENGTH, LOCAL, WEIGHT, EACH, REUSE, PID, TID, THREAD, FIRST_COST };
+enum { SHOWN_POSITIONS = 4, FIRST_NAMES = 6, LAST_NAMES = 2 };
+
+static const table_column figure_columns[] = {
+    [RANK] = {"rank", "#", COLUMN_ID, COLUMN_DIM},
+    [GLOBAL] = {"global_coverage", "Share", COLUMN_SHARE, COLUMN_HEAT},
+    [COUNT] = {"count", "Count", COLUMN_COUNT, 0},
+    [LENGTH] = {"length", "Steps", COLUMN_COUNT, 0},
+    [LOCAL] = {"local_coverage", NULL, COLUMN_SHARE, 0},
+    [WEIGHT] = {"weight", NULL, COLUMN_COUNT, 0},
+    [EACH] = {NULL, "Each", COLUMN_AMOUNT, 0},
+    [REUSE] = {"reuse_distance", "Reuse", COLUMN_RATIO, 0},
+    [PID] = {"pid", NULL, COLUMN_ID, 0},
+    [TID] = {"tid", NULL, COLUMN_ID, 0},
+    [THREAD] = {"thread", "Thread", COLUMN_TEXT, COLUMN_DIM},
+};
+
+static const table_column last_columns[] = {
+    {NULL, "At", COLUMN_TEXT, COLUMN_DIM},
+    {"path", "Path", COLUMN_TEXT, COLUMN_ELASTIC},
+};
+
+static uint64_t step_count(const sequence *run)
+{
+    return run->elements.count - run->break_count;
+}
+
+static const char *counted(arena *memory, uint64_t count, const char *noun)
+{
+    return arena_format(memory, "%s %s%s", table_count_text(memory, count), noun,
+                        count == 1 ? "" : "s");
+}
+
+void path_table_print_title(const paths_input *opened)
+{
+    arena memory = {0};
+    const sequence *run = &opened->run;
+    const char *basis = opened->reader->basis, *units = opened->reader->units;
+    if (opened->title)
+        puts(opened->title);
+    printf("%c%s: ", toupper(*basis), basis + 1);
+    if (units)
+        printf("%s %s in ", table_count_text(&memory, run->total_weight), units);
+    printf("%s, %s different",
+           counted(&memory, step_count(run), units ? "step" : paths_grain_name(opened->grain)),
+           table_count_text(&memory, run->symbols.count - 1));
+    if (run->threads.count > 1)
+        printf(", in %s", counted(&memory, run->threads.count, "thread"));
+    putchar('\n');
+    array_each(note, &opened->notes)
+        puts(*note);
+    putchar('\n');
+    arena_free(&memory);
+}
+
+const char *path_table_summary(arena *memory, const sequence *run, const path *listed)
+{
+    ARRAY(const char *) names = {0};
+    for (uint32_t i = 0; i < listed->length; i++) {
+        const sequence_symbol *symbol = &run->symbols.items[listed->steps[i]];
+        const char *name = symbol->brief ?: symbol->function ?: symbol->label;
+        if (!symbol->function || !names.count || strcmp(name, names.items[names.count - 1]) != 0)
+            array_push(&names, name);
+    }
+    const char *line = "";
+    for (size_t i = 0; i < names.count; i++) {
+        bool is_cut = i == FIRST_NAMES && names.count > FIRST_NAMES + LAST_NAMES + 1;
+        line = arena_format(memory, "%s%s%s", line, i ? " → " : "", is_cut ? "…" : names.items[i]);
+        i = is_cut ? names.count - LAST_NAMES - 1 : i;
+    }
+    array_free(&names);
+    return line;
+}
+
+static uint64_t shown_position(const paths_input *opened, const path_part *part, uint32_t index)
+{
+    return opened->first_position + part->positions[index] -
+           opened->run.threads.items[part->thread].start;
+}
+
+static const char *first_positions(arena *memory, const paths_input *opened, const path_part *part)
+{
+    const char *line = "";
+    for (uint32_t i = 0; i < MIN(part->count, SHOWN_POSITIONS); i++)
+        line = arena_format(memory, "%s%s%" PRIu64, line, i ? " " : "",
+                            shown_position(opened, part, i));
+    return part->count > SHOWN_POSITIONS ? arena_format(memory, "%s …", line) : line;
+}
+
+static void fill_figures(const sequence *run, const path *listed, const path_part *sum,
+                         table_cell *cells)
+{
+    double share = (double)sum->weight / (double)run->total_weight;
+    cells[GLOBAL] = cell_number(share);
+    cells[COUNT] = cell_number(sum->count);
+    cells[LENGTH] = cell_number(listed->length);
+    cells[LOCAL] = cell_number(share / sum->count);
+    cells[WEIGHT] = cell_number((double)sum->weight);
+    const sequence_thread *thread = &run->threads.items[sum->thread];
+    if (thread->tid) {
+        cells[PID] = cell_number(thread->pid);
+        cells[TID] = cell_number(thread->tid);
+        cells[THREAD] = cell_text(thread->name);
+    }
+}
+
+static size_t cost_count(const path_report *report)
+{
+    return report->is_hot ? report->opened->reader->column_count : 0;
+}
+
+/* A row for all that `listed` has, which may be some of a path's parts. */
+static void fill_row(const path_report *report, size_t index, const path *listed, arena *memory,
+                     table_cell *cells)
+{
+    const paths_input *opened = report->opened;
+    path_part sum = path_total(listed);
+    cells[RANK] = cell_number((double)(report->first_rank + index + 1));
+    fill_figures(&opened->run, listed, &sum, cells);
+    cells[REUSE] = cell_number(path_reuse_distance(listed->parts, listed->part_count));
+    if (opened->reader->units)
+        cells[EACH] = cell_number((double)sum.weight / sum.count);
+    if (cost_count(report))
+        opened->reader->fill_cells(opened, &sum, cells + FIRST_COST);
+    table_cell *last = cells + FIRST_COST + cost_count(report);
+    if (!report->is_hot)
+        last[0] = cell_text(first_positions(memory, opened, listed->parts));
+    last[1] = cell_text(path_table_summary(memory, &opened->run, listed));
+}
+
+static void print_text(const path_report *report, table *rows)
+{
+    const sequence *run = &report->opened->run;
+    array_each(listed, &report->list->paths) {
+        table_cell *cells = table_add_row(rows);
+        fill_row(report, (size_t)(listed - report->list->paths.items), listed, &rows->memory,
+                 cells);
+        const sequence_thread *thread = &run->threads.items[listed->parts->thread];
+        cells[THREAD] = cell_text(run->threads.count == 1 ? NULL
+                                  : listed->part_count > 1
+                                      ? counted(&rows->memory, listed->part_count, "thread")
+                                      : arena_format(&rows->memory, "%d", thread->tid));
+    }
+    if (rows->rows.count)
+        table_print_text(rows, table_style_for(stdout), stdout);
+    if (report->list->left_out)
+        printf("... and %s more\n", table_count_text(&rows->memory, report->list->left_out));
+}
+
+static json_t *source_json(const sequence_symbol *symbol)
+{
+    return json_pack("{s:o*, s:o*, s:o*, s:o*}", "function",
+                     symbol->function ? table_json_string(symbol->function) : NULL, "module",
+                     symbol->module ? table_json_string(symbol->module) : NULL, "file",
+                     symbol->file ? table_json_string(symbol->file) : NULL, "line",
+                     symbol->line ? json_integer(symbol->line) : NULL);
+}
+
+static json_t *label_json(const sequence_symbol *symbol)
+{
+    return table_json_string(symbol->label);
+}
+
+static void print_json_steps(const char *key, const sequence *run, const path *listed,
+                             json_t *(*describe)(const sequence_symbol *))
+{
+    printf(", \"%s\": [", key);
+    for (uint32_t i = 0; i < listed->length; i++) {
+        fputs(i ? ", " : "", stdout);
+        table_print_json_value(describe(&run->symbols.items[listed->steps[i]]), stdout);
+    }
+    putchar(']');
+}
+
+/* The lists can have millions of items, so they are never held as JSON. */
+static void print_json_row(const paths_input *opened, const table *rows, const table_cell *cells,
+                           const path *listed)
+{
+    putchar('{');
+    table_print_json_fields(rows, cells, stdout);
+    print_json_steps("steps", &opened->run, listed, label_json);
+    if (opened->reader->units)
+        print_json_steps("sources", &opened->run, listed, source_json);
+    fputs(", \"positions\": [", stdout);
+    for (uint32_t i = 0; i < listed->parts->count; i++) {
+        char buffer[32];
+        text number = TEXT_IN(buffer);
+        text_add(&number, i ? ", " : "");
+        text_add_decimal(&number, shown_position(opened, listed->parts, i), 0);
+        fputs_unlocked(buffer, stdout);
+    }
+    fputs("]}", stdout);
+}
+
+static json_t *json_head(const path_report *report)
+{
+    const paths_input *opened = report->opened;
+    const sequence *run = &opened->run;
+    double covered = (double)path_list_covered(report->list, run);
+    json_t *head = json_pack(
+        "{s:s, s:o, s:s, s:I, s:I, s:I, s:f}", "kind", opened->reader->kind, "input",
+        table_json_string(opened->path), "grain", paths_grain_name(opened->grain), "symbols",
+        (json_int_t)step_count(run), "distinct", (json_int_t)run->symbols.count - 1, "weight",
+        (json_int_t)run->total_weight, "coverage", covered / (double)MAX(run->total_weight, 1));
+    if (opened->head)
+        json_object_update_missing(head, opened->head);
+    return head;
+}
+
+static void print_data(const path_report *report, const table *rows, bool is_json)
+{
+    if (is_json)
+        table_print_json_head(json_head(report), "paths", stdout);
+    else
+        table_print_csv_row(rows, NULL, stdout);
+    for (size_t i = 0; i < report->list->paths.count; i++) {
+        const path *listed = &report->list->paths.items[i];
+        for (uint32_t j = 0; j < listed->part_count; j++) {
+            path in_thread = *listed;
+            in_thread.parts += j;
+            in_thread.part_count = 1;
+            arena memory = {0};
+            table_cell *cells = arena_allocate(&memory, rows->columns.count, sizeof *cells);
+            fill_row(report, i, &in_thread, &memory, cells);
+            if (is_json) {
+                fputs(i || j ? ",\n    " : "\n    ", stdout);
+                print_json_row(report->opened, rows, cells, &in_thread);
+            } else {
+                table_print_csv_row(rows, cells, stdout);
+            }
+            arena_free(&memory);
+        }
+    }
+    if (is_json)
+        fputs(report->list->paths.count ? "\n  ]\n}\n" : "]\n}\n", stdout);
+}
+
+void path_table_print(const path_report *report, const output_options *output)
+{
+    table rows = {0};
+    table_add_columns(&rows, figure_columns, COUNT_OF(figure_columns));
+    table_add_columns(&rows, report->opened->reader->columns, cost_count(report));
+    table_add_columns(&rows, last_columns, COUNT_OF(last_columns));
+    if (output_is_text(output))
+        print_text(report, &rows);
+    else
+        print_data(report, &rows, output->json);
+    table_free(&rows);
+}

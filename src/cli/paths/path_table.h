@@ -1,0 +1,21 @@
+/* Prints a list of paths. Text has a row for each path; JSON and CSV have one for each of its
+ * threads, since positions count in one thread. */
+#pragma once
+
+#include "cli/output_flags.h"
+#include "cli/paths/front_end.h"
+
+typedef struct {
+    const paths_input *opened;
+    const path_list *list;
+    bool is_hot;       /* It has the front end's costs, and text shows no positions. */
+    size_t first_rank; /* Less one. */
+} path_report;
+
+/* In text: what was read. */
+void path_table_print_title(const paths_input *opened);
+
+void path_table_print(const path_report *report, const output_options *output);
+
+/* "read -> parse -> solve", by functions where steps have them. A long path loses its middle. */
+const char *path_table_summary(arena *memory, const sequence *run, const path *listed);

@@ -1,0 +1,109 @@
+/* A recording, as the stages that its samples show. */
+#include "analysis/paths/sampled/sampled_sequence.h"
+#include "base/macros.h"
+#include "base/units.h"
+#include "cli/overview.h"
+#include "cli/paths/front_end.h"
+
+enum { COMMAND_WIDTH = 100 };
+
+typedef struct {
+    input opened;
+    sampled_sequence sampled;
+} recording_state;
+
+static profile_filter filter_of(const paths_input_options *options)
+{
+    profile_filter filter = PROFILE_EVERYTHING;
+    filter.phase = options->trace.phase;
+    filter.thread = options->trace.thread;
+    filter.process = options->trace.process;
+    filter.function = options->trace.function;
+    filter.from_ns = options->from_ns;
+    filter.to_ns = options->to_ns;
+    return filter;
+}
+
+static void describe(paths_input *opened, recording_state *state)
+{
+    arena *memory = &opened->run.memory;
+    const recording *run = state->opened.run;
+    progress_clear(&opened->line);
+    input_print_warnings(&state->opened);
+    opened->title = overview_command(memory, run, COMMAND_WIDTH);
+    if (state->sampled.stray_count)
+        array_push(&opened->notes,
+                   arena_format(memory, "Stray samples, counted with the step before them: %s",
+                                table_count_text(memory, state->sampled.stray_count)));
+    opened->head = json_pack(
+        "{s:o, s:b, s:o, s:I}", "command", table_json_string(run->processes.items[0].command),
+        "complete", run->complete, "warnings",
+        table_json_strings(state->opened.warnings.items, state->opened.warnings.count),
+        "stray_samples", (json_int_t)state->sampled.stray_count);
+}
+
+static bool read_recording(paths_input *opened, failure *why)
+{
+    recording_state *state = opened->state = memory_allocate(1, sizeof *state);
+    if (!input_open(&state->opened, opened->path, &opened->options->trace.lookup, SYMBOLS_INLINES,
+                    why))
+        return false;
+    if (state->opened.run->sections_only)
+        return fail(why, "%s has no samples in order: record it without --sections-only",
+                    opened->path);
+    profile_filter filter = filter_of(opened->options);
+    selection chosen;
+    bool done = selection_make(&chosen, &state->opened.names, &filter, why) &&
+                sampled_sequence_build(&state->sampled, &opened->run, &state->opened.names, &chosen,
+                                       opened->grain == GRAIN_FUNCTION, why);
+    selection_free(&chosen);
+    if (done)
+        describe(opened, state);
+    return done;
+}
+
+static bool measure(paths_input *opened, path_list *hot, failure *why)
+{
+    (void)why;
+    sampled_sequence_measure(&((recording_state *)opened->state)->sampled, hot);
+    return true;
+}
+
+static const table_column columns[] = {
+    {"cpu", "CPU each", COLUMN_SECONDS, 0},
+    {"period", "Period", COLUMN_SECONDS, 0},
+};
+
+static void fill_cells(const paths_input *opened, const path_part *part, table_cell *cells)
+{
+    const double *costs = part->costs;
+    if (((const recording_state *)opened->state)->opened.run->cost_is_time)
+        cells[0] = cell_number(costs[SAMPLED_COST] / part->count / NS_PER_SECOND);
+    if (costs[SAMPLED_PERIOD_COUNT] > 0)
+        cells[1] =
+            cell_number(costs[SAMPLED_PERIODS_NS] / costs[SAMPLED_PERIOD_COUNT] / NS_PER_SECOND);
+}
+
+static void close_recording(paths_input *opened)
+{
+    recording_state *state = opened->state;
+    if (!state)
+        return;
+    array_free(&state->sampled.spans);
+    input_close(&state->opened);
+    free(state);
+}
+
+const front_end recording_front_end = {
+    .kind = "sampled",
+    .noun = "a recording",
+    .units = "samples",
+    .basis = "sampled",
+    .grains = {GRAIN_CONTEXT, GRAIN_FUNCTION},
+    .read = read_recording,
+    .measure = measure,
+    .columns = columns,
+    .column_count = COUNT_OF(columns),
+    .fill_cells = fill_cells,
+    .close = close_recording,
+};

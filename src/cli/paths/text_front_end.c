@@ -1,0 +1,36 @@
+/* A file or standard input, as tokens or lines. */
+#include <errno.h>
+#include <string.h>
+
+#include "analysis/paths/text_sequence.h"
+#include "cli/paths/front_end.h"
+
+static bool read_text(paths_input *opened, failure *why)
+{
+    bool is_piped = strcmp(opened->path, "-") == 0;
+    replay_filter window = REPLAY_EVERYTHING;
+    if (opened->options->trace.window)
+        trace_input_parse_window(opened->options->trace.window, &window);
+    text_request request = {is_piped ? "standard input" : opened->path,
+                            opened->grain == GRAIN_LINE,
+                            window.from,
+                            window.to,
+                            {progress_update, &opened->line, 0, 1}};
+    opened->first_position = window.from;
+
+    FILE *stream = is_piped ? stdin : fopen(opened->path, "re");
+    if (!stream)
+        return fail(why, "cannot open %s: %s", opened->path, strerror(errno));
+    bool done = text_sequence_read(&opened->run, stream, &request, why);
+    if (!is_piped)
+        fclose(stream);
+    return done;
+}
+
+const front_end text_front_end = {
+    .kind = "text",
+    .noun = "text",
+    .basis = "counted",
+    .grains = {GRAIN_TOKEN, GRAIN_LINE},
+    .read = read_text,
+};
