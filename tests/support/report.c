@@ -68,3 +68,8 @@ json_t *row_with_text(const json_t *annotation, const char *words)
     cr_assert_fail("no line with '%s'", words);
     return NULL;
 }
+
+double total_of(const json_t *report, const char *field)
+{
+    return number_of(json_object_get(report, "totals"), field);
+}

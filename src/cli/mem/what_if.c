@@ -119,11 +119,14 @@ static void print_conclusion(const what_if_options *options, const trace_input *
         return;
     }
     if (result->tried)
-        printf("Nothing helps: no change of layout saves %.0f%% of the misses (%zu tried).\n",
-               100 * WHAT_IF_LEAST_GAIN, result->tried);
+        printf("Nothing helps: no change of layout saves enough to matter (%zu tried).\n",
+               result->tried);
     else
-        puts("Nothing helps: no variable that misses much has conflicts, or fields to move.");
-    puts("What is left to change is the order of the accesses, or the amount of data.");
+        puts("Nothing helps: no named variable that misses much has conflicts, or fields to move.");
+    if (2 * result->unnamed_misses > result->unchanged.d1)
+        puts("Most misses are in data with no name, which cannot be moved here: build with -g.");
+    else
+        puts("What is left to change is the order of the accesses, or the amount of data.");
     next_step_print("report", "--by line", opened, &options->caches, &options->trace);
 }
 

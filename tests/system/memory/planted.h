@@ -10,8 +10,3 @@ static inline void trace_case(const char *name)
 {
     run_ok("sect trace -o t $PROGRAMS/layout/planted %s", name);
 }
-
-static inline double total_of(const json_t *result, const char *field)
-{
-    return number_of(json_object_get(result, "totals"), field);
-}

@@ -16,11 +16,6 @@ static void trace_patterns(void)
     run_ok("sect trace -o t $PROGRAMS/memory/patterns");
 }
 
-static double total_of(const json_t *report, const char *field)
-{
-    return number_of(json_object_get(report, "totals"), field);
-}
-
 Test(memory_report, misses_have_their_causes_and_lines_their_use, .init = trace_patterns)
 {
     json_t *report = REPORT("");

@@ -100,6 +100,14 @@ Test(what_if, says_when_nothing_helps)
     cr_assert_eq(number_of(row_at(padded, 0), "d1_misses"), 512000);
 }
 
+Test(what_if, says_when_the_data_has_no_names)
+{
+    const char *said = run_ok("strip -o bare $PROGRAMS/layout/planted && sect trace -o t ./bare "
+                              "arrays && sect-mem what-if t" CACHES)
+                           .out;
+    assert_contains(said, "Most misses are in data with no name");
+}
+
 Test(what_if, a_change_that_changes_nothing_has_the_reports_misses)
 {
     trace_case("hot_and_cold");

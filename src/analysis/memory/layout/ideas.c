@@ -46,11 +46,19 @@ static bool is_known(const proposer *work, const scenario *plan)
     return false;
 }
 
+/* The split with no fields says the same more simply. */
+static bool lists_every_field_alone(const scenario *plan)
+{
+    const layout *shape = plan->layouts.items;
+    return plan->changes.items->kind == CHANGE_SPLIT && plan->changes.items->fields &&
+           shape->parts.count == shape->pieces.count;
+}
+
 static void offer(const proposer *work, scenario *plan)
 {
     failure why;
     if (plan->changes.count && !is_known(work, plan) &&
-        scenario_resolve(plan, work->found->data, &why))
+        scenario_resolve(plan, work->found->data, &why) && !lists_every_field_alone(plan))
         array_push(work->out, *plan);
     else
         scenario_free(plan);

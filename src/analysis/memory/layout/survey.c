@@ -94,7 +94,9 @@ bool survey_take(survey *result, replay_source *source, const cache_setup *cache
         each.variable = variables_at(result->data, i);
         each.has_many_blocks = each.variable->peak_bytes > each.variable->size;
         each.conflict_step = each.step_lead ? each.conflict_step : 0;
-        if (each.variable->is_named && each.variable->size && each.misses.d1)
+        if (!each.variable->is_named || !each.variable->size)
+            result->unnamed_misses += each.misses.d1;
+        else if (each.misses.d1)
             result->suspects.items[kept++] = each;
     }
     result->suspects.count = kept;

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     const variables *data;
     miss_totals misses;       /* Of data. */
+    uint64_t unnamed_misses;  /* In the first level, of data that cannot be changed. */
     ARRAY(suspect) suspects;  /* Those that can be changed, the costliest first. */
     ARRAY(uint64_t) accesses; /* By field. */
 } survey;

@@ -134,6 +134,7 @@ bool what_if_search(what_if *result, replay_source *source, const cache_setup *c
     bool surveyed = survey_take(&found, source, caches, why);
     if (surveyed)
         ideas_propose(&found, caches, &result->memory, &result->scenarios);
+    result->unnamed_misses = found.unnamed_misses;
     survey_free(&found);
     if (!surveyed || !replay_from(result, 0, source, caches, why))
         return false;

@@ -4,12 +4,13 @@
 #include "analysis/memory/layout/scenario.h"
 
 /* Of the cost of all misses: a change that saves less is not worth making. */
-#define WHAT_IF_LEAST_GAIN 0.02
+#define WHAT_IF_LEAST_GAIN 0.01
 
 typedef struct {
     miss_totals unchanged;
     scenario_list scenarios; /* The best first. */
     size_t tried;
+    uint64_t unnamed_misses; /* After a search, as in a survey. */
     arena memory;
 } what_if;
 
