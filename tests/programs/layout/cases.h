@@ -98,7 +98,8 @@ CASE hot_and_cold(void)
     ROUNDS(4) {
         for (int i = 0; i < ITEMS; i += 8) {
             FORGET(memset(&particles[i], round, 8 * sizeof *particles));
-            FORGET(memset(cold_parts[i], round, FIXED * 8 * sizeof *cold_parts));
+            if (FIXED)
+                FORGET(memset(cold_parts[i], round, 8 * sizeof *cold_parts));
         }
         for (int pass = 0; pass < 10; pass++, FORGET(NULL))
             for (int i = 0; i < ITEMS; i++)
@@ -114,7 +115,7 @@ CASE hot_and_cold(void)
         struct type *first = NULL;                                                                 \
         for (int i = 0; i < ITEMS; i++) {                                                          \
             struct type *item = malloc(sizeof *item);                                              \
-            item->key = (char)i;                                                                   \
+            item->key = i % 100;                                                                   \
             item->next = first;                                                                    \
             first = item;                                                                          \
         }                                                                                          \
