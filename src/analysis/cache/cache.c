@@ -55,8 +55,10 @@ static cache_result search_lru(const cache *self, uint32_t first_slot, uint64_t 
     return fill(set, first_slot, key, moved, position - 1);
 }
 
-cache_result cache_search(cache *self, uint32_t first_slot, uint64_t key)
+cache_result cache_search(cache *self, uint64_t line)
 {
+    uint32_t first_slot = (uint32_t)cache_set_of(self, line) * self->shape.ways;
+    uint64_t key = (line + 1) << CACHE_WAY_BITS;
     if (self->policy == CACHE_LRU)
         return search_lru(self, first_slot, key);
 

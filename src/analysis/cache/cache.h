@@ -33,14 +33,26 @@ static inline uint64_t cache_set_of(const cache *self, uint64_t line)
                                                              : line % self->sets;
 }
 
-/* The rest of cache_touch(), for a line that is not the first of its set. */
-cache_result cache_search(cache *self, uint32_t first_slot, uint64_t key);
+/* Whether the line is the first of its set, so that touching it would change nothing. */
+static inline bool cache_find_first(const cache *self, uint64_t line, uint32_t *slot)
+{
+    uint32_t first_slot = (uint32_t)cache_set_of(self, line) * self->shape.ways;
+    uint64_t way = self->entries[first_slot] ^ (line + 1) << CACHE_WAY_BITS;
+    *slot = first_slot + (uint32_t)way;
+    return way < CACHE_MAX_WAYS;
+}
+
+static inline bool cache_has_first(const cache *self, uint64_t line)
+{
+    return cache_find_first(self, line, &(uint32_t){0});
+}
+
+/* The rest of cache_touch(). */
+cache_result cache_search(cache *self, uint64_t line);
 
 static inline cache_result cache_touch(cache *self, uint64_t line)
 {
-    uint32_t first_slot = (uint32_t)cache_set_of(self, line) * self->shape.ways;
-    uint64_t key = (line + 1) << CACHE_WAY_BITS, way = self->entries[first_slot] ^ key;
-    if (way < CACHE_MAX_WAYS)
-        return (cache_result){.slot = first_slot + (uint32_t)way};
-    return cache_search(self, first_slot, key);
+    uint32_t slot;
+    return cache_find_first(self, line, &slot) ? (cache_result){.slot = slot}
+                                               : cache_search(self, line);
 }

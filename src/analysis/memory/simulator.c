@@ -1,9 +1,22 @@
+/* A batch takes three passes, over its code, its data and their misses, so that each loop is tight
+ * and the host's own cache misses overlap. */
 #include "analysis/memory/simulator.h"
+
+#include <string.h>
 
 #include "analysis/cache/predictor.h"
 #include "base/macros.h"
 
 enum { MASK_BITS = 6 }; /* A line's use is kept in 2^6 equal parts, or in bytes if it has fewer. */
+
+enum { SIZE_GROUP = 8 };
+
+/* The sizes of a block's first accesses, to be copied without a loop. */
+typedef struct {
+    uint16_t sizes[SIZE_GROUP];
+} size_group;
+
+typedef ARRAY(simulated_miss) miss_list;
 
 typedef struct {
     cache lines;
@@ -12,11 +25,15 @@ typedef struct {
 
 struct simulator {
     level i1, d1, ll;
-    uint64_t last_fetched; /* A line. */
-    uint64_t *used;        /* A mask for each slot of `d1`, or NULL. */
+    uint64_t *used; /* A mask for each slot of `d1`, or NULL. */
     unsigned part_bits;
-    branch_predictor *predictor; /* Or NULL. */
-    ARRAY(simulated_miss) misses;
+    branch_predictor *predictor;   /* Or NULL. */
+    ARRAY(size_group) block_sizes; /* By index. A first size of 0 is not known yet. */
+
+    /* Of the batch. */
+    ARRAY(uint16_t) sizes;  /* For each address. */
+    ARRAY(uint32_t) starts; /* For each execution and the end, the position of its first address. */
+    miss_list code_misses, data_misses, misses;
 };
 
 static level level_new(cache_shape shape, cache_policy policy, bool with_causes)
@@ -31,7 +48,6 @@ simulator *simulator_new(const simulator_options *options)
     self->i1 = level_new(caches->i1, caches->policy, false);
     self->d1 = level_new(caches->d1, caches->policy, options->with_causes);
     self->ll = level_new(caches->ll, caches->policy, options->with_causes);
-    self->last_fetched = CACHE_NO_LINE;
     self->part_bits = MAX(self->d1.lines.line_bits, MASK_BITS) - MASK_BITS;
     if (options->with_line_use)
         self->used = memory_allocate(caches->d1.size / caches->d1.line, sizeof *self->used);
@@ -49,6 +65,11 @@ void simulator_free(simulator *self)
     }
     free(self->used);
     free(self->predictor);
+    array_free(&self->block_sizes);
+    array_free(&self->sizes);
+    array_free(&self->starts);
+    array_free(&self->code_misses);
+    array_free(&self->data_misses);
     array_free(&self->misses);
     free(self);
 }
@@ -58,107 +79,34 @@ uint32_t simulator_used_bytes(const simulator *self, uint32_t slot)
     return self->used ? (uint32_t)__builtin_popcountll(self->used[slot]) << self->part_bits : 0;
 }
 
-static inline miss_cause cause_of(level *in, uint64_t line, cache_result result)
+/* Until the last pass, `last_line` holds the address that missed. */
+static simulated_miss *add_miss(simulator *self, miss_list *list, uint64_t address)
 {
-    if (result.missed)
-        return in->causes ? causes_of_miss(in->causes, line, result.slot) : CAUSE_COLD;
-    if (in->causes)
-        causes_note_hit(in->causes, result.slot);
-    return CAUSE_NONE;
+    const cache *last = &self->ll.lines;
+    __builtin_prefetch(
+        &last->entries[cache_set_of(last, address >> last->line_bits) * last->shape.ways]);
+    simulated_miss *miss = array_push(list, (simulated_miss){0});
+    miss->last_line = address;
+    return miss;
 }
 
-/* Takes a first-level miss at `address` on to the last level. */
-static void add_miss(simulator *self, simulated_miss miss, uint64_t address)
-{
-    miss.last_line = address >> self->ll.lines.line_bits;
-    cache_result result = cache_touch(&self->ll.lines, miss.last_line);
-    miss.last_level = cause_of(&self->ll, miss.last_line, result);
-    miss.last_evicted = result.missed ? result.evicted : CACHE_NO_LINE;
+/* Code */
 
-    bool counted_in_last = false;
-    for (size_t i = self->misses.count; i-- > 0;) {
-        const simulated_miss *before = &self->misses.items[i];
-        if (before->execution != miss.execution || before->instruction != miss.instruction ||
-            before->kind != miss.kind || before->position != miss.position)
-            break;
-        miss.first_level = CAUSE_NONE;
-        counted_in_last |= before->last_level != CAUSE_NONE;
-    }
-    miss.last_level = counted_in_last ? CAUSE_NONE : miss.last_level;
-    array_push(&self->misses, miss);
-}
-
-static void add_fetch_miss(simulator *self, const trace_block *block, uint32_t execution,
-                           uint64_t address)
-{
-    uint16_t i = 0;
-    while (i + 1 < block->instruction_count && block->instructions[i + 1].address <= address)
-        i++;
-    add_miss(self,
-             (simulated_miss){execution, .instruction = i, .kind = MISS_FETCH,
-                              .first_level = CAUSE_COLD},
-             address);
-}
-
-static inline void fetch(simulator *self, const trace_block *block, uint32_t execution)
+static __attribute__((noinline)) void fetch(simulator *self, const trace_block *block,
+                                            uint32_t execution)
 {
     unsigned bits = self->i1.lines.line_bits;
-    uint64_t line = block->start >> bits, last = (block->end - 1) >> bits;
-    for (line += line == self->last_fetched; line <= last; line++)
-        if (cache_touch(&self->i1.lines, line).missed)
-            add_fetch_miss(self, block, execution, MAX(line << bits, block->start));
-    self->last_fetched = last;
-}
-
-/* Which access of the batch this is. */
-typedef struct {
-    const trace_access *site;
-    uint32_t execution, position;
-} access_place;
-
-static void add_data_miss(simulator *self, access_place place, uint64_t address,
-                          cache_result result)
-{
-    uint64_t line = address >> self->d1.lines.line_bits;
-    add_miss(self,
-             (simulated_miss){
-                 .execution = place.execution,
-                 .position = place.position,
-                 .instruction = place.site->instruction,
-                 .kind = place.site->kind == TRACE_WRITE ? MISS_WRITE : MISS_READ,
-                 .first_level = cause_of(&self->d1, line, result),
-                 .used_bytes = (uint16_t)simulator_used_bytes(self, result.slot),
-                 .slot = result.slot,
-                 .line = line,
-                 .evicted = result.evicted,
-             },
-             address);
-    if (self->used)
-        self->used[result.slot] = 0;
-}
-
-/* The bytes from `first` to `last` are in one line. */
-static inline void touch(simulator *self, access_place place, uint64_t first, uint64_t last)
-{
-    cache *lines = &self->d1.lines;
-    cache_result result = cache_touch(lines, first >> lines->line_bits);
-    if (__builtin_expect(result.missed, 0))
-        add_data_miss(self, place, first, result);
-    else if (self->d1.causes)
-        causes_note_hit(self->d1.causes, result.slot);
-    if (self->used) {
-        uint64_t in_line = lines->shape.line - 1;
-        self->used[result.slot] |= (2ULL << ((last & in_line) >> self->part_bits)) -
-                                   (1ULL << ((first & in_line) >> self->part_bits));
+    for (uint64_t line = block->start >> bits; line <= (block->end - 1) >> bits; line++) {
+        if (!cache_touch(&self->i1.lines, line).missed)
+            continue;
+        simulated_miss *miss = add_miss(self, &self->code_misses, MAX(line << bits, block->start));
+        miss->execution = execution;
+        miss->kind = MISS_FETCH;
+        miss->first_level = CAUSE_COLD;
+        while (miss->instruction + 1 < block->instruction_count &&
+               block->instructions[miss->instruction + 1].address <= miss->last_line)
+            miss->instruction++;
     }
-}
-
-static inline void access_data(simulator *self, access_place place, uint64_t address)
-{
-    uint64_t last = address + MAX(place.site->size, 1) - 1, in_line = self->d1.lines.shape.line - 1;
-    for (; __builtin_expect((address | in_line) < last, 0); address = (address | in_line) + 1)
-        touch(self, place, address, address | in_line);
-    touch(self, place, address, last);
 }
 
 /* An indirect branch that ends the batch has no known target, and passes as predicted. */
@@ -175,24 +123,203 @@ static void predict(simulator *self, const trace_batch *batch, uint32_t executio
                  predictor_indirect(self->predictor, address,
                                     batch->executions[execution + 1].block->start);
     if (missed)
-        array_push(&self->misses,
+        array_push(&self->code_misses,
                    (simulated_miss){execution, .instruction = last, .kind = MISS_BRANCH});
+}
+
+static __attribute__((noinline)) void learn_sizes(simulator *self, const trace_block *block)
+{
+    array_extend(&self->block_sizes, (size_t)block->index + 1);
+    for (uint32_t i = 0; i < SIZE_GROUP; i++)
+        self->block_sizes.items[block->index].sizes[i] =
+            i < block->access_count ? MAX(block->accesses[i].size, 1) : 1;
+}
+
+/* Also lists the sizes of the accesses. */
+static void run_code(simulator *self, const trace_batch *batch)
+{
+    array_extend(&self->sizes, batch->address_count + SIZE_GROUP);
+    array_extend(&self->starts, batch->count + 1);
+    const cache lines = self->i1.lines;
+    uint16_t *sizes = self->sizes.items;
+    uint32_t *starts = self->starts.items, position = 0;
+    for (uint32_t execution = 0; execution < batch->count; execution++) {
+        const trace_block *block = batch->executions[execution].block;
+        uint64_t first = block->start >> lines.line_bits,
+                 last = (block->end - 1) >> lines.line_bits;
+        if ((last - first > 1) | !cache_has_first(&lines, first) | !cache_has_first(&lines, last))
+            fetch(self, block, execution);
+        if (self->predictor && simulator_is_branch(block))
+            predict(self, batch, execution);
+
+        if (block->index >= self->block_sizes.count ||
+            !self->block_sizes.items[block->index].sizes[0])
+            learn_sizes(self, block);
+        memcpy(sizes + position, &self->block_sizes.items[block->index], sizeof(size_group));
+        for (uint32_t i = SIZE_GROUP; i < block->access_count; i++)
+            sizes[position + i] = MAX(block->accesses[i].size, 1);
+        starts[execution] = position;
+        position += block->access_count;
+    }
+    starts[batch->count] = position;
+}
+
+/* Data */
+
+static inline miss_cause cause_of(level *in, uint64_t line, bool missed, uint32_t slot)
+{
+    if (missed)
+        return in->causes ? causes_of_miss(in->causes, line, slot) : CAUSE_COLD;
+    if (in->causes)
+        causes_note_hit(in->causes, slot);
+    return CAUSE_NONE;
+}
+
+static inline uint64_t parts_between(uint64_t first, uint64_t last, uint64_t in_line,
+                                     unsigned part_bits)
+{
+    return (2ULL << ((last & in_line) >> part_bits)) - (1ULL << ((first & in_line) >> part_bits));
+}
+
+/* The bytes from `first` to `last` are in one line. */
+static void touch(simulator *self, uint32_t position, uint64_t first, uint64_t last)
+{
+    cache *lines = &self->d1.lines;
+    uint64_t line = first >> lines->line_bits;
+    cache_result result = cache_touch(lines, line);
+    miss_cause cause = cause_of(&self->d1, line, result.missed, result.slot);
+    if (result.missed) {
+        simulated_miss *miss = add_miss(self, &self->data_misses, first);
+        miss->position = position;
+        miss->first_level = cause;
+        miss->used_bytes = (uint16_t)simulator_used_bytes(self, result.slot);
+        miss->slot = result.slot;
+        miss->line = line;
+        miss->evicted = result.evicted;
+    }
+    if (self->used)
+        self->used[result.slot] =
+            (result.missed ? 0 : self->used[result.slot]) |
+            parts_between(first, last, lines->shape.line - 1, self->part_bits);
+}
+
+static __attribute__((noinline)) void touch_lines(simulator *self, uint32_t position,
+                                                  uint64_t address, uint64_t last)
+{
+    uint64_t in_line = self->d1.lines.shape.line - 1;
+    for (; address && (address | in_line) < last; address = (address | in_line) + 1)
+        touch(self, position, address, address | in_line);
+    if (address)
+        touch(self, position, address, last);
+}
+
+/* Most accesses are within the line that their set used last. A masked lane's line 0 never is. */
+static void run_data(simulator *self, const trace_batch *batch)
+{
+    const cache lines = self->d1.lines;
+    const uint64_t *addresses = batch->addresses, in_line = lines.shape.line - 1;
+    const uint16_t *sizes = self->sizes.items;
+    miss_causes *causes = self->d1.causes;
+    uint64_t *used = self->used;
+    unsigned part_bits = self->part_bits;
+    for (uint32_t position = 0, count = batch->address_count; position < count; position++) {
+        uint64_t first = addresses[position], last = first + sizes[position] - 1;
+        uint32_t slot;
+        if (__builtin_expect((first ^ last) > in_line ||
+                                 !cache_find_first(&lines, first >> lines.line_bits, &slot),
+                             false)) {
+            touch_lines(self, position, first, last);
+            continue;
+        }
+        if (causes)
+            causes_note_hit(causes, slot);
+        if (used)
+            used[slot] |= parts_between(first, last, in_line, part_bits);
+    }
+}
+
+/* The last level */
+
+static void place_data_misses(simulator *self, const trace_batch *batch)
+{
+    const uint32_t *starts = self->starts.items;
+    uint32_t execution = 0;
+    array_each(miss, &self->data_misses) {
+        while (starts[execution + 1] <= miss->position)
+            execution++;
+        const trace_access *site =
+            &batch->executions[execution].block->accesses[miss->position - starts[execution]];
+        miss->execution = execution;
+        miss->instruction = site->instruction;
+        miss->kind = site->kind == TRACE_WRITE ? MISS_WRITE : MISS_READ;
+    }
+}
+
+static bool comes_first(const simulated_miss *code, const simulated_miss *data)
+{
+    if (code->execution != data->execution)
+        return code->execution < data->execution;
+    return code->kind == MISS_FETCH && code->instruction <= data->instruction;
+}
+
+static miss_list *merge_misses(simulator *self)
+{
+    const miss_list *code = &self->code_misses, *data = &self->data_misses;
+    if (!code->count)
+        return &self->data_misses;
+    for (size_t i = 0, j = 0; i < code->count || j < data->count;) {
+        bool takes_code =
+            j == data->count || (i < code->count && comes_first(&code->items[i], &data->items[j]));
+        array_push(&self->misses, takes_code ? code->items[i++] : data->items[j++]);
+    }
+    return &self->misses;
+}
+
+static bool is_same_access(const simulated_miss *a, const simulated_miss *b)
+{
+    return a->position == b->position && a->execution == b->execution &&
+           a->instruction == b->instruction && a->kind == b->kind;
+}
+
+static void run_last_level(simulator *self, miss_list *misses)
+{
+    level *last = &self->ll;
+    array_each(miss, misses) {
+        if (miss->kind == MISS_BRANCH)
+            continue;
+        miss->last_line >>= last->lines.line_bits;
+        cache_result result = cache_touch(&last->lines, miss->last_line);
+        miss->last_level = result.missed;
+        miss->last_slot = result.slot;
+        miss->last_evicted = result.missed ? result.evicted : CACHE_NO_LINE;
+        if (last->causes)
+            __builtin_prefetch(&last->causes->slot_nodes[result.slot]);
+    }
+    if (last->causes)
+        array_each(miss, misses)
+            __builtin_prefetch(
+                &last->causes->nodes.items[last->causes->slot_nodes[miss->last_slot]]);
+
+    bool is_counted = false;
+    array_each(miss, misses) {
+        if (miss->kind == MISS_BRANCH)
+            continue;
+        bool repeats = miss > misses->items && is_same_access(miss - 1, miss);
+        miss_cause cause = cause_of(last, miss->last_line, miss->last_level, miss->last_slot);
+        is_counted &= repeats;
+        miss->first_level = repeats ? CAUSE_NONE : miss->first_level;
+        miss->last_level = is_counted ? CAUSE_NONE : cause;
+        is_counted |= cause != CAUSE_NONE;
+    }
 }
 
 simulated_misses simulator_run(simulator *self, const trace_batch *batch)
 {
-    self->misses.count = 0;
-    uint32_t position = 0;
-    for (uint32_t execution = 0; execution < batch->count; execution++) {
-        const trace_block *block = batch->executions[execution].block;
-        fetch(self, block, execution);
-        const trace_access *site = block->accesses;
-        for (uint32_t end = position + block->access_count; position < end; position++, site++)
-            if (batch->addresses[position])
-                access_data(self, (access_place){site, execution, position},
-                            batch->addresses[position]);
-        if (self->predictor && simulator_is_branch(block))
-            predict(self, batch, execution);
-    }
-    return (simulated_misses){self->misses.items, self->misses.count};
+    self->code_misses.count = self->data_misses.count = self->misses.count = 0;
+    run_code(self, batch);
+    run_data(self, batch);
+    place_data_misses(self, batch);
+    miss_list *misses = merge_misses(self);
+    run_last_level(self, misses);
+    return (simulated_misses){misses->items, misses->count};
 }

@@ -25,6 +25,7 @@ typedef struct {
     uint8_t kind;         /* miss_kind */
     /* Each is a miss_cause, or CAUSE_NONE where this is not to be counted as a miss. */
     uint8_t first_level, last_level;
+    uint32_t last_slot;
     uint64_t last_line, last_evicted; /* In the last level; the second may be CACHE_NO_LINE. */
 
     /* Of reads and writes. */
