@@ -1,7 +1,9 @@
 /* sect diff: what changed between two recordings or traces, and whether that is more than noise. */
 #include <math.h>
+#include <string.h>
 
 #include "analysis/diff/sampled_side.h"
+#include "analysis/page/page.h"
 #include "analysis/run_directory.h"
 #include "base/macros.h"
 #include "base/units.h"
@@ -32,7 +34,7 @@ static const char inlines_note[] = "a recorded binary has changed or gone, so in
 
 typedef struct {
     unsigned by;
-    const char *fail_above, *drift;
+    const char *fail_above, *drift, *page;
     uint64_t limit;
     bool json, csv;
     profile_filter filter;
@@ -49,6 +51,7 @@ static const flag flags[] = {
      "exit with 1 on significant growth beyond this"},
     {"drift", 0, FLAG_TEXT, AT(drift), "PERCENT",
      "how much equal runs differ here (default: estimated)"},
+    {"output", 'o', FLAG_TEXT, AT(page), "FILE", "also write the page of 'sect view OLD NEW' here"},
     FILTER_FLAGS(AT(filter)),
     EITHER_FLAGS(AT(either)),
     TRACE_FLAG(AT(either.trace), variable, "NAME", "of a trace, only this variable"),
@@ -124,6 +127,10 @@ static bool check_usage(comparison *job, char **operands, failure *why)
         return fail(why, "name two recordings, or two traces: sect diff OLD NEW");
     job->is_of_traces =
         either_is_trace(operands[run_directory_kind(operands[OLD]) ? OLD : NEW], &options->either);
+    if (options->page && job->is_of_traces)
+        return fail(why, "-o writes a flame graph of two recordings: for a trace, use 'sect view'");
+    if (options->page && (!*options->page || strcmp(options->page, "-") == 0))
+        return fail(why, "-o needs a file's name, since the table goes to stdout");
     job->layout.is_exact = job->is_of_traces && !options->drift;
     if (options->json && options->csv)
         return fail(why, "--json and --csv exclude each other: give one");
@@ -205,6 +212,18 @@ static bool read_traces(comparison *job, char **operands, failure *why)
             array_push(&job->warnings, arena_format(&job->memory, "%s: %s", operands[i], *warning));
     }
     return true;
+}
+
+/* Its warnings are those of the comparison. */
+static bool save_page(const comparison *job, failure *why)
+{
+    page_request request = {.directories = job->directories,
+                            .directory_count = SIDES,
+                            .lookup = input_symbols_options(&job->options->lookup, SYMBOLS_LINES)};
+    page_remarks remarks = {0};
+    bool saved = page_save(job->options->page, &request, &remarks, why);
+    page_remarks_free(&remarks);
+    return saved;
 }
 
 static void note_pace(comparison *job, const diff *result)
@@ -299,6 +318,8 @@ static int run_diff(comparison *job, char **operands)
         return message_error(EXIT_USAGE, "%s", why.text);
     if (job->is_of_traces ? !read_traces(job, operands, &why)
                           : !open_alike(job, operands, &why) || !make_sides(job, &why))
+        return message_error(EXIT_FAILURE, "%s", why.text);
+    if (job->options->page && !save_page(job, &why))
         return message_error(EXIT_FAILURE, "%s", why.text);
     return print_comparison(job);
 }

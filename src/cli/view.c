@@ -1,4 +1,4 @@
-/* sect view: writes the explorer for some recordings, and opens it. */
+/* sect view: writes the explorer for some recordings or a trace, and opens it. */
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -6,11 +6,12 @@
 #include <unistd.h>
 
 #include "analysis/page/page.h"
-#include "analysis/recording/recording.h"
+#include "analysis/page/trace_content.h"
+#include "analysis/run_directory.h"
 #include "base/macros.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/input.h"
+#include "cli/either_input.h"
 #include "cli/message.h"
 
 enum { MAX_RECORDINGS = 8 };
@@ -18,6 +19,7 @@ enum { MAX_RECORDINGS = 8 };
 typedef struct {
     const char *output;
     bool no_source, no_open;
+    either_options either;
     lookup_options lookup;
 } view_options;
 
@@ -29,20 +31,23 @@ static const flag flags[] = {
     {"no-source", 0, FLAG_SWITCH, AT(no_source), NULL,
      "embed no source text, for a page that gets shared"},
     {"no-open", 0, FLAG_SWITCH, AT(no_open), NULL, "do not start a browser"},
+    CACHE_FLAGS(AT(either.caches)),
+    TRACE_TYPE_FLAG(AT(either.trace)),
     LOOKUP_FLAGS(AT(lookup)),
 };
 
 static const command_syntax syntax = {
-    .operands = "[RECORDING...]",
+    .operands = "[RECORDING...|TRACE]",
     .max_operands = MAX_RECORDINGS,
     .description =
         "Writes the explorer: one HTML file with the timeline, flame graph and source of\n"
-        "each recording. It needs no server and no network. Without -o it goes beside\n"
-        "the last recording, and opens in the browser if there is one. With no\n"
-        "recording named, it takes the newest in the current directory.\n",
+        "each recording, or the cache misses of one trace. It needs no server and no\n"
+        "network. Without -o it goes beside the last input, and opens in the browser if\n"
+        "there is one. With no input named, it takes the newest in the current directory.\n",
     .examples = "sect view\n"
                 "sect view app.sect -o app.html --no-source\n"
-                "sect view old.sect new.sect\n",
+                "sect view old.sect new.sect\n"
+                "sect view app.trace --d1 32K,8,64\n",
     .flags = flags,
     .flag_count = COUNT_OF(flags),
 };
@@ -109,12 +114,38 @@ static void open_page(arena *memory, const char *path)
     free(page);
 }
 
-static int write_page(const view_options *options, const page_request *request)
+typedef struct {
+    const char *directory;
+    const either_options *options;
+} trace_request;
+
+static json_t *describe_trace(void *context, failure *why)
+{
+    const trace_request *request = context;
+    const cache_setup *caches = &request->options->simulation.caches;
+    trace_input opened;
+    json_t *head = json_pack("{so}", "caches", cache_flags_json(caches));
+    if (trace_input_open(&opened, request->directory, &request->options->trace, NAME_FIELDS, why) &&
+        trace_content_describe(head, &opened.source, caches, why)) {
+        trace_input_print_warnings(&opened);
+        json_object_update_new(head, trace_input_json(&opened));
+        json_object_set_new(head, "trace", page_name_json(request->directory));
+    } else {
+        json_decref(head);
+        head = NULL;
+    }
+    trace_input_close(&opened);
+    return head;
+}
+
+static int write_page(const view_options *options, const page_request *request, bool is_trace)
 {
     failure why;
     page_remarks remarks = {0};
     const char *path = options->output ?: default_output(&remarks.memory, request);
-    bool saved = page_save(path, request, &remarks, &why);
+    trace_request traced = {request->directories[0], &options->either};
+    bool saved = is_trace ? page_save_trace(path, describe_trace, &traced, &why)
+                          : page_save(path, request, &remarks, &why);
     if (saved) {
         array_each(warning, &remarks.warnings)
             message_print("warning: %s", *warning);
@@ -131,19 +162,27 @@ static int write_page(const view_options *options, const page_request *request)
     return saved ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
 }
 
-static int run_view(const view_options *options, char **operands)
+static int run_view(view_options *options, char **operands)
 {
     failure why;
     if (options->output && !*options->output)
         return message_error(EXIT_USAGE, "-o needs a file's name");
-    if (!input_check_lookup(&options->lookup, &why))
+    bool is_trace = either_is_trace(*operands, &options->either);
+    for (char **each = operands; *each && operands[1]; each++)
+        if (run_directory_kind(*each) == &run_trace)
+            return message_error(
+                EXIT_USAGE,
+                "%s is a trace, and needs a page of its own: compare traces with 'sect diff'",
+                *each);
+    if (!either_check(&options->either, is_trace, &PROFILE_EVERYTHING, &options->lookup, &why))
         return message_error(EXIT_USAGE, "%s", why.text);
 
-    char *newest[] = {*operands ? NULL : recording_find_newest(&why), NULL};
+    const run_kind *kind = is_trace ? &run_trace : &run_recording;
+    char *newest[] = {*operands ? NULL : run_directory_find_newest(kind, &why), NULL};
     if (!*operands && !*newest)
         return message_error(EXIT_FAILURE, "%s", why.text);
     if (*newest)
-        message_print("reading %s, the newest recording here", *newest);
+        message_print("reading %s, the newest %s here", *newest, kind->noun);
     page_request request = {
         .directories = (const char *const *)(*newest ? newest : operands),
         .lookup = input_symbols_options(&options->lookup, SYMBOLS_LINES),
@@ -151,15 +190,16 @@ static int run_view(const view_options *options, char **operands)
     };
     while (request.directories[request.directory_count])
         request.directory_count++;
-    int status = write_page(options, &request);
+    int status = write_page(options, &request, is_trace);
     free(*newest);
     return status;
 }
 
 int view_command(int argc, char **argv)
 {
-    view_options options = {0};
+    view_options options = {.either = EITHER_DEFAULTS};
     int status = run_view(&options, flags_parse(&syntax, argc, argv, &options));
+    array_free(&options.either.trace.types);
     input_free_lookup(&options.lookup);
     return status;
 }

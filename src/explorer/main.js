@@ -1,13 +1,15 @@
 /* Reads the page's recordings, builds its parts, and redraws them when the state changes. */
-import { forgetColours } from './base/canvas.js';
 import { element, fill } from './base/dom.js';
 import { createHeader } from './frame/header.js';
 import { followKeys } from './frame/keys.js';
 import { createSelection } from './frame/selection.js';
 import { createSplitter } from './frame/splitter.js';
+import { applyTheme, prefersDark } from './frame/theme.js';
+import { startTrace } from './memory/page.js';
 import { readAddress, writeAddress } from './model/address.js';
 import { readRecordings } from './model/recording.js';
 import { initialState } from './model/state.js';
+import { unpack } from './model/unpack.js';
 import { createPanels } from './panels/panels.js';
 import { createSource } from './panels/source.js';
 import { createEditor } from './timeline/editor.js';
@@ -18,15 +20,6 @@ import { createTimeline } from './timeline/timeline.js';
 
 /** Browsers refuse to change the address many times a second. */
 const ADDRESS_DELAY_MS = 150;
-const prefersDark = matchMedia('(prefers-color-scheme: dark)');
-
-/** @param {string} chosen */
-function applyTheme(chosen) {
-    const theme = chosen || (prefersDark.matches ? 'dark' : 'light');
-    if (document.documentElement.dataset.theme === theme) return;
-    document.documentElement.dataset.theme = theme;
-    forgetColours();
-}
 
 /** @param {string} message */
 function tell(message) {
@@ -102,7 +95,12 @@ function start(recordings) {
 
 applyTheme('');
 const texts = [...document.querySelectorAll('script.recording')].map((node) => node.textContent);
-readRecordings(texts).then(start, (error) => {
+const trace = document.querySelector('script.trace')?.textContent;
+if (trace) unpack(trace).then(({ head }) => startTrace(head), refuse);
+else readRecordings(texts).then(start, refuse);
+
+/** @param {Error} error */
+function refuse(error) {
     const message = `This page cannot be read (${error.message}). Write it again with sect view, or use a newer browser.`;
     fill(document.body, element('p', { className: 'empty', role: 'alert' }, message));
-});
+}

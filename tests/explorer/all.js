@@ -5,3 +5,4 @@ import './selection.js';
 import './flame.js';
 import './layout.js';
 import './safety.js';
+import './memory.js';

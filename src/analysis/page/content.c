@@ -6,7 +6,6 @@
 
 #include "analysis/diff/sampled_side.h"
 #include "base/table.h"
-#include "base/text.h"
 
 void content_warn(page_content *content, const char *format, ...)
 {
@@ -27,19 +26,10 @@ json_t *content_add_list(page_content *content, const char *key)
     return list;
 }
 
-/* The directory's last part alone: pages get shared. */
-static json_t *name_of(const char *directory)
-{
-    char *path = realpath(directory, NULL);
-    json_t *name = table_json_string(text_base_name(path ?: directory));
-    free(path);
-    return name;
-}
-
 static json_t *head_of(const recording *run, const char *directory)
 {
     const recording_process *first = &run->processes.items[0];
-    return json_pack("{so so so ss sb sI s[]}", "name", name_of(directory), "command",
+    return json_pack("{so so so ss sb sI s[]}", "name", page_name_json(directory), "command",
                      table_json_string(first->command), "event", table_json_string(run->event),
                      "source", recording_source(run), "costIsTime", run->cost_is_time, "duration",
                      (json_int_t)page_time(run->duration_ns) + 1, "warnings");

@@ -4,6 +4,8 @@
 
 #include "analysis/page/content.h"
 #include "base/output_file.h"
+#include "base/table.h"
+#include "base/text.h"
 
 /* src/explorer, as one text. The recordings go where it says DATA_PLACE. */
 extern const char page_template[];
@@ -35,9 +37,10 @@ static bool is_page(const char *start, size_t size)
     return size >= strlen(SIGNATURE) && memcmp(start, SIGNATURE, strlen(SIGNATURE)) == 0;
 }
 
+static const output_kind page_kind = {"a page of sect's", is_page};
+
 bool page_save(const char *path, const page_request *request, page_remarks *remarks, failure *why)
 {
-    static const output_kind page_kind = {"a page of sect's", is_page};
     output_file file;
     if (!output_file_open(&file, path, &page_kind, why))
         return false;
@@ -45,6 +48,34 @@ bool page_save(const char *path, const page_request *request, page_remarks *rema
         return output_file_commit(&file, why);
     output_file_abandon(&file);
     return false;
+}
+
+bool page_save_trace(const char *path, json_t *(*describe)(void *context, failure *why),
+                     void *context, failure *why)
+{
+    output_file file;
+    if (!output_file_open(&file, path, &page_kind, why))
+        return false;
+    json_t *head = describe(context, why);
+    if (!head) {
+        output_file_abandon(&file);
+        return false;
+    }
+    const char *place = strstr(page_template, DATA_PLACE);
+    fwrite(page_template, 1, place - page_template, file.stream);
+    fputs("<script type=\"text/plain\" class=\"trace\">", file.stream);
+    columns_print(&(column_set){0}, head, file.stream);
+    fprintf(file.stream, "</script>\n%s", place + strlen(DATA_PLACE));
+    json_decref(head);
+    return output_file_commit(&file, why);
+}
+
+json_t *page_name_json(const char *directory)
+{
+    char *path = realpath(directory, NULL);
+    json_t *name = table_json_string(text_base_name(path ?: directory));
+    free(path);
+    return name;
 }
 
 void page_remarks_free(page_remarks *remarks)

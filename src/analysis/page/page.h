@@ -2,6 +2,8 @@
  * it opens on the difference between them. */
 #pragma once
 
+#include <jansson.h>
+
 #include "analysis/symbols/symbols.h"
 #include "base/arena.h"
 #include "base/array.h"
@@ -23,5 +25,13 @@ typedef struct {
 /* Writes to `path`, or to stdout for "-". An existing file is replaced in one step, and only if it
  * is empty or such a page. Free `remarks` either way. */
 bool page_save(const char *path, const page_request *request, page_remarks *remarks, failure *why);
+
+/* The same for a trace. `describe` is called once the file can be written, and gives what
+ * trace_content.h and the page expect, or NULL. */
+bool page_save_trace(const char *path, json_t *(*describe)(void *context, failure *why),
+                     void *context, failure *why);
+
+/* How a page calls an input: by its directory's last part alone, since pages get shared. */
+json_t *page_name_json(const char *directory);
 
 void page_remarks_free(page_remarks *remarks);

@@ -2,12 +2,13 @@
 import { button, element } from '../base/dom.js';
 import { panBy, show, showSelection, zoomBy } from '../model/state.js';
 import { PANELS } from '../panels/panels.js';
+import { otherTheme } from './theme.js';
 
 /** @import { App } from '../model/state.js' */
 
 /** @param {App} app */
 export function switchTheme(app) {
-    app.update({ theme: document.documentElement.dataset.theme === 'dark' ? 'light' : 'dark' });
+    app.update({ theme: otherTheme() });
 }
 
 /** Undoes one thing at a time, the narrowest first. @param {App} app */

@@ -81,6 +81,9 @@ Test(traced, what_does_not_fit_the_input_is_refused)
     assert_refused(run("sect annotate t --from 1ms"), 2, "--window");
     assert_refused(run("sect annotate t weig"), 1, "has weigh");
     assert_refused(run("sect export t --format perfetto"), 1, "a trace lacks");
+    assert_refused(run("sect view r t"), 2, "a page of its own");
+    assert_refused(run("sect diff t t -o page.html"), 2, "sect view");
+    run_ok("sect diff r r -o page.html && sect view r r -o - | cmp - page.html");
 }
 
 /* Of the first line of callgrind_annotate's output, or of the like, that has these words. */
