@@ -1,5 +1,7 @@
 #include "format/section_tree.h"
 
+#include <alloca.h>
+
 #include "base/hash.h"
 #include "base/macros.h"
 
@@ -181,6 +183,7 @@ typedef struct {
     const section_tree *tree;
     section_visitor *visit;
     void *context;
+    uint32_t module;
 } walk;
 
 typedef struct {
@@ -200,64 +203,116 @@ static weight subtree_weight(const section_tree *tree, place at)
     return sum;
 }
 
-/* The part of `parent` that goes to a child of weight `own` among siblings of weight `all`. */
-static section share_of(const section *parent, weight own, weight all)
+/* What one section counted itself, or a descendant's part of that. It all fell from min to max. */
+typedef struct {
+    double hits, returns, cost, system_cost;
+    uint64_t min, max;
+} deposit;
+
+static deposit deposit_of(const section_node *node, uint64_t start, unsigned bits)
 {
-    double either = (own.hits + own.returns) / (all.hits + all.returns);
-    double of_hits = all.hits > 0 ? own.hits / all.hits : either;
-    double of_returns = all.returns > 0 ? own.returns / all.returns : either;
-    return (section){
-        .module = parent->module,
-        .hits = parent->hits * of_hits,
-        .cost = parent->cost * of_hits,
-        .system_cost = parent->system_cost * of_hits,
-        .returns = parent->returns * of_returns,
-        .estimated = true,
-    };
+    uint64_t last = (1ULL << bits) - 1, min = MIN((uint32_t)~load(node->below_min), last);
+    return (deposit){(double)load(node->hits),
+                     (double)load(node->returns),
+                     (double)load(node->cost),
+                     (double)load(node->system_cost),
+                     start + min,
+                     start + MAX(MIN(load(node->above_max) - 1, last), min)};
 }
 
-/* `range` arrives with its module, its start and what it inherits. */
-static void visit_subtree(const walk *through, place at, section range)
+/* The part of `whole` that goes to one of the children, which begin at `start`. Those that it can
+ * have fallen in share it by their own counts; if they have none, those that hold its ends do. */
+static deposit share_of(const deposit *whole, const weight *children, uint32_t count,
+                        uint32_t child, uint64_t start, unsigned bits)
+{
+    uint64_t first = whole->min < start ? 0 : (whole->min - start) >> bits;
+    uint64_t last = MIN((whole->max - start) >> bits, count - 1);
+    if (whole->hits + whole->returns == 0 || child < first || child > last)
+        return (deposit){0};
+    weight all = {0}, own = children[child];
+    for (uint64_t i = first; i <= last; i++) {
+        all.hits += children[i].hits;
+        all.returns += children[i].returns;
+    }
+    bool has_min = whole->min >= start, has_max = (whole->max - start) >> bits == last;
+    double ends = (has_min && child == first) + (has_max && child == last);
+    double either = all.hits + all.returns > 0 ? (own.hits + own.returns) / (all.hits + all.returns)
+                                               : ends / MAX(has_min + has_max, 1);
+    double of_hits = all.hits > 0 ? own.hits / all.hits : either;
+    double of_returns = all.returns > 0 ? own.returns / all.returns : either;
+    return (deposit){whole->hits * of_hits,
+                     whole->returns * of_returns,
+                     whole->cost * of_hits,
+                     whole->system_cost * of_hits,
+                     whole->min,
+                     whole->max};
+}
+
+/* The last of the deposits is the leaf's own. */
+static void visit_leaf(const walk *through, place at, uint64_t start, const deposit *deposits,
+                       unsigned count)
+{
+    section leaf = {.module = through->module, .node = at.index, .start = start, .min = UINT64_MAX};
+    leaf.size = at.index ? 1ULL << at.bits : 0;
+    for (const deposit *part = deposits; part < deposits + count; part++) {
+        if (part->hits + part->returns == 0)
+            continue;
+        leaf.hits += part->hits;
+        leaf.returns += part->returns;
+        leaf.cost += part->cost;
+        leaf.system_cost += part->system_cost;
+        leaf.estimated |= part < deposits + count - 1;
+        const uint64_t ends[] = {part->min, part->max};
+        for (size_t i = 0; i < COUNT_OF(ends); i++) {
+            if (ends[i] - start < leaf.size) {
+                leaf.min = MIN(leaf.min, ends[i]);
+                leaf.max = MAX(leaf.max, ends[i]);
+            }
+        }
+    }
+    leaf.min = MIN(leaf.min, leaf.max);
+    if (leaf.hits + leaf.returns > 0)
+        through->visit(&leaf, through->context);
+}
+
+/* `deposits` has a part of each of `depth` ancestors', and room for one more. */
+static void visit_subtree(const walk *through, place at, uint64_t start, deposit *deposits,
+                          unsigned depth)
 {
     const section_tree *tree = through->tree;
-    const section_node *node = &tree->nodes[at.index];
-    weight all = subtree_weight(tree, at);
-    range.hits += (double)load(node->hits);
-    range.cost += (double)load(node->cost);
-    range.system_cost += (double)load(node->system_cost);
-    range.returns += (double)load(node->returns);
-    all.hits -= (double)load(node->hits);
-    all.returns -= (double)load(node->returns);
-
-    uint32_t first = load(node->children);
-    if (first && all.hits + all.returns > 0) {
-        for (uint32_t i = 0; i < child_count(tree, at.bits); i++) {
-            place child = {first + i, child_bits(tree, at.bits)};
-            section part = share_of(&range, subtree_weight(tree, child), all);
-            part.start = range.start + ((uint64_t)i << child.bits);
-            visit_subtree(through, child, part);
-        }
-    } else if (range.hits + range.returns > 0) {
-        if (at.index) {
-            range.node = at.index;
-            range.size = 1ULL << at.bits;
-            range.min = range.start + (uint32_t)~load(node->below_min);
-            range.max = range.start + load(node->above_max) - 1;
-        }
-        through->visit(&range, through->context);
+    deposits[depth] = deposit_of(&tree->nodes[at.index], start, at.bits);
+    uint32_t first = load(tree->nodes[at.index].children);
+    uint32_t count = first ? child_count(tree, at.bits) : 0;
+    unsigned bits = child_bits(tree, at.bits);
+    weight *children = alloca((count + 1) * sizeof *children);
+    double below = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        children[i] = subtree_weight(tree, (place){first + i, bits});
+        below += children[i].hits + children[i].returns;
+    }
+    if (below == 0) {
+        visit_leaf(through, at, start, deposits, depth + 1);
+        return;
+    }
+    deposit *parts = alloca((depth + 2) * sizeof *parts);
+    for (uint32_t i = 0; i < count; i++) {
+        for (unsigned level = 0; level <= depth; level++)
+            parts[level] = share_of(&deposits[level], children, count, i, start, bits);
+        visit_subtree(through, (place){first + i, bits}, start + ((uint64_t)i << bits), parts,
+                      depth + 1);
     }
 }
 
 void section_tree_visit(const section_tree *tree, section_visitor *visit, void *context)
 {
-    const walk through = {tree, visit, context};
-    visit_subtree(&through, (place){0, 0}, (section){0});
+    walk through = {tree, visit, context, 0};
+    visit_subtree(&through, (place){0, 0}, 0, &(deposit){0}, 0);
     for (unsigned slot = 0; slot < SECTION_ROOTS; slot++) {
         place root = {load(tree->root_nodes[slot]), tree->shape.root_bits};
         uint64_t key = load(tree->root_keys[slot]) - 1;
+        through.module = (uint32_t)(key >> MODULE_SHIFT);
         if (root.index)
-            visit_subtree(&through, root,
-                          (section){.module = (uint32_t)(key >> MODULE_SHIFT),
-                                    .start = (key & ((1ULL << MODULE_SHIFT) - 1)) << root.bits});
+            visit_subtree(&through, root, (key & ((1ULL << MODULE_SHIFT) - 1)) << root.bits,
+                          &(deposit){0}, 0);
     }
 }

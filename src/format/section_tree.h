@@ -39,7 +39,7 @@ typedef struct {
     uint32_t module;
     uint32_t node; /* Its index, below the tree's capacity. */
     uint64_t start, size;
-    uint64_t min, max; /* The lowest and highest address that hit the leaf itself. */
+    uint64_t min, max; /* The lowest and highest address known to have been hit. */
     double hits, cost, system_cost, returns;
     bool estimated; /* Some of the counts are an ancestor's. */
 } section;
@@ -67,7 +67,8 @@ uint32_t section_tree_find(const section_tree *tree, uint32_t module, uint64_t a
 bool section_tree_is_valid(const section_tree *tree, size_t size);
 
 /* Calls `visit` for each leaf that has counts; together they add up to the tree's. An ancestor's
- * counts go to its children in proportion to their own. While no child has any, the ancestor is
- * the leaf. Hits that found no root come as a section of size 0. */
+ * counts go to the children between its lowest and highest hit, in proportion to their own. While
+ * no child has any, the ancestor is the leaf. Hits that found no root come as a section of size 0.
+ */
 typedef void section_visitor(const section *leaf, void *context);
 void section_tree_visit(const section_tree *tree, section_visitor *visit, void *context);

@@ -104,12 +104,26 @@ Test(section_tree, min_and_max_reach_both_ends)
 Test(section_tree, parents_hits_go_to_children_in_proportion)
 {
     plant(eager, ROOMY);
-    hit(0, 4);
+    hit(0, 3);
+    hit(M - 1, 1);
     hit(0, 3);
     hit(M - 1, 1);
     cr_assert(leaf_at(0).hits == 6 && leaf_at(0).cost == 6 * COST);
     cr_assert(leaf_at(M - 1).hits == 2 && leaf_at(M - 1).estimated);
     cr_assert_eq(leaves.count, 2);
+}
+
+Test(section_tree, code_that_ran_before_a_split_keeps_its_hits)
+{
+    enum { EARLY = 0x100, NEAR = 0x200, FAR = M - 1 };
+    plant(eager, ROOMY);
+    hit(EARLY, 4);
+    hit(FAR, 50);
+    cr_assert(leaf_at(EARLY).hits == 4 && leaf_at(FAR).hits == 50);
+    cr_assert(leaf_at(EARLY).min == EARLY && leaf_at(EARLY).max == EARLY);
+    hit(NEAR, 50);
+    cr_assert(leaf_at(EARLY).hits == 54 && leaf_at(EARLY).size == K);
+    cr_assert(leaf_at(EARLY).min == EARLY && leaf_at(EARLY).max == NEAR);
 }
 
 Test(section_tree, returns_split_sections_and_cost_nothing)
@@ -215,10 +229,13 @@ static void check_against_replay(const section *leaf, const landing *hits, size_
     section_shape shape = tree->shape;
     unsigned bits = shape.root_bits;
     uint64_t min = UINT64_MAX, max = 0, own = 0, inside = 0, in_ancestor = 0;
+    bool hit_min = false, hit_max = false;
     for (const landing *at = hits; at < hits + count; at++) {
         if (at->module != leaf->module || at->address >> bits != leaf->start >> bits)
             continue;
         inside += at->address - leaf->start < leaf->size;
+        hit_min |= at->address == leaf->min;
+        hit_max |= at->address == leaf->max;
         if (1ULL << bits == leaf->size) {
             own++;
             min = MIN(min, at->address);
@@ -228,7 +245,9 @@ static void check_against_replay(const section *leaf, const landing *hits, size_
             bits = MAX((int)bits - shape.fanout_bits, shape.leaf_bits);
         }
     }
-    cr_assert(own == tree->nodes[leaf->node].hits && leaf->min == min && leaf->max == max);
+    cr_assert(own == tree->nodes[leaf->node].hits && leaf->min <= min && leaf->max >= max);
+    cr_assert(hit_min && hit_max && leaf->min >= leaf->start);
+    cr_assert(leaf->max - leaf->start < leaf->size);
     cr_assert(own <= shape.threshold || bits == shape.leaf_bits, "a full section did not split");
     cr_assert(leaf->estimated ? leaf->hits > (double)own : leaf->hits == (double)inside);
 }
