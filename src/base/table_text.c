@@ -135,9 +135,46 @@ static size_t width_of(const char *string)
     return width;
 }
 
-/* Both ends of a long name tell it from its neighbours, so the middle goes. */
+/* Whether the bracket at `at` opens the arguments of a name, and is no operator. */
+static bool opens_arguments(const char *string, const char *at)
+{
+    const size_t word = strlen("operator");
+    if (at == string || at[-1] == ' ' || at[-1] == ':' || at[-1] == *at)
+        return false;
+    return (size_t)(at - string) < word || strncmp(at - word, "operator", word) != 0;
+}
+
+/* "map<int, pair<int, int> >::find" becomes "map<…>::find", given the `brackets` "<>". */
+static const char *fold(arena *memory, const char *string, const char brackets[2])
+{
+    size_t size = strlen(string) + 1, depth = 0;
+    text folded = text_in(arena_allocate(memory, size, 1), size);
+    const char *inside = NULL;
+    for (const char *at = string; *at; at++) {
+        if (!depth) {
+            text_add_bytes(&folded, at, 1);
+            depth = *at == brackets[0] && opens_arguments(string, at);
+            inside = at + 1;
+        } else if (*at == brackets[0]) {
+            depth++;
+        } else if (*at == brackets[1] && at[-1] != '-' && --depth == 0) {
+            bool is_short = at - inside <= (ptrdiff_t)strlen("double");
+            text_add_bytes(&folded, is_short ? inside : "…",
+                           is_short ? (size_t)(at - inside) : strlen("…"));
+            text_add_bytes(&folded, at, 1);
+        }
+    }
+    return depth ? string : folded.bytes;
+}
+
+/* A name's template arguments go first, and then its parameters. After that, both ends tell it from
+ * its neighbours, so the middle goes. */
 static const char *shorten(arena *memory, const char *string, size_t width)
 {
+    if (width_of(string) > width)
+        string = fold(memory, string, "<>");
+    if (width_of(string) > width)
+        string = fold(memory, string, "()");
     size_t left = width_of(string);
     if (left <= width)
         return string;
