@@ -45,6 +45,8 @@ typedef struct {
     const char *pattern;
     uint64_t limit;
     size_t matches;
+    bool is_brief; /* The processor's own events are listed only if they work. */
+    size_t left_out;
     machine_refusal first_refusal;
 } listing;
 
@@ -55,10 +57,15 @@ static void add_event(listing *list, const char *pmu, const char *name, const ch
     bool matches = !fnmatch(list->pattern, name, FNM_CASEFOLD) ||
                    !fnmatch(list->pattern, meaning, FNM_CASEFOLD);
     /* Some of libpfm4's names are whole only with further attributes. */
-    if (!matches || !event_parse(name, &which, &unused) || list->matches++ >= list->limit)
+    if (!matches || !event_parse(name, &which, &unused) || list->matches >= list->limit)
         return;
 
     int error = event_is_time(&which) ? 0 : machine_try_event(&which, USE_SAMPLING);
+    if (error && pmu && list->is_brief) {
+        list->left_out++;
+        return;
+    }
+    list->matches++;
     table_cell *row = table_add_row(&list->rows);
     row[NAME] = cell_text(name);
     row[KIND] = cell_text(which.kind == EVENT_HARDWARE ? "hardware" : "software");
@@ -115,13 +122,16 @@ static void print_text(const listing *list)
     table_print_text(&list->rows, table_style_for(stdout), stdout);
     if (list->first_refusal.cause)
         printf("\nSome do not work, because %s: see 'sect doctor'.\n", list->first_refusal.cause);
+    if (list->left_out)
+        printf("%zu of this processor's own events do not work: sect events '*' lists them.\n",
+               list->left_out);
 }
 
 int events_command(int argc, char **argv)
 {
     options given = {.limit = UINT64_MAX};
     const char *pattern = flags_parse(&syntax, argc, argv, &given)[0] ?: "";
-    listing list = {.limit = given.limit};
+    listing list = {.limit = given.limit, .is_brief = !*pattern && !given.json};
     list.pattern = arena_format(&list.rows.memory, "*%s*", pattern);
     table_add_columns(&list.rows, columns, COUNT_OF(columns));
     for (size_t i = 0; i < event_definition_count; i++)

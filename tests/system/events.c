@@ -55,3 +55,15 @@ Test(events, portable_names_do_not_need_libpfm)
     assert_contains(result.err, "install libpfm4");
     assert_refused(run("LD_LIBRARY_PATH=$PWD sect record -e UOPS_ISSUED true"), 1, "libpfm4");
 }
+
+Test(events, those_that_work_are_not_buried_by_a_processors_that_do_not)
+{
+#ifndef __x86_64__
+    cr_skip_test("libpfm4 has Skylake only on x86");
+#endif
+    const char *brief = run_ok("LIBPFM_FORCE_PMU=skl " DENIED "sect events").out;
+    assert_contains(brief, "sect events '*' lists them");
+    cr_assert_null(strstr(brief, "MEM_LOAD_RETIRED"), "%s", brief);
+    assert_contains(run_ok("LIBPFM_FORCE_PMU=skl " DENIED "sect events '*'").out,
+                    "MEM_LOAD_RETIRED");
+}
