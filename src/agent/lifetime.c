@@ -47,6 +47,7 @@ static bool open_recording(void)
         process_note(NOTE_WAS_PAUSED);
     if (process.settings.stacks && !has_unwinder && process_note(NOTE_NO_UNWINDER))
         console_say("cannot load libunwind, so stacks follow frame pointers only: install it");
+    counters_disown_children();
     counters_update_process(0);
     *process.recording = true;
     return true;
@@ -62,8 +63,10 @@ static void log_ending(process_ending ending)
 
 static void report_once(void)
 {
-    if (process_is_reporter() && !atomic_exchange(&reported, true))
+    if (process_is_reporter() && !atomic_exchange(&reported, true)) {
         summary_write();
+        counters_disown_children();
+    }
 }
 
 static void wait_for_retirement(void)

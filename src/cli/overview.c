@@ -78,6 +78,8 @@ const char *overview_total(arena *memory, const profile *result)
     const char *samples =
         arena_format(memory, "%s sample%s", as_text(memory, COLUMN_COUNT, result->total.samples),
                      round(result->total.samples) == 1 ? "" : "s");
+    if (!run->cost_is_time && result->total.cost == 0 && recording_has_note(run, NOTE_NO_SOURCE))
+        return arena_format(memory, "%s could not be sampled", table_printable(memory, run->event));
     if (!run->cost_is_time)
         return arena_format(memory, "%s %s, %s", cost, table_printable(memory, run->event),
                             samples);
@@ -109,12 +111,12 @@ const char *overview_waiting(arena *memory, const recording *run)
 {
     enum { NOTICEABLE_NS = 100 * NS_PER_MS };
     double busy = usage_of(run).cpu_ns / (double)MAX(run->duration_ns, 1);
-    if (run->duration_ns < NOTICEABLE_NS || busy >= 0.5)
+    if (run->duration_ns < NOTICEABLE_NS || busy >= 0.5 || run->lacks_programs)
         return NULL;
     bool is_crowded = preempted_ns(run) > (1 - busy) * (double)run->duration_ns / 2;
-    return arena_format(
-        memory, "It mostly waited%s: on a CPU for %.0f%% of the time, and only that is sampled.",
-        is_crowded ? " its turn on a busy machine" : "", busy * 100);
+    return arena_format(memory, "It mostly waited%s: on a CPU for %.0f%% of the time%s.",
+                        is_crowded ? " its turn on a busy machine" : "", busy * 100,
+                        is_crowded ? "" : ", and only that is sampled");
 }
 
 static const char *below_here(const char *path)

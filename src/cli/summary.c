@@ -121,7 +121,7 @@ static void print_glance(summary *whole)
     if (waiting)
         fprintf(stderr, "%*s%s\n", INDENT, "", waiting);
     /* The agent has said the rest as it happened. */
-    if (!run->complete && run->warnings.count)
+    if ((!run->complete || run->lacks_programs) && run->warnings.count)
         message_print("warning: %s", run->warnings.items[0]);
     fprintf(stderr, "%*sNext: sect report %s\n", INDENT, "",
             overview_argument(memory, whole->opened.directory));

@@ -97,9 +97,11 @@ typedef struct {
     _Atomic uint64_t updated_ns;
     _Atomic uint64_t cpu_ns, user_ns, system_ns;
     _Atomic uint64_t peak_rss_bytes;
+    /* Of the descendants that this program has waited for, recorded or not. */
+    _Atomic uint64_t children_cpu_ns;
 } process_header;
 
-static_assert(sizeof(process_header) == 3192, "the header's layout is released");
+static_assert(sizeof(process_header) == 3200, "the header's layout is released");
 
 #define CHUNK_MAGIC 0x4b4e4843 /* "CHNK" */
 

@@ -234,3 +234,30 @@ Test(record, manual_has_every_setting_with_its_flag_default_and_limits)
                 assert_contains(line, facts[i]);
     }
 }
+
+#define WORKER "$PROGRAMS/truth/shares 0.3 >/dev/null"
+
+Test(record, children_without_the_agent_are_owned_up_to_and_are_no_waiting)
+{
+    /* dash starts a command by vfork, so not even the exec is seen. */
+    outcome result = run_ok("sect record -o rec sh -c 'LD_PRELOAD= " WORKER "; true'");
+    const char *label = "child processes used ";
+    assert_contains(result.err, label);
+    double seconds = strtod(strstr(result.err, label) + strlen(label), NULL);
+    cr_assert(seconds >= 0.29 && seconds < 0.4, "%s", result.err);
+    cr_assert_null(strstr(result.err, "mostly waited"), "%s", result.err);
+    assert_contains(run_ok("sect report rec").err, label);
+}
+
+Test(record, an_exec_that_leaves_the_agent_behind_is_owned_up_to)
+{
+    assert_contains(run_ok("sect record env -i /bin/true").err, "not in the recording");
+}
+
+Test(record, children_that_are_recorded_or_came_before_the_run_are_not_missed)
+{
+    outcome result =
+        run_ok("sh -c '" WORKER "; LD_PRELOAD=$AGENT exec sh -c \"" WORKER "; true\"'");
+    assert_contains(result.err, "2 processes");
+    cr_assert_null(strstr(result.err, "warning"), "%s", result.err);
+}

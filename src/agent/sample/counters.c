@@ -158,6 +158,23 @@ static void log_memory(record_log *log, uint64_t now_ns)
     reading_memory = false;
 }
 
+/* The part of the kernel's count that is from before exec, or is the agent's own child. */
+static uint64_t others_children_ns;
+
+/* 0 if it cannot be read. */
+static uint64_t children_ns(void)
+{
+    struct rusage usage = {0};
+    sys(getrusage, RUSAGE_CHILDREN, &usage);
+    return (in_us(usage.ru_utime) + in_us(usage.ru_stime)) * NS_PER_US;
+}
+
+void counters_disown_children(void)
+{
+    uint64_t all = children_ns(), own = process.header->children_cpu_ns;
+    others_children_ns = all - MIN(own, all);
+}
+
 void counters_update_process(uint64_t now_ns)
 {
     struct rusage usage = {0};
@@ -169,6 +186,9 @@ void counters_update_process(uint64_t now_ns)
     header->user_ns = in_us(usage.ru_utime) * NS_PER_US;
     header->system_ns = in_us(usage.ru_stime) * NS_PER_US;
     header->peak_rss_bytes = (uint64_t)usage.ru_maxrss * 1024;
+    uint64_t children = children_ns();
+    if (children > others_children_ns)
+        header->children_cpu_ns = children - others_children_ns;
     header->updated_ns = now_ns;
 }
 

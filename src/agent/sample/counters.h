@@ -33,5 +33,8 @@ void counters_log_other(struct thread_state *thread, record_log *log);
 /* Brings the header's totals up to date. */
 void counters_update_process(uint64_t now_ns);
 
+/* The children that have been waited for since the last update were not this program's. */
+void counters_disown_children(void);
+
 /* In a forked child. */
 void counters_forget_process(void);

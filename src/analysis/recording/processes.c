@@ -56,6 +56,7 @@ recording_process processes_describe(recording *run, const char *file, process_h
         .peak_rss_bytes = header->peak_rss_bytes,
         .start_cpu_ns = header->start_cpu_ns,
         .cpu_ns = MAX(header->cpu_ns, header->start_cpu_ns),
+        .children_cpu_ns = header->children_cpu_ns,
         .user_ns = header->user_ns,
         .system_ns = header->system_ns,
         .main_thread = RECORDING_NONE,

@@ -78,6 +78,7 @@ typedef struct {
     bool continued; /* The program that it went on to exec is in the recording too. */
     bool damaged;
     uint32_t chunks;
+    uint64_t children_cpu_ns; /* As in process_header. */
     section_shape shape;
 
     uint64_t start_ns, end_ns;
@@ -148,7 +149,8 @@ typedef struct {
 typedef struct {
     const char *event;
     bool cost_is_time, sections_only;
-    bool complete; /* Every process ended by exit or exec, and every file is whole. */
+    bool complete;       /* Every process ended by exit or exec, and every file is whole. */
+    bool lacks_programs; /* Some ran that the agent did not enter. A warning tells of them. */
     uint64_t duration_ns, lost;
     ARRAY(const char *) counter_names; /* Of COUNTER_HARDWARE and up. */
     ARRAY(const char *) warnings;      /* Each is one line. */

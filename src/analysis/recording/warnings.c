@@ -5,9 +5,12 @@
 #include "analysis/recording/loader.h"
 #include "base/event.h"
 #include "base/macros.h"
+#include "base/units.h"
 
 /* Troubles beyond the format's notes. */
-enum { IS_DAMAGED = 1 << 28, WAS_KILLED = 1 << 29, IS_RUNNING = 1 << 30 };
+enum { WENT_ON = 1 << 27, IS_DAMAGED = 1 << 28, WAS_KILLED = 1 << 29, IS_RUNNING = 1 << 30 };
+
+#define NOT_ENTERED "sect cannot enter static or setuid programs, or those run without LD_PRELOAD"
 
 static const struct {
     uint32_t trouble;
@@ -17,6 +20,7 @@ static const struct {
     {WAS_KILLED, "killed, crashed or ended by a raw system call, so the profile is incomplete: "
                  "it stops at the last sample"},
     {IS_RUNNING, "still running, so the profile is incomplete"},
+    {WENT_ON, "it executed a program that is not in the recording: " NOT_ENTERED},
     {NOTE_NO_SPACE, "the recording could not grow: free some disk space, or raise 'ulimit -f'"},
     {NOTE_NO_SOURCE, "a thread could not be sampled: see 'sect doctor'"},
     {NOTE_NO_KERNEL_TIME,
@@ -34,8 +38,10 @@ static const struct {
 static uint32_t troubles_of(const recording_process *process)
 {
     bool was_killed = process->ended == ENDED_UNKNOWN && !(process->notes & NOTE_SANDBOXED);
-    return (process->notes & (IS_DAMAGED - 1)) | (process->damaged ? IS_DAMAGED : 0) |
-           (was_killed ? WAS_KILLED : 0) | (process->ended == ENDED_RUNNING ? IS_RUNNING : 0);
+    bool went_on = process->ended == ENDED_EXEC && !process->continued;
+    return (process->notes & (WENT_ON - 1)) | (process->damaged ? IS_DAMAGED : 0) |
+           (went_on ? WENT_ON : 0) | (was_killed ? WAS_KILLED : 0) |
+           (process->ended == ENDED_RUNNING ? IS_RUNNING : 0);
 }
 
 static void warn_of(recording *run, uint32_t trouble, const char *meaning)
@@ -50,6 +56,43 @@ static void warn_of(recording *run, uint32_t trouble, const char *meaning)
     const char *others = count > 1 ? arena_format(&run->memory, " and %zu more", count - 1) : "";
     array_push(&run->warnings, arena_format(&run->memory, "%s (pid %d)%s: %s", first->program,
                                             first->pid, others, meaning));
+}
+
+/* The most CPU time that a process may well use after its last reading. */
+static double unread_ns(const recording_process *process)
+{
+    enum { PROCESS_NS = 2 * NS_PER_MS, THREAD_NS = 200 * NS_PER_US, BYTES_FREED_PER_NS = 4 };
+    double thread_ns = process->ended == ENDED_UNKNOWN ? (double)process->interval_ns : THREAD_NS;
+    return PROCESS_NS + process->thread_count * thread_ns +
+           (double)process->peak_rss_bytes / BYTES_FREED_PER_NS;
+}
+
+/* The kernel tells the first process what its descendants used, whether or not they are here. */
+static void warn_of_missing_children(recording *run)
+{
+    enum { NOTICEABLE_NS = 50 * NS_PER_MS };
+    const double noticeable_share = 0.05;
+    const recording_process *first = run->processes.items;
+    double missing = 0, doubt = 0, recorded = 0;
+    array_each(process, &run->processes) {
+        double own = process->continued ? 0 : (double)process->cpu_ns;
+        recorded += own;
+        if (process->pid == first->pid && process->pid_namespace == first->pid_namespace &&
+            process->host == first->host) {
+            missing += (double)process->children_cpu_ns;
+        } else {
+            missing -= own;
+            doubt += unread_ns(process);
+        }
+    }
+    if (missing < doubt + MAX(NOTICEABLE_NS, noticeable_share * recorded))
+        return;
+    run->lacks_programs = true;
+    array_push(&run->warnings,
+               arena_format(&run->memory,
+                            "child processes used %.2f s of CPU time that is not in the "
+                            "recording: " NOT_ENTERED,
+                            missing / NS_PER_SECOND));
 }
 
 static void warn_of_timer(recording *run)
@@ -88,6 +131,9 @@ static void drop_dead_counters(recording *run)
 
 void warnings_add(recording *run)
 {
+    warn_of_missing_children(run);
+    array_each(process, &run->processes)
+        run->lacks_programs |= (troubles_of(process) & WENT_ON) != 0;
     for (size_t i = 0; i < COUNT_OF(troubles); i++)
         warn_of(run, troubles[i].trouble, troubles[i].meaning);
     warn_of_timer(run);
