@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 
 #include "agent/guest/console.h"
@@ -131,8 +132,13 @@ static void report_sections(void)
 void summary_write(void)
 {
     int error = errno;
+    /* The program would have ended before its alarm, so the alarm waits for us. */
+    struct itimerval none = {0}, alarm = {0};
+    sys(setitimer, ITIMER_REAL, &none, &alarm);
     char *stacks = system_allocate(2 * CHILD_STACK_SIZE);
     if (!stacks || run_child(run_hidden_parent, stacks + 2 * CHILD_STACK_SIZE, 0) != 0)
         report_sections();
+    if (timerisset(&alarm.it_value))
+        sys(setitimer, ITIMER_REAL, &alarm, NULL);
     errno = error;
 }

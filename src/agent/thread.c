@@ -104,9 +104,11 @@ static void detach(void *state)
 bool threads_start(void)
 {
     /* Less than a huge page, and much less where address space is rationed. */
-    struct rlimit space = {0};
+    struct rlimit space = {0}, data = {0};
     sys(prlimit64, 0, RLIMIT_AS, NULL, &space);
-    thread_stack_size = space.rlim_cur == RLIM_INFINITY ? 1536 * 1024 : 128 * 1024;
+    sys(prlimit64, 0, RLIMIT_DATA, NULL, &data);
+    bool is_rationed = space.rlim_cur != RLIM_INFINITY || data.rlim_cur != RLIM_INFINITY;
+    thread_stack_size = is_rationed ? 128 * 1024 : 1536 * 1024;
     return pthread_key_create(&ending_key, detach) == 0;
 }
 

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <threads.h>
 #include <time.h>
@@ -17,7 +18,7 @@
     X(pthread_create) X(thrd_create) X(sigaction) X(signal) X(sysv_signal) X(sigprocmask)          \
     X(pthread_sigmask) X(sigsuspend) X(sigwait) X(sigtimedwait) X(sigaltstack) X(execve)           \
     X(execvpe) X(fexecve) X(execveat) X(exit) X(_exit) X(daemon) X(prctl) X(syscall)             \
-    X(_Fork)
+    X(_Fork) X(mlockall)
 /* clang-format on */
 
 #define LIBC_FIELD_(name) typeof(name) *name; /* NOLINT(bugprone-macro-parentheses) */

@@ -5,13 +5,54 @@
 #include <sys/mman.h>
 
 #include "agent/guest/libc.h"
+#include "base/macros.h"
 #include "base/units.h"
+
+/* The first allocations. A program with more threads than this is past any limit on locking. */
+static struct {
+    _Atomic long address;
+    _Atomic size_t size;
+} allocations[256];
+static _Atomic size_t allocation_count;
+static _Atomic bool avoids_locking;
+
+static long map_pages(size_t size)
+{
+    return sys(mmap, NULL, size, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
+/* A new mapping would be filled and locked whole. One that grows stays as it was. */
+static long map_unlocked_pages(size_t size)
+{
+    long seed = map_pages(1);
+    if (seed < 0)
+        return seed;
+    sys(munlock, seed, 1);
+    long address = sys(mremap, seed, 1, size, MREMAP_MAYMOVE);
+    if (address < 0)
+        sys(munmap, seed, 1);
+    return address;
+}
 
 void *system_allocate(size_t size)
 {
-    long address = sys(mmap, NULL, size, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return address < 0 ? NULL : (void *)address;
+    long address = avoids_locking ? map_unlocked_pages(size) : map_pages(size);
+    if (address < 0)
+        return NULL;
+    size_t index = allocation_count++;
+    if (index < COUNT_OF(allocations)) {
+        allocations[index].address = address;
+        allocations[index].size = size;
+    }
+    return (void *)address;
+}
+
+void system_unlock_memory(void)
+{
+    avoids_locking = true;
+    for (size_t i = 0; i < COUNT_OF(allocations) && i < allocation_count; i++)
+        sys(munlock, allocations[i].address, allocations[i].size);
 }
 
 bool system_can_read(uint64_t address)

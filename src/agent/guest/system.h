@@ -17,8 +17,11 @@
     arch_system_call(                                                                              \
         number, (const long[]){(long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)})
 
-/* Zeroed private pages, or NULL. */
+/* Zeroed private pages, or NULL. They are never given back. */
 void *system_allocate(size_t size);
+
+/* After mlockall(): keeps those pages, and later ones, out of what the program may lock. */
+void system_unlock_memory(void);
 
 /* Whether the 8 bytes at `address` can be read now. */
 bool system_can_read(uint64_t address);

@@ -25,6 +25,8 @@ EXPORTED int prctl(int option, ...)
     va_end(rest);
     if (option == PR_SET_SECCOMP)
         before_filter(a == SECCOMP_MODE_STRICT, b);
+    if (option == PR_SET_TSC && a == PR_TSC_SIGSEGV)
+        lifetime_retire(); /* Reading the clock would crash. */
     return NEXT(prctl)(option, a, b, c, d);
 }
 

@@ -93,3 +93,5 @@ static void report_names_the_program(const trial *profiled)
 HAZARD(hazard_endings, the_agent_copied_alone_still_writes_a_report,
        "cp $AGENT .; AGENT=$PWD/libsect.so PATH=/usr/bin:/bin host $HAZARDS/plain", .may_warn = 1,
        .check = report_names_the_program)
+
+HAZARD(hazard_endings, the_report_does_not_run_down_the_programs_alarm, "host leaves_alarm")

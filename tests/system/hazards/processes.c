@@ -42,6 +42,8 @@ static void ended_by_exec(const trial *profiled)
 {
     cr_assert_str_eq(string_of(row_at(report_by("process"), 0), "ended"), "exec", "%s",
                      profiled->source);
+    assert_contains(json_dumps(json_object_get(profiled->report, "warnings"), 0),
+                    "executed a program that is not in the recording");
 }
 
 HAZARD(hazard_processes, every_exec_function_may_fail_or_come_at_once, "host exec_chain")
@@ -74,6 +76,8 @@ static void report_blames_the_sandbox(const trial *profiled)
 
 HAZARD(hazard_processes, a_program_is_not_killed_by_its_own_sandbox, "host sandboxes_itself",
        .warning = "sandbox", .incomplete = true, .check = report_blames_the_sandbox)
+HAZARD(hazard_processes, a_program_may_forbid_itself_the_clock, "host forbids_counter",
+       .warning = "sandbox", .incomplete = true)
 HAZARD(hazard_processes, threads_may_enter_sandboxes_at_once, "host sandboxes_threads",
        .warning = "sandbox", .incomplete = true, .no_work = true)
 

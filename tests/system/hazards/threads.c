@@ -18,3 +18,13 @@ HAZARD(hazard_threads, those_of_an_earlier_constructor_are_sampled,
 HAZARD(hazard_threads, their_destructors_are_sampled, "host thread_kinds destructor")
 HAZARD(hazard_threads, those_of_the_c_library_are_sampled_or_owned_up_to,
        "host thread_kinds SIGEV_THREAD", .may_lack = true)
+
+HAZARD(hazard_threads, they_fit_in_a_low_limit_on_data,
+       "ulimit -d 12288; host locks_memory unlocked", .pieces = 8)
+
+Test(hazard_threads, they_leave_the_program_its_lockable_memory)
+{
+    if (run("ulimit -l 8192").status)
+        cr_skip_test("less than 8 MiB may be locked here");
+    hazard_try(&(hazard){"ulimit -l 8192; host locks_memory", .pieces = 8});
+}
