@@ -41,3 +41,8 @@
                                             (array)->items, &(array)->count, &(array)->capacity,   \
                                             wanted, sizeof *(array)->items))                       \
                                : (void)0)
+
+/* Appends `length` items. */
+#define array_append(array, source, length)                                                        \
+    ((array)->items = memory_append((array)->items, &(array)->count, &(array)->capacity, source,   \
+                                    length, sizeof *(array)->items))

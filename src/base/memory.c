@@ -47,3 +47,16 @@ void *memory_extend(void *block, size_t *count, size_t *capacity, size_t wanted,
     *count = wanted;
     return block;
 }
+
+void *memory_append(void *block, size_t *count, size_t *capacity, const void *items, size_t length,
+                    size_t size)
+{
+    if (!block || *count + length > *capacity) {
+        *capacity = 2 * (*count + length);
+        block = memory_resize(block, *capacity, size);
+    }
+    if (length)
+        memcpy((char *)block + *count * size, items, length * size);
+    *count += length;
+    return block;
+}

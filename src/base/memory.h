@@ -13,3 +13,7 @@ void *memory_resize(void *block, size_t count, size_t size) __attribute__((retur
 /* For array_extend(). */
 void *memory_extend(void *block, size_t *count, size_t *capacity, size_t wanted, size_t size)
     __attribute__((returns_nonnull));
+
+/* For array_append(). */
+void *memory_append(void *block, size_t *count, size_t *capacity, const void *items, size_t length,
+                    size_t size) __attribute__((returns_nonnull));

@@ -1,12 +1,35 @@
 #include "analysis/memory/memory_profile.h"
 
 #include "analysis/memory/memory_rows.h"
+#include "base/worker.h"
+
+/* Enough that handing them to another thread costs little, and few enough to stay in its cache. */
+enum { PARCEL_EXECUTIONS = 16384 };
+
+typedef struct {
+    size_t end; /* In the parcel's executions. */
+    uint32_t shared_row;
+} parcel_step;
+
+/* Steps on their way through the caches, with the rows that their misses will go to. One parcel is
+ * simulated on a second thread while the next is read. */
+typedef struct {
+    ARRAY(trace_execution) executions;
+    ARRAY(const bool *) chosen_instructions; /* Empty for all. */
+    ARRAY(uint64_t) addresses;
+    ARRAY(uint32_t) access_rows;
+    ARRAY(parcel_step) steps;
+} parcel;
 
 typedef struct {
     memory_profile *result;
     memory_rows rows;
     bool is_of_code;
     ARRAY(uint32_t) access_rows; /* For each address of the step. */
+
+    parcel filling, simulated;
+    simulated_misses misses; /* Of the second. */
+    worker *simulation;
 
     /* Of the current process. */
     simulator *caches;
@@ -119,7 +142,7 @@ static void count_instructions(counting *work, const replay_step *step, uint32_t
 
 static void count_data_miss(counting *work, const simulated_miss *miss)
 {
-    uint32_t row = work->access_rows.items[miss->position];
+    uint32_t row = work->simulated.access_rows.items[miss->position];
     counts_of(work, work->slot_rows[miss->slot])->used_bytes += miss->used_bytes;
     work->slot_rows[miss->slot] = row;
 
@@ -131,13 +154,14 @@ static void count_data_miss(counting *work, const simulated_miss *miss)
     counts->last_causes[miss->last_level]++;
 }
 
-static void count_code_miss(counting *work, const replay_step *step, const simulated_miss *miss,
-                            uint32_t shared)
+static void count_code_miss(counting *work, const simulated_miss *miss, uint32_t shared)
 {
-    if (!work->result->has_instructions ||
-        !replay_takes_instruction(step, miss->execution, miss->instruction))
+    const parcel *done = &work->simulated;
+    if (shared == ROW_UNCHOSEN || !work->result->has_instructions ||
+        (done->chosen_instructions.count &&
+         !done->chosen_instructions.items[miss->execution][miss->instruction]))
         return;
-    const trace_block *block = step->batch.executions[miss->execution].block;
+    const trace_block *block = done->executions.items[miss->execution].block;
     memory_counts *counts = counts_of(
         work,
         work->is_of_code ? memory_rows_of_code(&work->rows, block)[miss->instruction] : shared);
@@ -146,28 +170,79 @@ static void count_code_miss(counting *work, const replay_step *step, const simul
     counts->last_misses[MISS_FETCH] += miss->last_level != CAUSE_NONE;
 }
 
-static void count_step(void *context, const replay_step *step)
+static void simulate(void *context)
 {
     counting *work = context;
-    uint32_t shared = find_rows(work, step);
-    if (step->is_chosen)
-        count_accesses(work, &step->batch);
-    if (step->is_chosen && work->result->has_instructions)
-        count_instructions(work, step, shared);
+    const parcel *next = &work->simulated;
+    work->misses = simulator_run(work->caches,
+                                 &(trace_batch){next->executions.items, next->executions.count,
+                                                next->addresses.items, next->addresses.count, 0});
+}
 
-    simulated_misses misses = simulator_run(work->caches, &step->batch);
-    for (const simulated_miss *miss = misses.items; miss && miss < misses.items + misses.count;
-         miss++) {
+static void collect_misses(counting *work)
+{
+    worker_wait(work->simulation);
+    const parcel_step *step = work->simulated.steps.items;
+    array_each(miss, &work->misses) {
+        while (step->end <= miss->execution)
+            step++;
         if (miss->kind == MISS_READ || miss->kind == MISS_WRITE)
             count_data_miss(work, miss);
         else
-            count_code_miss(work, step, miss, shared);
+            count_code_miss(work, miss, step->shared_row);
     }
+    work->misses.count = 0;
+}
+
+static void send_parcel(counting *work)
+{
+    collect_misses(work);
+    parcel empty = work->simulated;
+    empty.executions.count = empty.chosen_instructions.count = empty.steps.count = 0;
+    empty.addresses.count = empty.access_rows.count = 0;
+    work->simulated = work->filling;
+    work->filling = empty;
+    worker_start(work->simulation);
+}
+
+static void count_step(void *context, const replay_step *step)
+{
+    counting *work = context;
+    const trace_batch *batch = &step->batch;
+    uint32_t shared = find_rows(work, step);
+    if (step->is_chosen)
+        count_accesses(work, batch);
+    if (step->is_chosen && work->result->has_instructions)
+        count_instructions(work, step, shared);
+
+    parcel *next = &work->filling;
+    array_append(&next->executions, batch->executions, batch->count);
+    array_append(&next->chosen_instructions, step->chosen_instructions,
+                 step->chosen_instructions ? batch->count : 0);
+    array_append(&next->addresses, batch->addresses, batch->address_count);
+    array_append(&next->access_rows, work->access_rows.items, batch->address_count);
+    array_push(&next->steps, (parcel_step){next->executions.count, shared});
+    /* Parcels end alike in every view, since their last branch cannot be predicted. */
+    bool ends_batch = batch->executions + batch->count ==
+                      step->event->batch.executions + step->event->batch.count;
+    if (ends_batch && next->executions.count >= PARCEL_EXECUTIONS)
+        send_parcel(work);
+}
+
+static void free_parcel(parcel *used)
+{
+    array_free(&used->executions);
+    array_free(&used->chosen_instructions);
+    array_free(&used->addresses);
+    array_free(&used->access_rows);
+    array_free(&used->steps);
 }
 
 static void end_process(void *context, const replay_process *process)
 {
     counting *work = context;
+    send_parcel(work);
+    collect_misses(work);
     for (size_t i = 0; i < work->executions.count; i++)
         if (work->executions.items[i])
             count_block(work, trace_block_at(process->reader, i), NULL, ROW_CODE,
@@ -188,7 +263,11 @@ bool memory_profile_build(memory_profile *result, replay_source *source, const m
     counting work = {result, memory_rows_new(result, source),
                      .is_of_code = memory_view_is_of_code(query->view)};
     replay_visitor visitor = {.begin = begin_process, .step = count_step, .end = end_process};
+    work.simulation = worker_new(simulate, &work);
     bool built = replay_run(source, &visitor, &work, why);
+    worker_free(work.simulation);
+    free_parcel(&work.filling);
+    free_parcel(&work.simulated);
     memory_rows_finish(&work.rows);
     array_free(&work.access_rows);
     return built;
