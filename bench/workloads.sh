@@ -59,3 +59,21 @@ run_threads() {
 sample_count() {
     sect report "$1" --by process --json | grep -o -m 1 '"samples": *[0-9]*' | awk -F ': *' 'NR == 1 { print $2 }'
 }
+
+prepare_lua() {
+    cat >words.lua <<LUA
+local function fibonacci(n) return n < 2 and n or fibonacci(n - 1) + fibonacci(n - 2) end
+local counts, words = {}, {}
+for i = 1, 90000 do
+    local word = string.format("word %d", i * i % 19997)
+    if not counts[word] then words[#words + 1] = word end
+    counts[word] = (counts[word] or 0) + fibonacci(i % 8)
+end
+table.sort(words, function(a, b) return counts[a] > counts[b] end)
+print(#words, counts[words[1]])
+LUA
+}
+
+run_lua() {
+    "$@" lua5.4 words.lua
+}

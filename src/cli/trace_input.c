@@ -114,9 +114,7 @@ void trace_input_print_warnings(trace_input *opened)
 
 bool trace_input_is_filtered(const trace_input *opened)
 {
-    const replay_filter *filter = &opened->source.filter;
-    return filter->phase || filter->thread || filter->process || filter->function ||
-           filter->variable || filter->from || filter->to < UINT64_MAX;
+    return replay_is_filtered(&opened->source.filter);
 }
 
 const char *trace_input_command(arena *memory, const trace_input *opened)

@@ -16,6 +16,12 @@ typedef struct {
 
 #define REPLAY_EVERYTHING ((replay_filter){.to = UINT64_MAX})
 
+static inline bool replay_is_filtered(const replay_filter *filter)
+{
+    return filter->phase || filter->thread || filter->process || filter->function ||
+           filter->variable || filter->from || filter->to < UINT64_MAX;
+}
+
 typedef struct {
     trace *whole;
     symbols *names;  /* At SYMBOLS_LINES. */

@@ -42,6 +42,7 @@ static bool choose_reader(paths_input *opened, failure *why)
     const run_kind *kind = is_directory ? run_directory_kind(opened->path) : NULL;
     opened->reader = !is_directory            ? &text_front_end
                      : kind == &run_recording ? &recording_front_end
+                     : kind == &run_trace     ? &trace_front_end
                                               : NULL;
     return opened->reader ||
            fail(why,
@@ -76,7 +77,12 @@ static bool check_options(paths_input *opened, failure *why)
         return fail(why, "--grain %s does not apply to %s: give %s or %s",
                     paths_grain_name(opened->grain), reader->noun,
                     paths_grain_name(reader->grains[0]), paths_grain_name(reader->grains[1]));
-    return trace_input_check(&options->trace, why) &&
+    const cache_options *caches = &options->caches;
+    if ((caches->i1 || caches->d1 || caches->ll || caches->policy) && reader != &trace_front_end)
+        return fail(why, "%s has no accesses to simulate caches with: use 'sect trace'",
+                    reader->noun);
+    return cache_flags_read(caches, &(cache_setup){0}, why) &&
+           trace_input_check(&options->trace, why) &&
            input_check_filter(
                &(profile_filter){.from_ns = options->from_ns, .to_ns = options->to_ns}, why);
 }

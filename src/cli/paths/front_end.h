@@ -4,6 +4,7 @@
 
 #include "analysis/paths/hot.h"
 #include "base/table.h"
+#include "cli/cache_flags.h"
 #include "cli/trace_input.h"
 
 #define GRAIN_NAMES "block|call|context|function|token|line"
@@ -24,6 +25,7 @@ typedef struct {
     unsigned grain;
     trace_options trace; /* Its phase, thread, process, function and lookup serve recordings too. */
     uint64_t from_ns, to_ns;
+    cache_options caches; /* For the costs of a trace's hot paths. */
 } paths_input_options;
 
 #define PATHS_INPUT_USUAL ((paths_input_options){.grain = GRAIN_USUAL, .to_ns = UINT64_MAX})
@@ -66,6 +68,12 @@ typedef struct {
     json_t *head;              /* More fields for JSON. */
 } paths_input;
 
+/* One step of one part of a list's path. */
+typedef struct {
+    size_t path;
+    uint32_t part, step;
+} step_place;
+
 struct front_end {
     const char *kind;      /* In JSON: "exact". */
     const char *noun;      /* "a trace" */
@@ -84,12 +92,18 @@ struct front_end {
     size_t column_count;
     void (*fill_cells)(const paths_input *opened, const path_part *part, table_cell *cells);
 
+    /* Adds a step's weight and costs to `sum`. The step after the last is what the path's callers
+     * ran within it. Without this, a step weighs what its elements do. */
+    void (*add_step)(const paths_input *opened, const path_list *hot, step_place place,
+                     path_part *sum);
+    unsigned rounds_cost; /* Which of those costs counts the turns of a loop. */
+
     /* Releases `state`, which may be NULL. It is called even if reading failed. */
     void (*close)(paths_input *opened);
 };
 
 /* front_end.c chooses among these. */
-extern const front_end text_front_end, recording_front_end;
+extern const front_end text_front_end, recording_front_end, trace_front_end;
 
 /* Gives EXIT_SUCCESS with the sequence finished, or says why not and gives the status to exit with.
  * With a NULL `operand`, takes standard input if anything is piped there, or else the newest trace

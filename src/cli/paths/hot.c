@@ -1,13 +1,11 @@
 /* sect-paths hot: the few paths that explain most of a run. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/macros.h"
-#include "base/text.h"
 #include "cli/message.h"
 #include "cli/paths/commands.h"
 #include "cli/paths/hot_flags.h"
-#include "cli/paths/path_table.h"
+#include "cli/paths/step_table.h"
 
 #define NOT_GIVEN UINT64_MAX
 
@@ -29,6 +27,7 @@ static const flag flags[] = {
      "show N paths, or all with 0 (default: 10 in text)"},
     {"json", 0, FLAG_SWITCH, AT(output.json), NULL, "print JSON"},
     {"csv", 0, FLAG_SWITCH, AT(output.csv), NULL, "print CSV"},
+    CACHE_FLAGS(AT(input.caches)),
     PATHS_INPUT_FLAGS(AT(input)),
 };
 
@@ -45,46 +44,6 @@ static const command_syntax syntax = {
     .flags = flags,
     .flag_count = COUNT_OF(flags),
 };
-
-static const char *source_of(arena *memory, const sequence_symbol *symbol)
-{
-    if (!symbol->file)
-        return symbol->module;
-    const char *file = text_base_name(symbol->file);
-    return symbol->line ? arena_format(memory, "%s:%u", file, symbol->line) : file;
-}
-
-static void print_steps(const sequence *run, const path *listed, size_t rank, uint32_t limit)
-{
-    static const table_column columns[] = {
-        {NULL, "", COLUMN_SHARE, COLUMN_HEAT},
-        {NULL, "", COLUMN_TEXT, COLUMN_ELASTIC},
-        {NULL, "", COLUMN_TEXT, COLUMN_DIM},
-        {NULL, "", COLUMN_TEXT, COLUMN_DIM},
-    };
-    table rows = {0};
-    table_add_columns(&rows, columns, COUNT_OF(columns));
-    uint32_t shown = listed->length - 1 <= limit ? listed->length : limit;
-    for (uint32_t step = 0; step < shown; step++) {
-        uint64_t weight = 0;
-        for (uint32_t i = 0; i < listed->count; i++)
-            weight += sequence_weight(run, listed->positions[i] + step, 1);
-        const sequence_symbol *symbol = &run->symbols.items[listed->steps[step]];
-        const char *source = source_of(&rows.memory, symbol);
-        table_cell *cells = table_add_row(&rows);
-        cells[0] = cell_number((double)weight / (double)run->total_weight);
-        cells[1] = cell_text(symbol->label);
-        cells[2] = cell_text(source && !strstr(symbol->label, source) ? source : NULL);
-        cells[3] = cell_text(symbol->is_loop ? "loop" : NULL);
-    }
-    printf("\nPath %zu\n", rank);
-    table_style style = table_style_for(stdout);
-    style.indent = 2;
-    table_print_text(&rows, style, stdout);
-    if (shown < listed->length)
-        printf("  ... and %s more\n", table_count_text(&rows.memory, listed->length - shown));
-    table_free(&rows);
-}
 
 static void print_coverage(const paths_input *opened, const path_list *found, double least)
 {
@@ -118,8 +77,7 @@ static void print_hot(const hot_command_options *options, const paths_input *ope
     print_coverage(opened, found, least);
     size_t detailed = is_one || opened->reader->units ? MIN(found->paths.count, DETAILED_PATHS) : 0;
     for (size_t i = 0; i < detailed; i++)
-        print_steps(&opened->run, &found->paths.items[i], report.first_rank + i + 1,
-                    is_one ? UINT32_MAX : DETAILED_STEPS);
+        step_table_print(&report, i, is_one ? UINT32_MAX : DETAILED_STEPS);
     if (found->paths.count && !is_one)
         puts("\nNext: add --path N for all the steps of one");
 }

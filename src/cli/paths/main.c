@@ -8,6 +8,7 @@ static const command commands[] = {
     {"longest", paths_longest_command, "show the longest path that occurs twice"},
     {"repeats", paths_repeats_command, "list every path that is repeated"},
     {"find", paths_find_command, "say how often a path occurs, and where"},
+    {"cache", paths_cache_command, "simulate the best data cache for each hot path of a trace"},
 };
 
 static const command_set sect_paths = {

@@ -2,13 +2,14 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <string.h>
 
+#include "analysis/paths/path_summary.h"
 #include "base/macros.h"
 #include "base/text.h"
+#include "cli/paths/step_table.h"
 
 enum { RANK, GLOBAL, COUNT, LENGTH, LOCAL, WEIGHT, EACH, REUSE, PID, TID, THREAD, FIRST_COST };
-enum { SHOWN_POSITIONS = 4, FIRST_NAMES = 6, LAST_NAMES = 2 };
+enum { SHOWN_POSITIONS = 4 };
 
 static const table_column figure_columns[] = {
     [RANK] = {"rank", "#", COLUMN_ID, COLUMN_DIM},
@@ -60,25 +61,6 @@ void path_table_print_title(const paths_input *opened)
         puts(*note);
     putchar('\n');
     arena_free(&memory);
-}
-
-const char *path_table_summary(arena *memory, const sequence *run, const path *listed)
-{
-    ARRAY(const char *) names = {0};
-    for (uint32_t i = 0; i < listed->length; i++) {
-        const sequence_symbol *symbol = &run->symbols.items[listed->steps[i]];
-        const char *name = symbol->brief ?: symbol->function ?: symbol->label;
-        if (!symbol->function || !names.count || strcmp(name, names.items[names.count - 1]) != 0)
-            array_push(&names, name);
-    }
-    const char *line = "";
-    for (size_t i = 0; i < names.count; i++) {
-        bool is_cut = i == FIRST_NAMES && names.count > FIRST_NAMES + LAST_NAMES + 1;
-        line = arena_format(memory, "%s%s%s", line, i ? " → " : "", is_cut ? "…" : names.items[i]);
-        i = is_cut ? names.count - LAST_NAMES - 1 : i;
-    }
-    array_free(&names);
-    return line;
 }
 
 static uint64_t shown_position(const paths_input *opened, const path_part *part, uint32_t index)
@@ -134,7 +116,7 @@ static void fill_row(const path_report *report, size_t index, const path *listed
     table_cell *last = cells + FIRST_COST + cost_count(report);
     if (!report->is_hot)
         last[0] = cell_text(first_positions(memory, opened, listed->parts));
-    last[1] = cell_text(path_table_summary(memory, &opened->run, listed));
+    last[1] = cell_text(path_summary(memory, &opened->run, listed));
 }
 
 static void print_text(const path_report *report, table *rows)
@@ -182,14 +164,16 @@ static void print_json_steps(const char *key, const sequence *run, const path *l
 }
 
 /* The lists can have millions of items, so they are never held as JSON. */
-static void print_json_row(const paths_input *opened, const table *rows, const table_cell *cells,
-                           const path *listed)
+static void print_json_row(const path_report *report, step_place place, const table *rows,
+                           const table_cell *cells, const path *listed)
 {
+    const paths_input *opened = report->opened;
     putchar('{');
     table_print_json_fields(rows, cells, stdout);
     print_json_steps("steps", &opened->run, listed, label_json);
     if (opened->reader->units)
         print_json_steps("sources", &opened->run, listed, source_json);
+    step_table_print_json(report, place.path, place.part);
     fputs(", \"positions\": [", stdout);
     for (uint32_t i = 0; i < listed->parts->count; i++) {
         char buffer[32];
@@ -201,11 +185,10 @@ static void print_json_row(const paths_input *opened, const table *rows, const t
     fputs("]}", stdout);
 }
 
-static json_t *json_head(const path_report *report)
+json_t *path_table_json_head(const paths_input *opened, const path_list *list)
 {
-    const paths_input *opened = report->opened;
     const sequence *run = &opened->run;
-    double covered = (double)path_list_covered(report->list, run);
+    double covered = (double)path_list_covered(list, run);
     json_t *head = json_pack(
         "{s:s, s:o, s:s, s:I, s:I, s:I, s:f}", "kind", opened->reader->kind, "input",
         table_json_string(opened->path), "grain", paths_grain_name(opened->grain), "symbols",
@@ -219,7 +202,7 @@ static json_t *json_head(const path_report *report)
 static void print_data(const path_report *report, const table *rows, bool is_json)
 {
     if (is_json)
-        table_print_json_head(json_head(report), "paths", stdout);
+        table_print_json_head(path_table_json_head(report->opened, report->list), "paths", stdout);
     else
         table_print_csv_row(rows, NULL, stdout);
     for (size_t i = 0; i < report->list->paths.count; i++) {
@@ -233,7 +216,7 @@ static void print_data(const path_report *report, const table *rows, bool is_jso
             fill_row(report, i, &in_thread, &memory, cells);
             if (is_json) {
                 fputs(i || j ? ",\n    " : "\n    ", stdout);
-                print_json_row(report->opened, rows, cells, &in_thread);
+                print_json_row(report, (step_place){i, j, 0}, rows, cells, &in_thread);
             } else {
                 table_print_csv_row(rows, cells, stdout);
             }

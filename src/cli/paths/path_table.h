@@ -15,7 +15,7 @@ typedef struct {
 /* In text: what was read. */
 void path_table_print_title(const paths_input *opened);
 
-void path_table_print(const path_report *report, const output_options *output);
+/* The fields of JSON that come before the paths. */
+json_t *path_table_json_head(const paths_input *opened, const path_list *list);
 
-/* "read -> parse -> solve", by functions where steps have them. A long path loses its middle. */
-const char *path_table_summary(arena *memory, const sequence *run, const path *listed);
+void path_table_print(const path_report *report, const output_options *output);

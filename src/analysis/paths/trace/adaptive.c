@@ -18,15 +18,20 @@ adaptive_cost adaptive_cost_of(const adaptive_study *study, const adaptive_plan 
         const adaptive_share *share = &plan->owners[i];
         double stalls = (double)(share->misses + share->switches);
         double access = rows[share->configuration].energy / rows[model->fixed].energy;
+        cost.instructions += study->instructions[i];
+        cost.accesses += study->accesses[i];
+        cost.misses += share->misses;
+        cost.switches += share->switches;
         cost.energy += (double)study->accesses[i] * access + stalls * model->miss_energy;
         cost.cycles += (double)study->instructions[i] + stalls * model->miss_cycles;
     }
     return cost;
 }
 
-/* Being within the slowdown comes first, and then the energy. */
+/* Being within the slowdown comes first, then the energy, and then using less of the cache. */
 typedef struct {
     double excess_cycles, energy;
+    uint64_t bytes;
 } score;
 
 static score score_of(const adaptive_study *study, const adaptive_plan *plan)
@@ -35,12 +40,15 @@ static score score_of(const adaptive_study *study, const adaptive_plan *plan)
     double allowed =
         adaptive_cost_of(study, fixed, study->owner_count).cycles * (1 + study->model.max_slowdown);
     adaptive_cost cost = adaptive_cost_of(study, plan, study->owner_count);
-    return (score){fmax(0, cost.cycles - allowed), cost.energy};
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < study->owner_count; i++)
+        bytes += study->model.table.rows[plan->owners[i].configuration].shape.size;
+    return (score){fmax(0, cost.cycles - allowed), cost.energy, bytes};
 }
 
 static bool is_better(score a, score b)
 {
-    return (COMPARE(a.excess_cycles, b.excess_cycles) ?: COMPARE(a.energy, b.energy)) < 0;
+    return (COMPARE(a.excess_cycles, b.excess_cycles) ?: COMPARE(a.energy, b.energy) ?: COMPARE(a.bytes, b.bytes)) < 0;
 }
 
 /* Each owner misses as it did in that configuration unflushed, and `refill` more at each switch. */

@@ -47,6 +47,7 @@ typedef struct {
 } adaptive_study;
 
 typedef struct {
+    uint64_t instructions, accesses, misses, switches;
     double energy, cycles;
 } adaptive_cost;
 

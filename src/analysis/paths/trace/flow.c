@@ -160,7 +160,7 @@ static bool is_kept(const reduction *self, uint32_t number, flow_grain grain, fl
         return true;
     if (region->head != number || grain == FLOW_BY_CALL)
         return false;
-    return *kind != STEP_BRANCH || (grain == FLOW_BY_REGION && region->size > 1);
+    return *kind != STEP_BRANCH || region->size > 1;
 }
 
 static void choose_steps(reduction *self, flow_grain grain, flow_numbering *number, void *context)

@@ -5,8 +5,7 @@
 #include "base/array.h"
 #include "base/map.h"
 
-/* Each keeps a part of what the one before keeps. */
-typedef enum { FLOW_BY_REGION, FLOW_BY_LOOP, FLOW_BY_CALL } flow_grain;
+typedef enum { FLOW_BY_REGION, FLOW_BY_CALL } flow_grain;
 
 /* Why a place is kept. */
 typedef enum { STEP_CALL, STEP_LOOP, STEP_CASE, STEP_BRANCH } flow_step_kind;

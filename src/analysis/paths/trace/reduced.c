@@ -5,6 +5,18 @@
 
 #include "base/string_pool.h"
 
+#define HOW_TO_NARROW "narrow it with --window, --phase, --thread, --process or --function"
+
+bool reduced_check_size(const replay_source *source, failure *why)
+{
+    uint64_t blocks = 0;
+    for (size_t i = 0; i < trace_process_count(source->whole); i++)
+        blocks += trace_process_at(source->whole, i)->totals.blocks;
+    return blocks <= REDUCED_BLOCK_LIMIT || replay_is_filtered(&source->filter) ||
+           fail(why, "this trace has %" PRIu64 " blocks, and the limit is %llu: " HOW_TO_NARROW,
+                blocks, REDUCED_BLOCK_LIMIT);
+}
+
 /* Choosing the steps */
 
 typedef struct {
@@ -190,10 +202,7 @@ bool reduced_list_steps(reduced_trace *result, replay_source *source, failure *w
     bool done = reduced_walk(result, source, &visitor, &self, why);
     free(self.threads);
     return done && (!source->is_stopped ||
-                    fail(why,
-                         "this trace has more than %u steps: narrow it with --window, --phase, "
-                         "--thread or --function, or use --grain call",
-                         SEQUENCE_LIMIT));
+                    fail(why, "this trace has more than %u steps: " HOW_TO_NARROW, SEQUENCE_LIMIT));
 }
 
 void reduced_free(reduced_trace *result)

@@ -28,6 +28,10 @@ typedef struct {
     uint64_t kept_blocks; /* Those that begin a step, before loops are compacted. */
 } reduced_trace;
 
+/* Refuses, without reading it, a trace of more blocks than this that no filter narrows. */
+#define REDUCED_BLOCK_LIMIT 4000000000ULL
+bool reduced_check_size(const replay_source *source, failure *why);
+
 bool reduced_choose_steps(reduced_trace *result, replay_source *source, flow_grain grain,
                           failure *why);
 

@@ -78,7 +78,8 @@ static void charge_steps(measurer *self, measured_thread *thread, const reduced_
                          uint32_t position)
 {
     const path_occurrence *running = &thread->next;
-    signature *steps = self->result->steps[running->path];
+    size_t part = (size_t)(running->part - self->hot->paths.items[running->path].parts);
+    signature *steps = self->result->steps[running->path] + part * (running->length + 1);
     steps[position - running->position].parts[SIGNATURE_ROUNDS] += piece->rounds;
     running->part->costs[SIGNATURE_ROUNDS] += piece->rounds;
     for (uint32_t first = piece->first, end; first < piece->end; first = end) {
@@ -97,7 +98,6 @@ static void charge_steps(measurer *self, measured_thread *thread, const reduced_
         uint32_t step = owner > running->position ? owner - 1 - running->position : running->length;
         add_signature(steps[step].parts, &cost);
         add_signature(running->part->costs, &cost);
-        add_signature(self->result->whole_run.parts, &cost);
     }
 }
 
@@ -123,14 +123,11 @@ static void measure_piece(measurer *self, measured_thread *thread, const reduced
     path_occurrence *next = &thread->next;
     while (next->part && position >= next->position + next->length)
         *next = path_walk_next(&thread->walk);
-    self->result->whole_run.parts[SIGNATURE_ROUNDS] += piece->rounds;
-    if (!next->part || position < next->position) {
-        signature cost = measure(self, piece->first, piece->end);
-        add_signature(self->result->whole_run.parts, &cost);
+    if (!next->part || position < next->position)
         return;
-    }
     charge_steps(self, thread, piece, position);
-    if (self->result->spans) {
+    if (self->result->spans &&
+        (position == next->position || position + 1 == next->position + next->length)) {
         const path *whole = &self->hot->paths.items[next->path];
         const uint32_t *found = bsearch(&next->position, whole->positions, whole->count,
                                         sizeof *found, compare_positions);
@@ -180,7 +177,8 @@ bool signatures_measure(path_signatures *result, path_list *hot, const reduced_t
         result->spans = arena_allocate(&result->memory, count, sizeof *result->spans);
     for (size_t i = 0; i < count; i++) {
         const path *listed = &hot->paths.items[i];
-        result->steps[i] = arena_allocate(&result->memory, listed->length + 1, sizeof(signature));
+        result->steps[i] = arena_allocate(&result->memory, listed->part_count,
+                                          (listed->length + 1) * sizeof(signature));
         if (result->spans)
             result->spans[i] = arena_allocate(&result->memory, listed->count, 2 * sizeof(uint64_t));
     }
@@ -195,6 +193,13 @@ bool signatures_measure(path_signatures *result, path_list *hot, const reduced_t
     }
     free(self.threads);
     return done;
+}
+
+void signatures_add_step(const path_signatures *measured, const path_list *hot, size_t index,
+                         uint32_t part, uint32_t step, double *sum)
+{
+    size_t length = hot->paths.items[index].length;
+    add_signature(sum, &measured->steps[index][part * (length + 1) + step]);
 }
 
 void signatures_free(path_signatures *result)

@@ -25,11 +25,9 @@ double signature_cycles(const double *parts);
 double signature_energy(const double *parts);
 
 typedef struct {
-    signature whole_run; /* All that the filter takes. */
-
-    /* For each path, the sum over its occurrences for each step. What a function runs after a call
-     * has returned goes to its own latest step. One more signature follows the last step's: that of
-     * functions that were entered before the occurrence began. */
+    /* For each path, and in it for each part, the sum over occurrences for each step. What a
+     * function runs after a call has returned goes to its own latest step. One more signature
+     * follows the last step's: that of functions that were entered before the occurrence began. */
     signature **steps;
 
     /* For each path, if asked for: pairs of where an occurrence begins and ends, by the clock of
@@ -46,4 +44,9 @@ typedef struct {
 /* Also sets the `costs` of the paths' parts. Free `result` either way. */
 bool signatures_measure(path_signatures *result, path_list *hot, const reduced_trace *reduced,
                         replay_source *source, const signature_query *query, failure *why);
+
+/* Adds to `sum` a step's signature in one of a path's parts. */
+void signatures_add_step(const path_signatures *measured, const path_list *hot, size_t index,
+                         uint32_t part, uint32_t step, double *sum);
+
 void signatures_free(path_signatures *result);
