@@ -28,7 +28,8 @@ typedef enum {
 enum {
     COLUMN_ELASTIC = 1 << 0, /* Its text may lose its middle, so that lines fit the terminal. */
     COLUMN_DIM = 1 << 1,
-    COLUMN_HEAT = 1 << 2, /* Large shares stand out. */
+    COLUMN_HEAT = 1 << 2,  /* Large shares stand out. */
+    COLUMN_SPARE = 1 << 3, /* Left out when it would crowd the last column on a terminal. */
 };
 
 typedef struct {

@@ -235,11 +235,28 @@ static laid_column *next_to_narrow(layout *page)
     return best;
 }
 
+/* Leaves the last column all that it needs, or two thirds of the line. Gives the new total. */
+static size_t drop_spare_columns(layout *page, size_t total)
+{
+    size_t kept = 0, last = page->columns.items[page->columns.count - 1].width;
+    size_t excess = last - MIN(last, page->style.width * 2 / 3);
+    array_each(laid, &page->columns) {
+        if ((laid->column->style & COLUMN_SPARE) && total - excess > page->style.width + GAP)
+            total -= laid->width + GAP;
+        else
+            page->columns.items[kept++] = *laid;
+    }
+    page->columns.count = kept;
+    return total;
+}
+
 static void fit(layout *page)
 {
     size_t total = page->style.indent;
     array_each(laid, &page->columns)
         total += laid->width + GAP;
+    if (page->columns.count)
+        total = drop_spare_columns(page, total);
     for (laid_column *laid; total > page->style.width + GAP && (laid = next_to_narrow(page));) {
         laid->width--;
         total--;

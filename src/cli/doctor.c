@@ -89,7 +89,7 @@ static finding check_timer(checkup *state)
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     return (finding){WORKS,
                      arena_format(state->memory,
-                                  "POSIX CPU timers fire on the kernel's tick, %.0f a second",
+                                  "POSIX CPU timers fire at each tick, %.0f a second",
                                   (double)NS_PER_SECOND / (double)tick.tv_nsec),
                      NULL};
 }
@@ -133,7 +133,7 @@ static finding check_stacks(checkup *state)
         return (finding){ABSENT, arena_format(state->memory, "%s", dlerror()),
                          "sudo apt-get install libunwind8"};
     dlclose(library);
-    return (finding){WORKS, LIBUNWIND_SONAME " loads, so no frame pointers are needed", NULL};
+    return (finding){WORKS, LIBUNWIND_SONAME " needs no frame pointers", NULL};
 }
 
 static finding check_event_names(checkup *state)

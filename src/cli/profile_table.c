@@ -177,16 +177,30 @@ static bool shows_counters(const filler *fill)
     return fill->layout != LAYOUT_BRIEF && fill->result->run->counter_names.count;
 }
 
+/* What a narrow terminal does without. */
+static bool is_spare(profile_view view, profile_field field)
+{
+    if (view >= VIEW_TOP_DOWN)
+        return field == TOTAL || field == MODULE;
+    return view == VIEW_PHASE ? field == SYSTEM : field == START || field == SIZE;
+}
+
+static void add_column(filler *fill, profile_field field)
+{
+    table_column column = profile_field_column(fill->result->run, field);
+    column.style |= is_spare(fill->result->view, field) ? COLUMN_SPARE : 0;
+    array_push(&fill->out->columns, column);
+}
+
 static void add_columns(filler *fill)
 {
-    const recording *run = fill->result->run;
     array_each(field, &fill->fields)
-        array_push(&fill->out->columns, profile_field_column(run, *field));
+        add_column(fill, *field);
     if (shows_counters(fill))
         add_counter_columns(fill);
     if (fill->layout == LAYOUT_DATA)
         return;
-    array_push(&fill->out->columns, profile_field_column(run, MODULE));
+    add_column(fill, MODULE);
     array_push(&fill->out->columns, (table_column){NULL, text_layouts[fill->result->view].label,
                                                    COLUMN_TEXT, COLUMN_ELASTIC});
 }
