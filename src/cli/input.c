@@ -1,6 +1,8 @@
 #include "cli/input.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/message.h"
 
@@ -37,6 +39,10 @@ bool input_open(input *opened, const char *operand, const lookup_options *lookup
     *opened = (input){.directory = operand ?: newest, .newest = newest};
     if (!opened->directory)
         return false;
+    array_each(directory, &lookup->debug_directories)
+        if (access(*directory, X_OK))
+            return fail(why, "cannot search the --debug-dir %s (%s): check the path", *directory,
+                        strerror(errno));
     if (!operand)
         message_print("reading %s, the newest recording here", opened->directory);
     opened->run = recording_open(opened->directory, why);

@@ -252,6 +252,7 @@ Test(report, wrong_usage_is_refused_before_anything_is_read)
     assert_refused(run("sect report missing --tree top-down --by line"), 2, "--tree or --by");
     assert_refused(run("sect report missing --from 2s --to 1s"), 2, "later than");
     assert_refused(run("sect report missing --source-map old"), 2, "OLD=NEW");
+    assert_refused(run("sect report known --debug-dir mistyped"), 1, "--debug-dir mistyped");
 }
 
 Test(report, a_closed_pipe_ends_it_quietly)

@@ -42,6 +42,14 @@ static void losses_are_counted(const trial *profiled)
     cr_assert_gt(warning_count(profiled->report), 0, "%s", profiled->source);
 }
 
+Test(hazard_refusals, a_denied_event_is_not_shown_as_zero)
+{
+    const char *summary = run_ok("$PROGRAMS/hazards/denies_events EPERM env LD_PRELOAD=$AGENT "
+                                 "SECT_EVENT=page-faults true")
+                              .err;
+    assert_contains(summary, "page-faults could not be sampled");
+}
+
 HAZARD(hazard_refusals, a_read_only_directory_warns_once, "chmod a-w .; host spawns system",
        .warning = "rec", .unrecorded = true)
 HAZARD(hazard_refusals, a_file_size_limit_of_zero_raises_no_signal,
