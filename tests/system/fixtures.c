@@ -1,0 +1,42 @@
+/* What earlier releases wrote still opens whole. The truth is in tests/fixtures/app.c. */
+#include "support/command.h"
+#include "support/report.h"
+
+#define FIXTURES "$SOURCE/tests/fixtures/"
+
+static void assert_whole(const char *recording, double samples)
+{
+    json_t *report = run_json("sect report " FIXTURES "%s --json", recording);
+    cr_assert(json_is_true(json_object_get(report, "complete")));
+    cr_assert_float_eq(number_of(report, "samples"), samples, 0.5);
+    cr_assert_str_eq(string_of(row_at(report, 0), "name"), "fill");
+
+    json_t *phases = run_json("sect report " FIXTURES "%s --by phase --json", recording);
+    cr_assert_eq(number_of(row_named(phases, "round/fill"), "count"), 3);
+    cr_assert_eq(number_of(row_named(phases, "fill"), "count"), 2);
+    cr_assert_eq(row_count(run_json("sect report " FIXTURES "%s --by process --json", recording)),
+                 2);
+}
+
+Test(fixtures, recording_1)
+{
+    assert_whole("recording-1", 69);
+    cr_assert_eq(number_of(run_json("sect report " FIXTURES "recording-1 --json"), "whole_stacks"),
+                 1);
+    assert_contains(run_ok("sect timeline " FIXTURES "recording-1 --metric rounds").out,
+                    "from 0 to 3");
+}
+
+Test(fixtures, sections_1)
+{
+    assert_whole("sections-1", 54);
+}
+
+Test(fixtures, trace_1)
+{
+    json_t *report = run_json("sect-mem report " FIXTURES "trace-1 --by function --json");
+    cr_assert(json_is_true(json_object_get(report, "complete")));
+    /* A thread and a child fill 1,000 cells each, and each makes two calls. */
+    cr_assert_eq(number_of(row_named(report, "fill"), "writes"), 2 * 1002);
+    cr_assert_eq(total_of(report, "instructions"), 12030);
+}
