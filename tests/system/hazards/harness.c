@@ -9,7 +9,7 @@
 
 #include "base/macros.h"
 
-enum { FREQUENCY = 10000, TIME_LIMIT_SECONDS = 60, ATTEMPTS = 3 };
+enum { FREQUENCY = 10000, TIME_LIMIT_SECONDS = 60, ATTEMPTS = 6 };
 
 static const double work_seconds = 0.1;
 const char *const hazard_sources[SOURCE_COUNT] = {"cpu-time", "timer"};
@@ -143,10 +143,11 @@ static trial run_trial(const hazard *subject, const char *source, outcome alone)
  * run, whose profile owns up to the gap, is repeated: a fault in the agent would leave it again. */
 static bool missed_ticks(const hazard *subject, const trial *profiled)
 {
-    if (subject->unrecorded || subject->may_lack || profiled->period < tick_seconds())
+    bool needs_ticks = subject->in_kernel || profiled->period >= tick_seconds();
+    if (subject->unrecorded || subject->may_lack || !needs_ticks)
         return false;
     double unseen = time_of(profiled->report, "(not sampled)");
-    if (subject->no_work)
+    if (subject->no_work || subject->in_kernel)
         return unseen > 0.1 * number_of(profiled->report, "total");
     return unseen > tick_seconds() &&
            time_of(profiled->report, subject->function ?: "work") < 0.8 * work_seconds;

@@ -29,6 +29,7 @@ typedef struct {
     const char *function; /* What takes 0.1 s of CPU time, with its callees. Default: work. */
     int pieces;           /* In how many stretches, if more than one. */
     bool no_work;         /* There is no such function. */
+    bool in_kernel;       /* It spends time there, which only ticks see. */
     bool may_lack;        /* The profile may miss some of that time, if it says so. */
 
     const char *warning; /* Part of the one warning that the agent must give. */

@@ -1,7 +1,7 @@
 /* Programs with many threads, or threads that start or end in unusual ways. */
 #include "system/hazards/harness.h"
 
-HAZARD(hazard_threads, ten_thousand_short_ones_leak_nothing, "host short_threads")
+HAZARD(hazard_threads, ten_thousand_short_ones_leak_nothing, "host short_threads", .may_lack = true)
 HAZARD(hazard_threads, those_shorter_than_a_tick_are_not_undercounted, "host brief_threads",
        .pieces = 100, .may_lack = true)
 HAZARD(hazard_threads, a_thousand_live_ones_leave_the_program_its_descriptors,

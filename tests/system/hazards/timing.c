@@ -36,4 +36,4 @@ static void kernel_time_has_its_callers(const trial *profiled)
 }
 
 HAZARD(hazard_timing, system_calls_and_page_faults_are_charged_to_their_callers, "host in_kernel",
-       .pieces = 2, .check = kernel_time_has_its_callers)
+       .pieces = 2, .in_kernel = true, .check = kernel_time_has_its_callers)
