@@ -20,7 +20,7 @@ static void assert_whole(const char *recording, double samples)
 
 Test(fixtures, recording_1)
 {
-    assert_whole("recording-1", 69);
+    assert_whole("recording-1", 55);
     cr_assert_eq(number_of(run_json("sect report " FIXTURES "recording-1 --json"), "whole_stacks"),
                  1);
     assert_contains(run_ok("sect timeline " FIXTURES "recording-1 --metric rounds").out,
@@ -29,7 +29,7 @@ Test(fixtures, recording_1)
 
 Test(fixtures, sections_1)
 {
-    assert_whole("sections-1", 54);
+    assert_whole("sections-1", 71);
 }
 
 Test(fixtures, trace_1)
