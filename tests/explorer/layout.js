@@ -164,6 +164,8 @@ check('a_wrong_layout_is_refused_with_the_place', () => {
         ['', /not JSON/],
         ['null', /not a layout/],
         ['{"format": "sect-layout", "version": 2}', /version 2, and this page reads 1/],
+        ['{"format": "sect-layout", "version": "1"}', /version "1", and/],
+        ['{"format": "sect-layout",}', /not JSON .*position 25/],
         [layoutOf(null), /strip 1 must be an object/],
         [layoutOf({}, { height: 1e9 }), /in strip 2, 'height' must be from 20 to 600/],
         [

@@ -111,6 +111,30 @@ check('wrong_expressions_get_the_timelines_answer', async () => {
     }
 });
 
+check('a_filter_keeps_the_slices_of_a_phase', async () => {
+    const recording = await readPage(pageOf('base.sect'));
+    const slices = { start: 0, step: 100, count: Math.ceil(recording.duration / 100) };
+    const seconds = (owner, filter) =>
+        measure(recording, { owner, value: 'wall', filter }, slices).reduce(
+            (sum, wall) => sum + (wall || 0),
+            0,
+        );
+    const { rows } = sectJson('report', 'base.sect', '--by', 'phase');
+    const wallOf = (path) => rows.find(({ name }) => name === path).wall;
+    for (const [owner, filter, expected] of [
+        ['', 'phase == load', wallOf('load')],
+        ['thread#0', 'wall > 0 and phase=="work/step"', wallOf('work/step')],
+        ['', 'phase != load and phase != work', seconds('', '') - wallOf('load') - wallOf('work')],
+        ['thread:helper', 'phase == load', 0],
+    ])
+        assert.ok(Math.abs(seconds(owner, filter) - expected) < 0.001, filter);
+    assert.ok(seconds('thread:helper', 'phase == work') > 0);
+    assert.match(
+        problemWith(recording, { value: '1', filter: 'phase == lod' }),
+        /column 10: this recording has no phase 'lod'; it has load, work, "work\/step"$/,
+    );
+});
+
 check('correlations_match_worked_examples', () => {
     assert.ok(Math.abs(pearson([1, 2, 3, 4], [1, 3, 2, 4]) - 0.8) < 1e-12);
     assert.ok(Math.abs(spearman([1, 10, 100, 1000], [5, 5, 6, 900]) - Math.sqrt(0.9)) < 1e-12);

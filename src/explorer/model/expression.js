@@ -1,5 +1,5 @@
 /* The language of 'sect timeline': arithmetic over named numbers, where NaN is a gap. Filters add
- * comparisons to it. src/analysis/timeline/expression.c is the twin of this file. */
+ * comparisons and phases to it. src/analysis/timeline/expression.c is the twin of this file. */
 
 /**
  * Given a column for each name, it gives the value at one place in them.
@@ -49,8 +49,9 @@ class Parser {
     /** @type {Set<number>} */
     used = new Set();
 
-    /** @param {string} source @param {string[]} names @param {string} role */
-    constructor(source, names, role) {
+    /** @param {string} source @param {string[]} names @param {string} role @param {string[]} phases */
+    constructor(source, names, role, phases) {
+        this.phases = phases;
         this.source = source;
         this.names = names;
         this.role = role;
@@ -123,7 +124,7 @@ class Parser {
         const start = this.at;
         const text = this.take(/"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/sy);
         if (!text) throw this.refusal(start, 'this quote is never closed');
-        return this.name(start, text.slice(1, -1).replace(/\\(.)/gs, '$1'));
+        return text.slice(1, -1).replace(/\\(.)/gs, '$1');
     }
 
     /** One or two operands in parentheses. @param {boolean} hasTwo @returns {Formula[]} */
@@ -145,7 +146,7 @@ class Parser {
         const first = this.peek();
         const start = this.at;
         if (first === '(') return this.group(false)[0];
-        if (first === '"' || first === "'") return this.quoted();
+        if (first === '"' || first === "'") return this.name(start, this.quoted());
         if (/^\.?\d/.test(this.source.slice(start, start + 2))) return this.number();
         const word = this.take(WORD);
         if (!word) throw this.refusal(start, "expected a name, a number or '('", true);
@@ -176,7 +177,27 @@ class Parser {
         return this.chain(() => this.chain(() => this.factor(), PRODUCTS), SUMS);
     }
 
+    /** What follows 'phase =='. @returns {Formula} */
+    phase() {
+        const isQuoted = /["']/.test(this.peek());
+        const start = this.at;
+        const path = isQuoted ? this.quoted() : this.take(/\S*/y);
+        const index = this.phases.indexOf(path);
+        if (index < 0) {
+            const known = this.phases.map(quoteName).join(', ') || 'none';
+            throw this.refusal(start, `this recording has no phase '${path}'; it has ${known}`);
+        }
+        const column = this.names.length + index;
+        this.used.add(column);
+        return (columns, at) => columns[column][at];
+    }
+
     comparison() {
+        this.peek();
+        if (this.take(/phase(?=\s*[=!]=)/y)) {
+            const operation = this.operator(COMPARISONS) ?? COMPARISONS['=='];
+            return combine(operation, this.phase(), () => 1);
+        }
         const left = this.sum();
         const operation = this.operator(COMPARISONS);
         if (!operation) throw this.refusal(this.at, 'expected one of < <= > >= == !=');
@@ -194,15 +215,16 @@ class Parser {
 /**
  * Throws an ExpressionError that gives the column, and for an unknown name those that exist.
  * A filter is 1 where it holds. `used` has the names whose columns the formula reads.
- * @param {string} source @param {string[]} names @param {'metric' | 'filter'} role
+ * After the names' columns comes one for each of `phases`, which is 1 where that phase is open.
+ * @param {string} source @param {string[]} names @param {'metric' | 'filter'} role @param {string[]} phases
  */
-export function parseExpression(source, names, role) {
+export function parseExpression(source, names, role, phases = []) {
     const bytes = new TextEncoder().encode(source).length;
     if (bytes > MAX_BYTES)
         throw new ExpressionError(
             `a ${role} can be ${MAX_BYTES} bytes long, and this one has ${bytes}: shorten it`,
         );
-    const parser = new Parser(source, names, role);
+    const parser = new Parser(source, names, role, phases);
     const formula = role === 'metric' ? parser.sum() : parser.filter();
     parser.expect('', `expected one of + - * /${role === 'metric' ? '' : " or 'and'"}`);
     return { formula, used: parser.used };

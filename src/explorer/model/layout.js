@@ -95,12 +95,14 @@ export function parseLayout(text) {
     let file;
     try {
         file = JSON.parse(text.trim());
-    } catch {
-        throw new Error('it is not JSON');
+    } catch (cause) {
+        throw new Error(`it is not JSON (${/** @type {Error} */ (cause).message})`, { cause });
     }
     if (file?.format !== FORMAT) throw new Error('it is not a layout of sect’s');
     if (file.version !== VERSION)
-        throw new Error(`it has version ${file.version}, and this page reads ${VERSION}`);
+        throw new Error(
+            `it has version ${JSON.stringify(file.version)}, and this page reads ${VERSION}`,
+        );
     const { strips } = checked(file, { strips: [] }, { strips: listOf(MAX_STRIPS) }, 'the layout');
     return strips.map((given, i) => {
         const place = `strip ${i + 1}`;

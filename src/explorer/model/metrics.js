@@ -3,7 +3,7 @@ import { formatBytes, formatNumber, US_PER_SECOND } from '../base/format.js';
 import { lowerBound, roundStep } from '../base/numbers.js';
 import { ExpressionError, parseExpression } from './expression.js';
 import { resolveOwner } from './owners.js';
-import { spanOf } from './recording.js';
+import { instanceSpan, spanOf } from './recording.js';
 
 /** @import { Recording } from './recording.js' */
 /** @import { Range } from './state.js' */
@@ -91,11 +91,49 @@ function addUpLevels(recording, histories, threads, ends) {
     return sums;
 }
 
+/**
+ * 1 for each slice in whose middle one of some threads is in a phase. A thread with no open phase
+ * is in its main thread's.
+ * @param {Recording} recording @param {number} phase @param {number[]} threads @param {Slices} slices
+ */
+function markPhase(recording, phase, threads, { start, step, count }) {
+    const { instances } = recording;
+    const firstFrom = (/** @type {number} */ time) =>
+        Math.max(Math.ceil((time - start) / step - 0.5), 0);
+    /** @param {number} thread */
+    function openIn(thread) {
+        const [chosen, any] = [new Uint8Array(count), new Uint8Array(count)];
+        for (let [i, end] = instanceSpan(recording, thread); i < end; i++) {
+            const from = firstFrom(instances.start[i]);
+            const to = firstFrom(instances.start[i] + instances.length[i]);
+            any.fill(1, from, to);
+            if (instances.phase[i] === phase) chosen.fill(1, from, to);
+        }
+        return { chosen, any };
+    }
+    const inMain = recording.processes.map(({ id }, process) => {
+        const main = recording.threads.findIndex(
+            (thread) => thread.process === process && thread.id === id,
+        );
+        return main < 0 ? [] : openIn(main).chosen;
+    });
+    const marks = new Float64Array(count);
+    for (const thread of threads) {
+        const { process, start: born, end } = recording.threads[thread];
+        const { chosen, any } = openIn(thread);
+        for (let i = firstFrom(born); i < Math.min(firstFrom(end), count); i++)
+            if (any[i] ? chosen[i] : inMain[process][i]) marks[i] = 1;
+    }
+    return marks;
+}
+
 /** @param {Recording} recording @param {Source} source */
 function compile(recording, { value, filter }) {
     const names = namesOf(recording);
     const metric = parseExpression(value, names, 'metric');
-    return { metric, condition: filter.trim() ? parseExpression(filter, names, 'filter') : null };
+    const phases = recording.phases.slice(1).map(({ path }) => path);
+    const condition = filter.trim() ? parseExpression(filter, names, 'filter', phases) : null;
+    return { metric, condition };
 }
 
 /**
@@ -116,7 +154,9 @@ export function measure(recording, source, slices) {
     const columns = [];
     columns[WALL] = wall;
     for (const name of [...metric.used, ...(condition?.used ?? [])]) {
-        const { histories } = recording.counters[name];
+        const phase = name - recording.counters.length + 1;
+        if (phase > 0) columns[name] = markPhase(recording, phase, threads, slices);
+        const histories = recording.counters[name]?.histories;
         columns[name] ??= histories
             ? addUpLevels(recording, histories, threads, ends)
             : addUpCells(recording, name, threads, slices);

@@ -52,7 +52,7 @@ const SETTINGS = [
     },
     { key: 'owner', title: 'Threads', options: ownerOptions },
     { key: 'value', title: 'Value', hint: 'cpu/wall' },
-    { key: 'filter', title: 'Filter', always: true, hint: 'as in faults > 0' },
+    { key: 'filter', title: 'Filter', always: true, hint: 'faults > 0 and phase == load' },
     { key: 'colour', title: 'Colour', options: () => COLOURS.map((name) => [name, name]) },
     { key: 'axis', title: 'Axis', hint: 'its own' },
     { key: 'min', title: 'Min', hint: 'auto', read: readBound },
