@@ -85,9 +85,10 @@ static void note_undefined(timeline_page *page, const timeline *whole, const com
     }
     map_free(&seen);
     if (constants)
-        array_push(
-            &page->notes,
-            arena_format(&page->memory, "what is constant has no correlation: %s", constants));
+        array_push(&page->notes,
+                   arena_format(&page->memory,
+                                "no correlation where these are constant in a pair's slices: %s",
+                                constants));
     if (brief)
         array_push(&page->notes,
                    arena_format(&page->memory,

@@ -76,6 +76,21 @@ Test(timeline, splits_and_filters)
     cr_assert_str_eq(string_of(item_of(result, "series", 0), "basis"), "sampled");
 }
 
+Test(timeline, a_phases_overall_value_does_not_depend_on_the_slices)
+{
+    make_recording("worker");
+    const char *const choices[] = {"--by phase --phase load", "--phase load --interval 130ms",
+                                   "--by cpu --phase load --interval 1s",
+                                   "--by all --phase load --interval 70ms"};
+    for (size_t i = 0; i < COUNT_OF(choices); i++) {
+        json_t *series =
+            item_of(run_json("sect timeline --json -m wall %s", choices[i]), "series", 0);
+        cr_expect_float_eq(number_of(series, "overall"), 0.2, 0.002, "%s", choices[i]);
+    }
+    json_t *result = run_json("sect timeline --json --phase solve --thread app --interval 1s");
+    cr_assert_float_eq(number_of(item_of(result, "series", 0), "overall"), 1, 0.011);
+}
+
 Test(timeline, sleep_shows_and_what_is_unknown_is_a_gap)
 {
     make_recording("worker");
@@ -118,7 +133,7 @@ Test(timeline, ranks_correlations_and_says_what_is_constant)
     cr_assert_str_eq(string_of(first, "b_metric"), "1-cpu");
     cr_assert_float_eq(number_of(first, "pearson"), -1, 1e-9);
     cr_assert_str_eq(string_of(item_of(result, "correlations", 1), "undefined"), "b is constant");
-    assert_contains(run_ok("%s", command).out, "constant has no correlation: wall");
+    assert_contains(run_ok("%s", command).out, "constant in a pair's slices: wall");
 
     /* Of 1 1 0 0 .5 1 and 0 0 0 0 .5 .5. */
     first = item_of(run_json("sect timeline --correlate --interval 100ms -m cpu --json"),

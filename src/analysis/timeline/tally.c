@@ -29,18 +29,17 @@ static size_t point_at(const timeline *whole, const timeline_lane *lane, uint64_
     return MIN(slice - lane->first_slice, lane->point_count - 1);
 }
 
-static tally_lane *lane_numbered(const tally *sums, uint32_t number)
+tally_lane *tally_lane_numbered(const tally *sums, uint32_t number)
 {
     uint32_t index = sums->lane_of[number];
     return index == RECORDING_NONE ? NULL : &sums->lanes.items[index];
 }
 
-/* Of a split that does not depend on the sample. */
-static tally_lane *lane_of_thread(const tally *sums, const recording_thread *thread)
+tally_lane *tally_lane_of_thread(const tally *sums, const recording_thread *thread)
 {
     if (sums->split == SPLIT_THREAD)
-        return lane_numbered(sums, thread - sums->run->threads.items);
-    return lane_numbered(sums, sums->split == SPLIT_PROCESS ? thread->process : 0);
+        return tally_lane_numbered(sums, thread - sums->run->threads.items);
+    return tally_lane_numbered(sums, sums->split == SPLIT_PROCESS ? thread->process : 0);
 }
 
 /* Spreads a row of amounts evenly over a span. */
@@ -114,7 +113,7 @@ static void add_startup(tally *sums, tally_lane *into, tally_cell *row,
 
 static void add_readings(tally *sums, const recording_thread *thread, tally_cell *row)
 {
-    tally_lane *into = lane_of_thread(sums, thread);
+    tally_lane *into = tally_lane_of_thread(sums, thread);
     if (!into)
         return;
     if (sums->run->processes.items[thread->process].main_thread ==
@@ -165,9 +164,9 @@ static void add_sample(tally *sums, const recording_thread *thread, const record
     timeline_span moment = {sample->time_ns, sample->time_ns};
     uint32_t phase = sample->phase;
     do {
-        tally_lane *into = sums->split == SPLIT_PHASE ? lane_numbered(sums, phase)
-                           : sums->split == SPLIT_CPU ? lane_numbered(sums, sample->cpu)
-                                                      : lane_of_thread(sums, thread);
+        tally_lane *into = sums->split == SPLIT_PHASE ? tally_lane_numbered(sums, phase)
+                           : sums->split == SPLIT_CPU ? tally_lane_numbered(sums, sample->cpu)
+                                                      : tally_lane_of_thread(sums, thread);
         if (into)
             spread(sums, into, moment, row);
         phase = sums->run->phases.items[phase].parent;
@@ -208,8 +207,8 @@ static void mark_open_phases(tally *sums, const recording_thread *thread,
                              const recording_thread *owner, tally_cell *row)
 {
     array_each(instance, &owner->instances) {
-        tally_lane *into = sums->split == SPLIT_PHASE ? lane_numbered(sums, instance->phase)
-                                                      : lane_of_thread(sums, thread);
+        tally_lane *into = sums->split == SPLIT_PHASE ? tally_lane_numbered(sums, instance->phase)
+                                                      : tally_lane_of_thread(sums, thread);
         if (into && sums->chosen->phases[instance->phase])
             add_alone(sums, into, row, (timeline_span){instance->start_ns, instance->end_ns},
                       COLUMN_OF_CPU, 0);

@@ -16,6 +16,8 @@ typedef struct {
     timeline_lane lane;
     tally_cell *cells; /* By point, and then by column. */
     bool *is_present;  /* By point: its phase was open or sampled. */
+    ARRAY(timeline_span) open;
+    double open_s; /* How long its phase was open, or NAN. */
 } tally_lane;
 
 typedef struct {
@@ -40,8 +42,17 @@ size_t tally_slice_at(const timeline *whole, uint64_t time_ns);
 /* Sets a lane's span to the part of this one that the timeline covers. */
 void tally_place_lane(const timeline *whole, timeline_lane *lane, timeline_span life);
 
+/* Of a thread, process, CPU or phase; NULL if it has none. */
+tally_lane *tally_lane_numbered(const tally *sums, uint32_t number);
+
+/* Of a split that does not depend on the sample. */
+tally_lane *tally_lane_of_thread(const tally *sums, const recording_thread *thread);
+
 /* Adds a chosen thread's readings or samples to its lanes. */
 void tally_add_thread(tally *sums, uint32_t index);
 
 /* Fills in the columns of levels. */
 void tally_add_levels(tally *sums);
+
+/* Sets each lane's `open_s`, for a split or a filter by phase. */
+void tally_time_phases(tally *sums);

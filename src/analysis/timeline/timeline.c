@@ -187,11 +187,15 @@ static void read_cells(const tally *sums, const tally_cell *cells, uint64_t wall
     values[QUANTITY_WALL] = (double)wall_ns / NS_PER_SECOND;
 }
 
+static bool follows_phases(const tally *sums)
+{
+    return sums->split == SPLIT_PHASE || sums->chosen->filter.phase;
+}
+
 static bool is_gap(const tally *sums, const tally_lane *from, size_t point)
 {
     size_t slice = from->lane.first_slice + point;
-    bool follows_phases = sums->split == SPLIT_PHASE || sums->chosen->filter.phase;
-    return (follows_phases && !from->is_present[point]) ||
+    return (follows_phases(sums) && !from->is_present[point]) ||
            (sums->lost[slice] > 0 && sums->kept[slice] == 0);
 }
 
@@ -235,6 +239,8 @@ static timeline_lane evaluate_lane(tally *sums, const tally_lane *from, double *
         wall_ns += gap ? 0 : span.end_ns - span.start_ns;
     }
     read_cells(sums, totals, wall_ns, values);
+    if (follows_phases(sums))
+        values[QUANTITY_WALL] = from->open_s;
     for (size_t i = 0; i < result->metrics.count; i++)
         lane.overall[i] = expression_evaluate(&result->metrics.items[i].formula, values);
     lane.cpu_s = values[QUANTITY_CPU];
@@ -280,6 +286,8 @@ static void fill_lanes(tally *sums)
         if (sums->chosen->threads[i])
             tally_add_thread(sums, i);
     tally_add_levels(sums);
+    if (follows_phases(sums))
+        tally_time_phases(sums);
     double *values = arena_allocate(&sums->memory, sums->known.count, sizeof *values);
     array_each(each, &sums->lanes)
         array_push(&sums->result->lanes, evaluate_lane(sums, each, values));
