@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -45,7 +46,9 @@ bool choices_refuse(const choices *known, const char *kind, const char *typed, c
 
 void choices_offer_near(near_choices *known, const char *name, const char *typed)
 {
-    choices_offer(strcasestr(name, typed) ? &known->alike : &known->others, name);
+    spelling guess = {.typed = typed};
+    spelling_offer(&guess, name);
+    choices_offer(guess.best || strcasestr(name, typed) ? &known->alike : &known->others, name);
 }
 
 const choices *choices_nearest(near_choices *known)

@@ -25,7 +25,7 @@ bool choices_match_owner(choices *known, arena *memory, const char *typed, const
 bool choices_refuse(const choices *known, const char *kind, const char *typed, const char *input,
                     failure *why);
 
-/* Where there are many, those that hold what was typed are the ones worth listing. */
+/* Where there are many, those that hold what was typed, or are spelt like it, are worth listing. */
 typedef struct {
     choices alike, others;
 } near_choices;

@@ -7,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "cli/flags.h"
 #include "cli/message.h"
-#include "cli/spelling.h"
 
 static int help_command(int argc, char **argv);
 

@@ -6,10 +6,10 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/message.h"
-#include "cli/spelling.h"
 #include "config.h"
 
 enum { MAX_FLAGS = 64, MEANING_COLUMN = 28 };

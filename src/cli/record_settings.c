@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/spelling.h"
 #include "cli/machine.h"
 #include "cli/message.h"
-#include "cli/spelling.h"
 #include "format/run.h"
 
 /* What the flag of one setting was given. */

@@ -63,9 +63,10 @@ static const struct {
     uint32_t views;
 } fields[FIELD_COUNT] = {
     [NAME] = {{"name", NULL, COLUMN_TEXT, 0}, ALL},
-    [SCOPE] = {{"scope", "Scope", COLUMN_TEXT, COLUMN_DIM}, DATA},
+    [SCOPE] = {{"scope", "Scope", COLUMN_TEXT, COLUMN_DIM | COLUMN_SPARE}, DATA},
     [FUNCTION] = {{"function", NULL, COLUMN_TEXT, 0}, DATA},
-    [MODULE] = {{"module", "Module", COLUMN_TEXT, COLUMN_DIM | COLUMN_ELASTIC}, DATA | CODE},
+    [MODULE] = {{"module", "Module", COLUMN_TEXT, COLUMN_DIM | COLUMN_ELASTIC | COLUMN_SPARE},
+                DATA | CODE},
     [FILE_NAME] = {{"file", NULL, COLUMN_TEXT, 0}, DATA | CODE},
     [LINE] = {{"line", NULL, COLUMN_ID, 0}, DATA | IN(LINE) | IN(ADDRESS)},
     [ADDRESS] = {{"address", "Address", COLUMN_ADDRESS, 0}, IN(VARIABLE) | IN(ADDRESS)},
@@ -73,18 +74,18 @@ static const struct {
     [OFFSET] = {{"offset", NULL, COLUMN_ID, 0}, IN(FIELD)},
     [BLOCKS] = {{"blocks", NULL, COLUMN_COUNT, 0}, IN(VARIABLE)},
     [PEAK_BYTES] = {{"peak_bytes", NULL, COLUMN_BYTES, 0}, IN(VARIABLE)},
-    [PID] = {{"pid", "Pid", COLUMN_ID, 0}, OWNERS},
+    [PID] = {{"pid", "Pid", COLUMN_ID, COLUMN_SPARE}, OWNERS},
     [TID] = {{"tid", "Tid", COLUMN_ID, 0}, IN(THREAD)},
     [SET] = {{"set", NULL, COLUMN_ID, 0}, IN(SET)},
     [START] = {{"start", "From", COLUMN_COUNT, 0}, IN(TIME)},
     [D1_SHARE] = {{"d1_share", "Share", COLUMN_SHARE, COLUMN_HEAT}, ALL},
     [D1_MISSES] = {{"d1_misses", "D1 misses", COLUMN_COUNT, 0}, ALL},
-    [D1_RATE] = {{"d1_miss_ratio", "Ratio", COLUMN_SHARE, 0}, ALL},
+    [D1_RATE] = {{"d1_miss_ratio", "Ratio", COLUMN_SHARE, COLUMN_SPARE}, ALL},
     [LL_MISSES] = {{"ll_misses", "LL misses", COLUMN_COUNT, 0}, ALL},
     [I1_MISSES] = {{"i1_misses", "I1 misses", COLUMN_COUNT, 0}, ~(DATA | IN(SET))},
     [INSTRUCTIONS] = {{"instructions", "Instructions", COLUMN_COUNT, 0}, ~(DATA | IN(SET))},
-    [READS] = {{"reads", "Reads", COLUMN_COUNT, 0}, ALL},
-    [WRITES] = {{"writes", "Writes", COLUMN_COUNT, 0}, ALL},
+    [READS] = {{"reads", "Reads", COLUMN_COUNT, COLUMN_SPARE}, ALL},
+    [WRITES] = {{"writes", "Writes", COLUMN_COUNT, COLUMN_SPARE}, ALL},
     [MODIFIES] = {{"modifies", NULL, COLUMN_COUNT, 0}, ALL},
     [D1_READ_MISSES] = {{"d1_read_misses", NULL, COLUMN_COUNT, 0}, ALL},
     [D1_WRITE_MISSES] = {{"d1_write_misses", NULL, COLUMN_COUNT, 0}, ALL},
@@ -106,12 +107,12 @@ static const struct {
 
 #define MISSES D1_SHARE, D1_MISSES, D1_RATE
 #define OF_DATA MISSES, MAIN_CAUSE, LINE_USE, LL_MISSES, READS, WRITES
-#define OF_CODE MISSES, LL_MISSES, I1_MISSES, BRANCH_MISSES, INSTRUCTIONS
+#define OF_CODE MISSES, LL_MISSES, I1_MISSES, BRANCH_MISSES, INSTRUCTIONS, READS, WRITES
 
 /* Each list ends with the label. */
 static const struct {
     const char *label;
-    field shown[12];
+    field shown[13];
 } text_layouts[] = {
     [MEMORY_BY_VARIABLE] = {"Variable", {OF_DATA, SCOPE, LABEL}},
     [MEMORY_BY_FIELD] = {"Field", {OF_DATA, SCOPE, LABEL}},
@@ -268,6 +269,9 @@ void memory_table_fill(table *out, const memory_profile *result, bool for_text, 
         if (for_text) {
             all[MAIN_CAUSE] = cell_text(main_cause(&out->memory, &row->counts));
             all[LABEL] = cell_text(label_of(&out->memory, view, row));
+            /* Of code, text has room for the accesses only in place of the instructions. */
+            if (all[INSTRUCTIONS].present && fields[INSTRUCTIONS].views >> view & 1)
+                all[READS] = all[WRITES] = (table_cell){0};
         }
         for (size_t i = 0; i < count; i++)
             cells[i] = all[chosen[i]];

@@ -8,9 +8,9 @@
 #include "cli/cache_flags.h"
 #include "cli/mem/commands.h"
 #include "cli/mem/memory_table.h"
+#include "cli/mem/next_step.h"
 #include "cli/message.h"
 #include "cli/output_flags.h"
-#include "cli/overview.h"
 #include "cli/trace_input.h"
 
 /* Text draws the curve at each power of two between these. */
@@ -79,10 +79,10 @@ static const table_column columns[COLUMN_TOTAL] = {
     [PICTURE] = {NULL, "1K   32K  1M   32M", COLUMN_TEXT, 0},
     [FIRST_USE] = {"first_use", NULL, COLUMN_COUNT, 0},
     [LAST_USE] = {"last_use", NULL, COLUMN_COUNT, 0},
-    [LIFETIME] = {"lifetime", "In use for", COLUMN_COUNT, 0},
+    [LIFETIME] = {"lifetime", "In use for", COLUMN_COUNT, COLUMN_SPARE},
     [FREED] = {"freed_blocks", NULL, COLUMN_COUNT, 0},
-    [BLOCK_LIFE] = {"block_lifetime", "Block lives", COLUMN_AMOUNT, 0},
-    [SCOPE] = {"scope", "Scope", COLUMN_TEXT, COLUMN_DIM},
+    [BLOCK_LIFE] = {"block_lifetime", "Block lives", COLUMN_AMOUNT, COLUMN_SPARE},
+    [SCOPE] = {"scope", "Scope", COLUMN_TEXT, COLUMN_DIM | COLUMN_SPARE},
     [FUNCTION] = {"function", NULL, COLUMN_TEXT, 0},
     [LABEL] = {NULL, "Data", COLUMN_TEXT, COLUMN_ELASTIC},
     [HISTOGRAM] = {"histogram", NULL, COLUMN_JSON, 0},
@@ -165,17 +165,20 @@ static void print_introduction(arena *memory, const trace_input *opened,
            table_count_text(memory, totals->cold), result->line);
     if (!totals->accesses)
         return;
-    fputs("Simulated, fully associative LRU, misses:", stdout);
+    fputs("Simulated, fully associative LRU, misses:\n ", stdout);
     for (uint64_t size = 8 << 10; size <= 32 << 20; size *= 4)
         printf(" %.*f%% at %u%c%s", miss_ratio(totals, size / result->line) < 0.01 ? 2 : 1,
                100 * miss_ratio(totals, size / result->line),
                (unsigned)(size >> (size < 1 << 20 ? 10 : 20)), size < 1 << 20 ? 'K' : 'M',
-               size < 32 << 20 ? "," : "\n\n");
+               size == 512 << 10 ? ",\n "
+               : size < 32 << 20 ? ","
+                                 : "\n\n");
 }
 
-static void print_result(const output_options *output, trace_input *opened,
+static void print_result(const reuse_options *options, trace_input *opened,
                          const reuse_profile *result)
 {
+    const output_options *output = &options->output;
     trace_input_print_warnings(opened);
     table rows = {0};
     table_add_columns(&rows, columns, COUNT_OF(columns));
@@ -192,11 +195,11 @@ static void print_result(const output_options *output, trace_input *opened,
     if (output_is_text(output))
         print_introduction(&rows.memory, opened, result);
     output_print(output, &rows, result->rows.count, head);
-    if (output_is_text(output) && result->rows.count)
-        printf("\nDistances are in bytes of other lines, bars are the miss ratio by cache size, "
-               "and lives are in instructions.\n"
-               "Next: sect-mem what-if %s\n",
-               overview_argument(&rows.memory, opened->directory));
+    if (output_is_text(output) && result->rows.count) {
+        puts("\nDistances are in bytes of other lines, and lives are in instructions.\n"
+             "Bars are the miss ratio by cache size.");
+        next_step_print("what-if", NULL, opened, &(cache_options){0}, &options->trace);
+    }
     table_free(&rows);
 }
 
@@ -212,7 +215,7 @@ static int run_reuse(reuse_options *options, const char *operand)
                                  options->by ? NAME_FIELDS : NAME_VARIABLES, &why) &&
                 reuse_build(&result, &opened.source, (uint32_t)options->line, options->by, &why);
     if (done)
-        print_result(&options->output, &opened, &result);
+        print_result(options, &opened, &result);
     reuse_free(&result);
     trace_input_close(&opened);
     return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);

@@ -7,6 +7,7 @@
 #include "cli/cache_flags.h"
 #include "cli/mem/commands.h"
 #include "cli/mem/memory_table.h"
+#include "cli/mem/next_step.h"
 #include "cli/message.h"
 #include "cli/output_flags.h"
 #include "cli/trace_input.h"
@@ -130,9 +131,21 @@ static void print_conclusion(arena *memory, const variables *data, const content
                result->line);
 }
 
-static void print_result(const output_options *output, trace_input *opened,
+/* Leads to the lines of source that use the worst row's variable. */
+static void print_next_step(const sharing_options *options, const trace_input *opened,
+                            const contention_profile *result)
+{
+    trace_options chosen = options->trace;
+    if (result->rows.count)
+        chosen.variable = result->rows.items[0].field->variable->name;
+    next_step_print("report", result->rows.count ? "--by line --sort accesses" : NULL, opened,
+                    &(cache_options){0}, &chosen);
+}
+
+static void print_result(const sharing_options *options, trace_input *opened,
                          const contention_profile *result)
 {
+    const output_options *output = &options->output;
     trace_input_print_warnings(opened);
     table rows = {0};
     table_add_columns(&rows, columns, COUNT_OF(columns));
@@ -147,8 +160,10 @@ static void print_result(const output_options *output, trace_input *opened,
                "another thread's write\n\n",
                trace_input_command(&rows.memory, opened), result->line);
     output_print(output, &rows, result->rows.count, head);
-    if (output_is_text(output))
+    if (output_is_text(output)) {
         print_conclusion(&rows.memory, opened->source.data, result);
+        print_next_step(options, opened, result);
+    }
     table_free(&rows);
 }
 
@@ -163,7 +178,7 @@ static int run_sharing(sharing_options *options, const char *operand)
     bool done = trace_input_open(&opened, operand, &options->trace, NAME_FIELDS, &why) &&
                 contention_build(&result, &opened.source, (uint32_t)options->line, &why);
     if (done)
-        print_result(&options->output, &opened, &result);
+        print_result(options, &opened, &result);
     contention_free(&result);
     trace_input_close(&opened);
     return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);

@@ -31,6 +31,16 @@ Test(memory_sharing, names_false_and_true_sharing_by_field)
                     "................WWWWWWWW........");
 }
 
+Test(memory_sharing, the_next_step_shows_the_lines_that_use_the_variable)
+{
+    const char *next = "sect-mem report t --by line --sort accesses --variable packed";
+    assert_contains(run_ok("sect-mem sharing t --variable packed").out, next);
+    assert_contains(run_ok("%s", next).out, "Writes  Line");
+    assert_contains(run_ok("sect-mem reuse t --variable packed").out,
+                    "Next: sect-mem what-if t --variable packed\n");
+    assert_refused(run("sect-mem sharing t --variable pakced"), 1, "this trace has packed");
+}
+
 Test(memory_sharing, padding_reading_and_taking_turns_are_not_sharing)
 {
     json_t *report = run_json("sect-mem sharing t --json");
