@@ -1,6 +1,7 @@
 # 'make tidy/FILE' runs clang-tidy on a file, with the flags that it is built with.
 
 TIDY = clang-tidy --quiet $< -- -Itests -Itests/programs -fno-caret-diagnostics
+tidy/src/%: TIDY += $(WARNINGS)
 
 tidy/%.c: %.c
 	@$(TIDY) $(LANGUAGE) -DSOURCE_DIRECTORY='""' -DBUILD_DIRECTORY='""'

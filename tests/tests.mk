@@ -3,6 +3,9 @@
 # What they profile is in tests/programs/: NAME.c and NAME.cc become programs, libNAME.c a library.
 # tests/races/NAME.c is built with src/format/NAME.c under ThreadSanitizer.
 
+# The build whose commands and programs the tests run.
+PRODUCT ?= $(BUILD)
+
 UNIT_SOURCES := $(call sources,tests/base tests/format tests/analysis)
 SYSTEM_SOURCES := $(call sources,tests/system)
 SUPPORT := $(call objects,objects,$(call sources,tests/support)) $(CORE)
@@ -20,7 +23,7 @@ $(BUILD)/objects/tests/%.o: LANGUAGE += -Itests
 $(BUILD)/objects/tests/%.o: CFLAGS += -O0
 $(BUILD)/objects/tests/%.o: WARNINGS += -Wno-format-nonliteral
 $(BUILD)/objects/tests/support/command.o: LANGUAGE += -DSOURCE_DIRECTORY='"$(CURDIR)"' \
-	-DBUILD_DIRECTORY='"$(abspath $(BUILD))"'
+	-DBUILD_DIRECTORY='"$(abspath $(PRODUCT))"'
 
 $(BUILD)/tests/unit: $(call objects,objects,$(UNIT_SOURCES)) $(SUPPORT)
 $(BUILD)/tests/system: $(call objects,objects,$(SYSTEM_SOURCES)) $(SUPPORT)
