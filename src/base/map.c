@@ -11,9 +11,14 @@ struct map_slot {
     uint32_t value_plus_one; /* 0 in a free slot, which so reads as MAP_ABSENT. */
 };
 
-static struct map_slot *slot_for(const map *table, uint32_t group, uint64_t key)
+static inline size_t hash_of(uint32_t group, uint64_t key)
 {
-    for (size_t at = hash_mix(key + group * 0x9e3779b97f4a7c15);; at++) {
+    return hash_mix(key + group * 0x9e3779b97f4a7c15);
+}
+
+static inline struct map_slot *slot_for(const map *table, uint32_t group, uint64_t key)
+{
+    for (size_t at = hash_of(group, key);; at++) {
         struct map_slot *slot = &table->slots[at & (table->capacity - 1)];
         if (!slot->value_plus_one || (slot->key == key && slot->group == group))
             return slot;
@@ -46,6 +51,12 @@ uint32_t map_intern(map *table, uint32_t group, uint64_t key, uint32_t fresh)
         table->count++;
     }
     return slot->value_plus_one - 1;
+}
+
+void map_prefetch(const map *table, uint32_t group, uint64_t key)
+{
+    if (table->count)
+        __builtin_prefetch(&table->slots[hash_of(group, key) & (table->capacity - 1)]);
 }
 
 void map_free(map *table)

@@ -18,4 +18,7 @@ uint32_t map_get(const map *table, uint32_t group, uint64_t key);
  * pass the count so far: the result equals it exactly when the key is new. */
 uint32_t map_intern(map *table, uint32_t group, uint64_t key, uint32_t fresh);
 
+/* Asks for the memory that looking up this key will soon need. */
+void map_prefetch(const map *table, uint32_t group, uint64_t key);
+
 void map_free(map *table);

@@ -34,7 +34,8 @@ double path_shape_variety(const uint32_t *steps, uint32_t length)
     /* Where moves already come again, the rest of the path is taken to add few new ones. */
     double share = (double)moves.count / seen;
     map_free(&moves);
-    return share * seen / (seen + (1 - share) * (length - seen));
+    share *= seen / (seen + (1 - share) * (length - seen));
+    return share * share * length / (length - 1);
 }
 
 /* By Knuth, Morris and Pratt, in `count` steps of a path that starts again after `length`. */

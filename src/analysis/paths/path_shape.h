@@ -7,9 +7,9 @@
 /* The length of the shortest path of which this is a multiple, or its own. */
 uint32_t path_shape_root(const uint32_t *steps, uint32_t length);
 
-/* How many different moves from one step to the next it makes, for each step: near 1 for a path
- * that never comes back, and near 0 for one that goes round a loop many times. Of a very long path
- * it is an estimate. */
+/* From how many of its moves, from one step to the next, differ: 1 - 1/length if they all do, and
+ * that times the square of their share otherwise. So it is near 0 for a path that goes round a loop
+ * many times. Of a very long path it is an estimate. It needs two steps. */
 double path_shape_variety(const uint32_t *steps, uint32_t length);
 
 /* Whether one is a part or a rotation of the other. */

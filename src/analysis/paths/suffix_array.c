@@ -241,7 +241,11 @@ void suffix_array_sort(const uint32_t *text, uint32_t length, uint32_t alphabet,
 {
     if (!length)
         return;
-    void *packed = memory_allocate(length, sizeof(packed_pair));
-    sort_packed(pack(text, length, alphabet, packed), suffixes, progress);
+    /* A copy in pairs of bytes would cost more memory than it saves time. */
+    void *packed = alphabet <= 1 << 8 ? memory_allocate(length, 1) : NULL;
+    sort_packed(
+        packed ? pack(text, length, alphabet, packed)
+               : (packed_text){.symbols = text, .length = length, .alphabet = alphabet, .width = 4},
+        suffixes, progress);
     free(packed);
 }

@@ -6,8 +6,10 @@
 #include "base/hash.h"
 #include "base/map.h"
 
-/* The table gives up when more than one segment in so many is new. */
-enum { LEAST_REUSE = 8 };
+enum {
+    LEAST_REUSE = 8, /* The table gives up when more than one segment in so many is new. */
+    BATCH = 64,      /* Segments whose slots are asked for before any is used. */
+};
 
 typedef struct {
     uint64_t first_symbols; /* As many as fit, to be compared as one number. */
@@ -49,24 +51,43 @@ static uint32_t add_segment(segment_table *table, uint32_t start, uint32_t lengt
     return array_push(&table->distinct, added)->number;
 }
 
-/* MAP_ABSENT if it has the key of another. */
-static inline uint32_t number_segment(segment_table *table, uint32_t start, uint32_t length)
+typedef struct {
+    uint64_t key;
+    uint32_t start, length;
+} pending_segment;
+
+static inline pending_segment prepare(const segment_table *table, uint32_t start, uint32_t length)
 {
     const packed_text *text = table->text;
-    const char *all = text->symbols, *bytes = all + (size_t)start * text->width;
+    const char *bytes = (const char *)text->symbols + (size_t)start * text->width;
     size_t size = (size_t)length * text->width;
     char padded[sizeof(uint64_t)] = {0};
     if ((size_t)(text->length - start) * text->width < sizeof padded)
         bytes = memcpy(padded, bytes, size);
+    uint64_t key = content_key(bytes, size);
+    map_prefetch(&table->by_content, length, key);
+    return (pending_segment){key, start, length};
+}
 
-    uint32_t fresh = (uint32_t)table->distinct.count;
-    uint32_t number = map_intern(&table->by_content, length, content_key(bytes, size), fresh);
-    if (number == fresh)
-        return add_segment(table, start, length);
-    bool is_same =
-        size <= sizeof padded ||
-        !memcmp(bytes, all + (size_t)table->distinct.items[number].start * text->width, size);
-    return is_same ? number : MAP_ABSENT;
+/* False if one has the key of another. */
+static bool number_batch(segment_table *table, const pending_segment *batch, size_t count,
+                         uint32_t *numbers)
+{
+    const char *bytes = table->text->symbols;
+    size_t width = table->text->width;
+    for (size_t i = 0; i < count; i++) {
+        pending_segment next = batch[i];
+        uint32_t fresh = (uint32_t)table->distinct.count;
+        numbers[i] = map_intern(&table->by_content, next.length, next.key, fresh);
+        if (numbers[i] == fresh)
+            add_segment(table, next.start, next.length);
+        else if (next.length * width > sizeof next.key &&
+                 memcmp(bytes + next.start * width,
+                        bytes + table->distinct.items[numbers[i]].start * width,
+                        next.length * width) != 0)
+            return false;
+    }
+    return true;
 }
 
 /* Where one ends and the other goes on, the one rises and the other falls, so the longer is less.
@@ -84,20 +105,32 @@ static int compare_segments(const void *left, const void *right, void *context)
                       ?: COMPARE(b->length, a->length);
 }
 
+/* New segments come fastest at first, but a start that is far off shows the end. */
+static bool is_hopeless(const segment_table *table, size_t seen)
+{
+    size_t most = table->text->valley_count / LEAST_REUSE;
+    return table->distinct.count > MIN(most, (most / 4 + seen) / 3);
+}
+
 static bool number_segments(segment_table *table, uint32_t *numbers)
 {
     const packed_text *text = table->text;
-    size_t most = text->valley_count / LEAST_REUSE;
+    pending_segment batch[BATCH];
+    size_t waiting = 0, seen = 0;
     uint32_t start = 0; /* Never a valley. */
     valleys_each(valley, text) {
-        if (start &&
-            ((*numbers++ = number_segment(table, start, valley - start + 1)) == MAP_ABSENT ||
-             table->distinct.count > most))
-            return false;
+        if (start)
+            batch[waiting++] = prepare(table, start, valley - start + 1);
         start = valley;
+        if (waiting < BATCH)
+            continue;
+        if (!number_batch(table, batch, BATCH, numbers + seen) || is_hopeless(table, seen + BATCH))
+            return false;
+        seen += BATCH;
+        waiting = 0;
     }
-    *numbers = add_segment(table, start, text->length - start);
-    return true;
+    numbers[seen + waiting] = add_segment(table, start, text->length - start);
+    return number_batch(table, batch, waiting, numbers + seen);
 }
 
 uint32_t valleys_name_by_table(const packed_text *text, uint32_t *names)

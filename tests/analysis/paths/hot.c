@@ -154,8 +154,8 @@ Test(hot, a_planted_path_comes_first_with_its_count)
         char *end = letters;
         for (size_t i = 0; i < 1000; i++) {
             end = stpcpy(end, "FGH");
-            /* Noise that is itself periodic makes the whole run one long cycle. */
-            seed = round % 2 && i % 25 == 0 ? round : seed;
+            /* Light noise that is periodic makes the run one long cycle, which must not win. */
+            seed = round < 4 && i % 25 == 0 ? round : seed;
             for (uint64_t left = 1 + random_below(&seed, 1 + round); left; left--)
                 *end++ = (char)('a' + random_below(&seed, 26));
         }

@@ -76,7 +76,7 @@ Test(paths_text, any_way_of_saving_text_reads_alike)
         run_ok("%s <plain >saved", writers[i]);
         assert_contains(run_ok("sect-paths hot saved --csv").out, ",a → \xf0\x9f\x90\x98 → b");
         const char *lines = run_ok("sect-paths hot --grain line --csv <saved").out;
-        assert_contains(lines, "\n1,1,30000,2,");
+        assert_contains(lines, "\n1,1.0,30000,2,");
         assert_contains(lines, ",a \xf0\x9f\x90\x98 → b");
     }
 }
@@ -104,7 +104,8 @@ Test(paths_text, steps_stay_text)
 
 Test(paths_text, what_cannot_be_done_is_refused_with_the_remedy)
 {
-    run_ok("echo a b a b >steps; truncate -s 3G huge; mkdir folder; printf 'a %%.0s' {1..30000} >equal");
+    run_ok("echo a b a b >steps; truncate -s 3G huge; mkdir folder; printf 'a %%.0s' {1..30000} "
+           ">equal");
     assert_refused(run("sect-paths hot huge"), 1, "--window");
     assert_refused(run("sect-paths hot \"$AGENT\""), 1, "is not text");
     assert_refused(run("sect-paths hot missing"), 1, "No such file");
