@@ -219,6 +219,7 @@ checkPage('the_heat_map_leads_to_the_code', async (page, open) => {
         const point = await pointOn(page, 'Hot sections', 0.6, 29 + 14 * row);
         if (!(await tipAt(page, point)).join().includes(`${hottest.module} ${hottest.start},`))
             continue;
+        assert.ok((await tipAt(page, point)).includes(hottest.functions));
         await page.mouse.click(...point);
         await addressWith(page, /picked=/);
         return assert.ok(hottest.name.includes(await page.textContent('.source h2')));

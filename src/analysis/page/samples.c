@@ -89,8 +89,9 @@ static bool describe_sections(page_content *content, section_index *index, failu
         const profile_section *place = row->section;
         if (!place)
             continue;
-        json_array_append_new(list, json_pack("{so so so sI}", "name", table_json_string(row->name),
-                                              "module", table_json_string(row->module), "start",
+        json_array_append_new(list, json_pack("{so so so sI}", "name",
+                                              table_json_string(place->functions), "module",
+                                              table_json_string(row->module), "start",
                                               json_sprintf("0x%" PRIx64, place->start), "size",
                                               (json_int_t)place->size));
         array_push(&index->ranges, (section_range){(uintptr_t)row->module, place->start,
