@@ -117,17 +117,35 @@ bool trace_input_is_filtered(const trace_input *opened)
     return replay_is_filtered(&opened->source.filter);
 }
 
+/* The instructions that ran while tracing was off, and in `kept` the others. */
+static uint64_t count_skipped(const trace *whole, uint64_t *kept)
+{
+    uint64_t skipped = *kept = 0;
+    for (size_t i = 0; i < trace_process_count(whole); i++) {
+        skipped += trace_process_at(whole, i)->totals.skipped;
+        *kept += trace_process_at(whole, i)->totals.instructions;
+    }
+    return skipped;
+}
+
 const char *trace_input_command(arena *memory, const trace_input *opened)
 {
-    return table_printable(memory, trace_process_at(opened->source.whole, 0)->command);
+    const trace *whole = opened->source.whole;
+    const char *command = table_printable(memory, trace_process_at(whole, 0)->command);
+    uint64_t kept, skipped = count_skipped(whole, &kept);
+    return skipped ? arena_format(memory, "%s (traced for %s of its %s instructions)", command,
+                                  table_count_text(memory, kept),
+                                  table_count_text(memory, kept + skipped))
+                   : command;
 }
 
 json_t *trace_input_json(const trace_input *opened)
 {
     const trace *whole = opened->source.whole;
     bool complete = !trace_warning_at(whole, 0) && !*opened->source.damage;
-    return json_pack("{s:o, s:o, s:b, s:o}", "trace", table_json_string(opened->directory),
+    uint64_t kept, skipped = count_skipped(whole, &kept);
+    return json_pack("{s:o, s:o, s:b, s:I, s:o}", "trace", table_json_string(opened->directory),
                      "command", table_json_string(trace_process_at(whole, 0)->command), "complete",
-                     complete, "warnings",
+                     complete, "skipped_instructions", (json_int_t)skipped, "warnings",
                      table_json_strings(opened->warnings.items, opened->warnings.count));
 }

@@ -49,3 +49,15 @@ Test(memory_reuse, a_heap_block_lives_from_its_allocation_to_its_release)
     cr_assert_eq(number_of(row, "freed_blocks"), 3);
     cr_assert_float_eq(number_of(row, "block_lifetime"), number_of(row, "lifetime") / 3, 1000);
 }
+
+Test(memory_reuse, a_result_says_that_only_part_of_the_run_was_traced)
+{
+    run_ok("sect trace -o whole true && sect trace -o parts --burst 10000 true");
+    json_t *whole = run_json("sect-mem report whole --json");
+    json_t *parts = run_json("sect-mem report parts --json");
+    cr_assert_eq(number_of(whole, "skipped_instructions"), 0);
+    cr_assert_float_eq(number_of(json_object_get(parts, "totals"), "instructions") +
+                           number_of(parts, "skipped_instructions"),
+                       number_of(json_object_get(whole, "totals"), "instructions"), 1000);
+    assert_contains(run_ok("sect-mem reuse parts").out, "true (traced for ");
+}
