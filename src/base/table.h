@@ -30,6 +30,7 @@ enum {
     COLUMN_DIM = 1 << 1,
     COLUMN_HEAT = 1 << 2,  /* Large shares stand out. */
     COLUMN_SPARE = 1 << 3, /* Left out when it would crowd the last column on a terminal. */
+    COLUMN_PROSE = 1 << 4, /* With COLUMN_ELASTIC: it is no name, and loses its end instead. */
 };
 
 typedef struct {

@@ -188,6 +188,16 @@ static const char *shorten(arena *memory, const char *string, size_t width)
     return arena_format(memory, "%.*s…%s", (int)(head_end - string), string, tail);
 }
 
+static const char *cut_end(arena *memory, const char *string, size_t width)
+{
+    if (width_of(string) <= width)
+        return string;
+    const char *end = string, *next = string;
+    for (size_t used = step(&next); used < width; used += step(&next))
+        end = next;
+    return arena_format(memory, "%.*s…", (int)(end - string), string);
+}
+
 /* A column that text shows. */
 typedef struct {
     const table_column *column;
@@ -276,7 +286,8 @@ static void print_line(layout *page, const table_cell *cells, size_t row, FILE *
     size_t spaces = page->style.indent;
     array_each(laid, &page->columns) {
         const char *string = cells ? laid->strings[row] : laid->column->heading;
-        string = shorten(&page->memory, string, laid->width);
+        string = laid->column->style & COLUMN_PROSE ? cut_end(&page->memory, string, laid->width)
+                                                    : shorten(&page->memory, string, laid->width);
         size_t padding = laid->width - width_of(string);
         bool on_left = laid->column->type == COLUMN_TEXT || laid->column->type == COLUMN_FLAG;
         spaces += on_left ? 0 : padding;

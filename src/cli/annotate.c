@@ -12,7 +12,7 @@
 
 typedef struct {
     bool disassemble, json;
-    uint64_t context;
+    uint64_t context, limit;
     const char *min_share;
     profile_filter filter;
     either_options either;
@@ -28,6 +28,7 @@ static const flag flags[] = {
      "show N lines around those with costs (default: 3)"},
     {"min-share", 0, FLAG_TEXT, AT(min_share), "PERCENT",
      "fold away smaller lines (default: 1% in text)"},
+    {"limit", 'n', FLAG_COUNT, AT(limit), "N", "show only the N costliest lines"},
     {"json", 0, FLAG_SWITCH, AT(json), NULL, "print JSON"},
     FILTER_FLAGS(AT(filter)),
     EITHER_FLAGS(AT(either)),
@@ -223,7 +224,7 @@ static int run_annotate(annotate_options *options, char **operands)
     annotate_job job = {
         .options = options,
         .query = {*operands, options->disassemble, MIN(options->context, UINT32_MAX)},
-        .window = {options->json ? 0 : 0.01, options->context},
+        .window = {options->json ? 0 : 0.01, options->context, options->limit},
     };
     failure why;
     if (options->min_share && (!units_parse_percentage(options->min_share, &job.window.min_share) ||

@@ -48,7 +48,8 @@ static void add_columns(printer *print)
         [ADDRESS] = {"address", "Address", COLUMN_ADDRESS, COLUMN_DIM},
         [PLACE] = {NULL, "Line", COLUMN_TEXT, COLUMN_DIM | COLUMN_ELASTIC},
         [LINE] = {"line", is_code ? NULL : "Line", COLUMN_ID, COLUMN_DIM},
-        [TEXT] = {"text", is_code ? "Instruction" : "Source", COLUMN_TEXT, COLUMN_ELASTIC},
+        [TEXT] = {"text", is_code ? "Instruction" : "Source", COLUMN_TEXT,
+                  COLUMN_ELASTIC | COLUMN_PROSE},
         [NAME] = {"name", NULL, COLUMN_TEXT, 0},
         [MODULE] = {"module", NULL, COLUMN_TEXT, 0},
         [FILE_NAME] = {"file", NULL, COLUMN_TEXT, 0},
@@ -59,9 +60,10 @@ static void add_columns(printer *print)
         char *heading =
             arena_format(&print->rows.memory, "%s", columns[i].heading ?: columns[i].name);
         *heading = (char)toupper(*heading);
-        table_add_columns(
-            &print->rows,
-            &(table_column){columns[i].name, heading, type_of(&columns[i]), COLUMN_DIM}, 1);
+        table_add_columns(&print->rows,
+                          &(table_column){columns[i].name, heading, type_of(&columns[i]),
+                                          COLUMN_DIM | COLUMN_SPARE},
+                          1);
     }
     table_add_columns(&print->rows, trailing, COUNT_OF(trailing));
 }
@@ -122,6 +124,36 @@ static void add_gap(printer *print, const annotation_line *lines, size_t count)
     add_costs(print, &sum)[TEXT] = label;
 }
 
+static int compare_descending(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a < b) - (a > b);
+}
+
+/* Flags the costliest lines of all blocks, in their order; the earlier of equals wins. */
+static const bool *choose_costliest(arena *memory, const annotation *result, uint64_t limit)
+{
+    ARRAY(double) sorted = {0};
+    array_each(block, &result->blocks)
+        array_each(line, &block->lines)
+            array_push(&sorted, (double)line->total.of[0]);
+    array_sort(&sorted, compare_descending);
+    bool *chosen = arena_allocate(memory, sorted.count, sizeof *chosen), *next = chosen;
+    size_t count = MIN(limit, sorted.count), equals = 0;
+    double least = count ? sorted.items[count - 1] : 0;
+    for (size_t i = 0; i < count; i++)
+        equals += sorted.items[i] == least && least > 0;
+    array_each(block, &result->blocks) {
+        array_each(line, &block->lines) {
+            bool is_equal = (double)line->total.of[0] == least && equals;
+            equals -= is_equal;
+            *next++ = is_equal || (double)line->total.of[0] > least;
+        }
+    }
+    array_free(&sorted);
+    return chosen;
+}
+
 /* The hottest line is always shown, and so is the start of source. */
 static bool *choose_lines(printer *print, const annotation_block *block)
 {
@@ -150,6 +182,11 @@ static bool *choose_lines(printer *print, const annotation_block *block)
 static void add_block(printer *print, const annotation_block *block)
 {
     const bool *shown = choose_lines(print, block);
+    if (print->window.limit) {
+        shown = choose_costliest(&print->rows.memory, print->result, print->window.limit);
+        for (const annotation_block *before = print->result->blocks.items; before < block; before++)
+            shown += before->lines.count;
+    }
     for (size_t start = 0, end; start < block->lines.count; start = end) {
         for (end = start + 1; !shown[start] && end < block->lines.count && !shown[end];)
             end++;

@@ -8,6 +8,7 @@
 typedef struct {
     double min_share;
     uint64_t context;
+    uint64_t limit; /* Unless 0: in place of those, so many of the costliest. */
 } annotate_window;
 
 /* Every run of lines that is left out becomes one row with their costs. */

@@ -125,7 +125,7 @@ void diff_print_text(const diff *result, const diff_layout *layout)
         {NULL, "", COLUMN_TEXT, 0},
         {NULL, "Noise", cost, COLUMN_DIM},
         {NULL, "Verdict", COLUMN_TEXT, 0},
-        {NULL, "Module", COLUMN_TEXT, COLUMN_ELASTIC | COLUMN_DIM},
+        {NULL, "Module", COLUMN_TEXT, COLUMN_ELASTIC | COLUMN_DIM | COLUMN_SPARE},
         {NULL, layout->heading, COLUMN_TEXT, COLUMN_ELASTIC},
     };
     table rows = {0};
@@ -140,7 +140,7 @@ void diff_print_text(const diff *result, const diff_layout *layout)
     table_print_text(&rows, table_style_for(stdout), stdout);
     table_free(&rows);
     if (shown < count)
-        printf("(%zu more: see --limit)\n", count - shown);
+        printf("... and %zu more\n", count - shown);
 
     if (!result->total.significant && !(result->rows.count && result->rows.items[0].significant))
         puts(layout->is_exact ? "\nNo change." : "\nNo change is larger than its noise.");

@@ -57,3 +57,14 @@ Test(table_text, a_spare_column_goes_only_when_the_line_does_not_fit)
     cr_expect_str_eq(line_of(&rows, 32), "load/parse/tokenize");
     table_free(&rows);
 }
+
+Test(table_text, a_line_of_source_loses_its_end)
+{
+    table rows = {0};
+    table_add_columns(&rows, &(table_column){NULL, "", COLUMN_TEXT, COLUMN_ELASTIC | COLUMN_PROSE},
+                      1);
+    *table_add_row(&rows) = cell_text("sum += weigh(left, right);");
+    cr_expect_str_eq(line_of(&rows, 26), "sum += weigh(left, right);");
+    cr_expect_str_eq(line_of(&rows, 20), "sum += weigh(left, …");
+    table_free(&rows);
+}

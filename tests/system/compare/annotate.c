@@ -40,6 +40,10 @@ Test(annotate, lines_have_the_costs_that_the_program_spent_there)
     assert_same_cost(number_of(recursing, "total"),
                      number_of(row_named(report, "recurse"), "total"));
 
+    json_t *costliest = run_json("sect annotate run hot --json --limit 1");
+    cr_assert_eq(row_count(costliest), 1);
+    assert_contains(string_of(row_at(costliest, 0), "text"), "first line");
+
     outcome text = run_ok("sect annotate run folded_in");
     assert_contains(text.out, "BURN(0.06); /* inlined line */");
     cr_assert_str_empty(text.err);
