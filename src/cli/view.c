@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "analysis/page/page.h"
+#include "analysis/page/paths.h"
 #include "analysis/page/trace_content.h"
 #include "analysis/run_directory.h"
 #include "base/macros.h"
@@ -117,6 +118,7 @@ static void open_page(arena *memory, const char *path)
 typedef struct {
     const char *directory;
     const either_options *options;
+    bool without_source;
 } trace_request;
 
 static json_t *describe_trace(void *context, failure *why)
@@ -127,6 +129,8 @@ static json_t *describe_trace(void *context, failure *why)
     json_t *head = json_pack("{so}", "caches", cache_flags_json(caches));
     if (trace_input_open(&opened, request->directory, &request->options->trace, NAME_FIELDS, why) &&
         trace_content_describe(head, &opened.source, caches, why)) {
+        json_object_set_new(head, "hot",
+                            paths_of_trace(&opened.source, caches, !request->without_source));
         trace_input_print_warnings(&opened);
         json_object_update_new(head, trace_input_json(&opened));
         json_object_set_new(head, "trace", page_name_json(request->directory));
@@ -143,7 +147,7 @@ static int write_page(const view_options *options, const page_request *request, 
     failure why;
     page_remarks remarks = {0};
     const char *path = options->output ?: default_output(&remarks.memory, request);
-    trace_request traced = {request->directories[0], &options->either};
+    trace_request traced = {request->directories[0], &options->either, options->no_source};
     bool saved = is_trace ? page_save_trace(path, describe_trace, &traced, &why)
                           : page_save(path, request, &remarks, &why);
     if (saved) {

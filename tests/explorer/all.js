@@ -6,3 +6,4 @@ import './flame.js';
 import './layout.js';
 import './safety.js';
 import './memory.js';
+import './paths.js';

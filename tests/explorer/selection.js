@@ -65,6 +65,7 @@ checkPage('first_screen_has_the_usual_strips_and_the_reports_numbers', async (pa
             ...(await page.getByTitle('Instructions a cycle').allTextContents()),
             'queue-depth',
             'Hot sections',
+            ...(await page.getByTitle('Hot paths').allTextContents()),
         ],
     ]);
     assert.equal((await page.locator('.problem').allTextContents()).join(''), '');

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/diff/sampled_side.h"
+#include "analysis/page/paths.h"
 #include "base/table.h"
 
 void content_warn(page_content *content, const char *format, ...)
@@ -61,6 +62,8 @@ static bool describe(page_content *content, const page_request *request, FILE *o
         samples_describe(content, why) && counters_describe(content, why);
     if (described) {
         tracks_describe(content);
+        json_object_set_new(content->head, "hot",
+                            paths_of_recording(content->names, &content->everything));
         code_describe(content);
         sources_describe(content, request->without_source);
         add_warnings(content);

@@ -6,7 +6,7 @@
 enum { CHECKPOINT_SPACING = 32 };
 
 /* In `weights`: the weight is in `large_weights`. */
-#define LARGE UINT32_MAX
+#define LARGE UINT16_MAX
 
 sequence sequence_start(void)
 {
@@ -49,7 +49,7 @@ static void start_weighing(sequence *run)
 static void set_last_weight(sequence *run, uint64_t weight)
 {
     size_t last = run->weights.count - 1;
-    run->weights.items[last] = (uint32_t)MIN(weight, LARGE);
+    run->weights.items[last] = (uint16_t)MIN(weight, LARGE);
     if (weight < LARGE)
         return;
     size_t index = map_intern(&run->large_by_position, 0, last, (uint32_t)run->large_weights.count);

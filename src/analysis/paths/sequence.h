@@ -49,7 +49,7 @@ typedef struct {
     arena memory;
 
     /* See sequence_weight(). All are empty while every element weighs 1. */
-    ARRAY(uint32_t) weights;
+    ARRAY(uint16_t) weights;
     ARRAY(uint64_t) large_weights;
     map large_by_position;
     ARRAY(uint64_t) checkpoints;

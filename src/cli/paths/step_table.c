@@ -85,7 +85,7 @@ void step_table_print(const path_report *report, size_t index, uint32_t limit)
     ARRAY(summed_step) steps = {0};
     for (uint32_t step = 0; step < listed->length; step++)
         array_push(&steps, sum_step(report, index, step));
-    bool is_cut = listed->length - 1 > limit;
+    bool is_cut = steps.count > (size_t)limit + 1;
     if (is_cut) {
         array_sort(&steps, compare_weights);
         steps.count = limit;

@@ -1,5 +1,6 @@
 /* The kinds of layer. To add one, write its `plot` and give it a row here. */
 import { drawArea, drawLine, drawPoints, drawSegments, drawShades, metricKind } from './metric.js';
+import { plotPaths } from './paths.js';
 import { plotFoundPhases, plotPhases } from './phases.js';
 import { plotSamples } from './samples.js';
 import { plotSections } from './sections.js';
@@ -55,4 +56,5 @@ export const LAYER_KINDS = {
     phases: { title: 'Phases', uses: ['owner'], plot: plotPhases },
     found: { title: 'Found phases', uses: [], plot: plotFoundPhases },
     sections: { title: 'Heat map', uses: ['owner'], plot: plotSections },
+    paths: { title: 'Paths', uses: ['owner'], plot: plotPaths },
 };

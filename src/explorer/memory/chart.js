@@ -25,7 +25,7 @@ import { sumLists } from './model.js';
  * @typedef {{x: (value: number) => number, y: (value: number) => number, step: number, top: number}} Scale
  */
 
-const MARGIN = { left: 52, right: 24, top: 8, bottom: 22 };
+export const MARGIN = { left: 52, right: 24, top: 8, bottom: 22 };
 
 /** Round places along an axis from 0. @param {number} end @param {number} step @param {(value: number) => string} format @returns {Tick[]} */
 export function evenTicks(end, step, format) {

@@ -3,6 +3,7 @@ import { COLOURS } from '../base/canvas.js';
 import { formatShare, formatWhole } from '../base/format.js';
 
 /** @import { TipRow } from '../frame/tooltip.js' */
+/** @import { HotPaths } from '../paths/model.js' */
 
 /**
  * @typedef {object} Counts
@@ -42,8 +43,9 @@ import { formatShare, formatWhole } from '../base/format.js';
  * @property {number} setsTogether
  * @property {number[]} sizes Of caches, in bytes.
  * @property {Slice[]} slices
+ * @property {HotPaths & {duration: number}} hot
  *
- * @typedef {{variable: number, panel: string, heat: string, theme: string}} TraceState
+ * @typedef {{variable: number, path: number, panel: string, heat: string, theme: string}} TraceState
  * @typedef {{trace: Trace, state: TraceState, update: (changes: Partial<TraceState>) => void}} TraceApp
  */
 

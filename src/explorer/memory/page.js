@@ -4,6 +4,7 @@ import { formatBytes, formatCount, formatWhole, shellWord } from '../base/format
 import { numberCell } from '../frame/list.js';
 import { createSplitter } from '../frame/splitter.js';
 import { applyTheme, otherTheme, prefersDark } from '../frame/theme.js';
+import { createTraceLanes, createTracePaths } from '../paths/trace.js';
 import { createCurves } from './curves.js';
 import { createSets } from './sets.js';
 import { createStruct } from './struct.js';
@@ -18,16 +19,18 @@ const PANELS = new Map([
     ['sets', { title: 'Cache sets', create: createSets }],
     ['curves', { title: 'Miss ratio by cache size', create: createCurves }],
     ['layout', { title: 'Struct layout', create: createStruct }],
+    ['paths', { title: 'Paths', create: createTracePaths }],
 ]);
 
 /** @param {Trace} trace @returns {TraceState} */
-function readAddress({ variables }) {
+function readAddress({ variables, hot }) {
     const fields = new URLSearchParams(location.hash.slice(1));
     const [variable, panel, heat, theme] = ['variable', 'panel', 'heat', 'theme'].map(
         (key) => fields.get(key) ?? '',
     );
     return {
         variable: variables.findIndex((_, i) => String(i) === variable),
+        path: hot.paths.findIndex((_, i) => String(i) === fields.get('path')),
         panel: PANELS.has(panel) ? panel : 'sets',
         heat,
         theme: ['light', 'dark'].includes(theme) ? theme : '',
@@ -137,8 +140,10 @@ function createPanels(app) {
 export function startTrace(trace) {
     /** @type {TraceApp} */
     const app = { trace, state: readAddress(trace), update };
-    const parts = [createTime, createVariables, createPanels].map((create) => create(app));
-    const [time, variables, panels] = parts.map(({ node }) => node);
+    const parts = [createTime, createTraceLanes, createVariables, createPanels].map((create) =>
+        create(app),
+    );
+    const [time, lanes, variables, panels] = parts.map(({ node }) => node);
 
     function render() {
         applyTheme(app.state.theme);
@@ -159,7 +164,14 @@ export function startTrace(trace) {
         createSplitter(variables, 'width', render),
         panels,
     );
-    const main = element('main', 'memory', time, createSplitter(time, 'height', render), lower);
+    const main = element(
+        'main',
+        'memory',
+        time,
+        createSplitter(time, 'height', render),
+        lanes,
+        lower,
+    );
     fill(document.body, headerNode(app), main, footerNode(trace));
     document.title = `${trace.trace} – sect`;
     addEventListener('hashchange', () => update(readAddress(trace)));

@@ -52,6 +52,7 @@ const CODECS = {
     phase: TEXT,
     picked: matching(/^\d+$/, Number),
     marker: matching(/^\d+,\d+$/, numbers),
+    path: matching(/^\d+$/, Number),
     panel: oneOf(Object.keys(PANELS)),
     compare: SWITCH,
     search: TEXT,

@@ -2,6 +2,7 @@
 import { nthColour } from '../base/canvas.js';
 import { oncePer } from '../base/memo.js';
 import { indices } from '../base/numbers.js';
+import { pathsHeight } from '../layers/paths.js';
 import { phaseBand } from '../layers/phases.js';
 import { quoteName } from './expression.js';
 import { HIGHEST_STRIP, makeLayer, MAX_STRIPS } from './layout.js';
@@ -36,6 +37,11 @@ function phaseStrips(recording) {
         return recording.foundPhases.length ? [strip('Found phases', 26, { kind: 'found' })] : [];
     const owner = `thread#${leader}`;
     return [strip('Phases', phaseBand(recording, [leader]) + 4, { kind: 'phases', owner })];
+}
+
+/** @param {Recording} recording */
+function pathStrips({ hot: { paths } }) {
+    return paths.length ? [strip('Hot paths', pathsHeight(paths.length), { kind: 'paths' })] : [];
 }
 
 /** The busiest threads, in their own order, but those without samples come last. @param {Recording} recording */
@@ -95,6 +101,7 @@ function stripsFor(recording, index) {
         ...(threads.length <= FEW_LANES ? threads : []),
         ...metricStrips(recording),
         strip('Hot sections', 24 + 14 * rows, { kind: 'sections' }),
+        ...pathStrips(recording),
         ...(threads.length > FEW_LANES ? threads : []),
     ].map((each) => ({
         ...each,

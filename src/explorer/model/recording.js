@@ -5,6 +5,7 @@ import { lowerBound } from '../base/numbers.js';
 import { makeTree } from './tree.js';
 import { unpack } from './unpack.js';
 
+/** @import { HotPaths } from '../paths/model.js' */
 /** @import { Range } from './state.js' */
 /** @import { Column } from './unpack.js' */
 
@@ -51,6 +52,7 @@ import { unpack } from './unpack.js';
  * @property {(Holder & {process: number})[]} threads
  * @property {Phase[]} phases Phase 0 is "(none)".
  * @property {{name: string, start: number, end: number, group: number}[]} foundPhases
+ * @property {HotPaths} hot
  * @property {Counter[]} counters The names that metrics can use.
  * @property {{name: string, module: string, start: string, size: number}[]} sections
  * @property {{path: string, text?: string, absence?: string, changed?: boolean}[]} files File 0 is none.

@@ -39,6 +39,8 @@ export function initialState(recordings) {
         /** A function of that recording, or -1. */
         picked: -1,
         marker: /** @type {Line | null} */ (null),
+        /** The hot path whose steps are listed, or -1. */
+        path: -1,
 
         panel: 'flame',
         compare: pair,
@@ -54,7 +56,9 @@ export function initialState(recordings) {
 
 /** Functions and lines belong to one recording. @param {State} state @param {number} recording */
 export function choosing(state, recording) {
-    return recording === state.recording ? {} : { recording, picked: -1, marker: null, zoom: [] };
+    return recording === state.recording
+        ? {}
+        : { recording, picked: -1, marker: null, path: -1, zoom: [] };
 }
 
 /** The nearest view that lies within the run. @param {number} duration @param {Range} wanted @returns {Range} */

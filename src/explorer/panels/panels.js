@@ -4,6 +4,7 @@ import { memo, oncePer } from '../base/memo.js';
 import { partnerOf } from '../model/costs.js';
 import { createFlame } from './flame.js';
 import { createFunctions } from './functions.js';
+import { createPaths } from './paths.js';
 import { createPhases } from './phases.js';
 import { createScatter } from './scatter.js';
 
@@ -22,6 +23,7 @@ export const PANELS = {
     functions: { title: 'Functions', create: createFunctions, uses: ['search', 'compare'] },
     phases: { title: 'Phases', create: createPhases, uses: [] },
     scatter: { title: 'Scatter plot', create: createScatter, uses: [] },
+    paths: { title: 'Paths', create: createPaths, uses: [] },
 };
 
 /** @param {App} app @returns {Part} */

@@ -75,7 +75,13 @@ function costsByLine(costs, file) {
 /** @param {Costs} costs @param {number} picked @param {Line | null} marker */
 function findSubject(costs, picked, marker) {
     const { places, functions } = costs.recording;
-    if (marker) return { file: marker[0], line: marker[1], title: 'Marker', id: -1 };
+    if (marker)
+        return {
+            file: marker[0],
+            line: marker[1],
+            title: functions[picked]?.name ?? 'Marker',
+            id: picked,
+        };
     const place = hottestPlace(costs, picked);
     const id = place ? places.function[place] : picked;
     const title = id < 0 ? 'Source' : functions[id].name;

@@ -48,7 +48,7 @@ function choose(app, { layers: [first] }) {
     if (!recording) return;
     const marker = recording.counters.find(({ name }) => quoteName(name) === first.value)?.marker;
     const again = first.owner === app.state.owner && first.recording === app.state.recording;
-    const change = marker ? { marker } : { owner: again ? '' : first.owner };
+    const change = marker ? { marker, picked: -1 } : { owner: again ? '' : first.owner };
     app.update({ ...choosing(app.state, first.recording), ...change });
 }
 

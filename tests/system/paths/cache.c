@@ -84,6 +84,8 @@ Test(path_cache, a_table_of_the_users_is_read_however_it_was_saved)
     }
     assert_refused(run("echo 32K4W low >table; " STUDY " --table table"), 1, "line 1");
     assert_refused(run("printf '8K1W 1\\n8K1W 2' >table; " STUDY " --table table"), 1, "twice");
+    assert_refused(run("printf 'size,ways,line\\n8K,1,64' >table; " STUDY " --table table"), 1,
+                   "energy");
     assert_refused(run(STUDY " --table /dev/null"), 1, "no caches");
     assert_refused(run(STUDY " --d1 64K,8,64"), 2, "--table");
     assert_refused(run("echo a b a b >words; sect-paths cache words"), 1, "sect trace");

@@ -119,7 +119,7 @@ Test(path_traces, no_path_crosses_what_a_filter_leaves_out)
     first = path_at(run_json("sect-paths find t --json --grain call --pattern 'parse solve'"), 0);
     cr_assert_eq(number_of(first, "count"), truth.count);
     first = path_at(run_json("sect-paths hot t --json --window 100k:200k"), 0);
-    cr_assert_lt(number_of(first, "count"), truth.count / 3);
+    cr_assert_lt(number_of(first, "count"), (double)truth.count / 3);
     assert_refused(run("sect-paths hot t --phase wrok"), 1, "work");
     assert_refused(run("sect-paths hot t --d1 33K,7,64"), 2, "--d1");
 }

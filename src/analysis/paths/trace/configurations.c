@@ -184,6 +184,8 @@ static bool read_shape(arena *memory, const fields *row, const layout *columns, 
         ways = parts[1];
         line = *line ? line : parts[2];
     }
+    if (strpbrk(size, ",.") && !strpbrk(size, "KM"))
+        return fail(why, "the size is '%s': write it with no separator of thousands", size);
     const char *unit = isdigit((unsigned char)size[strlen(size) - 1]) ? columns->size_unit : "";
     line = *line ? line : arena_format(memory, "%u", usual_line);
     return cache_shape_parse(arena_format(memory, "%s%s,%s,%s", size, unit, ways, line), shape,
@@ -236,6 +238,11 @@ static bool read_rows(arena *memory, configuration_table *table, char *text, con
             width = row.count;
             continue;
         }
+        if (!has_begun && columns.columns[BY_SIZE] != ABSENT &&
+            columns.columns[BY_WAYS] != ABSENT && columns.separator != ' ')
+            return fail(why, "%s, line %u: add a column 'energy'", file, number);
+        if (!strpbrk(line, "0123456789"))
+            continue; /* Units, or a rule. */
         if (!has_begun && !infer_columns(&row, &columns))
             continue;
         width = has_begun ? width : row.count;

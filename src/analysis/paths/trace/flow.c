@@ -188,7 +188,8 @@ flow_roles flow_reduce(const flow *seen, const replay_process *process, symbols 
     for (uint32_t i = 0; i < count; i++)
         if (seen->blocks.items[i].executions)
             place_block(&self, process, names, i);
-    link_blocks(&self);
+    if (self.nodes.count && self.graph.nodes.count)
+        link_blocks(&self);
     regions_find(&self.graph);
     choose_steps(&self, grain, number, context);
 

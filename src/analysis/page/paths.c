@@ -1,0 +1,213 @@
+#include "analysis/page/paths.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/page/content.h"
+#include "analysis/paths/hot.h"
+#include "analysis/paths/path_summary.h"
+#include "analysis/paths/sampled/sampled_sequence.h"
+#include "analysis/paths/trace/signatures.h"
+#include "analysis/symbols/input_file.h"
+#include "base/macros.h"
+#include "base/table.h"
+
+enum { MAX_PATHS = 10, MAX_STEPS = 1000, MAX_RUNS = 10000 };
+enum { MAX_FILE_BYTES = 64 << 20, MAX_LINE_BYTES = 200 };
+enum { MAX_MILLION_BLOCKS = 500 };
+
+typedef struct {
+    uint64_t start, end;
+} span;
+
+typedef struct {
+    sequence run;
+    path_list hot;
+    uint64_t duration;
+    bool with_text;
+    map text_by_file;
+    ARRAY(const char *) texts;
+
+    sampled_sequence sampled;   /* Of a recording. */
+    path_signatures signatures; /* Of a trace, as is the next. */
+    uint64_t *process_starts;
+} describer;
+
+static const char *text_of_file(describer *self, const char *file)
+{
+    uint32_t number = map_intern(&self->text_by_file, 0, (uintptr_t)file, self->texts.count);
+    if (number < self->texts.count)
+        return self->texts.items[number];
+    struct stat status;
+    int descriptor = input_file_open(file, 0, &status);
+    if (descriptor < 0)
+        return *array_push(&self->texts, NULL);
+    status.st_size = MIN(status.st_size, MAX_FILE_BYTES);
+    decoder bytes = input_file_read(descriptor, &status, &self->run.memory);
+    bool is_text = !bytes.failed && !memchr(bytes.at, 0, bytes.end - bytes.at);
+    return *array_push(&self->texts, is_text ? (const char *)bytes.at : NULL);
+}
+
+/* NULL where there is none. */
+static json_t *line_json(describer *self, const sequence_symbol *symbol)
+{
+    const char *rest =
+        self->with_text && symbol->file && symbol->line ? text_of_file(self, symbol->file) : NULL;
+    for (uint32_t line = 1; rest && line < symbol->line; line++)
+        rest = (rest = strchr(rest, '\n')) ? rest + 1 : NULL;
+    if (!rest)
+        return NULL;
+    rest += strspn(rest, " \t");
+    size_t length = MIN(strcspn(rest, "\r\n"), MAX_LINE_BYTES);
+    return table_json_string(arena_copy(&self->run.memory, rest, length));
+}
+
+static void add_costs(const describer *self, json_t *object, double weight, const double *costs)
+{
+    json_object_set_new(object, "share", json_real(weight / (double)self->run.total_weight));
+    if (self->signatures.steps)
+        json_object_set_new(object, "missRate",
+                            json_real(1000 * costs[SIGNATURE_D1_MISSES] / MAX(weight, 1)));
+}
+
+static json_t *step_json(describer *self, size_t index, uint32_t step)
+{
+    const path *listed = &self->hot.paths.items[index];
+    const sequence_symbol *symbol = &self->run.symbols.items[listed->steps[step]];
+    json_t *object = json_pack(
+        "{so so so si so*}", "name", table_json_string(symbol->function ?: symbol->label), "module",
+        table_json_string(symbol->module ?: ""), "file", table_json_string(symbol->file ?: ""),
+        "line", (int)symbol->line, "text", line_json(self, symbol));
+    double costs[SIGNATURE_PARTS] = {0};
+    for (uint32_t part = 0; self->signatures.steps && part < listed->part_count; part++)
+        signatures_add_step(&self->signatures, &self->hot, index, part, step, costs);
+    double weight = costs[SIGNATURE_INSTRUCTIONS];
+    for (uint32_t i = 0; !self->signatures.steps && i < listed->count; i++)
+        weight += (double)sequence_weight(&self->run, listed->positions[i] + step, 1);
+    add_costs(self, object, weight, costs);
+    return object;
+}
+
+static span span_of(const describer *self, size_t index, const path_part *part, uint32_t occurrence)
+{
+    const path *listed = &self->hot.paths.items[index];
+    if (!self->signatures.spans) {
+        const sampled_span *first = &self->sampled.spans.items[part->positions[occurrence]];
+        return (span){page_time(first->start_ns), page_time(first[listed->length - 1].end_ns) + 1};
+    }
+    size_t ordinal = (size_t)(part->positions - listed->positions) + occurrence;
+    const uint64_t *ends = self->signatures.spans[index] + 2 * ordinal;
+    uint64_t before = self->process_starts[self->run.threads.items[part->thread].process];
+    return (span){before + ends[0], before + ends[1]};
+}
+
+/* Where a path has many occurrences, those within a short time become one run. */
+static json_t *runs_json(const describer *self, size_t index, const path_part *part)
+{
+    static const char *const keys[] = {"start", "end", "busy", "count"};
+    json_t *runs = json_pack("{si s[] s[] s[] s[]}", "thread",
+                             (int)self->run.threads.items[part->thread].thread, keys[0], keys[1],
+                             keys[2], keys[3]);
+    const path *listed = &self->hot.paths.items[index];
+    uint64_t longest =
+        listed->count > MAX_RUNS ? self->duration / MAX_RUNS * listed->part_count : 0;
+    for (uint32_t i = 0; i < part->count;) {
+        span whole = span_of(self, index, part, i++), next;
+        uint64_t busy = whole.end - whole.start, count = 1;
+        for (; i < part->count &&
+               (next = span_of(self, index, part, i)).start < whole.start + longest;
+             i++) {
+            whole.end = next.end;
+            busy += next.end - next.start;
+            count++;
+        }
+        const uint64_t values[] = {whole.start, whole.end, busy, count};
+        for (size_t key = 0; key < COUNT_OF(keys); key++)
+            json_array_append_new(json_object_get(runs, keys[key]),
+                                  json_integer((json_int_t)values[key]));
+    }
+    return runs;
+}
+
+static json_t *path_json(describer *self, size_t index)
+{
+    const path *listed = &self->hot.paths.items[index];
+    json_t *steps = json_array(), *threads = json_array();
+    for (uint32_t step = 0; step < MIN(listed->length, MAX_STEPS); step++)
+        json_array_append_new(steps, step_json(self, index, step));
+    for (uint32_t part = 0; part < listed->part_count; part++)
+        json_array_append_new(threads, runs_json(self, index, &listed->parts[part]));
+    const char *name = path_summary(&self->run.memory, &self->run, listed);
+    json_t *object =
+        json_pack("{so si si so so}", "name", table_json_string(name), "count", (int)listed->count,
+                  "length", (int)listed->length, "steps", steps, "threads", threads);
+    path_part total = path_total(listed);
+    add_costs(self, object, (double)listed->weight, total.costs);
+    return object;
+}
+
+static void find_paths(describer *self)
+{
+    sequence_finish(&self->run);
+    hot_query query = HOT_USUAL;
+    query.limit = MAX_PATHS;
+    self->hot = hot_find(&self->run, &query);
+}
+
+/* Also frees the describer's parts. `absence` is NULL if all went well. */
+static json_t *finish(describer *self, const char *basis, const char *absence)
+{
+    json_t *paths = json_array();
+    for (size_t i = 0; !absence && i < self->hot.paths.count; i++)
+        json_array_append_new(paths, path_json(self, i));
+    json_t *described = json_pack("{so ss so*}", "paths", paths, "basis", basis, "absence",
+                                  absence ? table_json_string(absence) : NULL);
+    signatures_free(&self->signatures);
+    array_free(&self->sampled.spans);
+    array_free(&self->texts);
+    map_free(&self->text_by_file);
+    path_list_free(&self->hot);
+    sequence_free(&self->run);
+    return described;
+}
+
+json_t *paths_of_recording(code_names *names, const selection *chosen)
+{
+    describer self = {sequence_start(), .duration = page_time(names->run->duration_ns)};
+    failure why;
+    bool done = sampled_sequence_build(&self.sampled, &self.run, names, chosen, false, &why);
+    if (done)
+        find_paths(&self);
+    return finish(&self, "Sampled", done ? NULL : why.text);
+}
+
+json_t *paths_of_trace(replay_source *source, const cache_setup *caches, bool with_text)
+{
+    describer self = {sequence_start(), .with_text = with_text};
+    size_t count = trace_process_count(source->whole);
+    self.process_starts = arena_allocate(&self.run.memory, count, sizeof(uint64_t));
+    uint64_t blocks = 0;
+    for (size_t i = 0; i < count; i++) {
+        const trace_totals *totals = &trace_process_at(source->whole, i)->totals;
+        self.process_starts[i] = self.duration;
+        self.duration += totals->instructions;
+        blocks += totals->blocks;
+    }
+    reduced_trace reduced = {.run = &self.run};
+    failure why;
+    bool done = (blocks <= MAX_MILLION_BLOCKS * 1000000ULL ||
+                 fail(&why, "A page has no paths for over %d million blocks: use sect-paths hot.",
+                      MAX_MILLION_BLOCKS)) &&
+                reduced_choose_steps(&reduced, source, FLOW_BY_REGION, &why) &&
+                reduced_list_steps(&reduced, source, &why);
+    if (done) {
+        find_paths(&self);
+        done = signatures_measure(&self.signatures, &self.hot, &reduced, source,
+                                  &(signature_query){*caches, .with_spans = true}, &why);
+    }
+    reduced_free(&reduced);
+    json_int_t duration = (json_int_t)self.duration;
+    json_t *described = finish(&self, "Counted", done ? NULL : why.text);
+    json_object_set_new(described, "duration", json_integer(duration));
+    return described;
+}

@@ -1,0 +1,15 @@
+/* Describes a run's hot paths to the page. src/explorer/paths/model.js is the reader. */
+#pragma once
+
+#include <jansson.h>
+
+#include "analysis/cache/shape.h"
+#include "analysis/memory/replay.h"
+#include "analysis/profile/selection.h"
+
+/* Each gives the description. Where there can be no paths, that holds the reason. */
+json_t *paths_of_recording(code_names *names, const selection *chosen);
+
+/* Time is in instructions, and processes follow one another. It takes three passes. With
+ * `with_text`, each step has its line of source. */
+json_t *paths_of_trace(replay_source *source, const cache_setup *caches, bool with_text);

@@ -1,0 +1,62 @@
+/* Hot paths, against programs that know their own. */
+import assert from 'node:assert/strict';
+import { dirname } from 'node:path';
+import { drawn, pointOn } from './browser.js';
+import { checkPage, click, pageOf, program, rowsOf, sect, sectJson, tipAt } from './harness.js';
+
+const programs = `${dirname(program)}/paths`;
+
+checkPage('a_traces_paths_have_lanes_and_steps_with_their_source', async (page, open, running) => {
+    let printed;
+    try {
+        printed = sect('trace', '-o', 'planted.trace', `${programs}/planted_path`);
+    } catch (error) {
+        if (/without Valgrind|install valgrind/i.test(error.stderr))
+            return running.skip('sect was built without Valgrind');
+        throw error;
+    }
+    await open(pageOf('planted.trace'));
+    const { x, y, width } = await page.getByRole('img', { name: 'Hot paths' }).boundingBox();
+    const [loading, working] = [0.02, 0.6].map((along) => [x + 52 + along * (width - 76), y + 6]);
+    assert.doesNotMatch(String(await tipAt(page, loading)), /here/);
+    assert.match(String(await tipAt(page, working)), /parse → solve → report.*1 time here/);
+
+    await page.mouse.click(...working);
+    await drawn(page);
+    const [first, ...rest] = await rowsOf(page, 'paths');
+    assert.equal(first.count, Number(printed.split(' ')[1]));
+    const solve = rest.find(({ name }) => name.startsWith('solve'));
+    assert.match(solve.module, /^planted_path\.c:\d+$/);
+    assert.ok(solve.misses > 100, solve.misses);
+    assert.ok(
+        rest.some(({ name }) => name.includes('for (unsigned round') || name.includes('state =')),
+    );
+
+    await open(pageOf('planted.trace', '--no-source'), '#panel=paths&path=0');
+    assert.equal(await page.locator('.step code').count(), 0);
+    assert.ok((await page.locator('.step').count()) >= 3);
+});
+
+checkPage('a_recordings_cycle_has_a_lane_and_leads_to_its_source', async (page, open) => {
+    sect('record', '-o', 'cycle.sect', `${programs}/two_needs`, '12', '15000000');
+    await open(pageOf('cycle.sect'));
+    const [cycle] = sectJson('paths', 'hot', 'cycle.sect').paths;
+    await page.getByTitle('Hot paths', { exact: true }).scrollIntoViewIfNeeded();
+    const point = await pointOn(page, 'Hot paths', 0.5, 28);
+    assert.ok(String(await tipAt(page, point)).includes(`${cycle.count} times in all`));
+
+    await page.mouse.click(...point);
+    await drawn(page);
+    const rows = await rowsOf(page, 'paths');
+    assert.equal(rows[0].count, cycle.count);
+    assert.deepEqual(
+        rows
+            .slice(1, 3)
+            .map(({ name }) => name)
+            .sort(),
+        ['clash', 'sweep'],
+    );
+    await click(page, page.locator('.step', { hasText: 'sweep' }));
+    assert.equal(await page.locator('.source h2').textContent(), 'sweep');
+    assert.match(await page.locator('.source .path').textContent(), /^two_needs\.c:/);
+});
