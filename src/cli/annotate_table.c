@@ -127,7 +127,7 @@ static void add_gap(printer *print, const annotation_line *lines, size_t count)
 static int compare_descending(const void *left, const void *right)
 {
     double a = *(const double *)left, b = *(const double *)right;
-    return (a < b) - (a > b);
+    return COMPARE(b, a);
 }
 
 /* Flags the costliest lines of all blocks, in their order; the earlier of equals wins. */

@@ -303,6 +303,9 @@ static void finish_threads(log_reader *log)
             thread->end_ns = process->end_ns;
         order_thread(thread);
         markers_match_instances(run, thread);
+        /* What follows the last sample may be lost, and must not pass for sleep. */
+        if (process->damaged && thread->samples.count)
+            thread->end_ns = thread->samples.items[thread->samples.count - 1].time_ns;
     }
     array_sort(&process->memory, compare_memory);
 }
@@ -337,13 +340,13 @@ void log_load(loader *all, uint32_t index)
     stacks_define_frames(&log.load, log.frame_records.items, log.frame_records.count);
     read_records(&log, &file, read_event);
     read_trees(&log.load, &file);
-    finish_threads(&log);
 
     /* A running process may have defined something in a chunk after that chunk was read, and one
      * that ran out of space may have had no room to. */
     bool may_lack_definitions = process->ended == ENDED_RUNNING || (process->notes & NOTE_NO_SPACE);
     process->damaged |= file.damaged || file.started < process->chunks ||
                         (log.load.refers_to_nothing && !may_lack_definitions);
+    finish_threads(&log);
     free_reader(&log);
     process_file_free(&file);
 }

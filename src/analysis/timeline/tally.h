@@ -39,6 +39,12 @@ typedef struct {
 /* The slice that holds a time, or the nearest. */
 size_t tally_slice_at(const timeline *whole, uint64_t time_ns);
 
+/* Whether work was done in a slice, and none of its samples were kept. */
+static inline bool tally_lost_slice(const tally *sums, size_t slice)
+{
+    return sums->lost[slice] > 0 && sums->kept[slice] == 0;
+}
+
 /* Sets a lane's span to the part of this one that the timeline covers. */
 void tally_place_lane(const timeline *whole, timeline_lane *lane, timeline_span life);
 

@@ -37,18 +37,32 @@ static void add_thread(tally *sums, const recording_thread *thread)
 static int by_start(const void *left, const void *right)
 {
     const timeline_span *a = left, *b = right;
-    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+    return COMPARE(a->start_ns, b->start_ns);
 }
 
-static double covered_s(tally_lane *from)
+/* Leaves out the slices that have no values, as when the recording was paused. */
+static uint64_t sampled_part_ns(const tally *sums, timeline_span span)
 {
-    if (from->open.count)
-        qsort(from->open.items, from->open.count, sizeof *from->open.items, by_start);
+    const timeline *whole = sums->result;
+    uint64_t sum_ns = 0;
+    while (span.start_ns < span.end_ns) {
+        size_t slice = tally_slice_at(whole, span.start_ns);
+        uint64_t into_ns = (span.start_ns - whole->start_ns) % whole->interval_ns;
+        uint64_t length_ns = MIN(whole->interval_ns - into_ns, span.end_ns - span.start_ns);
+        sum_ns += tally_lost_slice(sums, slice) ? 0 : length_ns;
+        span.start_ns += length_ns;
+    }
+    return sum_ns;
+}
+
+static double covered_s(const tally *sums, tally_lane *from)
+{
+    array_sort(&from->open, by_start);
     uint64_t sum_ns = 0, reached_ns = from->lane.start_ns;
     array_each(span, &from->open) {
         uint64_t start_ns = MAX(span->start_ns, reached_ns);
         reached_ns = MAX(MIN(span->end_ns, from->lane.end_ns), reached_ns);
-        sum_ns += reached_ns - MIN(start_ns, reached_ns);
+        sum_ns += sampled_part_ns(sums, (timeline_span){start_ns, reached_ns});
     }
     return (double)sum_ns / NS_PER_SECOND;
 }
@@ -80,7 +94,7 @@ void tally_time_phases(tally *sums)
             add_thread(sums, &sums->run->threads.items[i]);
     array_each(each, &sums->lanes) {
         bool borrows = sums->split == SPLIT_CPU && each != sums->lanes.items;
-        each->open_s = borrows ? sums->lanes.items[0].open_s : covered_s(each);
+        each->open_s = borrows ? sums->lanes.items[0].open_s : covered_s(sums, each);
         array_free(&each->open);
     }
     forget_unknown(sums);

@@ -195,8 +195,7 @@ static bool follows_phases(const tally *sums)
 static bool is_gap(const tally *sums, const tally_lane *from, size_t point)
 {
     size_t slice = from->lane.first_slice + point;
-    return (follows_phases(sums) && !from->is_present[point]) ||
-           (sums->lost[slice] > 0 && sums->kept[slice] == 0);
+    return (follows_phases(sums) && !from->is_present[point]) || tally_lost_slice(sums, slice);
 }
 
 static void accumulate(const tally *sums, tally_cell *totals, const tally_cell *cells)

@@ -122,7 +122,7 @@ static json_t *curve_json(const reuse_row *row, uint32_t line)
         uint64_t lines = reuse_bucket_start(i + 1);
         if (i == 0 || row->buckets[i])
             json_array_append_new(
-                list, json_pack("[I, f]", (json_int_t)(lines * line), miss_ratio(row, lines)));
+                list, json_pack("[I, f]", (json_int_t)lines * line, miss_ratio(row, lines)));
     }
     return list;
 }
