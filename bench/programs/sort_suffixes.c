@@ -80,6 +80,9 @@ int main(int argc, char **argv)
 
     uint32_t *ours = memory_allocate(length, sizeof *ours);
     int32_t *theirs = memory_allocate(length, sizeof *theirs);
+    /* Neither pays for the first touch of its result. */
+    memset(ours, 1, length * sizeof *ours);
+    memset(theirs, 1, length * sizeof *theirs);
     double start = thread_seconds();
     suffix_array_sort(input, (uint32_t)length, UINT8_MAX + 1, ours, (stage_progress){0});
     double middle = thread_seconds();

@@ -17,8 +17,9 @@ typedef struct {
     uint64_t counted; /* Occurrences and steps, against the budget. */
 } hot_search;
 
-/* The occurrences that are free, and do not overlap an earlier one. Free the list. */
-static path_list free_occurrences(hot_search *search, const candidate *which)
+/* Adds it to the chosen with the occurrences that are free and do not overlap an earlier one. NULL
+ * if there are none. */
+static const path *add_free_occurrences(hot_search *search, const candidate *which)
 {
     const candidate_pool *pool = &search->pool;
     uint32_t *positions = memory_allocate(which->range.count, sizeof *positions), count = 0;
@@ -27,12 +28,12 @@ static path_list free_occurrences(hot_search *search, const candidate *which)
         if (positions[i] >= end && candidates_is_free(pool, positions[i], which->length))
             end = (positions[count++] = positions[i]) + which->length;
     search->counted += which->range.count;
-    path_list found = {0};
-    if (count)
-        path_list_adopt(&found, pool->run, which->length, positions, count);
-    else
+    if (!count) {
         free(positions);
-    return found;
+        return NULL;
+    }
+    path_list_adopt(&search->chosen, pool->run, which->length, positions, count);
+    return &search->chosen.paths.items[search->chosen.paths.count - 1];
 }
 
 static bool is_related_to_chosen(hot_search *search, const candidate *which)
@@ -63,11 +64,11 @@ static void count_exactly(hot_search *search, candidate *which)
     search->counted += which->length;
     if (is_related_to_chosen(search, which))
         return;
-    path_list found = free_occurrences(search, which);
-    array_each(only, &found.paths)
-        if (passes(&search->pool, only))
-            which->score = candidate_score(which, (double)only->weight, only->count);
-    path_list_free(&found);
+    const path *found = add_free_occurrences(search, which);
+    if (found && passes(&search->pool, found))
+        which->score = candidate_score(which, (double)found->weight, found->count);
+    path_list_keep(&search->chosen, search->pool.round);
+    search->chosen.left_out = 0;
 }
 
 /* Counts candidates until one stays first, or until that has cost much and one will do. */
@@ -93,18 +94,17 @@ static bool find_best(hot_search *search, candidate *best)
     return best->score > 0;
 }
 
-static const path *choose(hot_search *search, const candidate *best)
+/* Gives the weight that it covers. */
+static uint64_t choose(hot_search *search, const candidate *best)
 {
-    path_list found = free_occurrences(search, best);
-    const path *only = found.paths.items;
-    for (uint32_t i = 0; i < only->count; i++)
-        position_set_add_range(&search->pool.covered, only->positions[i],
-                               only->positions[i] + only->length);
+    const path *chosen = add_free_occurrences(search, best);
+    if (!chosen)
+        return 0;
+    for (uint32_t i = 0; i < chosen->count; i++)
+        position_set_add_range(&search->pool.covered, chosen->positions[i],
+                               chosen->positions[i] + chosen->length);
     search->pool.round++;
-    const path *moved = array_push(&search->chosen.paths, *only);
-    found.paths.count = 0;
-    path_list_free(&found);
-    return moved;
+    return chosen->weight;
 }
 
 static int compare_paths(const void *left, const void *right)
@@ -122,7 +122,7 @@ path_list hot_find(const sequence *run, const hot_query *query)
     candidates_gather(&search.pool, run, query, stage_progress_part(progress, 0, 0.7));
     double covered = 0;
     for (candidate best; search.chosen.paths.count < MOST_PATHS && find_best(&search, &best);) {
-        covered += (double)choose(&search, &best)->weight / (double)run->total_weight;
+        covered += (double)choose(&search, &best) / (double)run->total_weight;
         stage_progress_report(stage_progress_part(progress, 0.7, 1), covered);
     }
     candidates_free(&search.pool);

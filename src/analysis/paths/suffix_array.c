@@ -13,8 +13,8 @@
 /* On an entry: the scan that meets it must not place the suffix before it. */
 #define SKIP 0x80000000U
 
-/* How many entries ahead a scan asks for the text that it will need. */
-enum { AHEAD = 64 };
+/* How many entries ahead a scan asks for memory that it will need. */
+enum { NEAR = 24, AHEAD = 64, FAR = 128 };
 
 typedef struct {
     packed_text text;
@@ -62,30 +62,36 @@ BY_WIDTH void find_valleys_and_buckets(level *at, unsigned width)
         at->starts[bucket + 1] += at->starts[bucket];
 }
 
-/* Asks for the symbols before the entry at `far`, and for the cursor that `near` will use. */
+/* Asks for the symbols before the entry at `far`. The entry at `near` may have been placed since it
+ * was far; with many buckets, its cursor is more likely to be missing. */
 BY_WIDTH void look_ahead(const level *at, unsigned width, size_t far, size_t near)
 {
     const char *symbols = at->text.symbols;
-    int32_t entry = (int32_t)at->suffixes[far];
-    __builtin_prefetch(symbols + (size_t)(MAX(entry, 1) - 1) * width);
-    if (width == 4) {
-        entry = (int32_t)at->suffixes[near];
-        __builtin_prefetch(&at->cursors[packed_at(symbols, width, (size_t)MAX(entry, 1) - 1)]);
-    }
+    size_t far_suffix = (size_t)MAX((int32_t)at->suffixes[far], 1) - 1;
+    size_t near_suffix = (size_t)MAX((int32_t)at->suffixes[near], 1) - 1;
+    __builtin_prefetch(symbols + far_suffix * width);
+    if (width == 4)
+        __builtin_prefetch(&at->cursors[packed_at(symbols, width, near_suffix)]);
+    else
+        __builtin_prefetch(symbols + near_suffix * width);
 }
 
 BY_WIDTH void place_falling(const level *at, unsigned width, uint32_t suffix)
 {
     uint32_t symbol = packed_at(at->text.symbols, width, suffix);
     uint32_t before = packed_at(at->text.symbols, width, suffix - (suffix > 0));
-    at->suffixes[at->cursors[symbol]++] = suffix | (uint32_t)(before < symbol) << 31;
+    uint32_t to = at->cursors[symbol]++;
+    __builtin_prefetch(&at->suffixes[MIN(to + NEAR, at->text.length)], 1);
+    at->suffixes[to] = suffix | (uint32_t)(before < symbol) << 31;
 }
 
 BY_WIDTH void place_rising(const level *at, unsigned width, uint32_t suffix)
 {
     uint32_t symbol = packed_at(at->text.symbols, width, suffix);
     uint32_t before = packed_at(at->text.symbols, width, suffix - (suffix > 0));
-    at->suffixes[--at->cursors[symbol]] = suffix | (uint32_t)(before > symbol) << 31;
+    uint32_t to = --at->cursors[symbol];
+    __builtin_prefetch(&at->suffixes[MAX(to, NEAR) - NEAR], 1);
+    at->suffixes[to] = suffix | (uint32_t)(before > symbol) << 31;
 }
 
 /* Unless `is_final`, only the valleys are left marked with SKIP, in the order of their segments. */
@@ -95,8 +101,10 @@ BY_WIDTH void induce(level at, unsigned width, bool is_final)
     memcpy(at.cursors, at.starts, cursor_bytes);
     place_falling(&at, width, (uint32_t)length - 1);
     for (size_t i = 0; i < length; i++) {
-        if (i + AHEAD < length)
-            look_ahead(&at, width, i + AHEAD, i + AHEAD / 2);
+        if (i + FAR + FAR < length) {
+            __builtin_prefetch(&at.suffixes[i + FAR + FAR]);
+            look_ahead(&at, width, i + FAR, i + NEAR);
+        }
         uint32_t entry = at.suffixes[i];
         at.suffixes[i] = is_final || entry & SKIP ? entry ^ SKIP : 0;
         if ((int32_t)entry > 0)
@@ -104,8 +112,10 @@ BY_WIDTH void induce(level at, unsigned width, bool is_final)
     }
     memcpy(at.cursors, at.starts + 1, cursor_bytes);
     for (size_t i = length; i-- > 0;) {
-        if (i >= AHEAD)
-            look_ahead(&at, width, i - AHEAD, i - AHEAD / 2);
+        if (i >= FAR + FAR) {
+            __builtin_prefetch(&at.suffixes[i - FAR - FAR]);
+            look_ahead(&at, width, i - FAR, i - NEAR);
+        }
         uint32_t entry = at.suffixes[i];
         if (is_final)
             at.suffixes[i] = entry & ~SKIP;

@@ -47,10 +47,16 @@ static bool split_bytes(splitter *split, const char *bytes, size_t size)
                     split->request->name);
     for (size_t i = 0; i < size; i++) {
         uint8_t byte = (uint8_t)bytes[i];
+        bool ends_no_break_space =
+            byte == 0xa0 && split->step.count && split->step.items[split->step.count - 1] == '\xc2';
+        if (ends_no_break_space) {
+            split->step.count--;
+            byte = ' ';
+        }
         if (split->ends_step[byte] && !end_step(split))
             return false;
         if (split->step.count || !split->is_blank[byte])
-            array_push(&split->step, bytes[i]);
+            array_push(&split->step, (char)byte);
     }
     return true;
 }

@@ -66,6 +66,7 @@ Test(paths_text, any_way_of_saving_text_reads_alike)
                                           "tr '\\n' '\\r'",
                                           "sed 's/^/\\t /; s/$/ \\t\\n/'",
                                           "head -c -1",
+                                          "sed 's/ /\\xc2\\xa0/'",
                                           "{ printf '\\xef\\xbb\\xbf'; cat; }",
                                           "iconv -f UTF-8 -t UTF-16",
                                           "iconv -f UTF-8 -t UTF-32",
