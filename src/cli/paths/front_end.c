@@ -1,5 +1,6 @@
 #include "cli/paths/front_end.h"
 
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,16 +22,24 @@ static bool has_piped_input(void)
            (S_ISFIFO(status.st_mode) || S_ISREG(status.st_mode));
 }
 
-/* A script often has a pipe there that it never meant as input, and such a pipe is empty. */
+/* A script often has a pipe there that it never meant as input, which is empty or stays silent. */
+static bool brings_input(void)
+{
+    enum { PATIENCE_MS = 1000 };
+    return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, PATIENCE_MS) > 0 &&
+           ungetc(getchar(), stdin) != EOF;
+}
+
 static bool choose_path(paths_input *opened, failure *why)
 {
     bool is_piped = has_piped_input();
-    if (!is_piped || ungetc(getchar(), stdin) == EOF)
+    if (!is_piped || !brings_input())
         opened->newest = run_directory_find_newest(NULL, why);
     opened->path = opened->newest ?: "-";
     if (opened->newest)
-        message_print("reading %s, the newest %s here", opened->path,
-                      run_directory_kind(opened->path)->noun);
+        message_print("reading %s, the newest %s here%s", opened->path,
+                      run_directory_kind(opened->path)->noun,
+                      is_piped ? " (name - to wait for standard input)" : "");
     return opened->newest || is_piped;
 }
 

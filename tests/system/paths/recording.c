@@ -30,6 +30,7 @@ Test(paths_recording, a_planted_cycle_is_found_with_no_markers)
     outcome newest = run_ok("true | sect paths hot");
     assert_contains(newest.err, "reading run, the newest recording");
     assert_contains(newest.out, "Sampled: ");
+    assert_contains(run_ok("mkfifo silent; sect-paths hot <>silent").out, "Sampled: ");
     assert_contains(run_ok("sect-paths find run --pattern 'parse solve'").out, "parse → solve");
     assert_contains(run_ok("sect-paths hot run --function solve").out, "higher -F");
     assert_refused(run("sect-paths hot run --window 1:2"), 2, "--from");
