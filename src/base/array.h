@@ -27,11 +27,10 @@
 /* Loops with `item` pointing at each element. The body must not grow the array. */
 #define array_each(item, array)                                                                    \
     for (typeof (&*(array)->items)(item) = (array)->items;                                         \
-         (item) && (item) < (array)->items + (array)->count; (item)++)
+         (array)->count && (item) < (array)->items + (array)->count; (item)++)
 
 #define array_sort(array, compare)                                                                 \
-    ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare)       \
-                    : (void)0)
+    memory_sort((array)->items, (array)->count, sizeof *(array)->items, compare)
 
 #define array_free(array) (free((array)->items), *(array) = (typeof(*(array))){0})
 

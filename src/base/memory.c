@@ -60,3 +60,9 @@ void *memory_append(void *block, size_t *count, size_t *capacity, const void *it
     *count += length;
     return block;
 }
+
+void memory_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    if (count)
+        qsort(items, count, size, compare);
+}

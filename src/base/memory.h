@@ -17,3 +17,7 @@ void *memory_extend(void *block, size_t *count, size_t *capacity, size_t wanted,
 /* For array_append(). */
 void *memory_append(void *block, size_t *count, size_t *capacity, const void *items, size_t length,
                     size_t size) __attribute__((returns_nonnull));
+
+/* As qsort(), but `items` may be NULL when there are none. */
+void memory_sort(void *items, size_t count, size_t size,
+                 int (*compare)(const void *, const void *));

@@ -216,7 +216,8 @@ void timeline_chart_print(timeline_page *page, const timeline *whole, const char
     array_each(lane, &whole->lanes)
         array_push(&draw.lanes, lane);
     array_sort(&draw.lanes, compare_work);
-    draw.lanes.count = MIN(draw.lanes.count, timeline_page_limit(page));
+    size_t limit = timeline_page_limit(page);
+    draw.lanes.count = MIN(draw.lanes.count, limit);
     array_sort(&draw.lanes, compare_places);
 
     size_t width = timeline_chart_width(page);

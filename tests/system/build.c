@@ -27,9 +27,10 @@ Test(build, make_rebuilds_only_what_a_change_touches)
 Test(build, staged_install_works_after_it_is_moved)
 {
     run_ok(MAKE "BUILD=$BUILD --old-file=all install PREFIX=/opt/sect \"DESTDIR=$PWD/a stage\"");
-    cr_assert_str_eq(
-        run_ok("mv 'a stage/opt/sect' moved; find a* moved -type f ! -name 'sect-*' ! -path '*/libexec/*' | sort").out,
-        "moved/bin/sect\nmoved/include/sect.h\nmoved/lib/libsect.so\n");
+    cr_assert_str_eq(run_ok("mv 'a stage/opt/sect' moved; find a* moved -type f ! -name 'sect-*' ! "
+                            "-path '*/libexec/*' | sort")
+                         .out,
+                     "moved/bin/sect\nmoved/include/sect.h\nmoved/lib/libsect.so\n");
     assert_contains(run_ok("moved/bin/sect mem --help").out, "usage: sect-mem COMMAND");
     assert_contains(run_ok("moved/bin/sect record -q -o out printenv LD_PRELOAD").out,
                     "/moved/lib/libsect.so");

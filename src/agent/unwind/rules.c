@@ -126,7 +126,7 @@ void rules_find(const module *in, uint64_t address, unwind_rule *rule)
     bool has_tables = cache && in->eh_frame_header;
     if (has_tables && find(at, rule))
         return;
-    *rule = (unwind_rule){RULE_NONE};
+    *rule = (unwind_rule){.kind = RULE_NONE};
     if (!has_tables || !lock_briefly())
         return;
 

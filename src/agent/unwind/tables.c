@@ -157,7 +157,7 @@ static unwind_rule learn_rule(query *asked, void *state)
     unw_cursor_t cursor;
     unw_word_t cfa;
     if (library.init_remote(&cursor, library.space, asked))
-        return (unwind_rule){RULE_NONE};
+        return (unwind_rule){.kind = RULE_NONE};
     asked->used_address = false;
     int status = library.apply_state(&cursor, state);
     if (status <= 0 || library.get_register(&cursor, REGISTER_SP, &cfa))
@@ -178,7 +178,7 @@ static unwind_rule learn_rule(query *asked, void *state)
  * pushed. That shows as a return address above the frame. */
 static unwind_rule mend_rule(unwind_rule rule)
 {
-    if (ENTRY_CFA_OFFSET || rule.return_address.kind != TERM_LOAD_CFA ||
+    if (ENTRY_CFA_OFFSET > 0 || rule.return_address.kind != TERM_LOAD_CFA ||
         rule.return_address.offset != 8)
         return rule;
     rule.cfa_offset += 16;

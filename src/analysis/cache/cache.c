@@ -70,6 +70,6 @@ cache_result cache_search(cache *self, uint64_t line)
     if (self->policy == CACHE_FIFO)
         return search_lru(self, first_slot, key);
     if (position == ways)
-        position = (uint32_t)(hash_mix(++self->random_state) % ways);
+        position = (uint32_t)((hash_mix(++self->random_state) >> 32) * ways >> 32);
     return fill(&set[position], first_slot, key, set[position], position);
 }

@@ -147,7 +147,8 @@ static void run_code(simulator *self, const trace_batch *batch)
         const trace_block *block = batch->executions[execution].block;
         uint64_t first = block->start >> lines.line_bits,
                  last = (block->end - 1) >> lines.line_bits;
-        if ((last - first > 1) | !cache_has_first(&lines, first) | !cache_has_first(&lines, last))
+        bool has_first = cache_has_first(&lines, first), has_last = cache_has_first(&lines, last);
+        if (last - first > 1 || !has_first || !has_last)
             fetch(self, block, execution);
         if (self->predictor && simulator_is_branch(block))
             predict(self, batch, execution);

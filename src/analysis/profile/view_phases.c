@@ -68,8 +68,8 @@ static profile_durations durations_of(const recording_phase *phase, instance_tal
         result.median = duration_at(phase, tally, ceil((double)phase->count / 2));
         result.p99 = duration_at(phase, tally, ceil((double)phase->count * 99 / 100));
     } else if (count) {
-        result.median = ((double)sorted[(count - 1) / 2] + (double)sorted[count / 2]) / 2;
-        size_t rank = (count * 99 + 99) / 100;
+        size_t lower = (count - 1) / 2, upper = count / 2, rank = (count * 99 + 99) / 100;
+        result.median = ((double)sorted[lower] + (double)sorted[upper]) / 2;
         result.p99 = (double)sorted[rank - 1];
     }
     return result;

@@ -135,9 +135,12 @@ static void print_line(dump *state, unsigned kind, uint64_t address, uint64_t co
 
 static void print_access(dump *state, const trace_access *access, uint64_t address, uint64_t code)
 {
-    variables_datum datum = {0};
-    if (state->tracker)
-        datum = variables_find(state->tracker, state->event, state->execution, access, address);
+    if (!state->tracker) {
+        print_line(state, access->kind, address, code, NULL);
+        return;
+    }
+    variables_datum datum =
+        variables_find(state->tracker, state->event, state->execution, access, address);
     const char *wanted = state->given->trace.variable;
     if (!wanted || variables_is_called(datum.variable, wanted))
         print_line(state, access->kind, address, code, &datum);

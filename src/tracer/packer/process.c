@@ -77,7 +77,7 @@ static void on_unknown_instruction(packed_process *process, decoder *fields)
     enum { EVEX_PREFIX = 0x62 };
     code_place place = modules_place(process, decode_number(fields));
     decoder bytes = decode_string(fields);
-    bool is_avx512 = CALL_PUSHES_BYTES && bytes_integer_at(bytes, 0, 1) == EVEX_PREFIX;
+    bool is_avx512 = CALL_PUSHES_BYTES > 0 && bytes_integer_at(bytes, 0, 1) == EVEX_PREFIX;
     const char *spelled = "";
     for (; bytes.at < bytes.end; bytes.at++)
         spelled = arena_format(&process->memory, "%s%02x ", spelled, *bytes.at);

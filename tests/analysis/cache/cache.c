@@ -43,7 +43,7 @@ static void compare_with_model(uint32_t sets, uint32_t ways, cache_policy policy
     miss_causes *causes = causes_new(shape);
     model same = {sets, ways, policy == CACHE_LRU, {0}},
           whole = {1, (uint64_t)sets * ways, true, {0}};
-    uint32_t slots[LINES];
+    uint32_t slots[LINES] = {0};
     bool seen[LINES] = {0};
     for (uint64_t now = 1, seed = 1; now < TOUCHES; now++) {
         int line = some_line(&seed), evicted = model_touch(&same, line, now);

@@ -8,11 +8,11 @@
 #define TAKE_TURN(seconds)                                                                         \
     static double owed;                                                                            \
     owed += (seconds);                                                                             \
-    for (double before = thread_seconds(), now; owed > 0; before = now) {                          \
+    while (owed > 0) {                                                                             \
+        double before = thread_seconds();                                                          \
         for (unsigned long step = 0, state = 1; step < 500000; step++)                             \
             __asm__ volatile("" : "=r"(state) : "0"(state * state + step));                        \
-        now = thread_seconds();                                                                    \
-        owed -= now - before;                                                                      \
+        owed -= thread_seconds() - before;                                                         \
     }
 
 DISTINCT static void first(double seconds)

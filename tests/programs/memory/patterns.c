@@ -5,11 +5,8 @@
 
 enum { CACHE = 32768, LINE = 64, WAY = CACHE / 8, ROUNDS = 100 };
 
-#define ARRAY(name, size) __attribute__((aligned(WAY))) volatile char name[size]
-ARRAY(fits, CACHE / 2);
-ARRAY(too_large, CACHE * 2);
-ARRAY(one_set, WAY * 9);
-ARRAY(of_worker, LINE * 10);
+_Alignas(WAY) volatile char fits[CACHE / 2], too_large[CACHE * 2], one_set[WAY * 9],
+    of_worker[LINE * 10];
 
 __attribute__((noinline)) static void sweep(const volatile char *data, long size, long step)
 {

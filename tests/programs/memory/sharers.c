@@ -14,11 +14,11 @@ LINE struct {
 } padded[THREADS];
 LINE struct {
     volatile long limit, progress;
-    LINE char end;
+    char rest_of_line[112];
 } settings;
 LINE struct {
     _Atomic long count;
-    LINE char end;
+    char rest_of_line[112];
 } total;
 LINE struct {
     volatile long values[16];
