@@ -309,6 +309,18 @@ static int print_comparison(comparison *job)
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+static bool is_damaged(const comparison *job, size_t side)
+{
+    if (job->is_of_traces) {
+        const replay_source *source = &job->traces.opened[side].source;
+        return trace_warning_at(source->whole, 0) || *source->damage;
+    }
+    array_each(process, &job->opened[side].run->processes)
+        if (process->damaged)
+            return true;
+    return false;
+}
+
 static int run_diff(comparison *job, char **operands)
 {
     failure why;
@@ -319,6 +331,12 @@ static int run_diff(comparison *job, char **operands)
     if (job->is_of_traces ? !read_traces(job, operands, &why)
                           : !open_alike(job, operands, &why) || !make_sides(job, &why))
         return message_error(EXIT_FAILURE, "%s", why.text);
+    /* What is missing costs nothing, so it would pass. */
+    if (job->options->fail_above && is_damaged(job, NEW))
+        return message_error(
+            EXIT_FAILURE,
+            "%s is cut short, so a gate cannot judge it: make it again, or leave out --fail-above",
+            operands[NEW]);
     if (job->options->page && !save_page(job, &why))
         return message_error(EXIT_FAILURE, "%s", why.text);
     return print_comparison(job);

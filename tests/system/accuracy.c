@@ -86,7 +86,7 @@ Test(accuracy, the_timer_charges_page_faults_to_their_callers)
 Test(accuracy, work_in_step_with_the_period_gets_true_shares)
 {
     require_perf_events();
-    assert_shares(truth_of("-F 3000", "lockstep 3 3000"), "function", 9000);
+    assert_shares(truth_of("-F 3000", "lockstep 5 3000"), "function", 15000);
 }
 
 Test(accuracy, threads_shorter_than_the_period_get_true_shares)

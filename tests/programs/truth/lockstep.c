@@ -2,9 +2,12 @@
  * A fixed period would give every sample to one of them. */
 #include "truth.h"
 
+/* Reading the CPU clock is a system call, whose time only the coarse tick would see. */
 #define SPIN_UNTIL(moment)                                                                         \
-    while (thread_seconds() < (moment))                                                            \
-        for (unsigned long step = 0, state = 1; step < 8000; step++)                               \
+    for (double left; (left = (moment)-thread_seconds()) > 0;)                                     \
+        for (double wall = seconds_by(CLOCK_MONOTONIC) + left;                                     \
+             seconds_by(CLOCK_MONOTONIC) < wall;)                                                  \
+            for (unsigned long step = 0, state = 1; step < 4000; step++)                           \
     __asm__ volatile("" : "=r"(state) : "0"(state * state + step))
 
 DISTINCT static void on_the_beat(double until)

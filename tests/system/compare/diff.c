@@ -97,3 +97,13 @@ Test(diff, refuses_what_it_cannot_compare)
         cr_skip_test("no second event can be sampled here");
     assert_refused(run("sect diff time faults"), 1, "different events");
 }
+
+Test(diff, a_gate_refuses_a_run_that_is_cut_short)
+{
+    run_ok("cp -r $SOURCE/tests/fixtures/{recording,trace}-1 . && cp -r recording-1 recording && "
+           "cp -r trace-1 trace"
+           " && truncate --size=-5000 recording/*.process && truncate --size=-40 trace/*.blocks");
+    assert_refused(run("sect diff recording-1 recording --fail-above 5%%"), 1, "cut short");
+    assert_refused(run("sect diff trace-1 trace --fail-above 5%%"), 1, "cut short");
+    run_ok("sect diff recording-1 recording");
+}
