@@ -54,6 +54,13 @@ void enter_scratch(void)
     setenv("BUILD", BUILD_DIRECTORY, true);
 }
 
+static bool keeps_capabilities;
+
+void keep_capabilities(void)
+{
+    keeps_capabilities = true;
+}
+
 static void become_command(const char *command, int out, int err)
 {
     setpgid(0, 0);
@@ -65,7 +72,8 @@ static void become_command(const char *command, int out, int err)
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);
     /* Root loses its capabilities at exec, and the kernel then treats it as any other user. */
-    prctl(PR_SET_SECUREBITS, SECBIT_NOROOT);
+    if (!keeps_capabilities)
+        prctl(PR_SET_SECUREBITS, SECBIT_NOROOT);
     execlp("bash", "bash", "-o", "pipefail", "-c", command, NULL);
     _exit(127);
 }

@@ -32,6 +32,10 @@ json_t *run_json(const char *format, ...) FORMATTED;
 /* Makes the test's directory current, for tests that touch files before they run anything. */
 void enter_scratch(void);
 
+/* For a test that mounts in a user namespace. The kernel lets an ordinary user do that, but not a
+ * root who has dropped its capabilities. */
+void keep_capabilities(void);
+
 /* Skips the test, with the reason, unless `program` is on PATH. */
 void require_program(const char *program);
 

@@ -260,7 +260,7 @@ static bool comes_first(const simulated_miss *code, const simulated_miss *data)
 {
     if (code->execution != data->execution)
         return code->execution < data->execution;
-    return code->kind == MISS_FETCH && code->instruction <= data->instruction;
+    return code->kind == MISS_FETCH;
 }
 
 static miss_list *merge_misses(simulator *self)

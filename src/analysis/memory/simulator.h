@@ -42,7 +42,7 @@ typedef struct {
 simulator *simulator_new(const simulator_options *options);
 void simulator_free(simulator *self);
 
-/* The misses, in order; valid until the next call. */
+/* The misses by execution, and in each its fetches first; valid until the next call. */
 simulated_misses simulator_run(simulator *self, const trace_batch *batch);
 
 /* Of the line that a slot of the data cache holds now. */

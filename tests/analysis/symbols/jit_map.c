@@ -54,8 +54,7 @@ Test(symbols_jit_map, later_entries_win_and_are_saved_so)
 Test(symbols_jit_map, ordinary_variations_of_the_text_read_alike)
 {
     const char *spellings[] = {
-        "\xef\xbb\xbf"
-        "1a00 10 one\r\n2a00 10 two words\r\n",
+        "\357\273\2771a00 10 one\r\n2a00 10 two words\r\n",
         "\n0x1A00 0X10 one\n \n\n  0x00002a00\t10\ttwo words  ",
         "1a00 10 one\r2a00 10 two words\r",
         "1a00 10 one\n2a00 10 two words\n1a00 1",

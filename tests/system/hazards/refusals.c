@@ -67,7 +67,6 @@ HAZARD(hazard_refusals, a_limit_of_no_pending_signals_raises_no_sigio,
 HAZARD(hazard_refusals, a_limit_of_one_process_costs_only_the_summary,
        "LAUNCHER='prlimit --nproc=1' host plain", .may_warn = 1)
 
-/* The kernel lets an ordinary user do this, but not a root who has dropped its capabilities. */
 #define WITH_OWN_MOUNTS "unshare --map-root-user --mount"
 
 /* The disk is gone with its namespace, so what it holds is copied out. */
@@ -78,6 +77,7 @@ HAZARD(hazard_refusals, a_limit_of_one_process_costs_only_the_summary,
 
 Test(hazard_refusals, losses_to_a_full_disk_are_counted)
 {
+    keep_capabilities();
     require_namespaces(WITH_OWN_MOUNTS);
     hazard_try(&(hazard){ON_DISK_OF("128k") "host SECT_SECTION_NODES=64 many_stacks", .pieces = 100,
                          .may_lack = true, .may_warn = 1, .check = losses_are_counted});
@@ -85,6 +85,7 @@ Test(hazard_refusals, losses_to_a_full_disk_are_counted)
 
 Test(hazard_refusals, a_disk_that_is_full_from_the_start_warns_once)
 {
+    keep_capabilities();
     require_namespaces(WITH_OWN_MOUNTS);
     hazard_try(&(hazard){ON_DISK_OF("4k") "host plain", .warning = "space", .unrecorded = true});
 }

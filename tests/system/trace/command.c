@@ -75,6 +75,7 @@ Test(trace_command, full_disk_cuts_the_trace_and_not_the_program)
     assert_refused(result, 0, "(File too large), so the trace ends here");
     walk((visitor){.warning = "cut short"});
 
+    keep_capabilities();
     if (run("mkdir small; unshare -rm mount -t tmpfs none small").status)
         cr_skip_test("no file system can be mounted here");
     assert_refused(run("unshare -rm sh -c 'mount -t tmpfs -o size=32k none small; sect trace -q -o "
