@@ -142,6 +142,8 @@ bool summary_write(const char *directory, bool quiet, failure *why)
         written = save_report(&whole, why) && named;
         if (!quiet)
             print_glance(&whole);
+        /* The agent has said that the disk is full, and every report says so again. */
+        written |= recording_has_note(whole.opened.run, NOTE_NO_SPACE);
     }
     for (size_t i = 0; i < PART_COUNT; i++)
         profile_free(&whole.parts[i]);

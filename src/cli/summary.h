@@ -6,5 +6,5 @@
 #include "base/failure.h"
 
 /* Saves the names of the recording's functions, writes its report.txt and, unless `quiet`, prints
- * about ten lines on stderr. True when report.txt was written. */
+ * about ten lines on stderr. False when there is a failure to tell of. */
 bool summary_write(const char *directory, bool quiet, failure *why);

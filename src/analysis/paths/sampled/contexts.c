@@ -152,12 +152,17 @@ static void choose_splits(cutter *cut)
     }
 }
 
-static uint32_t stage_of(const cutter *cut, uint32_t leaf)
+/* A sample's stage is the outermost context around it that is not split, or else its own. */
+static void assign_stages(const cutter *cut, uint32_t *stacks, size_t count)
 {
-    uint32_t stage = leaf;
-    for (uint32_t context = leaf; context; context = cut->tree.contexts.items[context].caller)
-        stage = cut->sums[context].is_split ? stage : context;
-    return stage;
+    uint32_t *outermost = memory_allocate(cut->tree.contexts.count, sizeof *outermost);
+    for (uint32_t context = 1; context < cut->tree.contexts.count; context++)
+        outermost[context] = outermost[cut->tree.contexts.items[context].caller]
+                                 ?: cut->sums[context].is_split ? 0
+                                                                : context;
+    for (size_t i = 0; i < count; i++)
+        stacks[i] = outermost[stacks[i]] ?: stacks[i];
+    free(outermost);
 }
 
 context_tree contexts_cut(code_names *names, uint32_t *stacks, size_t count, bool innermost)
@@ -180,8 +185,7 @@ context_tree contexts_cut(code_names *names, uint32_t *stacks, size_t count, boo
             count_sample(&cut, stacks[i], i, first);
     measure_order(&cut);
     choose_splits(&cut);
-    for (size_t i = 0; i < count; i++)
-        stacks[i] = stage_of(&cut, stacks[i]);
+    assign_stages(&cut, stacks, count);
 
     free(cut.sums);
     array_free(&cut.moves);
