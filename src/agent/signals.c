@@ -143,7 +143,8 @@ static int install(const struct sigaction *for_program)
 
 bool signals_start(void)
 {
-    smallest_stack = (getauxval(AT_MINSIGSTKSZ) ?: 4096) + HANDLER_ENTRY_BYTES;
+    /* Two signals must fit: siglongjmp unblocks ours before it leaves a handler's stack. */
+    smallest_stack = 2 * ((getauxval(AT_MINSIGSTKSZ) ?: 4096) + HANDLER_ENTRY_BYTES);
     shared = libc.own_sigaction(SAMPLING_SIGNAL, NULL, actions) == 0 && install(actions) == 0;
     return shared;
 }

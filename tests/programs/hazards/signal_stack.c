@@ -1,4 +1,5 @@
-/* Has a signal stack of its own, just large enough for its handler, above a guard page. */
+/* Has a signal stack of its own, above a guard page. It has room for two of the kernel's frames, or
+ * in the variant "tight" for one. */
 #include <setjmp.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -7,6 +8,7 @@
 
 static stack_t own;
 static sigjmp_buf recovered;
+static bool is_tight;
 
 static bool is_on_own_stack(void)
 {
@@ -21,9 +23,13 @@ static void work_in_handler(int number)
     work(2);
 }
 
+/* Takes long enough for a sample to fall due, which siglongjmp lets in before it leaves this stack.
+ */
 static void recover(int number)
 {
-    CHECK(is_on_own_stack());
+    CHECK(is_tight || is_on_own_stack());
+    for (double until = thread_seconds() + 0.01; thread_seconds() < until;)
+        continue;
     siglongjmp(recovered, number);
 }
 
@@ -52,13 +58,17 @@ static void overflow_onto_it(void)
     work(2);
 }
 
-static const variant variants[] = {
-    {"unused", stay_off_it}, {"handler", work_on_it}, {"overflow", overflow_onto_it}};
+static const variant variants[] = {{"unused", stay_off_it},
+                                   {"handler", work_on_it},
+                                   {"overflow", overflow_onto_it},
+                                   {"tight", overflow_onto_it}};
 
 int main(int argc, char **argv)
 {
     CHECK(argc == 2);
-    size_t page = (size_t)getpagesize(), size = (size_t)sysconf(_SC_MINSIGSTKSZ) + 1024;
+    is_tight = strcmp(argv[1], "tight") == 0;
+    size_t page = (size_t)getpagesize(),
+           size = (is_tight ? 1 : 2) * ((size_t)sysconf(_SC_MINSIGSTKSZ) + 1024);
     char *memory = mmap(NULL, page + size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(mprotect(memory + page, size, PROT_READ | PROT_WRITE) == 0);
     own = (stack_t){.ss_sp = memory + page, .ss_size = size};

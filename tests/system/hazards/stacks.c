@@ -23,6 +23,8 @@ HAZARD(hazard_stacks, a_handler_may_work_on_a_small_signal_stack, "host signal_s
        .pieces = 2, .may_lack = true)
 HAZARD(hazard_stacks, a_program_may_catch_its_stack_overflow, "host signal_stack overflow",
        .pieces = 2)
+HAZARD(hazard_stacks, a_handler_may_jump_off_a_stack_with_room_for_one_signal,
+       "host signal_stack tight", .pieces = 2)
 HAZARD(hazard_stacks, a_handler_without_a_signal_stack_has_the_whole_stack,
        "host deep_handler SIGUSR1")
 HAZARD(hazard_stacks, a_sigurg_handler_has_the_whole_stack, "host deep_handler SIGURG")
