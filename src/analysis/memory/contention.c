@@ -200,15 +200,18 @@ static void watch_step(void *context, const replay_step *step)
 {
     watching *work = context;
     size_t position = 0;
-    for (size_t i = 0; i < step->batch.count && stretch_is_parallel(&work->stretch); i++) {
+    for (size_t i = 0; i < step->batch.count; i++) {
         const trace_block *block = step->batch.executions[i].block;
-        for (uint32_t j = 0; j < block->access_count; j++, position++) {
+        size_t end = position + block->access_count;
+        for (uint32_t j = 0; position < end && stretch_is_parallel(&work->stretch);
+             j++, position++) {
             contention_use fresh = {.field = step->hits[position].field,
                                     .tid = step->thread->tid,
                                     .is_chosen = replay_takes_access(step, position)};
             if (step->batch.addresses[position])
                 note_access(work, &fresh, step->batch.addresses[position], &block->accesses[j]);
         }
+        position = end;
         if (stretch_follow_block(&work->stretch, block))
             settle_stretch(work);
     }
