@@ -8,6 +8,9 @@
 #include "base/macros.h"
 #include "base/string_pool.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 enum { CHUNK_BYTES = 1 << 16 };
 
 typedef struct {
@@ -38,6 +41,16 @@ static bool end_step(splitter *split)
                 split->request->name, SEQUENCE_LIMIT / 1000000);
 }
 
+/* Takes back the start of a character in UTF-8, if `byte` completes it. */
+static bool drop_character(splitter *split, uint8_t byte, const char *character)
+{
+    size_t before = strlen(character) - 1;
+    bool is_it = byte == (uint8_t)character[before] && split->step.count >= before &&
+                 memcmp(split->step.items + split->step.count - before, character, before) == 0;
+    split->step.count -= is_it ? before : 0;
+    return is_it;
+}
+
 static bool split_bytes(splitter *split, const char *bytes, size_t size)
 {
     if (memchr(bytes, '\0', size))
@@ -47,12 +60,11 @@ static bool split_bytes(splitter *split, const char *bytes, size_t size)
                     split->request->name);
     for (size_t i = 0; i < size; i++) {
         uint8_t byte = (uint8_t)bytes[i];
-        bool ends_no_break_space =
-            byte == 0xa0 && split->step.count && split->step.items[split->step.count - 1] == '\xc2';
-        if (ends_no_break_space) {
-            split->step.count--;
+        /* Files that were joined have a mark where each began. */
+        if (byte > 0x7f && drop_character(split, byte, BYTE_ORDER_MARK))
+            continue;
+        if (byte > 0x7f && drop_character(split, byte, NO_BREAK_SPACE))
             byte = ' ';
-        }
         if (split->ends_step[byte] && !end_step(split))
             return false;
         if (split->step.count || !split->is_blank[byte])
@@ -70,9 +82,11 @@ typedef struct {
 static const encoding *encoding_of(const char *start, size_t size)
 {
     static const encoding encodings[] = {
-        {"\xff\xfe\0\0", 4, "UTF-32LE"}, {"\0\0\xfe\xff", 4, "UTF-32BE"},
-        {"\xff\xfe", 2, "UTF-16LE"},     {"\xfe\xff", 2, "UTF-16BE"},
-        {"\xef\xbb\xbf", 3, NULL},       {"", 0, NULL},
+        {"\xff\xfe\0\0", 4, "UTF-32LE"},
+        {"\0\0\xfe\xff", 4, "UTF-32BE"},
+        {"\xff\xfe", 2, "UTF-16LE"},
+        {"\xfe\xff", 2, "UTF-16BE"},
+        {"", 0, NULL},
     };
     const encoding *found = encodings;
     while (size < found->mark_size || memcmp(start, found->mark, found->mark_size) != 0)

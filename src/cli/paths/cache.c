@@ -1,4 +1,8 @@
 /* sect-paths cache: the best configuration of an adaptive data cache for each hot path. */
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "analysis/run_directory.h"
 #include "base/macros.h"
 #include "base/units.h"
@@ -100,6 +104,8 @@ static int study_trace(const cache_command_options *options, paths_input *opened
 static int open_and_study(const cache_command_options *options, const char *directory,
                           hot_query query, const adaptive_model *model)
 {
+    if (strcmp(directory, "-") != 0 && access(directory, F_OK) != 0)
+        return message_error(EXIT_FAILURE, "cannot open %s: %s", directory, strerror(errno));
     if (run_directory_kind(directory) != &run_trace)
         return message_error(EXIT_FAILURE,
                              "%s is not a trace, and only a trace has the accesses to replay: make "

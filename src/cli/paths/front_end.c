@@ -81,6 +81,9 @@ static bool check_options(paths_input *opened, failure *why)
         if (filters[i].is_given && !filters[i].applies)
             return fail(why, "--%s does not apply to %s: choose a part with %s", filters[i].name,
                         reader->noun, is_recording ? "--from and --to" : "--window");
+    const char *window = options->trace.window;
+    if (is_text && window && !trace_input_parse_window(window, &REPLAY_EVERYTHING))
+        return fail(why, "--window cannot be '%s': give FROM:TO in steps, such as 0:10M", window);
     opened->grain = options->grain == GRAIN_USUAL ? reader->grains[0] : options->grain;
     if (opened->grain != reader->grains[0] && opened->grain != reader->grains[1])
         return fail(why, "--grain %s does not apply to %s: give %s or %s",

@@ -87,6 +87,15 @@ static bool check(const repeats_options *options, repeats_kind kind, failure *wh
 
 typedef ARRAY(uint32_t) symbol_list;
 
+static const char *without_outer_blanks(arena *memory, const char *name)
+{
+    name += strspn(name, TEXT_BLANKS);
+    size_t length = strlen(name);
+    while (length && strchr(TEXT_BLANKS, name[length - 1]))
+        length--;
+    return arena_copy(memory, name, length);
+}
+
 /* A step that never ran gets a number that no element has. */
 static symbol_list look_up_pattern(const repeats_options *options, paths_input *opened)
 {
@@ -105,6 +114,7 @@ static symbol_list look_up_pattern(const repeats_options *options, paths_input *
         string_pool_number(&labels, symbol->label);
     symbol_list pattern = {0};
     array_each(name, &names) {
+        *name = without_outer_blanks(&run->memory, *name);
         size_t known = labels.strings.count;
         uint32_t symbol = string_pool_number(&labels, *name);
         if (symbol == known)

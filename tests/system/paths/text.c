@@ -68,6 +68,7 @@ Test(paths_text, any_way_of_saving_text_reads_alike)
                                           "head -c -1",
                                           "sed 's/ /\\xc2\\xa0/'",
                                           "{ printf '\\xef\\xbb\\xbf'; cat; }",
+                                          "sed '1~6s/^/\\xef\\xbb\\xbf/'",
                                           "iconv -f UTF-8 -t UTF-16",
                                           "iconv -f UTF-8 -t UTF-32",
                                           "{ printf '\\xfe\\xff'; iconv -f UTF-8 -t UTF-16BE; }"};
@@ -80,6 +81,14 @@ Test(paths_text, any_way_of_saving_text_reads_alike)
         assert_contains(lines, "\n1,1.0,30000,2,");
         assert_contains(lines, ",a \xf0\x9f\x90\x98 → b");
     }
+}
+
+Test(paths_text, a_line_is_found_as_it_stands_in_the_file)
+{
+    run_ok("printf '  GET /\\r\\n404\\r\\n%%.0s' 1 2 >log");
+    assert_path(
+        path_at(run_json("sect-paths find log --grain line --json --step \"$(head -1 log)\""), 0),
+        "[\"GET /\"]", "[0,2]");
 }
 
 Test(paths_text, empty_input_and_one_token_have_no_paths)
@@ -110,12 +119,14 @@ Test(paths_text, what_cannot_be_done_is_refused_with_the_remedy)
     assert_refused(run("sect-paths hot huge"), 1, "--window");
     assert_refused(run("sect-paths hot \"$AGENT\""), 1, "is not text");
     assert_refused(run("sect-paths hot missing"), 1, "No such file");
+    assert_refused(run("sect-paths cache missing"), 1, "No such file");
     assert_refused(run("sect-paths hot folder"), 1, "not a trace or a recording");
     assert_refused(run("sect-paths hot </dev/null"), 1, "no recording or trace");
     assert_refused(run("printf '\\xff\\xfea' | sect-paths hot"), 1, "UTF-8");
     assert_refused(run("sect-paths hot steps --path 2"), 1, "no path 2");
     assert_refused(run("sect-paths repeats equal --json"), 1, "--limit");
     assert_refused(run("sect-paths hot steps --thread 1"), 2, "--window");
+    assert_refused(run("sect-paths hot steps --window 5:2"), 2, "in steps");
     assert_refused(run("sect-paths hot steps --grain call"), 2, "token or line");
     assert_refused(run("sect-paths hot steps --min-coverage lots"), 2, "5%");
     assert_refused(run("sect-paths repeats steps --length 0"), 2, "--length");
