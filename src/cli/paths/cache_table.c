@@ -11,7 +11,8 @@
 
 /* clang-format off */
 enum { RANK, SHARE, COUNT, CONFIGURATION, SAVED, SLOWDOWN, SWITCHES, MISSES, FIXED_MISSES, ENERGY,
-       FIXED_ENERGY, CYCLES, FIXED_CYCLES, INSTRUCTIONS, ACCESSES, NAME, COLUMN_TOTAL };
+       FIXED_ENERGY, CYCLES, FIXED_CYCLES, INSTRUCTIONS, ACCESSES, NAME, LENGTH, LOCAL, REUSE, PID,
+       TID, COLUMN_TOTAL };
 /* clang-format on */
 
 static const table_column columns[COLUMN_TOTAL] = {
@@ -31,6 +32,11 @@ static const table_column columns[COLUMN_TOTAL] = {
     [INSTRUCTIONS] = {"instructions", NULL, COLUMN_COUNT, 0},
     [ACCESSES] = {"accesses", NULL, COLUMN_COUNT, 0},
     [NAME] = {"path", "Path", COLUMN_TEXT, COLUMN_ELASTIC},
+    [LENGTH] = {"length", NULL, COLUMN_COUNT, 0},
+    [LOCAL] = {"local_coverage", NULL, COLUMN_SHARE, 0},
+    [REUSE] = {"reuse_distance", NULL, COLUMN_RATIO, 0},
+    [PID] = {"pid", NULL, COLUMN_ID, 0},
+    [TID] = {"tid", NULL, COLUMN_ID, 0},
 };
 
 typedef struct {
@@ -82,6 +88,13 @@ static void add_row(report *self, uint32_t owner)
         cells[RANK] = cell_number(owner + 1);
         cells[COUNT] = cell_number(listed->count);
         cells[NAME] = cell_text(path_summary(&self->rows.memory, run, listed));
+        cells[LENGTH] = cell_number(listed->length);
+        cells[LOCAL] = cell_number((double)weight / (double)run->total_weight / listed->count);
+        cells[REUSE] = cell_number(path_reuse_distance(listed->parts, listed->part_count));
+        if (listed->part_count == 1) {
+            cells[PID] = cell_number(run->threads.items[listed->parts->thread].pid);
+            cells[TID] = cell_number(run->threads.items[listed->parts->thread].tid);
+        }
     }
     cells[SHARE] = cell_number((double)weight / (double)run->total_weight);
 }
@@ -153,24 +166,28 @@ static json_t *cells_json(const table_cell *cells)
     return object;
 }
 
-static json_t *owner_json(report *self, uint32_t owner)
+static json_t *misses_json(report *self, uint32_t owner)
 {
-    json_t *object = cells_json(self->rows.rows.items[owner]), *misses = json_object();
+    json_t *misses = json_object();
     for (unsigned row = 0; row < self->study->model.table.count; row++)
         json_object_set_new(
             misses, name_of(self, row),
             json_integer((json_int_t)self->study->plans.items[row].owners[owner].misses));
-    json_object_set_new(object, "misses_in", misses);
-    if (owner == self->hot->paths.count)
-        return object;
+    return misses;
+}
+
+/* Positions count in one thread, so a path in several has none. */
+static void print_json_path(report *self, uint32_t owner)
+{
     const path *listed = &self->hot->paths.items[owner];
-    json_t *steps = json_array();
-    for (uint32_t i = 0; i < listed->length; i++)
-        json_array_append_new(
-            steps, table_json_string(self->opened->run.symbols.items[listed->steps[i]].label));
-    json_object_update_new(
-        object, json_pack("{s:I, s:o}", "length", (json_int_t)listed->length, "steps", steps));
-    return object;
+    putchar('{');
+    table_print_json_fields(&self->rows, self->rows.rows.items[owner], stdout);
+    fputs(", \"misses_in\": ", stdout);
+    table_print_json_value(misses_json(self, owner), stdout);
+    path_table_print_json_steps(self->opened, listed);
+    if (listed->part_count == 1)
+        path_table_print_json_positions(self->opened, listed->parts);
+    putchar('}');
 }
 
 static json_t *model_json(report *self)
@@ -203,11 +220,13 @@ static void print_json(report *self)
     json_object_update_new(head, model_json(self));
     json_object_update_new(head, cells_json(whole));
     json_object_set_new(head, "best_single", cells_json(single));
-    json_object_set_new(head, "other", owner_json(self, other));
+    json_t *other_code = cells_json(self->rows.rows.items[other]);
+    json_object_set_new(other_code, "misses_in", misses_json(self, other));
+    json_object_set_new(head, "other", other_code);
     table_print_json_head(head, "paths", stdout);
     for (uint32_t i = 0; i < other; i++) {
         fputs(i ? ",\n    " : "\n    ", stdout);
-        table_print_json_value(owner_json(self, i), stdout);
+        print_json_path(self, i);
     }
     fputs(other ? "\n  ]\n}\n" : "]\n}\n", stdout);
 }

@@ -163,6 +163,26 @@ static void print_json_steps(const char *key, const sequence *run, const path *l
     putchar(']');
 }
 
+void path_table_print_json_steps(const paths_input *opened, const path *listed)
+{
+    print_json_steps("steps", &opened->run, listed, label_json);
+    if (opened->reader->units)
+        print_json_steps("sources", &opened->run, listed, source_json);
+}
+
+void path_table_print_json_positions(const paths_input *opened, const path_part *part)
+{
+    fputs(", \"positions\": [", stdout);
+    for (uint32_t i = 0; i < part->count; i++) {
+        char buffer[32];
+        text number = TEXT_IN(buffer);
+        text_add(&number, i ? ", " : "");
+        text_add_decimal(&number, shown_position(opened, part, i), 0);
+        fputs_unlocked(buffer, stdout);
+    }
+    putchar(']');
+}
+
 /* The lists can have millions of items, so they are never held as JSON. */
 static void print_json_row(const path_report *report, step_place place, const table *rows,
                            const table_cell *cells, const path *listed)
@@ -170,19 +190,10 @@ static void print_json_row(const path_report *report, step_place place, const ta
     const paths_input *opened = report->opened;
     putchar('{');
     table_print_json_fields(rows, cells, stdout);
-    print_json_steps("steps", &opened->run, listed, label_json);
-    if (opened->reader->units)
-        print_json_steps("sources", &opened->run, listed, source_json);
+    path_table_print_json_steps(opened, listed);
     step_table_print_json(report, place.path, place.part);
-    fputs(", \"positions\": [", stdout);
-    for (uint32_t i = 0; i < listed->parts->count; i++) {
-        char buffer[32];
-        text number = TEXT_IN(buffer);
-        text_add(&number, i ? ", " : "");
-        text_add_decimal(&number, shown_position(opened, listed->parts, i), 0);
-        fputs_unlocked(buffer, stdout);
-    }
-    fputs("]}", stdout);
+    path_table_print_json_positions(opened, listed->parts);
+    putchar('}');
 }
 
 json_t *path_table_json_head(const paths_input *opened, const path_list *list)

@@ -18,4 +18,8 @@ void path_table_print_title(const paths_input *opened);
 /* The fields of JSON that come before the paths. */
 json_t *path_table_json_head(const paths_input *opened, const path_list *list);
 
+/* Fields of a path in JSON, each after a comma. */
+void path_table_print_json_steps(const paths_input *opened, const path *listed);
+void path_table_print_json_positions(const paths_input *opened, const path_part *part);
+
 void path_table_print(const path_report *report, const output_options *output);

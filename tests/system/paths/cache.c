@@ -56,6 +56,21 @@ Test(path_cache, each_loop_gets_the_cheapest_cache_that_serves_it)
     cr_assert_eq(number_of(run_json(STUDY " --json --max-slowdown 0"), "energy_saved"), 0);
 }
 
+Test(path_cache, its_paths_have_the_fields_that_hot_gives_them)
+{
+    trace_turns(TURNS, 1000);
+    json_t *studied = path_in(run_json(STUDY " --json"), "sweep");
+    json_t *hot =
+        path_in(run_json("sect-paths hot t --function work --max-length 1 --json"), "sweep");
+    cr_assert_eq(json_array_size(json_object_get(studied, "positions")), TURNS);
+    static const char *const keys[] = {
+        "steps",           "length",         "count", "positions", "local_coverage",
+        "global_coverage", "reuse_distance", "pid",   "tid"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        cr_assert(json_equal(json_object_get(studied, keys[i]), json_object_get(hot, keys[i])),
+                  "%s", keys[i]);
+}
+
 /* A sweep of 3,000 reads saves 1,950, and its 69 stalls cost 3,450. */
 Test(path_cache, it_does_not_switch_where_the_flushes_cost_more_than_that_saves)
 {
@@ -72,9 +87,10 @@ Test(path_cache, a_table_of_the_users_is_read_however_it_was_saved)
     trace_turns(2, READS);
     static const char *const tables[] = {
         "printf 'size,ways,energy\\n64K,8,20\\n4K,1,2.5\\n'",
-        "printf '\\xef\\xbb\\xbfMy caches\\r\\n\\r\\nEnergy (pJ);Ways;Size "
-        "(KB)\\r\\n2,5;1;4\\r\\n;;\\r\\n20;8;64'",
+        ("printf '\\xef\\xbb\\xbfMy caches\\r\\n\\r\\nEnergy (pJ);Ways;Size "
+         "(KB)\\r\\n2,5;1;4\\r\\n;;\\r\\n20;8;64'"),
         "printf 'config\\tenergy/access\\n\"64k8w\"\\t20\\n4K1W\\t2.5\\n' | iconv -t UTF-16",
+        "printf 'Cache energy table\\nsize,ways,energy\\n64K,8,20\\n4K,1,2.5\\n'",
         "printf '# measured\\n64K8W  20\\n4K1W   2.5\\n'",
     };
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
@@ -86,6 +102,9 @@ Test(path_cache, a_table_of_the_users_is_read_however_it_was_saved)
     assert_refused(run("printf '8K1W 1\\n8K1W 2' >table; " STUDY " --table table"), 1, "twice");
     assert_refused(run("printf 'size,ways,line\\n8K,1,64' >table; " STUDY " --table table"), 1,
                    "energy");
+    assert_refused(
+        run("printf 'config,idle energy,read energy\\n8K1W,1,2' >table; " STUDY " --table table"),
+        1, "2 columns");
     assert_refused(run(STUDY " --table /dev/null"), 1, "no caches");
     assert_refused(run(STUDY " --d1 64K,8,64"), 2, "--table");
     assert_refused(run("echo a b a b >words; sect-paths cache words"), 1, "sect trace");

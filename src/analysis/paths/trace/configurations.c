@@ -75,7 +75,13 @@ typedef struct {
     unsigned columns[COLUMN_KINDS]; /* Or ABSENT. */
     const char *size_unit;          /* From the heading, for bare numbers. */
     char separator;
+    unsigned energy_columns;
 } layout;
+
+static layout empty_layout(char separator)
+{
+    return (layout){{ABSENT, ABSENT, ABSENT, ABSENT, ABSENT}, "", separator, 0};
+}
 
 static char *read_text(arena *memory, const char *name, failure *why)
 {
@@ -144,8 +150,10 @@ static bool read_headings(const fields *row, layout *found)
         while (i < COUNT_OF(heading_words) &&
                !strcasestr(row->items[column], heading_words[i].word))
             i++;
-        if (i < COUNT_OF(heading_words))
-            found->columns[heading_words[i].kind] = column;
+        if (i == COUNT_OF(heading_words))
+            continue;
+        found->columns[heading_words[i].kind] = column;
+        found->energy_columns += heading_words[i].kind == BY_ENERGY;
     }
     const unsigned *columns = found->columns;
     const char *size = row->items[columns[BY_SIZE]];
@@ -161,7 +169,8 @@ static bool infer_columns(const fields *row, layout *found)
     *found = (layout){{row->count == 2 ? 0 : ABSENT, row->count > 2 ? 0 : ABSENT,
                        row->count > 2 ? 1 : ABSENT, row->count > 3 ? 2 : ABSENT, row->count - 1},
                       "",
-                      found->separator};
+                      found->separator,
+                      1};
     return row->count >= 2 && row->count <= 4 && isdigit((unsigned char)*row->items[0]);
 }
 
@@ -207,6 +216,9 @@ static bool read_energy(arena *memory, const char *typed, double *energy, failur
 static bool add_row(arena *memory, configuration_table *table, const fields *row,
                     const layout *columns, uint32_t line, failure *why)
 {
+    if (columns->energy_columns > 1)
+        return fail(why, "%u columns are energies: keep only that of an access",
+                    columns->energy_columns);
     configuration added;
     if (!read_shape(memory, row, columns, line, &added.shape, why) ||
         !read_energy(memory, row->items[columns->columns[BY_ENERGY]], &added.energy, why))
@@ -219,7 +231,8 @@ static bool add_row(arena *memory, configuration_table *table, const fields *row
     return true;
 }
 
-/* What comes before the headings, or before the first row that reads, is a title. */
+/* What comes before the headings, or before the first row that reads, is a title. One such as
+ * "Cache energy" passes for headings, so the last of those before the first row holds. */
 static bool read_rows(arena *memory, configuration_table *table, char *text, const char *file,
                       uint32_t usual_line, failure *why)
 {
@@ -228,16 +241,19 @@ static bool read_rows(arena *memory, configuration_table *table, char *text, con
     bool has_begun = false;
     unsigned number = 1, width = MAX_FIELDS;
     for (char *line; (line = strsep(&text, line_end)); number++) {
-        if (!has_begun)
-            columns = (layout){{ABSENT, ABSENT, ABSENT, ABSENT, ABSENT}, "", separator_of(line)};
-        fields row = split(memory, line, columns.separator);
+        layout own = empty_layout(separator_of(line));
+        fields row = split(memory, line, own.separator);
         if (!row.count || *row.items[0] == '#')
             continue;
-        if (!has_begun && read_headings(&row, &columns)) {
+        bool is_headings = !table->count && read_headings(&row, &own);
+        if (is_headings || !has_begun)
+            columns = own;
+        if (is_headings) {
             has_begun = true;
             width = row.count;
             continue;
         }
+        row = split(memory, line, columns.separator);
         if (!has_begun && columns.columns[BY_SIZE] != ABSENT &&
             columns.columns[BY_WAYS] != ABSENT && columns.separator != ' ')
             return fail(why, "%s, line %u: add a column 'energy'", file, number);
