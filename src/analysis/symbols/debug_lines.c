@@ -34,7 +34,9 @@ static struct debug_lines *lines_of(debug_unit *unit)
     lines->directory = unit->entry.fields[ENTRY_DIRECTORY].string;
     lines->first_file = line_program_first_file(lines->program);
 
-    int status = dwarf_srcfiles(unit->root, &lines->files, &lines->file_count, LIBDWARF_QUIET);
+    int status = line_program_has_sound_files(lines->program)
+                     ? dwarf_srcfiles(unit->root, &lines->files, &lines->file_count, LIBDWARF_QUIET)
+                     : DW_DLV_ERROR;
     if (status != DW_DLV_OK)
         lines->file_count = 0;
     unit->list->file->is_damaged |= status == DW_DLV_ERROR;

@@ -143,3 +143,18 @@ Dwarf_Debug libdwarf_handle(const libdwarf_session *session)
 {
     return session->handle;
 }
+
+int libdwarf_next_sibling(const libdwarf_session *session, Dwarf_Die die, Dwarf_Die *next)
+{
+    int status = dwarf_siblingof_b(session->handle, die, true, next, LIBDWARF_QUIET);
+    if (status != DW_DLV_OK)
+        return status;
+    Dwarf_Off from = 0, to = 0;
+    dwarf_dieoffset(die, &from, LIBDWARF_QUIET);
+    dwarf_dieoffset(*next, &to, LIBDWARF_QUIET);
+    if (to > from)
+        return DW_DLV_OK;
+    dwarf_dealloc_die(*next);
+    *next = NULL;
+    return DW_DLV_ERROR;
+}

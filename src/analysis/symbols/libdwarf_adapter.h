@@ -39,3 +39,6 @@ Dwarf_Debug libdwarf_handle(const libdwarf_session *session);
 
 /* For any call's last argument. Without it libdwarf may print, or abort. */
 #define LIBDWARF_QUIET (&(Dwarf_Error){NULL})
+
+/* As dwarf_siblingof_b(), but a damaged link that leads back is an error and not a loop. */
+int libdwarf_next_sibling(const libdwarf_session *session, Dwarf_Die die, Dwarf_Die *next);

@@ -126,3 +126,68 @@ bool line_program_run(decoder program, uint64_t first_code, span_list *rows)
     }
     return !in.failed;
 }
+
+/* Gives a number's value, and skips anything else. */
+static uint64_t read_form(decoder *in, uint64_t form, size_t offset_size)
+{
+    switch (form) {
+    case DW_FORM_udata:
+        return decode_number(in);
+    case DW_FORM_data1:
+        return bytes_integer(in, 1);
+    case DW_FORM_data2:
+        return bytes_integer(in, 2);
+    case DW_FORM_data4:
+        return bytes_integer(in, 4);
+    case DW_FORM_data8:
+        return bytes_integer(in, 8);
+    case DW_FORM_data16:
+        return bytes_left(bytes_take(in, 16));
+    case DW_FORM_strp:
+    case DW_FORM_line_strp:
+        return bytes_integer(in, offset_size);
+    case DW_FORM_string:
+        return strlen(bytes_string(in));
+    case DW_FORM_block:
+        return bytes_left(decode_string(in));
+    default:
+        in->failed = true;
+        return 0;
+    }
+}
+
+/* Gives how many entries the table has. */
+static uint64_t check_table(decoder *in, size_t offset_size, uint64_t directories)
+{
+    uint64_t columns = bytes_integer(in, 1);
+    decoder formats = *in;
+    for (uint64_t i = 0; i < 2 * columns; i++)
+        decode_number(in);
+    uint64_t count = decode_number(in);
+    for (uint64_t entry = 0; entry < count && !in->failed; entry++) {
+        decoder format = formats;
+        bool has_name = false, is_listed = true;
+        for (uint64_t i = 0; i < columns; i++) {
+            uint64_t content = decode_number(&format);
+            uint64_t value = read_form(in, decode_number(&format), offset_size);
+            has_name |= content == DW_LNCT_path;
+            is_listed &= content != DW_LNCT_directory_index || value < directories;
+        }
+        in->failed |= !has_name || !is_listed;
+    }
+    return count;
+}
+
+bool line_program_has_sound_files(decoder program)
+{
+    size_t offset_size;
+    if (bytes_integer_at(bytes_record(&(decoder){program.at, program.end, false}, &offset_size), 0,
+                         2) < 5)
+        return true;
+    line_machine machine = {0};
+    read_header(&machine, program);
+    decoder tables = bytes_from(machine.operand_counts, machine.opcode_base - 1);
+    uint64_t directories = check_table(&tables, offset_size, 0);
+    check_table(&tables, offset_size, directories);
+    return !tables.failed;
+}

@@ -11,3 +11,7 @@ bool line_program_run(decoder program, uint64_t first_code, span_list *rows);
 
 /* The number of the first file that a program lists. */
 uint64_t line_program_first_file(decoder program);
+
+/* False if a DWARF 5 program lists a file or directory with no name, or a file in a directory that
+ * is not listed. The 2021 libdwarf crashes on those. */
+bool line_program_has_sound_files(decoder program);

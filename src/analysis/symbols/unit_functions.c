@@ -34,8 +34,7 @@ static void visit_children(walk state, Dwarf_Die parent)
         dwarf_tag(die, &tag, LIBDWARF_QUIET);
         state.visit(state, die, tag);
         Dwarf_Die next = NULL;
-        status =
-            dwarf_siblingof_b(libdwarf_handle(unit->session), die, true, &next, LIBDWARF_QUIET);
+        status = libdwarf_next_sibling(unit->session, die, &next);
         dwarf_dealloc_die(die);
         die = next;
     }

@@ -65,8 +65,7 @@ void data_entry_each_child(debug_unit *unit, Dwarf_Die parent, data_entry_visito
         if (dwarf_tag(child, &tag, LIBDWARF_QUIET) == DW_DLV_OK)
             visit(context, unit, child, tag);
         next = NULL;
-        status =
-            dwarf_siblingof_b(libdwarf_handle(unit->session), child, true, &next, LIBDWARF_QUIET);
+        status = libdwarf_next_sibling(unit->session, child, &next);
         dwarf_dealloc_die(child);
     }
     unit->list->file->is_damaged |= status == DW_DLV_ERROR;

@@ -57,7 +57,9 @@ static void assert_survives(const char *build, const char *victim)
 
 #define SMALL                                                                                      \
     "-O2 -g -Wl,--build-id,-z,noseparate-code,-z,max-page-size=4096,--gc-sections "                \
-    "-ffunction-sections " C_SAMPLE " -o app"
+    "-ffunction-sections" ANYWHERE C_SAMPLE " -o app"
+
+TestSuite(symbols_damage, .timeout = 120);
 
 Test(symbols_damage, random_bytes_in_gcc_output_do_not_crash)
 {
@@ -78,8 +80,23 @@ Test(symbols_damage, random_bytes_in_clang_output_do_not_crash)
 Test(symbols_damage, random_bytes_in_a_package_do_not_crash)
 {
     require_program("llvm-dwp");
-    assert_survives("clang -gsplit-dwarf " SMALL " && llvm-dwp -e app -o app.dwp && rm *.dwo",
+    assert_survives("clang -gsplit-dwarf " SMALL " && llvm-dwp *.dwo -o app.dwp && rm *.dwo",
                     "app.dwp");
+}
+
+Test(symbols_damage, a_file_in_a_directory_that_is_not_listed_gives_a_warning)
+{
+    /* The last byte of gcc's header is the last file's directory. 2 is the first that is wrong. */
+    run_ok("mkdir sub && echo 'int main(void) { return 0; }' > sub/app.c && gcc -gdwarf-5 "
+           "sub/app.c -o app"
+           " && objcopy --dump-section .debug_line=lines app copy");
+    const symbols_binary *app = subject_describe("app");
+    const char *addresses = subject_instructions("app");
+    cr_assert_not(gives_a_warning(app, addresses));
+    run_ok(
+        "printf '\\2' | dd of=lines bs=1 conv=notrunc seek=$((11 + $(od -An -tu4 -j8 -N4 lines)))"
+        " && objcopy --update-section .debug_line=lines app");
+    cr_assert(gives_a_warning(app, addresses));
 }
 
 Test(symbols_damage, a_binary_that_is_cut_short_gives_a_warning)

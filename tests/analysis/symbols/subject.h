@@ -8,6 +8,10 @@
 #define SAMPLES "$SOURCE/tests/programs/symbols"
 #define C_SAMPLE SAMPLES "/c/*.c"
 
+/* Flags with which a build has the same bytes wherever the tests run, so that a seed does the same
+ * damage. */
+#define ANYWHERE " -fdebug-prefix-map=$SOURCE=/source -fdebug-prefix-map=$PWD=/scratch "
+
 /* Moves the symbols and the DWARF of ./app to ./app.debug. */
 #define SPLIT_OFF_DEBUG_FILE "objcopy --only-keep-debug app app.debug && strip app"
 

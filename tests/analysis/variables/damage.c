@@ -38,7 +38,7 @@ Test(variables_damage, changed_bytes_of_dwarf_cost_only_names)
 {
     static const char *const sections[] = {".debug_info", ".debug_info", ".debug_abbrev",
                                            ".debug_loclists"};
-    run_ok("gcc -O2 -gdwarf-5 -fPIC -shared -nostdlib -Wl,--build-id "
+    run_ok("gcc -O2 -gdwarf-5 -fPIC -shared -nostdlib -Wl,--build-id" ANYWHERE
            "$SOURCE/tests/programs/variables/bare/receivers.c -o whole; cp whole app");
     const symbols_binary *recorded = subject_describe("app");
     failure why;
