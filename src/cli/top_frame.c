@@ -118,11 +118,6 @@ static void print_line(const char *line, unsigned look, table_style style, FILE 
     table_free(&one);
 }
 
-static const char *count_text(arena *memory, uint64_t count)
-{
-    return table_format_cell(memory, COLUMN_COUNT, cell_number((double)count));
-}
-
 static const char *recent_text(arena *memory, const live_profile *live)
 {
     const recording *run = live->names.run;
@@ -143,11 +138,11 @@ static void print_head(const live_profile *live, const top_view *view, table_sty
                         : live->follow.running ? "running for"
                                                : "ended after";
     const char *lost =
-        run->lost ? arena_format(&memory, " (%s lost)", count_text(&memory, run->lost)) : "";
+        run->lost ? arena_format(&memory, " (%s lost)", table_count_text(&memory, run->lost)) : "";
     print_line(overview_command(&memory, run, COMMAND_WIDTH), 0, style, out);
     print_line(arena_format(&memory, "%s %s: %s samples%s; in the last %s, %s", state,
                             seconds_text(&memory, live_profile_elapsed_ns(live)),
-                            count_text(&memory, live->samples), lost,
+                            table_count_text(&memory, live->samples), lost,
                             seconds_text(&memory, live_profile_recent_ns(live)),
                             recent_text(&memory, live)),
                0, style, out);

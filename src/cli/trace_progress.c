@@ -27,7 +27,7 @@ static struct {
 static const char *abbreviate(arena *memory, uint64_t count)
 {
     if (count < 1000000)
-        return table_format_cell(memory, COLUMN_COUNT, cell_number((double)count));
+        return table_count_text(memory, count);
     return count < 999950000 ? arena_format(memory, "%.1f M", (double)count / 1e6)
                              : arena_format(memory, "%.2f G", (double)count / 1e9);
 }
