@@ -1,0 +1,57 @@
+/* What a load is fitted to and compared by. The names are the same in CSV, load models and JSON. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    METRIC_CPU,
+    METRIC_SYSTEM,
+    METRIC_FAULTS,
+    METRIC_RSS,
+    METRIC_IPC, /* From here on, they are ratios to instructions in user mode. */
+    METRIC_READS,
+    METRIC_WRITES,
+    METRIC_D1,
+    METRIC_I1,
+    METRIC_LL, /* Of data and instructions. */
+    METRIC_BRANCH,
+    METRIC_D1_WRITE, /* From here on, they give way to those above. */
+    METRIC_LL_WRITE,
+    METRIC_LL_FETCH,
+    METRIC_LL_ACCESSES,
+    METRIC_COUNT
+} metric_id;
+
+typedef struct {
+    const char *name, *meaning;
+    const char *event; /* The hardware event behind it, beside instructions; or NULL. */
+    double largest;    /* A target above it is a mistake. */
+    double negligible; /* A difference that does not matter, however small the target. */
+} metric;
+
+extern const metric metrics[METRIC_COUNT];
+
+/* NAN is absent. */
+typedef struct {
+    double of[METRIC_COUNT];
+} metric_values;
+
+/* Bit N stands for metric N. */
+typedef uint32_t metric_set;
+
+static inline bool metric_in(metric_set set, metric_id id)
+{
+    return set >> id & 1;
+}
+
+static inline bool metric_is_ratio(metric_id id)
+{
+    return id >= METRIC_IPC;
+}
+
+metric_values metrics_absent(void);
+metric_set metrics_present(const metric_values *values);
+
+/* In any case. METRIC_COUNT if there is none. */
+metric_id metric_find(const char *name);

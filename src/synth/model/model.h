@@ -1,0 +1,55 @@
+/* A load model: targets over time, and the work that meets them. It holds no name or other text
+ * from the program. A zeroed model is empty and ready. */
+#pragma once
+
+#include "analysis/cache/shape.h"
+#include "base/array.h"
+#include "synth/metrics.h"
+#include "synth/runtime/load.h"
+
+enum { MODEL_MAX_SLICES = 100000 };
+
+#define MODEL_SOURCE_NAMES "recording|trace|csv"
+typedef enum { SOURCE_RECORDING, SOURCE_TRACE, SOURCE_CSV } model_source;
+
+#define METER_NAMES "pmu|model|os"
+typedef enum { METER_PMU, METER_MODEL, METER_OS, METER_COUNT } meter_id;
+
+typedef struct {
+    /* Its length is one of these, the same one in every slice. The other is 0. */
+    double seconds;
+    uint64_t instructions;
+
+    unsigned threads; /* 1 to MAX_THREADS. */
+    /* `rss` is the mean over the slice. A slice of instructions has only ratios. */
+    metric_values targets;
+    /* What a background command does, where the work is only the rest: the same metrics, and how
+     * much of the slice's instructions are its own, from 0 to 1. Otherwise absent, and 0. */
+    metric_values background;
+    double background_share;
+
+    /* The work, as in load_slice. */
+    uint64_t steps[GENERATOR_COUNT];
+    double sleep;
+    uint64_t memory;
+} model_slice;
+
+typedef struct {
+    model_source source;
+    meter_id meter;
+    cache_setup caches;
+    ARRAY(model_slice) slices;
+} load_model;
+
+/* One thread, with no length, targets or work. */
+model_slice model_empty_slice(void);
+
+/* Those that any slice has a target for. */
+metric_set model_metrics(const load_model *model);
+
+static inline bool model_is_timed(const load_model *model)
+{
+    return model->slices.count && model->slices.items[0].seconds > 0;
+}
+
+void model_free(load_model *model);

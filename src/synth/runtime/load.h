@@ -1,0 +1,59 @@
+/* A load as it is played: slices of work for generators that each move mostly one thing.
+ * This folder needs only the C library, because an emitted load is its files, joined. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Changes when a step of any generator does. */
+enum { GENERATOR_VERSION = 1 };
+
+typedef enum {
+    DEPENDENT,
+    INDEPENDENT,
+    LOAD_L1,
+    STORE_L1,
+    LOAD_L2,
+    STORE_L2,
+    LOAD_LL,
+    STORE_LL,
+    LOAD_MEMORY,
+    STORE_MEMORY,
+    CHASE_MEMORY,
+    FETCH_L2,
+    FETCH_MEMORY,
+    BRANCH,
+    SYSTEM, /* It and the next spend their time in the kernel. */
+    FAULTS,
+    GENERATOR_COUNT
+} generator_id;
+
+enum { MAX_THREADS = 1024 };
+
+typedef struct {
+    /* Fixed work. */
+    unsigned threads;
+    uint64_t steps[GENERATOR_COUNT]; /* Of all its threads together. */
+    double sleep;                    /* Seconds, of each thread. */
+    uint64_t memory;                 /* Resident bytes, or 0 to add none. */
+
+    /* What holding keeps instead: cores, and faults a second. */
+    double seconds, cpu, system, faults;
+} load_slice;
+
+/* The bytes of the caches that the load was fitted to, and of their longest line. */
+typedef struct {
+    uint64_t i1, d1, ll, line;
+} load_caches;
+
+typedef struct {
+    load_caches caches;
+    const load_slice *slices;
+    size_t slice_count;
+} load;
+
+/* Seconds and faults so far, and resident bytes now. */
+typedef struct {
+    double cpu, system, faults, memory;
+} load_usage;
