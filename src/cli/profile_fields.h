@@ -1,4 +1,5 @@
-/* The fields that a profile's row can have, as cells of a table. docs/report.md explains each. */
+/* The fields that a profile's row can have, as cells of a table. docs/reference/report.md explains
+ * each. */
 #pragma once
 
 #include "analysis/profile/profile.h"

@@ -1,4 +1,5 @@
-/* Writes costs in the formats of other tools. docs/export.md describes what each holds. */
+/* Writes costs in the formats of other tools. docs/reference/export.md describes what each holds.
+ */
 #pragma once
 
 #include "analysis/profile/stack_costs.h"

@@ -1,4 +1,5 @@
-/* Makes the samples' costs agree with what the kernel counted. docs/report.md has the method. */
+/* Makes the samples' costs agree with what the kernel counted. docs/reference/report.md has the
+ * method. */
 #include <math.h>
 
 #include "analysis/recording/loader.h"

@@ -1,4 +1,5 @@
-/* The file in which a recording keeps the names of its functions. docs/symbols.md specifies it. */
+/* The file in which a recording keeps the names of its functions. docs/reference/symbols.md
+ * specifies it. */
 #pragma once
 
 #include "analysis/symbols/range_list.h"

@@ -1,4 +1,5 @@
-/* Arithmetic over named numbers. docs/timeline.md has the grammar. NAN stands for a gap. */
+/* Arithmetic over named numbers. docs/reference/timeline.md has the grammar. NAN stands for a gap.
+ */
 #pragma once
 
 #include <stdint.h>

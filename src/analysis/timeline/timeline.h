@@ -1,5 +1,5 @@
-/* Cuts a recording into slices of time, and works out metrics for each. docs/timeline.md says how
- * each name is found. A gap is NAN. */
+/* Cuts a recording into slices of time, and works out metrics for each. docs/reference/timeline.md
+ * says how each name is found. A gap is NAN. */
 #pragma once
 
 #include "analysis/profile/selection.h"

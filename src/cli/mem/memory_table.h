@@ -1,5 +1,5 @@
-/* Lays a memory profile out as a table, for people or for programs. docs/memory.md explains each
- * field. */
+/* Lays a memory profile out as a table, for people or for programs. docs/reference/memory.md
+ * explains each field. */
 #pragma once
 
 #include "analysis/memory/memory_profile.h"

@@ -1,4 +1,5 @@
-/* A small trace spelled out from docs/trace-format.md, read whole and then damaged in every way. */
+/* A small trace spelled out from docs/reference/trace-format.md, read whole and then damaged in
+ * every way. */
 #include <elf.h>
 #include <inttypes.h>
 #include <stdio.h>
