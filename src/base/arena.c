@@ -1,7 +1,6 @@
 #include "base/arena.h"
 
 #include <stdalign.h>
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,16 +39,34 @@ char *arena_copy(arena *memory, const char *bytes, size_t length)
     return memcpy(arena_allocate(memory, length + 1, 1), bytes, length);
 }
 
+char *arena_string(arena *memory, const char *string)
+{
+    return arena_copy(memory, string, strlen(string));
+}
+
+void *arena_clone(arena *memory, const void *items, size_t count, size_t size)
+{
+    void *copy = arena_allocate(memory, count, size);
+    return count ? memcpy(copy, items, count * size) : copy;
+}
+
+char *arena_format_list(arena *memory, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
+    va_end(again);
+
+    char *result = arena_allocate(memory, size, 1);
+    vsnprintf(result, size, format, arguments);
+    return result;
+}
+
 char *arena_format(arena *memory, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    va_end(arguments);
-
-    char *result = arena_allocate(memory, size, 1);
-    va_start(arguments, format);
-    vsnprintf(result, size, format, arguments);
+    char *result = arena_format_list(memory, format, arguments);
     va_end(arguments);
     return result;
 }

@@ -41,6 +41,9 @@
                                             wanted, sizeof *(array)->items))                       \
                                : (void)0)
 
+/* Extends the array until it has an item at `index`, and gives that one's address. */
+#define array_slot(array, index) (array_extend(array, (size_t)(index) + 1), &(array)->items[index])
+
 /* Appends `length` items. */
 #define array_append(array, source, length)                                                        \
     ((array)->items = memory_append((array)->items, &(array)->count, &(array)->capacity, source,   \

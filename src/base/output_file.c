@@ -31,7 +31,7 @@ static bool open_draft(output_file *file, const struct stat *old, failure *why)
     if (old && access(file->path, W_OK))
         return refuse_write(file->path, why);
     char *resolved = realpath(file->path, NULL);
-    file->target = arena_format(&file->memory, "%s", resolved ?: file->path);
+    file->target = arena_string(&file->memory, resolved ?: file->path);
     free(resolved);
     file->draft = arena_format(&file->memory, "%s.%d", file->target, getpid());
     file->stream = fopen(file->draft, "wxe");

@@ -18,6 +18,11 @@ table_cell cell_number(double number)
     return (table_cell){.present = isfinite(number), .number = number};
 }
 
+table_cell cell_count(uint64_t count)
+{
+    return cell_number((double)count);
+}
+
 table_cell cell_flag(bool flag)
 {
     return cell_number(flag);
@@ -118,7 +123,7 @@ void table_print_json_value(json_t *value, FILE *out)
     print_and_release(value, JSON_ENCODE_ANY, out);
 }
 
-static json_t *row_json(const table *result, const table_cell *cells)
+json_t *table_json_row(const table *result, const table_cell *cells)
 {
     json_t *object = json_object();
     for (size_t i = 0; i < result->columns.count; i++) {
@@ -150,14 +155,24 @@ void table_print_json_head(json_t *head, const char *key, FILE *out)
     fprintf(out, "  \"%s\": [", key);
 }
 
+void table_print_json_separator(size_t rows_before, FILE *out)
+{
+    fputs(rows_before ? ",\n    " : "\n    ", out);
+}
+
+void table_print_json_tail(size_t rows_before, FILE *out)
+{
+    fputs(rows_before ? "\n  ]\n}\n" : "]\n}\n", out);
+}
+
 void table_print_json_fields(const table *result, const table_cell *cells, FILE *out)
 {
-    print_and_release(row_json(result, cells), JSON_EMBED, out);
+    print_and_release(table_json_row(result, cells), JSON_EMBED, out);
 }
 
 void table_print_json_row(const table *result, const table_cell *cells, FILE *out)
 {
-    table_print_json_value(row_json(result, cells), out);
+    table_print_json_value(table_json_row(result, cells), out);
 }
 
 /* A row at a time, so that memory does not grow with the table, and each has its own line. */
@@ -165,10 +180,10 @@ void table_print_json(const table *result, json_t *head, const char *key, FILE *
 {
     table_print_json_head(head, key, out);
     for (size_t i = 0; i < result->rows.count; i++) {
-        fputs(i ? ",\n    " : "\n    ", out);
+        table_print_json_separator(i, out);
         table_print_json_row(result, result->rows.items[i], out);
     }
-    fputs(result->rows.count ? "\n  ]\n}\n" : "]\n}\n", out);
+    table_print_json_tail(result->rows.count, out);
 }
 
 static void print_csv_text(const char *string, FILE *out)

@@ -63,6 +63,7 @@ typedef struct {
 table_cell cell_text(const char *string);
 /* Absent when given NAN or an infinity. */
 table_cell cell_number(double number);
+table_cell cell_count(uint64_t count);
 table_cell cell_flag(bool flag);
 table_cell cell_address(uint64_t address);
 /* The table releases the value. */
@@ -96,6 +97,9 @@ const char *table_format_cell(arena *memory, column_type type, table_cell cell);
 /* "1,234,567" */
 const char *table_count_text(arena *memory, uint64_t count);
 
+/* "1 thread", "1,200 threads" */
+const char *table_counted(arena *memory, uint64_t count, const char *noun);
+
 /* A bar one character wide, for a share from 0 to 1. Only 0 is blank. */
 const char *table_bar(double share);
 
@@ -108,6 +112,9 @@ const char *table_printable(arena *memory, const char *string);
 json_t *table_json_string(const char *string);
 json_t *table_json_strings(const char *const *strings, size_t count);
 
+/* An object of the cells that are present, under their columns' keys. */
+json_t *table_json_row(const table *result, const table_cell *cells);
+
 /* Prints one object: the fields of `head`, which may be NULL, and then the rows under `key`.
  * Releases `head`. */
 void table_print_json(const table *result, json_t *head, const char *key, FILE *out);
@@ -116,8 +123,11 @@ void table_print_json(const table *result, json_t *head, const char *key, FILE *
 void table_print_csv(const table *result, FILE *out);
 
 /* The parts of those two, for output that is too large or too nested for one table. The head ends
- * with the bracket that opens the list. Without `cells`, the CSV row holds the keys. */
+ * with the bracket that opens the list, a separator comes before each row, and the tail closes all.
+ * Without `cells`, the CSV row holds the keys. */
 void table_print_json_head(json_t *head, const char *key, FILE *out);
+void table_print_json_separator(size_t rows_before, FILE *out);
+void table_print_json_tail(size_t rows_before, FILE *out);
 void table_print_json_row(const table *result, const table_cell *cells, FILE *out);
 void table_print_csv_row(const table *result, const table_cell *cells, FILE *out);
 

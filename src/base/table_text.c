@@ -1,17 +1,13 @@
 /* Prints a table as aligned text. */
 #include "base/table.h"
 
-#include <inttypes.h>
-#include <locale.h>
-#include <math.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-#include <wchar.h>
 
 #include "base/macros.h"
-#include "base/text.h"
 #include "base/units.h"
+#include "base/width.h"
 
 enum { GAP = 2, NARROWEST_ELASTIC = 12 };
 
@@ -37,165 +33,6 @@ table_style table_style_for(FILE *out)
     else if (ioctl(fileno(out), TIOCGWINSZ, &size) == 0)
         style.width = size.ws_col;
     return style;
-}
-
-static const char *format_count(arena *memory, double number)
-{
-    const char *digits = arena_format(memory, "%.0f", fabs(number));
-    size_t length = strlen(digits), size = length * 2 + 2;
-    text out = text_in(arena_allocate(memory, size, 1), size);
-    text_add(&out, number < -0.5 ? "-" : "");
-    for (size_t i = 0; i < length; i++) {
-        text_add(&out, i && (length - i) % 3 == 0 ? "," : "");
-        text_add_bytes(&out, &digits[i], 1);
-    }
-    return out.bytes;
-}
-
-/* Three digits, in the first unit that holds the value in three. */
-static const char *format_in_units(arena *memory, double number, double step,
-                                   const char *const *units)
-{
-    if (fabs(number) < 0.5)
-        return "0";
-    bool smallest = true;
-    for (; fabs(number) >= 999.5 && units[1]; units++, smallest = false)
-        number /= step;
-    int decimals = smallest || fabs(number) >= 99.95 ? 0 : fabs(number) >= 9.995 ? 1 : 2;
-    return arena_format(memory, "%.*f %s", decimals, number, *units);
-}
-
-static const char *format_value(arena *memory, column_type type, table_cell cell)
-{
-    static const char *const times[] = {"ns", "us", "ms", "s", NULL};
-    static const char *const sizes[] = {"B", "KiB", "MiB", "GiB", "TiB", NULL};
-    switch (type) {
-    case COLUMN_TEXT:
-        return table_printable(memory, cell.text);
-    case COLUMN_FLAG:
-        return cell.number != 0 ? "yes" : "no";
-    case COLUMN_COUNT:
-    case COLUMN_AMOUNT:
-        return format_count(memory, cell.number);
-    case COLUMN_ID:
-        return arena_format(memory, "%.0f", cell.number);
-    case COLUMN_SECONDS:
-        return format_in_units(memory, cell.number * NS_PER_SECOND, 1000, times);
-    case COLUMN_SHARE:
-        return arena_format(memory, "%.1f%%", cell.number * 100);
-    case COLUMN_MARGIN:
-        return arena_format(memory, "±%.1f", ceil(cell.number * 1000) / 10);
-    case COLUMN_RATIO:
-        return arena_format(memory, "%.2f", cell.number);
-    case COLUMN_BYTES:
-        return format_in_units(memory, cell.number, 1024, sizes);
-    case COLUMN_JSON:
-        return "";
-    case COLUMN_ADDRESS:
-        return arena_format(memory, "0x%" PRIx64, cell.address);
-    }
-    return "";
-}
-
-const char *table_format_cell(arena *memory, column_type type, table_cell cell)
-{
-    if (!cell.present)
-        return "";
-    const char *value = format_value(memory, type, cell);
-    return cell.approximate ? arena_format(memory, "~%s", value) : value;
-}
-
-/* The columns that a character takes, whatever the user's locale. */
-static unsigned character_width(uint32_t code)
-{
-    enum { FIRST_COMBINING = 0x300 };
-    static locale_t unicode;
-    if (code < FIRST_COMBINING ||
-        (!unicode && !(unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL))))
-        return 1;
-    locale_t before = uselocale(unicode);
-    int width = wcwidth((wchar_t)code);
-    uselocale(before);
-    return width < 0 ? 1 : width;
-}
-
-/* Moves past one character of printable text, and gives its width. */
-static unsigned step(const char **string)
-{
-    uint32_t code;
-    *string += text_decode_utf8(*string, &code);
-    return character_width(code);
-}
-
-static size_t width_of(const char *string)
-{
-    size_t width = 0;
-    while (*string)
-        width += step(&string);
-    return width;
-}
-
-/* Whether the bracket at `at` opens the arguments of a name, and is no operator. */
-static bool opens_arguments(const char *string, const char *at)
-{
-    const size_t word = strlen("operator");
-    if (at == string || at[-1] == ' ' || at[-1] == ':' || at[-1] == *at)
-        return false;
-    return (size_t)(at - string) < word || strncmp(at - word, "operator", word) != 0;
-}
-
-/* "map<int, pair<int, int> >::find" becomes "map<…>::find", given the `brackets` "<>". */
-static const char *fold(arena *memory, const char *string, const char brackets[2])
-{
-    size_t size = strlen(string) + 1, depth = 0;
-    text folded = text_in(arena_allocate(memory, size, 1), size);
-    const char *inside = NULL;
-    for (const char *at = string; *at; at++) {
-        if (!depth) {
-            text_add_bytes(&folded, at, 1);
-            depth = *at == brackets[0] && opens_arguments(string, at);
-            inside = at + 1;
-        } else if (*at == brackets[0]) {
-            depth++;
-        } else if (*at == brackets[1] && at[-1] != '-' && --depth == 0) {
-            bool is_short = at - inside <= (ptrdiff_t)strlen("double");
-            text_add_bytes(&folded, is_short ? inside : "…",
-                           is_short ? (size_t)(at - inside) : strlen("…"));
-            text_add_bytes(&folded, at, 1);
-        }
-    }
-    return depth ? string : folded.bytes;
-}
-
-/* A name's template arguments go first, and then its parameters. After that, both ends tell it from
- * its neighbours, so the middle goes. */
-static const char *shorten(arena *memory, const char *string, size_t width)
-{
-    if (width_of(string) > width)
-        string = fold(memory, string, "<>");
-    if (width_of(string) > width)
-        string = fold(memory, string, "()");
-    size_t left = width_of(string);
-    if (left <= width)
-        return string;
-    const char *head_end = string;
-    size_t head = 0;
-    while (head + 2 <= width * 3 / 5)
-        head += step(&head_end);
-    const char *tail = head_end;
-    for (left -= head; head + 1 + left > width;)
-        left -= step(&tail);
-    return arena_format(memory, "%.*s…%s", (int)(head_end - string), string, tail);
-}
-
-static const char *cut_end(arena *memory, const char *string, size_t width)
-{
-    if (width_of(string) <= width)
-        return string;
-    const char *end = string, *next = string;
-    for (size_t used = step(&next); used < width; used += step(&next))
-        end = next;
-    return arena_format(memory, "%.*s…", (int)(end - string), string);
 }
 
 /* A column that text shows. */
@@ -286,8 +123,9 @@ static void print_line(layout *page, const table_cell *cells, size_t row, FILE *
     size_t spaces = page->style.indent;
     array_each(laid, &page->columns) {
         const char *string = cells ? laid->strings[row] : laid->column->heading;
-        string = laid->column->style & COLUMN_PROSE ? cut_end(&page->memory, string, laid->width)
-                                                    : shorten(&page->memory, string, laid->width);
+        string = laid->column->style & COLUMN_PROSE
+                     ? width_cut_end(&page->memory, string, laid->width)
+                     : width_shorten_name(&page->memory, string, laid->width);
         size_t padding = laid->width - width_of(string);
         bool on_left = laid->column->type == COLUMN_TEXT || laid->column->type == COLUMN_FLAG;
         spaces += on_left ? 0 : padding;
@@ -321,15 +159,4 @@ void table_print_text(const table *result, table_style style, FILE *out)
         print_line(&page, result->rows.items[row], row, out);
     array_free(&page.columns);
     arena_free(&page.memory);
-}
-
-const char *table_count_text(arena *memory, uint64_t count)
-{
-    return table_format_cell(memory, COLUMN_COUNT, cell_number((double)count));
-}
-
-const char *table_bar(double share)
-{
-    static const char *const bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    return bars[share > 0 ? (size_t)ceil(8 * fmin(share, 1)) : 0];
 }

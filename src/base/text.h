@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf" /* In UTF-8. */
+
 typedef struct {
     char *bytes;
     size_t length, size;

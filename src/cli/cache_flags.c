@@ -4,9 +4,6 @@
 
 #include "cli/message.h"
 
-static const char *const policies[] = {
-    [CACHE_LRU] = "lru", [CACHE_FIFO] = "fifo", [CACHE_RANDOM] = "random"};
-
 static bool read_shape(const char *name, const char *typed, cache_shape *shape, failure *why)
 {
     failure reason;
@@ -42,7 +39,7 @@ const char *cache_flags_describe(arena *memory, const cache_setup *setup)
 {
     return arena_format(memory, "I1 %s, D1 %s, LL %s, %s", cache_shape_text(memory, setup->i1),
                         cache_shape_text(memory, setup->d1), cache_shape_text(memory, setup->ll),
-                        policies[setup->policy]);
+                        cache_policy_name(setup->policy));
 }
 
 static json_t *shape_json(cache_shape shape)
@@ -55,5 +52,5 @@ json_t *cache_flags_json(const cache_setup *setup)
 {
     return json_pack("{s:o, s:o, s:o, s:s}", "i1", shape_json(setup->i1), "d1",
                      shape_json(setup->d1), "ll", shape_json(setup->ll), "policy",
-                     policies[setup->policy]);
+                     cache_policy_name(setup->policy));
 }

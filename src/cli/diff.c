@@ -13,8 +13,6 @@
 #include "cli/message.h"
 #include "cli/overview.h"
 
-#define NOT_GIVEN UINT64_MAX
-
 enum { TEXT_ROWS = 25, COMMAND_WIDTH = 70 };
 enum { BY_FUNCTION, BY_PHASE, BY_VARIABLE, BY_FIELD };
 enum { OLD, NEW, SIDES };

@@ -19,6 +19,9 @@ typedef enum {
     FLAG_CHOICE,   /* unsigned: the value's position in `value_name`, which reads "a|b|c" */
 } flag_type;
 
+/* What a count or a duration starts as, where 0 is a value that can be typed. */
+#define NOT_GIVEN UINT64_MAX
+
 typedef struct {
     const char *name; /* Without its dashes. */
     char letter;      /* Or 0. */

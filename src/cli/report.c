@@ -12,7 +12,6 @@
 #include "cli/profile_table.h"
 
 #define NOT_CHOSEN UINT32_MAX
-#define NOT_GIVEN UINT64_MAX
 
 enum { COMMAND_WIDTH = 100 };
 

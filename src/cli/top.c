@@ -13,8 +13,6 @@
 #include "cli/top_frame.h"
 #include "cli/top_terminal.h"
 
-#define NOT_GIVEN UINT64_MAX
-
 enum {
     TEXT_ROWS = 10,
     SHORTEST_REFRESH_NS = 10 * NS_PER_MS,

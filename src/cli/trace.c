@@ -17,8 +17,6 @@
 #include "cli/trace_launch.h"
 #include "cli/trace_progress.h"
 
-#define NOT_GIVEN UINT64_MAX
-
 typedef struct {
     const char *output;
     bool paused, quiet;

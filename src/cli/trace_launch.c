@@ -12,7 +12,7 @@
 #include "base/macros.h"
 #include "cli/preload.h"
 #include "config.h"
-#include "tracer/wire.h"
+#include "format/wire.h"
 
 #define INSTALL_ADVICE "install valgrind and pkg-config (valgrind-devel too, on Fedora)"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "tracer/packer/packer.h"
+#include "packer/packer.h"
 
 /* Starts a thread that prints the packers' notices and, on a terminal, a progress line. */
 void trace_progress_start(packer_status *status, bool is_quiet);

@@ -1,4 +1,4 @@
-# The Valgrind tool and its shim, when configure found Valgrind. The packer is part of sect itself.
+# The Valgrind tool and its shim, when configure found Valgrind.
 
 ifneq ($(VALGRIND_PLATFORM),)
 TRACER_FOLDER = libexec/sect

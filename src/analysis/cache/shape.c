@@ -11,6 +11,13 @@
 
 enum { FIELD_SIZE = 32 };
 
+const char *cache_policy_name(cache_policy policy)
+{
+    static const char *const names[] = {
+        [CACHE_LRU] = "lru", [CACHE_FIFO] = "fifo", [CACHE_RANDOM] = "random"};
+    return names[policy];
+}
+
 static bool make_shape(uint64_t size, uint64_t ways, uint64_t line, cache_shape *shape,
                        failure *why)
 {

@@ -19,6 +19,8 @@ typedef struct {
 #define CACHE_POLICY_NAMES "lru|fifo|random"
 typedef enum { CACHE_LRU, CACHE_FIFO, CACHE_RANDOM } cache_policy;
 
+const char *cache_policy_name(cache_policy policy);
+
 /* The last level sees what misses in either of the first two. */
 typedef struct {
     cache_shape i1, d1, ll;

@@ -33,7 +33,7 @@ static const stack_module *module_of(trace_stacks *all, const trace_process *pro
     if (module) {
         const symbols_binary *binary = &module->binary;
         copy->binary = *binary;
-        copy->binary.path = arena_copy(memory, binary->path, strlen(binary->path));
+        copy->binary.path = arena_string(memory, binary->path);
         if (binary->build_id_size)
             copy->binary.build_id = (uint8_t *)arena_copy(memory, (const char *)binary->build_id,
                                                           binary->build_id_size);

@@ -7,8 +7,8 @@
 
 #include "base/macros.h"
 #include "base/string_pool.h"
+#include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 enum { CHUNK_BYTES = 1 << 16 };
@@ -158,8 +158,7 @@ bool text_sequence_read(sequence *run, FILE *stream, const text_request *request
     sequence_begin_thread(run, (sequence_thread){0});
     bool done = split_stream(&split, stream, file_bytes);
     array_each(label, &split.labels.strings)
-        sequence_add_symbol(
-            run, (sequence_symbol){.label = arena_copy(&run->memory, *label, strlen(*label))});
+        sequence_add_symbol(run, (sequence_symbol){.label = arena_string(&run->memory, *label)});
     string_pool_free(&split.labels);
     array_free(&split.step);
     return done;

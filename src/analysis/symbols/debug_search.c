@@ -47,7 +47,7 @@ static const char *beside(const debug_search *search, const char *path, const ch
 static const char *real_path(const debug_search *search, const char *path)
 {
     char resolved[PATH_MAX];
-    return realpath(path, resolved) ? arena_format(search->memory, "%s", resolved) : path;
+    return realpath(path, resolved) ? arena_string(search->memory, resolved) : path;
 }
 
 static elf_file *try_path(const char *path, debug_search_test *test, const void *wanted)

@@ -54,7 +54,7 @@ const char *demangle(arena *memory, const char *symbol)
                             separator + strlen("_MOD_"));
 
     char *plain = cplus_demangle(stem, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
-    const char *result = plain ? arena_copy(memory, plain, strlen(plain)) : stem;
+    const char *result = plain ? arena_string(memory, plain) : stem;
     free(plain);
     return result;
 }

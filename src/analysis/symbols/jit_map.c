@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "analysis/symbols/input_file.h"
+#include "base/text.h"
 #include "base/units.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t"
 #define MAX_MAP_BYTES (1LL << 30)
 

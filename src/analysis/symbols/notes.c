@@ -21,7 +21,7 @@ void notes_add(const notebook *notes, notes_level level, const char *format, ...
     symbols_note *note = arena_allocate(&list->memory, 1, sizeof *note);
     *note = (symbols_note){.module = notes->module,
                            .is_warning = level == NOTES_WARNING,
-                           .text = arena_copy(&list->memory, line, strlen(line))};
+                           .text = arena_string(&list->memory, line)};
     array_push(&list->all, note);
 }
 

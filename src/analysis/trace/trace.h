@@ -41,6 +41,18 @@ typedef struct {
     uint64_t address;
 } trace_place;
 
+/* For keys: from 1, and 0 outside any file. */
+static inline uint32_t trace_module_number(const trace_module *module)
+{
+    return module ? module->index + 1 : 0;
+}
+
+/* As objdump shows it. Outside any file, the run-time address. */
+static inline uint64_t trace_elf_address(trace_place place)
+{
+    return place.address - (place.module ? place.module->bias : 0);
+}
+
 typedef struct {
     uint64_t address;
     uint32_t size;
@@ -72,6 +84,11 @@ typedef struct {
     const trace_module *module;            /* NULL outside any file. */
 } trace_block;
 
+static inline bool trace_block_is_call(const trace_block *block)
+{
+    return block->jump == TRACE_JUMP_CALL || block->jump == TRACE_JUMP_INDIRECT_CALL;
+}
+
 /* Threads */
 
 typedef struct {
@@ -80,6 +97,12 @@ typedef struct {
     uint64_t serial;    /* Differs for every call in the process, so it can key a cache. */
     bool is_signal;
 } trace_frame;
+
+/* A byte of the instruction that made the frame. */
+static inline trace_place trace_frame_call(const trace_frame *frame)
+{
+    return (trace_place){frame->caller.module, frame->caller.address - !frame->is_signal};
+}
 
 /* The open calls, outermost first. The code that runs belongs to the last frame, and the code at
  * frames[i].caller to frames[i - 1]. A tail call keeps its frame. A thread's first function was

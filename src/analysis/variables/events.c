@@ -121,7 +121,6 @@ static const variables_block *allocate(variables_tracker *tracker, const trace_e
     variable->address = variable->address ?: block.origin;
     variable->size = MAX(variable->size, block.end - block.origin);
     variable->block_count++;
-    variable->allocated_bytes += size;
     add_block(tracker, block);
     return report(tracker, &block);
 }

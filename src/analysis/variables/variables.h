@@ -48,7 +48,7 @@ typedef struct {
     uint64_t address;      /* Of the instance that was met first. */
 
     /* Of the heap, so far. A second pass adds to them. */
-    uint64_t block_count, allocated_bytes, live_bytes, peak_bytes;
+    uint64_t block_count, live_bytes, peak_bytes;
 } variables_variable;
 
 /* Whether a user means this variable: by its name, or that without its namespaces; a heap

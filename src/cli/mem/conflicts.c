@@ -101,9 +101,9 @@ static void fill_table(table *out, const evictions *result, bool is_text, size_t
         const eviction_pair *pair = &result->pairs.items[i];
         table_cell *cell = table_add_row(out);
         *cell++ = cell_number((double)pair->misses / (double)all_misses(result));
-        *cell++ = cell_number((double)pair->misses);
-        *cell++ = cell_number((double)pair->conflicts);
-        *cell++ = cell_number((double)pair->sets.count);
+        *cell++ = cell_count(pair->misses);
+        *cell++ = cell_count(pair->conflicts);
+        *cell++ = cell_count(pair->sets.count);
         *cell++ = cell_text(spell_sets(&out->memory, pair, is_text));
         cell = fill_party(&out->memory, cell, pair->victim, is_text);
         fill_party(&out->memory, cell, pair->evictor, is_text);

@@ -126,11 +126,6 @@ static const struct {
     [MEMORY_BY_ADDRESS] = {"Function", {OF_CODE, ADDRESS, LABEL}},
 };
 
-static table_cell cell_count(uint64_t count)
-{
-    return cell_number((double)count);
-}
-
 static table_cell cell_known(uint64_t count)
 {
     return cell_number(count ? (double)count : NAN);

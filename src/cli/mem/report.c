@@ -10,7 +10,6 @@
 #include "cli/trace_input.h"
 
 #define NOT_CHOSEN UINT32_MAX
-#define NOT_GIVEN UINT64_MAX
 
 enum { DEFAULT_SLICES = 20, MAX_SLICES = 1000000 };
 

@@ -133,8 +133,8 @@ static void add_row(table *out, const reuse_row *row, uint32_t line, const outpu
     cells[NAME] = cell_text(row->field ? row->field->name : row->variable->name);
     cells[SCOPE] = cell_text(variables_scope_name(row->variable->scope));
     cells[FUNCTION] = cell_text(row->variable->function);
-    cells[ACCESSES] = cell_number((double)row->accesses);
-    cells[COLD] = cell_number((double)row->cold);
+    cells[ACCESSES] = cell_count(row->accesses);
+    cells[COLD] = cell_count(row->cold);
     cells[MEAN] = cell_number(row->distance_sum / (double)(row->accesses - row->cold));
     for (unsigned i = 0; i < 2; i++) {
         double distance = reuse_quantile(row, i ? 0.9 : 0.5);
@@ -142,8 +142,8 @@ static void add_row(table *out, const reuse_row *row, uint32_t line, const outpu
         cells[MEDIAN_BYTES + i] = cell_number(distance * line);
         cells[MEDIAN_BYTES + i].approximate = distance >= REUSE_EXACT_BELOW;
     }
-    cells[FIRST_USE] = cell_number((double)row->first_use);
-    cells[LAST_USE] = cell_number((double)row->last_use);
+    cells[FIRST_USE] = cell_count(row->first_use);
+    cells[LAST_USE] = cell_count(row->last_use);
     cells[LIFETIME] = cell_number((double)(row->last_use - row->first_use + 1));
     cells[FREED] = cell_number(row->variable->block_count ? (double)row->freed_blocks : NAN);
     cells[BLOCK_LIFE] = cell_number(row->block_life_sum / (double)row->freed_blocks);

@@ -84,9 +84,9 @@ static void add_row(table *out, const variables *data, const contention_row *row
 {
     table_cell *cells = table_add_row(out);
     cells[NAME] = cell_text(row->field->name);
-    cells[CONTENDED] = cell_number((double)row->contended);
+    cells[CONTENDED] = cell_count(row->contended);
     cells[KIND] = cell_text(row->is_false ? "false" : "true");
-    cells[LINES] = cell_number((double)row->lines);
+    cells[LINES] = cell_count(row->lines);
     cells[SCOPE] = cell_text(variables_scope_name(row->field->variable->scope));
     cells[LABEL] =
         cell_text(memory_table_label(&out->memory, row->field->variable, row->field->name));

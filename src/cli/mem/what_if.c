@@ -67,7 +67,7 @@ static const table_column columns[] = {
 static table_cell *fill_level(arena *memory, table_cell *cell, uint64_t before, uint64_t after)
 {
     double change = before ? ((double)after - (double)before) / (double)before : NAN;
-    *cell++ = cell_number((double)after);
+    *cell++ = cell_count(after);
     *cell++ = cell_number(change);
     *cell++ = cell_text(before ? arena_format(memory, "%+6.1f%%", 100 * change) : NULL);
     return cell;

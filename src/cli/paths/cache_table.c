@@ -61,15 +61,15 @@ static void fill_costs(const adaptive_study *study, size_t plan_index, uint32_t 
     adaptive_cost base = adaptive_cost_of(study, fixed, owner);
     cells[SAVED] = cell_number(1 - cost.energy / base.energy);
     cells[SLOWDOWN] = cell_number(cost.cycles / base.cycles - 1);
-    cells[SWITCHES] = cell_number((double)cost.switches);
-    cells[MISSES] = cell_number((double)cost.misses);
-    cells[FIXED_MISSES] = cell_number((double)base.misses);
+    cells[SWITCHES] = cell_count(cost.switches);
+    cells[MISSES] = cell_count(cost.misses);
+    cells[FIXED_MISSES] = cell_count(base.misses);
     cells[ENERGY] = cell_number(cost.energy);
     cells[FIXED_ENERGY] = cell_number(base.energy);
     cells[CYCLES] = cell_number(cost.cycles);
     cells[FIXED_CYCLES] = cell_number(base.cycles);
-    cells[INSTRUCTIONS] = cell_number((double)cost.instructions);
-    cells[ACCESSES] = cell_number((double)cost.accesses);
+    cells[INSTRUCTIONS] = cell_count(cost.instructions);
+    cells[ACCESSES] = cell_count(cost.accesses);
 }
 
 static void add_row(report *self, uint32_t owner)

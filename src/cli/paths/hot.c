@@ -7,8 +7,6 @@
 #include "cli/paths/hot_flags.h"
 #include "cli/paths/step_table.h"
 
-#define NOT_GIVEN UINT64_MAX
-
 enum { TEXT_PATHS = 10, DETAILED_PATHS = 3, DETAILED_STEPS = 12 };
 
 typedef struct {

@@ -86,7 +86,7 @@ static void fill_figures(const sequence *run, const path *listed, const path_par
     cells[COUNT] = cell_number(sum->count);
     cells[LENGTH] = cell_number(listed->length);
     cells[LOCAL] = cell_number(share / sum->count);
-    cells[WEIGHT] = cell_number((double)sum->weight);
+    cells[WEIGHT] = cell_count(sum->weight);
     const sequence_thread *thread = &run->threads.items[sum->thread];
     if (thread->tid) {
         cells[PID] = cell_number(thread->pid);

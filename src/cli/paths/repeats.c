@@ -9,8 +9,6 @@
 #include "cli/paths/commands.h"
 #include "cli/paths/path_table.h"
 
-#define NOT_GIVEN UINT64_MAX
-
 typedef struct {
     uint64_t length, min_length;
     const char *pattern;
@@ -104,7 +102,7 @@ static symbol_list look_up_pattern(const repeats_options *options, paths_input *
     array_each(step, &options->steps)
         array_push(&names, *step);
     const char *between = opened->grain == GRAIN_LINE ? "\r\n" : TEXT_BLANKS;
-    char *rest = arena_format(&run->memory, "%s", names.count ? "" : options->pattern);
+    char *rest = arena_string(&run->memory, names.count ? "" : options->pattern);
     for (const char *name; (name = strsep(&rest, between));)
         if (*name)
             array_push(&names, name);

@@ -19,7 +19,7 @@
 #include <pub_tool_tooliface.h>
 #include <pub_tool_vkiscnums.h>
 
-#include "tracer/wire.h"
+#include "format/wire.h"
 
 /* The core has these two, and declares them in headers that it does not install. */
 SysRes VG_(do_syscall)(UWord number, UWord, UWord, UWord, UWord, UWord, UWord, UWord, UWord);

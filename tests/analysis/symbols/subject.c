@@ -121,7 +121,7 @@ void subject_assert_agrees(symbols_module *module, const char *reference, const 
             .out;
 
     int compared = 0, inlined = 0;
-    char *rest = arena_copy(&memory, expected, strlen(expected));
+    char *rest = arena_string(&memory, expected);
     for (const char *line; (line = strsep(&rest, "\n")) && *line; compared++) {
         uint64_t address = strtoull(line, NULL, 16);
         const char *found = spell(module, address);

@@ -203,7 +203,7 @@ static bool read_shape(arena *memory, const fields *row, const layout *columns, 
 
 static bool read_energy(arena *memory, const char *typed, double *energy, failure *why)
 {
-    char *number = arena_copy(memory, typed, strlen(typed)), *comma = strchr(number, ','), *end;
+    char *number = arena_string(memory, typed), *comma = strchr(number, ','), *end;
     if (comma && strlen(comma) == 4 && *number != '0')
         return fail(why, "the comma in '%s' could mark decimals or thousands: use a point", typed);
     if (comma)

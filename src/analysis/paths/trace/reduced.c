@@ -96,7 +96,7 @@ static void reduce_process(void *context, const replay_process *process)
     }
     const trace_thread *thread;
     for (uint32_t i = 0; (thread = trace_thread_at(process->reader, i)); i++) {
-        const char *name = arena_copy(&result->run->memory, thread->name, strlen(thread->name));
+        const char *name = arena_string(&result->run->memory, thread->name);
         sequence_thread about = {process->about->pid, thread->tid, name,
                                  .process = (uint32_t)process->index, .thread = i};
         array_push(&result->threads, (reduced_thread){about, FLOW_NONE});

@@ -12,9 +12,9 @@
 #include "base/hash.h"
 #include "base/map.h"
 
-#include "tracer/packer/packer.h"
-#include "tracer/packer/writer.h"
-#include "tracer/wire.h"
+#include "format/wire.h"
+#include "packer/packer.h"
+#include "packer/writer.h"
 
 #define UNWRITTEN UINT32_MAX
 

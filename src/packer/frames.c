@@ -2,7 +2,7 @@
  * without a return may belong to a coroutine that will come back, so its stack is parked, under the
  * stack pointer with which it would resume. */
 #include "base/macros.h"
-#include "tracer/packer/process.h"
+#include "packer/process.h"
 
 void frames_mark_stale(packed_thread *thread, size_t shared_depth)
 {

@@ -1,4 +1,4 @@
-#include "tracer/packer/process.h"
+#include "packer/process.h"
 
 enum { MAX_THREAD_SLOTS = 1 << 20 };
 

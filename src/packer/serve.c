@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/macros.h"
-#include "tracer/packer/process.h"
+#include "packer/process.h"
 
 typedef struct {
     int socket;

@@ -1,4 +1,4 @@
-#include "tracer/packer/process.h"
+#include "packer/process.h"
 
 #include <elf.h>
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* The markers of sect.h, and the choice of what to keep. */
-#include "tracer/packer/process.h"
+#include "packer/process.h"
 
 enum { MAX_MARKER_NAMES = 1024 };
 

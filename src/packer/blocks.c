@@ -1,6 +1,6 @@
 /* The hot loop of the packer, which follows every execution and encodes those that are kept. */
 #include "base/macros.h"
-#include "tracer/packer/process.h"
+#include "packer/process.h"
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), false)
 

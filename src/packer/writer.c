@@ -1,4 +1,4 @@
-#include "tracer/packer/writer.h"
+#include "packer/writer.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #include <search.h>
 
 #include "base/macros.h"
-#include "tracer/packer/process.h"
+#include "packer/process.h"
 
 /* The `allocator` of what an allocator maps for itself. */
 enum { HEAP_AREA = TRACE_ALLOCATOR_COUNT };

@@ -7,7 +7,7 @@
 #include "analysis/symbols/elf_file.h"
 #include "analysis/trace/files.h"
 #include "base/macros.h"
-#include "tracer/packer/process.h"
+#include "packer/process.h"
 
 static const struct {
     const char *symbol;

@@ -1,0 +1,46 @@
+# For scripts/layers. Given the C files of src/, it names each line that breaks a rule, and prints
+# "USED USER" for each include between folders of analysis/.
+BEGIN {
+    may_use["base"] = ""
+    may_use["format"] = "base"
+    may_use["agent"] = may_use["tracer"] = may_use["analysis"] = "base format"
+    may_use["packer"] = may_use["synth"] = "base format analysis"
+    may_use["cli"] = "base format analysis packer synth"
+
+    # The agent and the tool have no caller to tell. Nor has running out of memory, and "-o -"
+    # means stdout.
+    may_print = "^(cli/|agent/|tracer/|base/(memory|output_file)\\.c$)"
+    prints = "(^|[^[:alnum:]_.>])((v?printf|puts|putchar|perror)\\(|std(out|err)([^[:alnum:]_]|$))"
+}
+
+function refuse(reason) {
+    printf "src/%s:%d: %s\n", FILENAME, FNR, reason >"/dev/stderr"
+    failed = 1
+}
+
+# "symbols" for analysis/symbols/plt.c, and "run_directory" for analysis/run_directory.h.
+function subject(parts) {
+    sub(/\.[ch]$/, "", parts[2])
+    return parts[2]
+}
+
+FNR == 1 {
+    split(FILENAME, own, "/")
+    if (!(own[1] in may_use))
+        refuse("give " own[1] " a place in scripts/layers.awk")
+}
+
+/^#include "/ && split(substr($2, 2, length($2) - 2), used, "/") > 1 {
+    if (used[1] != own[1] && (own[1] in may_use) && !index(" " may_use[own[1]] " ", " " used[1] " "))
+        refuse(own[1] " must not use " used[1])
+    else if (used[1] == "analysis" && own[1] == "analysis")
+        print subject(used), subject(own)
+}
+
+FILENAME !~ may_print && !/^ *(\/\*|\* )/ {
+    gsub(/"([^"\\]|\\.)*"|\/\*.*/, "")
+    if ($0 ~ prints)
+        refuse("only cli prints: return a failure, or take a FILE")
+}
+
+END { exit failed }

@@ -1,0 +1,18 @@
+/* Times in nanoseconds. Async-signal-safe. */
+#pragma once
+
+#include <time.h>
+
+#include "base/units.h"
+
+static inline uint64_t clock_ns_of(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+static inline uint64_t clock_now_ns(clockid_t which)
+{
+    struct timespec now;
+    clock_gettime(which, &now);
+    return clock_ns_of(now);
+}
