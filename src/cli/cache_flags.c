@@ -29,7 +29,7 @@ bool cache_flags_read_line(uint64_t *line, unsigned largest, failure *why)
 {
     cache_setup setup;
     cache_setup_of_machine(&setup);
-    if (*line == LINE_NOT_GIVEN)
+    if (*line == NOT_GIVEN)
         *line = setup.d1.line < largest ? setup.d1.line : largest;
     return (*line >= CACHE_MIN_LINE && *line <= largest && !(*line & (*line - 1))) ||
            fail(why, "--line must be a power of two from %d to %u", CACHE_MIN_LINE, largest);

@@ -25,8 +25,7 @@ typedef struct {
 /* What the flags leave open is this machine's. A failure is wrong usage. */
 bool cache_flags_read(const cache_options *options, cache_setup *setup, failure *why);
 
-/* For commands that need no more than the size of a line: a uint64_t at `at`. */
-#define LINE_NOT_GIVEN UINT64_MAX
+/* For commands that need no more than the size of a line: a uint64_t at `at`, first NOT_GIVEN. */
 /* clang-format off */
 #define LINE_FLAG(at)                                                                              \
     {"line", 0, FLAG_COUNT, at, "BYTES", "the size of a cache line (default: this machine's)"}

@@ -59,7 +59,7 @@ bool timeline_page_build(timeline_page *page, timeline *result, timeline_query u
     }
     if (options->by != TIMELINE_NOT_CHOSEN)
         usual.split = options->by;
-    if (options->interval_ns != TIMELINE_NOT_GIVEN)
+    if (options->interval_ns != TIMENOT_GIVEN)
         usual.interval_ns = options->interval_ns;
     bool built = timeline_build(result, page->opened.run, &page->chosen, &usual, why);
     array_each(note, &result->notes)
@@ -69,7 +69,7 @@ bool timeline_page_build(timeline_page *page, timeline *result, timeline_query u
 
 size_t timeline_page_limit(const timeline_page *page)
 {
-    if (page->options->limit == TIMELINE_NOT_GIVEN && page->is_text)
+    if (page->options->limit == TIMENOT_GIVEN && page->is_text)
         return TEXT_ROWS;
     return page->options->limit ?: SIZE_MAX;
 }
@@ -143,11 +143,11 @@ static bool check_options(const timeline_options *options, failure *why)
                     !options->interval_ns ? "interval"
                     : options->cores      ? "shortest"
                                           : "cores");
-    if (options->shortest_ns != TIMELINE_NOT_GIVEN && !seeks_phases)
+    if (options->shortest_ns != TIMENOT_GIVEN && !seeks_phases)
         return fail(why, "--shortest is for phases that are found: add --find-phases");
-    if (options->cores != TIMELINE_NOT_GIVEN && !options->share_with)
+    if (options->cores != TIMENOT_GIVEN && !options->share_with)
         return fail(why, "--cores is for two recordings: add --share-with");
-    if (options->share_with && (shapes_series || options->interval_ns != TIMELINE_NOT_GIVEN))
+    if (options->share_with && (shapes_series || options->interval_ns != TIMENOT_GIVEN))
         return fail(why,
                     "--share-with has its own metrics: leave out --metric, --by and --interval");
     return input_check_filter(&options->filter, why) && input_check_lookup(&options->lookup, why);
@@ -169,10 +169,10 @@ static bool show(timeline_page *page, const char *operand, failure *why)
 int timeline_command(int argc, char **argv)
 {
     timeline_options options = {.by = TIMELINE_NOT_CHOSEN,
-                                .interval_ns = TIMELINE_NOT_GIVEN,
-                                .shortest_ns = TIMELINE_NOT_GIVEN,
-                                .cores = TIMELINE_NOT_GIVEN,
-                                .limit = TIMELINE_NOT_GIVEN,
+                                .interval_ns = TIMENOT_GIVEN,
+                                .shortest_ns = TIMENOT_GIVEN,
+                                .cores = TIMENOT_GIVEN,
+                                .limit = TIMENOT_GIVEN,
                                 .filter = PROFILE_EVERYTHING};
     const char *operand = *flags_parse(&syntax, argc, argv, &options);
     timeline_page page = {&options, .is_text = !options.json && !options.csv,

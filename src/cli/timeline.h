@@ -6,7 +6,7 @@
 #include "cli/input.h"
 
 #define TIMELINE_NOT_CHOSEN UINT32_MAX
-#define TIMELINE_NOT_GIVEN UINT64_MAX
+#define TIMENOT_GIVEN UINT64_MAX
 
 typedef struct {
     flag_list metrics;

@@ -113,7 +113,7 @@ bool timeline_show_phases(timeline_page *page, failure *why)
     if (built) {
         uint64_t shortest_ns = page->options->shortest_ns;
         found_phases found = found_phases_in(&page->opened.names, &page->chosen,
-                                             shortest_ns == TIMELINE_NOT_GIVEN ? 0 : shortest_ns);
+                                             shortest_ns == TIMENOT_GIVEN ? 0 : shortest_ns);
         timeline_page_begin(page);
         if (page->is_text)
             print_introduction(page, &found, &whole);

@@ -78,5 +78,11 @@ uint64_t sequence_weight(const sequence *run, uint32_t position, uint32_t length
 /* No less than that, and cheaper. */
 uint64_t sequence_weight_bound(const sequence *run, uint32_t position, uint32_t length);
 
+/* The elements that are no breaks. */
+static inline uint64_t sequence_step_count(const sequence *run)
+{
+    return run->elements.count - run->break_count;
+}
+
 /* The index of the thread that holds a position. */
 uint32_t sequence_thread_at(const sequence *run, uint32_t position);

@@ -3,17 +3,15 @@
 #include "base/macros.h"
 #include "cli/mem/commands.h"
 #include "cli/mem/memory_table.h"
-#include "cli/mem/next_step.h"
-#include "cli/message.h"
-#include "cli/output_flags.h"
+#include "cli/mem/question.h"
+#include "cli/prose.h"
 
 enum { TEXT_RANGES = 3 };
 
 typedef struct {
+    question_options shared;
     unsigned by, level, sort;
-    output_options output;
-    cache_options caches;
-    trace_options trace;
+    cache_setup caches; /* From prepare(). */
 } conflicts_options;
 
 #define AT(field) offsetof(conflicts_options, field)
@@ -21,11 +19,11 @@ typedef struct {
 static const flag flags[] = {
     {"by", 0, FLAG_CHOICE, AT(by), "variable|field", "what is paired (default: variable)"},
     {"level", 0, FLAG_CHOICE, AT(level), EVICTION_LEVEL_NAMES, "in which cache (default: d1)"},
-    CACHE_FLAGS(AT(caches)),
-    TRACE_FILTER_FLAGS(AT(trace)),
+    CACHE_FLAGS(AT(shared.caches)),
+    TRACE_FILTER_FLAGS(AT(shared.trace)),
     {"sort", 0, FLAG_CHOICE, AT(sort), EVICTION_ORDER_NAMES, "the order of rows (default: misses)"},
-    OUTPUT_FLAGS(AT(output)),
-    TRACE_NAME_FLAGS(AT(trace)),
+    OUTPUT_FLAGS(AT(shared.output)),
+    TRACE_NAME_FLAGS(AT(shared.trace)),
 };
 
 static const command_syntax syntax = {
@@ -112,16 +110,16 @@ static void fill_table(table *out, const evictions *result, bool is_text, size_t
 
 static void print_totals(arena *memory, const trace_input *opened, const evictions *result)
 {
-    printf("%s\n%s: %s %s (%s cold, %s capacity, %s conflict) in %s sets\nCaches: %s\n\n",
-           trace_input_command(memory, opened),
-           trace_input_is_filtered(opened) ? "Selected, simulated" : "Simulated",
-           table_count_text(memory, all_misses(result)),
-           result->query.level == EVICTIONS_OF_LL ? "LL misses of data" : "D1 misses",
-           table_count_text(memory, result->causes[CAUSE_COLD]),
-           table_count_text(memory, result->causes[CAUSE_CAPACITY]),
-           table_count_text(memory, result->causes[CAUSE_CONFLICT]),
-           table_count_text(memory, cache_shape_sets(evictions_shape(&result->query))),
-           cache_flags_describe(memory, &result->query.caches));
+    puts(trace_input_command(memory, opened));
+    prose_print("%s: %s %s (%s cold, %s capacity, %s conflict) in %s sets\nCaches: %s\n",
+                trace_input_is_filtered(opened) ? "Selected, simulated" : "Simulated",
+                table_count_text(memory, all_misses(result)),
+                result->query.level == EVICTIONS_OF_LL ? "LL misses of data" : "D1 misses",
+                table_count_text(memory, result->causes[CAUSE_COLD]),
+                table_count_text(memory, result->causes[CAUSE_CAPACITY]),
+                table_count_text(memory, result->causes[CAUSE_CONFLICT]),
+                table_count_text(memory, cache_shape_sets(evictions_shape(&result->query))),
+                cache_flags_describe(memory, &result->query.caches));
 }
 
 static json_t *json_head(const trace_input *opened, const evictions *result)
@@ -130,7 +128,7 @@ static json_t *json_head(const trace_input *opened, const evictions *result)
                                "cold", (json_int_t)result->causes[CAUSE_COLD], "capacity",
                                (json_int_t)result->causes[CAUSE_CAPACITY], "conflict",
                                (json_int_t)result->causes[CAUSE_CONFLICT]);
-    json_t *head = memory_table_json_head(opened, &result->query.caches, totals);
+    json_t *head = question_json_head(opened, &result->query.caches, totals);
     json_object_set_new(head, "level",
                         json_string(result->query.level == EVICTIONS_OF_LL ? "ll" : "d1"));
     return head;
@@ -140,44 +138,41 @@ static void print_result(const conflicts_options *options, trace_input *opened,
                          const evictions *result)
 {
     trace_input_print_warnings(opened);
-    bool is_text = output_is_text(&options->output);
+    bool is_text = output_is_text(&options->shared.output);
     table rows = {0};
-    fill_table(&rows, result, is_text, output_limit(&options->output));
+    fill_table(&rows, result, is_text, output_limit(&options->shared.output));
     if (is_text)
         print_totals(&rows.memory, opened, result);
-    output_print(&options->output, &rows, result->pairs.count, json_head(opened, result));
-    if (is_text && result->pairs.count)
-        next_step_print("what-if", NULL, opened, &options->caches, &options->trace);
-    else if (is_text)
+    output_print(&options->shared.output, &rows, result->pairs.count, json_head(opened, result));
+    if (is_text && !result->pairs.count)
         puts("No eviction cost a miss.");
+    if (is_text)
+        question_print_next(result->pairs.count ? "what-if" : "report", NULL, opened,
+                            &options->shared);
     table_free(&rows);
 }
 
-static int run_conflicts(const conflicts_options *options, const char *operand)
+static bool prepare(void *context, trace_naming *naming, failure *why)
 {
-    failure why;
-    eviction_query query = {
-        .level = options->level, .order = options->sort, .by_field = options->by};
-    if (!output_check(&options->output, &why) || !trace_input_check(&options->trace, &why) ||
-        !cache_flags_read(&options->caches, &query.caches, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
+    conflicts_options *options = context;
+    *naming = options->by ? NAME_FIELDS : NAME_VARIABLES;
+    return cache_flags_read(&options->shared.caches, &options->caches, why);
+}
 
-    trace_input opened;
-    evictions result = {0};
-    bool done = trace_input_open(&opened, operand, &options->trace,
-                                 query.by_field ? NAME_FIELDS : NAME_VARIABLES, &why) &&
-                evictions_find(&result, &opened.source, &query, &why);
+static bool answer(const void *context, trace_input *opened, failure *why)
+{
+    const conflicts_options *options = context;
+    eviction_query query = {options->caches, options->level, options->sort, options->by};
+    evictions result;
+    bool done = evictions_find(&result, &opened->source, &query, why);
     if (done)
-        print_result(options, &opened, &result);
+        print_result(options, opened, &result);
     evictions_free(&result);
-    trace_input_close(&opened);
-    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
+    return done;
 }
 
 int mem_conflicts_command(int argc, char **argv)
 {
-    conflicts_options options = {.output = OUTPUT_DEFAULTS};
-    int status = run_conflicts(&options, *flags_parse(&syntax, argc, argv, &options));
-    trace_input_free_options(&options.trace);
-    return status;
+    conflicts_options options = {.shared = QUESTION_DEFAULTS};
+    return question_ask(&(question){&syntax, prepare, answer}, argc, argv, &options.shared);
 }

@@ -4,25 +4,26 @@
 
 #include "base/macros.h"
 #include "cli/mem/commands.h"
+#include "cli/mem/question.h"
 #include "cli/message.h"
-#include "cli/trace_input.h"
 
 enum { FORMAT_TEXT, FORMAT_DIN };
 
 typedef struct {
+    question_options shared;
     unsigned format;
     bool has_instructions;
     uint64_t limit;
-    trace_options trace;
-} options;
+} dump_options;
+
+#define AT(field) offsetof(dump_options, field)
 
 static const flag flags[] = {
-    {"format", 0, FLAG_CHOICE, offsetof(options, format), "text|din", "text, or Dinero's input"},
-    {"instructions", 0, FLAG_SWITCH, offsetof(options, has_instructions), NULL,
-     "instruction fetches too"},
-    TRACE_FILTER_FLAGS(offsetof(options, trace)),
-    {"limit", 'n', FLAG_COUNT, offsetof(options, limit), "N", "stop after N accesses"},
-    TRACE_NAME_FLAGS(offsetof(options, trace)),
+    {"format", 0, FLAG_CHOICE, AT(format), "text|din", "text, or Dinero's input"},
+    {"instructions", 0, FLAG_SWITCH, AT(has_instructions), NULL, "instruction fetches too"},
+    TRACE_FILTER_FLAGS(AT(shared.trace)),
+    {"limit", 'n', FLAG_COUNT, AT(limit), "N", "stop after N accesses"},
+    TRACE_NAME_FLAGS(AT(shared.trace)),
 };
 
 static const command_syntax syntax = {
@@ -42,8 +43,8 @@ static const command_syntax syntax = {
 enum { FETCH = TRACE_MODIFY + 1, LONGEST_NAME = 2048 };
 
 typedef struct {
-    const options *given;
-    trace_input input;
+    const dump_options *options;
+    replay_source *source;
     uint64_t printed;
     size_t processes;
 
@@ -55,7 +56,7 @@ typedef struct {
 
 static bool is_done(const dump *state)
 {
-    return (state->given->limit && state->printed >= state->given->limit) ||
+    return (state->options->limit && state->printed >= state->options->limit) ||
            ferror_unlocked(stdout);
 }
 
@@ -99,9 +100,8 @@ static void add_text(text *line, const dump *state, unsigned kind, uint64_t addr
     text_add(line, kinds[kind]);
     text_add_hex(line, address);
     text_add(line, "\t");
-    add_name(
-        line,
-        trace_locate(state->input.source.names, state->process, place)->frames[0].function->name);
+    add_name(line,
+             trace_locate(state->source->names, state->process, place)->frames[0].function->name);
     text_add(line, "\t");
     text_add(line, datum ? variables_scope_name(datum->variable->scope) : "-");
     text_add(line, "\t");
@@ -125,7 +125,7 @@ static void print_line(dump *state, unsigned kind, uint64_t address, uint64_t co
         return;
     char buffer[3 * LONGEST_NAME];
     text line = TEXT_IN(buffer);
-    if (state->given->format == FORMAT_DIN)
+    if (state->options->format == FORMAT_DIN)
         add_din(&line, kind, address);
     else
         add_text(&line, state, kind, address, code, datum);
@@ -141,7 +141,7 @@ static void print_access(dump *state, const trace_access *access, uint64_t addre
     }
     variables_datum datum =
         variables_find(state->tracker, state->event, state->execution, access, address);
-    const char *wanted = state->given->trace.variable;
+    const char *wanted = state->options->shared.trace.variable;
     if (!wanted || variables_is_called(datum.variable, wanted))
         print_line(state, access->kind, address, code, &datum);
 }
@@ -158,14 +158,14 @@ static void print_step(void *context, const replay_step *step)
         for (uint32_t i = 0; i < block->instruction_count; i++) {
             uint64_t code = block->instructions[i].address;
             bool is_chosen = replay_takes_instruction(step, index, i);
-            if (is_chosen && state->given->has_instructions)
+            if (is_chosen && state->options->has_instructions)
                 print_line(state, FETCH, code, code, NULL);
             for (; access < end && access->instruction == i; access++, address++)
                 if (is_chosen && *address)
                     print_access(state, access, *address, code);
         }
     }
-    state->input.source.is_stopped = is_done(state);
+    state->source->is_stopped = is_done(state);
 }
 
 static void begin_process(void *context, const replay_process *process)
@@ -173,39 +173,34 @@ static void begin_process(void *context, const replay_process *process)
     dump *state = context;
     state->process = process->about;
     state->tracker = process->tracker;
-    if (state->given->format == FORMAT_DIN && ++state->processes == 2)
+    if (state->options->format == FORMAT_DIN && ++state->processes == 2)
         message_print("warning: several processes follow one another, each with its own "
                       "addresses: choose one with --process");
 }
 
-static int run_dump(const options *given, const char *operand)
+static bool prepare(void *context, trace_naming *naming, failure *why)
 {
-    failure why;
-    if (given->trace.variable && given->has_instructions)
-        return message_error(EXIT_USAGE,
-                             "no instruction is a --variable: leave out --instructions");
-    if (!trace_input_check(&given->trace, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
+    dump_options *options = context;
+    *naming = options->format == FORMAT_TEXT ? NAME_VARIABLES : NAME_CODE;
+    return !options->shared.trace.variable || !options->has_instructions ||
+           fail(why, "no instruction is a --variable: leave out --instructions");
+}
 
-    dump state = {.given = given};
-    trace_naming naming = given->format == FORMAT_TEXT ? NAME_VARIABLES : NAME_CODE;
-    bool done = trace_input_open(&state.input, operand, &given->trace, naming, &why);
-    state.input.source.visitor_names_data = true;
-    state.input.source.progress = NULL;
-    done = done &&
-           replay_run(&state.input.source,
-                      &(replay_visitor){.begin = begin_process, .step = print_step}, &state, &why);
+static bool answer(const void *options, trace_input *opened, failure *why)
+{
+    static const replay_visitor visitor = {.begin = begin_process, .step = print_step};
+    opened->source.visitor_names_data = true;
+    opened->source.progress = NULL;
+    dump state = {.options = options, .source = &opened->source};
+    bool done = replay_run(&opened->source, &visitor, &state, why);
     fflush(stdout);
     if (done)
-        trace_input_print_warnings(&state.input);
-    trace_input_close(&state.input);
-    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
+        trace_input_print_warnings(opened);
+    return done;
 }
 
 int mem_dump_command(int argc, char **argv)
 {
-    options given = {0};
-    int status = run_dump(&given, *flags_parse(&syntax, argc, argv, &given));
-    trace_input_free_options(&given.trace);
-    return status;
+    dump_options options = {.shared = QUESTION_DEFAULTS};
+    return question_ask(&(question){&syntax, prepare, answer}, argc, argv, &options.shared);
 }

@@ -5,7 +5,6 @@
 
 #include "base/macros.h"
 #include "base/text.h"
-#include "cli/cache_flags.h"
 
 #define IN(view) (1U << MEMORY_BY_##view)
 #define DATA (IN(VARIABLE) | IN(FIELD))
@@ -254,6 +253,9 @@ void memory_table_fill(table *out, const memory_profile *result, bool for_text, 
     for (size_t i = 0; i < count; i++) {
         table_column column = fields[chosen[i]].column;
         column.heading = chosen[i] == LABEL ? text_layouts[view].label : column.heading;
+        if (chosen[i] == I1_MISSES && result->query.simulation.with_branches &&
+            result->query.order != MEMORY_ORDER_I1_MISSES)
+            column.style |= COLUMN_SPARE;
         table_add_columns(out, &column, 1);
     }
     for (size_t index = 0; index < MIN(result->rows.count, limit); index++) {
@@ -275,25 +277,12 @@ void memory_table_fill(table *out, const memory_profile *result, bool for_text, 
 
 json_t *memory_table_totals(const memory_profile *result)
 {
+    table keys = {0};
+    for (field each = D1_MISSES; each < FIELD_COUNT; each++)
+        table_add_columns(&keys, &fields[each].column, 1);
     table_cell cells[FIELD_COUNT] = {0};
     fill_counts(result, &result->totals, cells);
-    json_t *totals = json_object();
-    for (field each = D1_MISSES; each < FIELD_COUNT; each++) {
-        const table_column *column = &fields[each].column;
-        if (cells[each].present)
-            json_object_set_new(totals, column->key,
-                                column->type == COLUMN_COUNT
-                                    ? json_integer((json_int_t)cells[each].number)
-                                    : json_real(cells[each].number));
-    }
+    json_t *totals = table_json_row(&keys, cells + D1_MISSES);
+    table_free(&keys);
     return totals;
-}
-
-json_t *memory_table_json_head(const trace_input *opened, const cache_setup *caches, json_t *totals)
-{
-    json_t *head = trace_input_json(opened);
-    json_object_update_new(head, json_pack("{s:s, s:s, s:o, s:o}", "accesses", "counted", "misses",
-                                           "simulated", "caches", cache_flags_json(caches),
-                                           "totals", totals));
-    return head;
 }

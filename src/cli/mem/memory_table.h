@@ -4,7 +4,6 @@
 
 #include "analysis/memory/memory_profile.h"
 #include "base/table.h"
-#include "cli/trace_input.h"
 
 /* Fills an empty table with the first `limit` rows. The table points into `result`. */
 void memory_table_fill(table *out, const memory_profile *result, bool for_text, size_t limit);
@@ -14,7 +13,3 @@ json_t *memory_table_totals(const memory_profile *result);
 
 /* A variable's or field's name, with the function that it is local to. */
 const char *memory_table_label(arena *memory, const variables_variable *variable, const char *name);
-
-/* How the JSON of every command that simulates caches begins. It takes over `totals`. */
-json_t *memory_table_json_head(const trace_input *opened, const cache_setup *caches,
-                               json_t *totals);

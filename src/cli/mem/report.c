@@ -1,25 +1,23 @@
 /* sect-mem report: a trace's accesses and simulated misses, in one view. */
+#include <inttypes.h>
+
 #include "base/macros.h"
-#include "cli/cache_flags.h"
 #include "cli/mem/commands.h"
 #include "cli/mem/memory_table.h"
-#include "cli/mem/next_step.h"
+#include "cli/mem/question.h"
 #include "cli/mem/set_picture.h"
-#include "cli/message.h"
-#include "cli/output_flags.h"
-#include "cli/trace_input.h"
+#include "cli/prose.h"
 
 #define NOT_CHOSEN UINT32_MAX
 
 enum { DEFAULT_SLICES = 20, MAX_SLICES = 1000000 };
 
 typedef struct {
+    question_options shared;
     unsigned by, sort;
     uint64_t slice;
     bool branches;
-    output_options output;
-    cache_options caches;
-    trace_options trace;
+    memory_query query; /* From prepare(). */
 } report_options;
 
 #define AT(field) offsetof(report_options, field)
@@ -27,13 +25,13 @@ typedef struct {
 static const flag flags[] = {
     {"by", 0, FLAG_CHOICE, AT(by), MEMORY_VIEW_NAMES, "what a row is (default: variable)"},
     {"slice", 0, FLAG_COUNT, AT(slice), "N", "with --by time, the instructions in a row"},
-    CACHE_FLAGS(AT(caches)),
+    CACHE_FLAGS(AT(shared.caches)),
     {"branches", 0, FLAG_SWITCH, AT(branches), NULL, "simulate a branch predictor too"},
-    TRACE_FILTER_FLAGS(AT(trace)),
+    TRACE_FILTER_FLAGS(AT(shared.trace)),
     {"sort", 0, FLAG_CHOICE, AT(sort), MEMORY_ORDER_NAMES,
      "the order of rows (default: d1-misses)"},
-    OUTPUT_FLAGS(AT(output)),
-    TRACE_NAME_FLAGS(AT(trace)),
+    OUTPUT_FLAGS(AT(shared.output)),
+    TRACE_NAME_FLAGS(AT(shared.trace)),
 };
 
 static const command_syntax syntax = {
@@ -49,8 +47,10 @@ static const command_syntax syntax = {
     .flag_count = COUNT_OF(flags),
 };
 
-static bool make_query(const report_options *options, memory_query *query, failure *why)
+static bool prepare(void *context, trace_naming *naming, failure *why)
 {
+    report_options *options = context;
+    memory_query *query = &options->query;
     memory_order_by natural =
         options->by == MEMORY_BY_TIME ? MEMORY_ORDER_NAME : MEMORY_ORDER_D1_MISSES;
     *query = (memory_query){
@@ -66,11 +66,13 @@ static bool make_query(const report_options *options, memory_query *query, failu
     bool sorts_by_code = query->order == MEMORY_ORDER_I1_MISSES ||
                          query->order == MEMORY_ORDER_INSTRUCTIONS ||
                          query->order == MEMORY_ORDER_BRANCH_MISSES;
-    if (sorts_by_code && (memory_view_is_of_data(query->view) || options->trace.variable))
+    if (sorts_by_code && (memory_view_is_of_data(query->view) || options->shared.trace.variable))
         return fail(why, "data has no instructions or branches to sort by: use --by function, with "
                          "no --variable");
-    return output_check(&options->output, why) && trace_input_check(&options->trace, why) &&
-           cache_flags_read(&options->caches, &query->simulation.caches, why);
+    *naming = query->view == MEMORY_BY_FIELD        ? NAME_FIELDS
+              : memory_view_is_of_data(query->view) ? NAME_VARIABLES
+                                                    : NAME_CODE;
+    return cache_flags_read(&options->shared.caches, &query->simulation.caches, why);
 }
 
 /* By default, a round number that gives the longest process a screen of rows. */
@@ -92,52 +94,96 @@ static bool choose_slice(replay_source *source, uint64_t typed, failure *why)
            fail(why, "that --slice gives more than %d rows: raise it, or add --window", MAX_SLICES);
 }
 
+/* What follows the misses of data. */
+static const char *describe_code_misses(arena *memory, const memory_profile *result)
+{
+    const memory_counts *totals = &result->totals;
+    if (!result->has_instructions)
+        return "";
+    const char *fetches = table_count_text(memory, totals->first_misses[MISS_FETCH]);
+    if (!result->query.simulation.with_branches)
+        return arena_format(memory, ", %s I1", fetches);
+    return arena_format(memory, ", %s I1; %s of %s branches mispredicted", fetches,
+                        table_count_text(memory, totals->first_misses[MISS_BRANCH]),
+                        table_count_text(memory, totals->branches));
+}
+
 static void print_totals(arena *memory, const trace_input *opened, const memory_profile *result)
 {
     const memory_counts *totals = &result->totals;
-    printf("%s\n%s: ", trace_input_command(memory, opened),
-           trace_input_is_filtered(opened) ? "Selected, counted" : "Counted");
-    if (result->has_instructions)
-        printf("%s instructions, ", table_count_text(memory, totals->instructions));
-    printf("%s reads, %s writes\n", table_count_text(memory, memory_counts_reads(totals)),
-           table_count_text(memory, totals->accesses[TRACE_WRITE]));
-
-    printf("Simulated: %s D1 misses (%s cold, %s capacity, %s conflict), %s LL",
-           table_count_text(memory, memory_counts_d1_misses(totals)),
-           table_count_text(memory, totals->first_causes[CAUSE_COLD]),
-           table_count_text(memory, totals->first_causes[CAUSE_CAPACITY]),
-           table_count_text(memory, totals->first_causes[CAUSE_CONFLICT]),
-           table_count_text(memory, memory_counts_ll_misses(totals)));
-    if (result->has_instructions)
-        printf(", %s I1", table_count_text(memory, totals->first_misses[MISS_FETCH]));
-    if (result->has_instructions && result->query.simulation.with_branches)
-        printf("; %s of %s branches mispredicted",
-               table_count_text(memory, totals->first_misses[MISS_BRANCH]),
-               table_count_text(memory, totals->branches));
-    printf("\nCaches: %s\n\n", cache_flags_describe(memory, &result->query.simulation.caches));
+    puts(trace_input_command(memory, opened));
+    prose_print("%s: %s%s%s reads, %s writes",
+                trace_input_is_filtered(opened) ? "Selected, counted" : "Counted",
+                result->has_instructions ? table_count_text(memory, totals->instructions) : "",
+                result->has_instructions ? " instructions, " : "",
+                table_count_text(memory, memory_counts_reads(totals)),
+                table_count_text(memory, totals->accesses[TRACE_WRITE]));
+    prose_print("Simulated: %s D1 misses (%s cold, %s capacity, %s conflict), %s LL%s",
+                table_count_text(memory, memory_counts_d1_misses(totals)),
+                table_count_text(memory, totals->first_causes[CAUSE_COLD]),
+                table_count_text(memory, totals->first_causes[CAUSE_CAPACITY]),
+                table_count_text(memory, totals->first_causes[CAUSE_CONFLICT]),
+                table_count_text(memory, memory_counts_ll_misses(totals)),
+                describe_code_misses(memory, result));
+    prose_print("Caches: %s\n", cache_flags_describe(memory, &result->query.simulation.caches));
 }
 
-static void print_next_step(const report_options *options, const trace_input *opened,
+/* The first, unless the rows are in the order of their names. */
+static const memory_row *worst_row(const memory_profile *result)
+{
+    const memory_row *worst = result->rows.items;
+    array_each(row, &result->rows)
+        if (result->query.order == MEMORY_ORDER_NAME &&
+            memory_counts_d1_misses(&row->counts) > memory_counts_d1_misses(&worst->counts))
+            worst = row;
+    return worst;
+}
+
+/* Sets the filter that takes a row of code, or of a thread, phase, process or slice. */
+static void narrow_to(trace_options *chosen, arena *memory, const trace_input *opened,
+                      memory_view view, const memory_row *row)
+{
+    if (row->location)
+        chosen->function = row->name;
+    else if (view == MEMORY_BY_PHASE)
+        chosen->phase = row->name;
+    else if (view == MEMORY_BY_THREAD)
+        chosen->thread = arena_format(memory, "%d", row->tid);
+    else if (trace_process_count(opened->source.whole) > 1)
+        chosen->process = arena_format(memory, "%d", row->process->pid);
+    if (view == MEMORY_BY_TIME)
+        chosen->window = arena_format(
+            memory, "%" PRIu64 ":%" PRIu64, MAX(row->number, opened->source.filter.from),
+            MIN(row->number + opened->source.slice, opened->source.filter.to));
+}
+
+/* Any other view leads to the variables of its worst row, and those lead to a better layout. */
+static void print_next_step(arena *memory, question_options next, const trace_input *opened,
                             const memory_profile *result)
 {
     const memory_counts *totals = &result->totals;
-    bool has_conflicts = totals->first_causes[CAUSE_CONFLICT] * 4 > memory_counts_d1_misses(totals);
-    bool by_field = result->query.view == MEMORY_BY_FIELD;
-    const variables_variable *worst = result->rows.items[0].variable;
-    if (has_conflicts)
-        next_step_print("conflicts", by_field ? "--by field" : NULL, opened, &options->caches,
-                        &options->trace);
-    else if (!by_field && worst && worst->type &&
-             data_type_innermost(worst->type)->kind == TYPE_RECORD)
-        next_step_print("report", "--by field", opened, &options->caches, &options->trace);
-    else
-        next_step_print("what-if", NULL, opened, &options->caches, &options->trace);
+    memory_view view = result->query.view;
+    const memory_row *worst = worst_row(result);
+    if (!result->rows.count) {
+        question_print_next("report", NULL, opened, &(question_options){.caches = next.caches});
+    } else if (!memory_view_is_of_data(view) && !next.trace.variable) {
+        narrow_to(&next.trace, memory, opened, view, worst);
+        question_print_next("report", NULL, opened, &next);
+    } else if (totals->first_causes[CAUSE_CONFLICT] * 4 > memory_counts_d1_misses(totals)) {
+        question_print_next("conflicts", view == MEMORY_BY_FIELD ? "--by field" : NULL, opened,
+                            &next);
+    } else if (view == MEMORY_BY_VARIABLE && worst->variable->type &&
+               data_type_innermost(worst->variable->type)->kind == TYPE_RECORD) {
+        question_print_next("report", "--by field", opened, &next);
+    } else {
+        question_print_next("what-if", NULL, opened, &next);
+    }
 }
 
 static void print_report(const report_options *options, trace_input *opened,
                          const memory_profile *result)
 {
-    const output_options *output = &options->output;
+    const output_options *output = &options->shared.output;
     trace_input_print_warnings(opened);
     bool is_text = output_is_text(output);
     table rows = {0};
@@ -145,43 +191,31 @@ static void print_report(const report_options *options, trace_input *opened,
     if (is_text)
         print_totals(&rows.memory, opened, result);
     if (is_text && result->query.view == MEMORY_BY_SET)
-        set_picture_print(result, stdout);
+        set_picture_print(result);
 
-    output_print(output, &rows, result->rows.count,
-                 memory_table_json_head(opened, &result->query.simulation.caches,
-                                        memory_table_totals(result)));
-    if (is_text && memory_view_is_of_data(result->query.view) && result->rows.count)
-        print_next_step(options, opened, result);
+    output_print(
+        output, &rows, result->rows.count,
+        question_json_head(opened, &result->query.simulation.caches, memory_table_totals(result)));
+    if (is_text)
+        print_next_step(&rows.memory, options->shared, opened, result);
     table_free(&rows);
 }
 
-static int run_report(const report_options *options, const char *operand)
+static bool answer(const void *context, trace_input *opened, failure *why)
 {
-    failure why;
-    memory_query query;
-    if (!make_query(options, &query, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
-
-    trace_naming naming = query.view == MEMORY_BY_FIELD        ? NAME_FIELDS
-                          : memory_view_is_of_data(query.view) ? NAME_VARIABLES
-                                                               : NAME_CODE;
-    trace_input opened;
-    memory_profile result = {0};
-    bool done =
-        trace_input_open(&opened, operand, &options->trace, naming, &why) &&
-        (query.view != MEMORY_BY_TIME || choose_slice(&opened.source, options->slice, &why)) &&
-        memory_profile_build(&result, &opened.source, &query, &why);
+    const report_options *options = context;
+    if (options->by == MEMORY_BY_TIME && !choose_slice(&opened->source, options->slice, why))
+        return false;
+    memory_profile result;
+    bool done = memory_profile_build(&result, &opened->source, &options->query, why);
     if (done)
-        print_report(options, &opened, &result);
+        print_report(options, opened, &result);
     memory_profile_free(&result);
-    trace_input_close(&opened);
-    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
+    return done;
 }
 
 int mem_report_command(int argc, char **argv)
 {
-    report_options options = {.sort = NOT_CHOSEN, .output = OUTPUT_DEFAULTS, .slice = NOT_GIVEN};
-    int status = run_report(&options, *flags_parse(&syntax, argc, argv, &options));
-    trace_input_free_options(&options.trace);
-    return status;
+    report_options options = {.shared = QUESTION_DEFAULTS, .sort = NOT_CHOSEN, .slice = NOT_GIVEN};
+    return question_ask(&(question){&syntax, prepare, answer}, argc, argv, &options.shared);
 }

@@ -5,22 +5,18 @@
 
 #include "base/macros.h"
 #include "base/text.h"
-#include "cli/cache_flags.h"
 #include "cli/mem/commands.h"
 #include "cli/mem/memory_table.h"
-#include "cli/mem/next_step.h"
-#include "cli/message.h"
-#include "cli/output_flags.h"
-#include "cli/trace_input.h"
+#include "cli/mem/question.h"
+#include "cli/prose.h"
 
 /* Text draws the curve at each power of two between these. */
 enum { SMALLEST_DRAWN = 1 << 10, LARGEST_DRAWN = 64 << 20 };
 
 typedef struct {
+    question_options shared;
     unsigned by;
     uint64_t line;
-    output_options output;
-    trace_options trace;
 } reuse_options;
 
 #define AT(field) offsetof(reuse_options, field)
@@ -28,9 +24,9 @@ typedef struct {
 static const flag flags[] = {
     {"by", 0, FLAG_CHOICE, AT(by), "variable|field", "what a row is (default: variable)"},
     LINE_FLAG(AT(line)),
-    TRACE_FILTER_FLAGS(AT(trace)),
-    OUTPUT_FLAGS(AT(output)),
-    TRACE_NAME_FLAGS(AT(trace)),
+    TRACE_FILTER_FLAGS(AT(shared.trace)),
+    OUTPUT_FLAGS(AT(shared.output)),
+    TRACE_NAME_FLAGS(AT(shared.trace)),
 };
 
 static const command_syntax syntax = {
@@ -160,9 +156,10 @@ static void print_introduction(arena *memory, const trace_input *opened,
                                const reuse_profile *result)
 {
     const reuse_row *totals = &result->totals;
-    printf("%s\nCounted: %s accesses, %s of them the first to their %u-byte line\n",
-           trace_input_command(memory, opened), table_count_text(memory, totals->accesses),
-           table_count_text(memory, totals->cold), result->line);
+    puts(trace_input_command(memory, opened));
+    prose_print("Counted: %s accesses, %s of them the first to their %u-byte line",
+                table_count_text(memory, totals->accesses), table_count_text(memory, totals->cold),
+                result->line);
     if (!totals->accesses)
         return;
     fputs("Simulated, fully associative LRU, misses:\n ", stdout);
@@ -178,7 +175,7 @@ static void print_introduction(arena *memory, const trace_input *opened,
 static void print_result(const reuse_options *options, trace_input *opened,
                          const reuse_profile *result)
 {
-    const output_options *output = &options->output;
+    const output_options *output = &options->shared.output;
     trace_input_print_warnings(opened);
     table rows = {0};
     table_add_columns(&rows, columns, COUNT_OF(columns));
@@ -195,36 +192,35 @@ static void print_result(const reuse_options *options, trace_input *opened,
     if (output_is_text(output))
         print_introduction(&rows.memory, opened, result);
     output_print(output, &rows, result->rows.count, head);
-    if (output_is_text(output) && result->rows.count) {
+    if (output_is_text(output) && result->rows.count)
         puts("\nDistances are in bytes of other lines, and lives are in instructions.\n"
              "Bars are the miss ratio by cache size.");
-        next_step_print("what-if", NULL, opened, &(cache_options){0}, &options->trace);
-    }
+    if (output_is_text(output))
+        question_print_next(result->rows.count ? "what-if" : "report", NULL, opened,
+                            &options->shared);
     table_free(&rows);
 }
 
-static int run_reuse(reuse_options *options, const char *operand)
+static bool prepare(void *context, trace_naming *naming, failure *why)
 {
-    failure why;
-    if (!output_check(&options->output, &why) || !trace_input_check(&options->trace, &why) ||
-        !cache_flags_read_line(&options->line, SMALLEST_DRAWN, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
-    trace_input opened;
-    reuse_profile result = {0};
-    bool done = trace_input_open(&opened, operand, &options->trace,
-                                 options->by ? NAME_FIELDS : NAME_VARIABLES, &why) &&
-                reuse_build(&result, &opened.source, (uint32_t)options->line, options->by, &why);
+    reuse_options *options = context;
+    *naming = options->by ? NAME_FIELDS : NAME_VARIABLES;
+    return cache_flags_read_line(&options->line, SMALLEST_DRAWN, why);
+}
+
+static bool answer(const void *context, trace_input *opened, failure *why)
+{
+    const reuse_options *options = context;
+    reuse_profile result;
+    bool done = reuse_build(&result, &opened->source, (uint32_t)options->line, options->by, why);
     if (done)
-        print_result(options, &opened, &result);
+        print_result(options, opened, &result);
     reuse_free(&result);
-    trace_input_close(&opened);
-    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
+    return done;
 }
 
 int mem_reuse_command(int argc, char **argv)
 {
-    reuse_options options = {.line = LINE_NOT_GIVEN, .output = OUTPUT_DEFAULTS};
-    int status = run_reuse(&options, *flags_parse(&syntax, argc, argv, &options));
-    trace_input_free_options(&options.trace);
-    return status;
+    reuse_options options = {.shared = QUESTION_DEFAULTS, .line = NOT_GIVEN};
+    return question_ask(&(question){&syntax, prepare, answer}, argc, argv, &options.shared);
 }

@@ -4,6 +4,7 @@
 
 #include "base/macros.h"
 #include "base/table.h"
+#include "cli/prose.h"
 
 enum { COLUMNS = 64, VARIABLES = 4 };
 
@@ -40,31 +41,42 @@ static strip_list gather_strips(const memory_profile *result, uint64_t sets_per_
     return strips;
 }
 
-static void print_bars(arena *memory, const char *label, const uint64_t *values, size_t count,
-                       FILE *out)
+static uint64_t highest_of(const uint64_t *values)
 {
     uint64_t highest = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < COLUMNS; i++)
         highest = MAX(highest, values[i]);
-    fprintf(out, "  %-6s │", label);
-    for (size_t i = 0; i < count; i++)
-        fputs(table_bar((double)values[i] / (double)MAX(highest, 1)), out);
-    fprintf(out, "│ up to %s\n", table_count_text(memory, highest));
+    return highest;
 }
 
-void set_picture_print(const memory_profile *result, FILE *out)
+static void print_bars(const char *label, const uint64_t *values, size_t count)
+{
+    double highest = (double)MAX(highest_of(values), 1);
+    printf("  %-6s │", label);
+    for (size_t i = 0; i < count; i++)
+        fputs(table_bar((double)values[i] / highest), stdout);
+    puts("│");
+}
+
+static void print_strip(arena *memory, const strip *own, size_t columns)
+{
+    prose_print("%s: up to %s hits and %s misses", table_printable(memory, own->variable->name),
+                table_count_text(memory, highest_of(own->hits)),
+                table_count_text(memory, highest_of(own->misses)));
+    print_bars("hits", own->hits, columns);
+    print_bars("misses", own->misses, columns);
+}
+
+void set_picture_print(const memory_profile *result)
 {
     uint64_t sets = cache_shape_sets(result->query.simulation.caches.d1);
     uint64_t sets_per_column = howmany(sets, COLUMNS), columns = howmany(sets, sets_per_column);
     strip_list strips = gather_strips(result, sets_per_column);
     arena memory = {0};
-    fprintf(out, "Sets 0 to %" PRIu64 " of D1, %" PRIu64 " to a bar:\n", sets - 1, sets_per_column);
-    for (size_t i = 0; i < MIN(strips.count, VARIABLES); i++) {
-        fprintf(out, "%s\n", table_printable(&memory, strips.items[i].variable->name));
-        print_bars(&memory, "hits", strips.items[i].hits, columns, out);
-        print_bars(&memory, "misses", strips.items[i].misses, columns, out);
-    }
-    fputc('\n', out);
+    printf("Sets 0 to %" PRIu64 " of D1, %" PRIu64 " to a bar:\n", sets - 1, sets_per_column);
+    for (size_t i = 0; i < MIN(strips.count, VARIABLES); i++)
+        print_strip(&memory, &strips.items[i], columns);
+    putchar('\n');
     arena_free(&memory);
     array_free(&strips);
 }

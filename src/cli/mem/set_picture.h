@@ -2,9 +2,7 @@
  * the most. */
 #pragma once
 
-#include <stdio.h>
-
 #include "analysis/memory/memory_profile.h"
 
 /* `result` is by set. */
-void set_picture_print(const memory_profile *result, FILE *out);
+void set_picture_print(const memory_profile *result);

@@ -4,29 +4,26 @@
 #include <inttypes.h>
 
 #include "base/macros.h"
-#include "cli/cache_flags.h"
+#include "base/width.h"
 #include "cli/mem/commands.h"
 #include "cli/mem/memory_table.h"
-#include "cli/mem/next_step.h"
-#include "cli/message.h"
-#include "cli/output_flags.h"
-#include "cli/trace_input.h"
+#include "cli/mem/question.h"
+#include "cli/prose.h"
 
 enum { DRAWN_LINES = 2, DRAWN_USES = 6 };
 
 typedef struct {
+    question_options shared;
     uint64_t line;
-    output_options output;
-    trace_options trace;
 } sharing_options;
 
 #define AT(field) offsetof(sharing_options, field)
 
 static const flag flags[] = {
     LINE_FLAG(AT(line)),
-    TRACE_FILTER_FLAGS(AT(trace)),
-    OUTPUT_FLAGS(AT(output)),
-    TRACE_NAME_FLAGS(AT(trace)),
+    TRACE_FILTER_FLAGS(AT(shared.trace)),
+    OUTPUT_FLAGS(AT(shared.output)),
+    TRACE_NAME_FLAGS(AT(shared.trace)),
 };
 
 static const command_syntax syntax = {
@@ -96,21 +93,34 @@ static void add_row(table *out, const variables *data, const contention_row *row
     cells[USES] = cell_json(uses_json(data, row));
 }
 
+static const char *describe_use(arena *memory, const variables *data, const contention_use *use)
+{
+    return arena_format(memory, "%s  %s", table_count_text(memory, use->reads + use->writes),
+                        table_printable(memory, variables_field_at(data, use->field)->name));
+}
+
+/* Where the terminal has no room for a use's description after its marks, it goes under them. */
 static void draw_line(arena *memory, const variables *data, const contention_row *row,
                       uint32_t size)
 {
+    enum { MARGIN = 11, GAP = 2 };
+    size_t count = MIN(row->uses.count, DRAWN_USES), width = table_style_for(stdout).width;
+    bool is_narrow = false;
+    for (size_t i = 0; width && i < count; i++)
+        is_narrow |=
+            MARGIN + size + GAP + width_of(describe_use(memory, data, &row->uses.items[i])) > width;
+
     printf("\nThe line at 0x%" PRIx64 ", a mark for each byte (r read, W written):\n",
            row->address);
-    for (size_t i = 0; i < MIN(row->uses.count, DRAWN_USES); i++) {
-        const contention_use *use = &row->uses.items[i];
-        printf("  %7d  ", use->tid);
+    for (const contention_use *use = row->uses.items; use < row->uses.items + count; use++) {
+        printf("%*d%*s", MARGIN - GAP, use->tid, GAP, "");
         for (uint32_t byte = 0; byte < size; byte++)
             putchar(use->written >> byte & 1 ? 'W' : use->touched >> byte & 1 ? 'r' : '.');
-        printf("  %s  %s\n", table_count_text(memory, use->reads + use->writes),
-               table_printable(memory, variables_field_at(data, use->field)->name));
+        printf("%s%*s%s\n", is_narrow ? "\n" : "", is_narrow ? MARGIN : GAP, "",
+               describe_use(memory, data, use));
     }
-    if (row->uses.count > DRAWN_USES)
-        printf("  ... and %zu more\n", row->uses.count - DRAWN_USES);
+    if (row->uses.count > count)
+        printf("  ... and %zu more\n", row->uses.count - count);
 }
 
 static void print_conclusion(arena *memory, const variables *data, const contention_profile *result)
@@ -127,25 +137,26 @@ static void print_conclusion(arena *memory, const variables *data, const content
         drawn++;
     }
     if (result->rows.count && rows[0].is_false)
-        printf("\nTo end false sharing, give each thread's data a line of its own: alignas(%u).\n",
-               result->line);
+        prose_print(
+            "\nTo end false sharing, give each thread's data a line of its own: alignas(%u).",
+            result->line);
 }
 
 /* Leads to the lines of source that use the worst row's variable. */
 static void print_next_step(const sharing_options *options, const trace_input *opened,
                             const contention_profile *result)
 {
-    trace_options chosen = options->trace;
+    question_options next = options->shared;
     if (result->rows.count)
-        chosen.variable = result->rows.items[0].field->variable->name;
-    next_step_print("report", result->rows.count ? "--by line --sort accesses" : NULL, opened,
-                    &(cache_options){0}, &chosen);
+        next.trace.variable = result->rows.items[0].field->variable->name;
+    question_print_next("report", result->rows.count ? "--by line --sort accesses" : NULL, opened,
+                        &next);
 }
 
 static void print_result(const sharing_options *options, trace_input *opened,
                          const contention_profile *result)
 {
-    const output_options *output = &options->output;
+    const output_options *output = &options->shared.output;
     trace_input_print_warnings(opened);
     table rows = {0};
     table_add_columns(&rows, columns, COUNT_OF(columns));
@@ -155,10 +166,12 @@ static void print_result(const sharing_options *options, trace_input *opened,
     json_t *head = trace_input_json(opened);
     json_object_update_new(
         head, json_pack("{s:s, s:i}", "accesses", "counted", "line", (int)result->line));
-    if (output_is_text(output))
-        printf("%s\nCounted: how many accesses could at most find their %u-byte line taken by "
-               "another thread's write\n\n",
-               trace_input_command(&rows.memory, opened), result->line);
+    if (output_is_text(output)) {
+        puts(trace_input_command(&rows.memory, opened));
+        prose_print("Counted: how many accesses could at most find their %u-byte line taken by "
+                    "another thread's write\n",
+                    result->line);
+    }
     output_print(output, &rows, result->rows.count, head);
     if (output_is_text(output)) {
         print_conclusion(&rows.memory, opened->source.data, result);
@@ -167,27 +180,26 @@ static void print_result(const sharing_options *options, trace_input *opened,
     table_free(&rows);
 }
 
-static int run_sharing(sharing_options *options, const char *operand)
+static bool prepare(void *context, trace_naming *naming, failure *why)
 {
-    failure why;
-    if (!output_check(&options->output, &why) || !trace_input_check(&options->trace, &why) ||
-        !cache_flags_read_line(&options->line, CONTENTION_MAX_LINE, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
-    trace_input opened;
-    contention_profile result = {0};
-    bool done = trace_input_open(&opened, operand, &options->trace, NAME_FIELDS, &why) &&
-                contention_build(&result, &opened.source, (uint32_t)options->line, &why);
+    sharing_options *options = context;
+    *naming = NAME_FIELDS;
+    return cache_flags_read_line(&options->line, CONTENTION_MAX_LINE, why);
+}
+
+static bool answer(const void *context, trace_input *opened, failure *why)
+{
+    const sharing_options *options = context;
+    contention_profile result;
+    bool done = contention_build(&result, &opened->source, (uint32_t)options->line, why);
     if (done)
-        print_result(options, &opened, &result);
+        print_result(options, opened, &result);
     contention_free(&result);
-    trace_input_close(&opened);
-    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
+    return done;
 }
 
 int mem_sharing_command(int argc, char **argv)
 {
-    sharing_options options = {.line = LINE_NOT_GIVEN, .output = OUTPUT_DEFAULTS};
-    int status = run_sharing(&options, *flags_parse(&syntax, argc, argv, &options));
-    trace_input_free_options(&options.trace);
-    return status;
+    sharing_options options = {.shared = QUESTION_DEFAULTS, .line = NOT_GIVEN};
+    return question_ask(&(question){&syntax, prepare, answer}, argc, argv, &options.shared);
 }

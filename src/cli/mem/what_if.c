@@ -8,33 +8,35 @@
 #include "cli/mem/commands.h"
 #include "cli/mem/layout_advice.h"
 #include "cli/mem/memory_table.h"
-#include "cli/mem/next_step.h"
-#include "cli/message.h"
-#include "cli/output_flags.h"
+#include "cli/mem/question.h"
+#include "cli/prose.h"
 
 typedef struct {
-    flag_list changes[CHANGE_KINDS];
-    output_options output;
-    cache_options caches;
-    trace_options trace;
+    question_options shared;
+    flag_list typed[CHANGE_KINDS];
+
+    /* From prepare(). */
+    change_list changes;
+    cache_setup caches;
+    arena memory;
 } what_if_options;
 
 #define AT(field) offsetof(what_if_options, field)
 
 static const flag flags[] = {
-    {"move", 0, FLAG_LIST, AT(changes[CHANGE_MOVE]), "NAME=BYTES", "start a variable later"},
-    {"stagger", 0, FLAG_LIST, AT(changes[CHANGE_STAGGER]), "NAME=BYTES",
+    {"move", 0, FLAG_LIST, AT(typed[CHANGE_MOVE]), "NAME=BYTES", "start a variable later"},
+    {"stagger", 0, FLAG_LIST, AT(typed[CHANGE_STAGGER]), "NAME=BYTES",
      "move each block by so much more than the last"},
-    {"pad", 0, FLAG_LIST, AT(changes[CHANGE_PAD]), "NAME=BYTES", "lengthen each element"},
-    {"pad-rows", 0, FLAG_LIST, AT(changes[CHANGE_PAD_ROWS]), "NAME=BYTES[:ROW]",
+    {"pad", 0, FLAG_LIST, AT(typed[CHANGE_PAD]), "NAME=BYTES", "lengthen each element"},
+    {"pad-rows", 0, FLAG_LIST, AT(typed[CHANGE_PAD_ROWS]), "NAME=BYTES[:ROW]",
      "lengthen each row, or each ROW bytes"},
-    {"reorder", 0, FLAG_LIST, AT(changes[CHANGE_REORDER]), "NAME=A,B", "put these fields first"},
-    {"split", 0, FLAG_LIST, AT(changes[CHANGE_SPLIT]), "NAME[=A,B/C]",
+    {"reorder", 0, FLAG_LIST, AT(typed[CHANGE_REORDER]), "NAME=A,B", "put these fields first"},
+    {"split", 0, FLAG_LIST, AT(typed[CHANGE_SPLIT]), "NAME[=A,B/C]",
      "make an array of each field, or of each group"},
-    CACHE_FLAGS(AT(caches)),
-    TRACE_FILTER_FLAGS(AT(trace)),
-    OUTPUT_FLAGS(AT(output)),
-    TRACE_NAME_FLAGS(AT(trace)),
+    CACHE_FLAGS(AT(shared.caches)),
+    TRACE_FILTER_FLAGS(AT(shared.trace)),
+    OUTPUT_FLAGS(AT(shared.output)),
+    TRACE_NAME_FLAGS(AT(shared.trace)),
 };
 
 static const command_syntax syntax = {
@@ -90,23 +92,24 @@ static void fill_table(table *out, const what_if *result, size_t limit)
 
 static void print_advice(arena *memory, const scenario *plan, size_t number)
 {
-    int indent = printf("\n%zu. ", number) - 1;
-    for (const char *line = layout_advice_words(memory, plan); *line; line += *line == '\n') {
-        size_t length = strcspn(line, "\n");
-        printf("%s\n%*s", table_printable(memory, arena_copy(memory, line, length)), indent, "");
-        line += length;
-    }
-    printf("Replay: %s\n", layout_advice_flags(memory, plan));
+    const char *lead = arena_format(memory, "%zu. ", number);
+    int indent = (int)strlen(lead);
+    char *rest = arena_string(memory, layout_advice_words(memory, plan));
+    putchar('\n');
+    for (const char *line; (line = strsep(&rest, "\n")); lead = "")
+        prose_print("%*s%s", indent, lead, table_printable(memory, line));
+    printf("%*sReplay: %s\n", indent, "", layout_advice_flags(memory, plan));
 }
 
 static void print_totals(arena *memory, const trace_input *opened, const cache_setup *caches,
                          const what_if *result)
 {
-    printf("%s\n%s: %s D1 misses and %s LL misses as it is\nCaches: %s\n\n",
-           trace_input_command(memory, opened),
-           trace_input_is_filtered(opened) ? "Selected, simulated" : "Simulated",
-           table_count_text(memory, result->unchanged.d1),
-           table_count_text(memory, result->unchanged.ll), cache_flags_describe(memory, caches));
+    puts(trace_input_command(memory, opened));
+    prose_print("%s: %s D1 misses and %s LL misses as it is\nCaches: %s\n",
+                trace_input_is_filtered(opened) ? "Selected, simulated" : "Simulated",
+                table_count_text(memory, result->unchanged.d1),
+                table_count_text(memory, result->unchanged.ll),
+                cache_flags_describe(memory, caches));
 }
 
 static void print_conclusion(const what_if_options *options, const trace_input *opened,
@@ -119,78 +122,71 @@ static void print_conclusion(const what_if_options *options, const trace_input *
         return;
     }
     if (result->tried)
-        printf("Nothing helps: no change of layout saves enough to matter (%zu tried).\n",
-               result->tried);
+        prose_print("Nothing helps: no change of layout saves enough to matter (%zu tried).",
+                    result->tried);
     else
-        puts("Nothing helps: no named variable that misses much has conflicts, or fields to move.");
+        prose_print(
+            "Nothing helps: no named variable that misses much has conflicts, or fields to move.");
     if (2 * result->unnamed_misses > result->unchanged.d1)
-        puts("Most misses are in data with no name, which cannot be moved here: build with -g.");
+        prose_print("Most misses are in data with no name, which cannot be moved here: %s.",
+                    question_lost_names(opened) ? "see the warning above" : "build with -g");
     else
         puts("What is left to change is the order of the accesses, or the amount of data.");
-    next_step_print("report", "--by line", opened, &options->caches, &options->trace);
+    question_print_next("report", "--by line", opened, &options->shared);
 }
 
-static void print_result(const what_if_options *options, trace_input *opened,
-                         const cache_setup *caches, const what_if *result)
+static void print_result(const what_if_options *options, trace_input *opened, const what_if *result)
 {
+    const cache_setup *caches = &options->caches;
     trace_input_print_warnings(opened);
     table rows = {0};
-    fill_table(&rows, result, output_limit(&options->output));
-    if (output_is_text(&options->output))
+    fill_table(&rows, result, output_limit(&options->shared.output));
+    if (output_is_text(&options->shared.output))
         print_totals(&rows.memory, opened, caches, result);
-    json_t *head = memory_table_json_head(opened, caches,
-                                          json_pack("{s:I, s:I}", "d1_misses",
-                                                    (json_int_t)result->unchanged.d1, "ll_misses",
-                                                    (json_int_t)result->unchanged.ll));
+    json_t *head =
+        question_json_head(opened, caches,
+                           json_pack("{s:I, s:I}", "d1_misses", (json_int_t)result->unchanged.d1,
+                                     "ll_misses", (json_int_t)result->unchanged.ll));
     json_object_set_new(head, "tried", json_integer((json_int_t)result->tried));
-    output_print(&options->output, &rows, result->scenarios.count, head);
-    if (output_is_text(&options->output))
+    output_print(&options->shared.output, &rows, result->scenarios.count, head);
+    if (output_is_text(&options->shared.output))
         print_conclusion(options, opened, result, &rows);
     table_free(&rows);
 }
 
-static bool read_options(const what_if_options *options, arena *memory, change_list *changes,
-                         cache_setup *caches, failure *why)
+static bool prepare(void *context, trace_naming *naming, failure *why)
 {
+    what_if_options *options = context;
     for (change_kind kind = 0; kind < CHANGE_KINDS; kind++)
-        array_each(typed, &options->changes[kind])
-            if (!change_parse(kind, *typed, memory, array_push(changes, (layout_change){0}), why))
+        array_each(typed, &options->typed[kind])
+            if (!change_parse(kind, *typed, &options->memory,
+                              array_push(&options->changes, (layout_change){0}), why))
                 return false;
-    return output_check(&options->output, why) && trace_input_check(&options->trace, why) &&
-           cache_flags_read(&options->caches, caches, why);
+    *naming = options->changes.count ? NAME_VARIABLES : NAME_FIELDS;
+    return cache_flags_read(&options->shared.caches, &options->caches, why);
 }
 
-static bool run_what_if(const what_if_options *options, const char *operand,
-                        const change_list *changes, const cache_setup *caches, failure *why)
+static bool answer(const void *context, trace_input *opened, failure *why)
 {
-    trace_input opened;
-    what_if result = {0};
-    bool done = trace_input_open(&opened, operand, &options->trace,
-                                 changes->count ? NAME_VARIABLES : NAME_FIELDS, why) &&
-                (changes->count ? what_if_replay(&result, &opened.source, caches, changes, why)
-                                : what_if_search(&result, &opened.source, caches, why));
+    const what_if_options *options = context;
+    what_if result;
+    bool done =
+        options->changes.count
+            ? what_if_replay(&result, &opened->source, &options->caches, &options->changes, why)
+            : what_if_search(&result, &opened->source, &options->caches, why);
     if (done)
-        print_result(options, &opened, caches, &result);
+        print_result(options, opened, &result);
     what_if_free(&result);
-    trace_input_close(&opened);
     return done;
 }
 
 int mem_what_if_command(int argc, char **argv)
 {
-    what_if_options options = {.output = OUTPUT_DEFAULTS};
-    const char *operand = *flags_parse(&syntax, argc, argv, &options);
-    arena memory = {0};
-    change_list changes = {0};
-    cache_setup caches;
-    failure why;
-    int status = !read_options(&options, &memory, &changes, &caches, &why) ? EXIT_USAGE
-                 : run_what_if(&options, operand, &changes, &caches, &why) ? EXIT_SUCCESS
-                                                                           : EXIT_FAILURE;
+    what_if_options options = {.shared = QUESTION_DEFAULTS};
+    int status = question_ask(&(question){&syntax, prepare, answer}, argc, argv, &options.shared);
     for (change_kind kind = 0; kind < CHANGE_KINDS; kind++)
-        array_free(&options.changes[kind]);
-    array_free(&changes);
-    arena_free(&memory);
-    trace_input_free_options(&options.trace);
-    return status == EXIT_SUCCESS ? status : message_error(status, "%s", why.text);
+        array_free(&options.typed[kind]);
+    array_free(&options.changes);
+    arena_free(&options.memory);
+    return status;
 }

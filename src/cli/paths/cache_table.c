@@ -5,6 +5,7 @@
 #include "analysis/paths/path_summary.h"
 #include "base/macros.h"
 #include "cli/paths/path_table.h"
+#include "cli/prose.h"
 
 /* Anything less would show as -0.0%. */
 #define LEAST_SHOWN_SHARE 0.0005
@@ -99,17 +100,16 @@ static void add_row(report *self, uint32_t owner)
     cells[SHARE] = cell_number((double)weight / (double)run->total_weight);
 }
 
-static void print_saving(report *self, size_t plan)
+static void print_saving(report *self, const char *how, size_t plan)
 {
+    arena *memory = &self->rows.memory;
     table_cell cells[COLUMN_TOTAL] = {0};
     fill_costs(self->study, plan, self->study->owner_count, cells);
-    printf("saves %.1f%% of the energy, with a slowdown of %.2f%%", 100 * cells[SAVED].number,
-           100 * cells[SLOWDOWN].number);
-    uint64_t switches = (uint64_t)cells[SWITCHES].number;
-    if (switches)
-        printf(" and %s switch%s", table_count_text(&self->rows.memory, switches),
-               switches == 1 ? "" : "es");
-    puts(".");
+    uint64_t count = (uint64_t)cells[SWITCHES].number;
+    const char *switches = arena_format(memory, " and %s switch%s", table_count_text(memory, count),
+                                        count == 1 ? "" : "es");
+    prose_print("  %s saves %.1f%% of the energy, with a slowdown of %.2f%%%s.", how,
+                100 * cells[SAVED].number, 100 * cells[SLOWDOWN].number, count ? switches : "");
 }
 
 static bool has_long_steps(const path_list *hot)
@@ -130,18 +130,17 @@ static void print_text(report *self)
                 (*cells)[column].number = 0;
     path_table_print_title(self->opened);
     table_print_text(&self->rows, table_style_for(stdout), stdout);
-    printf(
-        "\nSimulated, against a fixed %s with lines of %u bytes, for a slowdown of at most %g%%:\n",
+    prose_print(
+        "\nSimulated, against a fixed %s with lines of %u bytes, for a slowdown of at most %g%%:",
         name_of(self, model->fixed), model->table.rows[model->fixed].shape.line,
         100 * model->max_slowdown);
-    if (study->best != study->best_single) {
-        fputs("  Switching as above ", stdout);
-        print_saving(self, study->best);
-    }
-    if (study->best_single != model->fixed) {
-        printf("  %s throughout ", name_of(self, (unsigned)study->best_single));
-        print_saving(self, study->best_single);
-    }
+    if (study->best != study->best_single)
+        print_saving(self, "Switching as above", study->best);
+    if (study->best_single != model->fixed)
+        print_saving(self,
+                     arena_format(&self->rows.memory, "%s throughout",
+                                  name_of(self, (unsigned)study->best_single)),
+                     study->best_single);
     if (study->best == study->best_single)
         puts(study->best == model->fixed
                  ? "  No other configuration, and no switching, saves energy."
@@ -150,20 +149,6 @@ static void print_text(report *self)
            has_long_steps(self->hot)
                ? "--max-length 1 to give each long loop a cache of its own"
                : "--max-slowdown 5% to allow more, or --table FILE for your own caches");
-}
-
-static json_t *cells_json(const table_cell *cells)
-{
-    json_t *object = json_object();
-    for (size_t i = 0; i < COLUMN_TOTAL; i++) {
-        bool is_whole = columns[i].type == COLUMN_COUNT || columns[i].type == COLUMN_ID;
-        if (cells[i].present)
-            json_object_set_new(object, columns[i].key,
-                                columns[i].type == COLUMN_TEXT ? table_json_string(cells[i].text)
-                                : is_whole ? json_integer((json_int_t)cells[i].number)
-                                           : json_real(cells[i].number));
-    }
-    return object;
 }
 
 static json_t *misses_json(report *self, uint32_t owner)
@@ -218,17 +203,17 @@ static void print_json(report *self)
 
     json_t *head = path_table_json_head(self->opened, self->hot);
     json_object_update_new(head, model_json(self));
-    json_object_update_new(head, cells_json(whole));
-    json_object_set_new(head, "best_single", cells_json(single));
-    json_t *other_code = cells_json(self->rows.rows.items[other]);
+    json_object_update_new(head, table_json_row(&self->rows, whole));
+    json_object_set_new(head, "best_single", table_json_row(&self->rows, single));
+    json_t *other_code = table_json_row(&self->rows, self->rows.rows.items[other]);
     json_object_set_new(other_code, "misses_in", misses_json(self, other));
     json_object_set_new(head, "other", other_code);
     table_print_json_head(head, "paths", stdout);
     for (uint32_t i = 0; i < other; i++) {
-        fputs(i ? ",\n    " : "\n    ", stdout);
+        table_print_json_separator(i, stdout);
         print_json_path(self, i);
     }
-    fputs(other ? "\n  ]\n}\n" : "]\n}\n", stdout);
+    table_print_json_tail(other, stdout);
 }
 
 void cache_table_print(const paths_input *opened, const path_list *hot, const adaptive_study *study,

@@ -6,6 +6,7 @@
 #include "cli/paths/commands.h"
 #include "cli/paths/hot_flags.h"
 #include "cli/paths/step_table.h"
+#include "cli/prose.h"
 
 enum { TEXT_PATHS = 10, DETAILED_PATHS = 3, DETAILED_STEPS = 12 };
 
@@ -49,16 +50,17 @@ static void print_coverage(const paths_input *opened, const path_list *found, do
     const char *units = opened->reader->units;
     double covered = (double)path_list_covered(found, &opened->run);
     if (found->paths.count)
-        printf("\nListed: %.1f%% of the %s.%s%s%s Reuse is the steps between occurrences.\n",
-               100 * covered / (double)opened->run.total_weight,
-               units ?: arena_format(&memory, "%ss", paths_grain_name(opened->grain)),
-               units ? " Each is the " : "", units ?: "", units ? " in one occurrence." : "");
+        prose_print("\nListed: %.1f%% of the %s.%s%s%s Reuse is the steps between occurrences.",
+                    100 * covered / (double)opened->run.total_weight,
+                    units ?: arena_format(&memory, "%ss", paths_grain_name(opened->grain)),
+                    units ? " Each is the " : "", units ?: "", units ? " in one occurrence." : "");
     else
-        printf("No repeated path covers %g%% of it%s.\n", 100 * least,
-               least > 0 ? " and passes the other thresholds" : "");
+        prose_print("No repeated path covers %g%% of it%s.", 100 * least,
+                    least > 0 ? " and passes the other thresholds" : "");
     if (!found->paths.count && opened->reader == &recording_front_end)
-        puts("A stage must last a few samples to be seen: record with a higher -F, or use 'sect "
-             "trace'.");
+        prose_print(
+            "A stage must last a few samples to be seen: record with a higher -F, or use 'sect "
+            "trace'.");
     arena_free(&memory);
 }
 
@@ -76,8 +78,12 @@ static void print_hot(const hot_command_options *options, const paths_input *ope
     size_t detailed = is_one || opened->reader->units ? MIN(found->paths.count, DETAILED_PATHS) : 0;
     for (size_t i = 0; i < detailed; i++)
         step_table_print(&report, i, is_one ? UINT32_MAX : DETAILED_STEPS);
-    if (found->paths.count && !is_one)
+    if (!found->paths.count)
+        path_table_print_next(opened, "repeats");
+    else if (!is_one)
         puts("\nNext: add --path N for all the steps of one");
+    else
+        puts("\nNext: add --json for the position of every occurrence");
 }
 
 /* Leaves only the last. */

@@ -2,14 +2,17 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "analysis/paths/path_summary.h"
 #include "base/macros.h"
 #include "base/text.h"
+#include "cli/overview.h"
 #include "cli/paths/step_table.h"
+#include "cli/prose.h"
 
 enum { RANK, GLOBAL, COUNT, LENGTH, LOCAL, WEIGHT, EACH, REUSE, PID, TID, THREAD, FIRST_COST };
-enum { SHOWN_POSITIONS = 4 };
+enum { SHOWN_POSITIONS = 4, POSITIONS_WIDTH = 16 };
 
 static const table_column figure_columns[] = {
     [RANK] = {"rank", "#", COLUMN_ID, COLUMN_DIM},
@@ -22,7 +25,7 @@ static const table_column figure_columns[] = {
     [REUSE] = {"reuse_distance", "Reuse", COLUMN_RATIO, 0},
     [PID] = {"pid", NULL, COLUMN_ID, 0},
     [TID] = {"tid", NULL, COLUMN_ID, 0},
-    [THREAD] = {"thread", "Thread", COLUMN_TEXT, COLUMN_DIM},
+    [THREAD] = {"thread", "Thread", COLUMN_TEXT, COLUMN_DIM | COLUMN_SPARE},
 };
 
 static const table_column last_columns[] = {
@@ -30,36 +33,37 @@ static const table_column last_columns[] = {
     {"path", "Path", COLUMN_TEXT, COLUMN_ELASTIC},
 };
 
-static uint64_t step_count(const sequence *run)
-{
-    return run->elements.count - run->break_count;
-}
-
-static const char *counted(arena *memory, uint64_t count, const char *noun)
-{
-    return arena_format(memory, "%s %s%s", table_count_text(memory, count), noun,
-                        count == 1 ? "" : "s");
-}
-
 void path_table_print_title(const paths_input *opened)
 {
     arena memory = {0};
     const sequence *run = &opened->run;
     const char *basis = opened->reader->basis, *units = opened->reader->units;
+    const char *weight = units ? arena_format(&memory, "%s %s in ",
+                                              table_count_text(&memory, run->total_weight), units)
+                               : "";
+    const char *steps = table_counted(&memory, sequence_step_count(run),
+                                      units ? "step" : paths_grain_name(opened->grain));
+    const char *threads =
+        run->threads.count > 1
+            ? arena_format(&memory, ", in %s", table_counted(&memory, run->threads.count, "thread"))
+            : "";
     if (opened->title)
         puts(opened->title);
-    printf("%c%s: ", toupper(*basis), basis + 1);
-    if (units)
-        printf("%s %s in ", table_count_text(&memory, run->total_weight), units);
-    printf("%s, %s different",
-           counted(&memory, step_count(run), units ? "step" : paths_grain_name(opened->grain)),
-           table_count_text(&memory, run->symbols.count - 1));
-    if (run->threads.count > 1)
-        printf(", in %s", counted(&memory, run->threads.count, "thread"));
-    putchar('\n');
+    prose_print("%c%s: %s%s, %s different%s", toupper(*basis), basis + 1, weight, steps,
+                table_count_text(&memory, run->symbols.count - 1), threads);
     array_each(note, &opened->notes)
-        puts(*note);
+        prose_print("%s", *note);
     putchar('\n');
+    arena_free(&memory);
+}
+
+void path_table_print_next(const paths_input *opened, const char *command)
+{
+    arena memory = {0};
+    bool has_grain = opened->grain != opened->reader->grains[0];
+    printf("\nNext: sect-paths %s %s%s%s\n", command,
+           strcmp(opened->path, "-") == 0 ? "-" : overview_argument(&memory, opened->path),
+           has_grain ? " --grain " : "", has_grain ? paths_grain_name(opened->grain) : "");
     arena_free(&memory);
 }
 
@@ -71,11 +75,15 @@ static uint64_t shown_position(const paths_input *opened, const path_part *part,
 
 static const char *first_positions(arena *memory, const paths_input *opened, const path_part *part)
 {
-    const char *line = "";
-    for (uint32_t i = 0; i < MIN(part->count, SHOWN_POSITIONS); i++)
-        line = arena_format(memory, "%s%s%" PRIu64, line, i ? " " : "",
-                            shown_position(opened, part, i));
-    return part->count > SHOWN_POSITIONS ? arena_format(memory, "%s …", line) : line;
+    const char *line = arena_format(memory, "%" PRIu64, shown_position(opened, part, 0));
+    for (uint32_t i = 1; i < part->count; i++) {
+        const char *longer =
+            arena_format(memory, "%s %" PRIu64, line, shown_position(opened, part, i));
+        if (i == SHOWN_POSITIONS || strlen(longer) > POSITIONS_WIDTH)
+            return arena_format(memory, "%s …", line);
+        line = longer;
+    }
+    return line;
 }
 
 static void fill_figures(const sequence *run, const path *listed, const path_part *sum,
@@ -129,7 +137,7 @@ static void print_text(const path_report *report, table *rows)
         const sequence_thread *thread = &run->threads.items[listed->parts->thread];
         cells[THREAD] = cell_text(run->threads.count == 1 ? NULL
                                   : listed->part_count > 1
-                                      ? counted(&rows->memory, listed->part_count, "thread")
+                                      ? table_counted(&rows->memory, listed->part_count, "thread")
                                       : arena_format(&rows->memory, "%d", thread->tid));
     }
     if (rows->rows.count)
@@ -200,11 +208,12 @@ json_t *path_table_json_head(const paths_input *opened, const path_list *list)
 {
     const sequence *run = &opened->run;
     double covered = (double)path_list_covered(list, run);
-    json_t *head = json_pack(
-        "{s:s, s:o, s:s, s:I, s:I, s:I, s:f}", "kind", opened->reader->kind, "input",
-        table_json_string(opened->path), "grain", paths_grain_name(opened->grain), "symbols",
-        (json_int_t)step_count(run), "distinct", (json_int_t)run->symbols.count - 1, "weight",
-        (json_int_t)run->total_weight, "coverage", covered / (double)MAX(run->total_weight, 1));
+    json_t *head =
+        json_pack("{s:s, s:o, s:s, s:I, s:I, s:I, s:f}", "kind", opened->reader->kind, "input",
+                  table_json_string(opened->path), "grain", paths_grain_name(opened->grain),
+                  "symbols", (json_int_t)sequence_step_count(run), "distinct",
+                  (json_int_t)run->symbols.count - 1, "weight", (json_int_t)run->total_weight,
+                  "coverage", covered / (double)MAX(run->total_weight, 1));
     if (opened->head)
         json_object_update_missing(head, opened->head);
     return head;
@@ -226,7 +235,7 @@ static void print_data(const path_report *report, const table *rows, bool is_jso
             table_cell *cells = arena_allocate(&memory, rows->columns.count, sizeof *cells);
             fill_row(report, i, &in_thread, &memory, cells);
             if (is_json) {
-                fputs(i || j ? ",\n    " : "\n    ", stdout);
+                table_print_json_separator(i + j, stdout);
                 print_json_row(report, (step_place){i, j, 0}, rows, cells, &in_thread);
             } else {
                 table_print_csv_row(rows, cells, stdout);
@@ -235,7 +244,7 @@ static void print_data(const path_report *report, const table *rows, bool is_jso
         }
     }
     if (is_json)
-        fputs(report->list->paths.count ? "\n  ]\n}\n" : "]\n}\n", stdout);
+        table_print_json_tail(report->list->paths.count, stdout);
 }
 
 void path_table_print(const path_report *report, const output_options *output)

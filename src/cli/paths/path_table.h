@@ -15,6 +15,9 @@ typedef struct {
 /* In text: what was read. */
 void path_table_print_title(const paths_input *opened);
 
+/* In text: ends a result with another command on the same input. */
+void path_table_print_next(const paths_input *opened, const char *command);
+
 /* The fields of JSON that come before the paths. */
 json_t *path_table_json_head(const paths_input *opened, const path_list *list);
 

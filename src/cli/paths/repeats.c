@@ -132,10 +132,14 @@ static void print_repeats(const repeats_options *options, repeats_kind kind,
     if (is_text)
         path_table_print_title(opened);
     path_table_print(&(path_report){.opened = opened, .list = found}, &options->output);
-    if (is_text && !found->paths.count)
+    if (is_text && found->paths.count) {
+        puts("\nOccurrences may overlap.\n\nNext: add --json for every step and position");
+    } else if (is_text) {
         puts(kind == REPEATS_PATTERN ? "That path never occurs." : "No such path occurs twice.");
-    else if (is_text)
-        puts("\nOccurrences may overlap. Next: add --json for every step and position");
+        path_table_print_next(opened, kind == REPEATS_OF_LENGTH || options->min_length != NOT_GIVEN
+                                          ? "longest"
+                                          : "hot");
+    }
 }
 
 static int show_repeats(const repeats_options *options, repeats_kind kind, paths_input *opened)

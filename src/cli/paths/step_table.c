@@ -15,7 +15,7 @@ static const table_column first_columns[] = {
 
 static const table_column last_columns[] = {
     {NULL, "Step", COLUMN_TEXT, COLUMN_ELASTIC},
-    {NULL, "", COLUMN_TEXT, COLUMN_DIM},
+    {NULL, "", COLUMN_TEXT, COLUMN_DIM | COLUMN_ELASTIC},
 };
 
 typedef struct {

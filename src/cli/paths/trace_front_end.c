@@ -19,7 +19,7 @@ static const char *as_text(paths_input *opened, column_type type, double number)
 static void describe_reduction(paths_input *opened, const reduced_trace *reduced)
 {
     double blocks = (double)reduced->blocks, kept = (double)reduced->kept_blocks;
-    double steps = (double)(opened->run.elements.count - opened->run.break_count);
+    double steps = (double)sequence_step_count(&opened->run);
     if (!reduced->blocks)
         return;
     json_object_set_new(opened->head, "reduction",

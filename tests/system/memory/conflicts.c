@@ -52,5 +52,5 @@ Test(conflicts, the_matrix_example_has_one_answer_in_each_layout)
     const char *picture =
         run_ok("sect trace -o t ./matrix paired && sect-mem report t --by set --d1 32K,1,32").out;
     assert_contains(picture, "Sets 0 to 1023");
-    assert_contains(picture, "\npairs\n  hits");
+    assert_contains(picture, "\npairs: up to ");
 }
