@@ -104,6 +104,8 @@ Test(timeline, what_follows_a_cut_is_not_sleep)
                        0.02);
     run_ok("seq 3000 >>run.sect/1.0.process");
     assert_series(run_json("%s", command), 0, "app", "0 0");
+    assert_series(run_json("%s --by process", command), 0, "app", "0 0");
+    assert_series(run_json("%s --by all", command), 0, "(all)", "0 0 null null null null");
 }
 
 Test(timeline, sleep_shows_and_what_is_unknown_is_a_gap)

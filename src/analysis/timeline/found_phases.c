@@ -211,16 +211,3 @@ void found_phases_free(found_phases *found)
     array_free(&found->stretches);
     arena_free(&found->memory);
 }
-
-uint32_t found_phases_at(const found_phases *found, uint64_t time_ns)
-{
-    size_t low = 0, high = found->stretches.count - 1;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (found->stretches.items[middle].end_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return found->stretches.items[low].phase;
-}

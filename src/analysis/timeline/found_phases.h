@@ -31,6 +31,3 @@ typedef struct {
  * points into `names`, which is best opened with SYMBOLS_INLINES. */
 found_phases found_phases_in(code_names *names, const selection *chosen, uint64_t shortest_ns);
 void found_phases_free(found_phases *found);
-
-/* The phase of a chosen sample that was taken then. There must be a phase. */
-uint32_t found_phases_at(const found_phases *found, uint64_t time_ns);

@@ -33,6 +33,7 @@ typedef struct {
     ARRAY(tally_lane) lanes;
     uint32_t *lane_of;   /* For each thread, process, CPU or phase; or RECORDING_NONE. */
     double *kept, *lost; /* By slice: the cost of the samples that were kept, and of the rest. */
+    bool *is_cut;        /* By slice: a damaged process ran, and its file does not say how. */
     arena memory;
 } tally;
 
@@ -44,6 +45,9 @@ static inline bool tally_lost_slice(const tally *sums, size_t slice)
 {
     return sums->lost[slice] > 0 && sums->kept[slice] == 0;
 }
+
+/* Once the columns are known. It fails if the lanes would have too many points. */
+bool tally_make_lanes(tally *sums, failure *why);
 
 /* Sets a lane's span to the part of this one that the timeline covers. */
 void tally_place_lane(const timeline *whole, timeline_lane *lane, timeline_span life);

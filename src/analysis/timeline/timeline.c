@@ -19,7 +19,7 @@ bool timeline_check(const recording *run, failure *why)
                      "time: record again without it");
 }
 
-timeline_span timeline_window(const recording *run, const profile_filter *filter)
+static timeline_span window_of(const recording *run, const profile_filter *filter)
 {
     return (timeline_span){filter->from_ns,
                            MAX(MIN(filter->to_ns, run->duration_ns), filter->from_ns + 1)};
@@ -28,7 +28,7 @@ timeline_span timeline_window(const recording *run, const profile_filter *filter
 uint64_t timeline_round_interval(const recording *run, const profile_filter *filter, size_t slices)
 {
     static const unsigned steps[] = {10, 15, 20, 25, 30, 40, 50, 60, 80};
-    timeline_span window = timeline_window(run, filter);
+    timeline_span window = window_of(run, filter);
     uint64_t least_ns = MAX((window.end_ns - window.start_ns - 1) / slices + 1,
                             run->processes.items[0].interval_ns);
     for (uint64_t scale = 1; scale <= UINT64_MAX / 100; scale *= 10)
@@ -94,89 +94,6 @@ static bool parse_metrics(tally *sums, const timeline_query *query, failure *why
     return true;
 }
 
-/* Describes the lane of a thread, process, CPU or phase, and gives its life. */
-static timeline_span describe_lane(tally *sums, uint32_t number, timeline_lane *lane)
-{
-    const recording *run = sums->run;
-    if (sums->split == SPLIT_THREAD) {
-        lane->thread = &run->threads.items[number];
-        lane->process = &run->processes.items[lane->thread->process];
-        lane->name = lane->thread->name;
-        bool is_main = lane->process->main_thread == number;
-        return (timeline_span){is_main ? lane->process->start_ns : lane->thread->start_ns,
-                               lane->thread->end_ns};
-    }
-    if (sums->split == SPLIT_PROCESS) {
-        lane->process = &run->processes.items[number];
-        lane->name = lane->process->program;
-        return (timeline_span){lane->process->start_ns, lane->process->end_ns};
-    }
-    if (sums->split == SPLIT_CPU) {
-        lane->cpu = number;
-        lane->name = arena_format(&sums->result->memory, "CPU %u", number);
-    } else {
-        lane->name = sums->split == SPLIT_PHASE ? run->phases.items[number].path : "(all)";
-    }
-    return (timeline_span){0, UINT64_MAX};
-}
-
-static void choose_owners(const tally *sums, bool *wanted)
-{
-    const recording *run = sums->run;
-    for (size_t i = 0; i < run->threads.count; i++) {
-        const recording_thread *thread = &run->threads.items[i];
-        if (!sums->chosen->threads[i])
-            continue;
-        if (sums->split == SPLIT_THREAD || sums->split == SPLIT_PROCESS)
-            wanted[sums->split == SPLIT_THREAD ? i : thread->process] = true;
-        else if (sums->split == SPLIT_PHASE)
-            array_each(instance, &thread->instances)
-                wanted[instance->phase] = sums->chosen->phases[instance->phase];
-    }
-    wanted[0] |= sums->split == SPLIT_ALL;
-    if (sums->split == SPLIT_CPU || sums->split == SPLIT_PHASE)
-        selection_each(thread, sample, sums->chosen, run)
-            wanted[sums->split == SPLIT_CPU ? sample->cpu : sample->phase] = true;
-    for (size_t i = run->phases.count; sums->split == SPLIT_PHASE && i-- > 1;) {
-        uint32_t parent = run->phases.items[i].parent;
-        wanted[parent] |= parent && wanted[i] && sums->chosen->phases[parent];
-    }
-}
-
-static bool make_lanes(tally *sums, failure *why)
-{
-    const recording *run = sums->run;
-    size_t owners = run->threads.count + run->processes.count + run->phases.count + UINT16_MAX;
-    bool *wanted = arena_allocate(&sums->memory, owners, sizeof *wanted);
-    sums->lane_of = arena_allocate(&sums->memory, owners, sizeof *sums->lane_of);
-    choose_owners(sums, wanted);
-    double points = 0;
-    for (uint32_t i = 0; i < owners; i++) {
-        timeline_lane lane = {.cpu = RECORDING_NONE};
-        if (wanted[i])
-            tally_place_lane(sums->result, &lane, describe_lane(sums, i, &lane));
-        sums->lane_of[i] = lane.point_count ? sums->lanes.count : RECORDING_NONE;
-        if (lane.point_count)
-            array_push(&sums->lanes, (tally_lane){.lane = lane});
-        points += (double)lane.point_count;
-    }
-    points = fmax(points, (double)sums->result->slice_count) * (double)sums->result->metrics.count;
-    if (points > TIMELINE_MAX_POINTS)
-        return fail(why,
-                    "that makes %.0f points, and the limit is %d: give a longer --interval, or "
-                    "a filter such as --from and --to",
-                    points, TIMELINE_MAX_POINTS);
-    array_each(each, &sums->lanes) {
-        size_t count = each->lane.point_count;
-        each->cells =
-            arena_allocate(&sums->memory, count * sums->columns.count, sizeof(tally_cell));
-        each->is_present = arena_allocate(&sums->memory, count, sizeof(bool));
-    }
-    sums->kept = arena_allocate(&sums->memory, sums->result->slice_count, sizeof(double));
-    sums->lost = arena_allocate(&sums->memory, sums->result->slice_count, sizeof(double));
-    return true;
-}
-
 /* Sets the `values` of the names from a row of cells. */
 static void read_cells(const tally *sums, const tally_cell *cells, uint64_t wall_ns, double *values)
 {
@@ -195,7 +112,8 @@ static bool follows_phases(const tally *sums)
 static bool is_gap(const tally *sums, const tally_lane *from, size_t point)
 {
     size_t slice = from->lane.first_slice + point;
-    return (follows_phases(sums) && !from->is_present[point]) || tally_lost_slice(sums, slice);
+    return (follows_phases(sums) && !from->is_present[point]) || tally_lost_slice(sums, slice) ||
+           sums->is_cut[slice];
 }
 
 static void accumulate(const tally *sums, tally_cell *totals, const tally_cell *cells)
@@ -296,15 +214,15 @@ static void fill_lanes(tally *sums)
 bool timeline_build(timeline *result, const recording *run, const selection *chosen,
                     const timeline_query *query, failure *why)
 {
-    timeline_span window = timeline_window(run, &chosen->filter);
+    timeline_span window = window_of(run, &chosen->filter);
     *result = (timeline){window.start_ns, window.end_ns, .interval_ns = MAX(query->interval_ns, 1)};
     result->slice_count = (window.end_ns - window.start_ns - 1) / result->interval_ns + 1;
     tally sums = {run, chosen, result, query->split,
                   .by_samples = chosen->by_code || chosen->filter.phase ||
                                 query->split == SPLIT_CPU || query->split == SPLIT_PHASE};
     sums.known = quantities_of(run, &sums.memory);
-    bool possible =
-        timeline_check(run, why) && parse_metrics(&sums, query, why) && make_lanes(&sums, why);
+    bool possible = timeline_check(run, why) && parse_metrics(&sums, query, why) &&
+                    tally_make_lanes(&sums, why);
     if (possible)
         fill_lanes(&sums);
     array_free(&sums.known);

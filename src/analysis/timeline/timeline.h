@@ -61,11 +61,8 @@ void timeline_free(timeline *result);
 /* Fails when a recording keeps nothing over time. */
 bool timeline_check(const recording *run, failure *why);
 
-/* The part of the run that a filter takes. */
-timeline_span timeline_window(const recording *run, const profile_filter *filter);
-
-/* A round interval that cuts the window into at most this many slices, and is no finer than the
- * recording's own. */
+/* A round interval that cuts the filter's span into at most this many slices, and is no finer than
+ * the recording's own. */
 uint64_t timeline_round_interval(const recording *run, const profile_filter *filter, size_t slices);
 
 /* A point's slice, as far as the lane existed. */
