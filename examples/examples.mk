@@ -1,4 +1,4 @@
-# The programs that scripts/demo profiles, built as a user would build them.
+# The programs that scripts/demo and the manual profile, built as a user would build them.
 
 .PHONY: examples
 examples: $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c)) ## build the example programs

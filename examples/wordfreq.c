@@ -44,12 +44,14 @@ static void write_chapter(char *text)
     }
 }
 
-/* Adding letters sends most words to a few buckets. Try hash * 31 + *word, and profile again. */
+/* Adding letters sends most words to a few buckets. Try ./wordfreq 31, and profile again. */
+static unsigned multiplier = 1;
+
 static unsigned hash_word(const char *word)
 {
     unsigned hash = 0;
     for (; *word; word++)
-        hash = hash + (unsigned char)*word;
+        hash = hash * multiplier + (unsigned char)*word;
     return hash;
 }
 
@@ -78,8 +80,10 @@ static int most_frequent_first(const void *a, const void *b)
     return (left < right) - (left > right);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        multiplier = (unsigned)strtoul(argv[1], NULL, 10);
     static char text[CHAPTER_WORDS * WORD_SIZE];
     for (int chapter = 0; chapter < CHAPTERS; chapter++) {
         SECT_PHASE("chapter");
