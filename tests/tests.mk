@@ -1,5 +1,6 @@
 # Tests that call the code live in folders that mirror src/, and make one Criterion binary, 'unit'.
 # Tests that run the product as a user does live in tests/system/, and make another, 'system'.
+# tests/manual/ joins them: it holds the docs and the help to the product.
 # What they profile is in tests/programs/: NAME.c and NAME.cc become programs, libNAME.c a library.
 # tests/races/NAME.c is built with src/format/NAME.c under ThreadSanitizer.
 
@@ -7,7 +8,7 @@
 PRODUCT ?= $(BUILD)
 
 UNIT_SOURCES := $(call sources,tests/base tests/format tests/analysis)
-SYSTEM_SOURCES := $(call sources,tests/system)
+SYSTEM_SOURCES := $(call sources,tests/system tests/manual)
 SUPPORT := $(call objects,objects,$(call sources,tests/support)) $(CORE)
 
 PROGRAM_SOURCES := $(wildcard $(addprefix tests/programs/,*.c *.cc */*.c */*.cc))
@@ -16,7 +17,7 @@ PROGRAMS := $(foreach source,$(PROGRAM_SOURCES),$(call program_for,$(source)))
 PROGRAM_FLAGS = -O2 -g -pthread -D_GNU_SOURCE -Iinclude -Itests/programs $(WARNINGS) -MMD -MP
 
 .PHONY: tests test-programs
-tests: all test-programs $(BUILD)/tests/unit $(BUILD)/tests/system ## build the tests; scripts/test runs them
+tests: all examples test-programs $(BUILD)/tests/unit $(BUILD)/tests/system ## build the tests; scripts/test runs them
 test-programs: $(PROGRAMS) $(patsubst %.c,$(BUILD)/%,$(wildcard tests/races/*.c))
 
 $(BUILD)/objects/tests/%.o: LANGUAGE += -Itests

@@ -4,11 +4,14 @@
 #include <sys/stat.h>
 
 #include "base/macros.h"
-#include "base/units.h"
 #include "cli/annotate_table.h"
 #include "cli/commands.h"
 #include "cli/either_input.h"
 #include "cli/message.h"
+#include "cli/next_command.h"
+#include "cli/overview.h"
+#include "cli/percent_flag.h"
+#include "cli/prose.h"
 
 typedef struct {
     bool disassemble, json;
@@ -54,6 +57,8 @@ typedef struct {
     const annotate_options *options;
     annotation_query query;
     annotate_window window;
+    const char *directory; /* Once it is open. */
+    const char *command;   /* Of a trace that kept only a part of the run; or NULL. */
 } annotate_job;
 
 /* "module+0xADDRESS" stands for the function around any address of a module. */
@@ -103,6 +108,22 @@ static void add_hints(const annotate_job *job, const symbols *names, annotation 
             array_push(&result->notes, note->text);
 }
 
+/* Of a recording, who calls the function; of a trace, which data it misses. */
+static void print_next(const annotate_job *job, const annotation *result, const stack_costs *costs)
+{
+    arena memory = {0};
+    const char *name = overview_quoted(&memory, result->function->name);
+    if (costs->caches)
+        next_command_print("sect-mem report", job->directory,
+                           arena_format(&memory, "--function %s", name),
+                           KEEP_OWNERS KEEP_SPAN KEEP_CACHES);
+    else
+        next_command_print("sect report", job->directory,
+                           arena_format(&memory, "--tree top-down --function %s", name),
+                           KEEP_OWNERS KEEP_SPAN);
+    arena_free(&memory);
+}
+
 /* Releases `head`, whose "warnings" have been printed. */
 static void print_annotation(const annotate_job *job, const symbols *names, annotation *result,
                              const stack_costs *costs, json_t *head)
@@ -115,7 +136,10 @@ static void print_annotation(const annotate_job *job, const symbols *names, anno
     if (job->options->json) {
         annotate_print_json(result, costs, job->window, head);
     } else {
+        if (job->command)
+            prose_print("%s", job->command);
         annotate_print_text(result, costs, job->window);
+        print_next(job, result, costs);
         json_decref(head);
     }
 }
@@ -141,6 +165,7 @@ static bool annotate_samples(annotate_job *job, input *opened, failure *why)
         (annotation_make(&result, &costs, &job->query) || refuse_function(job, opened, why));
     if (done) {
         input_print_warnings(opened);
+        job->directory = opened->directory;
         print_annotation(job, names->symbols, &result, &costs, recording_head(opened));
     }
     annotation_free(&result);
@@ -197,6 +222,9 @@ static bool annotate_trace(annotate_job *job, const char *directory, failure *wh
                  fail(why, "'%.200s' did not run under these filters", name));
     if (done) {
         trace_input_print_warnings(&opened);
+        job->directory = opened.directory;
+        job->command =
+            trace_input_is_partial(&opened) ? trace_input_command(&costs.memory, &opened) : NULL;
         json_t *head = trace_input_json(&opened);
         either_add_json(head, either);
         print_annotation(job, opened.source.names, &result, &costs, head);
@@ -227,13 +255,10 @@ static int run_annotate(annotate_options *options, char **operands)
         .window = {options->json ? 0 : 0.01, options->context, options->limit},
     };
     failure why;
-    if (options->min_share && (!units_parse_percentage(options->min_share, &job.window.min_share) ||
-                               job.window.min_share > 1))
-        return message_error(EXIT_USAGE,
-                             "--min-share cannot be '%s': give a percentage, such as 0.5%%",
-                             options->min_share);
     bool is_trace = either_is_trace(directory, &options->either);
-    if (!either_check(&options->either, is_trace, &options->filter, &options->lookup, &why))
+    if (!percent_flag_read("min-share", options->min_share, PERCENT_OF_WHOLE, &job.window.min_share,
+                           &why) ||
+        !either_check(&options->either, is_trace, &options->filter, &options->lookup, &why))
         return message_error(EXIT_USAGE, "%s", why.text);
     bool done = (is_trace ? annotate_trace : annotate_recording)(&job, directory, &why);
     return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);

@@ -7,6 +7,7 @@
 #include "base/macros.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/prose.h"
 
 /* Columns: these, then the further costs, and then the lines themselves. */
 enum { SHARE, TOTAL, SELF, FIRST_FURTHER };
@@ -204,13 +205,14 @@ static void print_heading(const annotation *result, const stack_costs *costs, ar
     const char *name = column->basis
                            ? arena_format(memory, "%s, %s", column->heading, column->basis)
                            : column->name;
-    printf("%s in %s\n%s: %s self (%.1f%% of the run), %s total (%.1f%%)\n",
-           table_printable(memory, result->function->name),
-           table_printable(memory, result->function->module), table_printable(memory, name),
-           cost_text(memory, column, result->self.of[0]), (double)result->self.of[0] * percent,
-           cost_text(memory, column, result->total.of[0]), (double)result->total.of[0] * percent);
+    prose_print("%s in %s\n%s: %s self (%.1f%% of the run), %s total (%.1f%%)",
+                table_printable(memory, result->function->name),
+                table_printable(memory, result->function->module), table_printable(memory, name),
+                cost_text(memory, column, result->self.of[0]), (double)result->self.of[0] * percent,
+                cost_text(memory, column, result->total.of[0]),
+                (double)result->total.of[0] * percent);
     if (costs->caches)
-        printf("Accesses are counted, and misses simulated: %s\n", costs->caches);
+        prose_print("Accesses are counted, and misses simulated: %s", costs->caches);
 }
 
 static void print_title(const annotation *result, const annotation_block *block, arena *memory)
@@ -245,13 +247,11 @@ void annotate_print_text(const annotation *result, const stack_costs *costs, ann
         table_print_text(&print.rows, table_style_for(stdout), stdout);
         table_free(&print.rows);
     }
-    if (left_out || result->notes.count)
-        putchar('\n');
+    putchar('\n');
     if (left_out)
         printf("Note: %zu more part%s below %g%%: see --min-share\n", left_out,
                left_out == 1 ? " is" : "s are", window.min_share * 100);
-    array_each(note, &result->notes)
-        printf("Note: %s\n", table_printable(&memory, *note));
+    prose_print_notes(result->notes.items, result->notes.count);
     arena_free(&memory);
 }
 

@@ -6,14 +6,17 @@
 #include "analysis/page/page.h"
 #include "analysis/run_directory.h"
 #include "base/macros.h"
-#include "base/units.h"
 #include "cli/commands.h"
 #include "cli/diff_table.h"
 #include "cli/diff_traces.h"
 #include "cli/message.h"
+#include "cli/next_command.h"
+#include "cli/output_flags.h"
 #include "cli/overview.h"
+#include "cli/percent_flag.h"
+#include "cli/prose.h"
 
-enum { TEXT_ROWS = 25, COMMAND_WIDTH = 70 };
+enum { COMMAND_WIDTH = 70 };
 enum { BY_FUNCTION, BY_PHASE, BY_VARIABLE, BY_FIELD };
 enum { OLD, NEW, SIDES };
 
@@ -33,8 +36,7 @@ static const char inlines_note[] = "a recorded binary has changed or gone, so in
 typedef struct {
     unsigned by;
     const char *fail_above, *drift, *page;
-    uint64_t limit;
-    bool json, csv;
+    output_options output;
     profile_filter filter;
     either_options either;
     lookup_options lookup;
@@ -53,10 +55,7 @@ static const flag flags[] = {
     FILTER_FLAGS(AT(filter)),
     EITHER_FLAGS(AT(either)),
     TRACE_FLAG(AT(either.trace), variable, "NAME", "of a trace, only this variable"),
-    {"limit", 'n', FLAG_COUNT, AT(limit), "N",
-     "show N rows, or all with 0 (default: 25 in a text table)"},
-    {"json", 0, FLAG_SWITCH, AT(json), NULL, "print JSON"},
-    {"csv", 0, FLAG_SWITCH, AT(csv), NULL, "print CSV"},
+    OUTPUT_FLAGS(AT(output)),
     TRACE_TYPE_FLAG(AT(either.trace)),
     LOOKUP_FLAGS(AT(lookup)),
 };
@@ -89,13 +88,6 @@ typedef struct {
     arena memory;
 } comparison;
 
-static bool parse_share(const char *name, const char *typed, double *share, failure *why)
-{
-    *share = NAN;
-    return !typed || units_parse_percentage(typed, share) ||
-           fail(why, "--%s cannot be '%s': give a percentage, such as 5%%", name, typed);
-}
-
 /* Variables have no instructions. */
 static bool check_input_flags(comparison *job, failure *why)
 {
@@ -116,10 +108,10 @@ static bool check_input_flags(comparison *job, failure *why)
 static bool check_usage(comparison *job, char **operands, failure *why)
 {
     const diff_options *options = job->options;
-    bool is_text = !options->json && !options->csv;
     job->layout = (diff_layout){
         .heading = views[options->by].heading,
-        .limit = options->limit == NOT_GIVEN && is_text ? TEXT_ROWS : options->limit ?: SIZE_MAX,
+        .limit = output_limit(&options->output),
+        .fail_above = NAN,
     };
     if (!operands[OLD] || !operands[NEW])
         return fail(why, "name two recordings, or two traces: sect diff OLD NEW");
@@ -130,10 +122,11 @@ static bool check_usage(comparison *job, char **operands, failure *why)
     if (options->page && (!*options->page || strcmp(options->page, "-") == 0))
         return fail(why, "-o needs a file's name, since the table goes to stdout");
     job->layout.is_exact = job->is_of_traces && !options->drift;
-    if (options->json && options->csv)
-        return fail(why, "--json and --csv exclude each other: give one");
-    return parse_share("fail-above", options->fail_above, &job->layout.fail_above, why) &&
-           parse_share("drift", options->drift, &job->drift, why) && check_input_flags(job, why);
+    return output_check(&options->output, why) &&
+           percent_flag_read("fail-above", options->fail_above, PERCENT_OF_GROWTH,
+                             &job->layout.fail_above, why) &&
+           percent_flag_read("drift", options->drift, PERCENT_OF_GROWTH, &job->drift, why) &&
+           check_input_flags(job, why);
 }
 
 static bool check_kinds(char **operands, failure *why)
@@ -256,19 +249,20 @@ static void print_text(comparison *job, const diff *result)
 {
     arena *memory = &job->memory;
     for (size_t i = 0; i < SIDES; i++)
-        printf("%s: %s, of %s\n", i == OLD ? "Old" : "New",
-               table_printable(memory, job->directories[i]), job->commands[i]);
+        prose_print("%s: %s, of %s", i == OLD ? "Old" : "New",
+                    table_printable(memory, job->directories[i]), job->commands[i]);
     print_basis(job);
     diff_print_text(result, &job->layout);
     putchar('\n');
-    array_each(note, &job->notes)
-        printf("Note: %s\n", table_printable(memory, *note));
-    const char *old = overview_argument(memory, job->directories[OLD]);
-    const char *new = overview_argument(memory, job->directories[NEW]);
-    if (job->is_of_traces)
-        printf("Next: sect %s %s\n", job->options->by == BY_FUNCTION ? "annotate" : "view", new);
+    prose_print_notes(job->notes.items, job->notes.count);
+    const char *new = job->directories[NEW];
+    if (!job->is_of_traces)
+        next_command_print("sect view", job->directories[OLD], overview_argument(memory, new),
+                           KEEP_LOOKUP);
+    else if (job->options->by == BY_FUNCTION && !job->options->either.trace.variable)
+        next_command_print("sect annotate", new, "", "cost " KEEP_FILTERS KEEP_CACHES);
     else
-        printf("Next: sect view %s %s\n", old, new);
+        next_command_print("sect view", new, "", "type " KEEP_LOOKUP KEEP_CACHES);
 }
 
 static void print_json(const comparison *job, const diff *result)
@@ -296,9 +290,9 @@ static int print_comparison(comparison *job)
     note_pace(job, &result);
     array_each(warning, &job->warnings)
         message_print("warning: %s", *warning);
-    if (job->options->json)
+    if (job->options->output.json)
         print_json(job, &result);
-    else if (job->options->csv)
+    else if (job->options->output.csv)
         diff_print_csv(&result, &job->layout);
     else
         print_text(job, &result);
@@ -343,8 +337,8 @@ static int run_diff(comparison *job, char **operands)
 int diff_command(int argc, char **argv)
 {
     diff_options options = {
-        .limit = NOT_GIVEN, .filter = PROFILE_EVERYTHING, .either = EITHER_DEFAULTS};
-    comparison job = {.options = &options};
+        .output = OUTPUT_DEFAULTS, .filter = PROFILE_EVERYTHING, .either = EITHER_DEFAULTS};
+    comparison job = {.options = &options, .drift = NAN};
     int status = run_diff(&job, flags_parse(&syntax, argc, argv, &options));
     for (size_t i = 0; i < SIDES; i++) {
         array_free(&job.sides[i].rows);

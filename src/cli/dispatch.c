@@ -52,7 +52,7 @@ static int run_command(int argc, char **argv)
     spelling_offer(&guess, "--version");
 
     const char *kind = argv[0][0] == '-' ? "flag" : "command";
-    if (strchr(argv[0], '/'))
+    if (strchr(argv[0], '/') || (!guess.best && access(argv[0], F_OK) == 0))
         message_print("unknown %s '%s': did you mean '%s %s %s'?", kind, argv[0], current->program,
                       current->command_for_path, argv[0]);
     else if (guess.best)

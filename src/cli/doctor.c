@@ -17,6 +17,7 @@
 #include "cli/flags.h"
 #include "cli/machine.h"
 #include "cli/preload.h"
+#include "cli/prose.h"
 #include "cli/trace_launch.h"
 #include "cli/trial.h"
 #include "config.h"
@@ -233,7 +234,7 @@ static void print_text(const table *findings)
     const char *heading = "\nTo unlock more:\n";
     array_each(row, &findings->rows) {
         if ((*row)[REMEDY].present) {
-            printf("%s  %s: %s\n", heading, (*row)[NAME].text, (*row)[REMEDY].text);
+            prose_print("%s  %s: %s", heading, (*row)[NAME].text, (*row)[REMEDY].text);
             heading = "";
         }
     }
@@ -269,6 +270,8 @@ int doctor_command(int argc, char **argv)
         table_print_json(&findings, json_pack("{sb}", "can_record", healthy), "rows", stdout);
     else
         print_text(&findings);
+    if (!json && healthy)
+        puts("\nNext: sect record -- PROGRAM");
     table_free(&findings);
     return healthy ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -9,6 +9,7 @@
 #include "cli/flags.h"
 #include "cli/machine.h"
 #include "cli/message.h"
+#include "cli/prose.h"
 
 typedef struct {
     bool json;
@@ -17,7 +18,7 @@ typedef struct {
 
 static const flag flags[] = {
     {"json", 0, FLAG_SWITCH, offsetof(options, json), NULL, "print JSON"},
-    {"limit", 0, FLAG_COUNT, offsetof(options, limit), "N", "list at most N events"},
+    {"limit", 'n', FLAG_COUNT, offsetof(options, limit), "N", "show N rows, or all with 0"},
 };
 
 static const command_syntax syntax = {
@@ -121,17 +122,24 @@ static void print_text(const listing *list)
 {
     table_print_text(&list->rows, table_style_for(stdout), stdout);
     if (list->first_refusal.cause)
-        printf("\nSome do not work, because %s: see 'sect doctor'.\n", list->first_refusal.cause);
+        prose_print("\nSome do not work, because %s: see 'sect doctor'.",
+                    list->first_refusal.cause);
     if (list->left_out)
-        printf("%zu of this processor's own events do not work: sect events '*' lists them.\n",
-               list->left_out);
+        prose_print("%zu of this processor's own events do not work: sect events '*' lists them.",
+                    list->left_out);
+    array_each(row, &list->rows.rows) {
+        if ((*row)[AVAILABLE].number) {
+            printf("\nNext: sect record -e %s -- PROGRAM\n", (*row)[NAME].text);
+            break;
+        }
+    }
 }
 
 int events_command(int argc, char **argv)
 {
-    options given = {.limit = UINT64_MAX};
+    options given = {0};
     const char *pattern = flags_parse(&syntax, argc, argv, &given)[0] ?: "";
-    listing list = {.limit = given.limit, .is_brief = !*pattern && !given.json};
+    listing list = {.limit = given.limit ?: UINT64_MAX, .is_brief = !*pattern && !given.json};
     list.pattern = arena_format(&list.rows.memory, "*%s*", pattern);
     table_add_columns(&list.rows, columns, COUNT_OF(columns));
     for (size_t i = 0; i < event_definition_count; i++)

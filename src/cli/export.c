@@ -118,6 +118,8 @@ static int run_export(export_options *options, const char *operand)
         !either_check(&options->either, is_trace, &options->filter, &options->lookup, &why))
         return message_error(EXIT_USAGE, "%s", why.text);
     bool done = (is_trace ? export_trace : export_recording)(operand, options, format, &why);
+    if (done && strcmp(options->output, "-") != 0 && isatty(STDERR_FILENO))
+        message_print("wrote %s; next: open it with %s", options->output, format->reader);
     return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
 }
 

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/message.h"
+#include "cli/prose.h"
 #include "config.h"
 
 enum { MAX_FLAGS = 64, MEANING_COLUMN = 28 };
@@ -19,6 +20,8 @@ static const flag common_flags[] = {
     [HELP] = {"help", 'h', FLAG_SWITCH, 0, NULL, "show this help"},
     [VERSION] = {"version", 0, FLAG_SWITCH, 0, NULL, "show the version"},
 };
+
+static ARRAY(flag_use) uses;
 
 /* The command's own flags and then the common ones; NULL past the last. */
 static const flag *flag_at(const command_syntax *syntax, size_t index)
@@ -53,13 +56,16 @@ static void print_flag(const flag *which)
         putchar('\n');
         width = 0;
     }
-    printf("%*s%s\n", MEANING_COLUMN - width, "", which->meaning);
+    printf("%*s", MEANING_COLUMN - width, "");
+    prose_finish_line(MEANING_COLUMN, which->meaning);
 }
 
 static void print_help(const command_syntax *syntax, const char *command)
 {
-    printf("usage: %s %s [flags]%s%s\n\n%s\nFlags:\n", message_program, command,
-           syntax->operands ? " " : "", syntax->operands ?: "", syntax->description);
+    printf("usage: %s %s [flags]%s%s\n\n", message_program, command, syntax->operands ? " " : "",
+           syntax->operands ?: "");
+    prose_print_paragraphs(syntax->description);
+    printf("\nFlags:\n");
     for (size_t i = 0; flag_at(syntax, i); i++)
         print_flag(flag_at(syntax, i));
     printf("\nExamples:\n");
@@ -68,6 +74,11 @@ static void print_help(const command_syntax *syntax, const char *command)
         printf("  %.*s\n", length, line);
         line += length + (line[length] == '\n');
     }
+}
+
+const flag_use *flags_use_at(size_t index)
+{
+    return index < uses.count ? &uses.items[index] : NULL;
 }
 
 void flags_print_version(void)
@@ -118,6 +129,7 @@ static void apply(const command_syntax *syntax, const char *command, const flag 
         which == &common_flags[HELP] ? print_help(syntax, command) : flags_print_version();
         exit(message_finish_output(EXIT_SUCCESS));
     }
+    array_push(&uses, (flag_use){which->name, which->value_name ? optarg : NULL});
     const char *expected = store(which, optarg, (char *)options + which->offset);
     if (expected)
         exit(message_error(EXIT_USAGE, "--%s cannot be '%s': give %s", which->name, optarg,

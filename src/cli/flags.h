@@ -45,4 +45,11 @@ typedef struct {
  * After --help, --version or wrong usage, it prints what is due and exits. */
 char **flags_parse(const command_syntax *syntax, int argc, char **argv, void *options);
 
+typedef struct {
+    const char *name, *value; /* A switch has no value. */
+} flag_use;
+
+/* The flags that flags_parse() met, in order; NULL past the last. */
+const flag_use *flags_use_at(size_t index);
+
 void flags_print_version(void);

@@ -17,8 +17,14 @@ size_t output_limit(const output_options *options)
 
 void output_print(const output_options *options, const table *rows, size_t all_rows, json_t *head)
 {
+    output_print_as(options, rows, all_rows, head, "rows");
+}
+
+void output_print_as(const output_options *options, const table *rows, size_t all_rows,
+                     json_t *head, const char *key)
+{
     if (options->json)
-        table_print_json(rows, json_incref(head), "rows", stdout);
+        table_print_json(rows, json_incref(head), key, stdout);
     else if (options->csv)
         table_print_csv(rows, stdout);
     else if (rows->rows.count)

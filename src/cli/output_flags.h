@@ -35,3 +35,7 @@ size_t output_limit(const output_options *options);
 
 /* Prints the table on stdout, and releases `head`. Text says so if `all_rows` are not all there. */
 void output_print(const output_options *options, const table *rows, size_t all_rows, json_t *head);
+
+/* The same, where JSON has the rows under another key than "rows". */
+void output_print_as(const output_options *options, const table *rows, size_t all_rows,
+                     json_t *head, const char *key);

@@ -9,7 +9,10 @@
 #include "cli/message.h"
 #include "cli/output_flags.h"
 #include "cli/overview.h"
+#include "cli/percent_flag.h"
 #include "cli/profile_table.h"
+#include "cli/prose.h"
+#include "cli/report_next.h"
 
 #define NOT_CHOSEN UINT32_MAX
 
@@ -65,11 +68,9 @@ static bool make_query(const report_options *options, profile_query *query, fail
         return fail(why, "a call tree is sorted by total: leave out --sort");
     if (!is_tree && options->min_share)
         return fail(why, "--min-share prunes a call tree: add --tree, or use --limit");
-    if (options->min_share &&
-        (!units_parse_percentage(options->min_share, &query->min_share) || query->min_share > 1))
-        return fail(why, "--min-share cannot be '%s': give a percentage, such as 0.5%%",
-                    options->min_share);
-    return output_check(&options->output, why) && input_check_filter(&options->filter, why) &&
+    return percent_flag_read("min-share", options->min_share, PERCENT_OF_WHOLE, &query->min_share,
+                             why) &&
+           output_check(&options->output, why) && input_check_filter(&options->filter, why) &&
            input_check_lookup(&options->lookup, why);
 }
 
@@ -134,19 +135,19 @@ static void print_text(const report *page, size_t limit)
 {
     const profile *result = &page->result;
     arena memory = {0};
-    printf("%s\n%s\n%s%s\n\n", overview_command(&memory, result->run, COMMAND_WIDTH),
-           overview_usage(&memory, result->run),
-           is_filtered(&page->query.filter) ? "Selected: " : "", overview_total(&memory, result));
+    prose_print("%s\n%s\n%s%s\n", overview_command(&memory, result->run, COMMAND_WIDTH),
+                overview_usage(&memory, result->run),
+                is_filtered(&page->query.filter) ? "Selected: " : "",
+                overview_total(&memory, result));
     if (result->rows.count)
         profile_table_print(result, LAYOUT_TEXT, limit, table_style_for(stdout), stdout);
     else
         puts(result->view == VIEW_PHASE && !result->has_costs ? "No phases." : "No samples.");
 
-    const char *gap = "\n";
-    array_each(note, &result->notes) {
-        printf("%sNote: %s\n", gap, table_printable(&memory, *note));
-        gap = "";
-    }
+    if (result->notes.count || !result->run->sections_only)
+        putchar('\n');
+    prose_print_notes(result->notes.items, result->notes.count);
+    report_print_next(&page->opened, result);
     arena_free(&memory);
 }
 

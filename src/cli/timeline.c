@@ -2,11 +2,14 @@
 #include "cli/timeline.h"
 
 #include "base/macros.h"
+#include "base/units.h"
 #include "cli/commands.h"
 #include "cli/message.h"
+#include "cli/next_command.h"
 #include "cli/overview.h"
+#include "cli/prose.h"
 
-enum { TEXT_ROWS = 25, COMMAND_WIDTH = 100 };
+enum { COMMAND_WIDTH = 100 };
 
 #define AT(field) offsetof(timeline_options, field)
 
@@ -24,9 +27,7 @@ static const flag flags[] = {
     {"share-with", 0, FLAG_TEXT, AT(share_with), "RECORDING",
      "estimate which phases of the two could run together"},
     {"cores", 0, FLAG_COUNT, AT(cores), "N", "on this many CPUs (default: as many as here)"},
-    {"limit", 'n', FLAG_COUNT, AT(limit), "N", "show N rows, or all with 0 (default: 25 in text)"},
-    {"json", 0, FLAG_SWITCH, AT(json), NULL, "print JSON"},
-    {"csv", 0, FLAG_SWITCH, AT(csv), NULL, "print CSV"},
+    OUTPUT_FLAGS(AT(output)),
     LOOKUP_FLAGS(AT(lookup)),
 };
 
@@ -59,7 +60,7 @@ bool timeline_page_build(timeline_page *page, timeline *result, timeline_query u
     }
     if (options->by != TIMELINE_NOT_CHOSEN)
         usual.split = options->by;
-    if (options->interval_ns != TIMENOT_GIVEN)
+    if (options->interval_ns != NOT_GIVEN)
         usual.interval_ns = options->interval_ns;
     bool built = timeline_build(result, page->opened.run, &page->chosen, &usual, why);
     array_each(note, &result->notes)
@@ -67,19 +68,12 @@ bool timeline_page_build(timeline_page *page, timeline *result, timeline_query u
     return built;
 }
 
-size_t timeline_page_limit(const timeline_page *page)
-{
-    if (page->options->limit == TIMENOT_GIVEN && page->is_text)
-        return TEXT_ROWS;
-    return page->options->limit ?: SIZE_MAX;
-}
-
 void timeline_page_begin(timeline_page *page)
 {
     input_print_warnings(&page->opened);
     if (page->is_text)
-        printf("%s\n%s\n\n", overview_command(&page->memory, page->opened.run, COMMAND_WIDTH),
-               overview_usage(&page->memory, page->opened.run));
+        prose_print("%s\n%s\n", overview_command(&page->memory, page->opened.run, COMMAND_WIDTH),
+                    overview_usage(&page->memory, page->opened.run));
 }
 
 json_t *timeline_page_head(timeline_page *page)
@@ -93,32 +87,36 @@ json_t *timeline_page_head(timeline_page *page)
 
 void timeline_page_print(timeline_page *page, table *rows, json_t *head, const char *key)
 {
-    size_t left_out = rows->rows.count - MIN(rows->rows.count, timeline_page_limit(page));
-    rows->rows.count -= left_out;
-    if (page->options->json)
-        table_print_json(rows, json_incref(head), key, stdout);
-    else if (page->options->csv)
-        table_print_csv(rows, stdout);
-    else if (rows->rows.count)
-        table_print_text(rows, page->style, stdout);
-    if (page->is_text && left_out)
-        printf("... and %zu more\n", left_out);
-    json_decref(head);
+    size_t all_rows = rows->rows.count;
+    rows->rows.count = MIN(all_rows, output_limit(&page->options->output));
+    output_print_as(&page->options->output, rows, all_rows, head, key);
     table_free(rows);
 }
 
-void timeline_page_end(timeline_page *page, const char *command, const char *more)
+static void end_page(timeline_page *page, const char *command, const char *more, const char *kept)
 {
-    if (page->options->csv)
+    if (page->options->output.csv)
         array_each(note, &page->notes)
             message_print("note: %s", *note);
     if (!page->is_text)
         return;
     putchar('\n');
-    array_each(note, &page->notes)
-        printf("Note: %s\n", table_printable(&page->memory, *note));
-    printf("Next: sect %s %s %s\n", command,
-           overview_argument(&page->memory, page->opened.directory), more);
+    prose_print_notes(page->notes.items, page->notes.count);
+    next_command_print(command, page->opened.directory, more, kept);
+}
+
+void timeline_page_end_with_report(timeline_page *page, timeline_span span)
+{
+    arena *memory = &page->memory;
+    const char *from = timeline_time_text(memory, span.start_ns / NS_PER_MS * NS_PER_MS);
+    const char *to = timeline_time_text(memory, roundup(span.end_ns, NS_PER_MS));
+    end_page(page, "sect report", arena_format(memory, "--from %s --to %s", from, to),
+             KEEP_OWNERS "function ");
+}
+
+void timeline_page_end_with_timeline(timeline_page *page, const char *more)
+{
+    end_page(page, "sect timeline", more, KEEP_FILTERS);
 }
 
 const char *timeline_lane_label(arena *memory, const timeline_lane *lane)
@@ -133,8 +131,6 @@ static bool check_options(const timeline_options *options, failure *why)
 {
     bool shapes_series = options->metrics.count || options->by != TIMELINE_NOT_CHOSEN;
     bool seeks_phases = options->find_phases || options->share_with;
-    if (options->json && options->csv)
-        return fail(why, "--json and --csv exclude each other: give one");
     if (options->correlate + options->find_phases + !!options->share_with > 1)
         return fail(why,
                     "--correlate, --find-phases and --share-with exclude each other: give one");
@@ -143,14 +139,15 @@ static bool check_options(const timeline_options *options, failure *why)
                     !options->interval_ns ? "interval"
                     : options->cores      ? "shortest"
                                           : "cores");
-    if (options->shortest_ns != TIMENOT_GIVEN && !seeks_phases)
+    if (options->shortest_ns != NOT_GIVEN && !seeks_phases)
         return fail(why, "--shortest is for phases that are found: add --find-phases");
-    if (options->cores != TIMENOT_GIVEN && !options->share_with)
+    if (options->cores != NOT_GIVEN && !options->share_with)
         return fail(why, "--cores is for two recordings: add --share-with");
-    if (options->share_with && (shapes_series || options->interval_ns != TIMENOT_GIVEN))
+    if (options->share_with && (shapes_series || options->interval_ns != NOT_GIVEN))
         return fail(why,
                     "--share-with has its own metrics: leave out --metric, --by and --interval");
-    return input_check_filter(&options->filter, why) && input_check_lookup(&options->lookup, why);
+    return output_check(&options->output, why) && input_check_filter(&options->filter, why) &&
+           input_check_lookup(&options->lookup, why);
 }
 
 static bool show(timeline_page *page, const char *operand, failure *why)
@@ -169,13 +166,13 @@ static bool show(timeline_page *page, const char *operand, failure *why)
 int timeline_command(int argc, char **argv)
 {
     timeline_options options = {.by = TIMELINE_NOT_CHOSEN,
-                                .interval_ns = TIMENOT_GIVEN,
-                                .shortest_ns = TIMENOT_GIVEN,
-                                .cores = TIMENOT_GIVEN,
-                                .limit = TIMENOT_GIVEN,
+                                .interval_ns = NOT_GIVEN,
+                                .shortest_ns = NOT_GIVEN,
+                                .cores = NOT_GIVEN,
+                                .output = OUTPUT_DEFAULTS,
                                 .filter = PROFILE_EVERYTHING};
     const char *operand = *flags_parse(&syntax, argc, argv, &options);
-    timeline_page page = {&options, .is_text = !options.json && !options.csv,
+    timeline_page page = {&options, .is_text = output_is_text(&options.output),
                           .style = table_style_for(stdout)};
     failure why;
     int status = !check_options(&options, &why) ? EXIT_USAGE

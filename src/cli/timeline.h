@@ -4,16 +4,17 @@
 #include "analysis/timeline/timeline.h"
 #include "base/table.h"
 #include "cli/input.h"
+#include "cli/output_flags.h"
 
 #define TIMELINE_NOT_CHOSEN UINT32_MAX
-#define TIMENOT_GIVEN UINT64_MAX
 
 typedef struct {
     flag_list metrics;
     unsigned by;
-    uint64_t interval_ns, shortest_ns, cores, limit;
-    bool correlate, find_phases, json, csv;
+    uint64_t interval_ns, shortest_ns, cores;
+    bool correlate, find_phases;
     const char *share_with;
+    output_options output;
     profile_filter filter;
     lookup_options lookup;
 } timeline_options;
@@ -37,9 +38,6 @@ bool timeline_show_sharing(timeline_page *page, failure *why);
 /* Builds what the flags ask for, with `usual` for what they leave out, and keeps its notes. */
 bool timeline_page_build(timeline_page *page, timeline *result, timeline_query usual, failure *why);
 
-/* How many rows or series to print. */
-size_t timeline_page_limit(const timeline_page *page);
-
 /* Prints the warnings, and in text the lines that introduce the recording. */
 void timeline_page_begin(timeline_page *page);
 
@@ -49,8 +47,10 @@ json_t *timeline_page_head(timeline_page *page);
 /* Prints a table in the chosen form, up to the limit, and releases it and `head`. */
 void timeline_page_print(timeline_page *page, table *rows, json_t *head, const char *key);
 
-/* In text, prints the notes and then "Next: sect COMMAND RECORDING FLAGS". */
-void timeline_page_end(timeline_page *page, const char *command, const char *flags);
+/* In text, prints the notes and then the next command: the report of a span, or another timeline.
+ */
+void timeline_page_end_with_report(timeline_page *page, timeline_span span);
+void timeline_page_end_with_timeline(timeline_page *page, const char *more);
 
 /* "worker (1234)" */
 const char *timeline_lane_label(arena *memory, const timeline_lane *lane);
@@ -70,6 +70,3 @@ void timeline_chart_print(timeline_page *page, const timeline *whole, const char
 
 /* A time as a flag takes it: "1.25s", "20ms". */
 const char *timeline_time_text(arena *memory, uint64_t time_ns);
-
-/* "--from 1s --to 1.25s" */
-const char *timeline_span_flags(arena *memory, timeline_span span);

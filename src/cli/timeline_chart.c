@@ -5,13 +5,15 @@
 #include "base/macros.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/prose.h"
 #include "cli/timeline.h"
 
 enum { USUAL_WIDTH = 100, FEWEST_SLICES = 10, MARGIN = 40, TICK_SPACING = 10 };
 
-static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
 #define ASLEEP "·"
 #define ZERO "_"
+#define LOWEST_BAR (1.0 / 8)
+#define ROUNDING 1e-10 /* It must not lift a value into the next bar. */
 
 typedef struct {
     timeline_page *page;
@@ -35,13 +37,6 @@ const char *timeline_time_text(arena *memory, uint64_t time_ns)
     if (time_ns && time_ns < NS_PER_SECOND)
         return arena_format(memory, "%.9gms", (double)time_ns / NS_PER_MS);
     return arena_format(memory, "%.12gs", (double)time_ns / NS_PER_SECOND);
-}
-
-const char *timeline_span_flags(arena *memory, timeline_span span)
-{
-    return arena_format(memory, "--from %s --to %s",
-                        timeline_time_text(memory, span.start_ns / NS_PER_MS * NS_PER_MS),
-                        timeline_time_text(memory, roundup(span.end_ns, NS_PER_MS)));
 }
 
 static const char *value_text(arena *memory, const timeline_metric *metric, double value)
@@ -97,17 +92,18 @@ static const char *mark_of(chart *draw, const timeline_lane *lane, size_t metric
         return " ";
     double value = lane->points[metric][point];
     double height = (value / 2 - scale.low / 2) / (scale.high / 2 - scale.low / 2);
-    size_t bar = height > 0 ? (size_t)ceil(fmin(height, 1) * 8 - 1e-9) : 0;
-    if (lane->is_asleep[point] && bar <= 1 && !draw->whole->metrics.items[metric].is_level) {
+    const char *bar = table_bar(height - ROUNDING);
+    if (lane->is_asleep[point] && !(height - ROUNDING > LOWEST_BAR) &&
+        !draw->whole->metrics.items[metric].is_level) {
         draw->drew_sleep = true;
         return ASLEEP;
     }
-    return isnan(value) ? " " : bar ? bars[bar - 1] : ZERO;
+    return isnan(value) ? " " : height > ROUNDING ? bar : ZERO;
 }
 
 static text new_line(const chart *draw)
 {
-    size_t size = (draw->end_slice - draw->first_slice) * strlen(bars[0]) + 1;
+    size_t size = (draw->end_slice - draw->first_slice) * strlen(table_bar(1)) + 1;
     return text_in(arena_allocate(&draw->page->memory, size, 1), size);
 }
 
@@ -216,7 +212,7 @@ void timeline_chart_print(timeline_page *page, const timeline *whole, const char
     array_each(lane, &whole->lanes)
         array_push(&draw.lanes, lane);
     array_sort(&draw.lanes, compare_work);
-    size_t limit = timeline_page_limit(page);
+    size_t limit = output_limit(&page->options->output);
     draw.lanes.count = MIN(draw.lanes.count, limit);
     array_sort(&draw.lanes, compare_places);
 
@@ -228,14 +224,17 @@ void timeline_chart_print(timeline_page *page, const timeline *whole, const char
         putchar('\n');
     }
     if (draw.lanes.count)
-        printf("Each mark is %s; " ZERO " is the lowest%s, and a blank has no value.\n",
-               timeline_time_text(&page->memory, whole->interval_ns),
-               draw.drew_sleep ? ", " ASLEEP " is asleep" : "");
+        prose_print("Each mark is %s; " ZERO " is the lowest%s, and a blank has no value.",
+                    timeline_time_text(&page->memory, whole->interval_ns),
+                    draw.drew_sleep ? ", " ASLEEP " is asleep" : "");
     else
         puts("Nothing ran in this part of the recording.");
+    if (draw.lanes.count && (page->options->by == SPLIT_PHASE || page->options->filter.phase))
+        puts("A mark's wall is its whole slice; overall, it is the time in the phase.");
     if (draw.lanes.count < whole->lanes.count)
-        printf("These are the busiest %zu of %zu: see the rest with --limit 0, or their sum with "
-               "--by all.\n",
-               draw.lanes.count, whole->lanes.count);
+        prose_print(
+            "These are the busiest %zu of %zu: see the rest with --limit 0, or their sum with "
+            "--by all.",
+            draw.lanes.count, whole->lanes.count);
     array_free(&draw.lanes);
 }

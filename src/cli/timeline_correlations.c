@@ -120,7 +120,7 @@ static void print_pairs(timeline_page *page, const timeline *whole, const compan
     if (best[0].metric != best[1].metric)
         next = arena_format(&page->memory, "%s --metric %s", next,
                             overview_quoted(&page->memory, best[1].metric->source));
-    timeline_page_end(page, "timeline", next);
+    timeline_page_end_with_timeline(page, next);
 }
 
 bool timeline_show_correlations(timeline_page *page, failure *why)

@@ -113,14 +113,13 @@ bool timeline_show_phases(timeline_page *page, failure *why)
     if (built) {
         uint64_t shortest_ns = page->options->shortest_ns;
         found_phases found = found_phases_in(&page->opened.names, &page->chosen,
-                                             shortest_ns == TIMENOT_GIVEN ? 0 : shortest_ns);
+                                             shortest_ns == NOT_GIVEN ? 0 : shortest_ns);
         timeline_page_begin(page);
         if (page->is_text)
             print_introduction(page, &found, &whole);
         table rows = stretch_table(&found);
         timeline_page_print(page, &rows, json_head(page, &found), "stretches");
-        timeline_page_end(page, "report",
-                          timeline_span_flags(&page->memory, longest_stretch(&found, &whole)));
+        timeline_page_end_with_report(page, longest_stretch(&found, &whole));
         found_phases_free(&found);
     }
     timeline_free(&whole);

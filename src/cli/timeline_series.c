@@ -84,7 +84,7 @@ static void print_data(timeline_page *page, const timeline *whole)
         array_each(metric, &whole->metrics)
             add_identity(&rows, lane, metric);
 
-    bool as_json = page->options->json;
+    bool as_json = page->options->output.json;
     if (as_json) {
         json_t *head = timeline_page_head(page);
         json_object_set_new(head, "interval",
@@ -95,7 +95,7 @@ static void print_data(timeline_page *page, const timeline *whole)
             printf("%s,", identity_columns[i].key);
         puts("start,end,value");
     }
-    for (size_t row = 0; row < MIN(rows.rows.count, timeline_page_limit(page)); row++)
+    for (size_t row = 0; row < MIN(rows.rows.count, output_limit(&page->options->output)); row++)
         print_series(whole, &rows, row, as_json);
     fputs(as_json ? "\n  ]\n}\n" : "", stdout);
     table_free(&rows);
@@ -131,6 +131,16 @@ static timeline_span greatest_rise(const timeline *whole)
     return best;
 }
 
+/* A first look leads to the phases, and a chosen one to what ran where it changed. */
+static void end_page(timeline_page *page, const timeline *whole)
+{
+    bool has_markers = page->opened.run->phases.count > 1;
+    if (page->options->metrics.count || page->options->by != TIMELINE_NOT_CHOSEN)
+        timeline_page_end_with_report(page, greatest_rise(whole));
+    else
+        timeline_page_end_with_timeline(page, has_markers ? "--by phase" : "--find-phases");
+}
+
 bool timeline_show_series(timeline_page *page, failure *why)
 {
     const recording *run = page->opened.run;
@@ -138,7 +148,9 @@ bool timeline_show_series(timeline_page *page, failure *why)
     timeline_query usual = {metrics, 1, SPLIT_THREAD,
                             MAX(DATA_INTERVAL_NS, run->processes.items[0].interval_ns)};
     if (page->is_text) {
-        usual.metric_count += add_first_look(page, metrics + 1);
+        /* Every phase or CPU would repeat its process's levels. */
+        if (page->options->by != SPLIT_PHASE && page->options->by != SPLIT_CPU)
+            usual.metric_count += add_first_look(page, metrics + 1);
         usual.interval_ns =
             timeline_round_interval(run, &page->chosen.filter, timeline_chart_width(page));
     }
@@ -147,8 +159,7 @@ bool timeline_show_series(timeline_page *page, failure *why)
     if (built) {
         timeline_page_begin(page);
         page->is_text ? timeline_chart_print(page, &whole, NULL) : print_data(page, &whole);
-        timeline_page_end(page, "report",
-                          timeline_span_flags(&page->memory, greatest_rise(&whole)));
+        end_page(page, &whole);
     }
     timeline_free(&whole);
     return built;

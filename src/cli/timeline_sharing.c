@@ -87,7 +87,7 @@ static void print_pairs(timeline_page *page, const program_demand programs[2])
 {
     const timeline_options *options = page->options;
     const char *directories[] = {page->opened.directory, options->share_with};
-    double cores = options->cores == TIMENOT_GIVEN ? cores_here() : (double)options->cores;
+    double cores = options->cores == NOT_GIVEN ? cores_here() : (double)options->cores;
     add_notes(page, programs);
     input_print_warnings(&page->opened);
     json_t *head = timeline_page_head(page);
@@ -107,13 +107,13 @@ static void print_pairs(timeline_page *page, const program_demand programs[2])
     table rows = pair_table(&pairs);
     timeline_page_print(page, &rows, head, "pairs");
     array_free(&pairs);
-    timeline_page_end(page, "timeline", programs[0].are_marked ? "--by phase" : "--find-phases");
+    timeline_page_end_with_timeline(page, programs[0].are_marked ? "--by phase" : "--find-phases");
 }
 
 static bool measure(const timeline_options *options, program_demand *demand, input *opened,
                     const selection *chosen, failure *why)
 {
-    uint64_t shortest_ns = options->shortest_ns == TIMENOT_GIVEN ? 0 : options->shortest_ns;
+    uint64_t shortest_ns = options->shortest_ns == NOT_GIVEN ? 0 : options->shortest_ns;
     failure cause;
     if (!sharing_measure(demand, &opened->names, chosen, shortest_ns, &cause))
         return fail(why, "%s: %s", opened->directory, cause.text);

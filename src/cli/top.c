@@ -33,7 +33,8 @@ typedef struct {
 
 static const flag flags[] = {
     {"refresh", 0, FLAG_DURATION, AT(refresh_ns), "TIME", "between frames (default: 1s)"},
-    {"window", 0, FLAG_DURATION, AT(window_ns), "TIME", "what counts as recent (default: 2s)"},
+    {"recent", 0, FLAG_DURATION, AT(window_ns), "TIME", "what counts as recent (default: 2s)"},
+    {"window", 0, FLAG_DURATION, AT(window_ns), "TIME", "another name for --recent"},
     {"sort", 0, FLAG_CHOICE, AT(sort), TOP_ORDER_NAMES, "the order of rows (default: recent)"},
     {"limit", 'n', FLAG_COUNT, AT(limit), "N", "show N rows, or all with 0 (default: 10 if plain)"},
     {"frames", 0, FLAG_COUNT, AT(frames), "N", "end after N frames"},
@@ -228,7 +229,7 @@ static int run_top(const top_options *options, const char *operand)
     failure why;
     if (options->refresh_ns < SHORTEST_REFRESH_NS || !options->window_ns)
         return message_error(EXIT_USAGE,
-                             "--refresh must be at least 10ms, and --window more than 0");
+                             "--refresh must be at least 10ms, and --recent more than 0");
     if (!input_check_lookup(&options->lookup, &why))
         return message_error(EXIT_USAGE, "%s", why.text);
     char *newest = operand ? NULL : recording_find_newest(&why);

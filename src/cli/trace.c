@@ -1,6 +1,7 @@
 /* sect trace: runs a program under the Valgrind tool, beside a packer. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -14,6 +15,7 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "cli/message.h"
+#include "cli/overview.h"
 #include "cli/trace_launch.h"
 #include "cli/trace_progress.h"
 
@@ -172,8 +174,10 @@ static void print_summary(arena *memory, const packer_status *status, const char
         line = arena_format(
             memory, "%s (%.3g%% of the run)", line,
             MIN(100.0 * (double)instructions / (double)(instructions + skipped), 99.9));
-    if (instructions)
-        message_print("traced %s; next: sect mem report %s", line, path);
+    if (instructions) {
+        message_print("traced %s", line);
+        fprintf(stderr, "  Next: sect-mem report %s\n", overview_argument(memory, path));
+    }
     trace_close(whole);
 }
 

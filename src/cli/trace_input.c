@@ -128,6 +128,12 @@ static uint64_t count_skipped(const trace *whole, uint64_t *kept)
     return skipped;
 }
 
+bool trace_input_is_partial(const trace_input *opened)
+{
+    uint64_t kept;
+    return count_skipped(opened->source.whole, &kept);
+}
+
 const char *trace_input_command(arena *memory, const trace_input *opened)
 {
     const trace *whole = opened->source.whole;

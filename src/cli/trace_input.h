@@ -65,7 +65,10 @@ void trace_input_print_warnings(trace_input *opened);
 /* Whether any filter is set. */
 bool trace_input_is_filtered(const trace_input *opened);
 
-/* The first process's command, safe for a terminal. */
+/* Whether some of the run went by while tracing was off. */
+bool trace_input_is_partial(const trace_input *opened);
+
+/* The first process's command, and how much of a partial trace was kept. Safe for a terminal. */
 const char *trace_input_command(arena *memory, const trace_input *opened);
 
 /* "trace", "command", "complete" and "warnings": how every JSON output of a trace begins. */

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    const char *reader;      /* A tool that opens it. */
     const char *patterns[4]; /* The usual names of its files, for fnmatch(). */
     symbols_detail detail;
     bool is_binary, needs_times;

@@ -5,12 +5,12 @@
 
 #include "analysis/run_directory.h"
 #include "base/macros.h"
-#include "base/units.h"
 #include "cli/message.h"
 #include "cli/paths/cache_table.h"
 #include "cli/paths/commands.h"
 #include "cli/paths/hot_flags.h"
 #include "cli/paths/trace_front_end.h"
+#include "cli/percent_flag.h"
 
 enum { USUAL_PATHS = 10, USUAL_LINE = 64, USUAL_MISS_CYCLES = 100, USUAL_MISS_ENERGY = 50 };
 
@@ -29,7 +29,7 @@ static const flag flags[] = {
      "rows of size, ways and energy (default: six caches of 8K to 32K)"},
     {"d1", 0, FLAG_TEXT, AT(fixed), "SIZE,WAYS,LINE",
      "the fixed data cache to compare with (default: the table's largest)"},
-    {"max-slowdown", 0, FLAG_TEXT, AT(max_slowdown), "SHARE",
+    {"max-slowdown", 0, FLAG_TEXT, AT(max_slowdown), "PERCENT",
      "how much longer the run may take (default: 1%)"},
     {"miss-cycles", 0, FLAG_COUNT, AT(miss_cycles), "N",
      "the cycles of a miss or a switch (default: 100)"},
@@ -61,10 +61,10 @@ static int make_model(const cache_command_options *options, adaptive_model *mode
 {
     *model = (adaptive_model){.miss_cycles = (double)options->miss_cycles,
                               .miss_energy = (double)options->miss_energy};
-    if (!units_parse_percentage(options->max_slowdown, &model->max_slowdown))
-        return message_error(EXIT_USAGE, "--max-slowdown cannot be '%s': give a share, such as 5%%",
-                             options->max_slowdown);
     failure why;
+    if (!percent_flag_read("max-slowdown", options->max_slowdown, PERCENT_OF_GROWTH,
+                           &model->max_slowdown, &why))
+        return message_error(EXIT_USAGE, "%s", why.text);
     cache_shape fixed = {.line = USUAL_LINE};
     if (options->fixed && !cache_shape_parse(options->fixed, &fixed, &why))
         return message_error(EXIT_USAGE, "--d1 cannot be '%s': %s", options->fixed, why.text);

@@ -3,6 +3,7 @@
 
 #include "base/macros.h"
 #include "cli/message.h"
+#include "cli/next_command.h"
 #include "cli/paths/commands.h"
 #include "cli/paths/hot_flags.h"
 #include "cli/paths/step_table.h"
@@ -64,6 +65,14 @@ static void print_coverage(const paths_input *opened, const path_list *found, do
     arena_free(&memory);
 }
 
+static void print_next_path(const paths_input *opened)
+{
+    putchar('\n');
+    next_command_print("sect-paths hot", opened->path, "--path 1",
+                       "grain min-coverage min-local-coverage max-reuse-distance min-length "
+                       "max-length " KEEP_FILTERS KEEP_CACHES);
+}
+
 static void print_hot(const hot_command_options *options, const paths_input *opened,
                       const path_list *found, double least)
 {
@@ -81,7 +90,7 @@ static void print_hot(const hot_command_options *options, const paths_input *ope
     if (!found->paths.count)
         path_table_print_next(opened, "repeats");
     else if (!is_one)
-        puts("\nNext: add --path N for all the steps of one");
+        print_next_path(opened);
     else
         puts("\nNext: add --json for the position of every occurrence");
 }

@@ -1,12 +1,7 @@
 #include "cli/paths/hot_flags.h"
 
 #include "base/units.h"
-
-static bool read_share(const char *name, const char *typed, double *share, failure *why)
-{
-    return !typed || (units_parse_percentage(typed, share) && *share <= 1) ||
-           fail(why, "--%s cannot be '%s': give a share up to 100%%, such as 5%%", name, typed);
-}
+#include "cli/percent_flag.h"
 
 static bool read_count(const char *name, const char *typed, uint64_t *count, failure *why)
 {
@@ -17,9 +12,10 @@ static bool read_count(const char *name, const char *typed, uint64_t *count, fai
 bool hot_flags_read(const hot_options *options, hot_query *query, failure *why)
 {
     *query = HOT_USUAL;
-    return read_share("min-coverage", options->min_coverage, &query->min_coverage, why) &&
-           read_share("min-local-coverage", options->min_local_coverage, &query->min_local_coverage,
-                      why) &&
+    return percent_flag_read("min-coverage", options->min_coverage, PERCENT_OF_WHOLE,
+                             &query->min_coverage, why) &&
+           percent_flag_read("min-local-coverage", options->min_local_coverage, PERCENT_OF_WHOLE,
+                             &query->min_local_coverage, why) &&
            read_count("max-reuse-distance", options->max_reuse_distance, &query->max_reuse_distance,
                       why) &&
            read_count("min-length", options->min_length, &query->min_length, why) &&

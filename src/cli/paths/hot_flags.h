@@ -13,9 +13,9 @@ typedef struct {
 #define HOT_FLAG(at, name, field, value_name, meaning)                                             \
     {name, 0, FLAG_TEXT, (at) + offsetof(hot_options, field), value_name, meaning}
 #define HOT_FLAGS(at)                                                                              \
-    HOT_FLAG(at, "min-coverage", min_coverage, "SHARE",                                            \
+    HOT_FLAG(at, "min-coverage", min_coverage, "PERCENT",                                          \
              "only paths that cover this much of the run (default: 1%)"),                          \
-    HOT_FLAG(at, "min-local-coverage", min_local_coverage, "SHARE",                                \
+    HOT_FLAG(at, "min-local-coverage", min_local_coverage, "PERCENT",                              \
              "only those of which one occurrence covers this much"),                               \
     HOT_FLAG(at, "max-reuse-distance", max_reuse_distance, "N",                                    \
              "only those that come again within so many steps, on average"),                       \

@@ -7,7 +7,7 @@
 #include "analysis/paths/path_summary.h"
 #include "base/macros.h"
 #include "base/text.h"
-#include "cli/overview.h"
+#include "cli/next_command.h"
 #include "cli/paths/step_table.h"
 #include "cli/prose.h"
 
@@ -60,10 +60,9 @@ void path_table_print_title(const paths_input *opened)
 void path_table_print_next(const paths_input *opened, const char *command)
 {
     arena memory = {0};
-    bool has_grain = opened->grain != opened->reader->grains[0];
-    printf("\nNext: sect-paths %s %s%s%s\n", command,
-           strcmp(opened->path, "-") == 0 ? "-" : overview_argument(&memory, opened->path),
-           has_grain ? " --grain " : "", has_grain ? paths_grain_name(opened->grain) : "");
+    putchar('\n');
+    next_command_print(arena_format(&memory, "sect-paths %s", command), opened->path, "",
+                       "grain " KEEP_FILTERS);
     arena_free(&memory);
 }
 

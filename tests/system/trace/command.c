@@ -113,7 +113,7 @@ Test(trace_command, refuses_before_it_starts)
 Test(trace_command, wrong_kind_of_input_names_the_command_that_reads_it)
 {
     const char *summary = run_ok("sect trace true && sect record -q -o r true").err;
-    assert_contains(summary, "next: sect mem report true.");
+    assert_contains(summary, "Next: sect-mem report true.");
     assert_refused(run("sect report true.*.trace"), 1,
                    "is a trace, not a recording: read it with 'sect mem report'");
     failure why;

@@ -1,0 +1,22 @@
+#include "cli/next_command.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/flags.h"
+#include "cli/overview.h"
+
+void next_command_print(const char *command, const char *input_path, const char *more,
+                        const char *kept)
+{
+    arena memory = {0};
+    printf("Next: %s %s%s%s", command, overview_argument(&memory, input_path), *more ? " " : "",
+           more);
+    const char *names = arena_format(&memory, " %s", kept);
+    const flag_use *use;
+    for (size_t i = 0; (use = flags_use_at(i)); i++)
+        if (use->value && strstr(names, arena_format(&memory, " %s ", use->name)))
+            printf(" --%s %s", use->name, overview_quoted(&memory, use->value));
+    putchar('\n');
+    arena_free(&memory);
+}

@@ -1,0 +1,14 @@
+/* The line that ends a result in text: the natural next command, ready to paste. */
+#pragma once
+
+/* Flags to keep, so that the next result is about the same part of the same run. */
+#define KEEP_LOOKUP "debug-dir source-map "
+#define KEEP_OWNERS "phase thread process module cpu " KEEP_LOOKUP
+#define KEEP_SPAN "from to window "
+#define KEEP_CACHES "i1 d1 ll policy "
+#define KEEP_FILTERS KEEP_OWNERS KEEP_SPAN "function "
+
+/* Prints "Next: COMMAND INPUT MORE", and then those flags of this command line that `kept` names,
+ * each with a space after it. `more` may be empty, and has been quoted for a shell. */
+void next_command_print(const char *command, const char *input_path, const char *more,
+                        const char *kept);

@@ -1,0 +1,75 @@
+#include "cli/report_next.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "cli/next_command.h"
+#include "cli/overview.h"
+
+typedef struct {
+    const char *command, *more, *kept;
+} suggestion;
+
+static bool is_in_program(const recording *run, const profile_row *row)
+{
+    array_each(process, &run->processes)
+        if (row->module && strcmp(row->module, process->program) == 0)
+            return true;
+    return false;
+}
+
+/* Rows in parentheses stand for no function, module or phase. Among a function's callers, the one
+ * to look at is the first in the user's own program. */
+static const profile_row *leading_row(const profile *result)
+{
+    array_each(row, &result->rows)
+        if (*row->name != '(' &&
+            (result->view != VIEW_BOTTOM_UP || is_in_program(result->run, row)))
+            return row;
+    return NULL;
+}
+
+static suggestion after_row(arena *memory, const profile *result, const profile_row *row)
+{
+    const char *name = overview_quoted(memory, row->name);
+    switch (result->view) {
+    case VIEW_FUNCTION:
+        /* Of a library's function, the callers matter more than the lines. */
+        if (!is_in_program(result->run, row) && !isnan(result->whole_stacks))
+            return (suggestion){"sect report", "--tree bottom-up", KEEP_FILTERS};
+        return (suggestion){"sect annotate", name, KEEP_FILTERS};
+    case VIEW_BOTTOM_UP:
+        return (suggestion){"sect annotate", name, KEEP_FILTERS};
+    case VIEW_LINE:
+    case VIEW_SECTION:
+        return (suggestion){"sect annotate", "", KEEP_FILTERS};
+    case VIEW_MODULE:
+        return (suggestion){"sect report", arena_format(memory, "--module %s", name),
+                            "phase thread process cpu function " KEEP_SPAN KEEP_LOOKUP};
+    case VIEW_PHASE:
+        return (suggestion){"sect timeline", "--by phase", KEEP_FILTERS};
+    case VIEW_THREAD:
+        return (suggestion){"sect timeline", "", KEEP_FILTERS};
+    case VIEW_PROCESS:
+        return (suggestion){"sect timeline", "--by process", KEEP_FILTERS};
+    case VIEW_CPU:
+        return (suggestion){"sect timeline", "--by cpu", KEEP_FILTERS};
+    default:
+        return (suggestion){"sect view", "", KEEP_LOOKUP};
+    }
+}
+
+void report_print_next(const input *opened, const profile *result)
+{
+    if (opened->run->sections_only)
+        return;
+    arena memory = {0};
+    const profile_row *row = leading_row(result);
+    suggestion next = {"sect view", "", KEEP_LOOKUP};
+    if (row)
+        next = after_row(&memory, result, row);
+    else if (result->view == VIEW_PHASE)
+        next = (suggestion){"sect timeline", "--find-phases", KEEP_FILTERS};
+    next_command_print(next.command, opened->directory, next.more, next.kept);
+    arena_free(&memory);
+}
