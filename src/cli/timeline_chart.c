@@ -73,11 +73,27 @@ static range widen(range so_far, const timeline *whole, const timeline_lane *lan
     return so_far;
 }
 
+/* Lanes that have the very same level are drawn once, as the one that lasts longest. */
+static bool repeats_level(const chart *draw, size_t index)
+{
+    const timeline_lane *lane = draw->lanes.items[index];
+    for (size_t i = 0; lane->thread && i < draw->lanes.count; i++) {
+        const timeline_lane *other = draw->lanes.items[i];
+        uint64_t mine = lane->end_ns - lane->start_ns, theirs = other->end_ns - other->start_ns;
+        if (other->process == lane->process && (theirs > mine || (theirs == mine && i < index)))
+            return true;
+    }
+    return false;
+}
+
 /* A sliver of a slice can have a wild rate, which would flatten all the rest. */
 static range scale_of(const chart *draw, size_t metric)
 {
     range scale = {0, 0}, with_slivers = {0, 0};
     array_each(lane, &draw->lanes) {
+        if (draw->whole->metrics.items[metric].is_level &&
+            repeats_level(draw, (size_t)(lane - draw->lanes.items)))
+            continue;
         scale = widen(scale, draw->whole, *lane, metric, draw->whole->interval_ns / 4);
         with_slivers = widen(with_slivers, draw->whole, *lane, metric, 0);
     }
@@ -115,19 +131,6 @@ static void add_row(table *rows, const char *label, const char *line, const char
     cells[1] = cell_text(line);
     cells[2] = cell_text(arena_format(&rows->memory, "%8s", overall));
     cells[3] = cell_text(arena_format(&rows->memory, "%8s", highest));
-}
-
-/* Lanes that have the very same level are drawn once, as the one that lasts longest. */
-static bool repeats_level(const chart *draw, size_t index)
-{
-    const timeline_lane *lane = draw->lanes.items[index];
-    for (size_t i = 0; lane->thread && i < draw->lanes.count; i++) {
-        const timeline_lane *other = draw->lanes.items[i];
-        uint64_t mine = lane->end_ns - lane->start_ns, theirs = other->end_ns - other->start_ns;
-        if (other->process == lane->process && (theirs > mine || (theirs == mine && i < index)))
-            return true;
-    }
-    return false;
 }
 
 static void add_metric(chart *draw, table *rows, size_t index)

@@ -108,6 +108,18 @@ Test(timeline, what_follows_a_cut_is_not_sleep)
     assert_series(run_json("%s --by all", command), 0, "(all)", "0 0 null null null null");
 }
 
+Test(timeline, unsampled_work_beside_a_sleep_does_not_hide_it)
+{
+    synthetic_process *app = synthetic_begin("run.sect", "app", 1);
+    synthetic_thread(app, 1, "app");
+    synthetic_run(app, (synthetic_samples){.stack = "main;sum", .count = 100});
+    synthetic_sleep(app, 290);
+    synthetic_run_unsampled(app, 10);
+    synthetic_run(app, (synthetic_samples){.stack = "main;sum", .count = 100});
+    synthetic_end(app, ENDING_EXIT);
+    assert_contains(run_ok("sect timeline -m cpu/wall --interval 100ms").out, "█···█");
+}
+
 Test(timeline, sleep_shows_and_what_is_unknown_is_a_gap)
 {
     make_recording("worker");

@@ -127,6 +127,14 @@ static void accumulate(const tally *sums, tally_cell *totals, const tally_cell *
     }
 }
 
+/* Kernel work beside a sleep may have no sample to place it, and is then spread over the sleep. */
+static bool is_asleep(const double *values)
+{
+    bool hardly_ran = values[QUANTITY_CPU] < hardly_running * values[QUANTITY_WALL];
+    return (hardly_ran || values[QUANTITY_SAMPLES] == 0) &&
+           values[QUANTITY_ASLEEP] > values[QUANTITY_WALL] / 2;
+}
+
 static timeline_lane evaluate_lane(tally *sums, const tally_lane *from, double *values)
 {
     timeline *result = sums->result;
@@ -149,8 +157,7 @@ static timeline_lane evaluate_lane(tally *sums, const tally_lane *from, double *
         for (size_t i = 0; i < result->metrics.count; i++)
             lane.points[i][point] =
                 gap ? NAN : expression_evaluate(&result->metrics.items[i].formula, values);
-        lane.is_asleep[point] = values[QUANTITY_CPU] < hardly_running * values[QUANTITY_WALL] &&
-                                values[QUANTITY_ASLEEP] > values[QUANTITY_WALL] / 2;
+        lane.is_asleep[point] = is_asleep(values);
         if (!gap)
             accumulate(sums, totals, cells);
         wall_ns += gap ? 0 : span.end_ns - span.start_ns;
