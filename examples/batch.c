@@ -1,24 +1,20 @@
 /* A batch job with no markers: it makes a table, sorts its halves on two threads, waits as if for
- * a server, and then looks keys up. docs/phases.md and docs/load.md study it. */
+ * a server, and then looks keys up. docs/phases.md studies it. */
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { HALF = 1 << 21, LOOKUPS = 1200000, MIXING_ROUNDS = 48, WAIT_NS = 300000000 };
-
-static uint64_t mix(uint64_t value)
-{
-    return (value ^ value >> 31) * 0x9e3779b97f4a7c15U + 1;
-}
+enum { HALF = 1 << 21, LOOKUPS = 800000, LARGE_PRIME = 1000003 };
+enum { MIXING_ROUNDS = 48, WAIT_NS = 300000000 };
 
 static void make_table(uint64_t *table)
 {
     for (uint64_t row = 0; row < 2UL * HALF; row++) {
         uint64_t key = row;
         for (int round = 0; round < MIXING_ROUNDS; round++)
-            key = mix(key);
+            key = (key ^ key >> 31) * 0x9e3779b97f4a7c15U + 1;
         table[row] = key;
     }
 }
@@ -39,7 +35,7 @@ static size_t look_up(const uint64_t *table)
 {
     size_t found = 0;
     for (uint64_t i = 0; i < LOOKUPS; i++) {
-        uint64_t key = table[mix(mix(i)) % HALF];
+        uint64_t key = table[i * LARGE_PRIME % HALF];
         found += bsearch(&key, table, HALF, sizeof key, compare_keys) != NULL;
     }
     return found;

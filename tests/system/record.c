@@ -228,7 +228,7 @@ Test(record, manual_has_every_setting_with_its_flag_default_and_limits)
 {
     for (const setting *row = setting_table; row < setting_table + setting_count; row++) {
         const char *line =
-            run_ok("grep '^| `%s` ' $SOURCE/docs/reference/commands.md", row->variable).out;
+            run_ok("grep '^| `%s` ' $SOURCE/docs/reference/record.md", row->variable).out;
         const char *facts[] = {row->flag, row->default_value, row->min, row->max};
         for (int i = 0; i < 4; i++)
             if (facts[i])
