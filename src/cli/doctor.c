@@ -222,9 +222,9 @@ static const struct {
 
 enum { NAME, STATUS, DETAIL, REMEDY };
 static const table_column columns[] = {
-    [NAME] = {"name", "check", COLUMN_TEXT, 0},
-    [STATUS] = {"status", "works", COLUMN_TEXT, 0},
-    [DETAIL] = {"detail", "why", COLUMN_TEXT, 0},
+    [NAME] = {"name", "Check", COLUMN_TEXT, 0},
+    [STATUS] = {"status", "Works", COLUMN_TEXT, 0},
+    [DETAIL] = {"detail", "Why", COLUMN_TEXT, 0},
     [REMEDY] = {"remedy", NULL, COLUMN_TEXT, 0},
 };
 

@@ -33,11 +33,11 @@ static const command_syntax syntax = {
 
 enum { NAME, KIND, PMU, AVAILABLE, MEANING, REASON };
 static const table_column columns[] = {
-    [NAME] = {"name", "event", COLUMN_TEXT, 0},
-    [KIND] = {"kind", "kind", COLUMN_TEXT, COLUMN_DIM},
+    [NAME] = {"name", "Event", COLUMN_TEXT, 0},
+    [KIND] = {"kind", "Kind", COLUMN_TEXT, COLUMN_DIM},
     [PMU] = {"pmu", NULL, COLUMN_TEXT, 0},
-    [AVAILABLE] = {"available", "works", COLUMN_FLAG, 0},
-    [MEANING] = {"meaning", "meaning", COLUMN_TEXT, COLUMN_ELASTIC},
+    [AVAILABLE] = {"available", "Works", COLUMN_FLAG, 0},
+    [MEANING] = {"meaning", "Meaning", COLUMN_TEXT, COLUMN_ELASTIC},
     [REASON] = {"reason", NULL, COLUMN_TEXT, 0},
 };
 

@@ -32,19 +32,26 @@ symbols_options input_symbols_options(const lookup_options *lookup, symbols_deta
                              lookup->source_maps.count};
 }
 
+char *input_take_newest(const run_kind *kind, failure *why)
+{
+    char *newest = run_directory_find_newest(kind, why);
+    if (newest)
+        message_print("reading %s, the newest %s here", newest, kind->noun);
+    return newest;
+}
+
 bool input_open(input *opened, const char *operand, const lookup_options *lookup,
                 symbols_detail detail, failure *why)
 {
-    char *newest = operand ? NULL : recording_find_newest(why);
-    *opened = (input){.directory = operand ?: newest, .newest = newest};
-    if (!opened->directory)
-        return false;
+    *opened = (input){.directory = operand};
     array_each(directory, &lookup->debug_directories)
         if (access(*directory, X_OK))
             return fail(why, "cannot search the --debug-dir %s (%s): check the path", *directory,
                         strerror(errno));
     if (!operand)
-        message_print("reading %s, the newest recording here", opened->directory);
+        opened->directory = opened->newest = input_take_newest(&run_recording, why);
+    if (!opened->directory)
+        return false;
     opened->run = recording_open(opened->directory, why);
     symbols_options options = input_symbols_options(lookup, detail);
     return opened->run &&

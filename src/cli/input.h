@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/profile/profile.h"
+#include "analysis/run_directory.h"
 #include "cli/flags.h"
 
 /* Where debug files and sources are. */
@@ -37,6 +38,9 @@ bool input_check_filter(const profile_filter *filter, failure *why);
 
 void input_free_lookup(lookup_options *lookup);
 symbols_options input_symbols_options(const lookup_options *lookup, symbols_detail detail);
+
+/* Takes the newest of that kind here, and says which. NULL if there is none; otherwise free it. */
+char *input_take_newest(const run_kind *kind, failure *why);
 
 typedef struct {
     const char *directory;

@@ -4,12 +4,13 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/macros.h"
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/message.h"
-#include "cli/overview.h"
+#include "cli/next_command.h"
 #include "cli/top_frame.h"
 #include "cli/top_terminal.h"
 
@@ -63,13 +64,6 @@ typedef struct {
     top_view view;
     bool has_screen;
 } session;
-
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
 
 static void pause_briefly(void)
 {
@@ -168,9 +162,9 @@ static void update(session *top)
 /* Until the next frame is due, or the program ends. False when the user quits. */
 static bool wait_for_frame(session *top)
 {
-    uint64_t start_ns = now_ns(), refresh_ns = top->options->refresh_ns;
+    uint64_t start_ns = clock_now_ns(CLOCK_MONOTONIC), refresh_ns = top->options->refresh_ns;
     for (uint64_t waited_ns = 0; waited_ns < refresh_ns || top->view.is_held;
-         waited_ns = now_ns() - start_ns) {
+         waited_ns = clock_now_ns(CLOCK_MONOTONIC) - start_ns) {
         int key =
             top_terminal_wait(top->view.is_held ? LOOK_NS : MIN(refresh_ns - waited_ns, LOOK_NS));
         if (key == 'q')
@@ -218,10 +212,8 @@ static void follow(session *top)
     top_terminal_leave();
     print_frame(top);
     print_warnings(&top->live);
-    arena memory = {0};
     if (!options->json)
-        printf("Next: sect report %s\n", overview_argument(&memory, top->directory));
-    arena_free(&memory);
+        next_command_print("sect report", top->directory, "", KEEP_LOOKUP);
 }
 
 static int run_top(const top_options *options, const char *operand)
@@ -232,11 +224,9 @@ static int run_top(const top_options *options, const char *operand)
                              "--refresh must be at least 10ms, and --recent more than 0");
     if (!input_check_lookup(&options->lookup, &why))
         return message_error(EXIT_USAGE, "%s", why.text);
-    char *newest = operand ? NULL : recording_find_newest(&why);
+    char *newest = operand ? NULL : input_take_newest(&run_recording, &why);
     if (!operand && !newest)
         return message_error(EXIT_FAILURE, "%s", why.text);
-    if (newest)
-        message_print("reading %s, the newest recording here", newest);
 
     session top = {options, operand ?: newest,
                    .view = {LIVE_LISTS, options->sort, .limit = options->limit ?: SIZE_MAX}};

@@ -23,10 +23,10 @@ typedef struct {
     const char *output;
     bool paused, quiet;
     flag_list phases, functions;
-    uint64_t burst, every;
-} trace_options;
+    uint64_t burst, burst_period;
+} tracing_options;
 
-#define AT(field) offsetof(trace_options, field)
+#define AT(field) offsetof(tracing_options, field)
 static const flag flags[] = {
     {"output", 'o', FLAG_TEXT, AT(output), "DIR",
      "the trace's directory (default: ./PROGRAM.PID.trace)"},
@@ -36,7 +36,7 @@ static const flag flags[] = {
     {"function", 0, FLAG_LIST, AT(functions), "NAME",
      "only this function and its calls; may be repeated"},
     {"burst", 0, FLAG_COUNT, AT(burst), "N", "only bursts of this many instructions"},
-    {"burst-period", 0, FLAG_COUNT, AT(every), "N",
+    {"burst-period", 0, FLAG_COUNT, AT(burst_period), "N",
      "begin a burst every N instructions (default: 10 bursts' worth)"},
     {"quiet", 'q', FLAG_SWITCH, AT(quiet), NULL, "no progress line or summary on stderr"},
 };
@@ -61,7 +61,7 @@ typedef struct {
     failure why;
 } trace_run;
 
-static bool make_settings(const trace_options *options, packer_settings *settings, failure *why)
+static bool make_settings(const tracing_options *options, packer_settings *settings, failure *why)
 {
     *settings = (packer_settings){options->paused,
                                   options->phases.items,
@@ -73,11 +73,12 @@ static bool make_settings(const trace_options *options, packer_settings *setting
     if (options->output && !*options->output)
         return fail(why, "--output cannot be empty: give a directory's name");
     if (options->burst == NOT_GIVEN)
-        return options->every == NOT_GIVEN ||
+        return options->burst_period == NOT_GIVEN ||
                fail(why, "--burst-period needs the length of a burst: add --burst, such as 10M");
     settings->burst = options->burst;
-    settings->burst_period =
-        options->every == NOT_GIVEN ? 10 * MIN(options->burst, UINT64_MAX / 10) : options->every;
+    settings->burst_period = options->burst_period == NOT_GIVEN
+                                 ? 10 * MIN(options->burst, UINT64_MAX / 10)
+                                 : options->burst_period;
     if (!settings->burst)
         return fail(why, "--burst cannot be 0: give a number of instructions, such as 10M");
     return settings->burst < settings->burst_period ||
@@ -146,16 +147,8 @@ static const char *reason_for_emptiness(const packer_settings *settings,
     return "the flags that choose what to keep never held together: give fewer";
 }
 
-static const char *shown_path(const char *directory)
-{
-    char here[PATH_MAX];
-    size_t length = getcwd(here, sizeof here) ? strlen(here) : 0;
-    bool is_below = length && !strncmp(directory, here, length) && directory[length] == '/';
-    return is_below && directory[length + 1] != '-' ? directory + length + 1 : directory;
-}
-
 /* From the files, which after a full disk hold less than was counted. */
-static void print_summary(arena *memory, const packer_status *status, const char *path)
+static void print_summary(arena *memory, const packer_status *status)
 {
     failure unused;
     trace *whole = trace_open(status->run.directory, &unused);
@@ -176,7 +169,8 @@ static void print_summary(arena *memory, const packer_status *status, const char
             MIN(100.0 * (double)instructions / (double)(instructions + skipped), 99.9));
     if (instructions) {
         message_print("traced %s", line);
-        fprintf(stderr, "  Next: sect-mem report %s\n", overview_argument(memory, path));
+        fprintf(stderr, "  Next: sect-mem report %s\n",
+                overview_argument(memory, status->run.directory));
     }
     trace_close(whole);
 }
@@ -184,26 +178,25 @@ static void print_summary(arena *memory, const packer_status *status, const char
 static void conclude(arena *memory, const packer_settings *settings, const packer_status *status,
                      int wait_status, bool is_quiet)
 {
-    const char *path = shown_path(status->run.directory);
-    const char *log = arena_format(memory, "%s/" TRACE_LOG_FILE, path);
+    const char *log = arena_format(memory, "%s/" TRACE_LOG_FILE, status->run.directory);
     struct stat facts;
     bool has_log = stat(log, &facts) == 0 && facts.st_size;
     if (!has_log && !status->running)
         unlink(log);
     if (status->was_first_cut && WIFEXITED(wait_status))
         message_print("Valgrind stopped before the program did%s%s", has_log ? ": see " : "",
-                      has_log ? log : "");
+                      has_log ? overview_argument(memory, log) : "");
     else if (!status->instructions && status->skipped && !status->running)
         message_print("nothing was kept, because %s", reason_for_emptiness(settings, status));
     if (!is_quiet && status->running)
         message_print("%u of the program's processes still run, and are still traced",
                       status->running);
     if (!is_quiet)
-        print_summary(memory, status, path);
+        print_summary(memory, status);
 }
 
-static int run_traced(arena *memory, const trace_options *options, const packer_settings *settings,
-                      const char *tool_folder, char **arguments)
+static int run_traced(arena *memory, const tracing_options *options,
+                      const packer_settings *settings, const char *tool_folder, char **arguments)
 {
     bool output_existed = options->output && access(options->output, F_OK) == 0;
     trace_run *run =
@@ -232,7 +225,7 @@ static int run_traced(arena *memory, const trace_options *options, const packer_
 
 int trace_command(int argc, char **argv)
 {
-    trace_options options = {.burst = NOT_GIVEN, .every = NOT_GIVEN};
+    tracing_options options = {.burst = NOT_GIVEN, .burst_period = NOT_GIVEN};
     char **arguments = flags_parse(&syntax, argc, argv, &options);
     arena memory = {0};
     packer_settings settings;

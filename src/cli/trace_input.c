@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "analysis/run_directory.h"
 #include "base/table.h"
 #include "base/units.h"
 #include "cli/message.h"
@@ -63,7 +62,7 @@ static bool open_names(trace_input *opened, const trace_options *options, trace_
 bool trace_input_open(trace_input *opened, const char *operand, const trace_options *options,
                       trace_naming naming, failure *why)
 {
-    char *newest = operand ? NULL : run_directory_find_newest(&run_trace, why);
+    char *newest = operand ? NULL : input_take_newest(&run_trace, why);
     *opened =
         (trace_input){.directory = operand ?: newest,
                       .newest = newest,
@@ -71,8 +70,6 @@ bool trace_input_open(trace_input *opened, const char *operand, const trace_opti
                       .source = {.progress = progress_update, .progress_context = &opened->line}};
     if (!opened->directory)
         return false;
-    if (!operand)
-        message_print("reading %s, the newest trace here", opened->directory);
     opened->source.whole = trace_open(opened->directory, why);
     return opened->source.whole && make_filter(options, &opened->source.filter, why) &&
            open_names(opened, options, naming, why);

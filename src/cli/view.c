@@ -182,11 +182,9 @@ static int run_view(view_options *options, char **operands)
         return message_error(EXIT_USAGE, "%s", why.text);
 
     const run_kind *kind = is_trace ? &run_trace : &run_recording;
-    char *newest[] = {*operands ? NULL : run_directory_find_newest(kind, &why), NULL};
+    char *newest[] = {*operands ? NULL : input_take_newest(kind, &why), NULL};
     if (!*operands && !*newest)
         return message_error(EXIT_FAILURE, "%s", why.text);
-    if (*newest)
-        message_print("reading %s, the newest %s here", *newest, kind->noun);
     page_request request = {
         .directories = (const char *const *)(*newest ? newest : operands),
         .lookup = input_symbols_options(&options->lookup, SYMBOLS_LINES),

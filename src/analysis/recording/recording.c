@@ -94,11 +94,6 @@ void recording_close(recording *run)
     free(run);
 }
 
-char *recording_find_newest(failure *why)
-{
-    return run_directory_find_newest(&run_recording, why);
-}
-
 bool recording_has_flag(const recording *run, uint32_t flags)
 {
     array_each(process, &run->processes)

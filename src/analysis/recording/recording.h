@@ -175,9 +175,6 @@ typedef struct {
 recording *recording_open(const char *directory, failure *why);
 void recording_close(recording *run);
 
-/* The name of the recording in the current directory that began last. The caller frees it. */
-char *recording_find_newest(failure *why);
-
 counter_set recording_counters(const recording *run, counters_handle handle);
 
 /* Whether any process has one of these PROCESS_* flags, or NOTE_* notes. */

@@ -129,10 +129,9 @@ static int run_cache(const cache_command_options *options, const char *operand)
     int status = make_model(options, &model);
     if (status != EXIT_SUCCESS || operand)
         return status ?: open_and_study(options, operand, query, &model);
-    char *newest = run_directory_find_newest(&run_trace, &why);
+    char *newest = input_take_newest(&run_trace, &why);
     if (!newest)
         return message_error(EXIT_FAILURE, "%s", why.text);
-    message_print("reading %s, the newest trace here", newest);
     status = open_and_study(options, newest, query, &model);
     free(newest);
     return status;
