@@ -1,0 +1,95 @@
+#include "synth/model/input_text.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/table.h"
+#include "base/text.h"
+#include "base/width.h"
+
+#define MAX_BYTES ((size_t)INPUT_MAX_MEGABYTES << 20)
+
+bool input_read(input_bytes *bytes, const char *path, failure *why)
+{
+    FILE *in = fopen(path, "re");
+    struct stat status;
+    bool fits = !in || fstat(fileno(in), &status) || (size_t)status.st_size <= MAX_BYTES;
+    char block[1 << 16];
+    while (in && fits && !feof(in) && !ferror(in)) {
+        size_t size = fread(block, 1, sizeof block, in);
+        array_append(bytes, block, size);
+        fits = bytes->count <= MAX_BYTES;
+    }
+    bool is_whole = in && !ferror(in);
+    if (!is_whole)
+        fail(why, "cannot read %s: %s: check its name and permissions", path, strerror(errno));
+    else if (!fits)
+        fail(why, "%s is larger than the %d MB that a load may have: use fewer slices", path,
+             INPUT_MAX_MEGABYTES);
+    if (in)
+        fclose(in);
+    return is_whole && fits;
+}
+
+/* What PowerShell and a spreadsheet's "Unicode text" write. Leaves anything else as it is. */
+static void convert_utf16(arena *memory, const char **bytes, size_t *size)
+{
+    if (*size < 2 || (memcmp(*bytes, "\xff\xfe", 2) != 0 && memcmp(*bytes, "\xfe\xff", 2) != 0))
+        return;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return;
+    size_t left = *size, room = *size * 2;
+    char *in = (char *)*bytes, *start = arena_allocate(memory, room, 1), *out = start;
+    if (iconv(converter, &in, &left, &out, &room) != (size_t)-1) {
+        *bytes = start;
+        *size = (size_t)(out - start);
+    }
+    iconv_close(converter);
+}
+
+bool input_open(input_text *input, const char *name, const char *bytes, size_t size, failure *why)
+{
+    *input = (input_text){.name = name, .why = why};
+    convert_utf16(&input->memory, &bytes, &size);
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    char *end = input->text = arena_allocate(&input->memory, size + 1, 1);
+    for (size_t i = size >= mark && !memcmp(bytes, BYTE_ORDER_MARK, mark) ? mark : 0; i < size;
+         i++) {
+        if (!bytes[i])
+            return input_refuse(input, end, "this is not text: save it as CSV or JSON, in UTF-8");
+        if (bytes[i] != '\r')
+            *end++ = bytes[i];
+        else if (i + 1 == size || bytes[i + 1] != '\n')
+            *end++ = '\n';
+    }
+    return true;
+}
+
+bool input_refuse_list(input_text *input, const char *at, const char *format, va_list arguments)
+{
+    size_t line = 1;
+    for (const char *before = input->text; before < at; before++)
+        line += *before == '\n';
+    return fail(input->why, "%s, line %zu: %s", input->name, line,
+                arena_format_list(&input->memory, format, arguments));
+}
+
+bool input_refuse(input_text *input, const char *at, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    input_refuse_list(input, at, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+const char *input_excerpt(input_text *input, const char *piece)
+{
+    enum { WIDTH = 60, ENOUGH_BYTES = WIDTH * 4 };
+    const char *start = arena_copy(&input->memory, piece, strnlen(piece, ENOUGH_BYTES));
+    return width_cut_end(&input->memory, table_printable(&input->memory, start), WIDTH);
+}

@@ -1,0 +1,20 @@
+/* A load model as a file: JSON that a person can edit. See docs/reference/load-model.md. */
+#pragma once
+
+#include "synth/model/model.h"
+
+#define MODEL_FORMAT "sect load model"
+enum { MODEL_VERSION = 1 };
+
+/* Each overwrites `model`, and leaves it empty on failure. A failure names the file and the line.
+ * What they accept cannot overflow: see quantity.h. */
+bool model_file_read(load_model *model, const char *path, failure *why);
+bool model_file_parse(load_model *model, const char *name, const char *bytes, size_t size,
+                      failure *why);
+
+/* Replaces only a load model. "-" is stdout. */
+bool model_file_write(const load_model *model, const char *path, failure *why);
+
+/* Whether it is a regular file that starts as JSON does, and so is meant as a model rather than as
+ * a CSV. */
+bool model_file_is_at(const char *path);
