@@ -95,6 +95,7 @@ static void run_page(const char *page)
     DO(phases, "docs/phases.md", "bash")                                                           \
     DO(hot_paths, "docs/hot-paths.md", "valgrind")                                                 \
     DO(cache_misses, "docs/cache-misses.md", "valgrind")                                           \
+    DO(memory, "docs/reference/memory.md", "valgrind")                                             \
     DO(paths, "docs/reference/paths.md", "bash")                                                   \
     DO(what_if, "docs/reference/what-if.md", "valgrind")
 /* clang-format on */
