@@ -258,7 +258,8 @@ bool replay_run(replay_source *source, const replay_visitor *visitor, void *cont
     for (size_t i = 0; i < trace_process_count(source->whole) && !source->is_stopped; i++)
         if (takes_process(&pass, i))
             visit_process(&pass, i);
-    bool matched = source->is_stopped || check_matches(&pass, why);
+    bool has_read = pass.done || !*source->damage || fail(why, "%s", source->damage);
+    bool matched = has_read && (source->is_stopped || check_matches(&pass, why));
     string_pool_free(&pass.strings);
     array_free(&pass.chosen_variables);
     array_free(&pass.chosen_accesses);

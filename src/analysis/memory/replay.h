@@ -85,5 +85,6 @@ typedef struct {
     void (*end)(void *context, const replay_process *process);
 } replay_visitor;
 
-/* One pass. It fails when a filter names what the trace does not have, and says what it has. */
+/* One pass. It fails when a filter names what the trace does not have, and says what it has;
+ * and when damage leaves nothing to read. */
 bool replay_run(replay_source *source, const replay_visitor *visitor, void *context, failure *why);

@@ -21,6 +21,7 @@ typedef struct {
     string_pool labels;
     ARRAY(char) step; /* What has come of it so far. */
     uint64_t steps_seen;
+    size_t bytes_without_step; /* In whole chunks. */
 } splitter;
 
 static bool end_step(splitter *split)
@@ -30,7 +31,7 @@ static bool end_step(splitter *split)
     if (!split->step.count)
         return true;
     array_push(&split->step, '\0');
-    split->step.count = 0;
+    split->step.count = split->bytes_without_step = 0;
     uint64_t position = split->steps_seen++;
     if (position < split->request->from || position >= split->request->to)
         return true;
@@ -58,6 +59,7 @@ static bool split_bytes(splitter *split, const char *bytes, size_t size)
                     "%s is not text, since it holds a NUL byte: name a trace, a recording or text "
                     "(UTF-16 needs its byte order mark)",
                     split->request->name);
+    split->bytes_without_step += size;
     for (size_t i = 0; i < size; i++) {
         uint8_t byte = (uint8_t)bytes[i];
         /* Files that were joined have a mark where each began. */
@@ -70,7 +72,10 @@ static bool split_bytes(splitter *split, const char *bytes, size_t size)
         if (split->step.count || !split->is_blank[byte])
             array_push(&split->step, (char)byte);
     }
-    return true;
+    return split->bytes_without_step <= TEXT_STEP_LIMIT_MIB << 20 ||
+           fail(split->why, "%s goes on for over %d MiB with no end of a %s: split it into steps",
+                split->request->name, TEXT_STEP_LIMIT_MIB,
+                split->request->by_lines ? "line" : "token");
 }
 
 typedef struct {

@@ -11,6 +11,9 @@
 /* A larger file could have more steps than SEQUENCE_LIMIT, so it needs a window. */
 #define TEXT_BYTE_LIMIT (2ULL * SEQUENCE_LIMIT)
 
+/* Of one step and the blanks before it, so that an endless line is refused. */
+enum { TEXT_STEP_LIMIT_MIB = 16 };
+
 /* Between tokens. Control-Z ends some files from DOS. */
 #define TEXT_BLANKS " \t\r\n\f\v\x1a"
 

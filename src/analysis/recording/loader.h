@@ -6,6 +6,9 @@
 #include "base/map.h"
 #include "format/codec.h"
 
+/* Four times what the agent writes. Some outputs grow with the square of a depth. */
+enum { LOADER_MAX_STACK_DEPTH = 4096, LOADER_MAX_PHASE_DEPTH = 256 };
+
 /* Lasts for the whole recording. The maps find what is already in `run`. */
 typedef struct {
     recording *run;
@@ -13,6 +16,8 @@ typedef struct {
     map modules, locations, frames, phases;
     /* For each frame, or 0. Most frames have one callee, so `frames` has only the others. */
     ARRAY(uint32_t) first_callees;
+    ARRAY(uint16_t) depths; /* For each frame. */
+    failure excess;         /* Of a limit; or empty. What was too deep has been cut. */
 } loader;
 
 /* Lasts for one process. The maps turn its own numbers into the recording's. */
@@ -30,6 +35,7 @@ typedef struct {
 /* recording.c: starts an empty `run`, which outlives the loader. Close both either way. */
 bool loader_open(loader *load, const char *path, failure *why);
 void loader_close(loader *load);
+void loader_note_excess(process_loader *load, const char *what, int limit);
 
 /* processes.c: what a header says. Its times still count from the process's own start. */
 recording_process processes_describe(recording *run, const char *file, process_header *header,

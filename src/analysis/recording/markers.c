@@ -28,7 +28,12 @@ static recording_location site_of(process_loader *load, const marker_block *bloc
 
 static void define_phase(process_loader *load, const marker_block *block, const char *name)
 {
-    uint32_t index = intern_phase(load->all, markers_phase(load, block->parent), name);
+    uint32_t parent = markers_phase(load, block->parent);
+    if (load->run->phases.items[parent].depth + 1 == LOADER_MAX_PHASE_DEPTH) {
+        loader_note_excess(load, "phases", LOADER_MAX_PHASE_DEPTH);
+        parent = 0;
+    }
+    uint32_t index = intern_phase(load->all, parent, name);
     map_intern(&load->phases, 0, block->id, index);
     recording_phase *phase = &load->run->phases.items[index];
     if (!phase->site.address)

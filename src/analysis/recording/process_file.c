@@ -109,6 +109,17 @@ static unsigned read_chunk(process_file *into, int file, off_t offset, off_t end
     return header.size;
 }
 
+off_t process_file_skip_hole(int file, off_t offset)
+{
+    /* Seldom, since it costs a system call, and the agent leaves no large holes. */
+    if (offset % (4096 * CHUNK_ALIGNMENT))
+        return offset;
+    off_t data = lseek(file, offset, SEEK_DATA);
+    if (data < 0 && errno == ENXIO)
+        data = lseek(file, 0, SEEK_END);
+    return MAX(offset, data - data % CHUNK_ALIGNMENT);
+}
+
 process_file process_file_read(int directory, const char *name, bool with_tree)
 {
     process_file result = {0};
@@ -116,7 +127,8 @@ process_file process_file_read(int directory, const char *name, bool with_tree)
     if (file < 0)
         return (process_file){.damaged = true};
     off_t end = lseek(file, 0, SEEK_END);
-    for (off_t offset = CHUNK_ALIGNMENT; offset < end;)
+    for (off_t offset = CHUNK_ALIGNMENT; offset < end;
+         offset = process_file_skip_hole(file, offset))
         offset += (off_t)read_chunk(&result, file, offset, end, with_tree) * CHUNK_ALIGNMENT;
     close(file);
     return result;

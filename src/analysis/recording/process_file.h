@@ -1,6 +1,8 @@
 /* Reads the header and the chunks of one process's file, which may be growing or damaged. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/arena.h"
 #include "base/array.h"
 #include "base/failure.h"
@@ -32,3 +34,6 @@ typedef struct {
 /* The section tree is large, so it is read only `with_tree`. */
 process_file process_file_read(int directory, const char *name, bool with_tree);
 void process_file_free(process_file *file);
+
+/* The page to read next: that at `offset`, or a later one in a sparse file. */
+off_t process_file_skip_hole(int file, off_t offset);

@@ -18,7 +18,7 @@ static recording *new_recording(void)
     return run;
 }
 
-static void load_contents(loader *load)
+static bool load_contents(loader *load, failure *why)
 {
     recording *run = load->run;
     run->event = run->processes.items[0].event;
@@ -35,6 +35,7 @@ static void load_contents(loader *load)
     markers_finish(load);
     costs_calibrate(run);
     warnings_add(run);
+    return !*load->excess.text || fail(why, "%s", load->excess.text);
 }
 
 bool loader_open(loader *load, const char *path, failure *why)
@@ -50,17 +51,24 @@ void loader_close(loader *load)
     map_free(&load->locations);
     map_free(&load->frames);
     array_free(&load->first_callees);
+    array_free(&load->depths);
     map_free(&load->phases);
     if (load->directory >= 0)
         close(load->directory);
 }
 
+void loader_note_excess(process_loader *load, const char *what, int limit)
+{
+    load->process->damaged = true;
+    fail(&load->all->excess, "%s has %s more than %d deep, which sect never records: remove it",
+         load->process->file, what, limit);
+}
+
 recording *recording_open(const char *directory, failure *why)
 {
     loader load;
-    if (loader_open(&load, directory, why) && processes_load(&load, directory, why)) {
-        load_contents(&load);
-    } else {
+    if (!loader_open(&load, directory, why) || !processes_load(&load, directory, why) ||
+        !load_contents(&load, why)) {
         recording_close(load.run);
         load.run = NULL;
     }

@@ -50,9 +50,16 @@ uint32_t stacks_module(process_loader *load, uint64_t number)
     return index;
 }
 
-static uint32_t intern_frame(loader *all, uint32_t caller, uint32_t module, uint64_t address)
+static uint32_t intern_frame(process_loader *load, uint32_t caller, uint32_t module,
+                             uint64_t address)
 {
+    loader *all = load->all;
     recording *run = all->run;
+    array_extend(&all->depths, NODE_FIRST);
+    if (all->depths.items[caller] == LOADER_MAX_STACK_DEPTH) {
+        loader_note_excess(load, "a stack", LOADER_MAX_STACK_DEPTH);
+        caller = NODE_CUT;
+    }
     uint32_t location = map_intern(&all->locations, module, address, run->locations.count);
     if (location == run->locations.count)
         array_push(&run->locations, (recording_location){address, module});
@@ -63,8 +70,10 @@ static uint32_t intern_frame(loader *all, uint32_t caller, uint32_t module, uint
         frame = all->first_callees.items[caller] = run->frames.count;
     else if (run->frames.items[frame].location != location)
         frame = map_intern(&all->frames, caller, location, run->frames.count);
-    if (frame == run->frames.count)
+    if (frame == run->frames.count) {
         array_push(&run->frames, (recording_frame){caller, location});
+        array_push(&all->depths, all->depths.items[caller] + 1);
+    }
     return frame;
 }
 
@@ -97,7 +106,7 @@ static void define_run_of_frames(process_loader *load, decoder *fields)
             module = decode_number(fields);
         if (fields->failed)
             break;
-        frame = intern_frame(load->all, frame, stacks_module(load, module), address);
+        frame = intern_frame(load, frame, stacks_module(load, module), address);
         if (number == NODE_FIRST + load->early_frames.count)
             array_push(&load->early_frames, frame);
         else
@@ -124,6 +133,5 @@ void stacks_define_frames(process_loader *load, decoder *records, size_t count)
 
 uint32_t stacks_leaf(process_loader *load, uint64_t callers, uint64_t module, uint64_t address)
 {
-    return intern_frame(load->all, frame_numbered(load, callers), stacks_module(load, module),
-                        address);
+    return intern_frame(load, frame_numbered(load, callers), stacks_module(load, module), address);
 }

@@ -57,11 +57,11 @@ bool names_file_read(const char *directory, arena *memory, saved_name_list *name
         return fail(why, "%s is larger than 1 GiB", path);
     }
 
+    names_header header;
+    bool is_ours = read(file, &header, sizeof header) == sizeof header &&
+                   !memcmp(header.magic, NAMES_MAGIC, sizeof header.magic);
+    status.st_size = is_ours ? status.st_size : 0;
     decoder in = input_file_read(file, &status, memory);
-    names_header header = {0};
-    if (bytes_left(in) >= sizeof header)
-        memcpy(&header, bytes_take(&in, sizeof header).at, sizeof header);
-    bool is_ours = !memcmp(header.magic, NAMES_MAGIC, sizeof header.magic);
     if (is_ours && header.version > NAMES_VERSION)
         return fail(why, "%s was written by a newer sect (format %u; this one reads %d)", path,
                     header.version, NAMES_VERSION);

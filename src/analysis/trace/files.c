@@ -75,12 +75,12 @@ static void find_last_chunk(trace_file *found, int file)
     }
 }
 
-static void add_file(trace *whole, const char *name)
+static void add_file(trace *whole, const char *directory, const char *name)
 {
-    const char *path = arena_format(&whole->memory, "%s/%s", whole->path, name);
+    const char *path = arena_format(&whole->memory, "%s/%s", directory, name);
     struct stat status;
     int file = input_file_open(path, 0, &status);
-    trace_file found = {.name = path};
+    trace_file found = {.path = path};
     const char *fault = file < 0
                             ? arena_format(&whole->memory, "cannot be read (%s)", strerror(errno))
                             : read_header(whole, &found, file);
@@ -105,7 +105,7 @@ static void add_file(trace *whole, const char *name)
 static int compare_starts(const void *left, const void *right)
 {
     const trace_file *a = left, *b = right;
-    return COMPARE(a->process.start_wall_ns, b->process.start_wall_ns) ?: strcmp(a->name, b->name);
+    return COMPARE(a->process.start_wall_ns, b->process.start_wall_ns) ?: strcmp(a->path, b->path);
 }
 
 trace *trace_open(const char *directory, failure *why)
@@ -114,11 +114,10 @@ trace *trace_open(const char *directory, failure *why)
     if (descriptor < 0)
         return NULL;
     trace *whole = memory_allocate(1, sizeof *whole);
-    whole->path = arena_format(&whole->memory, "%s", directory);
     DIR *listing = fdopendir(descriptor);
     for (const struct dirent *entry; listing && (entry = readdir(listing));)
         if (fnmatch("*" TRACE_FILE_SUFFIX, entry->d_name, 0) == 0)
-            add_file(whole, entry->d_name);
+            add_file(whole, directory, entry->d_name);
     listing ? closedir(listing) : close(descriptor);
     array_sort(&whole->files, compare_starts);
     if (whole->files.count)
@@ -141,11 +140,6 @@ void trace_close(trace *whole)
     free(whole);
 }
 
-const char *trace_directory(const trace *whole)
-{
-    return whole->path;
-}
-
 size_t trace_process_count(const trace *whole)
 {
     return whole->files.count;
@@ -159,14 +153,4 @@ const trace_process *trace_process_at(const trace *whole, size_t index)
 const char *trace_warning_at(const trace *whole, size_t index)
 {
     return index < whole->warnings.count ? whole->warnings.items[index] : NULL;
-}
-
-const symbols_location *trace_locate(symbols *names, const trace_process *process,
-                                     trace_place place)
-{
-    if (place.module)
-        return symbols_find(symbols_add_binary(names, &place.module->binary),
-                            place.address - place.module->bias);
-    symbols_process owner = {process->host, process->pid, process->start_wall_ns};
-    return symbols_find(symbols_add_process(names, &owner), place.address);
 }

@@ -7,20 +7,18 @@
 
 typedef struct {
     trace_process process;
-    const char *name;
+    const char *path;
     uint64_t chunks_start, chunks_end; /* Of those that are whole. */
     uint64_t call_pushes_bytes;
 } trace_file;
 
 struct trace {
-    const char *path;
     ARRAY(trace_file) files;
     ARRAY(const char *) warnings;
     arena memory;
 };
 
-/* Reads the header of the chunk at `offset`, and gives the offset of the next; 0 if it is damaged.
- */
+/* Gives the offset of the chunk after the one at `offset`, or 0 if its header is damaged. */
 uint64_t trace_file_read_chunk_header(int file, uint64_t offset, trace_chunk_header *header);
 
 /* A string field, as a copy that ends with a NUL. */

@@ -13,7 +13,7 @@ trace_reader *trace_reader_open(const trace *whole, size_t process)
     trace_reader *reader = memory_allocate(1, sizeof *reader);
     struct stat status;
     reader->file = &whole->files.items[process];
-    reader->descriptor = input_file_open(reader->file->name, 0, &status);
+    reader->descriptor = input_file_open(reader->file->path, 0, &status);
     reader->unpacker = ZSTD_createDCtx();
     reader->next_chunk = reader->file->chunks_start;
     reader->next_record = UINT64_MAX;
@@ -71,8 +71,13 @@ static bool unpack(trace_reader *reader, plain_stream *stream, decoder frame)
 static void find_record(trace_reader *reader)
 {
     decoder *records = &reader->streams[STREAM_RECORDS].rest;
-    reader->next_record =
-        bytes_left(*records) ? reader->position + decode_number(records) : UINT64_MAX;
+    reader->next_record = UINT64_MAX;
+    if (!bytes_left(*records))
+        return;
+    uint64_t executions = decode_number(records);
+    /* One that would lie past the chunk's end is met at once, as damage. */
+    records->failed |= executions > reader->chunk_executions - reader->position;
+    reader->next_record = reader->position + (records->failed ? 0 : executions);
 }
 
 static bool load_chunk(trace_reader *reader)
@@ -91,8 +96,8 @@ static bool load_chunk(trace_reader *reader)
                     bytes_take(&reader->packed.rest, header.stream_bytes[i])))
             return false;
 
-    reader->chunk_executions = header.totals.blocks - reader->totals.blocks;
-    reader->totals = header.totals;
+    reader->chunk_executions = header.totals.blocks - reader->executions_so_far;
+    reader->executions_so_far = header.totals.blocks;
     reader->next_chunk = end;
     reader->position = 0;
     find_record(reader);
@@ -105,8 +110,10 @@ static record_result apply_record(trace_reader *reader)
     decoder *records = &reader->streams[STREAM_RECORDS].rest;
     uint64_t kind = decode_number(records);
     decoder fields = decode_string(records);
+    if (records->failed)
+        return RECORD_DAMAGED;
     find_record(reader);
-    return records->failed ? RECORD_DAMAGED : records_apply(reader, kind, fields);
+    return records_apply(reader, kind, fields);
 }
 
 static const trace_event *complete_event(trace_reader *reader)
@@ -120,13 +127,36 @@ static const trace_event *complete_event(trace_reader *reader)
     return event;
 }
 
+static const trace_event *stop(trace_reader *reader, const char *fault, const char *remedy)
+{
+    const char *extent =
+        reader->instructions
+            ? arena_format(&reader->memory,
+                           "after %" PRIu64 " instructions, and is read up to there",
+                           reader->instructions)
+            : "before its first instruction";
+    reader->damage =
+        arena_format(&reader->memory, "%s %s %s: %s", reader->file->path, fault, extent, remedy);
+    return NULL;
+}
+
 static const trace_event *stop_at_damage(trace_reader *reader)
 {
-    reader->damage = arena_format(&reader->memory,
-                                  "%s is damaged after %" PRIu64 " instructions, and is read up to "
-                                  "there: trace the program again for the rest",
-                                  reader->file->name, reader->instructions);
-    return NULL;
+    return stop(reader, "is damaged", "trace the program again");
+}
+
+static bool stop_at_limits(trace_reader *reader)
+{
+    uint64_t file_bytes = reader->file->chunks_end;
+    if (reader->description_bytes > DESCRIPTION_BASE_BYTES + DESCRIPTION_EXPANSION * file_bytes)
+        stop(reader, "unpacks to more code, threads, sites and phases than a program could have",
+             "trace the program again");
+    else if (reader->running && reader->running->thread.stack.depth > MAX_MILLION_FRAMES * 1000000)
+        stop(reader,
+             arena_format(&reader->memory, "has calls more than %d million deep",
+                          MAX_MILLION_FRAMES),
+             "trace it with a smaller input");
+    return reader->damage;
 }
 
 const trace_event *trace_next(trace_reader *reader)
@@ -136,7 +166,7 @@ const trace_event *trace_next(trace_reader *reader)
     if (reader->event.kind == TRACE_BATCH && reader->event.batch.count)
         trace_stack_at(reader, reader->event.batch.count);
     reader->event = (trace_event){0};
-    for (;;) {
+    while (!stop_at_limits(reader)) {
         if (reader->position == reader->next_record) {
             record_result result = apply_record(reader);
             if (result != RECORD_APPLIED)
@@ -151,6 +181,7 @@ const trace_event *trace_next(trace_reader *reader)
             return stop_at_damage(reader);
         }
     }
+    return NULL;
 }
 
 const char *trace_reader_damage(const trace_reader *reader)
@@ -166,9 +197,4 @@ const trace_block *trace_block_at(const trace_reader *reader, size_t index)
 const trace_thread *trace_thread_at(const trace_reader *reader, size_t index)
 {
     return index < reader->threads.count ? &reader->threads.items[index]->thread : NULL;
-}
-
-const trace_module *trace_module_at(const trace_reader *reader, size_t index)
-{
-    return index < reader->modules.count ? reader->modules.items[index] : NULL;
 }

@@ -16,6 +16,11 @@ enum {
     STREAM_SLACK_BYTES = 8 * BATCH_VALUES, /* A damaged batch may read this far too far. */
 };
 
+/* zstd can say in a few bytes what would fill any memory. Descriptions of code, modules, threads,
+ * sites and phases may take this much, and so many times the size of their file on top. */
+enum { DESCRIPTION_BASE_BYTES = 64 << 20, DESCRIPTION_EXPANSION = 4096 };
+enum { MAX_MILLION_FRAMES = 16 }; /* Of one thread. */
+
 #define NO_BLOCK UINT32_MAX
 
 /* What decoding needs of a block, kept small for the cache's sake. */
@@ -48,7 +53,7 @@ struct trace_reader {
     int descriptor;
     ZSTD_DCtx *unpacker;
     uint64_t next_chunk;
-    trace_totals totals; /* Up to the end of this chunk. */
+    uint64_t executions_so_far; /* Up to the end of this chunk. */
     plain_stream packed, streams[STREAM_COUNT];
     const char *damage;
 
@@ -66,6 +71,7 @@ struct trace_reader {
     uint32_t access_count;
     string_pool names;
     arena memory, hot_memory;
+    uint64_t description_bytes;
 
     decoded_thread *running;
     uint64_t instructions, calls;

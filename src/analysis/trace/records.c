@@ -19,16 +19,25 @@ static record_result give(trace_reader *reader, trace_event event)
     return RECORD_GAVE_EVENT;
 }
 
+/* These two count what they give against the limit on descriptions. */
+static void *allocate(trace_reader *reader, size_t size)
+{
+    reader->description_bytes += size;
+    return arena_allocate(&reader->memory, 1, size);
+}
+
 static void *keep(trace_reader *reader, const void *items, size_t count, size_t size)
 {
-    return memcpy(arena_allocate(&reader->memory, count, size), items, count * size);
+    reader->description_bytes += count * size;
+    return arena_clone(&reader->memory, items, count, size);
 }
 
 static trace_place decode_place(trace_reader *reader, decoder *fields)
 {
     uint64_t number = decode_number(fields), address = decode_number(fields);
-    const trace_module *module = number ? trace_module_at(reader, number - 1) : NULL;
-    fields->failed |= number && !module;
+    fields->failed |= number > reader->modules.count;
+    const trace_module *module =
+        number && !fields->failed ? reader->modules.items[number - 1] : NULL;
     return (trace_place){module, address + (module ? module->bias : 0)};
 }
 
@@ -46,7 +55,7 @@ static const char *decode_name(trace_reader *reader, decoder *fields)
 static const trace_block *describe_block(trace_reader *reader, trace_block block,
                                          const code_exit *way)
 {
-    uint32_t group = (block.module ? block.module->index + 1 : 0) << 8 | way->instruction_count;
+    uint32_t group = trace_module_number(block.module) << 8 | way->instruction_count;
     block.index = (uint32_t)reader->blocks.count;
     block.code_index =
         map_intern(&reader->code_indices, group, block.start, (uint32_t)reader->code_indices.count);
@@ -67,6 +76,7 @@ static uint64_t *lay_out_bases(trace_reader *reader, const code_piece *piece)
     size_t bytes = rule_count * sizeof(address_rule) +
                    (BASE_FIRST_VALUE + piece->value_count) * sizeof(uint64_t);
     address_rule *rules = arena_allocate(&reader->hot_memory, 1, bytes);
+    reader->description_bytes += bytes;
     for (size_t i = 0; i < piece->access_count; i++)
         rules[rule_count - 1 - i] = piece->rules[i];
     uint64_t *bases = (void *)(rules + rule_count);
@@ -106,9 +116,10 @@ static record_result apply_code(trace_reader *reader, decoder *fields)
 
 static record_result apply_module(trace_reader *reader, decoder *fields)
 {
-    trace_module *module = arena_allocate(&reader->memory, 1, sizeof *module);
+    trace_module *module = allocate(reader, sizeof *module);
     module->index = (uint32_t)reader->modules.count;
     module->binary.path = trace_decode_text(fields, &reader->memory);
+    reader->description_bytes += strlen(module->binary.path);
     decoder build_id = decode_string(fields);
     module->binary.build_id_size = bytes_left(build_id);
     if (module->binary.build_id_size)
@@ -133,7 +144,7 @@ static record_result apply_unload(trace_reader *reader, decoder *fields)
 
 static record_result apply_thread(trace_reader *reader, decoder *fields)
 {
-    reader->running = arena_allocate(&reader->memory, 1, sizeof *reader->running);
+    reader->running = allocate(reader, sizeof *reader->running);
     trace_thread *thread = &reader->running->thread;
     thread->index = (uint32_t)reader->threads.count;
     thread->name = reader->file->process.program;
@@ -202,7 +213,7 @@ static record_result apply_gap(trace_reader *reader, decoder *fields)
 
 static record_result apply_site(trace_reader *reader, decoder *fields)
 {
-    trace_site *site = arena_allocate(&reader->memory, 1, sizeof *site);
+    trace_site *site = allocate(reader, sizeof *site);
     site->index = (uint32_t)reader->sites.count;
     for (uint64_t depth = decode_number(fields); site->depth < MIN(depth, TRACE_SITE_DEPTH);)
         site->callers[site->depth++] = decode_place(reader, fields);
@@ -251,6 +262,11 @@ static record_result apply_heap_shrink(trace_reader *reader, decoder *fields)
 
 /* Markers */
 
+static unsigned depth_of(const trace_phase *phase)
+{
+    return phase ? 1 + depth_of(phase->parent) : 0;
+}
+
 static record_result apply_phase_begin(trace_reader *reader, decoder *fields)
 {
     const trace_phase *parent = reader->running->thread.phase;
@@ -259,11 +275,11 @@ static record_result apply_phase_begin(trace_reader *reader, decoder *fields)
     uint32_t index =
         map_intern(&reader->phase_indices, parent ? parent->index + 1 : 0, (uintptr_t)name, fresh);
     if (index == fresh) {
-        if (parent &&
-            strlen(parent->path) > (TRACE_MAX_PHASE_DEPTH - 1) * (TRACE_MAX_NAME_BYTES + 1))
+        if (depth_of(parent) == TRACE_MAX_PHASE_DEPTH)
             return RECORD_DAMAGED;
         const char *path =
             parent ? arena_format(&reader->memory, "%s/%s", parent->path, name) : name;
+        reader->description_bytes += strlen(path);
         trace_phase phase = {index, path, parent};
         array_push(&reader->phases, keep(reader, &phase, 1, sizeof phase));
     }

@@ -221,8 +221,6 @@ typedef struct trace_reader trace_reader;
 trace *trace_open(const char *directory, failure *why);
 void trace_close(trace *whole);
 
-const char *trace_directory(const trace *whole);
-
 /* At least one, in the order they started. */
 size_t trace_process_count(const trace *whole);
 const trace_process *trace_process_at(const trace *whole, size_t index);
@@ -233,10 +231,10 @@ const char *trace_warning_at(const trace *whole, size_t index);
 trace_reader *trace_reader_open(const trace *whole, size_t process);
 void trace_reader_close(trace_reader *reader);
 
-/* The next event, valid until the next call; NULL at the end, or at damage. */
+/* The next event, valid until the next call; NULL at the end, at damage or past a limit. */
 const trace_event *trace_next(trace_reader *reader);
 
-/* After the last event: one line if damage ended the reading early, or else NULL. */
+/* After the last event: one line if the reading ended early, or else NULL. */
 const char *trace_reader_damage(const trace_reader *reader);
 
 /* The frames in which an execution of the current batch runs. Within a batch, `execution` must not
@@ -246,7 +244,6 @@ const trace_stack *trace_stack_at(trace_reader *reader, size_t execution);
 /* What has been met so far. Each gives NULL past the last. */
 const trace_block *trace_block_at(const trace_reader *reader, size_t index);
 const trace_thread *trace_thread_at(const trace_reader *reader, size_t index);
-const trace_module *trace_module_at(const trace_reader *reader, size_t index);
 
 /* The function and line of a place. Pass a return address less one. To name the code of binaries
  * that have since changed, first call symbols_load_names() on the trace's directory. */

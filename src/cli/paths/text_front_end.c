@@ -1,8 +1,8 @@
 /* A file or standard input, as tokens or lines. */
-#include <errno.h>
 #include <string.h>
 
 #include "analysis/paths/text_sequence.h"
+#include "base/input_stream.h"
 #include "cli/paths/front_end.h"
 
 static bool read_text(paths_input *opened, failure *why)
@@ -18,9 +18,9 @@ static bool read_text(paths_input *opened, failure *why)
                             {progress_update, &opened->line, 0, 1}};
     opened->first_position = window.from;
 
-    FILE *stream = is_piped ? stdin : fopen(opened->path, "re");
+    FILE *stream = is_piped ? stdin : input_stream_open(opened->path, why);
     if (!stream)
-        return fail(why, "cannot open %s: %s", opened->path, strerror(errno));
+        return false;
     bool done = text_sequence_read(&opened->run, stream, &request, why);
     if (!is_piped)
         fclose(stream);

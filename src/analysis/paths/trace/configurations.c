@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/input_stream.h"
 #include "base/macros.h"
 
 enum { MAX_FILE_BYTES = 1 << 16, MAX_FIELDS = 16, ABSENT = MAX_FIELDS };
@@ -86,11 +87,12 @@ static layout empty_layout(char separator)
 static char *read_text(arena *memory, const char *name, failure *why)
 {
     char *bytes = arena_allocate(memory, MAX_FILE_BYTES + 2, 1);
-    FILE *file = fopen(name, "re");
-    size_t size = file ? fread(bytes, 1, MAX_FILE_BYTES + 1, file) : 0;
-    bool is_read = (file && !ferror(file)) || fail(why, "cannot read %s: %m", name);
-    if (file)
-        fclose(file);
+    FILE *file = input_stream_open(name, why);
+    if (!file)
+        return NULL;
+    size_t size = fread(bytes, 1, MAX_FILE_BYTES + 1, file);
+    bool is_read = !ferror(file) || fail(why, "cannot read %s: %m", name);
+    fclose(file);
     if (!is_read || (size > MAX_FILE_BYTES &&
                      !fail(why, "%s is over 64 KiB, so it is no table of caches", name)))
         return NULL;

@@ -67,6 +67,8 @@ static void find_chunks(const reading *in)
         tail->waits = is_chunk ? 0 : tail->waits;
         tail->load.process->damaged |= header.magic && !is_chunk;
         tail->next_offset += (off_t)(is_chunk ? header.size : 1) * CHUNK_ALIGNMENT;
+        if (!in->is_running)
+            tail->next_offset = process_file_skip_hole(in->file, tail->next_offset);
     }
 }
 
