@@ -40,8 +40,7 @@ static void park(packed_process *process, const packed_thread *thread)
     parked_stack *copy = &process->parked.items[index];
     copy->function_depth = thread->function_depth;
     copy->stack.count = 0;
-    array_each(frame, stack)
-        array_push(&copy->stack, *frame);
+    array_append(&copy->stack, stack->items, stack->count);
 }
 
 static bool resume(packed_process *process, packed_thread *thread)

@@ -31,7 +31,7 @@ static void write_phases(packed_process *process, packed_thread *thread, open_ph
             thread->written_phase = thread->written_phase->parent;
         } else if (wanted) {
             write_phases(process, thread, wanted->parent);
-            writer_add_string(&process->writer, wanted->name, strlen(wanted->name));
+            writer_add_text(&process->writer, wanted->name);
             writer_end_record(&process->writer, TRACE_RECORD_PHASE_BEGIN);
             thread->written_phase = wanted;
         }

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/symbols/elf_file.h"
+#include "analysis/symbols/symbol_table.h"
 #include "analysis/trace/files.h"
 #include "base/macros.h"
 #include "packer/process.h"
@@ -69,17 +69,12 @@ static watch_role role_of(const char *symbol)
 
 static void find_watches(wire_ring *ring, elf_file *file, uint32_t table_type, uint64_t bias)
 {
-    elf_section *table = elf_file_section_of_type(file, table_type);
-    if (!table)
-        return;
-    decoder entries = elf_file_read(file, table);
-    decoder names = elf_file_read(file, elf_file_linked_section(file, table));
-    for (Elf64_Sym symbol; bytes_left(entries) >= sizeof symbol;) {
-        memcpy(&symbol, bytes_take(&entries, sizeof symbol).at, sizeof symbol);
+    symbol_table table = symbol_table_view(file, elf_file_section_of_type(file, table_type));
+    for (size_t i = 0; i < symbol_table_count(&table); i++) {
+        Elf64_Sym symbol = symbol_table_entry(&table, i);
         if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
             continue;
-        decoder name = bytes_from(names, symbol.st_name);
-        watch_role role = role_of(bytes_string(&name));
+        watch_role role = role_of(symbol_table_name(&table, i));
         if (role && ring->watch_count < WIRE_MAX_WATCHES)
             ring->watches[ring->watch_count++] = (wire_watch){symbol.st_value + bias, role};
     }
@@ -125,9 +120,7 @@ static uint64_t free_tls_number(const packed_process *process)
 static void add_module(packed_process *process, packed_module module, elf_file *file)
 {
     size_t id_size = bytes_left(file->build_id);
-    module.binary.build_id =
-        id_size ? (uint8_t *)arena_copy(&process->memory, (const char *)file->build_id.at, id_size)
-                : NULL;
+    module.binary.build_id = arena_clone(&process->memory, file->build_id.at, id_size, 1);
     module.binary.build_id_size = id_size;
     module.binary.size = bytes_left(file->image);
     module.binary.modified_ns = file->modified_ns;
@@ -184,7 +177,7 @@ void modules_sync(packed_process *process)
     trace_writer *writer = &process->writer;
     for (; process->written_modules < process->modules.count; process->written_modules++) {
         const packed_module *module = &process->modules.items[process->written_modules];
-        writer_add_string(writer, module->binary.path, strlen(module->binary.path));
+        writer_add_text(writer, module->binary.path);
         writer_add_string(writer, module->binary.build_id, module->binary.build_id_size);
         uint64_t numbers[] = {module->binary.size, module->binary.modified_ns,
                               module->bias,        module->start,

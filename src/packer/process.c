@@ -5,11 +5,10 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "analysis/trace/files.h"
-#include "base/units.h"
+#include "base/clock.h"
 
 void process_notify(packer_status *status, packer_notice_kind kind, const char *format, ...)
 {
@@ -39,28 +38,21 @@ packed_process *process_new(const packer_settings *settings, packer_status *stat
     return process;
 }
 
-static void add_text(trace_writer *writer, const char *string)
-{
-    writer_add_string(writer, string, strlen(string));
-}
-
 static void on_process(packed_process *process, decoder *fields)
 {
     trace_writer *writer = &process->writer;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, HOST_NAME_MAX);
     process->pid = (int32_t)decode_number(fields);
     writer_add(writer, process->is_forked ? TRACE_FILE_FORKED : 0);
     writer_add(writer, (uint64_t)process->pid);
     writer_add(writer, decode_number(fields));
-    writer_add(writer, (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec);
+    writer_add(writer, clock_now_ns(CLOCK_REALTIME));
     writer_add(writer, CALL_PUSHES_BYTES ? EM_X86_64 : EM_AARCH64);
-    add_text(writer, host);
+    writer_add_text(writer, host);
     process->program = trace_decode_text(fields, &process->memory);
-    add_text(writer, process->program);
-    add_text(writer, trace_decode_text(fields, &process->memory));
+    writer_add_text(writer, process->program);
+    writer_add_text(writer, trace_decode_text(fields, &process->memory));
     writer_create_file(writer, process->status->run.directory, process->pid);
     process->status->programs++;
     if (process->running)
@@ -69,7 +61,7 @@ static void on_process(packed_process *process, decoder *fields)
 
 static void on_code(packed_process *process, decoder *fields)
 {
-    fields->failed |= !blocks_define(process, fields);
+    fields->failed |= !codes_define(process, fields);
 }
 
 static void on_unknown_instruction(packed_process *process, decoder *fields)
@@ -190,7 +182,7 @@ void process_become_child(packed_process *process)
     process->is_forked = true;
     process->published = (trace_totals){0};
     process->published_bytes = process->written_modules = 0;
-    blocks_forget(process);
+    codes_forget(process);
     threads_forget(process);
     allocations_forget(process);
 }

@@ -164,12 +164,14 @@ void process_sync(packed_process *process);
 void process_notify(packer_status *status, packer_notice_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* blocks.c */
+/* codes.c */
+bool codes_define(packed_process *process, decoder *fields);
+void codes_write(packed_process *process, const packed_code *code);
+void codes_forget(packed_process *process);
 
-bool blocks_define(packed_process *process, decoder *fields);
+/* blocks.c */
 /* Takes executions up to the next event, or NULL if one names no block. */
 const uint8_t *blocks_consume(packed_process *process, const uint8_t *at, const uint8_t *end);
-void blocks_forget(packed_process *process);
 
 /* modules.c */
 

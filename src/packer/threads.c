@@ -1,3 +1,4 @@
+#include "base/macros.h"
 #include "packer/process.h"
 
 enum { MAX_THREAD_SLOTS = 1 << 20 };
@@ -5,9 +6,7 @@ enum { MAX_THREAD_SLOTS = 1 << 20 };
 static packed_thread **slot_of(packed_process *process, decoder *fields)
 {
     uint64_t slot = decode_number(fields) % MAX_THREAD_SLOTS;
-    while (process->threads.count <= slot)
-        array_push(&process->threads, NULL);
-    return &process->threads.items[slot];
+    return array_slot(&process->threads, slot);
 }
 
 static void drop(packed_process *process, packed_thread **slot)
@@ -17,7 +16,7 @@ static void drop(packed_process *process, packed_thread **slot)
         return;
     packed_thread **holders[] = {slot, &process->running, &process->main_thread,
                                  &process->written_thread};
-    for (size_t i = 0; i < sizeof holders / sizeof *holders; i++)
+    for (size_t i = 0; i < COUNT_OF(holders); i++)
         if (*holders[i] == thread)
             *holders[i] = NULL;
     array_free(&thread->stack);

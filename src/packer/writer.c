@@ -53,6 +53,11 @@ void writer_add_string(trace_writer *writer, const void *bytes, size_t length)
     writer_add_encoded(writer, bytes, length);
 }
 
+void writer_add_text(trace_writer *writer, const char *string)
+{
+    writer_add_string(writer, string, strlen(string));
+}
+
 void writer_end_record(trace_writer *writer, trace_record_kind kind)
 {
     byte_buffer *records = &writer->streams[STREAM_RECORDS];

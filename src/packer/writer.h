@@ -30,6 +30,7 @@ void buffer_reserve(byte_buffer *buffer, size_t size);
 /* Fields are gathered, and then become a record, or the header of a new file. */
 void writer_add(trace_writer *writer, uint64_t number);
 void writer_add_string(trace_writer *writer, const void *bytes, size_t length);
+void writer_add_text(trace_writer *writer, const char *string);
 void writer_add_encoded(trace_writer *writer, const void *bytes, size_t length);
 void writer_end_record(trace_writer *writer, trace_record_kind kind);
 void writer_create_file(trace_writer *writer, const char *directory, int32_t pid);

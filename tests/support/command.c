@@ -17,6 +17,7 @@
 
 #include "base/arena.h"
 #include "base/array.h"
+#include "config.h"
 
 enum { TIME_LIMIT_MS = 120000, MAX_COMMAND = 16384 };
 
@@ -163,6 +164,12 @@ void require_program(const char *program)
 {
     if (run("command -v %s", program).status)
         cr_skip_test("%s is not installed", program);
+}
+
+void require_tracer(void)
+{
+    if (!*VALGRIND_LAUNCHER)
+        cr_skip_test("sect was built without Valgrind");
 }
 
 void assert_refused(outcome result, int status, const char *cause)

@@ -39,6 +39,9 @@ void keep_capabilities(void);
 /* Skips the test, with the reason, unless `program` is on PATH. */
 void require_program(const char *program);
 
+/* Skips the test if sect was built without Valgrind. */
+void require_tracer(void);
+
 /* Fails the test unless the command ended with `status` and one line on stderr, which starts with
  * the program's name and holds `cause`. */
 void assert_refused(outcome result, int status, const char *cause);

@@ -38,7 +38,7 @@ static void count_batch(variables_tracker *tracker, const trace_event *event)
 
 static void count(const char *flags, const char *given_type)
 {
-    require_program("valgrind");
+    require_tracer();
     run_ok("rm -rf out; sect trace -o out %s ./app", flags);
     failure why;
     trace *whole = trace_open("out", &why);

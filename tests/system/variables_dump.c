@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include "support/command.h"
 
 /* The program of the paper that the format comes from, in short. */
@@ -10,7 +12,7 @@
 
 static void trace(const char *flags)
 {
-    require_program("valgrind");
+    require_tracer();
     run_ok("echo '" PROGRAM "' > app.c; gcc -g -O0 app.c -o app && sect trace -o out %s ./app",
            flags);
 }
@@ -71,4 +73,16 @@ Test(variables_dump, mistakes_are_refused)
     assert_refused(run("sect-mem dump out --variable scala"), 1, "no variable 'scala'");
     assert_refused(run("sect-mem dump out --process other"), 1, "no process 'other'");
     assert_refused(run("sect-mem dump app.c"), 1, "app.c");
+}
+
+Test(variables_dump, memory_does_not_grow_with_the_accesses)
+{
+    require_tracer();
+    run_ok("sect trace -q -o t --function main $PROGRAMS/memory/patterns");
+    struct rusage before, after;
+    run_ok("sect-mem dump t --limit 20k >/dev/null");
+    getrusage(RUSAGE_CHILDREN, &before);
+    run_ok("sect-mem dump t --limit 1M >/dev/null");
+    getrusage(RUSAGE_CHILDREN, &after);
+    cr_assert_lt(after.ru_maxrss - before.ru_maxrss, 16 << 10, "in KiB");
 }

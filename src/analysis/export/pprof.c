@@ -5,7 +5,6 @@
 #include "analysis/export/formats.h"
 #include "analysis/export/name_table.h"
 #include "analysis/export/protobuf.h"
-#include "analysis/symbols/debug_search.h"
 #include "base/macros.h"
 
 enum {
@@ -116,10 +115,8 @@ static uint32_t mapping_id(pprof_writer *writer, const stack_module *module)
     protobuf_number(&writer->out, MAPPING_ID, id);
     protobuf_number(&writer->out, MAPPING_LIMIT, UINT64_MAX);
     add_string(writer, MAPPING_FILENAME, binary->path ?: symbols_module_name(module->names));
-    if (binary->build_id_size) {
-        decoder bytes = {.at = binary->build_id, .end = binary->build_id + binary->build_id_size};
-        add_string(writer, MAPPING_BUILD_ID, debug_search_spell_build_id(&writer->memory, bytes));
-    }
+    if (binary->build_id_size)
+        add_string(writer, MAPPING_BUILD_ID, symbols_binary_spell_id(&writer->memory, binary));
     for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINE_FRAMES; field++)
         protobuf_number(&writer->out, field, true);
     protobuf_end(&writer->out, mapping);

@@ -16,12 +16,6 @@ static uint8_t *make_room(protobuf *out, size_t size)
     return out->items + out->count;
 }
 
-static void append(protobuf *out, const void *bytes, size_t size)
-{
-    memcpy(make_room(out, size), bytes, size);
-    out->count += size;
-}
-
 void protobuf_item(protobuf *out, uint64_t value)
 {
     const uint8_t *end = encode_number(make_room(out, MAX_NUMBER_BYTES), value);
@@ -38,14 +32,14 @@ void protobuf_number(protobuf *out, unsigned field, uint64_t value)
 void protobuf_double(protobuf *out, unsigned field, double value)
 {
     protobuf_item(out, field << 3 | WIRE_64_BITS);
-    append(out, &value, sizeof value);
+    array_append(out, &value, sizeof value);
 }
 
 void protobuf_bytes(protobuf *out, unsigned field, const void *bytes, size_t size)
 {
     protobuf_item(out, field << 3 | WIRE_SIZED);
     protobuf_item(out, size);
-    append(out, bytes, size);
+    array_append(out, bytes, size);
 }
 
 void protobuf_string(protobuf *out, unsigned field, const char *string)

@@ -78,8 +78,7 @@ static void add_share(watching *work, line_share share, uint64_t line)
     row->address = line * work->result->line;
     row->process = work->stretch.process;
     row->uses.count = 0;
-    array_each(use, &work->line_uses)
-        array_push(&row->uses, *use);
+    array_append(&row->uses, work->line_uses.items, work->line_uses.count);
     array_sort(&row->uses, compare_uses);
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/order.h"
 
 #define INSTRUCTIONS UINT32_MAX /* In place of the index of a variable or field. */
 
@@ -97,11 +98,6 @@ static void visit_step(void *context, const replay_step *step)
     }
 }
 
-static int compare_sets(const void *left, const void *right)
-{
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 static int compare_misses(const void *left, const void *right)
 {
     const eviction_pair *a = left, *b = right;
@@ -126,7 +122,7 @@ bool evictions_find(evictions *result, replay_source *source, const eviction_que
     map_free(&work.pairs);
     map_free(&work.sets);
     array_each(pair, &result->pairs)
-        array_sort(&pair->sets, compare_sets);
+        array_sort(&pair->sets, order_uint32);
     array_sort(&result->pairs,
                query->order == EVICTIONS_BY_CONFLICTS ? compare_conflicts : compare_misses);
     return found;

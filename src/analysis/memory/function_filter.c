@@ -58,7 +58,7 @@ bool function_filter_has_matched(const function_filter *filter)
 
 static bool holds(function_filter *filter, trace_place place)
 {
-    uint32_t module = place.module ? place.module->index + 1 : 0;
+    uint32_t module = trace_module_number(place.module);
     uint32_t held = map_get(&filter->places, module, place.address);
     if (held != MAP_ABSENT)
         return held;
@@ -79,7 +79,7 @@ static bool is_called_from_inside(function_filter *filter, const trace_stack *st
         depth--;
     for (; depth < stack->depth; depth++) {
         const trace_frame *frame = &stack->frames[depth];
-        trace_place call = {frame->caller.module, frame->caller.address - !frame->is_signal};
+        trace_place call = trace_frame_call(frame);
         judged[depth] = (judged_frame){frame->serial + 1, (depth && judged[depth - 1].is_inside) ||
                                                               holds(filter, call)};
     }

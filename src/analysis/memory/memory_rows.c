@@ -72,7 +72,7 @@ static uint32_t row_of_instruction(memory_rows *rows, trace_place place)
         trace_locate(rows->source->names, rows->process->about, place);
     const symbols_frame *frame = &location->frames[0];
     memory_view view = rows->result->query.view;
-    uint64_t address = place.address - (place.module ? place.module->bias : 0);
+    uint64_t address = trace_elf_address(place);
     uint64_t key = view == MEMORY_BY_LINE      ? hash_mix((uintptr_t)frame->file) + frame->line
                    : view == MEMORY_BY_ADDRESS ? address
                                                : 0;
@@ -90,8 +90,7 @@ static uint32_t row_of_instruction(memory_rows *rows, trace_place place)
 
 const uint32_t *memory_rows_of_code(memory_rows *rows, const trace_block *block)
 {
-    array_extend(&rows->code_rows, (size_t)block->code_index + 1);
-    uint32_t **known = &rows->code_rows.items[block->code_index];
+    uint32_t **known = array_slot(&rows->code_rows, block->code_index);
     if (*known)
         return *known;
     *known = arena_allocate(&rows->memory, block->instruction_count, sizeof **known);
@@ -138,8 +137,7 @@ static void describe_data(memory_rows *rows, memory_row *row, size_t index)
 static void fold_sets(memory_profile *result)
 {
     map sets = {0};
-    array_each(cell, &result->rows)
-        array_push(&result->cells, *cell);
+    array_append(&result->cells, result->rows.items, result->rows.count);
     result->rows.count = 0;
     array_each(cell, &result->cells) {
         uint32_t index = map_intern(&sets, 0, cell->number, result->rows.count);

@@ -28,8 +28,7 @@ static uint8_t kind_of(const stretch_tracker *tracker, const trace_block *block)
 
 bool stretch_follow_block(stretch_tracker *tracker, const trace_block *block)
 {
-    array_extend(&tracker->blocks, (size_t)block->code_index + 1);
-    uint8_t *kind = &tracker->blocks.items[block->code_index];
+    uint8_t *kind = array_slot(&tracker->blocks, block->code_index);
     if (*kind == UNKNOWN)
         *kind = kind_of(tracker, block);
     tracker->created += *kind == CREATE;

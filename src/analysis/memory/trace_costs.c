@@ -59,16 +59,6 @@ static void begin_process(void *context, const replay_process *process)
     all->caches = simulator_new(&all->stacks.query->simulation);
 }
 
-static uint32_t module_number(const trace_module *module)
-{
-    return module ? module->index + 1 : 0;
-}
-
-static bool is_call(const trace_block *block)
-{
-    return block->jump == TRACE_JUMP_CALL || block->jump == TRACE_JUMP_INDIRECT_CALL;
-}
-
 static void add_functions(known_code *code, const symbols_location *location)
 {
     for (uint32_t i = 0; i < location->frame_count; i++) {
@@ -82,8 +72,7 @@ static void add_functions(known_code *code, const symbols_location *location)
 
 static const known_code *know_code(gatherer *all, const trace_block *block)
 {
-    array_extend(&all->known, (size_t)block->index + 1);
-    known_code *code = &all->known.items[block->index];
+    known_code *code = array_slot(&all->known, block->index);
     if (code->places)
         return code;
     code->places = arena_allocate(&all->memory, block->instruction_count, sizeof *code->places);
@@ -96,8 +85,8 @@ static const known_code *know_code(gatherer *all, const trace_block *block)
     code->outermost = code_names_outermost(trace_stacks_code(&all->stacks, code->places[0]));
     for (uint32_t i = 0; i < block->access_count; i++)
         code->writes += block->accesses[i].kind == TRACE_WRITE;
-    if (is_call(block))
-        map_intern(&all->sites, module_number(block->module), block->end,
+    if (trace_block_is_call(block))
+        map_intern(&all->sites, trace_module_number(block->module), block->end,
                    code->places[block->instruction_count - 1]);
     return code;
 }
@@ -106,10 +95,12 @@ static const known_code *know_code(gatherer *all, const trace_block *block)
 static uint32_t site_of(gatherer *all, const trace_frame *frame)
 {
     trace_place at = frame->caller;
-    uint32_t site =
-        frame->is_signal ? MAP_ABSENT : map_get(&all->sites, module_number(at.module), at.address);
-    at.address -= !frame->is_signal;
-    return site != MAP_ABSENT ? site : trace_stacks_place(&all->stacks, all->process->about, at);
+    uint32_t site = frame->is_signal
+                        ? MAP_ABSENT
+                        : map_get(&all->sites, trace_module_number(at.module), at.address);
+    return site != MAP_ABSENT
+               ? site
+               : trace_stacks_place(&all->stacks, all->process->about, trace_frame_call(frame));
 }
 
 static uint32_t current_node(const thread_costs *thread)
@@ -122,8 +113,7 @@ static void count_open(gatherer *all, thread_costs *thread, uint32_t site, int c
     const symbols_location *code = trace_stacks_code(&all->stacks, site);
     for (uint32_t i = 0; i < code->frame_count; i++) {
         size_t function = code->frames[i].function->index;
-        array_extend(&thread->functions, function + 1);
-        thread->functions.items[function] += change;
+        *array_slot(&thread->functions, function) += change;
     }
 }
 
@@ -245,17 +235,11 @@ static void count_call(gatherer *all, const execution *now, const known_code *co
         all->costs->calls.items[now->placed->entries[0]].count++;
 }
 
-static thread_costs *thread_of(gatherer *all, const trace_thread *thread)
-{
-    array_extend(&all->threads, (size_t)thread->index + 1);
-    return &all->threads.items[thread->index];
-}
-
 static void count_step(void *context, const replay_step *step)
 {
     gatherer *all = context;
     simulated_misses misses = simulator_run(all->caches, &step->batch);
-    execution now = {.step = step, .thread = thread_of(all, step->thread)};
+    execution now = {.step = step, .thread = array_slot(&all->threads, step->thread->index)};
     size_t first = step->batch.executions - step->event->batch.executions, next_miss = 0;
     bool may_have_moved = true;
     for (; step->is_chosen && now.index < step->batch.count; now.index++) {
@@ -269,11 +253,12 @@ static void count_step(void *context, const replay_step *step)
             count_miss(all, &now, &misses.items[next_miss++]);
         if (all->has_calls)
             count_call(all, &now, code);
-        now.thread->has_just_called = is_call(block);
+        now.thread->has_just_called = trace_block_is_call(block);
         now.position += block->access_count;
         may_have_moved = block->jump >= TRACE_JUMP_INDIRECT;
     }
-    now.thread->has_just_called = is_call(step->batch.executions[step->batch.count - 1].block);
+    now.thread->has_just_called =
+        trace_block_is_call(step->batch.executions[step->batch.count - 1].block);
     all->source->is_stopped = all->costs->entries.count > MAX_ENTRIES;
 }
 
@@ -287,9 +272,10 @@ static void end_thread(gatherer *all, thread_costs *thread)
 static void follow_event(void *context, const trace_event *event, const variables_block *block)
 {
     (void)block;
-    thread_costs *thread = thread_of(context, event->thread);
+    gatherer *all = context;
+    thread_costs *thread = array_slot(&all->threads, event->thread->index);
     if (event->kind == TRACE_THREAD_END)
-        end_thread(context, thread);
+        end_thread(all, thread);
     else if (event->kind == TRACE_SIGNAL || event->kind == TRACE_GAP)
         thread->has_just_called = event->kind == TRACE_SIGNAL;
 }

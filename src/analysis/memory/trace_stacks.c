@@ -30,14 +30,8 @@ static const stack_module *module_of(trace_stacks *all, const trace_process *pro
     arena *memory = &all->costs->memory;
     stack_module *copy = arena_allocate(memory, 1, sizeof *copy);
     copy->names = names;
-    if (module) {
-        const symbols_binary *binary = &module->binary;
-        copy->binary = *binary;
-        copy->binary.path = arena_string(memory, binary->path);
-        if (binary->build_id_size)
-            copy->binary.build_id = (uint8_t *)arena_copy(memory, (const char *)binary->build_id,
-                                                          binary->build_id_size);
-    }
+    if (module)
+        copy->binary = symbols_binary_copy(memory, &module->binary);
     return *array_push(&all->module_list, copy);
 }
 
@@ -80,7 +74,7 @@ uint32_t trace_stacks_place(trace_stacks *all, const trace_process *process, tra
     uint32_t index = map_intern(&all->places, 0, has_lines ? (uintptr_t)code : hash_functions(code),
                                 costs->places.count);
     if (index == costs->places.count) {
-        uint64_t address = place.address - (place.module ? place.module->bias : 0);
+        uint64_t address = trace_elf_address(place);
         array_push(&costs->places,
                    (stack_place){has_lines ? code : without_lines(&costs->memory, code),
                                  module_of(all, process, place.module), has_lines ? address : 0});

@@ -1,6 +1,7 @@
 #include "analysis/paths/candidates.h"
 
 #include "analysis/paths/path_shape.h"
+#include "analysis/paths/suffix_repeats.h"
 
 enum {
     SAMPLES = 64,        /* Of a candidate's occurrences, for an estimate. */
@@ -221,8 +222,8 @@ void candidates_gather(candidate_pool *pool, const sequence *run, const hot_quer
         .least_weight = query->min_coverage * (double)run->total_weight};
     suffix_array_sort(pool->index.text, length, (uint32_t)run->symbols.count, pool->index.suffixes,
                       stage_progress_part(progress, 0, 0.5));
-    suffix_index_visit(&pool->index, (uint32_t)MIN(query->max_length, UINT32_MAX), consider, pool,
-                       stage_progress_part(progress, 0.5, 1));
+    suffix_repeats_visit(&pool->index, (uint32_t)MIN(query->max_length, UINT32_MAX), consider, pool,
+                         stage_progress_part(progress, 0.5, 1));
     if (query->min_length <= 1)
         offer_loops(pool);
 }

@@ -118,7 +118,7 @@ path_list hot_find(const sequence *run, const hot_query *query)
     hot_search search = {0};
     if (!run->total_weight)
         return search.chosen;
-    stage_progress progress = {query->progress, query->progress_context, 0, 1};
+    stage_progress progress = query->progress;
     candidates_gather(&search.pool, run, query, stage_progress_part(progress, 0, 0.7));
     double covered = 0;
     for (candidate best; search.chosen.paths.count < MOST_PATHS && find_best(&search, &best);) {

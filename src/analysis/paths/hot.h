@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/paths/path_list.h"
+#include "base/stage_progress.h"
 
 typedef struct {
     size_t limit;              /* Of paths. */
@@ -11,9 +12,7 @@ typedef struct {
     uint64_t max_reuse_distance;
     uint64_t min_length, max_length;
 
-    /* May be NULL. It is called often, with the part that is done. */
-    void (*progress)(void *context, double done);
-    void *progress_context;
+    stage_progress progress;
 } hot_query;
 
 #define HOT_USUAL                                                                                  \

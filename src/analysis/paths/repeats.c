@@ -1,6 +1,8 @@
 #include "analysis/paths/repeats.h"
 
+#include "analysis/paths/suffix_array.h"
 #include "analysis/paths/suffix_index.h"
+#include "analysis/paths/suffix_repeats.h"
 #include "base/macros.h"
 
 typedef struct {
@@ -73,8 +75,8 @@ static void search_thread(repeat_search *search)
     suffix_array_sort(index.text, index.length, (uint32_t)run->symbols.count, index.suffixes,
                       stage_progress_part(stage, 0, 0.5));
     if (query->kind != REPEATS_PATTERN) {
-        suffix_index_visit(&index, query->kind == REPEATS_OF_LENGTH ? query->length : UINT32_MAX,
-                           consider, search, stage_progress_part(stage, 0.5, 1));
+        suffix_repeats_visit(&index, query->kind == REPEATS_OF_LENGTH ? query->length : UINT32_MAX,
+                             consider, search, stage_progress_part(stage, 0.5, 1));
         return;
     }
     suffix_range range = suffix_index_find(&index, query->pattern, query->length);

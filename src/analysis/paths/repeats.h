@@ -3,8 +3,8 @@
 #pragma once
 
 #include "analysis/paths/path_list.h"
-#include "analysis/paths/suffix_array.h"
 #include "base/failure.h"
+#include "base/stage_progress.h"
 
 typedef enum {
     REPEATS_LONGEST,   /* All that are as long as any. */

@@ -1,4 +1,4 @@
-/* A suffix array, and what follows from it: where a pattern occurs, and every repeat. */
+/* A suffix array, and where a pattern occurs in it. */
 #pragma once
 
 #include "analysis/paths/sequence.h"
@@ -21,19 +21,11 @@ suffix_range suffix_index_find(const suffix_index *index, const uint32_t *patter
 /* Writes the range's positions in rising order. */
 void suffix_index_positions(const suffix_index *index, suffix_range range, uint32_t *positions);
 
-/* What occurs at least twice, and does not always go on alike. It holds no break. */
-typedef struct {
-    suffix_range range;
-    uint32_t length;
-    uint32_t shared_length; /* Its prefixes have more occurrences up to this length. */
-    uint32_t first_position, last_position;
-    /* The distance between two of its occurrences. Where many overlap it is nearly always the
-     * least, which is the period. */
-    uint32_t distance;
-    bool is_maximal; /* What comes before it varies too. */
-} suffix_repeat;
-
-/* Visits each repeat, in linear time. Those longer than `max_length` come as one, cut to it. */
-void suffix_index_visit(const suffix_index *index, uint32_t max_length,
-                        void (*visit)(void *context, const suffix_repeat *repeat), void *context,
-                        stage_progress progress);
+/* How many symbols two suffixes share, up to `limit` or a break, given that they share `same`. */
+static inline uint32_t suffix_match(const uint32_t *a, const uint32_t *b, uint32_t same,
+                                    uint32_t limit)
+{
+    while (same < limit && a[same] == b[same] && a[same] != SEQUENCE_BREAK)
+        same++;
+    return same;
+}

@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 #include "analysis/paths/sequence.h"
-#include "analysis/paths/suffix_array.h"
 #include "base/failure.h"
+#include "base/stage_progress.h"
 
 /* A larger file could have more steps than SEQUENCE_LIMIT, so it needs a window. */
 #define TEXT_BYTE_LIMIT (2ULL * SEQUENCE_LIMIT)

@@ -6,9 +6,21 @@
 
 static decoder build_id_of(const symbols_binary *recorded)
 {
-    if (!recorded->build_id_size)
-        return (decoder){0};
-    return (decoder){.at = recorded->build_id, .end = recorded->build_id + recorded->build_id_size};
+    return bytes_at(recorded->build_id, recorded->build_id_size);
+}
+
+symbols_binary symbols_binary_copy(arena *memory, const symbols_binary *original)
+{
+    symbols_binary copy = *original;
+    copy.path = arena_string(memory, original->path);
+    if (copy.build_id_size)
+        copy.build_id = arena_clone(memory, original->build_id, copy.build_id_size, 1);
+    return copy;
+}
+
+const char *symbols_binary_spell_id(arena *memory, const symbols_binary *recorded)
+{
+    return debug_search_spell_build_id(memory, build_id_of(recorded));
 }
 
 static bool is_recorded_build(elf_file *file, const void *wanted)

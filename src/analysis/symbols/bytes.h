@@ -6,6 +6,11 @@
 
 #include "format/codec.h"
 
+static inline decoder bytes_at(const void *start, size_t size)
+{
+    return size ? (decoder){start, (const uint8_t *)start + size, false} : (decoder){0};
+}
+
 static inline size_t bytes_left(decoder in)
 {
     return (size_t)(in.end - in.at);
@@ -57,6 +62,14 @@ static inline uint64_t bytes_integer_at(decoder in, uint64_t offset, size_t size
 {
     bytes_take(&in, offset);
     return bytes_integer(&in, size);
+}
+
+/* A signed LEB128 number, in two's complement. */
+static inline uint64_t bytes_signed(decoder *in)
+{
+    const uint8_t *start = in->at;
+    uint64_t value = decode_number(in), bits = 7 * (uint64_t)(in->at - start);
+    return bits && bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits : value;
 }
 
 /* A string that ends with a NUL. */

@@ -166,7 +166,7 @@ static debug_function *function_of(debug_info *info, const unit_functions *funct
                                    entry_place origin)
 {
     uint32_t index =
-        map_intern(&info->function_by_origin, 0, unit_functions_key(origin), info->functions.count);
+        map_intern(&info->function_by_origin, 0, entry_place_key(origin), info->functions.count);
     if (index < info->functions.count)
         return info->functions.items[index];
 

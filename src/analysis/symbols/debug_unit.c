@@ -180,6 +180,30 @@ Dwarf_Die debug_unit_die(entry_place place)
     return NULL;
 }
 
+void debug_unit_each_child(debug_unit *unit, Dwarf_Die parent, entry_visitor *visit, void *context)
+{
+    Dwarf_Die child = NULL, next;
+    int status = dwarf_child(parent, &child, LIBDWARF_QUIET);
+    for (; status == DW_DLV_OK; child = next) {
+        Dwarf_Half tag;
+        if (dwarf_tag(child, &tag, LIBDWARF_QUIET) == DW_DLV_OK)
+            visit(context, unit, child, tag);
+        next = NULL;
+        status = libdwarf_next_sibling(unit->session, child, &next);
+        dwarf_dealloc_die(child);
+    }
+    unit->list->file->is_damaged |= status == DW_DLV_ERROR;
+}
+
+void debug_unit_each_child_at(entry_place parent, entry_visitor *visit, void *context)
+{
+    Dwarf_Die die = parent.unit ? debug_unit_die(parent) : NULL;
+    if (!die)
+        return;
+    debug_unit_each_child(parent.unit, die, visit, context);
+    dwarf_dealloc_die(die);
+}
+
 void debug_unit_free_list(unit_list *list)
 {
     array_each(unit, &list->units)

@@ -9,6 +9,7 @@
 #include "analysis/symbols/elf_file.h"
 #include "analysis/symbols/spans.h"
 #include "base/arena.h"
+#include "base/hash.h"
 
 typedef struct unit_list unit_list;
 typedef struct debug_unit debug_unit;
@@ -74,10 +75,21 @@ typedef struct {
     uint64_t offset;
 } entry_place;
 
+/* A key for an entry, distinct within a binary and its dwz file. */
+static inline uint64_t entry_place_key(entry_place place)
+{
+    return hash_mix((uintptr_t)place.unit) + place.offset;
+}
+
 /* Where a reference in one of the unit's entries leads. */
 entry_place debug_unit_follow(debug_unit *unit, entry_value reference);
 
 /* libdwarf's entry at a place in some unit, or NULL. Release it with dwarf_dealloc_die(). */
 Dwarf_Die debug_unit_die(entry_place place);
+
+/* These give each child of an entry to `visit`. Damage ends the walk, and marks the file. */
+typedef void entry_visitor(void *context, debug_unit *unit, Dwarf_Die die, Dwarf_Half tag);
+void debug_unit_each_child(debug_unit *unit, Dwarf_Die parent, entry_visitor *visit, void *context);
+void debug_unit_each_child_at(entry_place parent, entry_visitor *visit, void *context);
 
 void debug_unit_free_list(unit_list *list);

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/units.h"
+#include "base/clock.h"
 
 int input_file_open(const char *path, int flags, struct stat *status)
 {
@@ -33,5 +33,5 @@ decoder input_file_read(int file, const struct stat *status, arena *memory)
 
 uint64_t input_file_modified_ns(const struct stat *status)
 {
-    return (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_mtim.tv_nsec;
+    return clock_ns_of(status->st_mtim);
 }

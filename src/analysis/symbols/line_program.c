@@ -68,13 +68,6 @@ static void run_extended(line_machine *machine, decoder operation)
     }
 }
 
-static uint64_t decode_signed(decoder *in)
-{
-    const uint8_t *start = in->at;
-    uint64_t value = decode_number(in), bits = 7 * (uint64_t)(in->at - start);
-    return bits && bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits : value;
-}
-
 static void advance(line_machine *machine, uint64_t instructions)
 {
     machine->now.address += instructions * machine->instruction_size;
@@ -90,7 +83,7 @@ static void run_standard(line_machine *machine, uint8_t opcode, decoder *in)
         advance(machine, decode_number(in));
         break;
     case DW_LNS_advance_line:
-        machine->now.line += decode_signed(in);
+        machine->now.line += bytes_signed(in);
         break;
     case DW_LNS_set_file:
         machine->now.file = decode_number(in);

@@ -65,8 +65,8 @@ static const char *target_name(elf_file *file, symbol_table *table, const elf_se
         return symbol_table_find(table, (uint64_t)relocation->r_addend, memory, &resolver)
                    ? resolver.name
                    : "";
-    return demangle(memory,
-                    symbol_table_raw_name(file, elf_file_linked_section(file, section), symbol));
+    symbol_table imports = symbol_table_view(file, elf_file_linked_section(file, section));
+    return demangle(memory, symbol_table_name(&imports, symbol));
 }
 
 /* Backwards, since .rela.plt comes last, and .rela.dyn starts with its many relative entries. */

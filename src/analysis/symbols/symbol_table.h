@@ -32,5 +32,14 @@ bool symbol_table_find_unsized(symbol_table *table, uint64_t address, arena *mem
 
 void symbol_table_free(symbol_table *table);
 
-/* The raw name of entry `index` of any symbol section, or "". */
-const char *symbol_table_raw_name(elf_file *file, elf_section *section, uint64_t index);
+/* Any symbol section, which may be NULL, for the next three alone. It needs no freeing. */
+symbol_table symbol_table_view(elf_file *file, elf_section *section);
+
+static inline size_t symbol_table_count(const symbol_table *table)
+{
+    return bytes_left(table->entries) / sizeof(Elf64_Sym);
+}
+
+/* Past the last, these give zeros and "". The name is not demangled. */
+Elf64_Sym symbol_table_entry(const symbol_table *table, uint64_t index);
+const char *symbol_table_name(const symbol_table *table, uint64_t index);

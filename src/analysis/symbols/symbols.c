@@ -40,7 +40,7 @@ struct symbols {
     ARRAY(const symbols_function *) functions;
     ARRAY(const symbols_location *) locations;
     saved_name_list names; /* Those that were loaded, and those found since. */
-    map module_by_key, function_by_name, location_by_address, name_by_range;
+    map module_by_key, module_by_binary, function_by_name, location_by_address, name_by_range;
     ARRAY(const char *) source_paths; /* Remapped and interned. */
     map source_path_by_original;
     debug_frame_list frames; /* Those of the lookup under way. */
@@ -73,6 +73,7 @@ void symbols_close(symbols *all)
     array_free(&all->frames);
     map_free(&all->source_path_by_original);
     map_free(&all->module_by_key);
+    map_free(&all->module_by_binary);
     map_free(&all->function_by_name);
     map_free(&all->location_by_address);
     map_free(&all->name_by_range);
@@ -99,24 +100,32 @@ static symbols_module *module_with_key(symbols *all, const char *key)
     return *array_push(&all->modules, module);
 }
 
+static uint64_t hash_binary(const symbols_binary *recorded)
+{
+    uint64_t build = recorded->build_id_size
+                         ? hash_bytes(recorded->build_id, recorded->build_id_size)
+                         : hash_mix(recorded->size) + recorded->modified_ns;
+    return hash_mix(build) + hash_string(recorded->path, SIZE_MAX);
+}
+
+/* Readers of traces come here for every address, so a known binary takes no memory. */
 symbols_module *symbols_add_binary(symbols *all, const symbols_binary *recorded)
 {
-    symbols_binary copy = *recorded;
-    copy.path = intern(all, recorded->path);
-    const char *key;
-    if (copy.build_id_size) {
-        copy.build_id = (const uint8_t *)arena_copy(&all->memory, (const char *)recorded->build_id,
-                                                    copy.build_id_size);
-        decoder id = {.at = copy.build_id, .end = copy.build_id + copy.build_id_size};
-        key = arena_format(&all->memory, "build %s %s",
-                           debug_search_spell_build_id(&all->memory, id), copy.path);
-    } else {
-        key = arena_format(&all->memory, "file %" PRIu64 " %" PRIu64 " %s", copy.size,
-                           copy.modified_ns, copy.path);
-    }
+    uint64_t hash = hash_binary(recorded);
+    uint32_t known = map_get(&all->module_by_binary, 0, hash);
+    if (known != MAP_ABSENT)
+        return all->modules.items[known];
+
+    const char *key =
+        recorded->build_id_size
+            ? arena_format(&all->memory, "build %s %s",
+                           symbols_binary_spell_id(&all->memory, recorded), recorded->path)
+            : arena_format(&all->memory, "file %" PRIu64 " %" PRIu64 " %s", recorded->size,
+                           recorded->modified_ns, recorded->path);
     symbols_module *module = module_with_key(all, key);
-    module->recorded = copy;
-    module->name = intern(all, text_base_name(copy.path));
+    module->recorded = symbols_binary_copy(&all->memory, recorded);
+    module->name = intern(all, text_base_name(recorded->path));
+    map_intern(&all->module_by_binary, 0, hash, module->notes.module_number - 1);
     return module;
 }
 
@@ -204,8 +213,7 @@ static int compare_names(const void *left, const void *right)
 bool symbols_save_names(symbols *all, const char *directory, failure *why)
 {
     saved_name_list sorted = {0};
-    array_each(name, &all->names)
-        array_push(&sorted, *name);
+    array_append(&sorted, all->names.items, all->names.count);
     array_sort(&sorted, compare_names);
     bool written = names_file_write(directory, &sorted, why);
     array_free(&sorted);

@@ -10,6 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/failure.h"
 
 typedef struct symbols symbols;
@@ -38,6 +39,12 @@ typedef struct {
     size_t build_id_size; /* 0 if it has none. */
     uint64_t size, modified_ns;
 } symbols_binary;
+
+/* The same, with its path and build id in `memory`. */
+symbols_binary symbols_binary_copy(arena *memory, const symbols_binary *original);
+
+/* Its build id in lower-case hexadecimal, or "". */
+const char *symbols_binary_spell_id(arena *memory, const symbols_binary *recorded);
 
 /* A process, whose code outside any file /tmp/perf-PID.map may name. */
 typedef struct {

@@ -23,27 +23,19 @@ typedef struct walk {
     arena *memory;
 } walk;
 
-static void visit_children(walk state, Dwarf_Die parent)
+static void visit_child(void *context, debug_unit *unit, Dwarf_Die die, Dwarf_Half tag)
 {
-    const debug_unit *unit = state.all->unit;
-    Dwarf_Die die = NULL;
-    int status =
-        ++state.depth > MAX_DEPTH ? DW_DLV_ERROR : dwarf_child(parent, &die, LIBDWARF_QUIET);
-    while (status == DW_DLV_OK) {
-        Dwarf_Half tag = 0;
-        dwarf_tag(die, &tag, LIBDWARF_QUIET);
-        state.visit(state, die, tag);
-        Dwarf_Die next = NULL;
-        status = libdwarf_next_sibling(unit->session, die, &next);
-        dwarf_dealloc_die(die);
-        die = next;
-    }
-    unit->list->file->is_damaged |= status == DW_DLV_ERROR;
+    (void)unit;
+    const walk *state = context;
+    state->visit(*state, die, tag);
 }
 
-uint64_t unit_functions_key(entry_place origin)
+static void visit_children(walk state, Dwarf_Die parent)
 {
-    return hash_mix((uintptr_t)origin.unit) + origin.offset;
+    if (++state.depth > MAX_DEPTH)
+        state.all->unit->list->file->is_damaged = true;
+    else
+        debug_unit_each_child(state.all->unit, parent, visit_child, &state);
 }
 
 static entry_place origin_of(debug_unit *unit, const debug_entry *entry)
@@ -72,7 +64,7 @@ static void add_function(unit_functions *all, Dwarf_Die die)
     struct function_body body = {.offset = entry.offset,
                                  .start = all->by_address.items[first].start,
                                  .origin = origin_of(all->unit, &entry)};
-    map_intern(&all->by_origin, 0, unit_functions_key(body.origin), all->bodies.count);
+    map_intern(&all->by_origin, 0, entry_place_key(body.origin), all->bodies.count);
     array_push(&all->bodies, body);
 }
 
@@ -182,7 +174,7 @@ const function_copy *unit_functions_find(unit_functions *all, uint64_t address, 
 
 uint64_t unit_functions_start_of(const unit_functions *all, entry_place origin)
 {
-    uint32_t index = map_get(&all->by_origin, 0, unit_functions_key(origin));
+    uint32_t index = map_get(&all->by_origin, 0, entry_place_key(origin));
     return index == MAP_ABSENT ? 0 : all->bodies.items[index].start;
 }
 

@@ -33,8 +33,5 @@ entry_place unit_functions_body(unit_functions *all, uint64_t address, uint64_t 
 /* Where the unit's out-of-line copy of a function starts, or 0 if none is known. */
 uint64_t unit_functions_start_of(const unit_functions *all, entry_place origin);
 
-/* A key for an entry, distinct within a binary and its dwz file. */
-uint64_t unit_functions_key(entry_place origin);
-
 /* Accepts NULL. */
 void unit_functions_free(unit_functions *all);

@@ -18,7 +18,7 @@ static void enter_batch(variables_tracker *tracker, const trace_event *event)
     const trace_block *last = event->batch.executions[event->batch.count - 1].block;
     tracker->thread = event->thread;
     tracker->frames_version++;
-    *tracker_slot(&tracker->last_places, event->thread->index) =
+    *array_slot(&tracker->last_places, event->thread->index) =
         (trace_place){last->module, last->end - 1};
 }
 
@@ -137,7 +137,7 @@ attribute(variables_tracker *tracker, const trace_batch *batch, bool wants_field
 
 const variables_hit *variables_attribute(variables_tracker *tracker, const trace_event *event)
 {
-    (void)tracker_slot(&tracker->hits, event->batch.address_count);
+    array_extend(&tracker->hits, event->batch.address_count + 1);
     if (!event->batch.count)
         return tracker->hits.items;
     enter_batch(tracker, event);

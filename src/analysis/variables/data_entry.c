@@ -55,31 +55,6 @@ entry_place data_entry_follow(const data_entry *entry, data_field field)
                       : (entry_place){0};
 }
 
-void data_entry_each_child(debug_unit *unit, Dwarf_Die parent, data_entry_visitor *visit,
-                           void *context)
-{
-    Dwarf_Die child = NULL, next;
-    int status = dwarf_child(parent, &child, LIBDWARF_QUIET);
-    for (; status == DW_DLV_OK; child = next) {
-        Dwarf_Half tag;
-        if (dwarf_tag(child, &tag, LIBDWARF_QUIET) == DW_DLV_OK)
-            visit(context, unit, child, tag);
-        next = NULL;
-        status = libdwarf_next_sibling(unit->session, child, &next);
-        dwarf_dealloc_die(child);
-    }
-    unit->list->file->is_damaged |= status == DW_DLV_ERROR;
-}
-
-void data_entry_each_child_at(entry_place parent, data_entry_visitor *visit, void *context)
-{
-    Dwarf_Die die = parent.unit ? debug_unit_die(parent) : NULL;
-    if (!die)
-        return;
-    data_entry_each_child(parent.unit, die, visit, context);
-    dwarf_dealloc_die(die);
-}
-
 static const char *string_of(entry_value value)
 {
     return value.kind == VALUE_STRING && *value.string ? value.string : NULL;

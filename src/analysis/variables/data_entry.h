@@ -1,4 +1,4 @@
-/* The attributes of a DWARF entry that bear on naming data, and walks over entries. */
+/* The attributes of a DWARF entry that bear on naming data. */
 #pragma once
 
 #include "analysis/symbols/debug_unit.h"
@@ -41,11 +41,6 @@ void data_entry_read_at(entry_place place, data_entry *entry);
 
 /* Where the reference in one of its fields leads. */
 entry_place data_entry_follow(const data_entry *entry, data_field field);
-
-typedef void data_entry_visitor(void *context, debug_unit *unit, Dwarf_Die die, Dwarf_Half tag);
-void data_entry_each_child(debug_unit *unit, Dwarf_Die parent, data_entry_visitor *visit,
-                           void *context);
-void data_entry_each_child_at(entry_place parent, data_entry_visitor *visit, void *context);
 
 /* What an entry says of a variable or a function, with what its origins say. */
 typedef struct {

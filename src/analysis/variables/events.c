@@ -20,9 +20,8 @@ static heap_site *name_site(variables_tracker *tracker, const trace_event *event
     const trace_site *site = event->allocation.site;
     site_caller callers[TRACE_SITE_DEPTH] = {0};
     for (uint32_t i = 0, node = 0; i < site->depth; i++) {
-        const trace_module *module = site->callers[i].module;
-        callers[i] = (site_caller){tracker_module(tracker, module),
-                                   site->callers[i].address - (module ? module->bias : 0)};
+        callers[i] = (site_caller){tracker_module(tracker, site->callers[i].module),
+                                   trace_elf_address(site->callers[i])};
         node = child_of(all, node, callers[i]);
         if (all->sites.items[node])
             return all->sites.items[node];
@@ -105,7 +104,7 @@ static const variables_block *allocate(variables_tracker *tracker, const trace_e
     if (allocator == TRACE_BY_MMAP)
         unmap(tracker, start, start + size);
 
-    heap_site **known = tracker_slot(&tracker->sites, event->allocation.site->index);
+    heap_site **known = array_slot(&tracker->sites, event->allocation.site->index);
     heap_site *site = *known = *known ?: name_site(tracker, event);
     variables_variable *variable = site->variable;
     region block = {.start = start,

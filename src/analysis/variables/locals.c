@@ -121,7 +121,7 @@ static void visit(void *context, debug_unit *unit, Dwarf_Die die, Dwarf_Half tag
     scope.range_count = function->ranges.count - scope.first_range;
     state.scope = function->scopes.count;
     array_push(&function->scopes, scope);
-    data_entry_each_child(unit, die, visit, &state);
+    debug_unit_each_child(unit, die, visit, &state);
 }
 
 static function_frame *read_function(module_data *module, entry_place place, uint64_t start)
@@ -142,7 +142,7 @@ static function_frame *read_function(module_data *module, entry_place place, uin
     locations_read(&entry, &locations);
     reading state = {function, &locations,
                      .base = locations.count == 1 ? locations.items[0] : (data_location){0}};
-    data_entry_each_child_at(place, visit, &state);
+    debug_unit_each_child_at(place, visit, &state);
     array_free(&locations);
     binary_note_damage(module->files.files);
     return function;
@@ -160,7 +160,7 @@ function_frame *locals_function_at(module_data *module, uint64_t address)
         entry_place place = module->files.debug
                                 ? debug_info_body(module->files.debug, address, &start)
                                 : (entry_place){0};
-        index = place.unit ? map_intern(&module->function_by_entry, 0, unit_functions_key(place),
+        index = place.unit ? map_intern(&module->function_by_entry, 0, entry_place_key(place),
                                         module->functions.count)
                            : NO_FUNCTION;
         if (index == module->functions.count)

@@ -1,12 +1,5 @@
 #include "analysis/variables/locations.h"
 
-static uint64_t decode_signed(decoder *in)
-{
-    const uint8_t *start = in->at;
-    uint64_t value = decode_number(in), bits = 7 * (uint64_t)(in->at - start);
-    return bits && bits < 64 && value >> (bits - 1) ? value | ~0ULL << bits : value;
-}
-
 static uint64_t decode_index(decoder *in, const debug_unit *unit)
 {
     return debug_unit_address(unit, (entry_value){VALUE_INDEX, .number = decode_number(in)});
@@ -65,7 +58,7 @@ static void read_first(decoder *in, uint8_t operation, const debug_unit *unit, d
         break;
     case DW_OP_fbreg:
         piece->kind = AT_FRAME_BASE;
-        piece->offset = decode_signed(in);
+        piece->offset = bytes_signed(in);
         break;
     case DW_OP_call_frame_cfa:
         piece->kind = AT_CALL_FRAME;
@@ -73,7 +66,7 @@ static void read_first(decoder *in, uint8_t operation, const debug_unit *unit, d
     case DW_OP_breg0 ... DW_OP_breg31:
         piece->kind = AT_POINTED;
         piece->dwarf_register = operation - DW_OP_breg0;
-        piece->offset = decode_signed(in);
+        piece->offset = bytes_signed(in);
         break;
     case DW_OP_reg0 ... DW_OP_reg31:
     case DW_OP_regx:
@@ -184,10 +177,8 @@ void locations_read(const data_entry *entry, location_list *found)
 {
     debug_unit *unit = entry->place.unit;
     entry_value value = entry->fields[DATA_LOCATION];
-    const uint8_t *bytes = (const uint8_t *)value.string;
     if (value.kind == VALUE_BLOCK)
-        read_expression((decoder){.at = bytes, .end = bytes + value.number}, unit, 0, UINT64_MAX,
-                        found);
+        read_expression(bytes_at(value.string, value.number), unit, 0, UINT64_MAX, found);
     else if (value.kind && (unit->version >= 5 || unit->skeleton))
         read_list(list_at(unit, value), unit, found);
     else if (value.kind)

@@ -87,14 +87,13 @@ static bool look_in_frame(stack_search *search, size_t frame)
         place = (trace_place){block->module, at->address};
         stored_size = search->access->kind == TRACE_WRITE ? at->size : 0;
     } else if (frame + 1 < search->stack->depth) {
-        place = frames[frame + 1].caller;
-        place.address -= !frames[frame + 1].is_signal;
+        place = trace_frame_call(&frames[frame + 1]);
     } else if (frame < search->stack->depth) {
-        place = *tracker_slot(&search->tracker->last_places, search->owner->index);
+        place = *array_slot(&search->tracker->last_places, search->owner->index);
     }
     if (!place.module)
         return false;
-    uint64_t code = place.address - place.module->bias;
+    uint64_t code = trace_elf_address(place);
     function_frame *function =
         locals_function_at(tracker_module(search->tracker, place.module), code);
     search->is_realigned = function && function->is_realigned;

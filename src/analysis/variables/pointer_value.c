@@ -117,9 +117,8 @@ static uint64_t linked_address(elf_file *file, uint64_t slot)
         memcpy(&each, bytes_take(&in, sizeof each).at, sizeof each);
         if (each.r_offset != slot)
             continue;
-        decoder table = elf_file_read(file, elf_file_linked_section(file, section));
-        uint64_t symbol = ELF64_R_SYM(each.r_info) * sizeof(Elf64_Sym);
-        return bytes_integer_at(table, symbol + offsetof(Elf64_Sym, st_value), 8) +
+        symbol_table table = symbol_table_view(file, elf_file_linked_section(file, section));
+        return symbol_table_entry(&table, ELF64_R_SYM(each.r_info)).st_value +
                (uint64_t)each.r_addend;
     }
     return 0;

@@ -77,8 +77,8 @@ static void align(data_type *record, data_member *members)
 void record_layout_finish(data_type *record, data_member *members, size_t count, arena *memory)
 {
     sort_members(members, count);
-    data_member *kept = arena_allocate(memory, count, sizeof *kept);
-    record->members = memcpy(kept, members, count * sizeof *kept);
+    data_member *kept = arena_clone(memory, members, count, sizeof *kept);
+    record->members = kept;
     record->member_count = count;
     align(record, kept);
 
@@ -87,8 +87,7 @@ void record_layout_finish(data_type *record, data_member *members, size_t count,
     do
         start = array_push(&parts, part_from(record, start, memory))->end;
     while (start != UINT64_MAX);
-    record->parts = memcpy(arena_allocate(memory, parts.count, sizeof(data_part)), parts.items,
-                           parts.count * sizeof(data_part));
+    record->parts = arena_clone(memory, parts.items, parts.count, sizeof(data_part));
     record->part_count = parts.count;
     array_free(&parts);
 }

@@ -94,34 +94,21 @@ static void visit(void *context, debug_unit *unit, Dwarf_Die die, Dwarf_Half tag
         return;
     }
     if (++state.depth < MAX_ENTRY_DEPTH)
-        data_entry_each_child(unit, die, visit, &state);
+        debug_unit_each_child(unit, die, visit, &state);
 }
 
 static void scan_unit(debug_unit *unit, void *context)
 {
-    data_entry_each_child(unit, unit->root, visit, context);
-}
-
-static Elf64_Sym symbol_at(const symbol_table *table, uint64_t index)
-{
-    Elf64_Sym symbol;
-    memcpy(&symbol, table->entries.at + index * sizeof symbol, sizeof symbol);
-    return symbol;
-}
-
-static const char *symbol_name(const symbol_table *table, uint64_t index)
-{
-    decoder name = bytes_from(table->names, symbol_at(table, index).st_name);
-    return bytes_string(&name);
+    debug_unit_each_child(unit, unit->root, visit, context);
 }
 
 static void add_symbols(struct statics *all, const symbol_table *table)
 {
-    for (uint64_t i = 1; i < bytes_left(table->entries) / sizeof(Elf64_Sym); i++) {
-        Elf64_Sym symbol = symbol_at(table, i);
+    for (uint64_t i = 1; i < symbol_table_count(table); i++) {
+        Elf64_Sym symbol = symbol_table_entry(table, i);
         int type = ELF64_ST_TYPE(symbol.st_info);
         if ((type == STT_OBJECT || type == STT_TLS) && symbol.st_shndx != SHN_UNDEF &&
-            *symbol_name(table, i))
+            *symbol_table_name(table, i))
             spans_add(type == STT_TLS ? &all->thread_locals.symbols : &all->globals.symbols,
                       symbol.st_value, symbol.st_value + symbol.st_size, i);
     }
@@ -154,8 +141,8 @@ static const span *symbol_around(const module_data *module, const span_list *spa
     const span *best = spans_find(spans, address);
     for (const span *other = best; other && (other = spans_find_next(spans, other, address));)
         if (other->start == best->start && other->end == best->end &&
-            strspn(symbol_name(table, other->value), "_") <=
-                strspn(symbol_name(table, best->value), "_"))
+            strspn(symbol_table_name(table, other->value), "_") <=
+                strspn(symbol_table_name(table, best->value), "_"))
             best = other;
     return best;
 }
@@ -167,7 +154,7 @@ static variables_variable *describe(module_data *module, variables_scope scope, 
     data_declaration declared = data_entry_declaration(described->entry);
     data_declaration function = data_entry_declaration(described->function);
     const char *linked = symbol && symbol->start == start->start
-                             ? symbol_name(&module->files.files->table, symbol->value)
+                             ? symbol_table_name(&module->files.files->table, symbol->value)
                              : "";
     arena *memory = &module->catalog->memory;
     variables_variable variable = {.scope = scope,
@@ -226,13 +213,13 @@ static variables_variable *of_symbol(module_data *module, variables_scope scope,
 {
     const symbol_table *table = &module->files.files->table;
     const span *source = spans_before(&table->sources, symbol->value);
-    bool is_static = ELF64_ST_BIND(symbol_at(table, symbol->value).st_info) == STB_LOCAL;
-    const char *file = is_static && source ? symbol_name(table, source->value) : "";
+    bool is_static = ELF64_ST_BIND(symbol_table_entry(table, symbol->value).st_info) == STB_LOCAL;
+    const char *file = is_static && source ? symbol_table_name(table, source->value) : "";
     arena scratch = {0};
     variables_variable *variable = catalog_variable(
         module->catalog,
         (variables_variable){.scope = scope,
-                             .name = demangle(&scratch, symbol_name(table, symbol->value)),
+                             .name = demangle(&scratch, symbol_table_name(table, symbol->value)),
                              .is_named = true,
                              .module = module->name,
                              .file = *file ? file : NULL,

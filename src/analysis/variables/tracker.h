@@ -63,14 +63,6 @@ struct variables_tracker {
     uint64_t frames_version;
 };
 
-/* Grows an array with zeroed items until it has `index`, and gives that one's address. */
-#define tracker_slot(array, index)                                                                 \
-    ({                                                                                             \
-        while ((array)->count <= (index))                                                          \
-            array_push(array, (typeof(*(array)->items)){0});                                       \
-        &(array)->items[index];                                                                    \
-    })
-
 /* NULL for code outside any file. */
 module_data *tracker_module(variables_tracker *tracker, const trace_module *module);
 

@@ -110,7 +110,7 @@ static void add_dimension(void *context, debug_unit *unit, Dwarf_Die die, Dwarf_
 static const data_type *make_array(type_reader *reader, const data_entry *entry)
 {
     dimensions all = {.is_fortran = is_fortran(entry->place.unit)};
-    data_entry_each_child_at(entry->place, add_dimension, &all);
+    debug_unit_each_child_at(entry->place, add_dimension, &all);
     if (entry->fields[DATA_DESCRIPTOR].kind)
         return make_pointer(reader, entry,
                             DESCRIPTOR_HEAD_SIZE + all.rank * DESCRIPTOR_DIMENSION_SIZE);
@@ -143,8 +143,7 @@ static bool read_offset(entry_value location, uint64_t *offset)
 {
     *offset = location.number;
     if (location.kind == VALUE_BLOCK) {
-        const uint8_t *bytes = (const uint8_t *)location.string;
-        decoder in = {.at = bytes, .end = bytes + location.number};
+        decoder in = bytes_at(location.string, location.number);
         if (bytes_integer(&in, 1) != DW_OP_plus_uconst)
             return false;
         *offset = decode_number(&in);
@@ -226,7 +225,7 @@ static const data_type *make_record(type_reader *reader, const data_entry *entry
         return (name ? type_reader_find(reader, name) : NULL) ?: make_scalar(reader, entry);
 
     record_reading reading = {.reader = reader};
-    data_entry_each_child_at(entry->place, add_member, &reading);
+    debug_unit_each_child_at(entry->place, add_member, &reading);
     if (!reading.members.count)
         return make_scalar(reader, entry);
     if (is_raw_storage(name) && reading.first_parameter.unit) {
@@ -283,8 +282,7 @@ const data_type *type_reader_read(type_reader *reader, entry_place place)
 {
     if (!place.unit || reader->depth > MAX_ENTRY_DEPTH)
         return &unknown_type;
-    uint32_t index =
-        map_intern(&reader->by_place, 0, unit_functions_key(place), reader->types.count);
+    uint32_t index = map_intern(&reader->by_place, 0, entry_place_key(place), reader->types.count);
     if (index < reader->types.count)
         return reader->types.items[index];
 

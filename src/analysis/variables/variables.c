@@ -110,7 +110,7 @@ module_data *tracker_module(variables_tracker *tracker, const trace_module *modu
 {
     if (!module)
         return NULL;
-    module_data **known = tracker_slot(&tracker->modules, module->index);
+    module_data **known = array_slot(&tracker->modules, module->index);
     if (*known)
         return *known;
     variables *all = tracker->all;

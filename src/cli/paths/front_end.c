@@ -43,17 +43,17 @@ static bool choose_path(paths_input *opened, failure *why)
     return opened->newest || is_piped;
 }
 
-static bool choose_reader(paths_input *opened, failure *why)
+static bool choose_front_end(paths_input *opened, failure *why)
 {
     struct stat status;
     bool is_directory = strcmp(opened->path, "-") != 0 && stat(opened->path, &status) == 0 &&
                         S_ISDIR(status.st_mode);
     const run_kind *kind = is_directory ? run_directory_kind(opened->path) : NULL;
-    opened->reader = !is_directory            ? &text_front_end
-                     : kind == &run_recording ? &recording_front_end
-                     : kind == &run_trace     ? &trace_front_end
-                                              : NULL;
-    return opened->reader ||
+    opened->front = !is_directory            ? &text_front_end
+                    : kind == &run_recording ? &recording_front_end
+                    : kind == &run_trace     ? &trace_front_end
+                                             : NULL;
+    return opened->front ||
            fail(why,
                 "%s is not a trace or a recording: name the directory that 'sect trace' or "
                 "'sect record' made, or a text file",
@@ -63,8 +63,8 @@ static bool choose_reader(paths_input *opened, failure *why)
 static bool check_options(paths_input *opened, failure *why)
 {
     const paths_input_options *options = opened->options;
-    const front_end *reader = opened->reader;
-    bool is_text = reader == &text_front_end, is_recording = reader == &recording_front_end;
+    const front_end *front = opened->front;
+    bool is_text = front == &text_front_end, is_recording = front == &recording_front_end;
     const struct {
         const char *name;
         bool is_given, applies;
@@ -80,19 +80,19 @@ static bool check_options(paths_input *opened, failure *why)
     for (size_t i = 0; i < COUNT_OF(filters); i++)
         if (filters[i].is_given && !filters[i].applies)
             return fail(why, "--%s does not apply to %s: choose a part with %s", filters[i].name,
-                        reader->noun, is_recording ? "--from and --to" : "--window");
+                        front->noun, is_recording ? "--from and --to" : "--window");
     const char *window = options->trace.window;
     if (is_text && window && !trace_input_parse_window(window, &REPLAY_EVERYTHING))
         return fail(why, "--window cannot be '%s': give FROM:TO in steps, such as 0:10M", window);
-    opened->grain = options->grain == GRAIN_USUAL ? reader->grains[0] : options->grain;
-    if (opened->grain != reader->grains[0] && opened->grain != reader->grains[1])
+    opened->grain = options->grain == GRAIN_USUAL ? front->grains[0] : options->grain;
+    if (opened->grain != front->grains[0] && opened->grain != front->grains[1])
         return fail(why, "--grain %s does not apply to %s: give %s or %s",
-                    paths_grain_name(opened->grain), reader->noun,
-                    paths_grain_name(reader->grains[0]), paths_grain_name(reader->grains[1]));
+                    paths_grain_name(opened->grain), front->noun,
+                    paths_grain_name(front->grains[0]), paths_grain_name(front->grains[1]));
     const cache_options *caches = &options->caches;
-    if ((caches->i1 || caches->d1 || caches->ll || caches->policy) && reader != &trace_front_end)
+    if ((caches->i1 || caches->d1 || caches->ll || caches->policy) && front != &trace_front_end)
         return fail(why, "%s has no accesses to simulate caches with: use 'sect trace'",
-                    reader->noun);
+                    front->noun);
     return cache_flags_read(caches, &(cache_setup){0}, why) &&
            trace_input_check(&options->trace, why) &&
            input_check_filter(
@@ -106,11 +106,11 @@ int paths_input_open(paths_input *opened, const char *operand, const paths_input
                             .line = progress_start("reading"),
                             .run = sequence_start()};
     failure why;
-    if ((!operand && !choose_path(opened, &why)) || !choose_reader(opened, &why))
+    if ((!operand && !choose_path(opened, &why)) || !choose_front_end(opened, &why))
         return message_error(EXIT_FAILURE, "%s", why.text);
     if (!check_options(opened, &why))
         return message_error(EXIT_USAGE, "%s", why.text);
-    bool done = opened->reader->read(opened, &why);
+    bool done = opened->front->read(opened, &why);
     progress_clear(&opened->line);
     if (!done)
         return message_error(EXIT_FAILURE, "%s", why.text);
@@ -120,10 +120,16 @@ int paths_input_open(paths_input *opened, const char *operand, const paths_input
 
 void paths_input_close(paths_input *opened)
 {
-    if (opened->reader && opened->reader->close)
-        opened->reader->close(opened);
+    if (opened->front && opened->front->close)
+        opened->front->close(opened);
     json_decref(opened->head);
     array_free(&opened->notes);
     sequence_free(&opened->run);
     free(opened->newest);
+}
+
+stage_progress paths_input_progress(paths_input *opened, const char *activity)
+{
+    opened->line.activity = activity;
+    return (stage_progress){progress_update, &opened->line, 0, 1};
 }

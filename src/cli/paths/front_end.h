@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/paths/hot.h"
+#include "base/stage_progress.h"
 #include "base/table.h"
 #include "cli/cache_flags.h"
 #include "cli/trace_input.h"
@@ -52,7 +53,7 @@ typedef struct {
 typedef struct front_end front_end;
 
 typedef struct {
-    const front_end *reader;
+    const front_end *front;
     const paths_input_options *options;
     const char *path;
     char *newest;      /* The same, when it was not named. */
@@ -110,3 +111,6 @@ extern const front_end text_front_end, recording_front_end, trace_front_end;
  * or recording here. `options` must outlive `opened`. Close it either way. */
 int paths_input_open(paths_input *opened, const char *operand, const paths_input_options *options);
 void paths_input_close(paths_input *opened);
+
+/* Draws the progress of a whole stage of work on `line`, under this name. */
+stage_progress paths_input_progress(paths_input *opened, const char *activity);

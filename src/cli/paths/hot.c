@@ -48,7 +48,7 @@ static const command_syntax syntax = {
 static void print_coverage(const paths_input *opened, const path_list *found, double least)
 {
     arena memory = {0};
-    const char *units = opened->reader->units;
+    const char *units = opened->front->units;
     double covered = (double)path_list_covered(found, &opened->run);
     if (found->paths.count)
         prose_print("\nListed: %.1f%% of the %s.%s%s%s Reuse is the steps between occurrences.",
@@ -58,7 +58,7 @@ static void print_coverage(const paths_input *opened, const path_list *found, do
     else
         prose_print("No repeated path covers %g%% of it%s.", 100 * least,
                     least > 0 ? " and passes the other thresholds" : "");
-    if (!found->paths.count && opened->reader == &recording_front_end)
+    if (!found->paths.count && opened->front == &recording_front_end)
         prose_print(
             "A stage must last a few samples to be seen: record with a higher -F, or use 'sect "
             "trace'.");
@@ -84,7 +84,7 @@ static void print_hot(const hot_command_options *options, const paths_input *ope
     if (!is_text)
         return;
     print_coverage(opened, found, least);
-    size_t detailed = is_one || opened->reader->units ? MIN(found->paths.count, DETAILED_PATHS) : 0;
+    size_t detailed = is_one || opened->front->units ? MIN(found->paths.count, DETAILED_PATHS) : 0;
     for (size_t i = 0; i < detailed; i++)
         step_table_print(&report, i, is_one ? UINT32_MAX : DETAILED_STEPS);
     if (!found->paths.count)
@@ -119,7 +119,7 @@ static int show_hot(const hot_command_options *options, paths_input *opened, hot
                      found.paths.count);
     if (done && is_one)
         keep_last(&found);
-    done = done && (!opened->reader->measure || opened->reader->measure(opened, &found, &why));
+    done = done && (!opened->front->measure || opened->front->measure(opened, &found, &why));
     progress_clear(&opened->line);
     if (done)
         print_hot(options, opened, &found, query.min_coverage);

@@ -26,9 +26,7 @@ bool hot_flags_read(const hot_options *options, hot_query *query, failure *why)
 
 path_list hot_flags_search(paths_input *opened, hot_query query)
 {
-    opened->line.activity = "finding paths";
-    query.progress = progress_update;
-    query.progress_context = &opened->line;
+    query.progress = paths_input_progress(opened, "finding paths");
     path_list found = hot_find(&opened->run, &query);
     progress_clear(&opened->line);
     return found;

@@ -37,7 +37,7 @@ void path_table_print_title(const paths_input *opened)
 {
     arena memory = {0};
     const sequence *run = &opened->run;
-    const char *basis = opened->reader->basis, *units = opened->reader->units;
+    const char *basis = opened->front->basis, *units = opened->front->units;
     const char *weight = units ? arena_format(&memory, "%s %s in ",
                                               table_count_text(&memory, run->total_weight), units)
                                : "";
@@ -104,7 +104,7 @@ static void fill_figures(const sequence *run, const path *listed, const path_par
 
 static size_t cost_count(const path_report *report)
 {
-    return report->is_hot ? report->opened->reader->column_count : 0;
+    return report->is_hot ? report->opened->front->column_count : 0;
 }
 
 /* A row for all that `listed` has, which may be some of a path's parts. */
@@ -116,10 +116,10 @@ static void fill_row(const path_report *report, size_t index, const path *listed
     cells[RANK] = cell_number((double)(report->first_rank + index + 1));
     fill_figures(&opened->run, listed, &sum, cells);
     cells[REUSE] = cell_number(path_reuse_distance(listed->parts, listed->part_count));
-    if (opened->reader->units)
+    if (opened->front->units)
         cells[EACH] = cell_number((double)sum.weight / sum.count);
     if (cost_count(report))
-        opened->reader->fill_cells(opened, &sum, cells + FIRST_COST);
+        opened->front->fill_cells(opened, &sum, cells + FIRST_COST);
     table_cell *last = cells + FIRST_COST + cost_count(report);
     if (!report->is_hot)
         last[0] = cell_text(first_positions(memory, opened, listed->parts));
@@ -173,7 +173,7 @@ static void print_json_steps(const char *key, const sequence *run, const path *l
 void path_table_print_json_steps(const paths_input *opened, const path *listed)
 {
     print_json_steps("steps", &opened->run, listed, label_json);
-    if (opened->reader->units)
+    if (opened->front->units)
         print_json_steps("sources", &opened->run, listed, source_json);
 }
 
@@ -208,7 +208,7 @@ json_t *path_table_json_head(const paths_input *opened, const path_list *list)
     const sequence *run = &opened->run;
     double covered = (double)path_list_covered(list, run);
     json_t *head =
-        json_pack("{s:s, s:o, s:s, s:I, s:I, s:I, s:f}", "kind", opened->reader->kind, "input",
+        json_pack("{s:s, s:o, s:s, s:I, s:I, s:I, s:f}", "kind", opened->front->kind, "input",
                   table_json_string(opened->path), "grain", paths_grain_name(opened->grain),
                   "symbols", (json_int_t)sequence_step_count(run), "distinct",
                   (json_int_t)run->symbols.count - 1, "weight", (json_int_t)run->total_weight,
@@ -250,7 +250,7 @@ void path_table_print(const path_report *report, const output_options *output)
 {
     table rows = {0};
     table_add_columns(&rows, figure_columns, COUNT_OF(figure_columns));
-    table_add_columns(&rows, report->opened->reader->columns, cost_count(report));
+    table_add_columns(&rows, report->opened->front->columns, cost_count(report));
     table_add_columns(&rows, last_columns, COUNT_OF(last_columns));
     if (output_is_text(output))
         print_text(report, &rows);

@@ -149,12 +149,9 @@ static int show_repeats(const repeats_options *options, repeats_kind kind, paths
                                                          : options->min_length;
     symbol_list pattern =
         kind == REPEATS_PATTERN ? look_up_pattern(options, opened) : (symbol_list){0};
-    repeats_query query = {kind,
-                           (uint32_t)MIN(pattern.count ?: length, UINT32_MAX),
-                           pattern.items,
+    repeats_query query = {kind, (uint32_t)MIN(pattern.count ?: length, UINT32_MAX), pattern.items,
                            output_limit(&options->output),
-                           {progress_update, &opened->line, 0, 1}};
-    opened->line.activity = "finding paths";
+                           paths_input_progress(opened, "finding paths")};
     path_list found = {0};
     failure why;
     bool done = repeats_find(&found, &opened->run, &query, &why);

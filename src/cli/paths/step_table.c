@@ -15,7 +15,7 @@ static const table_column first_columns[] = {
 
 static const table_column last_columns[] = {
     {NULL, "Step", COLUMN_TEXT, COLUMN_ELASTIC},
-    {NULL, "", COLUMN_TEXT, COLUMN_DIM | COLUMN_ELASTIC},
+    {NULL, "", COLUMN_TEXT, COLUMN_DIM | COLUMN_SPARE},
 };
 
 typedef struct {
@@ -28,10 +28,10 @@ static summed_step sum_step(const path_report *report, size_t index, uint32_t st
     const paths_input *opened = report->opened;
     const path *listed = &report->list->paths.items[index];
     summed_step summed = {step, {.count = listed->count}};
-    if (opened->reader->add_step)
+    if (opened->front->add_step)
         for (uint32_t part = 0; part < listed->part_count; part++)
-            opened->reader->add_step(opened, report->list, (step_place){index, part, step},
-                                     &summed.sum);
+            opened->front->add_step(opened, report->list, (step_place){index, part, step},
+                                    &summed.sum);
     else if (step < listed->length)
         for (uint32_t i = 0; i < listed->count; i++)
             summed.sum.weight += sequence_weight(&opened->run, listed->positions[i] + step, 1);
@@ -60,20 +60,20 @@ static const char *source_of(arena *memory, const sequence_symbol *symbol)
 static void add_row(table *rows, const paths_input *opened, const path *listed,
                     const summed_step *summed)
 {
-    const front_end *reader = opened->reader;
-    table_cell *cells = table_add_row(rows), *last = cells + FIRST_COST + reader->column_count;
+    const front_end *front = opened->front;
+    table_cell *cells = table_add_row(rows), *last = cells + FIRST_COST + front->column_count;
     cells[SHARE] = cell_number((double)summed->sum.weight / (double)opened->run.total_weight);
-    if (reader->add_step)
-        reader->fill_cells(opened, &summed->sum, cells + FIRST_COST);
+    if (front->add_step)
+        front->fill_cells(opened, &summed->sum, cells + FIRST_COST);
     if (summed->step == listed->length) {
         last[0] = cell_text("(callers)");
         return;
     }
     const sequence_symbol *symbol = &opened->run.symbols.items[listed->steps[summed->step]];
     const char *source = source_of(&rows->memory, symbol);
-    double rounds = summed->sum.costs[reader->rounds_cost] / listed->count;
+    double rounds = summed->sum.costs[front->rounds_cost] / listed->count;
     cells[NUMBER] = cell_number(summed->step + 1);
-    if (reader->add_step && rounds > 1)
+    if (front->add_step && rounds > 1)
         cells[ROUNDS] = cell_number(rounds);
     last[0] = cell_text(symbol->label);
     last[1] = cell_text(source && !strstr(symbol->label, source) ? source : NULL);
@@ -95,10 +95,10 @@ void step_table_print(const path_report *report, size_t index, uint32_t limit)
     if (callers.sum.weight)
         array_push(&steps, callers);
 
-    const front_end *reader = report->opened->reader;
+    const front_end *front = report->opened->front;
     table rows = {0};
     table_add_columns(&rows, first_columns, COUNT_OF(first_columns));
-    table_add_columns(&rows, reader->columns, reader->column_count);
+    table_add_columns(&rows, front->columns, front->column_count);
     table_add_columns(&rows, last_columns, COUNT_OF(last_columns));
     array_each(summed, &steps)
         add_row(&rows, report->opened, listed, summed);
@@ -116,17 +116,17 @@ void step_table_print(const path_report *report, size_t index, uint32_t limit)
 
 void step_table_print_json(const path_report *report, size_t index, uint32_t part)
 {
-    const front_end *reader = report->opened->reader;
-    if (!report->is_hot || !reader->add_step)
+    const front_end *front = report->opened->front;
+    if (!report->is_hot || !front->add_step)
         return;
     table rows = {0};
-    table_add_columns(&rows, reader->columns, reader->column_count);
+    table_add_columns(&rows, front->columns, front->column_count);
     table_cell *cells = table_add_row(&rows);
     uint32_t length = report->list->paths.items[index].length;
     for (uint32_t step = 0; step <= length; step++) {
         path_part sum = {0};
-        reader->add_step(report->opened, report->list, (step_place){index, part, step}, &sum);
-        reader->fill_cells(report->opened, &sum, cells);
+        front->add_step(report->opened, report->list, (step_place){index, part, step}, &sum);
+        front->fill_cells(report->opened, &sum, cells);
         fputs(!step ? ", \"step_costs\": [{" : step < length ? ", {" : "], \"callers\": {", stdout);
         table_print_json_fields(&rows, cells, stdout);
         putchar('}');

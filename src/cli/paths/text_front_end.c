@@ -11,11 +11,8 @@ static bool read_text(paths_input *opened, failure *why)
     replay_filter window = REPLAY_EVERYTHING;
     if (opened->options->trace.window)
         trace_input_parse_window(opened->options->trace.window, &window);
-    text_request request = {is_piped ? "standard input" : opened->path,
-                            opened->grain == GRAIN_LINE,
-                            window.from,
-                            window.to,
-                            {progress_update, &opened->line, 0, 1}};
+    text_request request = {is_piped ? "standard input" : opened->path, opened->grain == GRAIN_LINE,
+                            window.from, window.to, paths_input_progress(opened, "reading")};
     opened->first_position = window.from;
 
     FILE *stream = is_piped ? stdin : input_stream_open(opened->path, why);

@@ -82,8 +82,10 @@ static const table_column columns[CELL_COUNT] = {
     [CELL_ENERGY] = {"energy", NULL, COLUMN_COUNT, 0},
 };
 
-static void fill_signature(const double *parts, table_cell *cells)
+static void fill_cells(const paths_input *opened, const path_part *part, table_cell *cells)
 {
+    (void)opened;
+    const double *parts = part->costs;
     double thousands = parts[SIGNATURE_INSTRUCTIONS] / 1000;
     for (int i = 0; i <= SIGNATURE_LL_MISSES - SIGNATURE_D1_MISSES; i++) {
         cells[CELL_D1_RATE + i] = cell_number(parts[SIGNATURE_D1_MISSES + i] / thousands);
@@ -93,12 +95,6 @@ static void fill_signature(const double *parts, table_cell *cells)
     cells[CELL_ROUNDS] = cell_number(parts[SIGNATURE_ROUNDS]);
     cells[CELL_CYCLES] = cell_number(signature_cycles(parts));
     cells[CELL_ENERGY] = cell_number(signature_energy(parts));
-}
-
-static void fill_cells(const paths_input *opened, const path_part *part, table_cell *cells)
-{
-    (void)opened;
-    fill_signature(part->costs, cells);
 }
 
 static bool measure_trace(paths_input *opened, path_list *hot, failure *why)

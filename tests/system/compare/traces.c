@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/macros.h"
+#include "support/command.h"
 #include "support/report.h"
-#include "system/trace/walk.h"
 
 #define WORK "$PROGRAMS/compare/exact_work"
 #define CACHES " --i1 32K,8,64 --d1 32K,8,64 --ll 1M,16,64 "

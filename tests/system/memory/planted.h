@@ -1,8 +1,8 @@
 /* What the tests of tests/programs/layout/cases.h share. */
 #pragma once
 
+#include "support/command.h"
 #include "support/report.h"
-#include "system/trace/walk.h"
 
 #define CACHES " --i1 32K,8,64 --d1 32K,8,64 --ll 256K,16,64"
 

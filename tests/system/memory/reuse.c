@@ -1,6 +1,6 @@
 /* 'sect-mem reuse' on a program whose distances can be worked out. */
+#include "support/command.h"
 #include "support/report.h"
-#include "system/trace/walk.h"
 
 TestSuite(memory_reuse, .init = require_tracer);
 

@@ -1,6 +1,6 @@
 /* 'sect-mem sharing' on threads whose every access is known. */
+#include "support/command.h"
 #include "support/report.h"
-#include "system/trace/walk.h"
 
 static void trace_sharers(void)
 {

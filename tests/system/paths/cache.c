@@ -3,7 +3,6 @@
  * misses with fewer than four ways. Each makes one more read, of its return address. */
 #include "support/command.h"
 #include "support/report.h"
-#include "system/trace/walk.h"
 
 #define STUDY "sect-paths cache t --function work --max-length 1"
 

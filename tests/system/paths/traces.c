@@ -4,7 +4,6 @@
 
 #include "support/command.h"
 #include "support/report.h"
-#include "system/trace/walk.h"
 
 #define CACHES "--i1 32K,8,64 --d1 32K,8,64 --ll 8M,16,64"
 
@@ -122,4 +121,15 @@ Test(path_traces, no_path_crosses_what_a_filter_leaves_out)
     cr_assert_lt(number_of(first, "count"), (double)truth.count / 3);
     assert_refused(run("sect-paths hot t --phase wrok"), 1, "work");
     assert_refused(run("sect-paths hot t --d1 33K,7,64"), 2, "--d1");
+}
+
+Test(path_traces, a_lane_that_is_masked_off_costs_no_energy)
+{
+    require_tracer();
+    if (run("sect trace -q -o t --function main $PROGRAMS/trace/instructions masked 100000")
+            .status == 77)
+        cr_skip_test("this processor has no AVX");
+    json_t *loop = path_at(run_json("sect-paths hot t --json " CACHES), 0);
+    /* Each round loads the mask, and two lanes of eight. */
+    cr_assert_float_eq(number_of(loop, "energy"), 3 * 100000, 3000);
 }

@@ -5,12 +5,6 @@
 /* Criterion's own assertion is too slow to make millions of times. */
 #define REQUIRE(condition) ((condition) ? (void)0 : ({ cr_assert_fail("%s", #condition); }))
 
-void require_tracer(void)
-{
-    if (!*VALGRIND_LAUNCHER)
-        cr_skip_test("sect was built without Valgrind");
-}
-
 trace *open_trace(void)
 {
     failure why;

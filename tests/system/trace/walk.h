@@ -12,9 +12,6 @@
     VALGRIND_LAUNCHER " --vex-guest-chase=no --px-default=allregs-at-each-insn "                   \
                       "--px-file-backed=allregs-at-each-insn "
 
-/* Skips the test if sect was built without Valgrind. */
-void require_tracer(void);
-
 typedef struct {
     trace_reader *reader;
     const trace_process *process;

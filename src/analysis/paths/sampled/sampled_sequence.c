@@ -3,6 +3,7 @@
 #include "analysis/paths/sampled/contexts.h"
 #include "analysis/paths/sampled/jitter.h"
 #include "base/macros.h"
+#include "base/order.h"
 
 typedef struct {
     sequence *run;
@@ -141,11 +142,6 @@ bool sampled_sequence_build(sampled_sequence *result, sequence *run, code_names 
     return fits || fail(why, "it has too many samples: choose a part with --from and --to");
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void measure_part(const sampled_span *spans, uint32_t length, path_part *part)
 {
     ARRAY(uint64_t) periods = {0};
@@ -156,7 +152,7 @@ static void measure_part(const sampled_span *spans, uint32_t length, path_part *
         if (i)
             array_push(&periods, first->start_ns - spans[part->positions[i - 1]].start_ns);
     }
-    array_sort(&periods, compare_times);
+    array_sort(&periods, order_uint64);
     if (periods.count) {
         uint64_t median = periods.items[periods.count / 2];
         part->costs[SAMPLED_PERIODS_NS] = (double)median * (double)periods.count;

@@ -116,7 +116,8 @@ static void add_plan(adaptive_study *study, const adaptive_plan *plan)
         added->owners[i].configuration = plan->owners[i].configuration;
 }
 
-void adaptive_propose(adaptive_study *study)
+/* Adds plans that switch. */
+static void propose(adaptive_study *study)
 {
     for (size_t i = 0; i < COUNT_OF(refill_guesses); i++) {
         adaptive_plan best = each_for_itself(study);
@@ -154,7 +155,7 @@ bool adaptive_find(adaptive_study *study, const adaptive_model *model, path_list
     }
     if (!adaptive_replay(study, 0, hot, reduced, source, why))
         return false;
-    adaptive_propose(study);
+    propose(study);
     if (study->plans.count > model->table.count &&
         !adaptive_replay(study, model->table.count, hot, reduced, source, why))
         return false;

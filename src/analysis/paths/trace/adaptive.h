@@ -61,8 +61,7 @@ bool adaptive_find(adaptive_study *study, const adaptive_model *model, path_list
                    const reduced_trace *reduced, replay_source *source, failure *why);
 void adaptive_free(adaptive_study *study);
 
-/* Its two halves. The first fills in the misses and switches of the plans from `first` on, and
- * with 0 the instructions, accesses and handovers too. The second adds plans that switch. */
+/* One pass of it: fills in the misses and switches of the plans from `first` on, and with 0 the
+ * instructions, accesses and handovers too. */
 bool adaptive_replay(adaptive_study *study, size_t first, path_list *hot,
                      const reduced_trace *reduced, replay_source *source, failure *why);
-void adaptive_propose(adaptive_study *study);

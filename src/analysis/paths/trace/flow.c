@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/paths/trace/regions.h"
+#include "analysis/paths/trace/strong_regions.h"
 
 bool flow_takes_part(const replay_step *step, size_t execution)
 {
@@ -77,11 +77,6 @@ typedef struct {
     map by_end;
 } reduction;
 
-static uint32_t module_of(const trace_block *block)
-{
-    return block->module ? block->module->index + 1 : 0;
-}
-
 static const symbols_function *function_of(const placed_block *placed)
 {
     return placed->location->frames[placed->location->frame_count - 1].function;
@@ -93,17 +88,13 @@ static bool is_stub(const placed_block *placed)
     return suffix && strcmp(suffix, "@plt") == 0;
 }
 
-static bool is_call(const trace_block *block)
-{
-    return block->jump == TRACE_JUMP_CALL || block->jump == TRACE_JUMP_INDIRECT_CALL;
-}
-
 static void place_block(reduction *self, const replay_process *process, symbols *names,
                         uint32_t index)
 {
     const trace_block *block = trace_block_at(process->reader, index);
     uint32_t fresh = (uint32_t)self->nodes.count;
-    uint32_t number = map_intern(&self->by_end, module_of(block), block->end, fresh);
+    uint32_t number =
+        map_intern(&self->by_end, trace_module_number(block->module), block->end, fresh);
     if (number == fresh) {
         array_push(&self->nodes, (node){.busiest = index, .called = FLOW_NONE, .step = FLOW_NONE});
         array_push(&self->graph.nodes, (region_node){.is_exit = block->jump == TRACE_JUMP_RETURN});
@@ -125,8 +116,8 @@ static void link_blocks(reduction *self)
     region_node *regions = self->graph.nodes.items;
     array_each(jump, &self->seen->jumps) {
         const placed_block *from = &self->blocks[jump->from], *to = &self->blocks[jump->to];
-        if (is_call(from->block) || function_of(from) != function_of(to)) {
-            regions[from->node].is_exit |= !is_call(from->block);
+        if (trace_block_is_call(from->block) || function_of(from) != function_of(to)) {
+            regions[from->node].is_exit |= !trace_block_is_call(from->block);
             regions[to->node].is_entry = true;
             self->nodes.items[to->node].called = jump->to;
         } else {
@@ -136,9 +127,11 @@ static void link_blocks(reduction *self)
     }
     for (size_t i = 0; i < self->seen->blocks.count; i++) {
         const placed_block *to = &self->blocks[i];
-        uint32_t from =
-            to->block ? map_get(&self->by_end, module_of(to->block), to->block->start) : MAP_ABSENT;
-        if (from != MAP_ABSENT && is_call(self->blocks[self->nodes.items[from].busiest].block))
+        uint32_t from = to->block ? map_get(&self->by_end, trace_module_number(to->block->module),
+                                            to->block->start)
+                                  : MAP_ABSENT;
+        if (from != MAP_ABSENT &&
+            trace_block_is_call(self->blocks[self->nodes.items[from].busiest].block))
             array_push(&self->graph.edges, (region_edge){from, to->node});
     }
 }
@@ -173,10 +166,8 @@ static void choose_steps(reduction *self, flow_grain grain, flow_numbering *numb
         if (!is_kept(self, i, grain, &kind))
             continue;
         const placed_block *first = &self->blocks[kind == STEP_CALL ? kept->called : kept->busiest];
-        const trace_module *module = first->block->module;
-        kept->step =
-            number(context, (flow_step){kind, first->location,
-                                        first->block->start - (module ? module->bias : 0)});
+        trace_place place = {first->block->module, first->block->start};
+        kept->step = number(context, (flow_step){kind, first->location, trace_elf_address(place)});
     }
 }
 
@@ -190,7 +181,7 @@ flow_roles flow_reduce(const flow *seen, const replay_process *process, symbols 
             place_block(&self, process, names, i);
     if (self.nodes.count && self.graph.nodes.count)
         link_blocks(&self);
-    regions_find(&self.graph);
+    strong_regions_find(&self.graph);
     choose_steps(&self, grain, number, context);
 
     flow_roles roles = {0};

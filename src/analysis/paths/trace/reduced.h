@@ -28,6 +28,8 @@ typedef struct {
     uint64_t kept_blocks; /* Those that begin a step, before loops are compacted. */
 } reduced_trace;
 
+#define HOW_TO_NARROW "narrow it with --window, --phase, --thread, --process or --function"
+
 /* Refuses, without reading it, a trace of more blocks than this that no filter narrows. */
 #define REDUCED_BLOCK_LIMIT 4000000000ULL
 bool reduced_check_size(const replay_source *source, failure *why);

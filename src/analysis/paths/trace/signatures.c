@@ -2,6 +2,7 @@
 
 #include "analysis/memory/simulator.h"
 #include "base/macros.h"
+#include "base/order.h"
 
 enum { FIRST_MISS_CYCLES = 10, LAST_MISS_CYCLES = 100 };
 enum { FIRST_MISS_ENERGY = 5, LAST_MISS_ENERGY = 50 };
@@ -41,12 +42,25 @@ typedef struct {
     const simulated_miss *miss, *misses_end;
     uint32_t clock_execution;
     uint64_t clock;
+    uint32_t address_execution; /* It and its first address move on only for masked blocks. */
+    const uint64_t *address;
 } measurer;
 
 static void add_signature(double *sum, const signature *more)
 {
     for (size_t i = 0; i < SIGNATURE_PARTS; i++)
         sum[i] += more->parts[i];
+}
+
+static uint32_t count_idle_lanes(measurer *self, uint32_t execution)
+{
+    const trace_execution *executions = self->batch->replayed->batch.executions;
+    for (; self->address_execution < execution; self->address_execution++)
+        self->address += executions[self->address_execution].block->access_count;
+    uint32_t idle = 0;
+    for (uint32_t i = 0; i < executions[execution].block->access_count; i++)
+        idle += !self->address[i];
+    return idle;
 }
 
 /* Of executions from `first` up to `end`, which must not come before the last that were asked. */
@@ -57,6 +71,8 @@ static signature measure(measurer *self, uint32_t first, uint32_t end)
         const trace_block *block = self->batch->replayed->batch.executions[i].block;
         instructions += block->instruction_count;
         accesses += block->access_count;
+        if (block->has_masked_access)
+            accesses -= count_idle_lanes(self, i);
     }
     for (; self->miss < self->misses_end && self->miss->execution < end; self->miss++) {
         if (self->miss->execution < first)
@@ -112,11 +128,6 @@ static void stretch_span(measurer *self, const path_occurrence *running, const r
     span[1] = self->clock + piece->instructions;
 }
 
-static int compare_positions(const void *left, const void *right)
-{
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 static void measure_piece(measurer *self, measured_thread *thread, const reduced_piece *piece,
                           uint32_t position)
 {
@@ -129,8 +140,8 @@ static void measure_piece(measurer *self, measured_thread *thread, const reduced
     if (self->result->spans &&
         (position == next->position || position + 1 == next->position + next->length)) {
         const path *whole = &self->hot->paths.items[next->path];
-        const uint32_t *found = bsearch(&next->position, whole->positions, whole->count,
-                                        sizeof *found, compare_positions);
+        const uint32_t *found =
+            bsearch(&next->position, whole->positions, whole->count, sizeof *found, order_uint32);
         stretch_span(self, next, piece, (uint32_t)(found - whole->positions));
     }
 }
@@ -143,7 +154,8 @@ static void measure_batch(void *context, const reduced_batch *batch)
     self->batch = batch;
     self->miss = misses.items;
     self->misses_end = misses.count ? misses.items + misses.count : misses.items;
-    self->clock_execution = 0;
+    self->clock_execution = self->address_execution = 0;
+    self->address = batch->replayed->batch.addresses;
     self->clock = batch->replayed->instructions;
 
     uint32_t listed = self->reduced->threads.items[batch->thread].listed;

@@ -15,7 +15,7 @@ typedef struct {
     bool is_entry; /* Control comes here from outside the graph. */
     bool is_exit;  /* It leaves from here, as it also does from a node with no edge out. */
 
-    /* What regions_find() adds. */
+    /* What strong_regions_find() adds. */
     uint32_t head;   /* The first node of its region, which dominates the others. */
     uint32_t size;   /* In a head: the nodes of its region. */
     bool heads_loop; /* Every cycle has such a node, in an irreducible graph too. */
@@ -27,4 +27,4 @@ typedef struct {
 } region_graph;
 
 /* In linear time, but for sorting the edges. A node that no entry leads to becomes an entry. */
-void regions_find(region_graph *graph);
+void strong_regions_find(region_graph *graph);

@@ -1,6 +1,6 @@
 /* Strong regions, against their definition: random walks from the entry to an exit pass two nodes
  * equally often, every time, exactly when they share a region. */
-#include "analysis/paths/trace/regions.h"
+#include "analysis/paths/trace/strong_regions.h"
 
 #include <criterion/criterion.h>
 
@@ -56,11 +56,11 @@ static void check_walk(const region_graph *graph, bool differ[MAX_NODES][MAX_NOD
             differ[a][b] |= passes[a] != passes[b];
 }
 
-Test(regions, nodes_share_a_region_when_every_walk_passes_them_equally_often)
+Test(strong_regions, nodes_share_a_region_when_every_walk_passes_them_equally_often)
 {
     for (unsigned i = 0; i < GRAPHS; i++) {
         region_graph graph = random_graph();
-        regions_find(&graph);
+        strong_regions_find(&graph);
         bool differ[MAX_NODES][MAX_NODES] = {0};
         for (unsigned walk = 0; walk < WALKS; walk++)
             check_walk(&graph, differ);

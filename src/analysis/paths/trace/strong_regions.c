@@ -1,7 +1,7 @@
 /* Nodes share a strong region exactly when they lie on the same cycles, once each exit is joined to
  * the entries and directions are ignored. Each edge outside a spanning tree closes one cycle, and
  * gets a random label. The XOR of the labels of the cycles through a node then names its region. */
-#include "analysis/paths/trace/regions.h"
+#include "analysis/paths/trace/strong_regions.h"
 
 #include "base/hash.h"
 #include "base/macros.h"
@@ -107,7 +107,7 @@ static int compare_edges(const void *left, const void *right)
     return COMPARE(a->from, b->from) ?: COMPARE(a->to, b->to);
 }
 
-void regions_find(region_graph *graph)
+void strong_regions_find(region_graph *graph)
 {
     search self = {.graph = graph, .visits = memory_allocate(graph->nodes.count, sizeof(visit))};
     array_sort(&graph->edges, compare_edges);
