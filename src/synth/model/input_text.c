@@ -1,11 +1,11 @@
 #include "synth/model/input_text.h"
 
-#include <errno.h>
 #include <iconv.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/input_stream.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "base/width.h"
@@ -14,24 +14,22 @@
 
 bool input_read(input_bytes *bytes, const char *path, failure *why)
 {
-    FILE *in = fopen(path, "re");
+    FILE *in = input_stream_open(path, why);
+    if (!in)
+        return false;
     struct stat status;
-    bool fits = !in || fstat(fileno(in), &status) || (size_t)status.st_size <= MAX_BYTES;
+    bool fits = fstat(fileno(in), &status) || (size_t)status.st_size <= MAX_BYTES;
     char block[1 << 16];
-    while (in && fits && !feof(in) && !ferror(in)) {
+    while (fits && !feof(in) && !ferror(in)) {
         size_t size = fread(block, 1, sizeof block, in);
         array_append(bytes, block, size);
         fits = bytes->count <= MAX_BYTES;
     }
-    bool is_whole = in && !ferror(in);
-    if (!is_whole)
-        fail(why, "cannot read %s: %s: check its name and permissions", path, strerror(errno));
-    else if (!fits)
-        fail(why, "%s is larger than the %d MB that a load may have: use fewer slices", path,
-             INPUT_MAX_MEGABYTES);
-    if (in)
-        fclose(in);
-    return is_whole && fits;
+    bool is_whole = !ferror(in) || fail(why, "cannot read %s: %m", path);
+    fclose(in);
+    return is_whole &&
+           (fits || fail(why, "%s is larger than the %d MB that a load may have: use fewer slices",
+                         path, INPUT_MAX_MEGABYTES));
 }
 
 /* What PowerShell and a spreadsheet's "Unicode text" write. Leaves anything else as it is. */

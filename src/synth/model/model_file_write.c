@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/output_file.h"
 #include "synth/model/model_file.h"
@@ -84,9 +85,23 @@ static bool is_model(const char *start, size_t size)
     return found && start[strspn(start, "\xef\xbb\xbf \t\r\n")] == '{';
 }
 
+static const output_kind kind = {"a load model", is_model};
+
+bool model_file_may_write(const char *path, failure *why)
+{
+    /* Closing a named pipe would send its reader away. */
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
+        return true;
+    output_file file;
+    if (!output_file_open(&file, path, &kind, why))
+        return false;
+    output_file_abandon(&file);
+    return true;
+}
+
 bool model_file_write(const load_model *model, const char *path, failure *why)
 {
-    static const output_kind kind = {"a load model", is_model};
     output_file file;
     if (!output_file_open(&file, path, &kind, why))
         return false;

@@ -72,6 +72,9 @@ Test(model_file, only_a_model_is_replaced)
 {
     read_fixture();
     run_ok("echo '{\"slices\": 3}' > other.json; echo time,cpu > targets.csv");
+    cr_assert(model_file_may_write("load-1.json", &why) && model_file_may_write("new.json", &why));
+    cr_assert_not(model_file_may_write("other.json", &why));
+    cr_assert_str_eq(run_ok("ls").out, "load-1.json\nother.json\ntargets.csv\n");
     cr_assert(model_file_write(&model, "load-1.json", &why));
     cr_assert_not(model_file_write(&model, "other.json", &why));
     cr_assert_str_eq(run_ok("cat other.json").out, "{\"slices\": 3}\n");
