@@ -50,8 +50,8 @@ Test(csv, every_way_to_write_a_load_gives_the_same)
         "time;cpu;rss\r0;0,5;1.024\r0,5;1,250;1.048.576\r2;0;1.572.864\r",
         "time\tcpu\trss\n0\t0,5\t1 024\n0,5\t1,25\t1\u00a0048\u00a0576\n2\t0\t1'572'864\n",
         "\"time\",\"cpu\",\"rss\"\n0,0.5,\"1,024\"\n0.5,1.250,\"1,048,576\"\n2,0,\"15,72,864\"\n",
-        "CPU time\n\"Of \"\"db\",,\n\n RSS , Time,CPU,\n1K,0,50%,\n,,,\n1 MiB,500ms,125 %,\n"
-        "# a \"note\n RSS , Time,CPU,\n1.5M,2s,0m,\n\n",
+        ("CPU time\n\"Of \"\"db\",,\n\n RSS , Time,CPU,\n1K,0,50%,\n,,,\n1 MiB,500ms,125 %,\n"
+         "# a \"note\n RSS , Time,CPU,\n1.5M,2s,0m,\n\n"),
         "Time (ms),CPU %,rss_kb\n0,50,1\n500,125,1024\n2000,0,1536\n",
         "time,cpu,rss\n2,0,1536K\n0.5,1250m,1M\n0,0.5,1K\n",
         "# time  cpu  rss\n  0 0.5 1K\n0.5 1.25 \t1M\n  2 0 1.5M \n",
