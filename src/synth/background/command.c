@@ -1,0 +1,149 @@
+#include "synth/background/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/macros.h"
+#include "synth/background/process_tree.h"
+
+static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+
+static struct {
+    pid_t keeper, owner;
+    int leash[2]; /* The reading end stays open, so that writing never raises SIGPIPE. */
+    keeper_report *report;
+    uint64_t started_ns;
+    struct sigaction before[COUNT_OF(endings)];
+} running;
+
+/* Async-signal-safe. Gives the keeper's wait status. */
+static int call_off(void)
+{
+    int status = 0;
+    if (getpid() == running.owner && write(running.leash[1], "", 1) == 1)
+        while (waitpid(running.keeper, &status, 0) < 0 && errno == EINTR)
+            continue;
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        sigaction(endings[i], &running.before[i], NULL);
+    return status;
+}
+
+static void on_ending(int number)
+{
+    int saved = errno;
+    call_off();
+    raise(number);
+    errno = saved;
+}
+
+/* One that is ignored, as under nohup, stays so. */
+static void catch_endings(void)
+{
+    struct sigaction action = {.sa_handler = on_ending};
+    sigfillset(&action.sa_mask);
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        sigaction(endings[i], NULL, &running.before[i]);
+        if (running.before[i].sa_handler != SIG_IGN)
+            sigaction(endings[i], &action, NULL);
+    }
+}
+
+static bool refuse_start(int error, failure *why)
+{
+    return fail(why, "cannot start the background command (%s): check ulimit -u, -n and -v",
+                strerror(error));
+}
+
+static void close_leash(void)
+{
+    close(running.leash[0]);
+    close(running.leash[1]);
+}
+
+bool background_start(const keeper_orders *orders, failure *why)
+{
+    if (!process_tree_is_visible())
+        return fail(why, "cannot follow a background command without /proc: mount it");
+    if (running.report)
+        munmap(running.report, sizeof *running.report);
+    running.report = mmap(NULL, sizeof *running.report, PROT_READ | PROT_WRITE,
+                          MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (running.report == MAP_FAILED || pipe2(running.leash, O_CLOEXEC))
+        return refuse_start(errno, why);
+
+    sigset_t all, mask;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &mask);
+    running.owner = getpid();
+    running.report->seen_ns = running.started_ns = clock_now_ns(CLOCK_MONOTONIC);
+    running.keeper = fork();
+    if (running.keeper == 0) {
+        close(running.leash[1]);
+        keeper_serve(orders, running.leash[0], running.report);
+    }
+    bool has_started = running.keeper > 0 || refuse_start(errno, why);
+    if (has_started)
+        catch_endings();
+    else
+        close_leash();
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+    return has_started;
+}
+
+bool background_start_shell(const char *command, bool is_watched, failure *why)
+{
+    const char *arguments[] = {"/bin/sh", "-c", command, NULL};
+    return background_start(&(keeper_orders){arguments, is_watched, NULL}, why);
+}
+
+load_usage background_usage(void)
+{
+    const shared_usage *used = &running.report->command;
+    return (load_usage){used->cpu, used->system, used->faults, used->memory};
+}
+
+load_usage background_usage_with_keeper(void)
+{
+    const shared_usage *more = &running.report->keeper;
+    load_usage used = background_usage();
+    return (load_usage){used.cpu + more->cpu, used.system + more->system,
+                        used.faults + more->faults, used.memory};
+}
+
+double background_seconds(void)
+{
+    return (double)(running.report->seen_ns - running.started_ns) / NS_PER_SECOND;
+}
+
+bool background_has_ended(void)
+{
+    return running.report->has_ended;
+}
+
+bool background_check(failure *why)
+{
+    int status = running.report->wait_status;
+    if (running.report->start_error)
+        return refuse_start(running.report->start_error, why);
+    if (WIFSIGNALED(status))
+        return fail(why, "the background command was ended by a signal (%s): try it by itself",
+                    strsignal(WTERMSIG(status)));
+    return !status || fail(why, "the background command failed with status %d: try it by itself",
+                           WEXITSTATUS(status));
+}
+
+bool background_stop(failure *why)
+{
+    int keeper_status = call_off();
+    close_leash();
+    if (keeper_status || running.report->has_survivors)
+        return fail(why, "some of the background command's processes could not be stopped: find "
+                         "them with ps");
+    return background_check(why);
+}
