@@ -10,8 +10,10 @@
 #include "agent/guest/environment.h"
 #include "agent/process.h"
 #include "agent/sample/hardware.h"
+#include "base/hash.h"
 #include "base/macros.h"
 #include "base/units.h"
+#include "format/job.h"
 
 /* The value of SECT_RUN that keeps the children of a run that failed from failing the same way. */
 #define NO_RUN "off"
@@ -36,49 +38,86 @@ static void read_settings(bool warns)
             console_say(why.text, "; using the default");
 }
 
-/* Adds ".PID", and then a number too if that is taken, until a directory can be had. */
-static bool claim_directory(void)
+static run_claim_result claim(const launcher_job *job, const char *path, failure *why)
+{
+    return job ? job_join(&process.run, job, path, why) : run_claim(&process.run, path, why);
+}
+
+/* Adds ".PID" or ".JOB", and then a number too if that is taken, until a directory can be had. */
+static run_claim_result claim_near(text *path, const launcher_job *job, failure *why)
 {
     enum { MAX_ATTEMPTS = 100 };
-    char buffer[PATH_MAX + 32];
+    while (path->length > 1 && path->bytes[path->length - 1] == '/')
+        path->bytes[--path->length] = '\0';
+    size_t wanted_length = path->length;
+    run_claim_result result = claim(job, path->bytes, why);
+    for (unsigned attempt = 1; result == RUN_OCCUPIED && attempt <= MAX_ATTEMPTS; attempt++) {
+        path->length = wanted_length;
+        text_add(path, ".");
+        if (job)
+            text_add(path, job->label);
+        else
+            text_add_decimal(path, (uint64_t)process.pid, 0);
+        if (attempt > 1) {
+            text_add(path, ".");
+            text_add_decimal(path, attempt, 0);
+        }
+        result = claim(job, path->bytes, why);
+    }
+    if (result == RUN_CLAIMED && path->length > wanted_length && (!job || job->rank == 0))
+        console_say("the output already exists, so this run goes to ", path->bytes);
+    return result;
+}
+
+static bool claim_directory(void)
+{
+    launcher_job found;
+    const launcher_job *job = launcher_find_job(&found, environment_get) ? &found : NULL;
+    char buffer[PATH_MAX + 64];
     text path = TEXT_IN(buffer);
     if (process.settings.output)
         text_add(&path, process.settings.output);
     else
         run_add_default_path(&path, program_name(), process.pid);
-    while (path.length > 1 && buffer[path.length - 1] == '/')
-        buffer[--path.length] = '\0';
 
     failure why;
-    size_t wanted_length = path.length;
-    run_claim_result result = run_claim(&process.run, buffer, &why);
-    for (unsigned attempt = 1; result == RUN_OCCUPIED && attempt <= MAX_ATTEMPTS; attempt++) {
-        path.length = wanted_length;
-        text_add(&path, ".");
-        text_add_decimal(&path, (uint64_t)process.pid, 0);
-        if (attempt > 1) {
-            text_add(&path, ".");
-            text_add_decimal(&path, attempt, 0);
-        }
-        result = run_claim(&process.run, buffer, &why);
-    }
+    run_claim_result result = job && !process.settings.output
+                                  ? job_join_default(&process.run, job, program_name(), &why)
+                                  : claim_near(&path, job, &why);
     if (result != RUN_CLAIMED)
         console_say(why.text, "; the program runs unprofiled");
-    else if (path.length > wanted_length)
-        console_say("the output already exists, so this run goes to ", buffer);
     return result == RUN_CLAIMED;
 }
 
-static bool begin_run(uint64_t output_hash)
+/* Its inode, or 0. */
+static uint64_t namespace_at(const char *path)
+{
+    struct stat space = {0};
+    sys(newfstatat, AT_FDCWD, path, &space, 0);
+    return space.st_ino;
+}
+
+static uint64_t place_here(void)
+{
+    struct utsname machine = {0};
+    sys(uname, &machine);
+    return hash_string(machine.nodename, sizeof machine.nodename) ^
+           namespace_at("/proc/self/ns/pid");
+}
+
+static bool begin_run(uint64_t output_hash, int32_t rank)
 {
     static char entry[sizeof RUN_VARIABLE + RUN_VALUE_SIZE];
     failure why;
     bool known = event_parse(process.settings.event, &process.event, &why);
     if (!known)
         console_say(why.text, "; the program runs unprofiled");
+    process.run.is_job = false;
     bool claimed = known && claim_directory();
     process.run.reporter = process.pid;
     process.run.output_hash = output_hash;
+    process.run.place = place_here();
+    process.run.rank = rank;
 
     text value = TEXT_IN(entry);
     text_add(&value, RUN_VARIABLE "=");
@@ -88,19 +127,6 @@ static bool begin_run(uint64_t output_hash)
         text_add(&value, NO_RUN);
     environment_put(entry);
     return claimed;
-}
-
-static int32_t launcher_rank(void)
-{
-    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                            "SLURM_PROCID"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = environment_get(variables[i]);
-        uint64_t rank;
-        if (value && units_parse_count(value, &rank) && rank <= INT32_MAX)
-            return (int32_t)rank;
-    }
-    return -1;
 }
 
 /* The coarse clock moves once a tick. */
@@ -126,7 +152,6 @@ static void describe(process_header *header)
                     (given->sections_only ? PROCESS_SECTIONS_ONLY : 0) |
                     (given->returns ? PROCESS_RETURNS : 0) |
                     (given->sample_counters ? PROCESS_SAMPLE_COUNTERS : 0);
-    header->rank = launcher_rank();
     header->frequency = given->period ? 0 : given->frequency;
     header->period = given->period;
     header->interval_ns = given->interval_ns;
@@ -155,10 +180,16 @@ bool setup_from_environment(process_header *header)
     bool joins = inherited && run_parse_value(inherited, &process.run) &&
                  (process.run.output_hash == output_hash || !output_hash);
 
+    header->rank = launcher_rank(environment_get);
+    /* A launcher hands the run on to other hosts, where a rank may have the reporter's pid. */
+    if (joins && process_is_reporter() && header->rank != process.run.rank &&
+        place_here() != process.run.place)
+        process.run.reporter = 0;
+
     failure why;
-    read_settings(!joins);
+    read_settings(!joins && header->rank <= 0);
     if (joins ? !event_parse(process.settings.event, &process.event, &why)
-              : !begin_run(output_hash))
+              : !begin_run(output_hash, header->rank))
         return false;
     process.paused = process.settings.paused;
     describe(header);
@@ -167,13 +198,15 @@ bool setup_from_environment(process_header *header)
 
 void setup_stamp(process_header *header)
 {
-    struct stat space = {0};
-    sys(newfstatat, AT_FDCWD, "/proc/self/ns/pid", &space, 0);
-    header->pid_namespace = space.st_ino;
+    const uint64_t first_time_namespace = 0xeffffffa; /* The kernel fixes this inode. */
+    uint64_t time_namespace = namespace_at("/proc/self/ns/time");
+    header->pid_namespace = namespace_at("/proc/self/ns/pid");
     header->pid = process.pid;
     header->parent_pid = (int32_t)sys(getppid);
     header->flags =
         (header->flags & ~PROCESS_STARTED_PAUSED) | (process.paused ? PROCESS_STARTED_PAUSED : 0);
+    if (time_namespace && time_namespace != first_time_namespace)
+        header->flags |= PROCESS_OWN_CLOCK;
     header->start_ns = process.start_ns = system_now();
     header->start_wall_ns = system_clock(CLOCK_REALTIME);
     header->start_cpu_ns = system_clock(CLOCK_PROCESS_CPUTIME_ID);

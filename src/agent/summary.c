@@ -14,6 +14,7 @@
 #include "agent/sample/sections.h"
 #include "base/macros.h"
 #include "base/units.h"
+#include "format/job.h"
 
 enum { CHILD_STACK_SIZE = 32 * 1024, NOT_RUN = 127 };
 
@@ -21,14 +22,23 @@ enum { CHILD_STACK_SIZE = 32 * 1024, NOT_RUN = 127 };
 typeof(clone) __clone;
 
 static char command[PATH_MAX];
-static char *environment[3];
+static char *environment[4];
 
-/* What the command needs to print as the user wants, and nothing that would load the agent. */
+/* What the command needs to leave a job and to print as the user wants, and nothing that would load
+ * the agent. */
 static void keep_environment(void)
 {
     static const char *const names[] = {"NO_COLOR", "TERM"};
     static char entries[COUNT_OF(names)][64];
-    for (size_t i = 0, kept = 0; i < COUNT_OF(names); i++) {
+    static char ended[64];
+    size_t kept = 0;
+    if (process.run.is_job) {
+        text entry = TEXT_IN(ended);
+        text_add(&entry, JOB_ENDED_VARIABLE "=");
+        text_add_decimal(&entry, (uint64_t)process.run.rank, 0);
+        environment[kept++] = ended;
+    }
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *value = environment_get(names[i]);
         if (!value)
             continue;

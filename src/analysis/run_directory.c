@@ -17,7 +17,15 @@ typedef struct {
     const run_kind *kind;
     unsigned long version;
     struct timespec beginning; /* The file is written once, when the run begins. */
+    run_job job;
 } run_file;
+
+static run_job job_in(const char *content)
+{
+    static const char start[] = "\n" RUN_JOB_WORD " ";
+    const char *line = strstr(content, start);
+    return (run_job){line != NULL, line ? (uint32_t)strtoul(line + strlen(start), NULL, 10) : 0};
+}
 
 static run_file read_run_file(int directory)
 {
@@ -34,7 +42,8 @@ static run_file read_run_file(int directory)
     for (size_t i = 0; is_read && i < COUNT_OF(kinds); i++) {
         size_t length = strlen(kinds[i]->magic);
         if (strncmp(line, kinds[i]->magic, length) == 0 && line[length] == ' ')
-            return (run_file){0, kinds[i], strtoul(line + length, NULL, 10), status.st_mtim};
+            return (run_file){0, kinds[i], strtoul(line + length, NULL, 10), status.st_mtim,
+                              job_in(line)};
     }
     return (run_file){0};
 }
@@ -52,6 +61,11 @@ static run_file read_run_file_at(const char *path)
 const run_kind *run_directory_kind(const char *path)
 {
     return read_run_file_at(path).kind;
+}
+
+run_job run_directory_job(int directory)
+{
+    return read_run_file(directory).job;
 }
 
 static bool check(const run_kind *kind, run_file found, const char *path, failure *why)

@@ -23,6 +23,7 @@ static const char *find_recording_flag(const profile_filter *filter)
 {
     profile_filter unset = PROFILE_EVERYTHING;
     return filter->module                 ? "module"
+           : filter->rank                 ? "rank"
            : filter->cpu != unset.cpu     ? "cpu"
            : filter->from_ns              ? "from"
            : filter->to_ns != unset.to_ns ? "to"

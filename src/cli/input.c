@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/profile/rank_list.h"
 #include "cli/message.h"
 
 bool input_check_lookup(const lookup_options *lookup, failure *why)
@@ -16,6 +17,9 @@ bool input_check_lookup(const lookup_options *lookup, failure *why)
 
 bool input_check_filter(const profile_filter *filter, failure *why)
 {
+    if (filter->rank && !rank_list_is_valid(filter->rank))
+        return fail(why, "--rank cannot be '%.200s': give numbers, such as 3 or 0-3,8",
+                    filter->rank);
     return filter->from_ns < filter->to_ns || fail(why, "--to must be later than --from");
 }
 

@@ -25,6 +25,7 @@ typedef struct {
     FILTER_FLAG(at, "phase", FLAG_TEXT, phase, "PATH", "only this phase and those inside it"),     \
     FILTER_FLAG(at, "thread", FLAG_TEXT, thread, "TID|NAME", "only these threads"),                \
     FILTER_FLAG(at, "process", FLAG_TEXT, process, "PID|NAME", "only these processes"),            \
+    FILTER_FLAG(at, "rank", FLAG_TEXT, rank, "LIST", "only these ranks of a job, such as 0-3,8"),  \
     FILTER_FLAG(at, "module", FLAG_TEXT, module, "NAME", "only this program's or library's code"), \
     FILTER_FLAG(at, "function", FLAG_TEXT, function, "NAME", "only this function and its calls"),  \
     FILTER_FLAG(at, "cpu", FLAG_COUNT, cpu, "N", "only what ran on this CPU"),                     \

@@ -44,7 +44,7 @@ static const char *as_time(arena *memory, double ns)
 
 const char *overview_command(arena *memory, const recording *run, size_t width)
 {
-    const recording_process *first = run->processes.items;
+    const recording_process *first = recording_first_process(run);
     const char *command =
         table_printable(memory, *first->command ? first->command : first->program);
     if (strlen(command) <= width)
@@ -63,6 +63,11 @@ const char *overview_usage(arena *memory, const recording *run)
         line = arena_format(memory, "%s, %s user, %s system, %s peak memory", line,
                             as_time(memory, sum.user_ns), as_time(memory, sum.system_ns),
                             as_text(memory, COLUMN_BYTES, (double)sum.peak_rss_bytes));
+    size_t hosts = recording_count_hosts(run);
+    if (run->ranks.count > 1)
+        return arena_format(memory, "%s, %s ranks%s", line,
+                            table_count_text(memory, run->ranks.count),
+                            hosts > 1 ? arena_format(memory, " on %zu hosts", hosts) : "");
     if (sum.processes > 1)
         return arena_format(memory, "%s, %zu processes", line, sum.processes);
     if (run->threads.count > run->processes.count)
@@ -78,7 +83,7 @@ const char *overview_total(arena *memory, const profile *result)
     const char *samples =
         arena_format(memory, "%s sample%s", as_text(memory, COLUMN_COUNT, result->total.samples),
                      round(result->total.samples) == 1 ? "" : "s");
-    if (!run->cost_is_time && result->total.cost == 0 && recording_has_note(run, NOTE_NO_SOURCE))
+    if (result->lacks_event)
         return arena_format(memory, "%s could not be sampled", table_printable(memory, run->event));
     if (!run->cost_is_time)
         return arena_format(memory, "%s %s, %s", cost, table_printable(memory, run->event),
@@ -110,10 +115,11 @@ static double preempted_ns(const recording *run)
 const char *overview_waiting(arena *memory, const recording *run)
 {
     enum { NOTICEABLE_NS = 100 * NS_PER_MS };
-    double busy = usage_of(run).cpu_ns / (double)MAX(run->duration_ns, 1);
+    double span_ns = (double)MAX(run->duration_ns, 1) * (double)MAX(run->ranks.count, 1);
+    double busy = usage_of(run).cpu_ns / span_ns;
     if (run->duration_ns < NOTICEABLE_NS || busy >= 0.5 || run->lacks_programs)
         return NULL;
-    bool is_crowded = preempted_ns(run) > (1 - busy) * (double)run->duration_ns / 2;
+    bool is_crowded = preempted_ns(run) > (1 - busy) * span_ns / 2;
     return arena_format(memory, "It mostly waited%s: on a CPU for %.0f%% of the time%s.",
                         is_crowded ? " its turn on a busy machine" : "", busy * 100,
                         is_crowded ? "" : ", and only that is sampled");

@@ -2,11 +2,13 @@
 
 #include <math.h>
 
+#include "base/macros.h"
 #include "base/units.h"
 
 #define IN(view) (1U << VIEW_##view)
 #define TREES (IN(TOP_DOWN) | IN(BOTTOM_UP))
 #define OWNERS (IN(THREAD) | IN(PROCESS))
+#define SPREAD (IN(FUNCTION) | IN(LINE) | IN(MODULE) | IN(PHASE))
 #define ALL UINT32_MAX
 
 /* A cost is listed as COLUMN_AMOUNT, and becomes COLUMN_SECONDS where it is time. */
@@ -48,12 +50,26 @@ static const struct {
     [PID] = {{"pid", "Pid", COLUMN_ID, 0}, OWNERS},
     [TID] = {{"tid", "Tid", COLUMN_ID, 0}, IN(THREAD)},
     [PARENT_PID] = {{"parent_pid", NULL, COLUMN_ID, 0}, IN(PROCESS)},
-    [RANK] = {{"rank", "Rank", COLUMN_ID, 0}, OWNERS},
-    [HOST] = {{"host", "Host", COLUMN_TEXT, COLUMN_ELASTIC}, OWNERS},
+    [RANK] = {{"rank", "Rank", COLUMN_ID, 0}, OWNERS | IN(RANK)},
+    [HOST] = {{"host", "Host", COLUMN_TEXT, COLUMN_ELASTIC}, OWNERS | IN(RANK)},
     [ENDED] = {{"ended", "Ended", COLUMN_TEXT, 0}, IN(PROCESS)},
-    [LIFETIME] = {{"wall", "Wall", COLUMN_SECONDS, 0}, OWNERS},
+    [LIFETIME] = {{"wall", "Wall", COLUMN_SECONDS, 0}, OWNERS | IN(RANK)},
     [PEAK_MEMORY] = {{"peak_rss", "Memory", COLUMN_BYTES, 0}, IN(PROCESS)},
     [COMMAND] = {{"command", NULL, COLUMN_TEXT, 0}, IN(PROCESS)},
+    [MPI_COST] = {{"mpi", NULL, COLUMN_AMOUNT, 0}, IN(RANK)},
+    [MPI_SHARE] = {{"mpi_share", "In MPI", COLUMN_SHARE, 0}, IN(RANK)},
+    [SELF_MIN] = {{"rank_min", "Min", COLUMN_AMOUNT, 0}, SPREAD},
+    [SELF_MEAN] = {{"rank_mean", "Mean", COLUMN_AMOUNT, 0}, SPREAD},
+    [SELF_MAX] = {{"rank_max", "Max", COLUMN_AMOUNT, 0}, SPREAD},
+    [SELF_SLOWEST] = {{"slowest_rank", "Slowest", COLUMN_ID, 0}, SPREAD},
+    [TOTAL_MIN] = {{"total_rank_min", "Min", COLUMN_AMOUNT, 0}, SPREAD},
+    [TOTAL_MEAN] = {{"total_rank_mean", "Mean", COLUMN_AMOUNT, 0}, SPREAD},
+    [TOTAL_MAX] = {{"total_rank_max", "Max", COLUMN_AMOUNT, 0}, SPREAD},
+    [TOTAL_SLOWEST] = {{"total_slowest_rank", "Slowest", COLUMN_ID, 0}, SPREAD},
+    [WALL_MIN] = {{"wall_rank_min", "Min", COLUMN_SECONDS, 0}, IN(PHASE)},
+    [WALL_MEAN] = {{"wall_rank_mean", "Mean", COLUMN_SECONDS, 0}, IN(PHASE)},
+    [WALL_MAX] = {{"wall_rank_max", "Max", COLUMN_SECONDS, 0}, IN(PHASE)},
+    [WALL_SLOWEST] = {{"wall_slowest_rank", "Slowest", COLUMN_ID, 0}, IN(PHASE)},
 };
 
 table_column profile_field_column(const recording *run, profile_field field)
@@ -61,14 +77,15 @@ table_column profile_field_column(const recording *run, profile_field field)
     table_column column = fields[field].column;
     if (column.type == COLUMN_AMOUNT && run->cost_is_time)
         column.type = COLUMN_SECONDS;
-    else if (column.type == COLUMN_AMOUNT)
+    else if (field == SELF || field == TOTAL)
         column.heading = "Events";
     return column;
 }
 
-bool profile_field_is_in(profile_field field, profile_view view)
+bool profile_field_is_in(profile_field field, const profile *result)
 {
-    return fields[field].views >> view & 1;
+    return (fields[field].views >> result->view & 1) &&
+           (field < SELF_MIN || result->rank_count > 1);
 }
 
 double profile_cost_value(const recording *run, double cost)
@@ -150,6 +167,32 @@ static void fill_owner(const profile_row *row, table_cell *cells)
     }
 }
 
+static void fill_rank(const recording *run, const profile_row *row, table_cell *cells)
+{
+    const recording_rank *rank = row->rank;
+    cells[RANK] = cell_number(rank->number);
+    cells[HOST] = cell_text(run->processes.items[rank->first_process].host);
+    cells[LIFETIME] = cell_seconds((double)rank->end_ns - (double)rank->start_ns);
+    cells[MPI_COST] = cell_number(profile_cost_value(run, row->mpi_cost));
+    cells[MPI_SHARE] = cell_number(row->mpi_cost / MAX(row->self.cost, row->mpi_cost));
+}
+
+static void fill_spread(const profile_spread *spread, double unit, table_cell *cells)
+{
+    *cells++ = cell_number(spread->min / unit);
+    *cells++ = cell_number(spread->mean / unit);
+    *cells++ = cell_number(spread->max / unit);
+    *cells = cell_number(spread->slowest ? (double)spread->slowest->number : NAN);
+}
+
+static void fill_spreads(const recording *run, const profile_spreads *spreads, table_cell *cells)
+{
+    double unit = run->cost_is_time ? NS_PER_SECOND : 1;
+    fill_spread(&spreads->self, unit, &cells[SELF_MIN]);
+    fill_spread(&spreads->total, unit, &cells[TOTAL_MIN]);
+    fill_spread(&spreads->wall, NS_PER_SECOND, &cells[WALL_MIN]);
+}
+
 void profile_fields_fill(const profile *result, const profile_row *row,
                          table_cell cells[FIELD_COUNT])
 {
@@ -165,4 +208,8 @@ void profile_fields_fill(const profile *result, const profile_row *row,
     fill_details(row, cells);
     if (row->process)
         fill_owner(row, cells);
+    if (row->rank)
+        fill_rank(result->run, row, cells);
+    if (row->spreads)
+        fill_spreads(result->run, row->spreads, cells);
 }

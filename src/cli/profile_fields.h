@@ -46,13 +46,28 @@ typedef enum {
     LIFETIME,
     PEAK_MEMORY,
     COMMAND,
+    MPI_COST,
+    MPI_SHARE,
+    /* Three spreads over the ranks, each with these four in this order. */
+    SELF_MIN,
+    SELF_MEAN,
+    SELF_MAX,
+    SELF_SLOWEST,
+    TOTAL_MIN,
+    TOTAL_MEAN,
+    TOTAL_MAX,
+    TOTAL_SLOWEST,
+    WALL_MIN,
+    WALL_MEAN,
+    WALL_MAX,
+    WALL_SLOWEST,
     FIELD_COUNT
 } profile_field;
 
 table_column profile_field_column(const recording *run, profile_field field);
 
-/* Whether a view's JSON and CSV have the field. */
-bool profile_field_is_in(profile_field field, profile_view view);
+/* Whether the profile's JSON and CSV have the field. */
+bool profile_field_is_in(profile_field field, const profile *result);
 
 /* Sets the cells that the row has, and leaves the others. */
 void profile_fields_fill(const profile *result, const profile_row *row,

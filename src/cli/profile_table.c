@@ -33,11 +33,21 @@ static const struct {
                       {SHARE, SYSTEM, LIFETIME, PEAK_MEMORY, HOST, RANK, PID, ENDED},
                       {0}},
     [VIEW_CPU] = {"Processor", {SHARE, SYSTEM}, {0}},
+    [VIEW_RANK] = {"Rank", {SHARE, SYSTEM, MPI_SHARE, LIFETIME, HOST}, {0}},
     [VIEW_TOP_DOWN] = {"Function, and what it calls",
                        {TOTAL_SHARE, TOTAL_ERROR, TOTAL, SELF_SHARE},
                        {0}},
     [VIEW_BOTTOM_UP] = {"Function, and its callers", {TOTAL_SHARE, TOTAL_ERROR, TOTAL}, {0}},
 };
+
+/* With spreads, these take their place. Phases then need a second table, for their wall times. */
+static const profile_field self_spread[] = {SHARE,     TOTAL_SHARE, SYSTEM,       SELF_MIN,
+                                            SELF_MEAN, SELF_MAX,    SELF_SLOWEST, 0};
+static const profile_field total_spread[] = {SHARE,      TOTAL_SHARE, SYSTEM,        TOTAL_MIN,
+                                             TOTAL_MEAN, TOTAL_MAX,   TOTAL_SLOWEST, 0};
+static const profile_field brief_spread[] = {SHARE, SELF_MIN, SELF_MEAN, SELF_MAX, SELF_SLOWEST, 0};
+static const profile_field wall_spread[] = {COUNT,    OPEN,      WALL,     MEDIAN,       P99,
+                                            WALL_MIN, WALL_MEAN, WALL_MAX, WALL_SLOWEST, 0};
 
 typedef struct {
     table *out;
@@ -156,30 +166,53 @@ static bool is_worth_reading(const profile *result, profile_field field)
     return false;
 }
 
+static bool has_spreads(const profile *result)
+{
+    return result->rows.count && result->rows.items[0].spreads;
+}
+
+static bool spreads_totals(const profile *result)
+{
+    return result->view == VIEW_PHASE || result->order == ORDER_TOTAL;
+}
+
+static const profile_field *text_fields(const profile *result, profile_layout layout)
+{
+    if (!has_spreads(result))
+        return layout == LAYOUT_BRIEF ? text_layouts[result->view].brief
+                                      : text_layouts[result->view].full;
+    if (layout == LAYOUT_BRIEF)
+        return brief_spread;
+    return layout == LAYOUT_WALLS   ? wall_spread
+           : spreads_totals(result) ? total_spread
+                                    : self_spread;
+}
+
 static void choose_fields(filler *fill)
 {
-    profile_view view = fill->result->view;
     if (fill->layout == LAYOUT_DATA) {
         for (profile_field field = NAME; field < FIELD_COUNT; field++)
-            if (profile_field_is_in(field, view))
+            if (profile_field_is_in(field, fill->result))
                 array_push(&fill->fields, field);
         return;
     }
-    const profile_field *field =
-        fill->layout == LAYOUT_BRIEF ? text_layouts[view].brief : text_layouts[view].full;
-    for (; *field; field++)
+    for (const profile_field *field = text_fields(fill->result, fill->layout); *field; field++)
         if (is_worth_reading(fill->result, *field))
             array_push(&fill->fields, *field);
 }
 
 static bool shows_counters(const filler *fill)
 {
-    return fill->layout != LAYOUT_BRIEF && fill->result->run->counter_names.count;
+    return fill->layout <= LAYOUT_TEXT && fill->result->run->counter_names.count;
 }
 
 /* What a narrow terminal does without. */
-static bool is_spare(profile_view view, profile_field field)
+static bool is_spare(const profile *result, profile_field field)
 {
+    profile_view view = result->view;
+    if (has_spreads(result))
+        return field == SYSTEM || field == SELF || field == MODULE || field == MEDIAN ||
+               field == P99;
     if (view >= VIEW_TOP_DOWN)
         return field == TOTAL || field == MODULE;
     return view == VIEW_PHASE ? field == SYSTEM : field == START || field == SIZE;
@@ -188,7 +221,7 @@ static bool is_spare(profile_view view, profile_field field)
 static void add_column(filler *fill, profile_field field)
 {
     table_column column = profile_field_column(fill->result->run, field);
-    column.style |= is_spare(fill->result->view, field) ? COLUMN_SPARE : 0;
+    column.style |= is_spare(fill->result, field) ? COLUMN_SPARE : 0;
     array_push(&fill->out->columns, column);
 }
 
@@ -210,8 +243,10 @@ static void blank_zeros(const profile_row *row, table_cell *fields)
 {
     fields[SYSTEM].present &= row->self.system > 0;
     fields[OPEN].present &= fields[OPEN].number > 0;
-    if (row->self.cost == 0 && !row->process)
-        fields[SELF_SHARE].present = fields[SELF_ERROR].present = fields[SELF].present = false;
+    if (row->self.cost > 0 || row->process || row->rank)
+        return;
+    fields[SELF_SHARE].present = fields[SELF_ERROR].present = fields[SELF].present = false;
+    fields[SELF_MIN].present = fields[SELF_MEAN].present = fields[SELF_MAX].present = false;
 }
 
 static void add_row(filler *fill, size_t index)
@@ -239,10 +274,11 @@ size_t profile_table_fill(table *out, const profile *result, profile_layout layo
     size_t left_out = 0;
     for (size_t i = 0; i < result->rows.count; i++) {
         const profile_row *row = &result->rows.items[i];
-        bool is_clutter =
-            row->counted && !row->process && row->self.cost < negligible * result->total.cost;
+        bool is_clutter = row->counted && !row->process && !row->rank &&
+                          row->self.cost < negligible * result->total.cost;
         if ((layout != LAYOUT_DATA && is_clutter) ||
-            (layout == LAYOUT_BRIEF && !row->durations && row->self.cost == 0))
+            (layout == LAYOUT_BRIEF && !row->durations && row->self.cost == 0) ||
+            (layout == LAYOUT_WALLS && !row->durations && !(row->spreads->wall.max > 0)))
             continue;
         if (out->rows.count < limit)
             add_row(&fill, i);
@@ -253,8 +289,8 @@ size_t profile_table_fill(table *out, const profile *result, profile_layout layo
     return left_out;
 }
 
-void profile_table_print(const profile *result, profile_layout layout, size_t limit,
-                         table_style style, FILE *out)
+static void print_table(const profile *result, profile_layout layout, size_t limit,
+                        table_style style, FILE *out)
 {
     table rows = {0};
     size_t left_out = profile_table_fill(&rows, result, layout, limit);
@@ -262,4 +298,27 @@ void profile_table_print(const profile *result, profile_layout layout, size_t li
     if (left_out && layout != LAYOUT_BRIEF)
         fprintf(out, "%*s... and %zu more\n", (int)style.indent, "", left_out);
     table_free(&rows);
+}
+
+static bool has_walls(const profile *result)
+{
+    array_each(row, &result->rows)
+        if (row->spreads->wall.max > 0)
+            return true;
+    return false;
+}
+
+void profile_table_print(const profile *result, profile_layout layout, size_t limit,
+                         table_style style, FILE *out)
+{
+    bool explains = layout == LAYOUT_TEXT && has_spreads(result);
+    if (explains)
+        fprintf(out, "Min, mean and max are of one rank's %s %s (sampled).\n",
+                spreads_totals(result) ? "total" : "own",
+                result->run->cost_is_time ? "CPU time" : "events");
+    print_table(result, layout, limit, style, out);
+    if (explains && has_walls(result)) {
+        fputs("\nMin, mean and max are of one rank's wall time (counted).\n", out);
+        print_table(result, LAYOUT_WALLS, limit, style, out);
+    }
 }

@@ -7,6 +7,7 @@ typedef enum {
     LAYOUT_DATA,  /* Every field, for JSON and CSV. */
     LAYOUT_TEXT,  /* What is worth reading. */
     LAYOUT_BRIEF, /* What a glance takes in. */
+    LAYOUT_WALLS, /* The second table of a job's phases. */
 } profile_layout;
 
 /* Fills an empty table with at most `limit` rows, and gives how many that left out. The table

@@ -15,7 +15,7 @@
 #include "cli/program.h"
 #include "cli/record_settings.h"
 #include "cli/summary.h"
-#include "format/run.h"
+#include "format/job.h"
 
 static const command_syntax syntax = {
     .operands = "[--] PROGRAM [ARGUMENT...]",
@@ -26,6 +26,7 @@ static const command_syntax syntax = {
         "-F 99 is\nSECT_FREQUENCY=99, and so on.\n",
     .examples = "sect record ./app input.txt\n"
                 "sect record -F 5000 -o build.sect -- make -j4\n"
+                "mpirun -n 4 sect record -o job.sect -- ./app\n"
                 "sect record -e page-faults --period 100 ./app\n",
 };
 
@@ -37,15 +38,30 @@ typedef struct {
     failure why;
 } launch;
 
+static const char *variable(const char *name)
+{
+    return getenv(name);
+}
+
+static run_claim_result claim(run_identity *run, const char *output, const char *name, failure *why)
+{
+    launcher_job job;
+    if (launcher_find_job(&job, variable))
+        return output ? job_join(run, &job, output, why) : job_join_default(run, &job, name, why);
+    char path[PATH_MAX];
+    text default_path = TEXT_IN(path);
+    run_add_default_path(&default_path, name, getpid());
+    return run_claim(run, output ?: path, why);
+}
+
 static bool claim_output(launch *attempt, const char *output, const char *name)
 {
-    char path[PATH_MAX], value[RUN_VALUE_SIZE];
-    text default_path = TEXT_IN(path), variable = TEXT_IN(value);
-    run_add_default_path(&default_path, name, getpid());
-    if (run_claim(&attempt->run, output ?: path, &attempt->why) != RUN_CLAIMED)
+    if (claim(&attempt->run, output, name, &attempt->why) != RUN_CLAIMED)
         return false;
+    char value[RUN_VALUE_SIZE];
+    text handed_down = TEXT_IN(value);
     attempt->run.output_hash = run_hash_output(output);
-    run_add_value(&variable, &attempt->run);
+    run_add_value(&handed_down, &attempt->run);
     setenv(RUN_VARIABLE, value, true);
     return true;
 }
@@ -107,6 +123,15 @@ static void explain_emptiness(const run_identity *run, const program *target)
         message_print("nothing was recorded in %s", run->directory);
 }
 
+static void conclude(const run_identity *run, const program *target, bool quiet)
+{
+    failure why;
+    if (!has_process(run->directory))
+        explain_emptiness(run, target);
+    else if (!(run->is_job ? summary_write_for_job : summary_write)(run->directory, quiet, &why))
+        message_print("%s", why.text);
+}
+
 static int record(const settings *chosen, const program *target, char **arguments)
 {
     bool output_existed = chosen->output && access(chosen->output, F_OK) == 0;
@@ -122,14 +147,11 @@ static int record(const settings *chosen, const program *target, char **argument
     int wait_status = child_wait(child);
     if (attempt->failed) {
         if (attempt->claimed)
-            run_give_up(&attempt->run, output_existed);
+            (attempt->run.is_job ? job_give_up : run_give_up)(&attempt->run, output_existed);
         return message_error(EXIT_FAILURE, "%s", attempt->why.text);
     }
-    failure why;
-    if (!has_process(attempt->run.directory))
-        explain_emptiness(&attempt->run, target);
-    else if (!summary_write(attempt->run.directory, chosen->quiet, &why))
-        message_print("%s", why.text);
+    if (!attempt->run.is_job || summary_leave_job(attempt->run.directory, attempt->run.rank))
+        conclude(&attempt->run, target, chosen->quiet);
     return child_imitate_ending(wait_status);
 }
 

@@ -46,6 +46,7 @@ static const command_syntax syntax = {
                    "newest in the current directory.\n",
     .examples = "sect report\n"
                 "sect report app.sect --by line --function parse\n"
+                "sect report job.sect --by rank --function solve\n"
                 "sect report --tree bottom-up --phase load --from 1s --to 2s\n",
     .flags = flags,
     .flag_count = COUNT_OF(flags),
@@ -61,6 +62,7 @@ static bool make_query(const report_options *options, profile_query *query, fail
         .order = options->sort == NOT_CHOSEN ? ORDER_SELF : options->sort,
         .filter = options->filter,
         .min_share = output_is_text(&options->output) ? 0.01 : 0,
+        .with_spreads = true,
     };
     if (is_tree && options->by != NOT_CHOSEN && options->by != VIEW_FUNCTION)
         return fail(why, "a call tree is of functions: give either --tree or --by");
@@ -96,16 +98,19 @@ static json_t *json_head(const report *page)
     const recording *run = result->run;
     json_t *head = json_object();
     json_object_set_new(head, "recording", table_json_string(page->opened.directory));
-    json_object_set_new(head, "command", table_json_string(run->processes.items[0].command));
+    json_object_set_new(head, "command", table_json_string(recording_first_process(run)->command));
     json_object_set_new(head, "event", table_json_string(run->event));
     json_object_set_new(head, "source", json_string(recording_source(run)));
-    json_object_set_new(head, "total", json_real(profile_cost_value(run, result->total.cost)));
+    if (!result->lacks_event)
+        json_object_set_new(head, "total", json_real(profile_cost_value(run, result->total.cost)));
     if (run->cost_is_time)
         json_object_set_new(head, "system", json_real(result->total.system / NS_PER_SECOND));
     json_object_set_new(head, "wall", json_real((double)run->duration_ns / NS_PER_SECOND));
     json_object_set_new(head, "samples", json_integer(llround(result->total.samples)));
     json_object_set_new(head, "lost", json_integer((json_int_t)MIN(run->lost, INT64_MAX)));
     json_object_set_new(head, "complete", json_boolean(run->complete));
+    if (result->rank_count)
+        json_object_set_new(head, "ranks", json_integer((json_int_t)result->rank_count));
     if (!isnan(result->whole_stacks))
         json_object_set_new(head, "whole_stacks", json_real(result->whole_stacks));
     json_object_set_new(
@@ -126,7 +131,7 @@ static void print_data(const report *page, size_t limit)
 
 static bool is_filtered(const profile_filter *filter)
 {
-    return filter->phase || filter->thread || filter->process || filter->module ||
+    return filter->phase || filter->thread || filter->process || filter->rank || filter->module ||
            filter->function || filter->from_ns || filter->to_ns != NOT_GIVEN ||
            filter->cpu != NOT_GIVEN;
 }

@@ -8,21 +8,32 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/run_directory.h"
 #include "base/macros.h"
+#include "base/units.h"
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/message.h"
 #include "cli/overview.h"
 #include "cli/profile_table.h"
+#include "format/job.h"
 #include "format/recording.h"
 
 enum { COMMAND_WIDTH = 200, LOG_WIDTH = 120, INDENT = 2 };
 enum { REPORT_ROWS = 30, GLANCE_ROWS = 5, GLANCE_PHASES = 3 };
 
 /* report.txt has these views, in this order. */
-enum { FUNCTIONS_PART, SECTIONS_PART, PHASES_PART, THREADS_PART, PROCESSES_PART, PART_COUNT };
-static const profile_view views[PART_COUNT] = {VIEW_FUNCTION, VIEW_SECTION, VIEW_PHASE, VIEW_THREAD,
-                                               VIEW_PROCESS};
+enum {
+    FUNCTIONS_PART,
+    SECTIONS_PART,
+    PHASES_PART,
+    RANKS_PART,
+    THREADS_PART,
+    PROCESSES_PART,
+    PART_COUNT
+};
+static const profile_view views[PART_COUNT] = {VIEW_FUNCTION, VIEW_SECTION, VIEW_PHASE,
+                                               VIEW_RANK,     VIEW_THREAD,  VIEW_PROCESS};
 
 typedef struct {
     input opened;
@@ -35,16 +46,19 @@ static bool is_worth_building(const recording *run, profile_view view)
 {
     if (view == VIEW_PHASE)
         return run->phases.count > 1;
+    if (view == VIEW_RANK)
+        return run->ranks.count > 1;
     if (view == VIEW_THREAD)
         return run->threads.count > run->processes.count;
-    return view != VIEW_PROCESS || run->processes.count > 1;
+    return view != VIEW_PROCESS || run->processes.count > MAX(run->ranks.count, 1);
 }
 
 static void build_parts(summary *whole)
 {
     const recording *run = whole->opened.run;
     for (size_t i = 0; i < PART_COUNT; i++) {
-        profile_query query = {.view = views[i], .filter = PROFILE_EVERYTHING};
+        profile_query query = {
+            .view = views[i], .filter = PROFILE_EVERYTHING, .with_spreads = true};
         failure unavailable;
         if (is_worth_building(run, views[i]) &&
             !profile_build(&whole->parts[i], &whole->opened.names, &query, &unavailable))
@@ -152,6 +166,40 @@ bool summary_write(const char *directory, bool quiet, failure *why)
     return written;
 }
 
+bool summary_leave_job(const char *directory, int32_t rank)
+{
+    int job = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (job < 0)
+        return rank == 0; /* So that one rank says what is wrong. */
+    bool is_last = job_leave(job, rank);
+    close(job);
+    return is_last;
+}
+
+/* A brief rank can end before another starts, so several may each be the last for a while. Each
+ * looks again after writing, and so the report that stays is of them all. */
+bool summary_write_for_job(const char *directory, bool quiet, failure *why)
+{
+    int job = run_directory_open(&run_recording, directory, why);
+    if (job < 0)
+        return false;
+    uint32_t size = run_directory_job(job).size, ended;
+    bool written;
+    do {
+        ended = job_count_ended(job);
+        bool speaks = !quiet && ended >= size && (!size || job_take_summary(job));
+        written = summary_write(directory, !speaks, why);
+    } while (written && job_count_ended(job) != ended);
+
+    arena memory = {0};
+    if (written && !quiet && ended < size && !job_is_running(job))
+        message_print("%u of %u ranks recorded so far: sect report %s", ended, size,
+                      overview_argument(&memory, directory));
+    arena_free(&memory);
+    close(job);
+    return written;
+}
+
 static const flag flags[] = {{"quiet", 'q', FLAG_SWITCH, 0, NULL, "print nothing but errors"}};
 
 static const command_syntax syntax = {
@@ -170,7 +218,11 @@ int summary_command(int argc, char **argv)
 {
     bool quiet = false;
     const char *directory = *flags_parse(&syntax, argc, argv, &quiet);
+    uint64_t rank;
+    bool is_rank = directory && units_parse_count(getenv(JOB_ENDED_VARIABLE) ?: "", &rank);
+    if (is_rank && !summary_leave_job(directory, (int32_t)rank))
+        return EXIT_SUCCESS;
     failure why;
-    return summary_write(directory, quiet, &why) ? EXIT_SUCCESS
-                                                 : message_error(EXIT_FAILURE, "%s", why.text);
+    bool written = (is_rank ? summary_write_for_job : summary_write)(directory, quiet, &why);
+    return written ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
 }

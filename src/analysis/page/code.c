@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analysis/page/content.h"
+#include "analysis/profile/mpi_call.h"
 #include "base/hash.h"
 #include "base/macros.h"
 #include "base/table.h"
@@ -156,9 +157,13 @@ void code_describe(page_content *content)
     describe_places(content);
 
     json_t *list = content_add_list(content, "functions");
-    array_each(function, &content->functions)
-        json_array_append_new(list, json_pack("[oo]", table_json_string((*function)->name),
-                                              table_json_string((*function)->module)));
+    array_each(function, &content->functions) {
+        char call[MPI_CALL_NAME_SIZE];
+        json_array_append_new(
+            list, json_pack("[ooo*]", table_json_string((*function)->name),
+                            table_json_string((*function)->module),
+                            mpi_call_name(*function, call) ? table_json_string(call) : NULL));
+    }
 }
 
 void code_free(page_content *content)

@@ -29,7 +29,7 @@ json_t *content_add_list(page_content *content, const char *key)
 
 static json_t *head_of(const recording *run, const char *directory)
 {
-    const recording_process *first = &run->processes.items[0];
+    const recording_process *first = recording_first_process(run);
     return json_pack("{so so so ss sb sI s[]}", "name", page_name_json(directory), "command",
                      table_json_string(first->command), "event", table_json_string(run->event),
                      "source", recording_source(run), "costIsTime", run->cost_is_time, "duration",

@@ -1,4 +1,5 @@
-/* Describes processes, threads and phases: those that the program marked, or else those found. */
+/* Describes ranks, processes, threads and phases: those that the program marked, or else those
+ * found. */
 #include "analysis/page/content.h"
 #include "analysis/timeline/found_phases.h"
 #include "base/macros.h"
@@ -28,10 +29,17 @@ static void describe_holders(page_content *content)
 {
     const recording *run = content->run;
     json_t *processes = content_add_list(content, "processes");
-    array_each(process, &run->processes)
-        add_holder(run, processes,
-                   (holder){process->program, process->pid, process->start_ns, process->end_ns,
-                            process->startup_cost, process->unsampled_cost});
+    array_each(process, &run->processes) {
+        holder one = {process->program, process->pid,          process->start_ns,
+                      process->end_ns,  process->startup_cost, process->unsampled_cost};
+        json_object_set_new(add_holder(run, processes, one), "rank", json_integer(process->rank));
+    }
+    json_t *ranks = content_add_list(content, "ranks");
+    array_each(rank, &run->ranks) {
+        const char *host = run->processes.items[rank->first_process].host;
+        json_array_append_new(
+            ranks, json_pack("{si so}", "number", rank->number, "host", table_json_string(host)));
+    }
     json_t *threads = content_add_list(content, "threads");
     array_each(thread, &run->threads) {
         const recording_process *process = &run->processes.items[thread->process];

@@ -47,11 +47,21 @@ profile_cost cost_of_leaf(const section *leaf);
 /* Whether the filter takes this section of a --sections-only recording. */
 bool builder_takes_section(const builder *build, const recording_section *part);
 
+/* Whether the view should call spread_costs(). */
+static inline bool builder_wants_spreads(const builder *build)
+{
+    return build->query->with_spreads && build->result->rank_count > 1 &&
+           !build->run->sections_only;
+}
+
 /* The result is valid until the next row is added. */
 profile_row *builder_add_row(builder *build, const char *name);
 
 /* Adds "(start-up)" and "(not sampled)", where they are above 0. */
-void builder_add_counted_rows(builder *build, double startup_cost, double unsampled_cost);
+typedef struct {
+    uint32_t startup, unsampled; /* Their indices, or RECORDING_NONE. */
+} counted_rows;
+counted_rows builder_add_counted_rows(builder *build, double startup_cost, double unsampled_cost);
 
 void builder_add_counters(builder *build, profile_row *row, counters_handle counters);
 
@@ -64,5 +74,6 @@ void view_tree(builder *build);
 void view_sections(builder *build);
 void view_threads(builder *build);
 void view_processes(builder *build);
+void view_ranks(builder *build);
 void view_cpus(builder *build);
 void view_phases(builder *build);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/profile/builder.h"
+#include "base/event.h"
 #include "base/macros.h"
 
 static const struct {
@@ -14,7 +15,8 @@ static const struct {
     [VIEW_LINE] = {view_code, false},        [VIEW_MODULE] = {view_code, true},
     [VIEW_THREAD] = {view_threads, false},   [VIEW_PHASE] = {view_phases, true},
     [VIEW_PROCESS] = {view_processes, true}, [VIEW_CPU] = {view_cpus, false},
-    [VIEW_TOP_DOWN] = {view_tree, false},    [VIEW_BOTTOM_UP] = {view_tree, false},
+    [VIEW_RANK] = {view_ranks, true},        [VIEW_TOP_DOWN] = {view_tree, false},
+    [VIEW_BOTTOM_UP] = {view_tree, false},
 };
 
 profile_cost cost_of_leaf(const section *leaf)
@@ -36,20 +38,21 @@ profile_row *builder_add_row(builder *build, const char *name)
                       (profile_row){.name = name, .cpu = RECORDING_NONE, .counter_coverage = NAN});
 }
 
-static void add_counted_row(builder *build, const char *name, double cost)
+static uint32_t add_counted_row(builder *build, const char *name, double cost)
 {
     if (cost < 0.5)
-        return;
+        return RECORDING_NONE;
     profile_row *row = builder_add_row(build, name);
     cost_add_counted(&row->self, cost);
     row->total = row->self;
     row->counted = true;
+    return build->result->rows.count - 1;
 }
 
-void builder_add_counted_rows(builder *build, double startup_cost, double unsampled_cost)
+counted_rows builder_add_counted_rows(builder *build, double startup_cost, double unsampled_cost)
 {
-    add_counted_row(build, "(start-up)", startup_cost);
-    add_counted_row(build, "(not sampled)", unsampled_cost);
+    uint32_t startup = add_counted_row(build, "(start-up)", startup_cost);
+    return (counted_rows){startup, add_counted_row(build, "(not sampled)", unsampled_cost)};
 }
 
 void builder_add_counters(builder *build, profile_row *row, counters_handle counters)
@@ -107,6 +110,8 @@ static void add_up_unsampled(builder *build)
 
 static int compare_identities(const profile_row *a, const profile_row *b)
 {
+    if (a->rank && b->rank)
+        return COMPARE(a->rank->number, b->rank->number);
     return strcmp(a->name, b->name)
                ?: strcmp(a->module ?: "", b->module ?: "") ?: COMPARE(a->line, b->line);
 }
@@ -129,17 +134,40 @@ static int compare_rows(const void *left, const void *right, void *context)
 static bool check_query(const recording *run, const profile_query *query, failure *why)
 {
     const profile_filter *filter = &query->filter;
+    if (query->view == VIEW_RANK && !run->ranks.count)
+        return fail(
+            why, "this recording has no ranks: use --by process, or record under mpirun or srun");
     if (!run->sections_only)
         return true;
     if (!views[query->view].works_without_samples)
-        return fail(why, "this recording was made with --sections-only, so it has no samples: use "
-                         "--by section, module, process or phase, or record again without it");
-    bool fits = query->view == VIEW_PHASE ? !filter->process && !filter->module : !filter->phase;
+        return fail(why,
+                    "this recording was made with --sections-only, so it has no samples: use "
+                    "--by section, module, process, rank or phase, or record again without it");
+    bool fits = query->view == VIEW_PHASE ? !filter->process && !filter->rank && !filter->module
+                                          : !filter->phase;
     if (!fits || filter->thread || filter->function || filter->from_ns ||
         filter->to_ns < UINT64_MAX || filter->cpu < UINT64_MAX)
-        return fail(why, "this recording was made with --sections-only, so it has no samples to "
-                         "filter: its costs take only --process and --module, its phases --phase");
+        return fail(
+            why, "this recording was made with --sections-only, so it has no samples to "
+                 "filter: its costs take only --process, --rank and --module, its phases --phase");
     return true;
+}
+
+static void note_lack_of_event(profile *result)
+{
+    const recording *run = result->run;
+    if (run->cost_is_time || recording_has_note(run, NOTE_USED_EVENT))
+        return;
+    array_each(process, &run->processes) {
+        if (!(process->notes & NOTE_NO_SOURCE) || result->lacks_event)
+            continue;
+        result->lacks_event = true;
+        result->has_costs = false;
+        array_push(&result->notes,
+                   arena_format(&result->memory,
+                                "there are no costs: %s could not be sampled, because %s",
+                                run->event, event_explain_error(process->event_error)));
+    }
 }
 
 static void add_rows(builder *build)
@@ -147,9 +175,11 @@ static void add_rows(builder *build)
     profile *result = build->result;
     build->stacks = memory_allocate(build->run->frames.count, sizeof *build->stacks);
     build->passes = memory_allocate(build->run->frames.count, sizeof *build->passes);
+    result->rank_count = build->chosen.rank_count;
     add_up_samples(build);
     add_up_unsampled(build);
     views[result->view].add_rows(build);
+    note_lack_of_event(result);
     free(build->stacks);
     free(build->passes);
 
@@ -160,7 +190,8 @@ static void add_rows(builder *build)
 
 bool profile_build(profile *result, code_names *names, const profile_query *query, failure *why)
 {
-    *result = (profile){.run = names->run, .view = query->view, .has_costs = true};
+    *result =
+        (profile){.run = names->run, .view = query->view, .order = query->order, .has_costs = true};
     builder build = {.result = result,
                      .query = query,
                      .run = names->run,

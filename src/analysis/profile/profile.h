@@ -5,7 +5,7 @@
 #include "analysis/profile/code_names.h"
 #include "analysis/profile/counter_sum.h"
 
-#define PROFILE_VIEW_NAMES "function|section|line|module|thread|phase|process|cpu"
+#define PROFILE_VIEW_NAMES "function|section|line|module|thread|phase|process|cpu|rank"
 typedef enum {
     VIEW_FUNCTION,
     VIEW_SECTION,
@@ -15,6 +15,7 @@ typedef enum {
     VIEW_PHASE,
     VIEW_PROCESS,
     VIEW_CPU,
+    VIEW_RANK,
     VIEW_TOP_DOWN,
     VIEW_BOTTOM_UP,
 } profile_view;
@@ -27,6 +28,7 @@ typedef struct {
     const char *phase;    /* A path, and what is under it. */
     const char *thread;   /* A tid or a name. */
     const char *process;  /* A pid or a name. */
+    const char *rank;     /* A list; see rank_list.h. */
     const char *module;   /* Where the sampled address is. */
     const char *function; /* Anywhere on the stack. */
     uint64_t from_ns, to_ns;
@@ -40,6 +42,7 @@ typedef struct {
     profile_order order; /* A tree is always ordered by total. */
     profile_filter filter;
     double min_share; /* A tree leaves out branches below it. */
+    bool with_spreads;
 } profile_query;
 
 typedef struct {
@@ -62,6 +65,17 @@ typedef struct {
     bool approximate; /* The median and p99 come from a histogram. */
 } profile_durations;
 
+/* One figure over the chosen ranks. A rank that has none of it counts as 0. */
+typedef struct {
+    double min, mean, max;
+    const recording_rank *slowest; /* The first that has `max`, or NULL if that is 0. */
+} profile_spread;
+
+typedef struct {
+    profile_spread self, total;
+    profile_spread wall; /* Of a phase, in nanoseconds. */
+} profile_spreads;
+
 typedef struct {
     const char *name;
     const char *module; /* Or NULL, as for every pointer here. */
@@ -77,6 +91,9 @@ typedef struct {
 
     const recording_thread *thread;
     const recording_process *process;
+    const recording_rank *rank;
+    double mpi_cost; /* Of a rank: the part of `self` in calls of MPI. */
+    profile_spreads *spreads;
     const profile_section *section;
     const profile_durations *durations;
     counter_sum *counters;
@@ -86,9 +103,13 @@ typedef struct {
 typedef struct {
     const recording *run;
     profile_view view;
+    profile_order order;
     profile_cost total;
     double whole_stacks; /* The share of samples whose stacks reach an entry point. */
     bool has_costs;      /* False for phases without samples: see `notes`. */
+    bool lacks_event;    /* It could not be opened, so the total is not known either. */
+    size_t rank_count;   /* Of those chosen. From 2 on, functions, lines, modules and phases have
+                            spreads. */
     ARRAY(profile_row) rows;
     ARRAY(const char *) notes; /* Why something is absent. */
     arena memory;

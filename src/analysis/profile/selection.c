@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/profile/rank_list.h"
 #include "base/choices.h"
 #include "base/units.h"
 
@@ -16,17 +17,55 @@ static bool refuse(const choices *known, const char *kind, const char *typed, fa
     return choices_refuse(known, kind, typed, "recording", why);
 }
 
+static bool refuse_ranks(selection *chosen, const recording *run, failure *why)
+{
+    choices known = {0};
+    const recording_rank *ranks = run->ranks.items;
+    for (size_t first = 0, last = 0; first < run->ranks.count; first = ++last) {
+        while (last + 1 < run->ranks.count && ranks[last + 1].number - 1 == ranks[last].number)
+            last++;
+        choices_offer(&known, first == last
+                                  ? arena_format(&chosen->memory, "%d", ranks[first].number)
+                                  : arena_format(&chosen->memory, "%d-%d", ranks[first].number,
+                                                 ranks[last].number));
+    }
+    return refuse(&known, "rank", chosen->filter.rank, why);
+}
+
+static bool choose_ranks(selection *chosen, const recording *run, failure *why)
+{
+    const char *typed = chosen->filter.rank;
+    chosen->processes = flags_for(chosen, run->processes.count, true);
+    bool any = !typed;
+    for (size_t i = 0; typed && i < run->processes.count; i++)
+        any |= chosen->processes[i] = rank_list_has(typed, run->processes.items[i].rank);
+    return any || refuse_ranks(chosen, run, why);
+}
+
+static void count_ranks(selection *chosen, const recording *run)
+{
+    bool *seen = flags_for(chosen, run->ranks.count + 1, false);
+    for (size_t i = 0; i < run->processes.count; i++) {
+        uint32_t rank = run->processes.items[i].rank_index;
+        if (!chosen->processes[i] || rank == RECORDING_NONE || seen[rank])
+            continue;
+        seen[rank] = true;
+        chosen->rank_count++;
+    }
+}
+
 static bool choose_processes(selection *chosen, const recording *run, failure *why)
 {
     const char *typed = chosen->filter.process;
-    chosen->processes = flags_for(chosen, run->processes.count, true);
     choices known = {0};
     bool any = !typed;
     for (size_t i = 0; typed && i < run->processes.count; i++) {
         const recording_process *process = &run->processes.items[i];
         any |= chosen->processes[i] =
+            chosen->processes[i] &&
             choices_match_owner(&known, &chosen->memory, typed, process->program, process->pid);
     }
+    count_ranks(chosen, run);
     return any || refuse(&known, "process", typed, why);
 }
 
@@ -140,13 +179,13 @@ bool selection_make(selection *chosen, code_names *names, const profile_filter *
         .filter = *filter,
         .by_time = filter->from_ns > 0 || filter->to_ns < UINT64_MAX,
         .by_code = filter->module || filter->function || filter->cpu < UINT64_MAX,
-        .by_owner = filter->thread || filter->process,
+        .by_owner = filter->thread || filter->process || filter->rank,
     };
     const recording *run = names->run;
-    return choose_processes(chosen, run, why) && choose_threads(chosen, run, why) &&
-           choose_phases(chosen, run, why) && choose_modules(chosen, names, why) &&
-           choose_stacks(chosen, names, why) && check_cpu(chosen, run, why) &&
-           check_time(chosen, run, why);
+    return choose_ranks(chosen, run, why) && choose_processes(chosen, run, why) &&
+           choose_threads(chosen, run, why) && choose_phases(chosen, run, why) &&
+           choose_modules(chosen, names, why) && choose_stacks(chosen, names, why) &&
+           check_cpu(chosen, run, why) && check_time(chosen, run, why);
 }
 
 void selection_free(selection *chosen)

@@ -8,9 +8,10 @@ typedef struct {
     /* One flag for each of the recording's. */
     bool *processes, *threads, *phases, *modules, *stacks;
 
-    bool by_time;  /* --from or --to. */
-    bool by_code;  /* --module, --function or --cpu, which only samples can answer. */
-    bool by_owner; /* --thread or --process. */
+    bool by_time;      /* --from or --to. */
+    bool by_code;      /* --module, --function or --cpu, which only samples can answer. */
+    bool by_owner;     /* --thread, --process or --rank. */
+    size_t rank_count; /* Of the ranks that have a chosen process. */
     arena memory;
 } selection;
 

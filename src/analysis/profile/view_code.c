@@ -1,6 +1,7 @@
 /* The views that follow stacks: functions, lines, modules and the call trees. */
 #include "analysis/profile/builder.h"
 #include "analysis/profile/call_tree.h"
+#include "analysis/profile/spread.h"
 #include "base/hash.h"
 
 /* The chosen stacks, as a tree whose keys are rows. */
@@ -90,8 +91,9 @@ static void free_tree(code_tree *code)
     free(code->nodes);
 }
 
-/* A row's total comes from its outermost nodes alone, so that recursion counts once. */
-static void flatten(call_tree *tree, profile *result)
+/* A row's total comes from its outermost nodes alone, so that recursion counts once. Flags the
+ * others in `is_nested`. */
+static void flatten(call_tree *tree, profile *result, bool *is_nested)
 {
     uint32_t *on_stack = memory_allocate(result->rows.count, sizeof *on_stack);
     call_tree_link_unsorted(tree);
@@ -100,7 +102,8 @@ static void flatten(call_tree *tree, profile *result)
             on_stack[tree->nodes.items[at].key]--;
         const call_node *node = &tree->nodes.items[next];
         cost_add(&result->rows.items[node->key].self, &node->self);
-        if (!on_stack[node->key]++)
+        is_nested[next] = on_stack[node->key]++;
+        if (!is_nested[next])
             cost_add(&result->rows.items[node->key].total, &node->total);
     }
     free(on_stack);
@@ -115,14 +118,35 @@ static void add_sample_counters(const code_tree *code)
     }
 }
 
+static void add_spreads(const code_tree *code, const bool *is_nested, counted_rows counted)
+{
+    uint32_t count = code->tree.nodes.count;
+    spread_tree tree = {
+        .node_of_stack = code->nodes, .startup_node = count, .unsampled_node = count + 1};
+    array_push(&tree.nodes, (spread_node){.row = RECORDING_NONE});
+    for (uint32_t i = 1; i < count; i++) {
+        const call_node *node = &code->tree.nodes.items[i];
+        array_push(&tree.nodes, (spread_node){node->parent, node->key, is_nested[i]});
+    }
+    array_push(&tree.nodes, (spread_node){.row = counted.startup});
+    array_push(&tree.nodes, (spread_node){.row = counted.unsampled});
+    spread_costs(code->build, &tree);
+    array_free(&tree.nodes);
+}
+
 void view_code(builder *build)
 {
     code_tree code = grow_tree(build, false);
-    flatten(&code.tree, build->result);
+    bool *is_nested = memory_allocate(code.tree.nodes.count, sizeof *is_nested);
+    flatten(&code.tree, build->result, is_nested);
     if (recording_has_flag(build->run, PROCESS_SAMPLE_COUNTERS))
         add_sample_counters(&code);
+    counted_rows counted =
+        builder_add_counted_rows(build, build->startup_cost, build->unsampled_cost);
+    if (builder_wants_spreads(build))
+        add_spreads(&code, is_nested, counted);
+    free(is_nested);
     free_tree(&code);
-    builder_add_counted_rows(build, build->startup_cost, build->unsampled_cost);
 }
 
 /* Replaces the rows, which were one a function, with one a node. */

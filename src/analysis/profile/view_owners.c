@@ -1,5 +1,8 @@
-/* The views of who ran the samples: threads, processes and CPUs. */
+/* The views of who ran the samples: threads, processes, ranks and CPUs. */
+#include <math.h>
+
 #include "analysis/profile/builder.h"
+#include "analysis/profile/mpi_call.h"
 #include "base/macros.h"
 #include "base/map.h"
 
@@ -40,12 +43,17 @@ static void add_thread(builder *build, profile_row *row, const recording_thread 
         add_thread_counters(build, row, thread);
 }
 
-/* Under a filter on samples, an owner with none of them is left out. */
-static void finish_row(builder *build, profile_row *row)
+static void settle_row(profile_row *row)
 {
     row->self.cost = MAX(row->self.cost, 0);
     row->self.system = MIN(row->self.system, row->self.cost);
     row->total = row->self;
+}
+
+/* Under a filter on samples, an owner with none of them is left out. */
+static void finish_row(builder *build, profile_row *row)
+{
+    settle_row(row);
     if (!build->takes_unsampled && row->self.samples == 0)
         build->result->rows.count--;
 }
@@ -88,36 +96,120 @@ static bool has_chosen_thread(const builder *build, const recording_process *pro
     return false;
 }
 
-static void add_process(builder *build, const recording_process *process, profile_cost sections)
+static bool takes_process(const builder *build, size_t index)
+{
+    return build->chosen.filter.thread
+               ? has_chosen_thread(build, &build->run->processes.items[index])
+               : build->chosen.processes[index];
+}
+
+/* For each process, the cost of its chosen sections. The caller frees it. */
+static profile_cost *section_costs(const builder *build)
+{
+    profile_cost *costs = memory_allocate(build->run->processes.count, sizeof *costs);
+    array_each(part, &build->run->sections) {
+        profile_cost cost = cost_of_leaf(&part->leaf);
+        if (builder_takes_section(build, part))
+            cost_add(&costs[part->process], &cost);
+    }
+    return costs;
+}
+
+static void add_process(builder *build, profile_row *row, size_t index,
+                        const profile_cost *sections)
 {
     const recording *run = build->run;
-    profile_row *row = builder_add_row(build, process->program);
-    row->process = process;
-    row->self = sections;
-    row->counted = process->thread_count > 0 && !run->sections_only;
+    const recording_process *process = &run->processes.items[index];
+    cost_add(&row->self, &sections[index]);
+    row->counted &= process->thread_count > 0 && !run->sections_only;
     for (uint32_t i = process->first_thread; i < process->first_thread + process->thread_count; i++)
         if (build->chosen.threads[i])
             add_thread(build, row, &run->threads.items[i]);
     if (build->takes_unsampled && !build->chosen.filter.thread)
         cost_add_counted(&row->self, process->startup_cost + process->unsampled_cost);
-    finish_row(build, row);
 }
 
 void view_processes(builder *build)
 {
+    profile_cost *sections = section_costs(build);
+    for (size_t i = 0; i < build->run->processes.count; i++) {
+        if (!takes_process(build, i))
+            continue;
+        const recording_process *process = &build->run->processes.items[i];
+        profile_row *row = builder_add_row(build, process->program);
+        row->process = process;
+        row->counted = true;
+        add_process(build, row, i, sections);
+        finish_row(build, row);
+    }
+    free(sections);
+    explain_counters(build);
+}
+
+/* Flags the stacks that hold a call of MPI; or gives NULL if none does. The caller frees it. */
+static bool *stacks_in_mpi(const builder *build)
+{
     const recording *run = build->run;
-    profile_cost *sections = memory_allocate(run->processes.count, sizeof *sections);
-    array_each(part, &run->sections) {
-        profile_cost cost = cost_of_leaf(&part->leaf);
-        if (builder_takes_section(build, part))
-            cost_add(&sections[part->process], &cost);
+    bool *is_call = memory_allocate(run->locations.count, sizeof *is_call), any = false;
+    for (uint32_t i = 0; i < run->locations.count; i++) {
+        char name[MPI_CALL_NAME_SIZE];
+        any |= is_call[i] =
+            mpi_call_name(code_names_outermost(code_names_location(build->names, i)), name);
     }
+    bool *inside = any ? memory_allocate(run->frames.count, sizeof *inside) : NULL;
+    for (size_t i = NODE_FIRST; any && i < run->frames.count; i++)
+        inside[i] = inside[run->frames.items[i].caller] || is_call[run->frames.items[i].location];
+    free(is_call);
+    return inside;
+}
+
+/* `rows` has the row of each of the recording's ranks, from 1. */
+static void add_mpi_costs(builder *build, const uint32_t *rows)
+{
+    const recording *run = build->run;
+    bool *inside = recording_has_flag(run, PROCESS_STACKS) ? stacks_in_mpi(build) : NULL;
+    array_each(row, &build->result->rows)
+        row->mpi_cost = inside && row->rank ? 0 : NAN;
+    if (!inside)
+        return;
+    selection_each(thread, sample, &build->chosen, run) {
+        uint32_t rank = run->processes.items[thread->process].rank_index;
+        if (inside[sample->stack] && rank != RECORDING_NONE)
+            build->result->rows.items[rows[rank] - 1].mpi_cost += sample->cost;
+    }
+    free(inside);
+}
+
+static void add_rank(builder *build, uint32_t index)
+{
+    const recording_rank *rank = index == RECORDING_NONE ? NULL : &build->run->ranks.items[index];
+    profile_row *row = builder_add_row(
+        build, rank ? arena_format(&build->result->memory, "%d", rank->number) : "(no rank)");
+    row->rank = rank;
+    row->counted = true;
+}
+
+/* A rank with none of the chosen samples keeps its row, as the least of them. */
+void view_ranks(builder *build)
+{
+    const recording *run = build->run;
+    profile_cost *sections = section_costs(build);
+    uint32_t *rows = memory_allocate(run->ranks.count + 1, sizeof *rows); /* From 1. */
     for (size_t i = 0; i < run->processes.count; i++) {
-        const recording_process *process = &run->processes.items[i];
-        if (build->chosen.filter.thread ? has_chosen_thread(build, process)
-                                        : build->chosen.processes[i])
-            add_process(build, process, sections[i]);
+        if (!takes_process(build, i))
+            continue;
+        uint32_t rank = run->processes.items[i].rank_index,
+                 *row = &rows[MIN(rank, run->ranks.count)];
+        if (!*row) {
+            add_rank(build, rank);
+            *row = build->result->rows.count;
+        }
+        add_process(build, &build->result->rows.items[*row - 1], i, sections);
     }
+    array_each(row, &build->result->rows)
+        settle_row(row);
+    add_mpi_costs(build, rows);
+    free(rows);
     free(sections);
     explain_counters(build);
 }

@@ -2,7 +2,7 @@
  * Until the end there is a row for each of the recording's phases, at the same index. */
 #include <math.h>
 
-#include "analysis/profile/builder.h"
+#include "analysis/profile/spread.h"
 #include "base/macros.h"
 
 /* The instances of a phase that the filter takes. */
@@ -206,6 +206,17 @@ static void add_costs(builder *build)
     }
 }
 
+static void add_spreads(builder *build)
+{
+    spread_tree tree = {0};
+    for (uint32_t i = 0; i < build->run->phases.count; i++)
+        array_push(&tree.nodes, (spread_node){build->run->phases.items[i].parent, i, false});
+    spread_costs(build, &tree);
+    array_free(&tree.nodes);
+    if (!build->chosen.by_code)
+        spread_phase_walls(build);
+}
+
 static void drop_empty_rows(builder *build)
 {
     profile *result = build->result;
@@ -239,5 +250,7 @@ void view_phases(builder *build)
         if (build->run->counter_names.count && result->has_costs)
             add_counters(build);
     }
+    if (builder_wants_spreads(build))
+        add_spreads(build);
     drop_empty_rows(build);
 }

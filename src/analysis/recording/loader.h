@@ -46,6 +46,9 @@ bool processes_are_same_kind(const recording_process *a, const recording_process
 /* Reads the headers into `processes`, in order, and links each exec. */
 bool processes_load(loader *load, const char *path, failure *why);
 
+/* ranks.c: lists the ranks, once the processes' ends are known. */
+void ranks_gather(recording *run);
+
 /* stacks.c */
 void stacks_define_module(process_loader *load, decoder *fields);
 /* Takes the fields of every RECORD_FRAMES, and reorders them. */

@@ -39,6 +39,8 @@ static void define_phase(process_loader *load, const marker_block *block, const 
     if (!phase->site.address)
         phase->site = site_of(load, block);
     phase->total_ns += block->total_ns;
+    array_push(&load->run->phase_parts,
+               (recording_phase_part){load->index, index, block->total_ns});
     for (unsigned i = 0; i < DURATION_BUCKETS; i++) {
         phase->durations[i] += block->durations[i];
         phase->count += block->durations[i];

@@ -2,10 +2,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "analysis/recording/loader.h"
+#include "analysis/run_directory.h"
 #include "base/hash.h"
 #include "base/macros.h"
+#include "format/job.h"
 
 enum { MAX_FILE_WARNINGS = 3 };
 
@@ -37,6 +40,7 @@ recording_process processes_describe(recording *run, const char *file, process_h
         .pid = header->pid,
         .parent_pid = header->parent_pid,
         .rank = header->rank,
+        .rank_index = RECORDING_NONE,
         .pid_namespace = header->pid_namespace,
         .flags = header->flags,
         .notes = header->notes,
@@ -70,9 +74,22 @@ static int is_process_file(const struct dirent *entry)
 }
 
 typedef struct {
-    unsigned bad, unwritten;
+    unsigned bad, unwritten, pauses;
     failure first_bad;
 } file_tally;
+
+/* A rank with threads leaves its job before its destructors, and marks its ending after them. */
+static bool pause_for_ending(const loader *load, const process_header *header, bool locked,
+                             file_tally *files)
+{
+    enum { PAUSE_US = 10 * 1000, MAX_PAUSES = 200 };
+    if (processes_ending(header, locked) != ENDED_RUNNING || files->pauses == MAX_PAUSES ||
+        !load->run->is_job || !job_has_ended(load->directory, header->rank))
+        return false;
+    files->pauses++;
+    usleep(PAUSE_US);
+    return true;
+}
 
 static void read_header(loader *load, const char *name, file_tally *files)
 {
@@ -80,7 +97,10 @@ static void read_header(loader *load, const char *name, file_tally *files)
     process_header header;
     bool locked;
     failure why;
-    header_state state = process_file_read_header(load->directory, name, &header, &locked, &why);
+    header_state state;
+    do
+        state = process_file_read_header(load->directory, name, &header, &locked, &why);
+    while (state == HEADER_WHOLE && pause_for_ending(load, &header, locked, files));
     if (state == HEADER_WHOLE) {
         array_push(&run->processes, processes_describe(run, name, &header, locked));
         return;
@@ -131,10 +151,20 @@ static bool read_headers(loader *load, const char *path, failure *why)
     return true;
 }
 
+/* 0 when two surely have one monotonic clock. Ranks may be on machines that have the same name. */
+static int compare_clocks(const recording_process *a, const recording_process *b)
+{
+    bool has_own = (a->flags | b->flags) & PROCESS_OWN_CLOCK;
+    return strcmp(a->host, b->host)
+               ?: COMPARE(a->rank, b->rank)
+                      ?: COMPARE(a->flags & PROCESS_OWN_CLOCK, b->flags & PROCESS_OWN_CLOCK)
+                             ?: (has_own ? strcmp(a->file, b->file) : 0);
+}
+
 static int compare_monotonic(const void *left, const void *right)
 {
     const recording_process *a = left, *b = right;
-    return strcmp(a->host, b->host)
+    return compare_clocks(a, b)
                ?: COMPARE(a->start_monotonic_ns, b->start_monotonic_ns) ?: strcmp(a->file, b->file);
 }
 
@@ -144,13 +174,13 @@ static int compare_starts(const void *left, const void *right)
     return COMPARE(a->start_ns, b->start_ns) ?: compare_monotonic(a, b);
 }
 
-/* The wall clock can be set, so it only places each host's first process. */
+/* The wall clock can be set, so it only places the first process on each monotonic clock. */
 static void order_by_start(recording *run)
 {
     array_sort(&run->processes, compare_monotonic);
     const recording_process *first = run->processes.items;
     array_each(process, &run->processes) {
-        if (process->host != first->host)
+        if (compare_clocks(process, first))
             first = process;
         process->start_ns =
             first->start_wall_ns + (process->start_monotonic_ns - first->start_monotonic_ns);
@@ -187,7 +217,8 @@ static void drop_other_kinds(recording *run)
 
 static void link_if_exec(recording_process *before, recording_process *after)
 {
-    if ((after->flags & PROCESS_FORKED) || after->start_cpu_ns < before->cpu_ns ||
+    bool is_other_rank = before->rank >= 0 && after->rank >= 0 && before->rank != after->rank;
+    if (is_other_rank || (after->flags & PROCESS_FORKED) || after->start_cpu_ns < before->cpu_ns ||
         (before->ended != ENDED_EXEC && before->ended != ENDED_UNKNOWN))
         return;
     before->ended = ENDED_EXEC;
@@ -213,6 +244,9 @@ static void link_execs(recording *run)
 
 bool processes_load(loader *load, const char *path, failure *why)
 {
+    run_job job = run_directory_job(load->directory);
+    load->run->is_job = job.is_job;
+    load->run->job_size = job.size;
     if (!read_headers(load, path, why))
         return false;
     order_by_start(load->run);

@@ -32,6 +32,7 @@ static bool load_contents(loader *load, failure *why)
         run->complete &=
             !process->damaged && (process->ended == ENDED_EXIT || process->ended == ENDED_EXEC);
     }
+    ranks_gather(run);
     markers_finish(load);
     costs_calibrate(run);
     warnings_add(run);
@@ -88,11 +89,13 @@ void recording_close(recording *run)
     array_free(&run->counter_names);
     array_free(&run->warnings);
     array_free(&run->processes);
+    array_free(&run->ranks);
     array_free(&run->threads);
     array_free(&run->modules);
     array_free(&run->locations);
     array_free(&run->frames);
     array_free(&run->phases);
+    array_free(&run->phase_parts);
     array_free(&run->values);
     array_free(&run->counter_sites);
     array_free(&run->sections);
@@ -118,12 +121,25 @@ bool recording_has_note(const recording *run, uint32_t notes)
     return false;
 }
 
+const recording_process *recording_first_process(const recording *run)
+{
+    bool by_rank = run->is_job && run->ranks.count;
+    return &run->processes.items[by_rank ? run->ranks.items[0].first_process : 0];
+}
+
 bool recording_has_many_hosts(const recording *run)
 {
+    return recording_count_hosts(run) > 1;
+}
+
+size_t recording_count_hosts(const recording *run)
+{
+    map hosts = {0};
     array_each(process, &run->processes)
-        if (process->host != run->processes.items[0].host)
-            return true;
-    return false;
+        map_intern(&hosts, 0, (uintptr_t)process->host, 0);
+    size_t count = hosts.count;
+    map_free(&hosts);
+    return count;
 }
 
 const char *recording_source(const recording *run)

@@ -71,6 +71,7 @@ typedef struct {
     const char *host, *program, *command, *event;
     const char *counter_names; /* As in process_header. */
     int32_t pid, parent_pid, rank;
+    uint32_t rank_index; /* In `ranks`, or RECORDING_NONE. */
     uint64_t pid_namespace;
     uint32_t flags, notes; /* PROCESS_*, NOTE_* */
     int event_error;
@@ -95,6 +96,13 @@ typedef struct {
     ARRAY(recording_memory) memory;      /* By time. */
     double startup_cost, unsampled_cost; /* What belongs to none of its threads. */
 } recording_process;
+
+/* The processes that a launcher gave one rank: a program, and all that it started. */
+typedef struct {
+    int32_t number;
+    uint32_t first_process;
+    uint64_t start_ns, end_ns;
+} recording_rank;
 
 typedef struct {
     const char *path; /* NULL for the code of one process that is in no file. */
@@ -126,6 +134,12 @@ typedef struct {
     recording_location site;  /* The first call that named it; its address is 0 if unknown. */
 } recording_phase;
 
+/* One process's part of a phase's `total_ns`. */
+typedef struct {
+    uint32_t process, phase;
+    uint64_t total_ns;
+} recording_phase_part;
+
 /* Where a process first set one of the program's own counters. */
 typedef struct {
     const char *name;
@@ -151,16 +165,20 @@ typedef struct {
     bool cost_is_time, sections_only;
     bool complete;       /* Every process ended by exit or exec, and every file is whole. */
     bool lacks_programs; /* Some ran that the agent did not enter. A warning tells of them. */
+    bool is_job;         /* Its ranks each joined it, with no recorded launcher above them. */
+    uint32_t job_size;   /* How many were started, or 0 if that is not known. */
     uint64_t duration_ns, lost;
     ARRAY(const char *) counter_names; /* Of COUNTER_HARDWARE and up. */
     ARRAY(const char *) warnings;      /* Each is one line. */
 
     ARRAY(recording_process) processes; /* By start; at least one. */
+    ARRAY(recording_rank) ranks;        /* By number. */
     ARRAY(recording_thread) threads;
     ARRAY(recording_module) modules;
     ARRAY(recording_location) locations;
     ARRAY(recording_frame) frames;
     ARRAY(recording_phase) phases;
+    ARRAY(recording_phase_part) phase_parts;
     ARRAY(recording_value) values;     /* By time. */
     ARRAY(recording_section) sections; /* Only with `sections_only`. */
     ARRAY(recording_counter_site) counter_sites;
@@ -181,7 +199,11 @@ counter_set recording_counters(const recording *run, counters_handle handle);
 bool recording_has_flag(const recording *run, uint32_t flags);
 bool recording_has_note(const recording *run, uint32_t notes);
 
+/* The one whose command stands for the run: in a job, the lowest rank's. */
+const recording_process *recording_first_process(const recording *run);
+
 bool recording_has_many_hosts(const recording *run);
+size_t recording_count_hosts(const recording *run);
 
 /* What took the samples: "task-clock", "timer" or "perf-event". */
 const char *recording_source(const recording *run);

@@ -1,6 +1,9 @@
 /* Says what went wrong in a recording's processes, once for each kind of trouble. */
 #include <inttypes.h>
+#include <limits.h>
+#include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "analysis/recording/loader.h"
 #include "base/event.h"
@@ -8,7 +11,13 @@
 #include "base/units.h"
 
 /* Troubles beyond the format's notes. */
-enum { WENT_ON = 1 << 27, IS_DAMAGED = 1 << 28, WAS_KILLED = 1 << 29, IS_RUNNING = 1 << 30 };
+enum {
+    WENT_ON = 1 << 26,
+    IS_OUT_OF_SIGHT = 1 << 27,
+    IS_DAMAGED = 1 << 28,
+    WAS_KILLED = 1 << 29,
+    IS_RUNNING = 1 << 30
+};
 
 #define NOT_ENTERED "sect cannot enter static or setuid programs, or those run without LD_PRELOAD"
 
@@ -19,6 +28,7 @@ static const struct {
     {IS_DAMAGED, "the data is cut short or damaged, so only what is whole is shown"},
     {WAS_KILLED, "killed, crashed or ended by a raw system call, so the profile is incomplete: "
                  "it stops at the last sample"},
+    {IS_OUT_OF_SIGHT, "killed, or still running on another host, so the profile is incomplete"},
     {IS_RUNNING, "still running, so the profile is incomplete"},
     {WENT_ON, "it executed a program that is not in the recording: " NOT_ENTERED},
     {NOTE_NO_SPACE, "the recording could not grow: free some disk space, or raise 'ulimit -f'"},
@@ -35,12 +45,22 @@ static const struct {
     {NOTE_SOME_CORES, "only some kinds of core have this event, so the rest are left out"},
 };
 
+/* A file system need not show one host the locks of another. */
+static bool is_rank_elsewhere(const recording_process *process)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    return process->rank >= 0 && !gethostname(host, sizeof host - 1) && strcmp(host, process->host);
+}
+
 static uint32_t troubles_of(const recording_process *process)
 {
     bool was_killed = process->ended == ENDED_UNKNOWN && !(process->notes & NOTE_SANDBOXED);
     bool went_on = process->ended == ENDED_EXEC && !process->continued;
     return (process->notes & (WENT_ON - 1)) | (process->damaged ? IS_DAMAGED : 0) |
-           (went_on ? WENT_ON : 0) | (was_killed ? WAS_KILLED : 0) |
+           (went_on ? WENT_ON : 0) |
+           (!was_killed                  ? 0
+            : is_rank_elsewhere(process) ? IS_OUT_OF_SIGHT
+                                         : WAS_KILLED) |
            (process->ended == ENDED_RUNNING ? IS_RUNNING : 0);
 }
 
@@ -54,8 +74,25 @@ static void warn_of(recording *run, uint32_t trouble, const char *meaning)
     if (!first)
         return;
     const char *others = count > 1 ? arena_format(&run->memory, " and %zu more", count - 1) : "";
-    array_push(&run->warnings, arena_format(&run->memory, "%s (pid %d)%s: %s", first->program,
-                                            first->pid, others, meaning));
+    const char *rank = run->ranks.count > 1 && first->rank >= 0
+                           ? arena_format(&run->memory, "rank %d, ", first->rank)
+                           : "";
+    array_push(&run->warnings, arena_format(&run->memory, "%s (%spid %d)%s: %s", first->program,
+                                            rank, first->pid, others, meaning));
+}
+
+static void warn_of_missing_ranks(recording *run)
+{
+    if (run->ranks.count >= run->job_size)
+        return;
+    size_t first = 0;
+    while (first < run->ranks.count && (size_t)run->ranks.items[first].number == first)
+        first++;
+    array_push(&run->warnings,
+               arena_format(&run->memory,
+                            "only %zu of the job's %u ranks are here (not rank %zu): to have all, "
+                            "record each into one directory that all hosts share",
+                            run->ranks.count, run->job_size, first));
 }
 
 /* The most CPU time that a process may well use after its last reading. */
@@ -67,24 +104,42 @@ static double unread_ns(const recording_process *process)
            (double)process->peak_rss_bytes / BYTES_FREED_PER_NS;
 }
 
-/* The kernel tells the first process what its descendants used, whether or not they are here. */
+/* A process and its descendants. The kernel tells it what they used, whether or not they are here.
+ */
+typedef struct {
+    const recording_process *root;
+    double missing_ns, doubt_ns;
+} family;
+
+static void add_to_family(family *tree, const recording_process *process, double own_ns)
+{
+    const recording_process *root = tree->root = tree->root ?: process;
+    if (process->pid == root->pid && process->pid_namespace == root->pid_namespace &&
+        process->host == root->host) {
+        tree->missing_ns += (double)process->children_cpu_ns;
+    } else {
+        tree->missing_ns -= own_ns;
+        tree->doubt_ns += unread_ns(process);
+    }
+}
+
 static void warn_of_missing_children(recording *run)
 {
     enum { NOTICEABLE_NS = 50 * NS_PER_MS };
     const double noticeable_share = 0.05;
-    const recording_process *first = run->processes.items;
+    family *families = memory_allocate(run->ranks.count + 1, sizeof *families);
     double missing = 0, doubt = 0, recorded = 0;
     array_each(process, &run->processes) {
         double own = process->continued ? 0 : (double)process->cpu_ns;
         recorded += own;
-        if (process->pid == first->pid && process->pid_namespace == first->pid_namespace &&
-            process->host == first->host) {
-            missing += (double)process->children_cpu_ns;
-        } else {
-            missing -= own;
-            doubt += unread_ns(process);
-        }
+        bool is_apart = run->is_job && process->rank >= 0;
+        add_to_family(&families[is_apart ? process->rank_index + 1 : 0], process, own);
     }
+    for (size_t i = 0; i <= run->ranks.count; i++) {
+        missing += families[i].missing_ns;
+        doubt += families[i].doubt_ns;
+    }
+    free(families);
     if (missing < doubt + MAX(NOTICEABLE_NS, noticeable_share * recorded))
         return;
     run->lacks_programs = true;
@@ -136,6 +191,7 @@ void warnings_add(recording *run)
         run->lacks_programs |= (troubles_of(process) & WENT_ON) != 0;
     for (size_t i = 0; i < COUNT_OF(troubles); i++)
         warn_of(run, troubles[i].trouble, troubles[i].meaning);
+    warn_of_missing_ranks(run);
     warn_of_timer(run);
     drop_dead_counters(run);
     if (run->lost)

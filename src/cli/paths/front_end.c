@@ -72,6 +72,7 @@ static bool check_options(paths_input *opened, failure *why)
         {"phase", options->trace.phase, !is_text},
         {"thread", options->trace.thread, !is_text},
         {"process", options->trace.process, !is_text},
+        {"rank", options->rank, is_recording},
         {"function", options->trace.function, !is_text},
         {"window", options->trace.window, !is_recording},
         {"from", options->from_ns, is_recording},
@@ -95,8 +96,10 @@ static bool check_options(paths_input *opened, failure *why)
                     front->noun);
     return cache_flags_read(caches, &(cache_setup){0}, why) &&
            trace_input_check(&options->trace, why) &&
-           input_check_filter(
-               &(profile_filter){.from_ns = options->from_ns, .to_ns = options->to_ns}, why);
+           input_check_filter(&(profile_filter){.rank = options->rank,
+                                                .from_ns = options->from_ns,
+                                                .to_ns = options->to_ns},
+                              why);
 }
 
 int paths_input_open(paths_input *opened, const char *operand, const paths_input_options *options)

@@ -25,6 +25,7 @@ const char *paths_grain_name(paths_grain grain);
 typedef struct {
     unsigned grain;
     trace_options trace; /* Its phase, thread, process, function and lookup serve recordings too. */
+    const char *rank;
     uint64_t from_ns, to_ns;
     cache_options caches; /* For the costs of a trace's hot paths. */
 } paths_input_options;
@@ -40,6 +41,8 @@ typedef struct {
     TRACE_FLAG(PATHS_TRACE_AT(at), phase, "PATH", "only this phase and those inside it"),          \
     TRACE_FLAG(PATHS_TRACE_AT(at), thread, "TID|NAME", "only these threads"),                      \
     TRACE_FLAG(PATHS_TRACE_AT(at), process, "PID|NAME", "only these processes"),                   \
+    {"rank", 0, FLAG_TEXT, (at) + offsetof(paths_input_options, rank), "LIST",                     \
+     "only these ranks of a recorded job, such as 0-3,8"},                                         \
     TRACE_FLAG(PATHS_TRACE_AT(at), function, "NAME", "only this function and its calls"),          \
     TRACE_FLAG(PATHS_TRACE_AT(at), window, "FROM:TO",                                              \
                "only these instructions of a trace, or steps of text, such as 10M:20M"),           \

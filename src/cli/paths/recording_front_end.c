@@ -18,6 +18,7 @@ static profile_filter filter_of(const paths_input_options *options)
     filter.phase = options->trace.phase;
     filter.thread = options->trace.thread;
     filter.process = options->trace.process;
+    filter.rank = options->rank;
     filter.function = options->trace.function;
     filter.from_ns = options->from_ns;
     filter.to_ns = options->to_ns;

@@ -38,9 +38,10 @@ static uint64_t clock_ns(clockid_t clock)
 /* Only a process that runs here surely has our monotonic clock. */
 static int64_t origin_of(const recording_process *process)
 {
+    bool is_apart = process->rank >= 0 || (process->flags & PROCESS_OWN_CLOCK);
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
-    if (process->ended == ENDED_RUNNING && strcmp(host, process->host) == 0)
+    if (!is_apart && process->ended == ENDED_RUNNING && strcmp(host, process->host) == 0)
         return (int64_t)process->start_monotonic_ns;
     return (int64_t)(clock_ns(CLOCK_MONOTONIC) - clock_ns(CLOCK_REALTIME) + process->start_wall_ns);
 }

@@ -1,0 +1,10 @@
+/* Tells the calls of MPI by their names, in any of its bindings. */
+#pragma once
+
+#include "analysis/symbols/symbols.h"
+
+enum { MPI_CALL_NAME_SIZE = 64 };
+
+/* Whether the function is one, with its name as C spells it: "MPI_Allreduce" for PMPI_Allreduce,
+ * mpi_allreduce_ and mpi_allreduce_f08_ too. */
+bool mpi_call_name(const symbols_function *function, char name[MPI_CALL_NAME_SIZE]);
