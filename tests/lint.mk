@@ -2,6 +2,7 @@
 
 TIDY = clang-tidy --quiet $< -- -Itests -Itests/programs -fno-caret-diagnostics
 tidy/src/%: TIDY += $(WARNINGS)
+tidy/examples/mpi/% tidy/tests/hosts/%: TIDY += $(patsubst -I%,-isystem %,$(shell mpicc.openmpi --showme:compile))
 
 tidy/%.c: %.c
 	@$(TIDY) $(LANGUAGE) -DSOURCE_DIRECTORY='""' -DBUILD_DIRECTORY='""'

@@ -123,7 +123,9 @@ const char *timeline_lane_label(arena *memory, const timeline_lane *lane)
 {
     if (!lane->process)
         return lane->name;
-    return arena_format(memory, "%s (%d)", lane->name,
+    const char *rank =
+        lane->process->rank < 0 ? "" : arena_format(memory, "rank %d: ", lane->process->rank);
+    return arena_format(memory, "%s%s (%d)", rank, lane->name,
                         lane->thread ? lane->thread->tid : lane->process->pid);
 }
 

@@ -14,6 +14,7 @@ static const table_column identity_columns[] = {
     {"tid", NULL, COLUMN_ID, 0},     {"cpu", NULL, COLUMN_ID, 0},
     {"host", NULL, COLUMN_TEXT, 0},  {"metric", NULL, COLUMN_TEXT, 0},
     {"basis", NULL, COLUMN_TEXT, 0}, {"scaled", NULL, COLUMN_FLAG, 0},
+    {"rank", NULL, COLUMN_ID, 0}, /* Only for a job. */
 };
 
 static void add_identity(table *rows, const timeline_lane *lane, const timeline_metric *metric)
@@ -26,7 +27,9 @@ static void add_identity(table *rows, const timeline_lane *lane, const timeline_
     *cell++ = cell_text(lane->process ? lane->process->host : NULL);
     *cell++ = cell_text(metric->source);
     *cell++ = cell_text(metric->is_sampled ? "sampled" : "counted");
-    *cell = cell_flag(metric->is_scaled);
+    *cell++ = cell_flag(metric->is_scaled);
+    if (lane->process && lane->process->rank >= 0)
+        *cell = cell_number(lane->process->rank);
 }
 
 static void print_value(double value, const char *gap)
@@ -79,7 +82,8 @@ static void print_series(const timeline *whole, const table *rows, size_t row, b
 static void print_data(timeline_page *page, const timeline *whole)
 {
     table rows = {0};
-    table_add_columns(&rows, identity_columns, COUNT_OF(identity_columns));
+    table_add_columns(&rows, identity_columns,
+                      COUNT_OF(identity_columns) - !page->opened.run->ranks.count);
     array_each(lane, &whole->lanes)
         array_each(metric, &whole->metrics)
             add_identity(&rows, lane, metric);
@@ -91,7 +95,7 @@ static void print_data(timeline_page *page, const timeline *whole)
                             json_real((double)whole->interval_ns / NS_PER_SECOND));
         table_print_json_head(head, "series", stdout);
     } else {
-        for (size_t i = 0; i < COUNT_OF(identity_columns); i++)
+        for (size_t i = 0; i < rows.columns.count; i++)
             printf("%s,", identity_columns[i].key);
         puts("start,end,value");
     }

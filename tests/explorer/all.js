@@ -7,3 +7,4 @@ import './layout.js';
 import './safety.js';
 import './memory.js';
 import './paths.js';
+import './ranks.js';

@@ -173,7 +173,7 @@ check('a_wrong_layout_is_refused_with_the_place', () => {
             /in layer 1 of strip 1, 'kind' must be one of line/,
         ],
         [layoutOf({ layers: [{ colour: 'url(x)' }] }), /'colour' must be one of/],
-        [layoutOf(...Array(1001).fill({})), /at most 1000/],
+        [layoutOf(...Array(4001).fill({})), /at most 4000/],
     ];
     for (const [text, cause] of cases) assert.throws(() => parseLayout(text), cause);
 });

@@ -138,3 +138,17 @@ checkTrace(
         assert.match(await page.locator('.empty').innerText(), /not known to hold structs/);
     },
 );
+
+checkTrace(
+    'a_part_of_a_run_is_labelled_as_one',
+    'part.trace',
+    () => ['--function', 'solve', `${programs}/trace/stages`],
+    async (page, report) => {
+        const { totals, skipped_instructions: skipped } = report();
+        const [kept, all] = [0, skipped].map((more) =>
+            (totals.instructions + more).toLocaleString('en-US'),
+        );
+        const notice = await page.locator('.warnings').innerText();
+        assert.ok(notice.includes(`traced for ${kept} of its ${all} instructions`), notice);
+    },
+);

@@ -12,7 +12,7 @@
 enum { MAX_PHASES = 16, MAX_RECORD_BYTES = 8192, MODULE = 1 };
 
 struct synthetic_process {
-    char path[256];
+    char directory[128];
     process_header header;
     ARRAY(uint8_t) log;
     marker_block phases[MAX_PHASES];
@@ -81,10 +81,15 @@ synthetic_process *synthetic_begin(const char *directory, const char *program, i
         .notes = NOTE_USED_EVENT,
     };
     snprintf(process->header.program, sizeof process->header.program, "%s", program);
-    snprintf(process->path, sizeof process->path, "%s/%d.0" PROCESS_FILE_SUFFIX, directory, pid);
+    snprintf(process->directory, sizeof process->directory, "%s", directory);
     process->next_node = NODE_FIRST;
     process->symbols = run_ok("nm --portability $PROGRAMS/landmarks").out;
     return process;
+}
+
+process_header *synthetic_header(synthetic_process *process)
+{
+    return &process->header;
 }
 
 static void log_counters(synthetic_process *process)
@@ -201,7 +206,10 @@ void synthetic_end(synthetic_process *process, process_ending ending)
     process->header.ending = ending;
     process->header.chunks = 1 + process->phase_count;
     process->header.checksum = checksum_of_header(&process->header);
-    FILE *out = fopen(process->path, "w");
+    char path[256];
+    snprintf(path, sizeof path, "%s/%d.%llx" PROCESS_FILE_SUFFIX, process->directory,
+             process->header.pid, (unsigned long long)process->header.start_wall_ns);
+    FILE *out = fopen(path, "w");
     cr_assert(out);
     write_padded(out, &process->header, sizeof process->header, "", 0);
     write_chunk(out, CHUNK_LOG, process->log.items, process->log.count, process->log.count);

@@ -21,6 +21,9 @@ typedef struct {
 synthetic_process *synthetic_begin(const char *directory, const char *program, int pid);
 void synthetic_end(synthetic_process *process, process_ending ending);
 
+/* For a test to change. */
+process_header *synthetic_header(synthetic_process *process);
+
 /* The calls that follow are about a new thread, which starts at time 0. */
 void synthetic_thread(synthetic_process *process, int tid, const char *name);
 

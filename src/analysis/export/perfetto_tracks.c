@@ -42,7 +42,9 @@ static void describe_process(perfetto_writer *writer, uint32_t index)
     size_t fields = protobuf_begin(out, TRACK_PROCESS);
     protobuf_number(out, PROCESS_PID, pid_of(writer, index));
     add_name(writer, PROCESS_COMMAND_LINE, process->command);
-    add_name(writer, PROCESS_NAME, process->program);
+    const char *rank =
+        process->rank < 0 ? "" : arena_format(&writer->memory, "rank %d: ", process->rank);
+    add_name(writer, PROCESS_NAME, arena_format(&writer->memory, "%s%s", rank, process->program));
     protobuf_end(out, fields);
     perfetto_end(writer);
 }

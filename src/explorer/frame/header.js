@@ -1,9 +1,9 @@
 /* The top of the page: what was recorded, its warnings, and the layout's controls. */
 import { button, element, fill, iconButton, menu } from '../base/dom.js';
-import { formatCount, formatDuration, formatWhole } from '../base/format.js';
+import { formatCount, formatDuration } from '../base/format.js';
 import { memo } from '../base/memo.js';
 import { makeLayer, MAX_STRIPS, parseLayout, printLayout } from '../model/layout.js';
-import { MAX_LANES, PRESETS, stripsOf } from '../model/presets.js';
+import { laneWarnings, PRESETS, stripsOf } from '../model/presets.js';
 import { choosing } from '../model/state.js';
 import { recordingBadge } from '../timeline/strip.js';
 import { showHelp, switchTheme } from './keys.js';
@@ -14,8 +14,14 @@ import { showHelp, switchTheme } from './keys.js';
 const MAX_LAYOUT_BYTES = 4 << 20;
 
 /** @param {Recording} recording */
-function facts({ duration, processes, threads, event, source }) {
-    const many = processes.length > 1 ? [formatCount(processes.length, 'process')] : [];
+function facts({ duration, ranks, processes, threads, event, source }) {
+    const hosts = new Set(ranks.map(({ host }) => host)).size;
+    const many =
+        ranks.length > 1
+            ? [`${formatCount(ranks.length, 'rank')} on ${formatCount(hosts, 'host')}`]
+            : processes.length > 1
+              ? [formatCount(processes.length, 'process')]
+              : [];
     return [
         formatDuration(duration),
         ...many,
@@ -105,13 +111,7 @@ function notices(recordings) {
         recordings.flatMap((each) =>
             linesOf(each).map((line) => (recordings.length > 1 ? `${each.name}: ${line}` : line)),
         );
-    const lanes = (/** @type {Recording} */ { threads }) =>
-        threads.length > MAX_LANES
-            ? [
-                  `only the busiest ${MAX_LANES} of ${formatWhole(threads.length)} threads have a lane; all are in the totals`,
-              ]
-            : [];
-    const warnings = gather((each) => [...each.warnings, ...lanes(each)]);
+    const warnings = gather((each) => [...each.warnings, ...laneWarnings(each)]);
     const hints = gather((each) => each.hints);
     const list = (/** @type {string[]} */ lines) =>
         element('ul', {}, ...lines.map((line) => element('li', {}, line)));

@@ -1,7 +1,9 @@
 /* The kinds of layer. To add one, write its `plot` and give it a row here. */
 import { drawArea, drawLine, drawPoints, drawSegments, drawShades, metricKind } from './metric.js';
+import { plotMpi } from './mpi.js';
 import { plotPaths } from './paths.js';
 import { plotFoundPhases, plotPhases } from './phases.js';
+import { plotRanks } from './ranks.js';
 import { plotSamples } from './samples.js';
 import { plotSections } from './sections.js';
 
@@ -57,4 +59,6 @@ export const LAYER_KINDS = {
     found: { title: 'Found phases', uses: [], plot: plotFoundPhases },
     sections: { title: 'Heat map', uses: ['owner'], plot: plotSections },
     paths: { title: 'Paths', uses: ['owner'], plot: plotPaths },
+    mpi: { title: 'Calls of MPI', uses: ['owner', 'axis', 'max'], plot: plotMpi },
+    ranks: { title: 'Ranks', uses: [], plot: plotRanks },
 };

@@ -3,66 +3,24 @@ import { themed, tint } from '../base/canvas.js';
 import { formatNumber, US_PER_SECOND } from '../base/format.js';
 import { memo, oncePer } from '../base/memo.js';
 import { extent } from '../base/numbers.js';
-import { spotsUnder } from '../model/costs.js';
-import { phasesUnder, sampleSpan } from '../model/recording.js';
+import { ranksOf } from '../model/ranks.js';
+import { sampleSpan } from '../model/recording.js';
+import { BIN_PIXELS, binSamples, drawBins, stacked } from './bins.js';
 
 /** @import { TipRow } from '../frame/tooltip.js' */
 /** @import { Recording } from '../model/recording.js' */
-/** @import { Plot, Scope, Surface } from './kinds.js' */
+/** @import { Plot, Scope } from './kinds.js' */
 
-const BIN_PIXELS = 2;
 const REACH_PIXELS = 6;
 const FRAMES_SHOWN = 6;
 const PEAK_OVER_MEAN = 2;
-/** A sample just after the view stands for time inside it. */
-const LONGEST_SAMPLE_US = 20_000;
+/** A thread with less than this part of the cost of its rank's busiest is only a helper. */
+const HELPER_SHARE = 0.1;
 
-/**
- * The cost a second in each bin. A sample of CPU time is spread over the time that it stands for.
- * @param {Scope} scope @param {string} phase @param {number} picked Or -1.
- */
-function binSamples({ recording, threads, view: [from, to], width }, phase, picked) {
-    const { time, cost, inKernel, spot, phase: phaseOf } = recording.samples;
-    const takesPhase = phasesUnder(recording, phase);
-    const takesSpot = picked < 0 ? null : spotsUnder(recording, picked);
-    const count = Math.ceil(width / BIN_PIXELS);
-    const scale = width / BIN_PIXELS / (to - from);
-    const perSecond = scale * US_PER_SECOND;
-    const [user, kernel] = [new Float64Array(count), new Float64Array(count)];
-    for (const thread of threads) {
-        const [begin, end] = sampleSpan(recording, thread, [from, to + LONGEST_SAMPLE_US]);
-        for (let i = begin; i < end; i++) {
-            if (!takesPhase[phaseOf[i]] || (takesSpot && !takesSpot[spot[i]])) continue;
-            const bins = inKernel[i] ? kernel : user;
-            const right = (time[i] - from) * scale;
-            const amount = cost[i] * perSecond;
-            let bin = right | 0;
-            if (!recording.costIsTime || right - amount >= bin) {
-                if (bin < count) bins[bin] += amount;
-                continue;
-            }
-            for (bin = Math.min(bin, count - 1); bin >= 0 && bin + 1 > right - amount; bin--)
-                bins[bin] += Math.min(right, bin + 1) - Math.max(right - amount, bin);
-        }
-    }
-    return { kernel, all: user.map((value, bin) => value + kernel[bin]) };
-}
-
-/** @param {Surface} surface @param {Float64Array} bins @param {string} colour */
-function drawBins({ pen, y }, bins, colour) {
-    pen.fillStyle = colour;
-    const base = Math.round(y(0));
-    for (let first = 0, next = 1; first < bins.length; first = next++) {
-        if (!(bins[first] > 0)) continue;
-        const top = Math.round(y(bins[first]));
-        while (bins[next] > 0 && Math.round(y(bins[next])) === top) next++;
-        pen.fillRect(
-            first * BIN_PIXELS,
-            base,
-            (next - first) * BIN_PIXELS,
-            Math.min(top - base, -1),
-        );
-    }
+/** @param {Scope} scope @param {string} phase @param {number} picked Or -1. */
+function binModes(scope, phase, picked) {
+    const [kernel, all] = stacked(binSamples(scope, phase, picked).reverse());
+    return { kernel, all };
 }
 
 /** The sample nearest to a time and within `reach` of it, or -1. @param {Scope} scope @param {number} time @param {number} reach */
@@ -91,26 +49,55 @@ function describeSample({ samples, spots, calls, functions, phases }, sample) {
     return [...rows, { note: `Sampled. The stack is the nearest sample’s${mode}.` }];
 }
 
-/** The cores that fill one thread's lane: 1, or less where even the busiest seldom had a CPU. */
-const fullLane = oncePer((/** @type {Recording} */ recording) => {
-    const shares = recording.threads.map(({ start, end }, thread) => {
+/** The mean cores of each thread. */
+const coresOf = oncePer((/** @type {Recording} */ recording) =>
+    recording.threads.map(({ start, end }, thread) => {
         const [begin, stop] = sampleSpan(recording, thread, [0, Infinity]);
         let sum = 0;
         for (let i = begin; i < stop; i++) sum += recording.samples.cost[i];
         return (sum * US_PER_SECOND) / (end - start);
+    }),
+);
+
+/** What fills the lane of any of these sets of threads: a core for each that works, or less where even the busiest seldom had a CPU. @param {Recording} recording @param {number[][]} lanes */
+function fullLane(recording, lanes) {
+    const needs = lanes.map((threads) => {
+        const cores = threads.map((thread) => coresOf(recording)[thread]);
+        const least = HELPER_SHARE * extent(cores).high;
+        const working = cores.filter((each) => each >= least);
+        const most = PEAK_OVER_MEAN * working.reduce((sum, each) => sum + each, 0);
+        return recording.costIsTime ? Math.min(most, working.length) : most;
     });
-    return Math.min(PEAK_OVER_MEAN * extent(shares).high, 1) || 1;
-});
+    return extent(needs).high || 1;
+}
+
+const fullThreadLane = oncePer((/** @type {Recording} */ recording) =>
+    fullLane(
+        recording,
+        recording.threads.map((_, thread) => [thread]),
+    ),
+);
+
+const fullRankLane = oncePer((/** @type {Recording} */ recording) =>
+    fullLane(
+        recording,
+        [...ranksOf(recording).values()].map(({ threads }) => threads),
+    ),
+);
 
 /** @param {Scope} scope @returns {Plot} */
 export function plotSamples(scope) {
     const { layer, recording, threads, view, width, x } = scope;
-    const whole = binSamples(scope, '', -1);
-    const binChosen = memo(binSamples);
+    const whole = binModes(scope, '', -1);
+    const binChosen = memo(binModes);
     const unit = recording.costIsTime ? 'cores' : `${recording.event}/s`;
     const most = extent(whole.all).high;
     const limit = recording.costIsTime ? threads.length : Infinity;
-    const high = limit === 1 ? fullLane(recording) : Math.min(most, limit);
+    const high = layer.owner.startsWith('rank:')
+        ? fullRankLane(recording)
+        : limit === 1
+          ? fullThreadLane(recording)
+          : Math.min(most, limit);
     return {
         axis: { low: 0, high, format: formatNumber },
         draw(surface) {

@@ -36,6 +36,7 @@ import { formatShare, formatWhole } from '../base/format.js';
  * @property {string} trace Its name.
  * @property {string} command
  * @property {string[]} warnings
+ * @property {number} skipped_instructions Those that ran while tracing was off.
  * @property {{i1: Shape, d1: Shape, ll: Shape, policy: string}} caches
  * @property {Counts} totals
  * @property {Variable[]} variables Most D1 misses first. The last may stand for all the rest.

@@ -47,8 +47,21 @@ function writeAddress(state) {
     );
 }
 
+/** @param {Trace['slices']} slices */
+function countInstructions(slices) {
+    return slices.reduce((sum, slice) => sum + slice.instructions, 0);
+}
+
+/** @param {Trace} trace */
+function partialNotice({ slices, skipped_instructions: skipped }) {
+    const kept = countInstructions(slices);
+    const counts = `${formatWhole(kept)} of its ${formatWhole(kept + skipped)} instructions`;
+    return skipped ? [`this is a part of the run: it was traced for ${counts}`] : [];
+}
+
 /** @param {TraceApp} app */
-function headerNode({ trace: { command, caches, warnings }, update }) {
+function headerNode({ trace, update }) {
+    const { command, caches } = trace;
     const shapes = Object.entries({ D1: caches.d1, LL: caches.ll }).map(
         ([level, { size, ways, line }]) =>
             `${level} ${formatBytes(size)}, ${formatCount(ways, 'way')}, lines of ${line} B`,
@@ -66,7 +79,9 @@ function headerNode({ trace: { command, caches, warnings }, update }) {
         about,
         iconButton('theme', 'Light or dark (T)', () => update({ theme: otherTheme() })),
     );
-    const lines = warnings.map((line) => element('li', {}, line));
+    const lines = [...partialNotice(trace), ...trace.warnings].map((line) =>
+        element('li', {}, line),
+    );
     return element(
         'header',
         {},
@@ -77,7 +92,6 @@ function headerNode({ trace: { command, caches, warnings }, update }) {
 
 /** @param {Trace} trace */
 function footerNode({ trace, totals, slices, caches }) {
-    const instructions = slices.reduce((sum, slice) => sum + slice.instructions, 0);
     const figure = (/** @type {string} */ key, /** @type {number} */ value) =>
         numberCell(`total ${key}`, value, formatWhole(value));
     const shapes = Object.entries({ i1: caches.i1, d1: caches.d1, ll: caches.ll }).map(
@@ -92,7 +106,7 @@ function footerNode({ trace, totals, slices, caches }) {
             'span',
             'totals',
             'Counted: ',
-            figure('instructions', instructions),
+            figure('instructions', countInstructions(slices)),
             ' instructions, ',
             figure('accesses', totals.accesses),
             ' accesses. Simulated: ',

@@ -10,7 +10,7 @@ import { OWNER_PATTERN } from './owners.js';
 
 const FORMAT = 'sect-layout';
 const VERSION = 1;
-export const MAX_STRIPS = 1000;
+export const MAX_STRIPS = 4000;
 export const MAX_LAYERS = 100;
 export const LOWEST_STRIP = 20;
 export const HIGHEST_STRIP = 600;
@@ -53,7 +53,7 @@ const LAYER_RULES = {
     recording: [(value) => Number.isInteger(value) && value >= 0, 'a number from 0'],
     owner: [
         (value) => typeof value === 'string' && OWNER_PATTERN.test(value),
-        'empty, or like thread#0, thread:NAME, process#0 or process:NAME',
+        'empty, or like thread#0, thread:NAME, process#0, process:NAME or rank:0',
     ],
     value: TEXT,
     filter: TEXT,

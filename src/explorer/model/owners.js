@@ -1,19 +1,24 @@
 /* An owner names some of a recording's threads:
  *     ''                          all of them
  *     'thread#2', 'process#0'     by order in the recording, from 0
- *     'thread:io', 'process:412'  by name or id, as --thread and --process do */
+ *     'thread:io', 'process:412'  by name or id, as --thread and --process do
+ *     'rank:3'                    as --rank does */
 import { indices } from '../base/numbers.js';
+import { ranksOf } from './ranks.js';
 
 /** @import { Recording } from './recording.js' */
 
-export const OWNER_PATTERN = /^(?:(thread|process)(?:#(\d+)|:(.*)))?$/s;
+export const OWNER_PATTERN = /^(?:(thread|process|rank(?=:\d+$))(?:#(\d+)|:(.*)))?$/s;
 
 /**
  * `processes` lists those that the owner holds whole.
  * @param {Recording} recording @param {string} owner
  */
-export function resolveOwner({ threads, processes }, owner) {
+export function resolveOwner(recording, owner) {
+    const { threads, processes } = recording;
     const [, kind, order, name] = OWNER_PATTERN.exec(owner) ?? [];
+    if (kind === 'rank')
+        return ranksOf(recording).get(Number(name)) ?? { threads: [], processes: [] };
     /** @param {{name: string, id: number}[]} list */
     const matching = (list) =>
         indices(list.length).filter(
@@ -45,15 +50,21 @@ export function ownerTitle(recording, owner) {
 /** The same, as words of a command. @param {Recording} recording @param {string} owner */
 export function ownerFlags(recording, owner) {
     const { kind, name, one } = parts(recording, owner);
-    return kind ? [`--${kind}`, String(one?.id ?? name)] : [];
+    /* Ids repeat from host to host. */
+    const rank = one && ('rank' in one ? one : recording.processes[one.process]).rank;
+    return [
+        ...(rank !== undefined && rank >= 0 ? ['--rank', String(rank)] : []),
+        ...(kind ? [`--${kind}`, String(one?.id ?? name)] : []),
+    ];
 }
 
 /** Every owner worth offering. @param {Recording} recording */
-export function ownersOf({ threads, processes }) {
+export function ownersOf({ threads, processes, ranks }) {
     const [seen, repeated] = [new Set(), new Set()];
     for (const { name } of threads) (seen.has(name) ? repeated : seen).add(name);
     return [
         '',
+        ...ranks.map(({ number }) => `rank:${number}`),
         ...indices(processes.length > 1 ? processes.length : 0).map((i) => `process#${i}`),
         ...[...repeated].map((name) => `thread:${name}`),
         ...indices(threads.length).map((i) => `thread#${i}`),

@@ -1,18 +1,23 @@
 /* The layouts that a page offers. They are ordinary strips, which the user may go on to edit. */
 import { nthColour } from '../base/canvas.js';
+import { formatWhole } from '../base/format.js';
 import { oncePer } from '../base/memo.js';
 import { indices } from '../base/numbers.js';
+import { mpiHeight } from '../layers/mpi.js';
 import { pathsHeight } from '../layers/paths.js';
 import { phaseBand } from '../layers/phases.js';
+import { ranksHeight } from '../layers/ranks.js';
 import { quoteName } from './expression.js';
 import { HIGHEST_STRIP, makeLayer, MAX_STRIPS } from './layout.js';
+import { mpiOf, ranksOf } from './ranks.js';
 import { instanceSpan, spanOf } from './recording.js';
 
 /** @import { Layer, Strip } from './layout.js' */
 /** @import { Recording } from './recording.js' */
 /** @import { State } from './state.js' */
 
-export const MAX_LANES = 256;
+const MAX_LANES = 256;
+const MAX_RANK_LANES = 1536;
 /** More lanes than this go under the other strips. */
 const FEW_LANES = 6;
 const MAX_COUNTER_STRIPS = 16;
@@ -35,6 +40,8 @@ function phaseStrips(recording) {
     const leader = leadingThread(recording);
     if (leader < 0)
         return recording.foundPhases.length ? [strip('Found phases', 26, { kind: 'found' })] : [];
+    /* Each rank has its own, in its lane. */
+    if (isJob(recording)) return [];
     const owner = `thread#${leader}`;
     return [strip('Phases', phaseBand(recording, [leader]) + 4, { kind: 'phases', owner })];
 }
@@ -45,7 +52,7 @@ function pathStrips({ hot: { paths } }) {
 }
 
 /** The busiest threads, in their own order, but those without samples come last. @param {Recording} recording */
-function lanes(recording) {
+function threadLanes(recording) {
     const { threads, columns } = recording;
     const samples = threads.map((_, i) => lengthOf(spanOf(columns.threadSampleEnd, i)));
     const shown = indices(threads.length).sort((a, b) => samples[b] - samples[a]);
@@ -64,6 +71,48 @@ function lanes(recording) {
                 ...(band ? [{ kind: 'phases', owner }] : []),
             );
         });
+}
+
+/** @param {Recording} recording */
+const isJob = ({ ranks }) => ranks.length > 1;
+
+/** @param {Recording} recording */
+function rankLanes(recording) {
+    const ranks = [...ranksOf(recording).values()].slice(0, MAX_RANK_LANES);
+    return ranks.map(({ number, threads }) => {
+        const [name, owner] = [`rank ${number}`, `rank:${number}`];
+        const band = phaseBand(recording, threads);
+        return strip(
+            name,
+            28 + band,
+            { kind: 'samples', owner, axis: name },
+            ...(mpiOf(recording).groups.length ? [{ kind: 'mpi', owner, axis: name }] : []),
+            ...(band ? [{ kind: 'phases', owner }] : []),
+        );
+    });
+}
+
+/** @param {Recording} recording */
+function jobStrips(recording) {
+    const { length } = recording.ranks;
+    const hasCalls = length > 0 && mpiOf(recording).groups.length > 0;
+    return [
+        ...(hasCalls ? [strip('In MPI (sampled)', mpiHeight(recording), { kind: 'mpi' })] : []),
+        ...(length > FEW_LANES
+            ? [strip('Ranks (sampled)', ranksHeight(length), { kind: 'ranks' })]
+            : []),
+    ];
+}
+
+/** Says so if some have no lane. @param {Recording} recording */
+export function laneWarnings(recording) {
+    const [count, most, which, what] = isJob(recording)
+        ? [recording.ranks.length, MAX_RANK_LANES, 'first', 'ranks']
+        : [recording.threads.length, MAX_LANES, 'busiest', 'threads'];
+    if (count <= most) return [];
+    return [
+        `only the ${which} ${formatWhole(most)} of ${formatWhole(count)} ${what} have a lane; all are in the totals`,
+    ];
 }
 
 /** Each is shown where the recording has what it `needs`. */
@@ -92,17 +141,18 @@ function metricStrips({ counters }) {
 
 /** @param {Recording} recording @param {number} index */
 function stripsFor(recording, index) {
-    const threads = lanes(recording);
+    const lanes = isJob(recording) ? rankLanes(recording) : threadLanes(recording);
     const cpu = { kind: 'area', axis: 'cores' };
     const rows = Math.min(recording.sections.length + 1, 8);
     return [
         ...phaseStrips(recording),
         strip('CPU', 54, cpu, { ...cpu, value: 'system/wall', colour: 'orange' }),
-        ...(threads.length <= FEW_LANES ? threads : []),
+        ...jobStrips(recording),
+        ...(lanes.length <= FEW_LANES ? lanes : []),
         ...metricStrips(recording),
         strip('Hot sections', 24 + 14 * rows, { kind: 'sections' }),
         ...pathStrips(recording),
-        ...(threads.length > FEW_LANES ? threads : []),
+        ...(lanes.length > FEW_LANES ? lanes : []),
     ].map((each) => ({
         ...each,
         layers: each.layers.map((layer) => ({ ...layer, recording: index })),

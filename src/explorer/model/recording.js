@@ -11,6 +11,7 @@ import { unpack } from './unpack.js';
 
 /**
  * @typedef {[file: number, line: number]} Line
+ * @typedef {[name: string, module: string, mpiCall?: string]} Described A function.
  *
  * @typedef {object} Holder A thread or a process.
  * @property {string} name
@@ -48,7 +49,8 @@ import { unpack } from './unpack.js';
  * @property {number} interval The length of a cell of the counters.
  * @property {string[]} warnings
  * @property {string[]} hints
- * @property {Holder[]} processes
+ * @property {(Holder & {rank: number})[]} processes Their rank is -1 if they have none.
+ * @property {{number: number, host: string}[]} ranks By number.
  * @property {(Holder & {process: number})[]} threads
  * @property {Phase[]} phases Phase 0 is "(none)".
  * @property {{name: string, start: number, end: number, group: number}[]} foundPhases
@@ -86,19 +88,19 @@ function samplesOf(columns) {
 /**
  * Functions of different recordings have the same `shared` number when they have the same name
  * and module. A program's own module matches whatever its file is called.
- * @param {[string, string][]} list @param {Holder[]} processes @param {Map<string, number>} numbers
+ * @param {Described[]} list @param {Holder[]} processes @param {Map<string, number>} numbers
  */
 function functionsOf(list, processes, numbers) {
     const programs = new Set(processes.map(({ name }) => name));
-    return list.map(([name, module]) => {
+    return list.map(([name, module, mpiCall = '']) => {
         const key = programs.has(module) ? name : `${name}\0${module}`;
         if (!numbers.has(key)) numbers.set(key, numbers.size);
-        return { name, module, shared: numbers.get(key) ?? 0 };
+        return { name, module, mpiCall, shared: numbers.get(key) ?? 0 };
     });
 }
 
 /**
- * @param {Head & {functions: [string, string][]}} described
+ * @param {Head & {functions: Described[]}} described
  * @param {Record<string, Column>} columns
  * @param {Map<string, number>} sharedNumbers
  */

@@ -6,6 +6,7 @@ import { createFlame } from './flame.js';
 import { createFunctions } from './functions.js';
 import { createPaths } from './paths.js';
 import { createPhases } from './phases.js';
+import { createRanks } from './ranks.js';
 import { createScatter } from './scatter.js';
 
 /** @import { App, Part } from '../model/state.js' */
@@ -22,13 +23,16 @@ export const PANELS = {
     flame: { title: 'Flame graph', create: createFlame, uses: ['search', 'inverted', 'compare'] },
     functions: { title: 'Functions', create: createFunctions, uses: ['search', 'compare'] },
     phases: { title: 'Phases', create: createPhases, uses: [] },
+    ranks: { title: 'Ranks', create: createRanks, uses: [] },
     scatter: { title: 'Scatter plot', create: createScatter, uses: [] },
     paths: { title: 'Paths', create: createPaths, uses: [] },
 };
 
 /** @param {App} app @returns {Part} */
 export function createPanels(app) {
-    const tabs = Object.entries(PANELS).map(([panel, { title }]) =>
+    const hasRanks = app.recordings.some(({ ranks }) => ranks.length > 1);
+    const offered = Object.entries(PANELS).filter(([panel]) => hasRanks || panel !== 'ranks');
+    const tabs = offered.map(([panel, { title }]) =>
         element(
             'button',
             { role: 'tab', value: panel, onclick: () => app.update({ panel }) },

@@ -11,6 +11,7 @@ import { choosing } from '../model/state.js';
 import { drawStrip } from './plots.js';
 
 /** @import { Strip } from '../model/layout.js' */
+/** @import { Recording } from '../model/recording.js' */
 /** @import { App } from '../model/state.js' */
 /** @import { Scene } from './plots.js' */
 
@@ -52,20 +53,26 @@ function choose(app, { layers: [first] }) {
     app.update({ ...choosing(app.state, first.recording), ...change });
 }
 
+/** A thread's id, or a rank's host. @param {Recording} recording @param {string} owner */
+function laneDetail(recording, owner) {
+    const found = resolveOwner(recording, owner);
+    if ('host' in found) return found.host;
+    return owner.startsWith('thread#') && recording.threads[found.threads[0]]?.id.toString();
+}
+
 /** @param {App} app @param {Strip} strip */
 function label(app, strip) {
     const [first] = strip.layers;
     const several = app.recordings.length > 1;
     const mixed = strip.layers.some(({ recording }) => recording !== first.recording);
     const recording = app.recordings[first?.recording];
-    const isLane = recording && first.kind === 'samples' && first.owner.startsWith('thread#');
-    const thread = isLane && recording.threads[resolveOwner(recording, first.owner).threads[0]];
+    const detail = recording && first.kind === 'samples' && laneDetail(recording, first.owner);
     const name = element(
         'button',
         { className: 'name', title: strip.name, onclick: () => choose(app, strip) },
         several && first && !mixed && recordingBadge(first.recording),
         element('span', {}, strip.name),
-        thread && element('small', {}, String(thread.id)),
+        detail && element('small', {}, detail),
     );
     const keys = strip.layers
         .filter(({ kind }) => LAYER_KINDS[kind].uses.includes('value'))

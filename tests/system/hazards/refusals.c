@@ -48,6 +48,10 @@ Test(hazard_refusals, a_denied_event_is_not_shown_as_zero)
                                  "SECT_EVENT=page-faults true")
                               .err;
     assert_contains(summary, "page-faults could not be sampled");
+    json_t *report = run_json("sect report --json");
+    cr_assert_null(json_object_get(report, "total"));
+    assert_contains(json_string_value(json_array_get(json_object_get(report, "notes"), 0)),
+                    "page-faults could not be sampled, because ");
 }
 
 HAZARD(hazard_refusals, a_read_only_directory_warns_once, "chmod a-w .; host spawns system",
