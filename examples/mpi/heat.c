@@ -36,13 +36,16 @@ __attribute__((noinline)) static void diffuse(void)
     }
 }
 
-/* The part of the whole rod from 0.45 to 0.7 of its length reacts. */
+/* The whole rod reacts from 0.45 to 0.7 of its length. */
 __attribute__((noinline)) static void react(int rank, int ranks)
 {
-    for (int i = 1; i <= CELLS; i++) {
-        double place = (rank + (double)i / CELLS) / ranks;
-        if (place > 0.45 && place < 0.7)
-            rod[i] += 1e-3 * exp(-1 / (1 + rod[i]));
+    int first = (int)(fmax(0.45 * ranks - rank, 0) * CELLS) + 1;
+    int last = (int)(fmin(0.7 * ranks - rank, 1) * CELLS);
+    for (int i = first; i <= last; i++) {
+        double fuel = 1;
+        for (int turn = 0; turn < SWEEPS; turn++)
+            fuel /= 1 + rod[i] * fuel;
+        rod[i] += 1e-3 * fuel;
     }
 }
 
