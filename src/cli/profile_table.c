@@ -234,8 +234,11 @@ static void add_columns(filler *fill)
     if (fill->layout == LAYOUT_DATA)
         return;
     add_column(fill, MODULE);
-    array_push(&fill->out->columns, (table_column){NULL, text_layouts[fill->result->view].label,
-                                                   COLUMN_TEXT, COLUMN_ELASTIC});
+    /* A glance reads no DWARF, so its figures can differ from those of 'sect report'. */
+    bool is_whole = fill->layout == LAYOUT_BRIEF && fill->result->view == VIEW_FUNCTION;
+    const char *label =
+        is_whole ? "Function, with inlines" : text_layouts[fill->result->view].label;
+    array_push(&fill->out->columns, (table_column){NULL, label, COLUMN_TEXT, COLUMN_ELASTIC});
 }
 
 /* A blank is easier to read past than a zero. */

@@ -66,6 +66,7 @@ static void expect_line(example *shown, const char *line)
 /* As after scripts/demo: the commands run in build/examples. */
 static void enter_examples(void)
 {
+    allow_local_mpi();
     run_ok(
         "mkdir -p build/examples && ln -s $SOURCE/examples . && ln -s $BUILD/{lib,include} build"
         "&& find $BUILD/examples -maxdepth 1 -type f -perm -u+x -exec ln -s {} build/examples \\;");
@@ -96,6 +97,7 @@ static void run_page(const char *page)
     DO(hot_paths, "docs/hot-paths.md", "valgrind")                                                 \
     DO(cache_misses, "docs/cache-misses.md", "valgrind")                                           \
     DO(memory, "docs/reference/memory.md", "valgrind")                                             \
+    DO(clusters, "docs/clusters.md", "mpicc.openmpi")                                              \
     DO(paths, "docs/reference/paths.md", "bash")                                                   \
     DO(what_if, "docs/reference/what-if.md", "valgrind")
 /* clang-format on */

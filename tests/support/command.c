@@ -55,6 +55,22 @@ void enter_scratch(void)
     setenv("BUILD", BUILD_DIRECTORY, true);
 }
 
+void allow_local_mpi(void)
+{
+    enter_scratch();
+    const char *variables[][2] = {
+        {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
+        {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
+        {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
+        {"OMPI_MCA_oob_tcp_if_include", "lo"},
+        {"OMPI_MCA_pml", "ob1"},
+        {"OMPI_MCA_btl", "self,vader"},
+        {"OMPI_MCA_orte_tmpdir_base", scratch},
+    };
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
+        setenv(variables[i][0], variables[i][1], true);
+}
+
 static bool keeps_capabilities;
 
 void keep_capabilities(void)

@@ -36,6 +36,10 @@ void enter_scratch(void);
  * root who has dropped its capabilities. */
 void keep_capabilities(void);
 
+/* Lets Open MPI run as root and with more ranks than cores, and keeps it to shared memory, loopback
+ * and the test's directory. */
+void allow_local_mpi(void);
+
 /* Skips the test, with the reason, unless `program` is on PATH. */
 void require_program(const char *program);
 

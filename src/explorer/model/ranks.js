@@ -18,11 +18,15 @@ export const ranksOf = oncePer((/** @type {Recording} */ { ranks, processes, thr
 /** Blue and orange are a lane's own. The last is for all the remaining calls. */
 const CALL_COLOURS = ['green', 'pink', 'yellow', 'red', 'sky', 'grey'];
 
+const UNNAMED = '(unnamed call of MPI)';
+
 /** For each node of the stacks, the outermost call of MPI on the way to it, or ''. @param {Recording} recording */
 function callsOfNodes({ calls, functions }) {
     const names = Array.from(calls.key, () => '');
-    for (let node = 1; node < names.length; node++)
-        names[node] = names[calls.parent[node]] || functions[calls.key[node]].mpiCall;
+    for (let node = 1; node < names.length; node++) {
+        const [outer, own] = [names[calls.parent[node]], functions[calls.key[node]].mpiCall];
+        names[node] = own === undefined || (outer && outer !== UNNAMED) ? outer : own || UNNAMED;
+    }
     return names;
 }
 

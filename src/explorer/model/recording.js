@@ -11,7 +11,7 @@ import { unpack } from './unpack.js';
 
 /**
  * @typedef {[file: number, line: number]} Line
- * @typedef {[name: string, module: string, mpiCall?: string]} Described A function.
+ * @typedef {[name: string, module: string, mpiCall?: string]} Described A function. The call is '' where it is in MPI and has no name.
  *
  * @typedef {object} Holder A thread or a process.
  * @property {string} name
@@ -92,7 +92,7 @@ function samplesOf(columns) {
  */
 function functionsOf(list, processes, numbers) {
     const programs = new Set(processes.map(({ name }) => name));
-    return list.map(([name, module, mpiCall = '']) => {
+    return list.map(([name, module, mpiCall]) => {
         const key = programs.has(module) ? name : `${name}\0${module}`;
         if (!numbers.has(key)) numbers.set(key, numbers.size);
         return { name, module, mpiCall, shared: numbers.get(key) ?? 0 };

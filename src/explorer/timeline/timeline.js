@@ -53,6 +53,13 @@ export function createTimeline(app) {
     const reveal = memo((/** @type {number} */ index) =>
         rows()[index]?.node.scrollIntoView({ block: 'nearest' }),
     );
+    /* A rank that was chosen elsewhere may be one of a thousand. */
+    const revealRank = memo((/** @type {string} */ owner) => {
+        if (owner.startsWith('rank:') && !list.matches(':hover'))
+            rows()
+                .find(({ strip }) => strip.layers[0]?.owner === owner)
+                ?.node.scrollIntoView({ block: 'nearest' });
+    });
     followPointer(app, { node: list, cursor, scene, rows });
 
     function render() {
@@ -60,6 +67,7 @@ export function createTimeline(app) {
         /* First, since the room for strips follows from its size. */
         ruler.render(current);
         reveal(app.state.editing);
+        revealRank(app.state.owner);
         const { scrollTop, clientHeight } = list;
         let top = -scrollTop;
         for (const row of shown) {

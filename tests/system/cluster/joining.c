@@ -90,6 +90,17 @@ Test(joining, a_program_that_cannot_start_leaves_the_name_free)
     cr_assert_str_eq(run_ok("ls").out, "broken\n");
 }
 
+/* Hydra's proxy, played by a shell that has its arguments. */
+Test(joining, the_port_of_mpich_tells_its_jobs_apart)
+{
+    const char *proxy =
+        "proxy() { PMI_SIZE=2 PMI_RANK=$2 sh -c 'sh -c \"sect record -q true; :\"; :' "
+        "hydra_pmi_proxy --control-port login:$1; }; ";
+    run_ok("%s proxy 4000 0; proxy 4001 1; proxy 4000 1; proxy 4001 0", proxy);
+    cr_assert_str_eq(run_ok("ls").out, "true.4000.sect\ntrue.4001.sect\n");
+    assert_ranks("true.4001.sect", 2);
+}
+
 #define OWN_HOST "unshare --map-root-user --uts --pid --fork --time --monotonic "
 
 /* Each rank is pid 1 of its host, and their monotonic clocks are hours apart. Rank 1 starts after

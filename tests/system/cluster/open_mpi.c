@@ -1,14 +1,11 @@
 /* Jobs under the real Open MPI, with local ranks that talk through shared memory and loopback. */
 #include "support/truth.h"
 
-#define MPIRUN                                                                                     \
-    "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 TMPDIR=$PWD mpirun.openmpi "        \
-    "--oversubscribe --mca oob_tcp_if_include lo --mca pml ob1 --mca btl self,vader "
-
 static void build_workload(void)
 {
     require_program("mpicc.openmpi");
     require_program("mpirun.openmpi");
+    allow_local_mpi();
     run_ok("mpicc.openmpi -O2 -g -pthread -I$SOURCE/include -I$SOURCE/tests/programs "
            "$SOURCE/tests/hosts/uneven.c -o uneven");
 }
@@ -45,7 +42,8 @@ static void assert_one_whole_job(outcome job, const char *directory)
 Test(open_mpi, record_gives_one_recording_with_the_planted_imbalance)
 {
     build_workload();
-    assert_one_whole_job(run_ok(MPIRUN "-n 4 sect record -o job.sect -- ./uneven"), "job.sect");
+    assert_one_whole_job(run_ok("mpirun.openmpi -n 4 sect record -o job.sect -- ./uneven"),
+                         "job.sect");
 
     /* A rank's time in MPI is at least that of one call, and at most what its work leaves. */
     json_t *ranks = run_json("sect report job.sect --by rank --json"),
@@ -56,7 +54,7 @@ Test(open_mpi, record_gives_one_recording_with_the_planted_imbalance)
     cr_assert_leq(number_of(first, "mpi"), number_of(first, "self") - 0.025);
 
     const char *before = run_ok("ls -lR --full-time job.sect").out;
-    outcome again = run(MPIRUN "-n 4 sect record -o job.sect -- ./uneven");
+    outcome again = run("mpirun.openmpi -n 4 sect record -o job.sect -- ./uneven");
     cr_assert(again.status == 1 && !*again.out);
     assert_contains(again.err, "sect: job.sect already exists");
     cr_assert_str_eq(run_ok("ls -lR --full-time job.sect").out, before);
@@ -65,7 +63,7 @@ Test(open_mpi, record_gives_one_recording_with_the_planted_imbalance)
 Test(open_mpi, bare_preload_gives_one_recording_named_for_the_job)
 {
     build_workload();
-    outcome job = run_ok(MPIRUN "-n 4 -x LD_PRELOAD=$AGENT ./uneven");
+    outcome job = run_ok("mpirun.openmpi -n 4 -x LD_PRELOAD=$AGENT ./uneven");
     cr_assert_str_eq(run_ok("ls -d *.sect | grep -cE '^uneven[.][0-9]+[.]sect$'").out, "1\n");
     assert_one_whole_job(job, "uneven.*.sect");
 }
@@ -73,7 +71,7 @@ Test(open_mpi, bare_preload_gives_one_recording_named_for_the_job)
 Test(open_mpi, a_recorded_launcher_is_no_rank)
 {
     build_workload();
-    run_ok("sect record -o job.sect -- env " MPIRUN "-n 2 ./uneven");
+    run_ok("sect record -o job.sect -- mpirun.openmpi -n 2 ./uneven");
     json_t *report = run_json("sect report job.sect --by rank --json");
     cr_assert_eq(row_count(report), 3);
     cr_assert_gt(number_of(row_named(report, "(no rank)"), "self"), 0);
