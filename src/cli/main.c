@@ -16,6 +16,7 @@ static const command commands[] = {
     {"trace", trace_command, "run a program and keep every block and memory access"},
     {"mem", dispatch_to_sibling, "show which variables of a trace miss the cache"},
     {"paths", dispatch_to_sibling, "find the paths that a trace, a recording or a text repeats"},
+    {"synth", dispatch_to_sibling, "make a load that behaves like a program, and replay it"},
     {"doctor", doctor_command, "say what works on this machine, and why"},
     {"events", events_command, "list what can be sampled or counted"},
 };

@@ -148,7 +148,7 @@ static int write_page(const view_options *options, const page_request *request, 
     page_remarks remarks = {0};
     const char *path = options->output ?: default_output(&remarks.memory, request);
     trace_request traced = {request->directories[0], &options->either, options->no_source};
-    bool saved = is_trace ? page_save_trace(path, describe_trace, &traced, &why)
+    bool saved = is_trace ? page_save_described(path, "trace", describe_trace, &traced, &why)
                           : page_save(path, request, &remarks, &why);
     if (saved) {
         array_each(warning, &remarks.warnings)

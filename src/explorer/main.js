@@ -1,5 +1,6 @@
 /* Reads the page's recordings, builds its parts, and redraws them when the state changes. */
 import { element, fill } from './base/dom.js';
+import { startCurves } from './curves/page.js';
 import { createHeader } from './frame/header.js';
 import { followKeys } from './frame/keys.js';
 import { createSelection } from './frame/selection.js';
@@ -96,7 +97,9 @@ function start(recordings) {
 applyTheme('');
 const texts = [...document.querySelectorAll('script.recording')].map((node) => node.textContent);
 const trace = document.querySelector('script.trace')?.textContent;
+const curves = document.querySelector('script.curves')?.textContent;
 if (trace) unpack(trace).then(({ head }) => startTrace(head), refuse);
+else if (curves) unpack(curves).then(({ head }) => startCurves(head), refuse);
 else readRecordings(texts).then(start, refuse);
 
 /** @param {Error} error */

@@ -28,6 +28,7 @@ typedef struct {
     const char *event; /* The hardware event behind it, beside instructions; or NULL. */
     double largest;    /* A target above it is a mistake. */
     double negligible; /* A difference that does not matter, however small the target. */
+    double weight;     /* Where targets conflict, the lighter gives way. */
 } metric;
 
 extern const metric metrics[METRIC_COUNT];
@@ -50,8 +51,16 @@ static inline bool metric_is_ratio(metric_id id)
     return id >= METRIC_IPC;
 }
 
+static inline bool metric_is_detail(metric_id id)
+{
+    return id >= METRIC_D1_WRITE;
+}
+
 metric_values metrics_absent(void);
 metric_set metrics_present(const metric_values *values);
+
+/* Those that a PMU can count. */
+metric_set metrics_with_events(void);
 
 /* In any case. METRIC_COUNT if there is none. */
 metric_id metric_find(const char *name);

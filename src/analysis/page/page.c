@@ -50,8 +50,9 @@ bool page_save(const char *path, const page_request *request, page_remarks *rema
     return false;
 }
 
-bool page_save_trace(const char *path, json_t *(*describe)(void *context, failure *why),
-                     void *context, failure *why)
+bool page_save_described(const char *path, const char *kind,
+                         json_t *(*describe)(void *context, failure *why), void *context,
+                         failure *why)
 {
     output_file file;
     if (!output_file_open(&file, path, &page_kind, why))
@@ -63,7 +64,7 @@ bool page_save_trace(const char *path, json_t *(*describe)(void *context, failur
     }
     const char *place = strstr(page_template, DATA_PLACE);
     fwrite(page_template, 1, place - page_template, file.stream);
-    fputs("<script type=\"text/plain\" class=\"trace\">", file.stream);
+    fprintf(file.stream, "<script type=\"text/plain\" class=\"%s\">", kind);
     columns_print(&(column_set){0}, head, file.stream);
     fprintf(file.stream, "</script>\n%s", place + strlen(DATA_PLACE));
     json_decref(head);

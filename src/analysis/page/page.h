@@ -26,10 +26,11 @@ typedef struct {
  * is empty or such a page. Free `remarks` either way. */
 bool page_save(const char *path, const page_request *request, page_remarks *remarks, failure *why);
 
-/* The same for a trace. `describe` is called once the file can be written, and gives what
- * trace_content.h and the page expect, or NULL. */
-bool page_save_trace(const char *path, json_t *(*describe)(void *context, failure *why),
-                     void *context, failure *why);
+/* The same for a page of another `kind`, "trace" or "curves". `describe` is called once the file
+ * can be written, and gives what that page expects, or NULL. */
+bool page_save_described(const char *path, const char *kind,
+                         json_t *(*describe)(void *context, failure *why), void *context,
+                         failure *why);
 
 /* How a page calls an input: by its directory's last part alone, since pages get shared. */
 json_t *page_name_json(const char *directory);

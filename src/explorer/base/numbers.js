@@ -75,3 +75,8 @@ function ranks(values) {
 export function spearman(xs, ys) {
     return pearson(ranks(xs), ranks(ys));
 }
+
+/** Adds lists up, place by place. @param {number[][]} lists */
+export function sumLists(lists) {
+    return (lists[0] ?? []).map((_, i) => lists.reduce((sum, list) => sum + list[i], 0));
+}

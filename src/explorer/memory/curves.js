@@ -1,11 +1,12 @@
 /* The miss ratio for every size of cache. */
 import { element } from '../base/dom.js';
 import { formatBytes, formatNumber, formatShare, formatWhole } from '../base/format.js';
-import { createChart } from './chart.js';
-import { COLOURED, sumLists, variableColour, variableLabel } from './model.js';
+import { sumLists } from '../base/numbers.js';
+import { createChart } from '../frame/chart.js';
+import { COLOURED, variableColour, variableLabel } from './model.js';
 
 /** @import { Part } from '../model/state.js' */
-/** @import { Figure, Tick } from './chart.js' */
+/** @import { Figure, Tick } from '../frame/chart.js' */
 /** @import { TraceApp } from './model.js' */
 
 /** Of the D1 misses, for a curve that was not asked for. */

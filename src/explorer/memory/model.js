@@ -76,11 +76,6 @@ export function formatPart(part, whole) {
     return whole ? formatShare(part / whole) : '';
 }
 
-/** Adds lists up, place by place. @param {number[][]} lists */
-export function sumLists(lists) {
-    return (lists[0] ?? []).map((_, i) => lists.reduce((sum, list) => sum + list[i], 0));
-}
-
 /** @param {Counts} counts @returns {TipRow[]} */
 export function countRows({ accesses, d1, ll, causes }) {
     return [

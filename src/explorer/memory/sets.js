@@ -1,12 +1,12 @@
 /* Hits and misses across the sets of D1, by variable. */
 import { element } from '../base/dom.js';
 import { formatNumber, formatWhole } from '../base/format.js';
-import { indices } from '../base/numbers.js';
-import { createChart, evenTicks } from './chart.js';
-import { BASIS, COLOURED, sumLists, variableColour, variableLabel } from './model.js';
+import { indices, sumLists } from '../base/numbers.js';
+import { createChart, evenTicks } from '../frame/chart.js';
+import { BASIS, COLOURED, variableColour, variableLabel } from './model.js';
 
 /** @import { Part } from '../model/state.js' */
-/** @import { Figure } from './chart.js' */
+/** @import { Figure } from '../frame/chart.js' */
 /** @import { TraceApp } from './model.js' */
 
 /** @param {TraceApp} app @param {'setHits' | 'setMisses'} key */

@@ -1,11 +1,11 @@
 /* D1 misses over the run, by cause. Time is in instructions, and processes follow one another. */
 import { formatNumber, formatWhole } from '../base/format.js';
 import { roundStep } from '../base/numbers.js';
-import { createChart, evenTicks } from './chart.js';
+import { createChart, evenTicks } from '../frame/chart.js';
 import { CAUSES, countRows } from './model.js';
 
 /** @import { Part } from '../model/state.js' */
-/** @import { Figure, Tick } from './chart.js' */
+/** @import { Figure, Tick } from '../frame/chart.js' */
 /** @import { Slice, TraceApp } from './model.js' */
 
 /** @param {Slice[]} slices @returns {Figure} */

@@ -3,7 +3,7 @@ import { penFor, themed } from '../base/canvas.js';
 import { element, pointIn } from '../base/dom.js';
 import { formatCount, formatWhole } from '../base/format.js';
 import { hideTip, showTip } from '../frame/tooltip.js';
-import { MARGIN } from '../memory/chart.js';
+import { MARGIN } from '../frame/chart.js';
 import { LANE, makeLanes } from './lanes.js';
 import { createPathTable } from './table.js';
 

@@ -245,7 +245,7 @@ bool csv_parse_targets(load_model *model, const char *name, const char *bytes, s
 {
     *model = (load_model){.source = SOURCE_CSV, .meter = METER_OS};
     reader self = {.warning = TEXT_IN(warning->text)};
-    bool is_read = input_open(&self.sheet.input, name, bytes, size, why) &&
+    bool is_read = input_text_open(&self.sheet.input, name, bytes, size, why) &&
                    csv_sheet_read(&self.sheet) && read_model(&self, model);
     csv_sheet_free(&self.sheet);
     if (!is_read) {

@@ -49,7 +49,8 @@ static void convert_utf16(arena *memory, const char **bytes, size_t *size)
     iconv_close(converter);
 }
 
-bool input_open(input_text *input, const char *name, const char *bytes, size_t size, failure *why)
+bool input_text_open(input_text *input, const char *name, const char *bytes, size_t size,
+                     failure *why)
 {
     *input = (input_text){.name = name, .why = why};
     convert_utf16(&input->memory, &bytes, &size);

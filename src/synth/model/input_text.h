@@ -22,7 +22,8 @@ typedef struct {
 } input_text;
 
 /* The caller frees `memory`, also after a failure. */
-bool input_open(input_text *input, const char *name, const char *bytes, size_t size, failure *why);
+bool input_text_open(input_text *input, const char *name, const char *bytes, size_t size,
+                     failure *why);
 
 /* Fails with "NAME, line N: ...". `at` points into the text. */
 bool input_refuse(input_text *input, const char *at, const char *format, ...)

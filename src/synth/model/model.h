@@ -44,6 +44,9 @@ typedef struct {
 /* One thread, with no length, targets or work. */
 model_slice model_empty_slice(void);
 
+/* What the work must do, so that with the background it meets the targets. Never negative. */
+metric_values model_own_targets(const model_slice *slice);
+
 /* Those that any slice has a target for. */
 metric_set model_metrics(const load_model *model);
 

@@ -249,7 +249,7 @@ bool model_file_parse(load_model *model, const char *name, const char *bytes, si
     input_text input;
     json_place root = {0};
     bool is_read =
-        input_open(&input, name, bytes, size, why) &&
+        input_text_open(&input, name, bytes, size, why) &&
         (starts_as_json(&input) ||
          input_refuse(&input, input.text,
                       "this is not a load model, which is JSON: make one with 'sect-synth fit'")) &&
@@ -282,8 +282,9 @@ bool model_file_is_at(const char *path)
     char start[512];
     input_text input;
     failure ignored;
-    bool is_model = input_open(&input, path, start, fread(start, 1, sizeof start, in), &ignored) &&
-                    starts_as_json(&input);
+    bool is_model =
+        input_text_open(&input, path, start, fread(start, 1, sizeof start, in), &ignored) &&
+        starts_as_json(&input);
     arena_free(&input.memory);
     fclose(in);
     return is_model;

@@ -16,8 +16,14 @@ typedef enum {
     AREA_COUNT
 } area_id;
 
+static inline bool area_is_code(area_id id)
+{
+    return id == AREA_CODE_L2 || id == AREA_CODE_MEMORY;
+}
+
 /* A step of a data generator touches the same offset in each part of its area. */
-enum { AREA_PARTS = 4, CODE_PAGE = 4096, CODE_LINE = 64, FAULT_PAGES = 64 };
+enum { AREA_PARTS = 4 };
+enum { CODE_PAGE = 4096, CODE_LINE = 64, FAULT_PAGES = 64, WRONG_BRANCHES_IN_STEP = 4 };
 
 /* One thread's place in an area. The offsets have no stride for a prefetcher to find, and none
  * comes again before all have. */

@@ -38,8 +38,8 @@ typedef struct {
     double sleep;                    /* Seconds, of each thread. */
     uint64_t memory;                 /* Resident bytes, or 0 to add none. */
 
-    /* What holding keeps instead: cores, and faults a second. */
-    double seconds, cpu, system, faults;
+    /* What holding keeps instead: cores, faults a second, and bytes. */
+    double seconds, cpu, system, faults, rss;
 } load_slice;
 
 /* The bytes of the caches that the load was fitted to, and of their longest line. */
@@ -57,3 +57,8 @@ typedef struct {
 typedef struct {
     double cpu, system, faults, memory;
 } load_usage;
+
+/* Why a load cannot be played. */
+typedef struct {
+    char text[256];
+} load_error;

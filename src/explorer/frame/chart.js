@@ -1,12 +1,11 @@
-/* A chart of stacked bars or of lines, with axes and a tooltip. */
+/* A chart of stacked bars, of lines or of steps, with axes and a tooltip. */
 import { penFor, themed, writeFitted } from '../base/canvas.js';
 import { element, fill, pointIn, swatch } from '../base/dom.js';
-import { clamp, extent, indices, lowerBound, roundStep } from '../base/numbers.js';
-import { hideTip, showTip } from '../frame/tooltip.js';
-import { sumLists } from './model.js';
+import { clamp, extent, indices, lowerBound, roundStep, sumLists } from '../base/numbers.js';
+import { hideTip, showTip } from './tooltip.js';
 
 /** @import { Pen } from '../base/canvas.js' */
-/** @import { TipRow } from '../frame/tooltip.js' */
+/** @import { TipRow } from './tooltip.js' */
 
 /**
  * @typedef {{label: string, colour: string, values: number[]}} Series
@@ -14,8 +13,8 @@ import { sumLists } from './model.js';
  *
  * @typedef {object} Figure
  * @property {string} title
- * @property {'bars' | 'lines'} kind
- * @property {number[]} xs Rising: the edges of the bars, or the points of the lines.
+ * @property {'bars' | 'lines' | 'steps'} kind
+ * @property {number[]} xs Rising: the edges of the bars or steps, or the points of the lines.
  * @property {Series[]} series
  * @property {Tick[]} ticks
  * @property {Tick[]} [marks] Lines from top to bottom.
@@ -96,6 +95,21 @@ function drawLines(pen, { xs, series }, { x, y }) {
     }
 }
 
+/** The first is widest, to show under those that match it. NaN is a gap. @param {Pen} pen @param {Figure} figure @param {Scale} scale */
+function drawSteps(pen, { xs, series }, { x, y }) {
+    series.forEach(({ colour, values }, index) => {
+        Object.assign(pen, { strokeStyle: themed(colour), lineWidth: index ? 1.5 : 3.5 });
+        pen.beginPath();
+        values.forEach((value, i) => {
+            if (Number.isNaN(value)) return;
+            if (Number.isNaN(values[i - 1])) pen.moveTo(x(xs[i]), y(value));
+            pen.lineTo(x(xs[i]), y(value));
+            pen.lineTo(x(xs[i + 1]), y(value));
+        });
+        pen.stroke();
+    });
+}
+
 /** @param {Pen} pen @param {Figure} figure @param {Scale} scale */
 function drawMarks(pen, { xs, marks = [] }, { x, y }) {
     pen.fillStyle = themed('muted');
@@ -128,7 +142,7 @@ export function createChart() {
         if (figure.xs.length < 2) return;
         const scale = scaleOf(figure, area.clientWidth, area.clientHeight);
         drawAxes(pen, figure, scale);
-        (figure.kind === 'bars' ? drawBars : drawLines)(pen, figure, scale);
+        ({ bars: drawBars, lines: drawLines, steps: drawSteps })[figure.kind](pen, figure, scale);
         drawMarks(pen, figure, scale);
         const places = figure.xs.map(scale.x);
         canvas.onpointermove = (event) =>

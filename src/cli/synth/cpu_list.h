@@ -1,0 +1,13 @@
+/* --cpus: the CPUs that a load may run on. */
+#pragma once
+
+#include "cli/flags.h"
+
+/* A row for a table of flags, with a const char * at `at`. */
+/* clang-format off */
+#define CPUS_FLAG(at) {"cpus", 0, FLAG_TEXT, at, "LIST", "run only on these CPUs, such as 0,2-3"}
+/* clang-format on */
+
+/* Keeps this process, and those that it starts, to the list, unless that is NULL. Gives the status
+ * to exit with, after saying what is wrong. */
+int cpu_list_apply(const char *typed);

@@ -1,0 +1,135 @@
+/* sect-synth fit: makes a load model. */
+#include <string.h>
+
+#include "base/macros.h"
+#include "cli/message.h"
+#include "cli/percent_flag.h"
+#include "cli/synth/commands.h"
+#include "cli/synth/cpu_list.h"
+#include "cli/synth/fit_table.h"
+#include "cli/synth/load_input.h"
+#include "cli/synth/model_input.h"
+#include "synth/control/cases.h"
+#include "synth/model/model_file.h"
+#include "synth/playing.h"
+#include "synth/reshape.h"
+#include "synth/runtime/player.h"
+
+typedef struct {
+    const char *path, *cases, *tolerance, *cpus;
+    bool is_static, no_cases;
+    fit_options fitting;
+    load_input_options input;
+    output_options output;
+} fit_flags;
+
+#define AT(field) offsetof(fit_flags, field)
+
+static const flag flags[] = {
+    {"output", 'o', FLAG_TEXT, AT(path), "FILE", "write the model here (default: model.json)"},
+    STATIC_FLAG(AT(is_static)),
+    SLICE_FLAGS(AT(input)),
+    {"meter", 0, FLAG_CHOICE, AT(fitting.meter), METER_NAMES,
+     "what judges a mix (default: the best there is)"},
+    {"tolerance", 0, FLAG_TEXT, AT(tolerance), "PERCENT",
+     "stop this near (default: 2%, or 0.5% simulated)"},
+    {"no-pid", 0, FLAG_SWITCH, AT(fitting.without_pid), NULL, "keep each slice's first trial"},
+    {"cases", 0, FLAG_TEXT, AT(cases), "DIR", "keep solved cases here (default: ~/.cache/sect)"},
+    {"no-cases", 0, FLAG_SWITCH, AT(no_cases), NULL, "neither reuse nor keep cases"},
+    CPUS_FLAG(AT(cpus)),
+    PART_FLAGS(AT(input)),
+    OUTPUT_FLAGS(AT(output)),
+};
+
+static const command_syntax syntax = {
+    .operands = "[RECORDING|TRACE|CSV|MODEL]",
+    .max_operands = 1,
+    .description = "Finds a mix of generators that behaves like the input, slice by slice, and\n"
+                   "writes it as a load model. A recording gives CPU use, faults and memory, with\n"
+                   "IPC and misses if it has counters. A trace gives reads, writes and simulated\n"
+                   "misses. A CSV has the column time, and any of cpu, system, faults, rss, ipc,\n"
+                   "d1_mpki, i1_mpki, ll_mpki and branch_mpki.\n",
+    .examples = "sect-synth fit app.sect -o model.json\n"
+                "sect-synth fit app.trace --slice phases --ll 1M,16,64\n"
+                "sect-synth fit targets.csv --static\n",
+    .flags = flags,
+    .flag_count = COUNT_OF(flags),
+};
+
+static bool check(fit_flags *options, failure *why)
+{
+    if (!*options->path || strcmp(options->path, "-") == 0)
+        return fail(why, "-o needs a file's name");
+    if (options->cases && (options->no_cases || !*options->cases))
+        return fail(why, "give --cases a directory, or give --no-cases alone");
+    if (options->is_static && options->input.slice)
+        return fail(why, "--static makes one slice: leave out --slice");
+    return output_check(&options->output, why) &&
+           percent_flag_read("tolerance", options->tolerance, PERCENT_OF_WHOLE,
+                             &options->fitting.tolerance, why);
+}
+
+static int read_targets(load_model *model, const char *operand, const fit_flags *options)
+{
+    load_input from = {0};
+    positions ends = {0};
+    int status = load_input_read(&from, operand, &options->input, NULL);
+    status =
+        status ?: load_input_ends(&ends, &from, course_length(&from.run.steps), &options->input);
+    if (!status)
+        *model = course_cut(&from.run.steps, &ends);
+    if (!status && options->is_static)
+        reshape_static(model);
+    array_free(&ends);
+    course_free(&from.run);
+    return status;
+}
+
+/* The model may be meant for a larger machine. */
+static void warn_if_too_large(const load_model *model)
+{
+    arena memory = {0};
+    load whole = playing_load(model, false, &memory);
+    load_error error;
+    if (!resident_check(load_peak_bytes(&whole, &(play_options){.repeats = 1}), &error))
+        message_print("warning: it will not run here: %s", error.text);
+    arena_free(&memory);
+}
+
+static int fit_and_save(load_model *model, fit_flags *options)
+{
+    failure why;
+    fit_report report;
+    progress line = progress_start("fitting");
+    char *usual_cases = cases_default_directory();
+    options->fitting.case_directory = options->no_cases ? NULL : options->cases ?: usual_cases;
+    options->fitting.progress = (stage_progress){progress_update, &line, 0, 1};
+    bool done = fit_model(model, &options->fitting, &report, &why) &&
+                model_file_write(model, options->path, &why);
+    progress_clear(&line);
+    free(usual_cases);
+    if (!done)
+        return message_error(EXIT_FAILURE, "%s", why.text);
+    warn_if_too_large(model);
+    fit_table_print(model, &report, options->path, &options->output);
+    return EXIT_SUCCESS;
+}
+
+int synth_fit_command(int argc, char **argv)
+{
+    fit_flags options = {.path = "model.json",
+                         .fitting.meter = METER_COUNT,
+                         .input = LOAD_INPUT_DEFAULTS,
+                         .output = OUTPUT_DEFAULTS};
+    const char *operand = *flags_parse(&syntax, argc, argv, &options);
+    failure why;
+    if (!check(&options, &why))
+        return message_error(EXIT_USAGE, "%s", why.text);
+    if (!model_file_may_write(options.path, &why))
+        return message_error(EXIT_FAILURE, "%s", why.text);
+    load_model model = {0};
+    int status = cpu_list_apply(options.cpus) ?: read_targets(&model, operand, &options);
+    status = status ?: fit_and_save(&model, &options);
+    model_free(&model);
+    return status;
+}

@@ -1,0 +1,47 @@
+/* What `fit` and `compare` read: a recording, a trace, a CSV of targets or a load model. */
+#pragma once
+
+#include "cli/either_input.h"
+#include "synth/targets/course.h"
+
+/* Start from LOAD_INPUT_DEFAULTS. */
+typedef struct {
+    const char *slice;
+    profile_filter filter;
+    either_options either;
+} load_input_options;
+
+#define LOAD_INPUT_DEFAULTS                                                                        \
+    ((load_input_options){.filter = PROFILE_EVERYTHING, .either = EITHER_DEFAULTS})
+
+/* Rows for a table of flags. `at` is the offset of a load_input_options. */
+/* clang-format off */
+#define SLICE_FLAGS(at)                                                                            \
+    {"slice", 0, FLAG_TEXT, (at) + offsetof(load_input_options, slice), "LENGTH",                  \
+     "a time, instructions such as 10M, or 'phases'"},                                             \
+    CACHE_FLAGS((at) + offsetof(load_input_options, either.caches))
+#define PART_FLAG(at, ...) FILTER_FLAG((at) + offsetof(load_input_options, filter), __VA_ARGS__)
+#define PART_FLAGS(at)                                                                             \
+    PART_FLAG(at, "phase", FLAG_TEXT, phase, "PATH", "only this phase and those inside it"),       \
+    PART_FLAG(at, "thread", FLAG_TEXT, thread, "TID|NAME", "only these threads"),                  \
+    PART_FLAG(at, "process", FLAG_TEXT, process, "PID|NAME", "only these processes"),              \
+    PART_FLAG(at, "from", FLAG_DURATION, from_ns, "TIME", "only from this long after the start"),  \
+    PART_FLAG(at, "to", FLAG_DURATION, to_ns, "TIME", "only until then"),                          \
+    TRACE_FLAG((at) + offsetof(load_input_options, either.trace), window, "FROM:TO",               \
+               "of a trace, only these instructions, such as 10M:20M")
+/* clang-format on */
+
+/* A zeroed one is ready. Free its course either way. */
+typedef struct {
+    course run;
+    bool is_file; /* Its steps are then the slices that it gives. */
+} load_input;
+
+/* These two say what is wrong, and give the status to exit with. A NULL `operand` is the newest
+ * recording or trace here. Caches that the flags leave open are `caches`, unless that is NULL. */
+int load_input_read(load_input *result, const char *operand, const load_input_options *options,
+                    const cache_setup *caches);
+
+/* Where --slice, or its default, cuts the first `length` of the input. */
+int load_input_ends(positions *ends, const load_input *from, double length,
+                    const load_input_options *options);

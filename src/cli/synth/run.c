@@ -1,0 +1,180 @@
+/* sect-synth run: replays a load model. */
+#include <math.h>
+#include <sys/resource.h>
+
+#include "base/macros.h"
+#include "base/table.h"
+#include "cli/message.h"
+#include "cli/synth/commands.h"
+#include "cli/synth/cpu_list.h"
+#include "cli/synth/model_input.h"
+#include "synth/playing.h"
+#include "synth/runtime/player.h"
+#include "synth/steering.h"
+
+typedef struct {
+    bool hold, quiet, json;
+    const char *cpus;
+    uint64_t repeat;
+    reshape_options reshape;
+} run_options;
+
+#define AT(field) offsetof(run_options, field)
+
+static const flag flags[] = {
+    {"hold", 0, FLAG_SWITCH, AT(hold), NULL, "keep the targets and times, in closed loop"},
+    CPUS_FLAG(AT(cpus)),
+    {"repeat", 0, FLAG_COUNT, AT(repeat), "N", "play it N times, or for ever with 0"},
+    RESHAPE_FLAGS(AT(reshape)),
+    {"quiet", 'q', FLAG_SWITCH, AT(quiet), NULL, "print no summary"},
+    {"json", 0, FLAG_SWITCH, AT(json), NULL, "print JSON"},
+};
+
+static const command_syntax syntax = {
+    .operands = "[MODEL]",
+    .max_operands = 1,
+    .description = "Replays a load model's fixed work, which takes longer on a slower machine.\n"
+                   "With --hold it keeps the targets and the times instead, on any machine.\n",
+    .examples = "sect-synth run model.json\n"
+                "sect-synth run model.json --hold --cpus 2-3 --repeat 0\n"
+                "sect record -o replay.sect -- sect-synth run model.json --hold\n",
+    .flags = flags,
+    .flag_count = COUNT_OF(flags),
+};
+
+typedef struct {
+    double seconds;
+    load_usage usage;
+} totals;
+
+static double in_seconds(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+static totals totals_now(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return (totals){clock_seconds(CLOCK_MONOTONIC),
+                    {clock_seconds(CLOCK_PROCESS_CPUTIME_ID), in_seconds(usage.ru_stime),
+                     (double)(usage.ru_minflt + usage.ru_majflt), 1024 * (double)usage.ru_maxrss}};
+}
+
+static totals totals_since(totals start)
+{
+    totals now = totals_now();
+    return (totals){now.seconds - start.seconds,
+                    {now.usage.cpu - start.usage.cpu, now.usage.system - start.usage.system,
+                     now.usage.faults - start.usage.faults, now.usage.memory}};
+}
+
+static totals totals_wanted(const load *whole, uint64_t repeats)
+{
+    totals sum = {0};
+    for (size_t i = 0; i < whole->slice_count; i++) {
+        const load_slice *slice = &whole->slices[i];
+        double seconds = slice->seconds * (double)repeats;
+        sum.seconds += seconds;
+        sum.usage.cpu += slice->cpu * seconds;
+        sum.usage.system += slice->system * seconds;
+        sum.usage.faults += slice->faults * seconds;
+    }
+    return sum;
+}
+
+static void warn_if_short(metric_id id, double done, double wanted, double seconds)
+{
+    double lacking = (wanted - done) / seconds;
+    if (lacking > wanted / seconds * 2 * meter_kinds[METER_OS].reach &&
+        lacking > 5 * metrics[id].negligible)
+        message_print("warning: %s reached only %.0f%% of its target: this machine is too busy or "
+                      "too small for the load",
+                      metrics[id].name, 100 * done / wanted);
+}
+
+static void print_summary(const run_options *options, totals done, totals wanted)
+{
+    arena memory = {0};
+#define SHOWN(type, value) table_format_cell(&memory, type, cell_number(value))
+    if (options->json) {
+        json_t *summary = json_pack(
+            "{s:s, s:b, s:f, s:f, s:f, s:I, s:I}", "basis", "counted", "held", options->hold,
+            "wall", done.seconds, "cpu", done.usage.cpu, "system", done.usage.system, "faults",
+            (json_int_t)done.usage.faults, "peak_rss", (json_int_t)done.usage.memory);
+        if (wanted.seconds > 0)
+            json_object_set_new(summary, "model_wall", json_real(wanted.seconds));
+        table_print_json_value(summary, stdout);
+        putchar('\n');
+    } else if (!options->quiet) {
+        printf("%s in %s", options->hold ? "Held the targets" : "Did the fixed work",
+               SHOWN(COLUMN_SECONDS, done.seconds));
+        if (wanted.seconds > 0)
+            printf(", %.2f times the model's %s", done.seconds / wanted.seconds,
+                   SHOWN(COLUMN_SECONDS, wanted.seconds));
+        printf("\nCounted: %s of CPU time, %s of it system, %s faults, %s at most\n",
+               SHOWN(COLUMN_SECONDS, done.usage.cpu), SHOWN(COLUMN_SECONDS, done.usage.system),
+               SHOWN(COLUMN_COUNT, done.usage.faults), SHOWN(COLUMN_BYTES, done.usage.memory));
+        puts("Next: run this under 'sect record', and see 'sect-synth compare'");
+    }
+    arena_free(&memory);
+}
+
+static steering *start_steering(const load_model *model)
+{
+    failure why;
+    if (!(model_metrics(model) & metrics_with_events()) || model->meter == METER_MODEL)
+        return NULL;
+    steering *loops = steering_new(model, &why);
+    if (!loops)
+        message_print("warning: ipc and the miss ratios are not held (%s): the fitted mix plays as "
+                      "it is",
+                      why.text);
+    return loops;
+}
+
+static bool play(const load_model *model, const run_options *options, arena *memory, failure *why)
+{
+    load whole = playing_load(model, false, memory);
+    steering *loops = options->hold ? start_steering(model) : NULL;
+    play_options how = {options->hold,
+                        options->repeat,
+                        {.steer = loops ? steering_steer : NULL, .steer_context = loops}};
+    load_error error;
+    totals start = totals_now();
+    bool played = load_play(&whole, &how, &error);
+    totals done = totals_since(start), wanted = totals_wanted(&whole, options->repeat);
+    steering_free(loops);
+    if (!played)
+        return fail(why, "%s", error.text);
+    if (options->hold) {
+        warn_if_short(METRIC_CPU, done.usage.cpu, wanted.usage.cpu, wanted.seconds);
+        warn_if_short(METRIC_FAULTS, done.usage.faults, wanted.usage.faults, wanted.seconds);
+    }
+    print_summary(options, done, wanted);
+    return true;
+}
+
+int synth_run_command(int argc, char **argv)
+{
+    run_options options = {.repeat = 1};
+    const char *path = *flags_parse(&syntax, argc, argv, &options);
+    failure why;
+    if (!model_input_check(&options.reshape, &why))
+        return message_error(EXIT_USAGE, "%s", why.text);
+    int status = cpu_list_apply(options.cpus);
+    if (status)
+        return status;
+    arena memory = {0};
+    load_model model = {0};
+    bool done = model_input_open(&model, &path, &options.reshape, &memory, &why);
+    if (done && options.hold && !model_is_timed(&model)) {
+        message_print("warning: a trace has no times to hold, so its fixed work plays");
+        options.hold = false;
+    }
+    done = done && (options.hold || model_input_check_work(&model, path, &why)) &&
+           play(&model, &options, &memory, &why);
+    model_free(&model);
+    arena_free(&memory);
+    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
+}

@@ -1,0 +1,117 @@
+/* The page of 'sect-synth compare': for each metric, the curves of two runs over one another. */
+import { element, fill, iconButton } from '../base/dom.js';
+import { formatBytes, formatNumber, formatSeconds, formatShare } from '../base/format.js';
+import { roundStep } from '../base/numbers.js';
+import { createChart, evenTicks } from '../frame/chart.js';
+import { applyTheme, otherTheme, prefersDark } from '../frame/theme.js';
+
+/** @import { Figure } from '../frame/chart.js' */
+
+/**
+ * @typedef {object} Curve
+ * @property {number | null} pearson
+ * @property {number | null} spearman
+ * @property {number | null} mean_error
+ * @property {string} [note]
+ * @property {string} basis
+ * @property {(number | null)[][]} values For each run, in each slice.
+ *
+ * @typedef {object} Comparison
+ * @property {string[]} names
+ * @property {'seconds' | 'instructions'} unit
+ * @property {number[]} lengths
+ * @property {number[]} ends
+ * @property {Record<string, Curve>} metrics
+ * @property {string[]} warnings
+ */
+
+const RUN_COLOURS = ['blue', 'orange'];
+
+/** @param {Comparison} comparison */
+function formatOfLength({ unit }) {
+    return unit === 'seconds' ? formatSeconds : formatNumber;
+}
+
+/** @param {string} name @param {Curve} curve */
+function titleOf(name, { pearson, spearman, mean_error, note, basis }) {
+    const parts = [
+        `${name}, ${basis}`,
+        pearson !== null && `Pearson ${pearson.toFixed(3)}`,
+        spearman !== null && `Spearman ${spearman.toFixed(3)}`,
+        mean_error !== null && `mean error ${formatShare(mean_error)}`,
+        note,
+    ];
+    return parts.filter(Boolean).join(' · ');
+}
+
+/** @param {Comparison} comparison @param {string} name @param {Curve} curve @returns {Figure} */
+function figureOf(comparison, name, curve) {
+    const xs = [0, ...comparison.ends];
+    const end = xs[xs.length - 1];
+    const place = formatOfLength(comparison);
+    const format = name === 'rss' ? formatBytes : formatNumber;
+    const series = curve.values.map((values, run) => ({
+        label: comparison.names[run],
+        colour: RUN_COLOURS[run],
+        values: values.map((value) => value ?? NaN),
+    }));
+    return {
+        title: titleOf(name, curve),
+        kind: 'steps',
+        xs,
+        series,
+        ticks: evenTicks(end, roundStep(end / 12), place),
+        format,
+        tip: (i) => [
+            `${name}, from ${place(xs[i])} to ${place(xs[i + 1])}`,
+            series.map(({ label, colour, values }) => ({
+                label,
+                colour: `var(--${colour})`,
+                value: Number.isNaN(values[i]) ? 'unknown' : format(values[i]),
+            })),
+        ],
+    };
+}
+
+/** @param {Comparison} comparison @param {() => void} switchTheme */
+function comparisonHeader(comparison, switchTheme) {
+    const { names, lengths, unit, warnings } = comparison;
+    const facts = lengths.map(formatOfLength(comparison)).join(' and ');
+    const about = element(
+        'div',
+        'about',
+        element('h1', {}, names.join(' and ')),
+        element('span', 'facts', unit === 'seconds' ? facts : `${facts} instructions`),
+    );
+    const theme = iconButton('theme', 'Light or dark', switchTheme);
+    const lines = warnings.map((line) => element('li', {}, line));
+    return element(
+        'header',
+        {},
+        element('div', 'bar', element('span', 'brand', 'sect'), about, theme),
+        lines.length > 0 && element('div', 'warnings', element('ul', {}, ...lines)),
+    );
+}
+
+/** @param {Comparison} comparison */
+export function startCurves(comparison) {
+    const charts = Object.entries(comparison.metrics).map(([name, curve]) => ({
+        figure: figureOf(comparison, name, curve),
+        ...createChart(),
+    }));
+    let theme = '';
+    function render() {
+        applyTheme(theme);
+        for (const { draw, figure } of charts) draw(figure);
+    }
+    function switchTheme() {
+        theme = otherTheme();
+        render();
+    }
+    const main = element('main', 'memory curves', ...charts.map(({ node }) => node));
+    fill(document.body, comparisonHeader(comparison, switchTheme), main);
+    document.title = `${comparison.names.join(' and ')} – sect`;
+    addEventListener('resize', render);
+    prefersDark.onchange = render;
+    render();
+}

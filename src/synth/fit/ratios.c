@@ -1,0 +1,146 @@
+#include "synth/fit/ratios.h"
+
+#include <math.h>
+
+enum { CALIBRATION_INSTRUCTIONS = 200000 };
+
+#define FOR(id) (1U << METRIC_##id)
+
+/* A generator is used where some metric of `any` and every one of `all` is wanted. The reluctance
+ * follows the memory that it takes. */
+static const struct {
+    metric_set any, all;
+    double reluctance;
+    bool needs_pmu; /* The simulated caches cannot tell it from another. */
+} uses[SYSTEM] = {
+    [DEPENDENT] = {FOR(IPC), .needs_pmu = true},
+    [INDEPENDENT] = {UINT32_MAX},
+    [LOAD_L1] = {FOR(READS)},
+    [STORE_L1] = {FOR(WRITES)},
+    [LOAD_L2] = {FOR(D1), .reluctance = 0.1},
+    [STORE_L2] = {FOR(WRITES) | FOR(D1_WRITE), FOR(D1), 0.2},
+    [LOAD_LL] = {FOR(LL) | FOR(LL_ACCESSES), 0, 0.5, .needs_pmu = true},
+    [STORE_LL] = {FOR(LL_ACCESSES), 0, 0.6, .needs_pmu = true},
+    [LOAD_MEMORY] = {FOR(LL), .reluctance = 1},
+    [STORE_MEMORY] = {FOR(WRITES) | FOR(LL_WRITE), FOR(LL), 1.2},
+    [CHASE_MEMORY] = {FOR(IPC), FOR(LL), 1, .needs_pmu = true},
+    [FETCH_L2] = {FOR(I1), .reluctance = 0.1},
+    [FETCH_MEMORY] = {FOR(I1), FOR(LL), 4},
+    [BRANCH] = {FOR(BRANCH)},
+};
+
+generator_set ratios_generators(metric_set wanted, meter_id judge)
+{
+    generator_set set = 0;
+    for (int id = 0; id < SYSTEM; id++)
+        if (wanted & uses[id].any && (wanted & uses[id].all) == uses[id].all &&
+            (judge == METER_PMU || !uses[id].needs_pmu))
+            set |= 1U << id;
+    return set;
+}
+
+mix ratios_work(const double shares[GENERATOR_COUNT], double instructions)
+{
+    mix work;
+    for (int id = 0; id < GENERATOR_COUNT; id++)
+        work.steps[id] = shares[id] * instructions / generators[id].instructions;
+    return work;
+}
+
+static void carry_caches_over(meter *gauge)
+{
+    if (gauge->choose) {
+        gauge->choose(gauge);
+        gauge->advance(gauge);
+    }
+}
+
+plant ratios_calibrate(meter *gauge, generator_set usable)
+{
+    plant model = {.are_shares = true};
+    for (int id = 0; id < SYSTEM; id++) {
+        if (!generator_in(usable, id))
+            continue;
+        double alone[GENERATOR_COUNT] = {0};
+        alone[id] = 1;
+        mix work = ratios_work(alone, CALIBRATION_INSTRUCTIONS);
+        gauge->measure(gauge, &work);
+        carry_caches_over(gauge);
+        reading taken = gauge->measure(gauge, &work);
+        model.effects[id] = reading_ratios(&taken);
+        model.reluctance[id] = uses[id].reluctance;
+        metric_set lacking = gauge->metrics & ~metrics_present(&model.effects[id]);
+        model.usable |= (generator_set)(!lacking && taken.instructions > 0) << id;
+    }
+    if (gauge->restart)
+        gauge->restart(gauge);
+    return model;
+}
+
+metric_values ratios_turned(const metric_values *values, metric_set set)
+{
+    metric_values ratios = metrics_absent();
+    for (metric_id id = METRIC_IPC; id < METRIC_COUNT; id++)
+        if (metric_in(set, id))
+            ratios.of[id] = values->of[id];
+    if (!isnan(ratios.of[METRIC_IPC]))
+        ratios.of[METRIC_IPC] = 1 / fmax(ratios.of[METRIC_IPC], 0.001);
+    return ratios;
+}
+
+/* Each try also corrects the length, for the instructions that are not the generators'. */
+static metric_values try_shares(void *context, const double shares[GENERATOR_COUNT])
+{
+    ratio_fitter *self = context;
+    self->tried = ratios_work(shares, self->tried_instructions);
+    for (int id = 0; id < GENERATOR_COUNT; id++)
+        self->tried.steps[id] = round(self->tried.steps[id]);
+    reading taken = self->gauge->measure(self->gauge, &self->tried);
+    if (taken.instructions > 0)
+        self->tried_instructions =
+            fmax(self->tried_instructions + self->instructions - taken.instructions,
+                 self->instructions / 10);
+    return reading_ratios(&taken);
+}
+
+static void prefer_last(void *context)
+{
+    ratio_fitter *self = context;
+    self->chosen = self->tried;
+    if (self->gauge->choose)
+        self->gauge->choose(self->gauge);
+}
+
+/* No slice is bent by more than half of what still counts as met. */
+static metric_values mended(const ratio_fitter *self, const metric_values *targets)
+{
+    metric_values aims = *targets;
+    for (metric_id id = METRIC_READS; id < METRIC_COUNT && self->gauge->id == METER_MODEL; id++) {
+        double most = fmax(aims.of[id] * self->method.reach, metrics[id].negligible) / 2;
+        double owed = fmax(-most, fmin(self->surplus.of[id] / self->instructions, most));
+        aims.of[id] -= owed < aims.of[id] ? owed : aims.of[id];
+    }
+    return aims;
+}
+
+solution ratios_fit(ratio_fitter *self, const metric_values *targets, double instructions,
+                    mix *work)
+{
+    double overhead = self->instructions ? self->instructions - self->tried_instructions : 0;
+    self->tried_instructions = instructions - fmin(fabs(overhead), instructions / 200);
+    self->instructions = instructions;
+    self->method.try = try_shares;
+    self->method.prefer = prefer_last;
+    self->method.context = self;
+    metric_values wanted = ratios_turned(targets, self->gauge->metrics);
+    metric_values aims = mended(self, &wanted);
+    solution found = search_solve(&self->method, &aims);
+    if (self->gauge->advance)
+        self->gauge->advance(self->gauge);
+    for (metric_id id = 0; id < METRIC_COUNT; id++)
+        if (!isnan(found.measured.of[id] - wanted.of[id]))
+            self->surplus.of[id] += (found.measured.of[id] - wanted.of[id]) * instructions;
+    found.measured = ratios_turned(&found.measured, self->gauge->metrics);
+    *work = self->chosen;
+    return found;
+}

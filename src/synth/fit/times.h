@@ -1,0 +1,27 @@
+/* The second half of fitting a slice that lasts a time: how much of the mix, of system calls, of
+ * faults and of sleep fill it on this machine, and how much memory is resident. */
+#pragma once
+
+#include "synth/control/search.h"
+#include "synth/meters/meter.h"
+
+typedef struct {
+    meter *gauge;
+    search method; /* With its limits; the rest is set here. */
+    unsigned cores;
+    double least_resident; /* What the generators and the player take in any case. */
+
+    double step_seconds[GENERATOR_COUNT];
+    metric_values growth_cost;
+    double resident;
+    plant model;
+    mix unit; /* A second of the present slice's mix. */
+    double seconds;
+} time_fitter;
+
+/* Times each generator alone. */
+void times_calibrate(time_fitter *self, generator_set used, bool grows);
+
+/* Fills the slice's work, with `proportions` for the part in user mode. */
+solution times_fit(time_fitter *self, const metric_values *targets, const mix *proportions,
+                   model_slice *slice);

@@ -1,0 +1,20 @@
+/* The calling thread's hardware counters, in user mode, as one group. */
+#pragma once
+
+#include "base/counter_plan.h"
+#include "base/counter_reading.h"
+#include "synth/meters/meter.h"
+
+typedef struct {
+    metric_set metrics; /* Those of the wanted that the processor can count at once. */
+    counter_plan plan;
+    int descriptors[MAX_PLANNED_EVENTS];
+    metric_id counted[MAX_PLAN_COUNTERS]; /* By the plan's counter, but for the first. */
+    counter_reading last[MAX_PLAN_COUNTERS];
+} thread_counters;
+
+bool thread_counters_open(thread_counters *self, metric_set wanted, failure *why);
+void thread_counters_close(thread_counters *self);
+
+/* Since the last call. What was not counted is absent, and without instructions all is. */
+reading thread_counters_take(thread_counters *self);

@@ -1,0 +1,244 @@
+/* The `model` meter. It follows the generators' own walks through simulated caches, round by round
+ * as they will be played, and so sees cold misses and what one generator evicts of another's. */
+#include <math.h>
+#include <string.h>
+
+#include "analysis/cache/cache.h"
+#include "base/macros.h"
+#include "synth/meters/meter.h"
+
+/* A try simulates about this many accesses. Their later half then stands for the rest. */
+enum { MOST_ACCESSES = 600000 };
+
+/* What is not the generators': the C library's start, and the player's loop, which touches a few
+ * lines in each round. Counted by Cachegrind on emitted loads, between gcc's figures and clang's.
+ */
+static const reading PROCESS_START = {175000,
+                                      {{[METRIC_READS] = 39000,
+                                        [METRIC_WRITES] = 13000,
+                                        [METRIC_D1] = 1750,
+                                        [METRIC_I1] = 1400,
+                                        [METRIC_LL] = 2850,
+                                        [METRIC_BRANCH] = 4300,
+                                        [METRIC_D1_WRITE] = 420,
+                                        [METRIC_LL_WRITE] = 380,
+                                        [METRIC_LL_FETCH] = 1380}}};
+typedef struct {
+    unsigned instructions, reads, writes;
+} overhead;
+static const overhead EACH_ROUND = {150, 25, 8}, EACH_GENERATOR = {12, 1, 1},
+                      EACH_CALL = {22, 9, 2};
+enum { PLAYER_CODE_LINES = 4, PLAYER_DATA_LINES = 5 };
+
+typedef struct {
+    cache i1, d1, ll;
+    mixer playing;
+    bool has_started;
+} machine;
+
+typedef struct {
+    meter base;
+    areas walked;
+    machine before, trial, chosen;
+    reading taken;
+    uint64_t accesses;
+} simulated_meter;
+
+static uint64_t address_of(area_id id)
+{
+    return (uint64_t)(id + 1) << 40;
+}
+
+static bool misses(cache *level, uint64_t address)
+{
+    return cache_touch(level, address >> level->line_bits).missed;
+}
+
+static void touch_data(simulated_meter *self, uint64_t address, bool is_write)
+{
+    double *counts = self->taken.counts.of;
+    self->accesses++;
+    if (!misses(&self->trial.d1, address))
+        return;
+    bool missed_last = misses(&self->trial.ll, address);
+    counts[METRIC_D1]++;
+    counts[METRIC_LL] += missed_last;
+    counts[METRIC_D1_WRITE] += is_write;
+    counts[METRIC_LL_WRITE] += is_write && missed_last;
+}
+
+static void touch_code(simulated_meter *self, uint64_t address)
+{
+    double *counts = self->taken.counts.of;
+    self->accesses++;
+    if (!misses(&self->trial.i1, address))
+        return;
+    bool missed_last = misses(&self->trial.ll, address);
+    counts[METRIC_I1]++;
+    counts[METRIC_LL] += missed_last;
+    counts[METRIC_LL_FETCH] += missed_last;
+}
+
+static void add_instructions(simulated_meter *self, overhead each, double times)
+{
+    self->taken.instructions += each.instructions * times;
+    self->taken.counts.of[METRIC_READS] += each.reads * times;
+    self->taken.counts.of[METRIC_WRITES] += each.writes * times;
+}
+
+static void walk_area(simulated_meter *self, const generator *which, uint64_t steps)
+{
+    walk *at = &self->trial.playing.walks[which->area];
+    uint64_t start = address_of(which->area), part = self->walked.sizes[which->area] / AREA_PARTS;
+    if (which->area == AREA_L1)
+        touch_data(self, start, which->writes);
+    while (which->area > AREA_L1 && which->area != AREA_FAULTS && steps--) {
+        uint64_t address = start + walk_next(at);
+        if (area_is_code(which->area))
+            for (uint64_t line = 0; line < CODE_PAGE; line += CODE_LINE)
+                touch_code(self, address + line);
+        else
+            for (unsigned i = 0; i < AREA_PARTS; i++)
+                touch_data(self, address + i * part, which->writes);
+    }
+}
+
+/* Predictors are not simulated: any gets half of the random branches wrong, and the end of each
+ * loop. A simple one also misses the jump to each page of code. */
+static double branch_misses(generator_id id, uint64_t steps)
+{
+    return 1 + (double)steps *
+                   (id == BRANCH ? WRONG_BRANCHES_IN_STEP : area_is_code(generators[id].area));
+}
+
+static void simulate_call(simulated_meter *self, generator_id id, uint64_t steps)
+{
+    const generator *which = &generators[id];
+    uint64_t player = address_of(AREA_NONE), line = CODE_LINE;
+    for (unsigned i = 0; i < PLAYER_CODE_LINES; i++)
+        touch_code(self, player + line * (i < PLAYER_CODE_LINES / 2 ? i : 8 + 2 * id + i));
+    for (unsigned i = 0; i < PLAYER_DATA_LINES; i++)
+        touch_data(self, player + 16 * CODE_PAGE + line * (i * 8 + id / 8), false);
+    add_instructions(self, EACH_CALL, 1);
+    add_instructions(self, (overhead){which->instructions, which->reads, which->writes},
+                     (double)steps);
+    self->taken.counts.of[METRIC_BRANCH] += branch_misses(id, steps);
+    walk_area(self, which, steps);
+}
+
+static void simulate_round(simulated_meter *self, const mix *round)
+{
+    add_instructions(self, EACH_ROUND, 1);
+    for (generator_id id = 0; id < SYSTEM; id++) {
+        add_instructions(self, EACH_GENERATOR, round->steps[id] > 0);
+        uint64_t steps = mixer_take(&self->trial.playing, round, id);
+        if (steps)
+            simulate_call(self, id, steps);
+    }
+}
+
+static void copy_cache(cache *to, const cache *from)
+{
+    memcpy(to->entries, from->entries, from->sets * from->shape.ways * sizeof *from->entries);
+    to->random_state = from->random_state;
+}
+
+static void extrapolate(reading *taken, const reading *earlier, double factor)
+{
+    taken->instructions += (taken->instructions - earlier->instructions) * factor;
+    for (metric_id id = 0; id < METRIC_COUNT; id++)
+        taken->counts.of[id] += (taken->counts.of[id] - earlier->counts.of[id]) * factor;
+}
+
+static reading measure(meter *base, const mix *work)
+{
+    simulated_meter *self = (simulated_meter *)base;
+    copy_cache(&self->trial.i1, &self->before.i1);
+    copy_cache(&self->trial.d1, &self->before.d1);
+    copy_cache(&self->trial.ll, &self->before.ll);
+    self->trial.playing = self->before.playing;
+    self->trial.has_started = true;
+    self->taken = self->before.has_started ? (reading){0} : PROCESS_START;
+    self->accesses = 0;
+
+    uint64_t rounds = mix_rounds(work), done = 0, first_half = 0;
+    mix round = mix_scaled(work, 1 / (double)rounds);
+    reading earlier = self->taken;
+    for (; done < rounds && (self->accesses < MOST_ACCESSES || done < 2 * first_half); done++) {
+        if (!first_half && self->accesses >= MOST_ACCESSES / 2) {
+            earlier = self->taken;
+            first_half = done;
+        }
+        simulate_round(self, &round);
+        self->accesses++; /* A round may have no steps. */
+    }
+    extrapolate(&self->taken, &earlier, (double)(rounds - done) / (double)(done - first_half));
+    for (metric_id id = 0; id < METRIC_COUNT; id++)
+        self->taken.counts.of[id] = metric_in(base->metrics, id) ? self->taken.counts.of[id] : NAN;
+    return self->taken;
+}
+
+static void swap(machine *a, machine *b)
+{
+    machine held = *a;
+    *a = *b;
+    *b = held;
+}
+
+static void choose(meter *base)
+{
+    simulated_meter *self = (simulated_meter *)base;
+    swap(&self->chosen, &self->trial);
+}
+
+static void advance(meter *base)
+{
+    simulated_meter *self = (simulated_meter *)base;
+    swap(&self->before, &self->chosen);
+}
+
+static void restart(meter *base)
+{
+    simulated_meter *self = (simulated_meter *)base;
+    cache_flush(&self->before.i1);
+    cache_flush(&self->before.d1);
+    cache_flush(&self->before.ll);
+    self->before.playing = mixer_start(&self->walked, 0);
+    self->before.has_started = false;
+}
+
+static machine machine_new(const cache_setup *shapes)
+{
+    return (machine){cache_new(shapes->i1, shapes->policy), cache_new(shapes->d1, shapes->policy),
+                     cache_new(shapes->ll, shapes->policy), .has_started = true};
+}
+
+static void machine_free(machine *self)
+{
+    cache_free(&self->i1);
+    cache_free(&self->d1);
+    cache_free(&self->ll);
+}
+
+static void free_meter(meter *base)
+{
+    simulated_meter *self = (simulated_meter *)base;
+    machine_free(&self->before);
+    machine_free(&self->trial);
+    machine_free(&self->chosen);
+    free(self);
+}
+
+meter *meter_of_model(const cache_setup *caches)
+{
+    simulated_meter *self = memory_allocate(1, sizeof *self);
+    *self = (simulated_meter){
+        .base = {METER_MODEL, MODEL_METRICS, measure, choose, advance, restart, free_meter},
+        .walked = meter_areas(caches, (1U << SYSTEM) - 1),
+        .before = machine_new(caches),
+        .trial = machine_new(caches),
+        .chosen = machine_new(caches),
+    };
+    self->before.playing = mixer_start(&self->walked, 0);
+    return &self->base;
+}

@@ -1,0 +1,15 @@
+/* From a load model to what the player takes. */
+#pragma once
+
+#include "synth/model/model.h"
+
+/* The cores that a slice keeps busy with these targets. Without one for `cpu`, ratios keep every
+ * thread busy, and 0 leaves the time to whatever the other targets take. */
+double playing_cpu(const model_slice *slice, const metric_values *targets);
+
+/* What holding keeps is the whole of each target where `with_background`, since the command's part
+ * is then counted as it runs; otherwise it is the part that was left when the model was fitted. */
+load playing_load(const load_model *model, bool with_background, arena *memory);
+
+/* Whether any slice has fixed work. One that was written by hand may have only targets. */
+bool playing_has_work(const load_model *model);

@@ -1,0 +1,70 @@
+#include "synth/reshape.h"
+
+#include <math.h>
+
+#include "base/macros.h"
+#include "synth/targets/course.h"
+
+static const double MOST_STEPS = 0x1p53, MOST_SECONDS = 1e9;
+
+static double seconds_awake(const model_slice *slice)
+{
+    return slice->threads * fmax(slice->seconds - slice->sleep, 0);
+}
+
+void reshape_static(load_model *model)
+{
+    double length = course_length(model), awake = 0, memory = 0;
+    load_model even = course_cut(model, &(positions){&length, .count = 1});
+    model_slice *whole = even.slices.items;
+    array_each(slice, &model->slices) {
+        memory += slice_length(slice) * (double)slice->memory;
+        awake += seconds_awake(slice);
+        for (int id = 0; id < GENERATOR_COUNT; id++)
+            whole->steps[id] = MIN(whole->steps[id] + slice->steps[id], (uint64_t)MOST_STEPS);
+    }
+    whole->memory = (uint64_t)(memory / length);
+    whole->sleep = fmax(whole->seconds - awake / whole->threads, 0);
+    model_free(model);
+    *model = even;
+}
+
+static bool resize_slice(model_slice *slice, double speed, double scale)
+{
+    double awake = seconds_awake(slice) * scale / speed, work = scale / speed;
+    slice->seconds /= speed;
+    for (metric_id id = 0; id < METRIC_IPC; id++)
+        slice->targets.of[id] *= scale;
+    double busy = slice->targets.of[METRIC_CPU];
+    if (isnan(busy))
+        busy = slice->seconds > 0 ? awake / slice->seconds : 0;
+    double threads = fmax(slice->threads, ceil(busy - 0.05));
+    double most = fmax((double)slice->instructions, (double)slice->memory * speed) * work;
+    for (int id = 0; id < GENERATOR_COUNT; id++)
+        most = fmax(most, (double)slice->steps[id] * work);
+    if (threads > MAX_THREADS || most > MOST_STEPS || slice->seconds > MOST_SECONDS ||
+        slice->targets.of[METRIC_RSS] > MOST_STEPS)
+        return false;
+
+    slice->sleep = fmax(slice->sleep / speed + awake / scale / slice->threads - awake / threads, 0);
+    slice->threads = (unsigned)threads;
+    slice->memory = (uint64_t)((double)slice->memory * scale);
+    slice->instructions = (uint64_t)ceil((double)slice->instructions * work);
+    for (int id = 0; id < GENERATOR_COUNT; id++)
+        slice->steps[id] = (uint64_t)round((double)slice->steps[id] * work);
+    return true;
+}
+
+bool reshape_resize(load_model *model, double speed, double scale, failure *why)
+{
+    if (speed == 1 && scale == 1)
+        return true;
+    array_each(slice, &model->slices) {
+        if (!resize_slice(slice, speed, scale))
+            return fail(why,
+                        "a slice would need more than %d threads, or more work or memory than "
+                        "can be counted: use a smaller --scale or a higher --speed",
+                        MAX_THREADS);
+    }
+    return true;
+}

@@ -1,0 +1,142 @@
+#include "synth/runtime/hold.h"
+
+#include <math.h>
+#include <sys/resource.h>
+
+/* In seconds. A thread works until it is one period ahead, a turn at a time, and then sleeps. */
+static const double TURN = 0.0004, LONGEST_PERIOD = 0.01;
+enum { PERIODS_IN_SLICE = 10, SYSTEM_STEPS_IN_TURN = 16, FAULTS_IN_TURN = 128 };
+
+static double at_most(double value, double limit)
+{
+    return value < limit ? value : limit;
+}
+
+static double within(double value, double low, double high)
+{
+    return value < low ? low : at_most(value, high);
+}
+
+/* Most kernels split CPU time into user and system only by where their ticks fall. */
+static double kernel_tick(void)
+{
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return (double)tick.tv_nsec / 1e9;
+}
+
+static load_usage usage_of_others(const holder *self)
+{
+    return self->hooks.others ? self->hooks.others(self->hooks.others_context) : (load_usage){0};
+}
+
+static void add_usage(load_usage *sum, load_usage now, load_usage *before, double part)
+{
+    sum->cpu += (now.cpu - before->cpu) * part;
+    sum->system += (now.system - before->system) * part;
+    sum->faults += (now.faults - before->faults) * part;
+    *before = now;
+}
+
+/* Reading the clock brings the kernel's other sums up to date. */
+static void count_own_usage(holder *self)
+{
+    load_usage now = {.cpu = clock_seconds(CLOCK_THREAD_CPUTIME_ID)};
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    now.system = (double)usage.ru_stime.tv_sec + (double)usage.ru_stime.tv_usec / 1e6;
+    now.faults = (double)(usage.ru_minflt + usage.ru_majflt);
+    add_usage(&self->lead, now, &self->counted, 1);
+}
+
+static mix user_work(const load_slice *slice)
+{
+    mix work = {0};
+    for (int id = 0; id < SYSTEM; id++)
+        work.steps[id] = (double)slice->steps[id];
+    if (mix_instructions(&work) == 0)
+        work.steps[DEPENDENT] = 1;
+    return work;
+}
+
+static void take_user_turn(holder *self, const mix *work, double seconds)
+{
+    double instructions = self->round_instructions * within(seconds / TURN, 0.05, 1);
+    mix round = mix_scaled(work, instructions / mix_instructions(work));
+    double before = self->counted.cpu;
+    mixer_play(self->playing, &round);
+    count_own_usage(self);
+    double speed = instructions / (self->counted.cpu - before + 1e-9);
+    self->round_instructions = within(speed * TURN, 1000, 2 * self->round_instructions);
+}
+
+static void take_kernel_turn(holder *self, generator_id id, double steps)
+{
+    mix round = {0};
+    round.steps[id] = steps;
+    mixer_play(self->playing, &round);
+    count_own_usage(self);
+}
+
+/* How many seconds into the slice this much would be due. */
+static double due_at(double done, double rate)
+{
+    return rate > 0 ? done / rate : INFINITY;
+}
+
+/* Works on whatever is furthest behind. False when nothing is due before `horizon`. */
+static bool take_turn(holder *self, load_usage rates, const mix *work, double horizon)
+{
+    double cpu = due_at(self->lead.cpu, rates.cpu);
+    double system = due_at(self->lead.system + kernel_tick() / 2, rates.system);
+    double faults = due_at(self->lead.faults + 1, rates.faults);
+    if (rates.cpu > 0 ? cpu >= horizon : at_most(system, faults) >= horizon)
+        return false;
+    if (faults <= at_most(cpu + 2 * TURN, system) && faults < horizon)
+        take_kernel_turn(self, FAULTS,
+                         at_most(rates.faults * horizon - self->lead.faults, FAULTS_IN_TURN));
+    else if (system <= cpu)
+        take_kernel_turn(self, SYSTEM, SYSTEM_STEPS_IN_TURN);
+    else
+        take_user_turn(self, work, rates.cpu * horizon - self->lead.cpu);
+    return true;
+}
+
+/* What a slice lacked or overdid is not made up for later, beyond the error of counting: that
+ * would bend the slices that follow. */
+static void settle(load_usage *lead, load_usage rates, double seconds)
+{
+    double tick = kernel_tick();
+    lead->cpu = within(lead->cpu - rates.cpu * seconds, -TURN, TURN);
+    lead->system = within(lead->system - rates.system * seconds, -tick, tick);
+    lead->faults = within(lead->faults - rates.faults * seconds, -FAULTS_IN_TURN, 1);
+}
+
+void hold_slice(holder *self, const load *whole, size_t index, double start)
+{
+    const load_slice *slice = &whole->slices[index];
+    double part = 1.0 / slice->threads, end = start + slice->seconds;
+    load_usage rates = {slice->cpu * part, slice->system * part, slice->faults * part, 0};
+    double period = at_most(slice->seconds / PERIODS_IN_SLICE, LONGEST_PERIOD), review = 0, now;
+    mix work = user_work(slice);
+    if (self->thread >= slice->threads)
+        return;
+    sleep_until(start);
+
+    load_usage others = usage_of_others(self);
+    while ((now = clock_seconds(CLOCK_MONOTONIC)) < end) {
+        if (now >= review) {
+            add_usage(&self->lead, usage_of_others(self), &others, part);
+            if (self->memory && (!review || self->hooks.others))
+                resident_set(self->memory, slice->rss - others.memory);
+            if (self->hooks.steer)
+                self->hooks.steer(self->hooks.steer_context, self->thread, self->playing, index,
+                                  &work);
+            count_own_usage(self);
+            review = at_most(now + period, end);
+        }
+        if (!take_turn(self, rates, &work, review - start))
+            sleep_until(review);
+    }
+    settle(&self->lead, rates, slice->seconds);
+}

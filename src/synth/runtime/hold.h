@@ -1,0 +1,29 @@
+/* Keeps one thread to its part of a slice's CPU time, system time and faults, by the kernel's own
+ * counts, for as long as the slice lasts. */
+#pragma once
+
+#include "synth/runtime/mixer.h"
+#include "synth/runtime/resident.h"
+
+/* Either function may be NULL. Every thread calls them, hundreds of times a second. */
+typedef struct {
+    /* What others have done towards the targets. */
+    load_usage (*others)(void *context);
+    /* May change the proportions of the work in user mode. */
+    void (*steer)(void *context, unsigned thread, mixer *playing, size_t slice, mix *work);
+    void *others_context, *steer_context;
+} hold_hooks;
+
+typedef struct {
+    hold_hooks hooks;
+    unsigned thread;
+    mixer *playing;
+    resident *memory; /* In the first thread alone. */
+
+    load_usage lead;    /* What it has done beyond its part. */
+    load_usage counted; /* Its own usage, when that was last added to the lead. */
+    double round_instructions;
+} holder;
+
+/* From `start`, by CLOCK_MONOTONIC. */
+void hold_slice(holder *self, const load *whole, size_t index, double start);

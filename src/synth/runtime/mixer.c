@@ -1,0 +1,59 @@
+#include "synth/runtime/mixer.h"
+
+#include <errno.h>
+
+double mix_instructions(const mix *work)
+{
+    double instructions = 0;
+    for (int id = 0; id < GENERATOR_COUNT; id++)
+        instructions += work->steps[id] * generators[id].instructions;
+    return instructions;
+}
+
+mix mix_scaled(const mix *work, double factor)
+{
+    mix scaled;
+    for (int id = 0; id < GENERATOR_COUNT; id++)
+        scaled.steps[id] = work->steps[id] * factor;
+    return scaled;
+}
+
+uint64_t mix_rounds(const mix *work)
+{
+    uint64_t rounds = (uint64_t)(mix_instructions(work) / ROUND_INSTRUCTIONS);
+    return rounds > MIN_ROUNDS ? rounds : MIN_ROUNDS;
+}
+
+mixer mixer_start(const areas *memory, unsigned thread)
+{
+    mixer self;
+    for (area_id id = AREA_NONE; id < AREA_COUNT; id++)
+        self.walks[id] = areas_walk(memory, id, thread);
+    for (int id = 0; id < GENERATOR_COUNT; id++)
+        self.owed.steps[id] = 0.5;
+    return self;
+}
+
+void mixer_play(mixer *self, const mix *round)
+{
+    for (int id = 0; id < GENERATOR_COUNT; id++) {
+        uint64_t steps = round->steps[id] > 0 ? mixer_take(self, round, id) : 0;
+        if (steps)
+            generators[id].run(steps, &self->walks[generators[id].area]);
+    }
+}
+
+double clock_seconds(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+void sleep_until(double seconds)
+{
+    struct timespec due = {.tv_sec = (time_t)seconds};
+    due.tv_nsec = (long)((seconds - (double)due.tv_sec) * 1e9);
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL) == EINTR)
+        continue;
+}

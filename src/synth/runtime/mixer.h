@@ -1,0 +1,43 @@
+/* Plays generators in turn, in short rounds, so that a slice is the same throughout. */
+#pragma once
+
+#include <time.h>
+
+#include "synth/runtime/areas.h"
+
+enum { ROUND_INSTRUCTIONS = 500000, MIN_ROUNDS = 16 };
+
+/* Steps of each generator, which need not be whole. */
+typedef struct {
+    double steps[GENERATOR_COUNT];
+} mix;
+
+/* One thread's. */
+typedef struct {
+    walk walks[AREA_COUNT];
+    mix owed;
+} mixer;
+
+double mix_instructions(const mix *work);
+mix mix_scaled(const mix *work, double factor);
+
+/* Into how many rounds a slice of this work is cut. */
+uint64_t mix_rounds(const mix *work);
+
+mixer mixer_start(const areas *memory, unsigned thread);
+
+/* The whole steps that are due. The rest is carried into the next round. */
+static inline uint64_t mixer_take(mixer *self, const mix *round, int id)
+{
+    double due = self->owed.steps[id] + round->steps[id];
+    int64_t whole = (int64_t)due;
+    self->owed.steps[id] = due - (double)whole;
+    return (uint64_t)whole;
+}
+
+void mixer_play(mixer *self, const mix *round);
+
+double clock_seconds(clockid_t clock);
+
+/* By CLOCK_MONOTONIC. */
+void sleep_until(double seconds);

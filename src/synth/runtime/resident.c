@@ -1,0 +1,89 @@
+#include "synth/runtime/resident.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Less than this is not worth the instructions that asking would add to a short load. */
+enum { SURELY_AVAILABLE = 16 << 20 };
+
+/* The number that follows `label` near the start of a file, or NAN. */
+static double number_in(const char *path, const char *label)
+{
+    char text[256] = {0}, *end;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return NAN;
+    const char *start = read(file, text, sizeof text - 1) > 0 ? strstr(text, label) : NULL;
+    close(file);
+    if (!start)
+        return NAN;
+    start += strlen(label);
+    double number = (double)strtoull(start, &end, 10);
+    return end > start ? number : NAN;
+}
+
+bool resident_check(uint64_t bytes, load_error *why)
+{
+    if (bytes < SURELY_AVAILABLE)
+        return true;
+    const double limits[] = {
+        1024 * number_in("/proc/meminfo", "MemAvailable:"),
+        number_in("/sys/fs/cgroup/memory.max", ""),
+        number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", ""),
+    };
+    double available = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
+        available = limits[i] < available ? limits[i] : available;
+    if ((double)bytes <= available)
+        return true;
+    snprintf(why->text, sizeof why->text,
+             "the load needs %.0f MiB of memory, and %.0f MiB are available here: use a larger "
+             "machine, or a smaller --scale",
+             (double)bytes / (1 << 20), available / (1 << 20));
+    return false;
+}
+
+bool resident_reserve(resident *self, uint64_t most, load_error *why)
+{
+    *self = (resident){.reserved = (most + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE};
+    if (!most || (self->base = areas_reserve(self->reserved)))
+        return true;
+    snprintf(why->text, sizeof why->text,
+             "cannot reserve %.0f MiB of memory (%s): raise ulimit -v, or use a smaller --scale",
+             (double)most / (1 << 20), strerror(errno));
+    return false;
+}
+
+void resident_release(resident *self)
+{
+    if (self->base)
+        munmap(self->base, self->reserved);
+    *self = (resident){0};
+}
+
+double resident_bytes(void)
+{
+    return number_in("/proc/self/statm", " ") * (double)sysconf(_SC_PAGESIZE);
+}
+
+void resident_set(resident *self, double bytes)
+{
+    if (!self->base)
+        return;
+    double others = resident_bytes() - (double)self->filled;
+    double lacking = bytes - (others > 0 ? others : 0);
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t wanted = lacking > 0 ? (uint64_t)lacking / page * page : 0;
+    wanted = wanted < self->reserved ? wanted : self->reserved;
+    for (uint64_t offset = self->filled; offset < wanted; offset += page)
+        *(volatile char *)(self->base + offset) = 1;
+    /* Also after growing, since the last huge page came whole. */
+    madvise(self->base + wanted, self->reserved - wanted, MADV_DONTNEED);
+    self->filled = wanted;
+}
