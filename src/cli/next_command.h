@@ -3,7 +3,7 @@
 
 /* Flags to keep, so that the next result is about the same part of the same run. */
 #define KEEP_LOOKUP "debug-dir source-map "
-#define KEEP_OWNERS "phase thread process module cpu " KEEP_LOOKUP
+#define KEEP_OWNERS "phase thread process rank module cpu " KEEP_LOOKUP
 #define KEEP_SPAN "from to window "
 #define KEEP_CACHES "i1 d1 ll policy "
 #define KEEP_FILTERS KEEP_OWNERS KEEP_SPAN "function "

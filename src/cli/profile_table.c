@@ -1,10 +1,10 @@
 #include "cli/profile_table.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/macros.h"
 #include "base/text.h"
+#include "cli/profile_counters.h"
 
 enum { TREE_LEVELS = 24 }; /* A deeper tree starts again from the margin. */
 enum { MAX_TEXT_FIELDS = 12 };
@@ -106,53 +106,6 @@ static const char *label_of(filler *fill, size_t index)
     return arena_format(memory, "%s (%s)", row->name, text_base_name(row->file));
 }
 
-/* Text shows an event's count only where no ratio stands for it. */
-static bool is_in_a_ratio(const counter_layout *layout, int event)
-{
-    for (unsigned i = 0; i < COUNTER_RATIOS; i++)
-        if (counter_layout_has(layout, i) &&
-            (layout->numerators[i] == event || layout->denominators[i] == event))
-            return true;
-    return false;
-}
-
-static void add_counter_columns(filler *fill)
-{
-    const recording *run = fill->result->run;
-    counter_layout layout = counter_layout_of(run);
-    for (unsigned i = 0; i < COUNTER_RATIOS; i++) {
-        const counter_ratio *ratio = &counter_ratios[i];
-        array_push(&fill->out->columns,
-                   (table_column){ratio->key,
-                                  counter_layout_prefers(&layout, i) ? ratio->heading : NULL,
-                                  ratio->form == RATIO_SHARE ? COLUMN_SHARE : COLUMN_RATIO, 0});
-    }
-    for (size_t i = 0; i < run->counter_names.count; i++) {
-        const char *name = table_printable(&fill->out->memory, run->counter_names.items[i]);
-        array_push(
-            &fill->out->columns,
-            (table_column){name, is_in_a_ratio(&layout, (int)i) ? NULL : name, COLUMN_COUNT, 0});
-    }
-    array_push(&fill->out->columns, (table_column){"scaled", NULL, COLUMN_FLAG, 0});
-    array_push(&fill->out->columns,
-               (table_column){"counter_coverage", "Covered", COLUMN_SHARE, COLUMN_DIM});
-}
-
-static void fill_counters(const recording *run, const profile_row *row, table_cell *cells)
-{
-    const counter_sum *sum = row->counters;
-    for (unsigned i = 0; i < COUNTER_RATIOS; i++, cells++) {
-        *cells = cell_number(counter_sum_ratio(sum, i));
-        cells->approximate = sum->scaled_ratios >> i & 1;
-    }
-    for (size_t i = 0; i < run->counter_names.count; i++, cells++) {
-        *cells = cell_number(sum->present >> i & 1 ? sum->values[i] : NAN);
-        cells->approximate = sum->scaled >> i & 1;
-    }
-    cells[0] = cell_flag(sum->scaled != 0);
-    cells[1] = cell_number(row->counter_coverage);
-}
-
 /* Text leaves out a column that would say nothing new. */
 static bool is_worth_reading(const profile *result, profile_field field)
 {
@@ -230,7 +183,7 @@ static void add_columns(filler *fill)
     array_each(field, &fill->fields)
         add_column(fill, *field);
     if (shows_counters(fill))
-        add_counter_columns(fill);
+        profile_counters_add_columns(fill->out, fill->result->run);
     if (fill->layout == LAYOUT_DATA)
         return;
     add_column(fill, MODULE);
@@ -266,7 +219,7 @@ static void add_row(filler *fill, size_t index)
     array_each(field, &fill->fields)
         *cells++ = fields[*field];
     if (row->counters && shows_counters(fill))
-        fill_counters(fill->result->run, row, cells);
+        profile_counters_fill(fill->result->run, row, cells);
 }
 
 size_t profile_table_fill(table *out, const profile *result, profile_layout layout, size_t limit)

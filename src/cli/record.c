@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/table.h"
 #include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/message.h"
@@ -15,6 +16,7 @@
 #include "cli/program.h"
 #include "cli/record_settings.h"
 #include "cli/summary.h"
+#include "cli/summary_job.h"
 #include "format/job.h"
 
 static const command_syntax syntax = {
@@ -79,15 +81,6 @@ static void become_program(launch *attempt, const program *target, char **argume
     _exit(EXIT_FAILURE);
 }
 
-static const char *path_in(const run_identity *run, const char *name, char path[PATH_MAX])
-{
-    text out = text_in(path, PATH_MAX);
-    text_add(&out, run->directory);
-    text_add(&out, "/");
-    text_add(&out, name);
-    return path;
-}
-
 static bool has_process(const char *directory)
 {
     DIR *listing = opendir(directory);
@@ -107,28 +100,30 @@ static void explain_emptiness(const run_identity *run, const program *target)
     const char *reason = target->reach == REACH_ALL
                              ? "the agent did not start in the program: see 'sect doctor'"
                              : target->obstacle.text;
-    char path[PATH_MAX];
+    arena memory = {0};
     umask(S_IRWXG | S_IRWXO);
-    FILE *report = fopen(path_in(run, RECORDING_REPORT_FILE, path), "wxe");
+    FILE *report = fopen(arena_format(&memory, "%s/" RECORDING_REPORT_FILE, run->directory), "wxe");
     if (report) {
-        char printable[4 * sizeof(failure)];
-        text line = TEXT_IN(printable);
-        text_add_printable(&line, reason);
-        fprintf(report, "Nothing was recorded: %s\n", line.bytes);
+        fprintf(report, "Nothing was recorded: %s\n", table_printable(&memory, reason));
         fclose(report);
     }
+    arena_free(&memory);
     if (target->reach == REACH_ALL)
         message_print("nothing was recorded, because %s", reason);
     else
         message_print("nothing was recorded in %s", run->directory);
 }
 
-static void conclude(const run_identity *run, const program *target, bool quiet)
+static void conclude(const run_identity *run, const program *target, bool has_failed, bool quiet)
 {
+    if (run->is_job && has_failed)
+        summary_job_rescue(run->directory, run->rank, quiet);
+    if (run->is_job && !summary_job_leave(run->directory, run->rank))
+        return;
     failure why;
     if (!has_process(run->directory))
         explain_emptiness(run, target);
-    else if (!(run->is_job ? summary_write_for_job : summary_write)(run->directory, quiet, &why))
+    else if (!(run->is_job ? summary_job_write : summary_write)(run->directory, quiet, &why))
         message_print("%s", why.text);
 }
 
@@ -150,8 +145,7 @@ static int record(const settings *chosen, const program *target, char **argument
             (attempt->run.is_job ? job_give_up : run_give_up)(&attempt->run, output_existed);
         return message_error(EXIT_FAILURE, "%s", attempt->why.text);
     }
-    if (!attempt->run.is_job || summary_leave_job(attempt->run.directory, attempt->run.rank))
-        conclude(&attempt->run, target, chosen->quiet);
+    conclude(&attempt->run, target, wait_status != 0, chosen->quiet);
     return child_imitate_ending(wait_status);
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/macros.h"
 #include "cli/next_command.h"
 #include "cli/overview.h"
 
@@ -29,6 +30,23 @@ static const profile_row *leading_row(const profile *result)
     return NULL;
 }
 
+/* The program's function in which the slowest rank is furthest above the mean, if that is a good
+ * part of what a rank does; or NULL. */
+static const profile_row *most_uneven(const profile *result)
+{
+    const double noticeable_share = 0.1;
+    const profile_row *found = NULL;
+    double most = noticeable_share * result->total.cost / (double)MAX(result->rank_count, 1);
+    array_each(row, &result->rows) {
+        double excess = row->spreads ? row->spreads->self.max - row->spreads->self.mean : 0;
+        if (excess > most && is_in_program(result->run, row)) {
+            most = excess;
+            found = row;
+        }
+    }
+    return found;
+}
+
 static suggestion after_row(arena *memory, const profile *result, const profile_row *row)
 {
     const char *name = overview_quoted(memory, row->name);
@@ -45,7 +63,7 @@ static suggestion after_row(arena *memory, const profile *result, const profile_
         return (suggestion){"sect annotate", "", KEEP_FILTERS};
     case VIEW_MODULE:
         return (suggestion){"sect report", arena_format(memory, "--module %s", name),
-                            "phase thread process cpu function " KEEP_SPAN KEEP_LOOKUP};
+                            "phase thread process rank cpu function " KEEP_SPAN KEEP_LOOKUP};
     case VIEW_PHASE:
         return (suggestion){"sect timeline", "--by phase", KEEP_FILTERS};
     case VIEW_THREAD:
@@ -66,7 +84,13 @@ void report_print_next(const input *opened, const profile *result)
     arena memory = {0};
     const profile_row *row = leading_row(result);
     suggestion next = {"sect view", "", KEEP_LOOKUP};
-    if (row)
+    const profile_row *uneven = result->view == VIEW_FUNCTION ? most_uneven(result) : NULL;
+    if (uneven)
+        next = (suggestion){"sect report",
+                            arena_format(&memory, "--by rank --function %s",
+                                         overview_quoted(&memory, uneven->name)),
+                            KEEP_SPAN KEEP_OWNERS};
+    else if (row)
         next = after_row(&memory, result, row);
     else if (result->view == VIEW_PHASE)
         next = (suggestion){"sect timeline", "--find-phases", KEEP_FILTERS};

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/run_directory.h"
 #include "base/macros.h"
 #include "base/units.h"
 #include "cli/commands.h"
@@ -16,6 +15,7 @@
 #include "cli/message.h"
 #include "cli/overview.h"
 #include "cli/profile_table.h"
+#include "cli/summary_job.h"
 #include "format/job.h"
 #include "format/recording.h"
 
@@ -166,40 +166,6 @@ bool summary_write(const char *directory, bool quiet, failure *why)
     return written;
 }
 
-bool summary_leave_job(const char *directory, int32_t rank)
-{
-    int job = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (job < 0)
-        return rank == 0; /* So that one rank says what is wrong. */
-    bool is_last = job_leave(job, rank);
-    close(job);
-    return is_last;
-}
-
-/* A brief rank can end before another starts, so several may each be the last for a while. Each
- * looks again after writing, and so the report that stays is of them all. */
-bool summary_write_for_job(const char *directory, bool quiet, failure *why)
-{
-    int job = run_directory_open(&run_recording, directory, why);
-    if (job < 0)
-        return false;
-    uint32_t size = run_directory_job(job).size, ended;
-    bool written;
-    do {
-        ended = job_count_ended(job);
-        bool speaks = !quiet && ended >= size && (!size || job_take_summary(job));
-        written = summary_write(directory, !speaks, why);
-    } while (written && job_count_ended(job) != ended);
-
-    arena memory = {0};
-    if (written && !quiet && ended < size && !job_is_running(job))
-        message_print("%u of %u ranks recorded so far: sect report %s", ended, size,
-                      overview_argument(&memory, directory));
-    arena_free(&memory);
-    close(job);
-    return written;
-}
-
 static const flag flags[] = {{"quiet", 'q', FLAG_SWITCH, 0, NULL, "print nothing but errors"}};
 
 static const command_syntax syntax = {
@@ -220,9 +186,9 @@ int summary_command(int argc, char **argv)
     const char *directory = *flags_parse(&syntax, argc, argv, &quiet);
     uint64_t rank;
     bool is_rank = directory && units_parse_count(getenv(JOB_ENDED_VARIABLE) ?: "", &rank);
-    if (is_rank && !summary_leave_job(directory, (int32_t)rank))
+    if (is_rank && !summary_job_leave(directory, (int32_t)rank))
         return EXIT_SUCCESS;
     failure why;
-    bool written = (is_rank ? summary_write_for_job : summary_write)(directory, quiet, &why);
+    bool written = (is_rank ? summary_job_write : summary_write)(directory, quiet, &why);
     return written ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
 }

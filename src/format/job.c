@@ -11,7 +11,6 @@
 
 #define RUNNING "running"
 #define ENDED "ended"
-#define SUMMARIZED "summarized"
 
 typedef struct {
     char bytes[32];
@@ -152,7 +151,7 @@ uint32_t job_count_ended(int directory)
     return count < 0 ? 0 : (uint32_t)count;
 }
 
-bool job_take_summary(int directory)
+bool job_take_turn(int directory, const char *task)
 {
-    return create_empty(directory, SUMMARIZED) != EEXIST;
+    return create_empty(directory, task) != EEXIST;
 }

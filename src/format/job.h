@@ -30,5 +30,7 @@ bool job_is_running(int directory);
 bool job_has_ended(int directory, int32_t rank);
 uint32_t job_count_ended(int directory);
 
-/* True only for the first that asks. */
-bool job_take_summary(int directory);
+/* What one rank does for all. True only for the first that asks. */
+#define JOB_SUMMARY "summarized"
+#define JOB_RESCUE "failed"
+bool job_take_turn(int directory, const char *task);

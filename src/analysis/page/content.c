@@ -16,8 +16,7 @@ void content_warn(page_content *content, const char *format, ...)
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     json_array_append_new(json_object_get(content->head, "warnings"), table_json_string(line));
-    array_push(&content->remarks->warnings,
-               arena_copy(&content->remarks->memory, line, strlen(line)));
+    array_push(&content->remarks->warnings, arena_string(&content->remarks->memory, line));
 }
 
 json_t *content_add_list(page_content *content, const char *key)

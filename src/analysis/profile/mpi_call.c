@@ -67,3 +67,19 @@ bool mpi_call_name(const symbols_function *function, char name[MPI_CALL_NAME_SIZ
     *name = '\0';
     return read_name(function, name) || is_in_library(function);
 }
+
+bool *mpi_call_find_stacks(code_names *names)
+{
+    const recording *run = names->run;
+    bool *is_call = memory_allocate(run->locations.count, sizeof *is_call), any = false;
+    for (uint32_t i = 0; i < run->locations.count; i++) {
+        char name[MPI_CALL_NAME_SIZE];
+        any |= is_call[i] =
+            mpi_call_name(code_names_outermost(code_names_location(names, i)), name);
+    }
+    bool *inside = any ? memory_allocate(run->frames.count, sizeof *inside) : NULL;
+    for (size_t i = NODE_FIRST; any && i < run->frames.count; i++)
+        inside[i] = inside[run->frames.items[i].caller] || is_call[run->frames.items[i].location];
+    free(is_call);
+    return inside;
+}

@@ -1,7 +1,7 @@
 /* Tells the calls of MPI by their names, in any of its bindings. */
 #pragma once
 
-#include "analysis/symbols/symbols.h"
+#include "analysis/profile/code_names.h"
 
 enum { MPI_CALL_NAME_SIZE = 64 };
 
@@ -9,3 +9,7 @@ enum { MPI_CALL_NAME_SIZE = 64 };
  * PMPI_Allreduce, mpi_allreduce_ and mpi_allreduce_f08_ too. The name is empty for an MPI library's
  * inner functions, which are all that a tail call leaves on the stack. */
 bool mpi_call_name(const symbols_function *function, char name[MPI_CALL_NAME_SIZE]);
+
+/* A flag for each of the recording's stacks that holds a call; or NULL if none does. The caller
+ * frees it. */
+bool *mpi_call_find_stacks(code_names *names);

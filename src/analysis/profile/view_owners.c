@@ -146,28 +146,12 @@ void view_processes(builder *build)
     explain_counters(build);
 }
 
-/* Flags the stacks that hold a call of MPI; or gives NULL if none does. The caller frees it. */
-static bool *stacks_in_mpi(const builder *build)
-{
-    const recording *run = build->run;
-    bool *is_call = memory_allocate(run->locations.count, sizeof *is_call), any = false;
-    for (uint32_t i = 0; i < run->locations.count; i++) {
-        char name[MPI_CALL_NAME_SIZE];
-        any |= is_call[i] =
-            mpi_call_name(code_names_outermost(code_names_location(build->names, i)), name);
-    }
-    bool *inside = any ? memory_allocate(run->frames.count, sizeof *inside) : NULL;
-    for (size_t i = NODE_FIRST; any && i < run->frames.count; i++)
-        inside[i] = inside[run->frames.items[i].caller] || is_call[run->frames.items[i].location];
-    free(is_call);
-    return inside;
-}
-
 /* `rows` has the row of each of the recording's ranks, from 1. */
 static void add_mpi_costs(builder *build, const uint32_t *rows)
 {
     const recording *run = build->run;
-    bool *inside = recording_has_flag(run, PROCESS_STACKS) ? stacks_in_mpi(build) : NULL;
+    bool *inside =
+        recording_has_flag(run, PROCESS_STACKS) ? mpi_call_find_stacks(build->names) : NULL;
     array_each(row, &build->result->rows)
         row->mpi_cost = inside && row->rank ? 0 : NAN;
     if (!inside)

@@ -29,6 +29,7 @@ typedef struct {
     map threads, modules, frames, phases, counters;
     ARRAY(uint32_t) early_frames; /* From NODE_FIRST to the first gap; `frames` has the rest. */
     ARRAY(const char *) counter_names; /* Of the program's own counters. */
+    int8_t counter_ids[COUNTER_LIMIT]; /* The recording's for each of the process's, or -1. */
     bool refers_to_nothing;            /* A number was used and never defined. */
 } process_loader;
 
@@ -46,6 +47,9 @@ bool processes_are_same_kind(const recording_process *a, const recording_process
 /* Reads the headers into `processes`, in order, and links each exec. */
 bool processes_load(loader *load, const char *path, failure *why);
 
+/* clocks.c: puts the processes' times on one clock, and sorts them by their starts. */
+void clocks_align(recording *run);
+
 /* ranks.c: lists the ranks, once the processes' ends are known. */
 void ranks_gather(recording *run);
 
@@ -58,6 +62,10 @@ bool stacks_has_frame(const process_loader *load, uint64_t number);
 uint32_t stacks_module(process_loader *load, uint64_t number);
 /* The frame for a sampled address under the process's node `callers`. */
 uint32_t stacks_leaf(process_loader *load, uint64_t callers, uint64_t module, uint64_t address);
+
+/* counter_sets.c: the first comes before any of a process's sets is read. */
+void counter_sets_match(process_loader *load);
+counters_handle counter_sets_read(process_loader *load, decoder *fields);
 
 /* markers.c */
 void markers_define(process_loader *load, const process_file *file);

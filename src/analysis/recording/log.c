@@ -14,7 +14,6 @@ typedef struct {
     process_loader load;
     ARRAY(decoder) frame_records;
     ARRAY(thread_progress) progress;
-    int8_t counter_ids[COUNTER_LIMIT]; /* The recording's for each of the process's, or -1. */
 
     /* These start anew with each RECORD_OWNER. */
     recording_thread *thread;
@@ -32,68 +31,6 @@ const char *log_decode_name(recording *run, decoder *fields)
     const char *name = string_pool_intern(&run->strings, copy);
     free(copy);
     return name;
-}
-
-static int counter_id_named(recording *run, const char *name)
-{
-    size_t index = 0;
-    while (index < run->counter_names.count && strcasecmp(run->counter_names.items[index], name))
-        index++;
-    if (index == MAX_HARDWARE_COUNTERS)
-        return -1;
-    if (index == run->counter_names.count)
-        array_push(&run->counter_names, string_pool_intern(&run->strings, name));
-    return COUNTER_HARDWARE + (int)index;
-}
-
-/* Processes on different hosts may count different events. */
-static void match_counters(log_reader *log)
-{
-    char buffer[sizeof((process_header *)0)->counters], *rest = buffer;
-    memcpy(buffer, log->load.process->counter_names, strlen(log->load.process->counter_names) + 1);
-    for (int id = 0; id < COUNTER_LIMIT; id++) {
-        const char *name = id < COUNTER_HARDWARE ? NULL : strsep(&rest, ",");
-        int unnamed = id < COUNTER_HARDWARE ? id : -1;
-        log->counter_ids[id] =
-            (int8_t)(name && *name ? counter_id_named(log->load.run, name) : unnamed);
-    }
-}
-
-/* A packed set is its two masks in one word, and then the values that are present. */
-static counters_handle read_counter_set(log_reader *log, decoder *fields)
-{
-    counter_set own, merged = {0};
-    decode_counter_set(fields, &own);
-    for (uint32_t left = own.present; left; left &= left - 1) {
-        int id = __builtin_ctz(left);
-        if (log->counter_ids[id] < 0)
-            continue;
-        merged.present |= 1U << log->counter_ids[id];
-        merged.scaled |= (own.scaled >> id & 1) << log->counter_ids[id];
-        merged.values[log->counter_ids[id]] = own.values[id];
-    }
-    if (!merged.present)
-        return 0;
-    recording *run = log->load.run;
-    counters_handle handle = run->packed_counters.count;
-    array_push(&run->packed_counters, (uint64_t)merged.scaled << 32 | merged.present);
-    for (uint32_t left = merged.present; left; left &= left - 1) {
-        int id = __builtin_ctz(left);
-        array_push(&run->packed_counters, merged.values[id]);
-        run->moved_counters |= (uint32_t)(merged.values[id] != 0) << id;
-    }
-    return handle;
-}
-
-counter_set recording_counters(const recording *run, counters_handle handle)
-{
-    const uint64_t *packed = &run->packed_counters.items[handle];
-    counter_set set = {.present = (uint32_t)*packed, .scaled = (uint32_t)(*packed >> 32)};
-    for (uint32_t left = set.present; left; left &= left - 1)
-        set.values[__builtin_ctz(left)] = *++packed;
-    set.present &= ~run->dead_counters;
-    set.scaled &= ~run->dead_counters;
-    return set;
 }
 
 static thread_progress *progress_of(log_reader *log, const recording_thread *thread)
@@ -159,7 +96,7 @@ static void read_sample(log_reader *log, record_kind kind, decoder *fields)
     *cost = decode_number(fields) ?: *cost;
     sample.cost = (double)*cost;
     if (log->load.process->flags & PROCESS_SAMPLE_COUNTERS)
-        sample.counters = read_counter_set(log, fields);
+        sample.counters = counter_sets_read(&log->load, fields);
     if (fields->failed)
         return;
     sample.stack = stacks_leaf(&log->load, callers, module, address);
@@ -170,7 +107,7 @@ static void read_measurement(log_reader *log, record_kind kind, decoder *fields)
 {
     uint64_t time_ns = read_time(log, fields);
     if (kind == RECORD_COUNTERS) {
-        recording_interval interval = {0, time_ns, read_counter_set(log, fields)};
+        recording_interval interval = {0, time_ns, counter_sets_read(&log->load, fields)};
         if (!fields->failed)
             array_push(&log->thread->intervals, interval);
     } else {
@@ -334,7 +271,7 @@ void log_load(loader *all, uint32_t index)
     log_reader log = {.load = {.all = all, .run = run, .index = index, .process = process}};
     process->first_thread = run->threads.count;
 
-    match_counters(&log);
+    counter_sets_match(&log.load);
     read_records(&log, &file, read_definition);
     markers_define(&log.load, &file);
     stacks_define_frames(&log.load, log.frame_records.items, log.frame_records.count);

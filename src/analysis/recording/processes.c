@@ -1,4 +1,4 @@
-/* Finds a recording's processes, and puts them on one clock. */
+/* Finds a recording's processes, and links the programs that each ran. */
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
@@ -31,7 +31,7 @@ recording_process processes_describe(recording *run, const char *file, process_h
                                      bool locked)
 {
     return (recording_process){
-        .file = arena_copy(&run->memory, file, strlen(file)),
+        .file = arena_string(&run->memory, file),
         .host = intern_field(run, header->host, sizeof header->host),
         .program = intern_field(run, header->program, sizeof header->program),
         .command = intern_field(run, header->command, sizeof header->command),
@@ -151,48 +151,6 @@ static bool read_headers(loader *load, const char *path, failure *why)
     return true;
 }
 
-/* 0 when two surely have one monotonic clock. Ranks may be on machines that have the same name. */
-static int compare_clocks(const recording_process *a, const recording_process *b)
-{
-    bool has_own = (a->flags | b->flags) & PROCESS_OWN_CLOCK;
-    return strcmp(a->host, b->host)
-               ?: COMPARE(a->rank, b->rank)
-                      ?: COMPARE(a->flags & PROCESS_OWN_CLOCK, b->flags & PROCESS_OWN_CLOCK)
-                             ?: (has_own ? strcmp(a->file, b->file) : 0);
-}
-
-static int compare_monotonic(const void *left, const void *right)
-{
-    const recording_process *a = left, *b = right;
-    return compare_clocks(a, b)
-               ?: COMPARE(a->start_monotonic_ns, b->start_monotonic_ns) ?: strcmp(a->file, b->file);
-}
-
-static int compare_starts(const void *left, const void *right)
-{
-    const recording_process *a = left, *b = right;
-    return COMPARE(a->start_ns, b->start_ns) ?: compare_monotonic(a, b);
-}
-
-/* The wall clock can be set, so it only places the first process on each monotonic clock. */
-static void order_by_start(recording *run)
-{
-    array_sort(&run->processes, compare_monotonic);
-    const recording_process *first = run->processes.items;
-    array_each(process, &run->processes) {
-        if (compare_clocks(process, first))
-            first = process;
-        process->start_ns =
-            first->start_wall_ns + (process->start_monotonic_ns - first->start_monotonic_ns);
-    }
-    array_sort(&run->processes, compare_starts);
-    uint64_t origin = run->processes.items[0].start_ns;
-    array_each(process, &run->processes) {
-        process->start_ns -= origin;
-        process->end_ns += process->start_ns;
-    }
-}
-
 bool processes_are_same_kind(const recording_process *a, const recording_process *b)
 {
     return !((a->flags ^ b->flags) & (PROCESS_COST_IS_TIME | PROCESS_SECTIONS_ONLY)) &&
@@ -249,7 +207,7 @@ bool processes_load(loader *load, const char *path, failure *why)
     load->run->job_size = job.size;
     if (!read_headers(load, path, why))
         return false;
-    order_by_start(load->run);
+    clocks_align(load->run);
     drop_other_kinds(load->run);
     link_execs(load->run);
     return true;

@@ -46,6 +46,18 @@ export function createList(className, rowHeight) {
     };
 }
 
+/** The headings of a share, some numbers, a name and a place. @param {string} share @param {string[]} numbers @param {string} name @param {string} place */
+export function headRow(share, numbers, name, place) {
+    return element(
+        'div',
+        { className: 'row head', role: 'row' },
+        element('span', 'number share', share),
+        ...numbers.map((title) => element('span', 'number', title)),
+        element('span', 'name', name),
+        element('span', 'module', place),
+    );
+}
+
 /** A cell with a bar behind its text. @param {string} text @param {number} share */
 export function barCell(text, share) {
     const node = element('span', { className: 'number share', role: 'cell' }, text);

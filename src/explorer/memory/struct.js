@@ -11,7 +11,7 @@ import { BASIS, countRows, formatPart, variableLabel } from './model.js';
 /** @import { Layout, Member, TraceApp } from './model.js' */
 
 /** @type {[key: 'accesses' | 'd1' | 'll', title: string][]} */
-export const HEATS = [
+const HEATS = [
     ['accesses', 'Accesses'],
     ['d1', 'D1 misses'],
     ['ll', 'LL misses'],

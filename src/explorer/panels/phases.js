@@ -3,7 +3,7 @@ import { element, swatch } from '../base/dom.js';
 import { formatSeconds, formatShare, formatWhole } from '../base/format.js';
 import { memo } from '../base/memo.js';
 import { indices } from '../base/numbers.js';
-import { barCell, choosableRow, createList, numberCell } from '../frame/list.js';
+import { barCell, choosableRow, createList, headRow, numberCell } from '../frame/list.js';
 import { phaseColour, togglingPhase } from '../layers/phases.js';
 import { costsOf, phaseCosts } from '../model/costs.js';
 
@@ -45,14 +45,7 @@ function rowNode(app, { recording }, { byPhase, totals, whole }, index) {
 
 /** @param {App} app @returns {Part} */
 export function createPhases(app) {
-    const head = element(
-        'div',
-        { className: 'row head', role: 'row' },
-        element('span', 'number share', 'Total share'),
-        ...['Total', 'Self', 'Wall', 'Count'].map((title) => element('span', 'number', title)),
-        element('span', 'name', 'Phase'),
-        element('span', 'module', 'Marker'),
-    );
+    const head = headRow('Total share', ['Total', 'Self', 'Wall', 'Count'], 'Phase', 'Marker');
     const list = createList('phases', 22);
     const caption = element('div', 'caption');
     const paint = memo((/** @type {Costs} */ costs, /** @type {unknown[]} */ ..._others) => {

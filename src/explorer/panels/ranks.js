@@ -2,7 +2,7 @@
 import { element } from '../base/dom.js';
 import { formatShare } from '../base/format.js';
 import { memo } from '../base/memo.js';
-import { barCell, choosableRow, createList, numberCell } from '../frame/list.js';
+import { barCell, choosableRow, createList, headRow, numberCell } from '../frame/list.js';
 import { spotsUnder } from '../model/costs.js';
 import { mpiOf, ranksOf } from '../model/ranks.js';
 import { phasesUnder, sampleSpan } from '../model/recording.js';
@@ -49,14 +49,7 @@ function rowNode(app, { formatCost }, { number, host, outside, inside }) {
 
 /** @param {App} app @returns {Part} */
 export function createRanks(app) {
-    const head = element(
-        'div',
-        { className: 'row head', role: 'row' },
-        element('span', 'number share', 'Outside MPI'),
-        ...['Outside', 'In MPI'].map((title) => element('span', 'number', title)),
-        element('span', 'name', 'Rank'),
-        element('span', 'module', 'Host'),
-    );
+    const head = headRow('Outside MPI', ['Outside', 'In MPI'], 'Rank', 'Host');
     const list = createList('ranks', 22);
     const caption = element('div', 'caption');
     const rowsFor = memo(tabulate);

@@ -112,6 +112,11 @@ Test(imbalance, text_and_csv_have_the_same_figures, .init = write_job)
     assert_contains(csv, ",0.0,0.2,0.5,2,0.0,0.3,0.5,2");
 }
 
+Test(imbalance, the_next_command_keeps_the_ranks, .init = write_job)
+{
+    assert_contains(run_ok("sect report job --by phase --rank 1-2 | grep ^Next").out, "--rank 1-2");
+}
+
 Test(imbalance, a_rank_is_one_row_with_its_children, .init = write_job)
 {
     json_t *report = REPORT("--by rank");

@@ -83,6 +83,17 @@ Test(joining, missing_and_killed_ranks_are_named)
     assert_contains(text, "sh (rank 2, pid ");
 }
 
+/* Rank 0 never leaves, as when the launcher kills it. */
+Test(joining, the_first_rank_to_fail_leaves_a_report)
+{
+    run(RANK "rank 7 0 3 LD_PRELOAD=$AGENT SECT_OUTPUT=job sh -c 'kill -9 $$'");
+    outcome first = run(RANK "rank 7 1 3 sect record -o job false");
+    cr_assert_eq(first.status, 1);
+    cr_assert_str_eq(first.err, "sect: rank 1 failed; for the job until now: sect report job\n");
+    assert_contains(run_ok("cat job/report.txt").out, "sh (rank 0, pid ");
+    cr_assert_str_empty(run(RANK "rank 7 2 3 sect record -o job false").err);
+}
+
 Test(joining, a_program_that_cannot_start_leaves_the_name_free)
 {
     run_ok("printf '#!/no/such/shell\\n' >broken; chmod +x broken");

@@ -53,6 +53,9 @@ Test(open_mpi, record_gives_one_recording_with_the_planted_imbalance)
     cr_assert_geq(number_of(first, "mpi"), number_of(start, "total"));
     cr_assert_leq(number_of(first, "mpi"), number_of(first, "self") - 0.025);
 
+    assert_contains(run_ok("sect report job.sect").out,
+                    "Next: sect report job.sect --by rank --function uneven_work");
+
     const char *before = run_ok("ls -lR --full-time job.sect").out;
     outcome again = run("mpirun.openmpi -n 4 sect record -o job.sect -- ./uneven");
     cr_assert(again.status == 1 && !*again.out);
