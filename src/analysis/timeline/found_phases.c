@@ -101,8 +101,9 @@ static uint64_t work_start(const finder *find, size_t index)
 {
     const recording_sample *sample = find->samples.items[index];
     uint64_t before_ns = index ? find->samples.items[index - 1]->time_ns : 0;
-    uint64_t work_ns = find->names->run->cost_is_time ? (uint64_t)sample->cost : 0;
-    return sample->time_ns - MIN(work_ns, sample->time_ns - before_ns);
+    double work_ns = find->names->run->cost_is_time ? sample->cost : 0;
+    return work_ns < (double)(sample->time_ns - before_ns) ? sample->time_ns - (uint64_t)work_ns
+                                                           : before_ns;
 }
 
 /* Whether some thread wanted a CPU for all of this time. */
