@@ -159,6 +159,16 @@ checkPage('a_layout_for_other_recordings_says_what_is_missing', async (page, ope
     ].forEach((pattern, i) => assert.match(problems[i], pattern));
 });
 
+check('the_fixture_of_version_1_loads_whole', () => {
+    const text = readFileSync(new URL('../fixtures/layout-1.json', import.meta.url), 'utf8');
+    const usual = { recording: 0, owner: '', value: 'cpu/wall', filter: '', colour: 'blue' };
+    const whole = (layer) => ({ ...usual, axis: '', min: null, max: null, ...layer });
+    assert.deepEqual(
+        parseLayout(text),
+        JSON.parse(text).strips.map((strip) => ({ ...strip, layers: strip.layers.map(whole) })),
+    );
+});
+
 check('a_wrong_layout_is_refused_with_the_place', () => {
     const cases = [
         ['', /not JSON/],

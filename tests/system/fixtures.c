@@ -32,6 +32,15 @@ Test(fixtures, sections_1)
     assert_whole("sections-1", 71);
 }
 
+/* Their program is gone, so only that file can name its functions. */
+Test(fixtures, names_1)
+{
+    run_ok("cp -r " FIXTURES "recording-1 copy");
+    cr_assert_str_eq(string_of(row_at(run_json("sect report copy --json"), 0), "name"), "fill");
+    json_t *unnamed = run_json("rm copy/names && sect report copy --json");
+    cr_assert_str_neq(string_of(row_at(unnamed, 0), "name"), "fill");
+}
+
 Test(fixtures, trace_1)
 {
     json_t *report = run_json("sect-mem report " FIXTURES "trace-1 --by function --json");
