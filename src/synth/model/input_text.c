@@ -20,10 +20,12 @@ bool input_read(input_bytes *bytes, const char *path, failure *why)
     struct stat status;
     bool fits = fstat(fileno(in), &status) || (size_t)status.st_size <= MAX_BYTES;
     char block[1 << 16];
-    while (fits && !feof(in) && !ferror(in)) {
+    /* A NUL, in any encoding, is enough for it to be refused. */
+    for (bool is_text = true; is_text && fits && !feof(in) && !ferror(in);) {
         size_t size = fread(block, 1, sizeof block, in);
         array_append(bytes, block, size);
         fits = bytes->count <= MAX_BYTES;
+        is_text = !memmem(block, size, "\0\0\0", 4);
     }
     bool is_whole = !ferror(in) || fail(why, "cannot read %s: %m", path);
     fclose(in);
