@@ -34,6 +34,16 @@ uint64_t trace_file_read_chunk_header(int file, uint64_t offset, trace_chunk_hea
     return offset;
 }
 
+bool trace_file_totals_can_follow(const trace_totals *before, const trace_totals *after)
+{
+    const uint64_t most_skipped = 1ULL << 56; /* Years of Valgrind's work. */
+    uint64_t blocks = after->blocks - before->blocks, accesses = blocks * TRACE_MAX_ACCESSES;
+    return blocks <= 8ULL * TRACE_MAX_STREAM_BYTES &&
+           after->instructions - before->instructions <= blocks * TRACE_MAX_INSTRUCTIONS &&
+           after->reads - before->reads <= accesses && after->writes - before->writes <= accesses &&
+           after->modifies - before->modifies <= accesses && after->skipped <= most_skipped;
+}
+
 /* NULL, or what is wrong with it. */
 static const char *read_header(trace *whole, trace_file *found, int file)
 {
@@ -70,8 +80,10 @@ static void find_last_chunk(trace_file *found, int file)
                         (next = trace_file_read_chunk_header(file, found->chunks_end, &header)) &&
                         next <= found->process.file_bytes;) {
         found->chunks_end = next;
-        found->process.totals = header.totals;
         found->process.ending = header.ending;
+        if (!trace_file_totals_can_follow(&found->process.totals, &header.totals))
+            return; /* A reader will report the damage when it gets here. */
+        found->process.totals = header.totals;
     }
 }
 

@@ -85,7 +85,7 @@ static bool load_chunk(trace_reader *reader)
     trace_chunk_header header;
     uint64_t start = reader->next_chunk + sizeof header;
     uint64_t end = trace_file_read_chunk_header(reader->descriptor, reader->next_chunk, &header);
-    if (!end || !reader->unpacker)
+    if (!end || !reader->unpacker || !trace_file_totals_can_follow(&reader->totals, &header.totals))
         return false;
     resize(&reader->packed, end - start);
     if (pread(reader->descriptor, reader->packed.bytes, end - start, (off_t)start) !=
@@ -96,8 +96,8 @@ static bool load_chunk(trace_reader *reader)
                     bytes_take(&reader->packed.rest, header.stream_bytes[i])))
             return false;
 
-    reader->chunk_executions = header.totals.blocks - reader->executions_so_far;
-    reader->executions_so_far = header.totals.blocks;
+    reader->chunk_executions = header.totals.blocks - reader->totals.blocks;
+    reader->totals = header.totals;
     reader->next_chunk = end;
     reader->position = 0;
     find_record(reader);

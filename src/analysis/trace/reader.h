@@ -53,7 +53,7 @@ struct trace_reader {
     int descriptor;
     ZSTD_DCtx *unpacker;
     uint64_t next_chunk;
-    uint64_t executions_so_far; /* Up to the end of this chunk. */
+    trace_totals totals; /* Up to the end of this chunk. */
     plain_stream packed, streams[STREAM_COUNT];
     const char *damage;
 

@@ -73,6 +73,11 @@ Test(limits_trace, declared_counts_are_never_allocated)
     assert_all_refuse("is damaged");
 
     writer = begin();
+    writer.totals.instructions = UINT64_MAX;
+    end(&writer);
+    assert_refused_capped("is damaged", "sect mem report run.trace --by time");
+
+    writer = begin();
     ADD_RECORD(&writer, TRACE_RECORD_FRAMES, "\0\xff\xff\xff\xff\xff\xff\xff\x7f");
     end(&writer);
     assert_all_refuse("is damaged");
