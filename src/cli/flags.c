@@ -179,6 +179,7 @@ static void fill_getopt_tables(const command_syntax *syntax, getopt_tables *tabl
 
 char **flags_parse(const command_syntax *syntax, int argc, char **argv, void *options)
 {
+    uses.count = 0;
     getopt_tables tables = {0};
     fill_getopt_tables(syntax, &tables);
     for (int code; (code = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1;) {
