@@ -3,27 +3,9 @@
 #include <errno.h>
 #include <sys/auxv.h>
 #include <unistd.h>
-#define ZLIB_CONST
-#include <zlib.h>
-#include <zstd.h>
 
+#include "analysis/symbols/inflation.h"
 #include "analysis/symbols/input_file.h"
-#include "base/macros.h"
-
-enum {
-    COMPRESSION_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which glibc names from 2.37. */
-    INFLATE_STEP = 64 * 1024,
-    MAX_EXPANSION = 4096, /* Past what zlib can reach, and what zstd does on debug information. */
-};
-
-/* Debian's libelf cannot read zstd, and no libelf can stop part of the way through a section. */
-struct inflation {
-    uint8_t *bytes;
-    uint64_t size, done;
-    decoder input;
-    bool is_zstd, failed;
-    z_stream stream;
-};
 
 static decoder build_id_in(decoder notes, size_t alignment)
 {
@@ -130,13 +112,8 @@ void elf_file_close(elf_file *file)
 {
     if (!file)
         return;
-    array_each(section, &file->sections) {
-        if (!section->inflation)
-            continue;
-        inflateEnd(&section->inflation->stream);
-        free(section->inflation->bytes);
-        free(section->inflation);
-    }
+    array_each(section, &file->sections)
+        inflation_free(section->inflation);
     array_free(&file->sections);
     elf_end(file->handle);
     free(file->path);
@@ -172,46 +149,6 @@ elf_section *elf_file_linked_section(const elf_file *file, const elf_section *se
     return index && index < file->sections.count ? &file->sections.items[index] : NULL;
 }
 
-static struct inflation *start_inflation(const elf_section *section)
-{
-    struct inflation *state = memory_allocate(1, sizeof *state);
-    uint64_t method = ELFCOMPRESS_ZLIB;
-    state->input = section->stored;
-    if (has_old_compression(section)) {
-        state->size = __builtin_bswap64(bytes_integer_at(bytes_take(&state->input, 12), 4, 8));
-    } else {
-        decoder header = bytes_take(&state->input, sizeof(Elf64_Chdr));
-        method = bytes_integer_at(header, offsetof(Elf64_Chdr, ch_type), 4);
-        state->size = bytes_integer_at(header, offsetof(Elf64_Chdr, ch_size), 8);
-    }
-    state->is_zstd = method == COMPRESSION_ZSTD;
-    /* The size may be nonsense, so failing to get that much memory must not end the command. */
-    if (state->size / MAX_EXPANSION <= bytes_left(state->input))
-        state->bytes = calloc(state->size + 1, 1);
-    state->failed =
-        !state->bytes ||
-        (!state->is_zstd && (method != ELFCOMPRESS_ZLIB || inflateInit(&state->stream) != Z_OK));
-    return state;
-}
-
-static bool inflate_more(struct inflation *state)
-{
-    if (state->is_zstd) {
-        state->done =
-            ZSTD_decompress(state->bytes, state->size, state->input.at, bytes_left(state->input));
-        return state->done == state->size;
-    }
-    z_stream *stream = &state->stream;
-    stream->next_in = state->input.at;
-    stream->avail_in = MIN(bytes_left(state->input), UINT32_MAX);
-    stream->next_out = state->bytes + state->done;
-    stream->avail_out = MIN(state->size - state->done, INFLATE_STEP);
-    int status = inflate(stream, Z_NO_FLUSH);
-    state->input.at = stream->next_in;
-    state->done = (uint64_t)(stream->next_out - state->bytes);
-    return status == Z_OK || (status == Z_STREAM_END && state->done == state->size);
-}
-
 decoder elf_file_read_start(elf_file *file, elf_section *section, uint64_t needed)
 {
     if (!section)
@@ -220,13 +157,10 @@ decoder elf_file_read_start(elf_file *file, elf_section *section, uint64_t neede
         return section->stored;
 
     if (!section->inflation)
-        section->inflation = start_inflation(section);
-    struct inflation *state = section->inflation;
-    while (!state->failed && state->done < MIN(needed, state->size))
-        state->failed = !inflate_more(state);
-    file->is_damaged |= state->failed;
-    return state->failed ? (decoder){0}
-                         : (decoder){.at = state->bytes, .end = state->bytes + state->size};
+        section->inflation = inflation_start(section->stored, has_old_compression(section));
+    decoder bytes = inflation_read(section->inflation, needed);
+    file->is_damaged |= bytes.failed;
+    return bytes.failed ? (decoder){0} : bytes;
 }
 
 decoder elf_file_read(elf_file *file, elf_section *section)
