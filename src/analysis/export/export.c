@@ -4,6 +4,7 @@
 
 #include "analysis/export/formats.h"
 #include "base/macros.h"
+#include "base/output_file.h"
 #include "base/text.h"
 
 const export_format export_formats[] = {

@@ -2,8 +2,9 @@
  */
 #pragma once
 
+#include <stdio.h>
+
 #include "analysis/profile/stack_costs.h"
-#include "base/output_file.h"
 
 typedef struct {
     const stack_costs *costs;

@@ -1,7 +1,6 @@
 /* Sorts the suffixes of a text of 32-bit symbols in linear time, by induced sorting (SA-IS). */
 #pragma once
 
-#include <stddef.h>
 #include <stdint.h>
 
 #include "base/stage_progress.h"

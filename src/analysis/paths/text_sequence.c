@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/macros.h"
 #include "base/string_pool.h"
 #include "base/text.h"
 

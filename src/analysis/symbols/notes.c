@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 void notes_add(const notebook *notes, notes_level level, const char *format, ...)
 {

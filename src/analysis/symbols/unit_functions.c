@@ -1,7 +1,6 @@
 #include "analysis/symbols/unit_functions.h"
 
 #include "analysis/symbols/debug_ranges.h"
-#include "base/hash.h"
 #include "base/macros.h"
 
 enum { MAX_DEPTH = 500 }; /* Damaged entries may nest without end. */

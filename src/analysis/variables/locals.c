@@ -1,9 +1,7 @@
 #include "analysis/variables/locals.h"
 
 #include "analysis/symbols/debug_ranges.h"
-#include "analysis/symbols/unit_functions.h"
 #include "analysis/variables/statics.h"
-#include "base/macros.h"
 
 typedef struct {
     function_frame *function;

@@ -1,6 +1,5 @@
 #include "analysis/variables/type_reader.h"
 
-#include "analysis/symbols/unit_functions.h"
 #include "analysis/variables/record_layout.h"
 #include "base/hash.h"
 #include "base/macros.h"

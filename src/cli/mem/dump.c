@@ -1,6 +1,5 @@
 /* sect-mem dump: one line for each access. */
 #include <stdio.h>
-#include <string.h>
 
 #include "base/macros.h"
 #include "cli/mem/commands.h"

@@ -7,7 +7,6 @@
 #include "base/macros.h"
 #include "cli/mem/commands.h"
 #include "cli/mem/layout_advice.h"
-#include "cli/mem/memory_table.h"
 #include "cli/mem/question.h"
 #include "cli/prose.h"
 

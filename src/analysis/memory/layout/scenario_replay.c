@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     uint64_t address; /* Of a fetch, the last level's line. */
+    uint64_t line; /* The one first-level line that it lies in, or else 0, which no cache holds. */
     uint32_t subject, instance;
     uint16_t size; /* 0 for a fetch that missed the instruction cache, which no change affects. */
     bool is_counted;
@@ -120,8 +121,11 @@ static bool find_instance(trial *work, uint32_t number, uint64_t start, uint64_t
 static void request_data(trial *work, const replay_step *step, size_t position, uint16_t size)
 {
     const variables_hit *hit = &step->hits[position];
-    request wanted = {step->batch.addresses[position], subject_of(work, hit->variable),
+    request wanted = {step->batch.addresses[position], .subject = subject_of(work, hit->variable),
                       .size = MAX(size, 1), .is_counted = replay_takes_access(step, position)};
+    unsigned bits = (unsigned)__builtin_ctz(work->caches->d1.line);
+    if (wanted.address >> bits == (wanted.address + wanted.size - 1) >> bits)
+        wanted.line = wanted.address >> bits;
     if (wanted.subject &&
         !find_instance(work, wanted.subject, wanted.address - hit->offset, wanted.address))
         wanted.subject = 0;
@@ -203,22 +207,34 @@ static void touch_changed(world *in, const request *wanted, instance whole)
         touch(in, low, high - low, wanted->is_counted);
 }
 
+static __attribute__((noinline)) void serve(const trial *work, world *in, const request *wanted)
+{
+    if (!wanted->size)
+        in->plan->misses.ll += cache_touch(&in->ll, wanted->address).missed && wanted->is_counted;
+    else if (in->placements[wanted->subject].shape)
+        touch_changed(in, wanted,
+                      work->subjects.items[wanted->subject].instances.items[wanted->instance]);
+    else
+        touch(in, wanted->address, wanted->size, wanted->is_counted);
+}
+
+/* Most requests are for data that stays where it was, in the line that its set used last. */
+static void run_requests(const trial *work, world *in)
+{
+    const cache lines = in->d1;
+    const placement *placements = in->placements;
+    const request *requests = work->requests.items;
+    for (size_t i = 0, count = work->requests.count; i < count; i++)
+        if (placements[requests[i].subject].shape || !cache_has_first(&lines, requests[i].line))
+            serve(work, in, &requests[i]);
+}
+
 static void visit_step(void *context, const replay_step *step)
 {
     trial *work = context;
     list_requests(work, step);
     array_each(in, &work->worlds)
-        array_each(wanted, &work->requests) {
-            if (!wanted->size)
-                in->plan->misses.ll +=
-                    cache_touch(&in->ll, wanted->address).missed && wanted->is_counted;
-            else if (in->placements[wanted->subject].shape)
-                touch_changed(
-                    in, wanted,
-                    work->subjects.items[wanted->subject].instances.items[wanted->instance]);
-            else
-                touch(in, wanted->address, wanted->size, wanted->is_counted);
-        }
+        run_requests(work, in);
 }
 
 bool scenarios_replay(scenario *all, size_t count, replay_source *source, const cache_setup *caches,

@@ -1,7 +1,6 @@
 #include "analysis/paths/trace/signatures.h"
 
 #include "analysis/memory/simulator.h"
-#include "base/macros.h"
 #include "base/order.h"
 
 enum { FIRST_MISS_CYCLES = 10, LAST_MISS_CYCLES = 100 };
