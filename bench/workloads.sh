@@ -24,6 +24,14 @@ run_sqlite3() {
     "$@" sqlite3 :memory: '.read queries.sql'
 }
 
+# A tenth of those two inputs, for tracing, which takes some twenty times as long as the program.
+prepare_small_inputs() {
+    prepare_bzip2
+    truncate --size 900000 numbers.txt
+    prepare_sqlite3
+    sed -i 's/i < 300000/i < 30000/' queries.sql
+}
+
 prepare_cc1plus() {
     g++ -E -x c++ -o program.ii - <<CXX
 #include <algorithm>

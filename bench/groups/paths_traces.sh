@@ -8,10 +8,7 @@ hot_figures() {
 }
 
 prepare_traces() {
-    prepare_bzip2
-    truncate --size 900000 numbers.txt
-    prepare_sqlite3
-    sed -i 's/i < 300000/i < 30000/' queries.sql
+    prepare_small_inputs
     prepare_lua
     local name
     for name in bzip2 sqlite3 lua; do

@@ -4,14 +4,6 @@
 # Debian's 'valgrind' is a script that changes the program's environment.
 VALGRIND=$(command -v valgrind.bin || echo valgrind)
 
-# A tenth of the usual inputs, since Cachegrind takes some twenty times as long as the program.
-prepare_small_inputs() {
-    prepare_bzip2
-    truncate --size 900000 numbers.txt
-    prepare_sqlite3
-    sed -i 's/i < 300000/i < 30000/' queries.sql
-}
-
 run_matrix() {
     "$@" "$PROGRAMS/matrix_product" 1
 }
