@@ -7,9 +7,9 @@ BEGIN {
     may_use["packer"] = may_use["synth"] = "base format analysis"
     may_use["cli"] = "base format analysis packer synth"
 
-    # The agent and the tool have no caller to tell. Nor has running out of memory, and "-o -"
-    # means stdout.
-    may_print = "^(cli/|agent/|tracer/|base/(memory|output_file)\\.c$)"
+    # The agent, the tool and an emitted load have no caller to tell. Nor has running out of memory,
+    # and "-o -" means stdout.
+    may_print = "^(cli/|agent/|tracer/|synth/runtime/standalone|base/(memory|output_file)\\.c$)"
     prints = "(^|[^[:alnum:]_.>])((v?printf|puts|putchar|perror)\\(|std(out|err)([^[:alnum:]_]|$))"
 }
 

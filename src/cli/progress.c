@@ -6,30 +6,24 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/units.h"
 #include "cli/message.h"
 
 enum { FIRST_NS = 500 * NS_PER_MS, REFRESH_NS = 100 * NS_PER_MS };
 
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 progress progress_start(const char *activity)
 {
     bool is_shown = isatty(STDERR_FILENO) && strcmp(getenv("TERM") ?: "", "dumb") != 0;
-    return (progress){activity, now_ns() + FIRST_NS, is_shown, false};
+    return (progress){activity, clock_now_ns(CLOCK_MONOTONIC_COARSE) + FIRST_NS, is_shown, false};
 }
 
 void progress_update(void *line, double done)
 {
     progress *self = line;
-    if (!self->is_shown || now_ns() < self->due_ns)
+    if (!self->is_shown || clock_now_ns(CLOCK_MONOTONIC_COARSE) < self->due_ns)
         return;
-    self->due_ns = now_ns() + REFRESH_NS;
+    self->due_ns = clock_now_ns(CLOCK_MONOTONIC_COARSE) + REFRESH_NS;
     self->is_drawn = true;
     fprintf(stderr, "\r%s: %s, %.0f%%\033[K", message_program, self->activity, done * 100);
 }

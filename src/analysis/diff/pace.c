@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/macros.h"
+#include "base/order.h"
 #include "base/units.h"
 
 enum {
@@ -15,11 +16,6 @@ enum {
 
 static const double most_crowding_error = 0.15;
 
-static int compare_numbers(const void *left, const void *right)
-{
-    return COMPARE(*(const double *)left, *(const double *)right);
-}
-
 /* How late the second of these samples came, if it is the first with a new period; or NAN. */
 static double delay_of(const recording_sample *const samples[GAPS + 2])
 {
@@ -28,7 +24,7 @@ static double delay_of(const recording_sample *const samples[GAPS + 2])
     double gaps[GAPS];
     for (size_t i = 0; i < GAPS; i++)
         gaps[i] = (double)(samples[i + 2]->time_ns - samples[i + 1]->time_ns);
-    qsort(gaps, GAPS, sizeof *gaps, compare_numbers);
+    qsort(gaps, GAPS, sizeof *gaps, order_double);
     size_t unbroken = 1;
     while (unbroken < GAPS && gaps[unbroken] - gaps[0] <= LONGEST_DELAY_NS)
         unbroken++;
@@ -38,7 +34,7 @@ static double delay_of(const recording_sample *const samples[GAPS + 2])
 /* The mean without the outer tenths, and its variance. */
 static diff_pace trimmed_mean(double *values, size_t count)
 {
-    qsort(values, count, sizeof *values, compare_numbers);
+    qsort(values, count, sizeof *values, order_double);
     size_t outer = (count + 9) / 10;
     double kept = (double)(count - 2 * outer), sum = 0, squares = 0;
     for (size_t i = outer; i < count - outer; i++)

@@ -1,13 +1,12 @@
 #include "synth/model/input_text.h"
 
-#include <iconv.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/encoding.h"
 #include "base/input_stream.h"
 #include "base/table.h"
-#include "base/text.h"
 #include "base/width.h"
 
 #define MAX_BYTES ((size_t)INPUT_MAX_MEGABYTES << 20)
@@ -34,32 +33,13 @@ bool input_read(input_bytes *bytes, const char *path, failure *why)
                          path, INPUT_MAX_MEGABYTES));
 }
 
-/* What PowerShell and a spreadsheet's "Unicode text" write. Leaves anything else as it is. */
-static void convert_utf16(arena *memory, const char **bytes, size_t *size)
-{
-    if (*size < 2 || (memcmp(*bytes, "\xff\xfe", 2) != 0 && memcmp(*bytes, "\xfe\xff", 2) != 0))
-        return;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return;
-    size_t left = *size, room = *size * 2;
-    char *in = (char *)*bytes, *start = arena_allocate(memory, room, 1), *out = start;
-    if (iconv(converter, &in, &left, &out, &room) != (size_t)-1) {
-        *bytes = start;
-        *size = (size_t)(out - start);
-    }
-    iconv_close(converter);
-}
-
 bool input_text_open(input_text *input, const char *name, const char *bytes, size_t size,
                      failure *why)
 {
     *input = (input_text){.name = name, .why = why};
-    convert_utf16(&input->memory, &bytes, &size);
-    size_t mark = strlen(BYTE_ORDER_MARK);
+    bytes = encoding_to_utf8(&input->memory, bytes, &size);
     char *end = input->text = arena_allocate(&input->memory, size + 1, 1);
-    for (size_t i = size >= mark && !memcmp(bytes, BYTE_ORDER_MARK, mark) ? mark : 0; i < size;
-         i++) {
+    for (size_t i = 0; i < size; i++) {
         if (!bytes[i])
             return input_refuse(input, end, "this is not text: save it as CSV or JSON, in UTF-8");
         if (bytes[i] != '\r')

@@ -5,6 +5,7 @@
 #include "analysis/timeline/quantities.h"
 #include "analysis/timeline/timeline.h"
 #include "base/macros.h"
+#include "base/order.h"
 #include "base/units.h"
 
 enum { MOST_STEPS = 50000, RUNNABLE = METRIC_COUNT };
@@ -63,11 +64,6 @@ static model_slice step_at(const timeline *whole, const questions *asked, size_t
     return step;
 }
 
-static int compare_positions(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
-
 static void add_marks(course *result, const recording *run, const selection *chosen)
 {
     double from_ns = (double)chosen->filter.from_ns;
@@ -77,7 +73,7 @@ static void add_marks(course *result, const recording *run, const selection *cho
                 array_push(&result->marks, ((double)instance->start_ns - from_ns) / NS_PER_SECOND);
                 array_push(&result->marks, ((double)instance->end_ns - from_ns) / NS_PER_SECOND);
             }
-    array_sort(&result->marks, compare_positions);
+    array_sort(&result->marks, order_double);
 }
 
 bool course_of_recording(course *result, const recording *run, const selection *chosen,

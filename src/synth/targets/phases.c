@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/macros.h"
+#include "base/order.h"
 
 /* Changes are looked for among at most so many points. */
 enum { MOST_POINTS = 500 };
@@ -51,18 +52,13 @@ static void merge_alike(segmenting *self)
     free(bounds);
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
-
 /* From the differences between neighbours, leaving out the largest, which are the changes. */
 static double noise_of(const segmenting *self)
 {
     positions jumps = {0};
     for (size_t i = 1; i < self->points.count; i++)
         array_push(&jumps, gain_of_cut(self, i - 1, i, i + 1));
-    array_sort(&jumps, compare_numbers);
+    array_sort(&jumps, order_double);
     double noise = jumps.count ? jumps.items[(jumps.count - 1) * 2 / 3] : 0;
     array_free(&jumps);
     return noise;

@@ -97,6 +97,9 @@ Test(path_cache, a_table_of_the_users_is_read_however_it_was_saved)
         cr_assert_str_eq(string_of(result, "fixed"), "64K8W");
         cr_assert_float_eq(number_of(path_in(result, "sweep"), "energy_saved"), 0.86, 0.015);
     }
+    assert_refused(run("printf '8K1W 1\\n4K1W 25' | iconv -t UTF-16 | head -c -1 >table; " STUDY
+                       " --table table"),
+                   1, "cut short");
     assert_refused(run("echo 32K4W low >table; " STUDY " --table table"), 1, "line 1");
     assert_refused(run("printf '8K1W 1\\n8K1W 2' >table; " STUDY " --table table"), 1, "twice");
     assert_refused(run("printf 'size,ways,line\\n8K,1,64' >table; " STUDY " --table table"), 1,

@@ -1,11 +1,11 @@
 /* Reads a table of configurations, in the many ways that people write one. */
 #include <ctype.h>
-#include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/paths/trace/configurations.h"
+#include "base/encoding.h"
 #include "base/input_stream.h"
 #include "base/macros.h"
 
@@ -42,7 +42,7 @@ static layout empty_layout(char separator)
 
 static char *read_text(arena *memory, const char *name, failure *why)
 {
-    char *bytes = arena_allocate(memory, MAX_FILE_BYTES + 2, 1);
+    char *bytes = arena_allocate(memory, MAX_FILE_BYTES + 1, 1);
     FILE *file = input_stream_open(name, why);
     if (!file)
         return NULL;
@@ -52,17 +52,11 @@ static char *read_text(arena *memory, const char *name, failure *why)
     if (!is_read || (size > MAX_FILE_BYTES &&
                      !fail(why, "%s is over 64 KiB, so it is no table of caches", name)))
         return NULL;
-    if (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0) {
-        size_t room = 2 * size;
-        char *converted = arena_allocate(memory, room + 1, 1), *end = converted;
-        iconv_t decoder = iconv_open("UTF-8", "UTF-16");
-        if ((intptr_t)decoder != -1) {
-            iconv(decoder, &bytes, &size, &end, &room);
-            iconv_close(decoder);
-        }
-        return converted;
-    }
-    return bytes + (memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    const char *start = encoding_to_utf8(memory, bytes, &size);
+    if (!memchr(start, '\0', size))
+        return arena_copy(memory, start, size);
+    fail(why, "%s is not text, or is cut short: save it as CSV, in UTF-8", name);
+    return NULL;
 }
 
 static char separator_of(const char *line)
