@@ -1,5 +1,5 @@
 /* A batch job with no markers: it makes a table, sorts its halves on two threads, waits as if for
- * a server, and then looks keys up. docs/phases.md studies it. */
+ * a server, and then looks keys up. docs/phases.md and docs/load.md study it. */
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>

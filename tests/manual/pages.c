@@ -96,6 +96,7 @@ static void run_page(const char *page)
     DO(phases, "docs/phases.md", "bash")                                                           \
     DO(hot_paths, "docs/hot-paths.md", "valgrind")                                                 \
     DO(cache_misses, "docs/cache-misses.md", "valgrind")                                           \
+    DO(load, "docs/load.md", "cc")                                                                 \
     DO(memory, "docs/reference/memory.md", "valgrind")                                             \
     DO(clusters, "docs/clusters.md", "mpicc.openmpi")                                              \
     DO(paths, "docs/reference/paths.md", "bash")                                                   \

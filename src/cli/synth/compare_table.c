@@ -4,6 +4,7 @@
 
 #include "analysis/page/page.h"
 #include "base/macros.h"
+#include "cli/overview.h"
 #include "cli/prose.h"
 #include "cli/synth/metric_text.h"
 
@@ -119,12 +120,9 @@ static json_t *describe(const compared_runs *runs, const table *rows)
 
 static void print_text(compared_runs *runs, const table *rows, const char *page)
 {
-    const char *names[2];
-    for (int run = 0; run < 2; run++) {
-        names[run] = table_printable(&runs->memory, runs->names[run]);
-        prose_print("%c: %s, %s", 'A' + run, names[run],
+    for (int run = 0; run < 2; run++)
+        prose_print("%c: %s, %s", 'A' + run, table_printable(&runs->memory, runs->names[run]),
                     compare_length_text(runs, runs->lengths[run]));
-    }
     prose_print("B is %.3f times as long. Compared in %s:\n", runs->lengths[1] / runs->lengths[0],
                 table_counted(&runs->memory, runs->ends.count, "slice"));
     table_print_text(rows, table_style_for(stdout), stdout);
@@ -135,7 +133,9 @@ static void print_text(compared_runs *runs, const table *rows, const char *page)
     if (page)
         prose_print("Next: open %s", table_printable(&runs->memory, page));
     else
-        prose_print("Next: sect-synth compare %s %s -o curves.html", names[0], names[1]);
+        printf("Next: sect-synth compare %s %s -o curves.html\n",
+               overview_argument(&runs->memory, runs->names[0]),
+               overview_argument(&runs->memory, runs->names[1]));
 }
 
 void compare_table_print(compared_runs *runs, const output_options *output, const char *page)

@@ -3,6 +3,7 @@
 #include "base/macros.h"
 #include "cli/cache_flags.h"
 #include "cli/message.h"
+#include "cli/overview.h"
 #include "cli/prose.h"
 #include "cli/synth/metric_text.h"
 
@@ -150,8 +151,8 @@ void fit_table_print(const load_model *model, const fit_report *report, const ch
         print_introduction(&rows.memory, model, report);
     output_print(output, &rows, all_rows, head);
     if (output_is_text(output))
-        prose_print("\nNext: sect-synth %s %s%s", model_is_timed(model) ? "run" : "emit",
-                    table_printable(&rows.memory, path),
-                    model_is_timed(model) ? " --hold" : " -o load.c");
+        printf("\nNext: sect-synth %s %s%s\n", model_is_timed(model) ? "run" : "emit",
+               overview_argument(&rows.memory, path),
+               model_is_timed(model) ? " --hold" : " -o load.c");
     table_free(&rows);
 }
