@@ -5,6 +5,7 @@
 #include "base/output_file.h"
 #include "base/table.h"
 #include "cli/message.h"
+#include "cli/synth/background.h"
 #include "cli/synth/commands.h"
 #include "cli/synth/model_input.h"
 #include "synth/emitter.h"
@@ -56,6 +57,8 @@ int synth_emit_command(int argc, char **argv)
     bool done = model_input_open(&model, &path, &options.reshape, &memory, &why) &&
                 model_input_check_work(&model, path, &why) &&
                 write_source(&model, options.output, &memory, &why);
+    if (done)
+        background_warn_if_missing(&model);
     if (done && strcmp(options.output, "-") != 0)
         printf("Next: cc -O2 -pthread %s -o load && ./load\n",
                table_printable(&memory, options.output));

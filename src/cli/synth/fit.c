@@ -4,6 +4,7 @@
 #include "base/macros.h"
 #include "cli/message.h"
 #include "cli/percent_flag.h"
+#include "cli/synth/background.h"
 #include "cli/synth/commands.h"
 #include "cli/synth/cpu_list.h"
 #include "cli/synth/fit_table.h"
@@ -16,7 +17,7 @@
 #include "synth/runtime/player.h"
 
 typedef struct {
-    const char *path, *cases, *tolerance, *cpus;
+    const char *path, *cases, *tolerance, *cpus, *background;
     bool is_static, no_cases;
     fit_options fitting;
     load_input_options input;
@@ -37,6 +38,7 @@ static const flag flags[] = {
     {"cases", 0, FLAG_TEXT, AT(cases), "DIR", "keep solved cases here (default: ~/.cache/sect)"},
     {"no-cases", 0, FLAG_SWITCH, AT(no_cases), NULL, "neither reuse nor keep cases"},
     CPUS_FLAG(AT(cpus)),
+    BACKGROUND_FLAG(AT(background)),
     PART_FLAGS(AT(input)),
     OUTPUT_FLAGS(AT(output)),
 };
@@ -64,7 +66,7 @@ static bool check(fit_flags *options, failure *why)
         return fail(why, "give --cases a directory, or give --no-cases alone");
     if (options->is_static && options->input.slice)
         return fail(why, "--static makes one slice: leave out --slice");
-    return output_check(&options->output, why) &&
+    return output_check(&options->output, why) && background_flag_check(options->background, why) &&
            percent_flag_read("tolerance", options->tolerance, PERCENT_OF_WHOLE,
                              &options->fitting.tolerance, why);
 }
@@ -129,6 +131,7 @@ int synth_fit_command(int argc, char **argv)
         return message_error(EXIT_FAILURE, "%s", why.text);
     load_model model = {0};
     int status = cpu_list_apply(options.cpus) ?: read_targets(&model, operand, &options);
+    status = status ?: background_fit(&model, options.background);
     status = status ?: fit_and_save(&model, &options);
     model_free(&model);
     return status;

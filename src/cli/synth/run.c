@@ -5,6 +5,7 @@
 #include "base/macros.h"
 #include "base/table.h"
 #include "cli/message.h"
+#include "cli/synth/background.h"
 #include "cli/synth/commands.h"
 #include "cli/synth/cpu_list.h"
 #include "cli/synth/model_input.h"
@@ -14,7 +15,7 @@
 
 typedef struct {
     bool hold, quiet, json;
-    const char *cpus;
+    const char *cpus, *background;
     uint64_t repeat;
     reshape_options reshape;
 } run_options;
@@ -24,6 +25,7 @@ typedef struct {
 static const flag flags[] = {
     {"hold", 0, FLAG_SWITCH, AT(hold), NULL, "keep the targets and times, in closed loop"},
     CPUS_FLAG(AT(cpus)),
+    BACKGROUND_FLAG(AT(background)),
     {"repeat", 0, FLAG_COUNT, AT(repeat), "N", "play it N times, or for ever with 0"},
     RESHAPE_FLAGS(AT(reshape)),
     {"quiet", 'q', FLAG_SWITCH, AT(quiet), NULL, "print no summary"},
@@ -44,7 +46,7 @@ static const command_syntax syntax = {
 
 typedef struct {
     double seconds;
-    load_usage usage;
+    load_usage usage, others;
 } totals;
 
 static double in_seconds(struct timeval time)
@@ -57,16 +59,18 @@ static totals totals_now(void)
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     return (totals){clock_seconds(CLOCK_MONOTONIC),
-                    {clock_seconds(CLOCK_PROCESS_CPUTIME_ID), in_seconds(usage.ru_stime),
-                     (double)(usage.ru_minflt + usage.ru_majflt), 1024 * (double)usage.ru_maxrss}};
+                    .usage = {clock_seconds(CLOCK_PROCESS_CPUTIME_ID), in_seconds(usage.ru_stime),
+                              (double)(usage.ru_minflt + usage.ru_majflt),
+                              1024 * (double)usage.ru_maxrss}};
 }
 
 static totals totals_since(totals start)
 {
     totals now = totals_now();
     return (totals){now.seconds - start.seconds,
-                    {now.usage.cpu - start.usage.cpu, now.usage.system - start.usage.system,
-                     now.usage.faults - start.usage.faults, now.usage.memory}};
+                    .usage = {now.usage.cpu - start.usage.cpu,
+                              now.usage.system - start.usage.system,
+                              now.usage.faults - start.usage.faults, now.usage.memory}};
 }
 
 static totals totals_wanted(const load *whole, uint64_t repeats)
@@ -104,6 +108,11 @@ static void print_summary(const run_options *options, totals done, totals wanted
             (json_int_t)done.usage.faults, "peak_rss", (json_int_t)done.usage.memory);
         if (wanted.seconds > 0)
             json_object_set_new(summary, "model_wall", json_real(wanted.seconds));
+        if (options->hold && options->background)
+            json_object_set_new(summary, "background",
+                                json_pack("{s:f, s:f, s:I}", "cpu", done.others.cpu, "system",
+                                          done.others.system, "faults",
+                                          (json_int_t)done.others.faults));
         table_print_json_value(summary, stdout);
         putchar('\n');
     } else if (!options->quiet) {
@@ -115,6 +124,11 @@ static void print_summary(const run_options *options, totals done, totals wanted
         printf("\nCounted: %s of CPU time, %s of it system, %s faults, %s at most\n",
                SHOWN(COLUMN_SECONDS, done.usage.cpu), SHOWN(COLUMN_SECONDS, done.usage.system),
                SHOWN(COLUMN_COUNT, done.usage.faults), SHOWN(COLUMN_BYTES, done.usage.memory));
+        if (options->hold && options->background)
+            printf("And in the background: %s of CPU time, %s of it system, %s faults\n",
+                   SHOWN(COLUMN_SECONDS, done.others.cpu),
+                   SHOWN(COLUMN_SECONDS, done.others.system),
+                   SHOWN(COLUMN_COUNT, done.others.faults));
         puts("Next: run this under 'sect record', and see 'sect-synth compare'");
     }
     arena_free(&memory);
@@ -135,21 +149,34 @@ static steering *start_steering(const load_model *model)
 
 static bool play(const load_model *model, const run_options *options, arena *memory, failure *why)
 {
-    load whole = playing_load(model, false, memory);
+    bool has_others = options->hold && options->background;
+    load whole = playing_load(model, has_others, memory);
     steering *loops = options->hold ? start_steering(model) : NULL;
     play_options how = {options->hold,
                         options->repeat,
-                        {.steer = loops ? steering_steer : NULL, .steer_context = loops}};
+                        {.others = has_others ? background_others : NULL,
+                         .steer = loops ? steering_steer : NULL,
+                         .steer_context = loops}};
+    if (!background_begin(model, options->background, options->hold, why)) {
+        steering_free(loops);
+        return false;
+    }
     load_error error;
     totals start = totals_now();
     bool played = load_play(&whole, &how, &error);
     totals done = totals_since(start), wanted = totals_wanted(&whole, options->repeat);
+    done.others = has_others ? background_others(NULL) : (load_usage){0};
     steering_free(loops);
+    bool has_stopped = background_end(model, options->background, played, why);
     if (!played)
         return fail(why, "%s", error.text);
+    if (!has_stopped)
+        return false;
     if (options->hold) {
-        warn_if_short(METRIC_CPU, done.usage.cpu, wanted.usage.cpu, wanted.seconds);
-        warn_if_short(METRIC_FAULTS, done.usage.faults, wanted.usage.faults, wanted.seconds);
+        warn_if_short(METRIC_CPU, done.usage.cpu + done.others.cpu, wanted.usage.cpu,
+                      wanted.seconds);
+        warn_if_short(METRIC_FAULTS, done.usage.faults + done.others.faults, wanted.usage.faults,
+                      wanted.seconds);
     }
     print_summary(options, done, wanted);
     return true;
@@ -160,7 +187,8 @@ int synth_run_command(int argc, char **argv)
     run_options options = {.repeat = 1};
     const char *path = *flags_parse(&syntax, argc, argv, &options);
     failure why;
-    if (!model_input_check(&options.reshape, &why))
+    if (!model_input_check(&options.reshape, &why) ||
+        !background_flag_check(options.background, &why))
         return message_error(EXIT_USAGE, "%s", why.text);
     int status = cpu_list_apply(options.cpus);
     if (status)

@@ -126,8 +126,18 @@ bool background_has_ended(void)
     return running.report->has_ended;
 }
 
+static bool refuse_survivors(failure *why)
+{
+    return fail(why,
+                "some of the background command's processes cannot be stopped: find them with ps");
+}
+
 bool background_check(failure *why)
 {
+    siginfo_t keeper = {0};
+    waitid(P_PID, (id_t)running.keeper, &keeper, WEXITED | WNOHANG | WNOWAIT);
+    if (keeper.si_pid && keeper.si_code != CLD_EXITED)
+        return refuse_survivors(why);
     int status = running.report->wait_status;
     if (running.report->start_error)
         return refuse_start(running.report->start_error, why);
@@ -143,7 +153,6 @@ bool background_stop(failure *why)
     int keeper_status = call_off();
     close_leash();
     if (keeper_status || running.report->has_survivors)
-        return fail(why, "some of the background command's processes could not be stopped: find "
-                         "them with ps");
+        return refuse_survivors(why);
     return background_check(why);
 }

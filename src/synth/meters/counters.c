@@ -10,13 +10,15 @@ static void request_event(counter_request *request, const char *name)
     request->wanted[request->count++] = event_find_definition(name)->encoding;
 }
 
-static bool open_planned(thread_counters *self)
+static bool open_planned(thread_counters *self, bool is_for_programs)
 {
     int leader = -1;
     for (unsigned i = 0; i < self->plan.count; i++) {
         const planned_event *planned = &self->plan.events[i];
         struct perf_event_attr attributes = event_attributes(&planned->encoding);
         attributes.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+        attributes.inherit = is_for_programs;
+        attributes.disabled = attributes.enable_on_exec = is_for_programs && planned->group_size;
         self->descriptors[i] =
             (int)syscall(SYS_perf_event_open, &attributes, 0, -1, planned->group_size ? -1 : leader,
                          PERF_FLAG_FD_CLOEXEC);
@@ -30,7 +32,8 @@ static bool open_planned(thread_counters *self)
     return true;
 }
 
-bool thread_counters_open(thread_counters *self, metric_set wanted, failure *why)
+static bool open_counters(thread_counters *self, metric_set wanted, bool is_for_programs,
+                          failure *why)
 {
     *self = (thread_counters){0};
     counter_request request = {
@@ -42,7 +45,7 @@ bool thread_counters_open(thread_counters *self, metric_set wanted, failure *why
             request_event(&request, metrics[id].event);
         }
     counter_plan_make(&request, &counter_real_kernel, &self->plan);
-    if (!open_planned(self) || !(self->plan.counters & 1)) {
+    if (!open_planned(self, is_for_programs) || !(self->plan.counters & 1)) {
         thread_counters_close(self);
         return fail(why, "cannot count instructions: %s",
                     event_explain_error(self->plan.errors[0]));
@@ -51,6 +54,16 @@ bool thread_counters_open(thread_counters *self, metric_set wanted, failure *why
         self->metrics |= (self->plan.counters >> i & 1) << self->counted[i];
     thread_counters_take(self);
     return true;
+}
+
+bool thread_counters_open(thread_counters *self, metric_set wanted, failure *why)
+{
+    return open_counters(self, wanted, false, why);
+}
+
+bool thread_counters_open_for_programs(thread_counters *self, metric_set wanted, failure *why)
+{
+    return open_counters(self, wanted, true, why);
 }
 
 void thread_counters_close(thread_counters *self)

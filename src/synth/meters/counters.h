@@ -14,6 +14,8 @@ typedef struct {
 } thread_counters;
 
 bool thread_counters_open(thread_counters *self, metric_set wanted, failure *why);
+/* These count instead the programs that the thread's descendants execute from now on. */
+bool thread_counters_open_for_programs(thread_counters *self, metric_set wanted, failure *why);
 void thread_counters_close(thread_counters *self);
 
 /* Since the last call. What was not counted is absent, and without instructions all is. */

@@ -7,6 +7,7 @@
 #include "base/macros.h"
 #include "base/spelling.h"
 #include "synth/model/csv_row.h"
+#include "synth/model/model_file.h"
 
 enum { MAX_TITLE_LINES = 100, MAX_NAMED_COLUMNS = 5 };
 
@@ -113,6 +114,11 @@ static bool find_header(csv_sheet *sheet, csv_row *row)
             line += strspn(line, "\n");
         }
     }
+    if (*input->text == '{')
+        return input_refuse(
+            input, input->text,
+            "this is JSON and not CSV: a load model is a file that starts {\"format\": \"%s\"",
+            MODEL_FORMAT);
     if (most == 2)
         return input_refuse(input, best, "no column is a metric: name one of %s",
                             metric_names(&input->memory));

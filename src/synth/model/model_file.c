@@ -279,12 +279,12 @@ bool model_file_is_at(const char *path)
     FILE *in = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
     if (!in)
         return false;
-    char start[512];
+    char start[4096];
     input_text input;
     failure ignored;
     bool is_model =
         input_text_open(&input, path, start, fread(start, 1, sizeof start, in), &ignored) &&
-        starts_as_json(&input);
+        starts_as_json(&input) && strstr(input.text, "\"" MODEL_FORMAT "\"");
     arena_free(&input.memory);
     fclose(in);
     return is_model;

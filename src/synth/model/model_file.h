@@ -17,6 +17,5 @@ bool model_file_write(const load_model *model, const char *path, failure *why);
 /* Refuses what that would, and changes nothing. */
 bool model_file_may_write(const char *path, failure *why);
 
-/* Whether it is a regular file that starts as JSON does, and so is meant as a model rather than as
- * a CSV. */
+/* Whether it is a regular file that starts as a load model does. */
 bool model_file_is_at(const char *path);

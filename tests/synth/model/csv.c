@@ -118,6 +118,7 @@ Test(csv, every_error_has_its_line)
         const char *text, *cause;
     } cases[] = {
         {"", "line 1: this is not a CSV"},
+        {"{\"slices\": []}", "line 1: this is JSON"},
         {"Load\nwhen,cpu\n0,1", "line 2: no column is \"time\""},
         {"time,load\n0,1", "line 1: no column is a metric"},
         {"time,cpu,CPU\n0,1,1", "line 1: two columns"},

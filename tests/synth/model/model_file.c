@@ -78,7 +78,8 @@ Test(model_file, only_a_model_is_replaced)
     cr_assert(model_file_write(&model, "load-1.json", &why));
     cr_assert_not(model_file_write(&model, "other.json", &why));
     cr_assert_str_eq(run_ok("cat other.json").out, "{\"slices\": 3}\n");
-    cr_assert_not(model_file_is_at("targets.csv") || model_file_is_at("."));
+    cr_assert_not(model_file_is_at("targets.csv") || model_file_is_at("other.json") ||
+                  model_file_is_at("."));
 }
 
 Test(model_file, a_person_may_type_units_and_leave_out_defaults)
