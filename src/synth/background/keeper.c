@@ -72,15 +72,15 @@ static void publish(shared_usage *shared, load_usage usage)
 }
 
 /* Whether any are left when we are called off. */
-static bool watch(const keeper_orders *orders, pid_t first, keeper_report *report)
+static bool watch(const keeper_orders *orders, process_tree *tree, pid_t first,
+                  keeper_report *report)
 {
-    process_tree tree = {0};
     struct pollfd leash = {.fd = LEASH, .events = POLLIN};
     for (bool is_called_off = false; !is_called_off;) {
         is_called_off = poll(&leash, 1, TICK_MS) > 0;
         bool is_alive = reap(first, &report->wait_status);
         if (orders->is_watched) {
-            publish(&report->command, process_tree_usage(&tree));
+            publish(&report->command, process_tree_usage(tree));
             publish(&report->keeper, process_tree_own_usage());
         }
         report->seen_ns = clock_now_ns(CLOCK_MONOTONIC);
@@ -94,15 +94,14 @@ static bool watch(const keeper_orders *orders, pid_t first, keeper_report *repor
 }
 
 /* Killing is repeated, since they may fork meanwhile. One that runs as another user outlasts it. */
-static bool stop_all(void)
+static bool stop_all(process_tree *tree)
 {
-    process_tree_signal(SIGTERM);
-    process_tree_signal(SIGCONT);
+    process_tree_signal(tree, SIGTERM);
     uint64_t start_ns = clock_now_ns(CLOCK_MONOTONIC);
     for (atomic_int ignored; reap(0, &ignored); poll(NULL, 0, TICK_MS)) {
         uint64_t waited_ms = (clock_now_ns(CLOCK_MONOTONIC) - start_ns) / NS_PER_MS;
         if (waited_ms > GRACE_MS)
-            process_tree_signal(SIGKILL);
+            process_tree_signal(tree, SIGKILL);
         if (waited_ms > PATIENCE_MS)
             return false;
     }
@@ -127,8 +126,9 @@ void keeper_serve(const keeper_orders *orders, int leash, keeper_report *report)
         first = start(orders->arguments, report);
     else
         report->start_error = errno;
-    if (watch(orders, first, report))
-        report->has_survivors = !stop_all();
+    process_tree tree = {0};
+    if (watch(orders, &tree, first, report))
+        report->has_survivors = !stop_all(&tree);
     if (orders->scratch)
         nftw(orders->scratch, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
     _exit(EXIT_SUCCESS);

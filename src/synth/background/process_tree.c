@@ -81,14 +81,15 @@ static bool adopt(process_tree *tree, map *strangers, pid_t id) // NOLINT(misc-n
 {
     if (id == getpid() || find_member(tree, id))
         return true;
-    tree_member member = {.id = id};
+    uint64_t field[STAT_FIELDS];
     bool may_be_ours = map_get(&tree->strangers, 0, (uint64_t)id) == MAP_ABSENT &&
                        map_get(strangers, 0, (uint64_t)id) == MAP_ABSENT;
-    for (pid_t tried = 0; may_be_ours && read_member(&member) && member.parent != tried;) {
+    for (pid_t tried = 0;
+         may_be_ours && read_fields(id, field) && (pid_t)field[STAT_PARENT] != tried;) {
         /* A parent that has just died has left it to another, so it is asked again. */
-        tried = member.parent;
+        tried = (pid_t)field[STAT_PARENT];
         if (adopt(tree, strangers, tried)) {
-            array_push(&tree->members, member);
+            array_push(&tree->members, (tree_member){.id = id, .parent = tried});
             return true;
         }
     }
@@ -168,14 +169,14 @@ load_usage process_tree_own_usage(void)
     return usage_of(RUSAGE_SELF);
 }
 
-void process_tree_signal(int number)
+void process_tree_signal(process_tree *tree, int number)
 {
-    process_tree tree = {0};
-    search(&tree);
-    array_each(member, &tree.members)
+    tree->members.count = 0; /* The ids of the dead may be another's by now. */
+    search(tree);
+    array_each(member, &tree->members) {
         kill(member->id, number);
-    array_free(&tree.members);
-    map_free(&tree.strangers);
+        kill(member->id, SIGCONT);
+    }
 }
 
 bool process_tree_is_visible(void)

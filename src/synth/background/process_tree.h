@@ -30,4 +30,5 @@ load_usage process_tree_usage(process_tree *tree);
 /* Of this process alone, without memory. */
 load_usage process_tree_own_usage(void);
 
-void process_tree_signal(int number);
+/* Also wakes those that are stopped. Usage is not kept past it. */
+void process_tree_signal(process_tree *tree, int number);

@@ -119,16 +119,20 @@ void hold_slice(holder *self, const load *whole, size_t index, double start)
     load_usage rates = {slice->cpu * part, slice->system * part, slice->faults * part, 0};
     double period = at_most(slice->seconds / PERIODS_IN_SLICE, LONGEST_PERIOD), review = 0, now;
     mix work = user_work(slice);
-    if (self->thread >= slice->threads)
+    bool was_active = self->is_active;
+    self->is_active = self->thread < slice->threads;
+    if (!self->is_active)
         return;
     sleep_until(start);
 
-    load_usage others = usage_of_others(self);
+    /* Otherwise, what they did after the last slice's last review is still to be counted. */
+    if (!was_active)
+        self->others = usage_of_others(self);
     while ((now = clock_seconds(CLOCK_MONOTONIC)) < end) {
         if (now >= review) {
-            add_usage(&self->lead, usage_of_others(self), &others, part);
+            add_usage(&self->lead, usage_of_others(self), &self->others, part);
             if (self->memory && (!review || self->hooks.others))
-                resident_set(self->memory, slice->rss - others.memory);
+                resident_set(self->memory, slice->rss - self->others.memory);
             if (self->hooks.steer)
                 self->hooks.steer(self->hooks.steer_context, self->thread, self->playing, index,
                                   &work);

@@ -22,7 +22,9 @@ typedef struct {
 
     load_usage lead;    /* What it has done beyond its part. */
     load_usage counted; /* Its own usage, when that was last added to the lead. */
+    load_usage others;  /* The same, of others. */
     double round_instructions;
+    bool is_active; /* The last slice had a part for it. */
 } holder;
 
 /* From `start`, by CLOCK_MONOTONIC. */

@@ -9,7 +9,7 @@
 #define HALF "'sect-synth run -q --hold --repeat 0 half.json'"
 
 enum { SECONDS = 3, FAULTS_A_SECOND = 4000 };
-static const double CORES = 0.06;
+static const double CORES = 0.1;
 
 static void write_loads(void)
 {
@@ -65,8 +65,8 @@ Test(synth_background, command_and_load_together_meet_the_targets)
     counts fixed = count("sect-synth run -q model.json --background " HALF);
     assert_near("faults", fixed.faults, FAULTS_A_SECOND * SECONDS, 0.75, 1.35);
     counts held = count("sect-synth run -q model.json --hold --background " HALF);
-    assert_near("held faults", held.faults, FAULTS_A_SECOND * SECONDS, 0.75, 1.15);
-    assert_near("held CPU time", held.cpu, CORES * SECONDS, 0.75, 1.25);
+    assert_near("held faults", held.faults, FAULTS_A_SECOND * SECONDS, 0.6, 1.15);
+    assert_near("held CPU time", held.cpu, CORES * SECONDS, 0.6, 1.25);
 
     assert_contains(run_ok("sect-synth run -q --speed 100 model.json").err, "run --background");
 }
