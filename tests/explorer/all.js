@@ -8,3 +8,4 @@ import './safety.js';
 import './memory.js';
 import './paths.js';
 import './ranks.js';
+import './curves.js';

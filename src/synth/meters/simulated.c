@@ -27,8 +27,8 @@ typedef struct {
     unsigned instructions, reads, writes;
 } overhead;
 static const overhead EACH_ROUND = {150, 25, 8}, EACH_GENERATOR = {12, 1, 1},
-                      EACH_CALL = {22, 9, 2};
-enum { PLAYER_CODE_LINES = 4, PLAYER_DATA_LINES = 5 };
+                      EACH_CALL = {25, 9, 4};
+enum { MIXER_CODE_LINES = 4, LONGEST_LOOP_LINES = 5, INSTRUCTIONS_IN_LINE = 18 };
 
 typedef struct {
     cache i1, d1, ll;
@@ -93,7 +93,8 @@ static void walk_area(simulated_meter *self, const generator *which, uint64_t st
     if (which->area == AREA_L1)
         touch_data(self, start, which->writes);
     while (which->area > AREA_L1 && which->area != AREA_FAULTS && steps--) {
-        uint64_t address = start + walk_next(at);
+        at->offset = (5 * at->offset + at->increment) & at->mask;
+        uint64_t address = start + at->offset;
         if (area_is_code(which->area))
             for (uint64_t line = 0; line < CODE_PAGE; line += CODE_LINE)
                 touch_code(self, address + line);
@@ -111,14 +112,32 @@ static double branch_misses(generator_id id, uint64_t steps)
                    (id == BRANCH ? WRONG_BRANCHES_IN_STEP : area_is_code(generators[id].area));
 }
 
+/* The mixer's code and the generator's; then the stack, and the generator's entries in the round,
+ * in what is owed, in the table and among the walks. */
+static void touch_player(simulated_meter *self, uint64_t id)
+{
+    const generator *which = &generators[id];
+    uint64_t code = address_of(AREA_NONE), data = code + (1 << 20) + CODE_PAGE / 2;
+    uint64_t loop_lines =
+        area_is_code(which->area) ? 2 : 2 + which->instructions / INSTRUCTIONS_IN_LINE;
+    for (uint64_t line = 0; line < MIXER_CODE_LINES + loop_lines; line++)
+        touch_code(self,
+                   code + CODE_LINE *
+                              (line < MIXER_CODE_LINES ? line : line + id * LONGEST_LOOP_LINES));
+    const uint64_t offsets[] = {0,
+                                64,
+                                128 + id * sizeof(double),
+                                256 + id * sizeof(double),
+                                384 + id * sizeof *which,
+                                1024 + which->area * sizeof(walk)};
+    for (size_t i = 0; i < COUNT_OF(offsets); i++)
+        touch_data(self, data + offsets[i], false);
+}
+
 static void simulate_call(simulated_meter *self, generator_id id, uint64_t steps)
 {
     const generator *which = &generators[id];
-    uint64_t player = address_of(AREA_NONE), line = CODE_LINE;
-    for (unsigned i = 0; i < PLAYER_CODE_LINES; i++)
-        touch_code(self, player + line * (i < PLAYER_CODE_LINES / 2 ? i : 8 + 2 * id + i));
-    for (unsigned i = 0; i < PLAYER_DATA_LINES; i++)
-        touch_data(self, player + 16 * CODE_PAGE + line * (i * 8 + id / 8), false);
+    touch_player(self, id);
     add_instructions(self, EACH_CALL, 1);
     add_instructions(self, (overhead){which->instructions, which->reads, which->writes},
                      (double)steps);

@@ -25,17 +25,12 @@ static inline bool area_is_code(area_id id)
 enum { AREA_PARTS = 4 };
 enum { CODE_PAGE = 4096, CODE_LINE = 64, FAULT_PAGES = 64, WRONG_BRANCHES_IN_STEP = 4 };
 
-/* One thread's place in an area. The offsets have no stride for a prefetcher to find, and none
- * comes again before all have. */
+/* One thread's place in an area. The next offset is (5 * offset + increment) & mask: there is no
+ * stride for a prefetcher to find, and no offset comes again before all have. */
 typedef struct {
     char *base;
     uint64_t offset, increment, mask;
 } walk;
-
-static inline uint64_t walk_next(walk *at)
-{
-    return at->offset = (at->offset * 5 + at->increment) & at->mask;
-}
 
 typedef struct {
     const char *name;

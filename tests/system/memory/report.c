@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "support/cachegrind.h"
 #include "system/trace/walk.h"
 
 #define REPORT(flags) run_json("sect-mem report t --d1 32K,8,64 --ll 1M,16,64 --json " flags)
@@ -119,16 +120,9 @@ Test(memory_report, bad_input_gets_one_clear_line, .init = trace_patterns)
     assert_refused(run("sect record -q -o r true && sect-mem report r"), 1, "sect report");
 }
 
-/* `events` is a sum of Cachegrind's columns. */
 static void assert_near_cachegrind(const json_t *report, const char *field, const char *events)
 {
-    double theirs =
-        strtod(run_ok("awk -v wanted='%s' '/^events:/ { for (i = 2; i <= NF; i++) column[$i] = i }"
-                      "/^summary:/ { for (i = split(wanted, names); i; i--) sum += "
-                      "$column[names[i]]; print sum }' counts",
-                      events)
-                   .out,
-               NULL);
+    double theirs = cachegrind_total(events);
     cr_assert(fabs(total_of(report, field) / theirs - 1) < 0.02, "%s: %.0f, against %.0f", field,
               total_of(report, field), theirs);
 }
@@ -150,7 +144,7 @@ Test(memory_report, misses_are_within_two_percent_of_cachegrinds, .init = requir
         json_t *report = run_json("sect-mem report t --by process --json --i1 %s --d1 %s --ll %s",
                                   shape[0], shape[1], shape[2]);
         assert_near_cachegrind(report, "i1_misses", "I1mr");
-        assert_near_cachegrind(report, "d1_misses", "D1mr D1mw");
-        assert_near_cachegrind(report, "ll_misses", "ILmr DLmr DLmw");
+        assert_near_cachegrind(report, "d1_misses", "D1m");
+        assert_near_cachegrind(report, "ll_misses", "Lm");
     }
 }

@@ -1,8 +1,9 @@
 /* sect-mem what-if, against Cachegrind on the program with the change really made. */
 #include <fnmatch.h>
 #include <math.h>
+#include <stdio.h>
 
-#include "config.h"
+#include "support/cachegrind.h"
 #include "system/memory/planted.h"
 
 TestSuite(what_if, .init = require_tracer);
@@ -10,12 +11,7 @@ TestSuite(what_if, .init = require_tracer);
 static void assert_near_cachegrind(const json_t *row, const char *field, const char *events)
 {
     double ours = number_of(row, field);
-    double theirs = strtod(run_ok("awk '/^events:/ { split($0, names) } /^summary:/ {"
-                                  "for (i in names) sum += names[i] ~ /%s/ ? $i : 0; print sum }' "
-                                  "counts",
-                                  events)
-                               .out,
-                           NULL);
+    double theirs = cachegrind_total(events);
     cr_assert(fabs(ours - theirs) < 0.05 * theirs, "%s: %.0f, against %.0f", field, ours, theirs);
 }
 
@@ -28,10 +24,9 @@ static json_t *find_fix(const char *name, const char *flags_pattern)
     cr_assert(!fnmatch(flags_pattern, flags, 0), "%s", flags);
     cr_assert(number_of(best, "d1_change") < -0.25);
 
-    run_ok(VALGRIND_LAUNCHER " --tool=cachegrind --cache-sim=yes --I1=32768,8,64 --D1=32768,8,64 "
-                             "--LL=262144,16,64 --cachegrind-out-file=counts "
-                             "$PROGRAMS/layout/fixed %s",
-           name);
+    char fixed[128];
+    snprintf(fixed, sizeof fixed, "$PROGRAMS/layout/fixed %s", name);
+    cachegrind_run("32768,8,64", "32768,8,64", "262144,16,64", fixed);
     assert_near_cachegrind(best, "d1_misses", "D1m");
 
     json_t *replayed = run_json("sect-mem what-if t --json %s" CACHES, flags);
