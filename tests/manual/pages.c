@@ -6,19 +6,17 @@
 #include <ctype.h>
 
 #include "base/arena.h"
-#include "base/macros.h"
 #include "support/command.h"
 
 static arena memory;
 
-/* Units, and what comes and goes with the machine's state. */
+/* Units, and what comes and goes with the machine and how busy it is. */
 static bool is_figure(const char *word)
 {
-    static const char *const unstable[] = {"ns", "us",  "ms",  "s",      "k",          "M",    "G",
-                                           "B",  "KiB", "MiB", "System", "task-clock", "timer"};
-    for (size_t i = 0; i < COUNT_OF(unstable); i++)
-        if (strcmp(word, unstable[i]) == 0)
-            return true;
+    static const char unstable[] =
+        " ns us ms s k M G B KiB MiB System task-clock timer mostly matched not reached ";
+    if (strstr(unstable, arena_format(&memory, " %s ", word)))
+        return true;
     bool is_band = strspn(word, "ABCDEF") == strlen(word); /* The letters of found phases. */
     return isdigit((unsigned char)*word) || is_band || !word[strspn(word, "_-./")] || *word == '/';
 }
