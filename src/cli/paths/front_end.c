@@ -53,11 +53,12 @@ static bool choose_front_end(paths_input *opened, failure *why)
                     : kind == &run_recording ? &recording_front_end
                     : kind == &run_trace     ? &trace_front_end
                                              : NULL;
-    return opened->front ||
-           fail(why,
-                "%s is not a trace or a recording: name the directory that 'sect trace' or "
-                "'sect record' made, or a text file",
-                opened->path);
+    if (!opened->front)
+        fail(why,
+             "%s is not a trace or a recording: name the directory that 'sect trace' or "
+             "'sect record' made, or a text file",
+             opened->path);
+    return opened->front;
 }
 
 static bool check_options(paths_input *opened, failure *why)

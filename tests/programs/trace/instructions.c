@@ -39,7 +39,7 @@ int main(int argc, char **argv)
 {
     CHECK(argc >= 2);
     if (strcmp(argv[1], "masked") == 0)
-        return run_masked(argc > 2 ? atol(argv[2]) : 1);
+        return run_masked(argc > 2 ? strtol(argv[2], NULL, 10) : 1);
     if (strcmp(argv[1], "trap") == 0)
         __builtin_trap();
     run_unknown();
