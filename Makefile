@@ -6,8 +6,9 @@ MAKEFLAGS += --no-builtin-rules --jobs=$(shell nproc)
 .DELETE_ON_ERROR:
 .SECONDARY:
 
+PREFIX = /usr/local
 -include $(BUILD)/config.mk
-ifeq ($(PREFIX)$(filter help clean format,$(MAKECMDGOALS)),)
+ifeq ($(ARCHITECTURE)$(filter help clean format dist uninstall,$(MAKECMDGOALS)),)
 $(error $(BUILD)/config.mk is missing: run ./configure first)
 endif
 
@@ -31,12 +32,12 @@ AGENT_SOURCES := $(wildcard src/agent/*.c src/agent/*/*.c src/format/*.c) \
 
 SECT = $(BUILD)/bin/sect
 AGENT = $(BUILD)/lib/libsect.so
-HEADER = $(BUILD)/include/sect.h
+HEADERS = $(addprefix $(BUILD)/,$(wildcard include/*))
 CORE = $(BUILD)/objects/core.a
 CLI = $(BUILD)/objects/cli.a
 
-.PHONY: all install clean format help
-all: $(SECT) $(SIBLINGS) $(AGENT) $(HEADER) ## build sect, libsect.so and sect.h
+.PHONY: all clean format help
+all: $(SECT) $(SIBLINGS) $(AGENT) $(HEADERS) ## build the programs, libsect.so and the man pages
 
 $(BUILD)/objects/%.o: %.c $(BUILD)/config.mk
 	$(call step,CC) $(COMPILE) $(SANITIZE) -c $< -o $@
@@ -62,23 +63,18 @@ $(AGENT): $(call objects,agent,$(AGENT_SOURCES))
 	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared $^ -o $@ \
 		-Wl,-soname,libsect.so,-z,now,-z,defs,-z,nodelete,-z,noseparate-code,--gc-sections
 
-$(HEADER): include/sect.h
+$(HEADERS): $(BUILD)/%: %
 	$(call step,COPY) cp $< $@
-
-install: all ## copy them under the prefix; honours DESTDIR
-	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(SECT) $(SIBLINGS)
-	install -D -m 644 $(AGENT) "$(DESTDIR)$(PREFIX)/lib/libsect.so"
-	install -D -m 644 $(HEADER) "$(DESTDIR)$(PREFIX)/include/sect.h"
 
 clean: ## remove what make built, and keep the configuration
 	$(RM) -r $(filter-out $(BUILD)/config.%,$(wildcard $(BUILD)/*))
 
 format: ## lay out all C and C++ with clang-format
-	@clang-format -i $(shell find $(wildcard include src tests bench examples) -name '*.[ch]' -o -name '*.cc')
+	@clang-format -i $(shell find $(wildcard include src tests bench examples packaging) -name '*.[ch]' -o -name '*.cc')
 
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16
 
-include src/explorer/explorer.mk src/synth/synth.mk src/tracer/tracer.mk
+include src/explorer/explorer.mk src/synth/synth.mk src/tracer/tracer.mk packaging/packaging.mk
 include $(wildcard tests/*.mk bench/*.mk examples/*.mk)
 -include $(shell find $(addprefix $(BUILD)/,objects agent tests bench) -name '*.d' 2>/dev/null)

@@ -31,7 +31,7 @@ static void print_help(void)
     const command *row;
     for (size_t i = 0; (row = command_at(i)); i++)
         if (row->meaning)
-            printf("  %-10s%s\n", row->name, row->meaning);
+            printf("  %-9s %s\n", row->name, row->meaning);
     printf("\nFlags:\n"
            "  -h, --help     show this help\n"
            "      --version  show the version\n\n"

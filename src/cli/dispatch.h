@@ -1,4 +1,5 @@
-/* A program's commands are one table, from which its --help follows. */
+/* A program's commands are one table, from which its --help follows. The man pages and the shells'
+ * completion, in packaging/, read that help. */
 #pragma once
 
 #include <stddef.h>

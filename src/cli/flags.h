@@ -1,4 +1,5 @@
-/* A command's flags are one table, from which parsing and --help follow. */
+/* A command's flags are one table, from which parsing and --help follow. The man pages and the
+ * shells' completion, in packaging/, read that help: a value named FILE or DIR completes as one. */
 #pragma once
 
 #include <stdbool.h>

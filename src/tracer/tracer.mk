@@ -13,7 +13,7 @@ TOOL_LANGUAGE = -isystem $(VALGRIND_INCLUDE) -DVGA_$(valgrind_words:_linux=)=1 -
 # Neither has a C library, so the user's flags for hardening or coverage cannot apply.
 BARE_COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -O2 -g -fno-stack-protector -U_FORTIFY_SOURCE
 
-.PHONY: tracer install-tracer
+.PHONY: tracer
 all: tracer
 tracer: $(TRACER_TOOL) $(TRACER_SHIM)
 
@@ -29,10 +29,6 @@ $(TRACER_TOOL): $(call objects,objects,$(call sources,src/tracer/tool))
 
 $(TRACER_SHIM): src/tracer/shim.c $(BUILD)/config.mk
 	$(call step,CC) $(BARE_COMPILE) -shared -fPIC -nostdlib $< -o $@
-
-install: install-tracer
-install-tracer: $(TRACER_TOOL) $(TRACER_SHIM)
-	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/$(TRACER_FOLDER)" $^
 
 tidy/src/tracer/tool/%.c: LANGUAGE += $(TOOL_LANGUAGE)
 else

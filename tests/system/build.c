@@ -1,8 +1,5 @@
 /* configure, make and the scripts. Builds happen outside the source tree. */
-#include "support/command.h"
-#include "support/report.h"
-
-#define MAKE "env -u MAKEFLAGS -u MAKELEVEL make --no-print-directory -C $SOURCE "
+#include "support/make.h"
 
 Test(build, configure_names_the_package_of_a_missing_library)
 {
@@ -22,19 +19,6 @@ Test(build, make_rebuilds_only_what_a_change_touches)
     run_ok("$SOURCE/configure --build-dir=$PWD/build && %s --question", make);
     const char *rebuilt = run_ok("%s --what-if=src/base/hash.h | grep CC", make).out;
     cr_assert(strstr(rebuilt, "map.o") && !strstr(rebuilt, "units.o"), "%s", rebuilt);
-}
-
-Test(build, staged_install_works_after_it_is_moved)
-{
-    run_ok(MAKE "BUILD=$BUILD --old-file=all install PREFIX=/opt/sect \"DESTDIR=$PWD/a stage\"");
-    cr_assert_str_eq(run_ok("mv 'a stage/opt/sect' moved; find a* moved -type f ! -name 'sect-*' ! "
-                            "-path '*/libexec/*' | sort")
-                         .out,
-                     "moved/bin/sect\nmoved/include/sect.h\nmoved/lib/libsect.so\n");
-    assert_contains(run_ok("moved/bin/sect mem --help").out, "usage: sect-mem COMMAND");
-    assert_contains(run_ok("moved/bin/sect record -q -o out printenv LD_PRELOAD").out,
-                    "/moved/lib/libsect.so");
-    cr_assert_eq(row_count(run_json("moved/bin/sect report out --by process --json")), 1);
 }
 
 /* Stand-ins for the package tools, to which only `absent` is missing. */

@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.10)
+project(user C Fortran)
+find_package(sect ${WANTED} REQUIRED)
+if(NOT EXISTS "${sect_EXECUTABLE}" OR NOT EXISTS "${sect_AGENT}")
+    message(FATAL_ERROR "${sect_EXECUTABLE} or ${sect_AGENT} is missing")
+endif()
+
+add_executable(c_user ../../programs/installed_user.c)
+target_link_libraries(c_user sect::sect)
+add_executable(fortran_user ../../programs/module_user.f90)
+target_link_libraries(fortran_user sect::fortran)
