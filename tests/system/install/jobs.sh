@@ -16,6 +16,7 @@ expect() {
 }
 
 cd "$(mktemp -d -p "$PWD")"
+export HOME="$PWD" XDG_CACHE_HOME="$PWD"
 cc -O1 -g "$@" ../app.c -o app
 
 sect record -q -o app.sect ./app 100000
@@ -24,6 +25,12 @@ expect '"name": "filling"' sect report app.sect --by phase --json
 expect '"points"' sect timeline app.sect --json
 expect 'class="recording"' sect view app.sect -o -
 expect '"kind": "sampled"' sect paths hot app.sect --json
+
+sect synth fit app.sect --static --meter os -o model.json >output
+sect synth run -q model.json
+sect synth emit model.json -o load.c
+cc -O2 -pthread load.c -o load
+./load
 
 if [ -e "$(dirname "$(realpath "$(command -v sect)")")/../libexec/sect" ]; then
     sect trace -o app.trace ./app 10
