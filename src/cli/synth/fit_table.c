@@ -1,4 +1,5 @@
 #include "cli/synth/fit_table.h"
+#include "synth/background/measure.h"
 
 #include "base/macros.h"
 #include "cli/cache_flags.h"
@@ -150,7 +151,11 @@ void fit_table_print(const load_model *model, const fit_report *report, const ch
     if (output_is_text(output))
         print_introduction(&rows.memory, model, report);
     output_print(output, &rows, all_rows, head);
-    if (output_is_text(output))
+    if (output_is_text(output) && background_is_in(model))
+        printf("\nThe targets above are what the background command leaves.\n"
+               "Next: sect-synth run %s%s --background COMMAND\n",
+               overview_argument(&rows.memory, path), model_is_timed(model) ? " --hold" : "");
+    else if (output_is_text(output))
         printf("\nNext: sect-synth %s %s%s\n", model_is_timed(model) ? "run" : "emit",
                overview_argument(&rows.memory, path),
                model_is_timed(model) ? " --hold" : " -o load.c");

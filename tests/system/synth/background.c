@@ -85,6 +85,7 @@ Test(synth_background, a_command_above_the_targets_gets_a_warning)
     outcome result = run_ok("printf 'time,rss\\n0,2M\\n1,2M\\n' > small.csv; " FIT
                             "small.csv --background '" NEIGHBOUR " 16 0 100'");
     assert_contains(result.err, "alone exceeds the targets (rss)");
+    assert_contains(result.out, "--hold --background COMMAND");
 }
 
 Test(synth_background, a_command_that_fails_ends_us)
