@@ -171,7 +171,7 @@ static bool add_row(arena *memory, configuration_table *table, const fields *row
     if (columns->energy_columns > 1)
         return fail(why, "%u columns are energies: keep only that of an access",
                     columns->energy_columns);
-    configuration added;
+    configuration added = {0};
     if (!read_shape(memory, row, columns, line, &added.shape, why) ||
         !read_energy(memory, row->items[columns->columns[BY_ENERGY]], &added.energy, why))
         return false;
