@@ -33,8 +33,10 @@ static bool resize_slice(model_slice *slice, double speed, double scale)
 {
     double awake = seconds_awake(slice) * scale / speed, work = scale / speed;
     slice->seconds /= speed;
-    for (metric_id id = 0; id < METRIC_IPC; id++)
+    for (metric_id id = 0; id < METRIC_IPC; id++) {
         slice->targets.of[id] *= scale;
+        slice->background.of[id] *= scale;
+    }
     double busy = slice->targets.of[METRIC_CPU];
     if (isnan(busy))
         busy = slice->seconds > 0 ? awake / slice->seconds : 0;

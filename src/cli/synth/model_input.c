@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "analysis/run_directory.h"
 #include "base/clock.h"
 #include "cli/message.h"
 #include "synth/model/model_file.h"
@@ -56,6 +57,10 @@ bool model_input_open(load_model *model, const char **path, const reshape_option
             return fail(why, "there is no load model here: make one with 'sect-synth fit'");
         message_print("reading %s, the newest load model here", *path);
     }
+    const run_kind *kind = run_directory_kind(*path);
+    if (kind)
+        return fail(why, "%s is a %s: first make a load model of it with 'sect-synth fit %s'",
+                    *path, kind->noun, *path);
     if (!model_file_read(model, *path, why))
         return false;
     if (options->is_static)

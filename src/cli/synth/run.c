@@ -5,17 +5,19 @@
 #include "base/macros.h"
 #include "base/table.h"
 #include "cli/message.h"
+#include "cli/next_command.h"
 #include "cli/synth/background.h"
 #include "cli/synth/commands.h"
 #include "cli/synth/cpu_list.h"
 #include "cli/synth/model_input.h"
+#include "format/run.h"
 #include "synth/playing.h"
 #include "synth/runtime/player.h"
 #include "synth/steering.h"
 
 typedef struct {
     bool hold, quiet, json;
-    const char *cpus, *background;
+    const char *path, *cpus, *background;
     uint64_t repeat;
     reshape_options reshape;
 } run_options;
@@ -116,7 +118,7 @@ static void print_summary(const run_options *options, totals done, totals wanted
         table_print_json_value(summary, stdout);
         putchar('\n');
     } else if (!options->quiet) {
-        printf("%s in %s", options->hold ? "Held the targets" : "Did the fixed work",
+        printf("%s %s", options->hold ? "Played in closed loop for" : "Did the fixed work in",
                SHOWN(COLUMN_SECONDS, done.seconds));
         if (wanted.seconds > 0)
             printf(", %.2f times the model's %s", done.seconds / wanted.seconds,
@@ -129,7 +131,9 @@ static void print_summary(const run_options *options, totals done, totals wanted
                    SHOWN(COLUMN_SECONDS, done.others.cpu),
                    SHOWN(COLUMN_SECONDS, done.others.system),
                    SHOWN(COLUMN_COUNT, done.others.faults));
-        puts("Next: run this under 'sect record', and see 'sect-synth compare'");
+        if (!getenv(RUN_VARIABLE))
+            next_command_print("sect record -o replay.sect -- sect-synth run", options->path, "",
+                               "hold cpus background static speed scale ");
     }
     arena_free(&memory);
 }
@@ -185,7 +189,7 @@ static bool play(const load_model *model, const run_options *options, arena *mem
 int synth_run_command(int argc, char **argv)
 {
     run_options options = {.repeat = 1};
-    const char *path = *flags_parse(&syntax, argc, argv, &options);
+    options.path = *flags_parse(&syntax, argc, argv, &options);
     failure why;
     if (!model_input_check(&options.reshape, &why) ||
         !background_flag_check(options.background, &why))
@@ -195,12 +199,12 @@ int synth_run_command(int argc, char **argv)
         return status;
     arena memory = {0};
     load_model model = {0};
-    bool done = model_input_open(&model, &path, &options.reshape, &memory, &why);
+    bool done = model_input_open(&model, &options.path, &options.reshape, &memory, &why);
     if (done && options.hold && !model_is_timed(&model)) {
         message_print("warning: a trace has no times to hold, so its fixed work plays");
         options.hold = false;
     }
-    done = done && (options.hold || model_input_check_work(&model, path, &why)) &&
+    done = done && (options.hold || model_input_check_work(&model, options.path, &why)) &&
            play(&model, &options, &memory, &why);
     model_free(&model);
     arena_free(&memory);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "synth/runtime/resident.h"
+
 /* The amounts are cores. The first stands for the whole mix in user mode. */
 enum { USER = DEPENDENT };
 
@@ -15,8 +17,8 @@ void times_calibrate(time_fitter *self, generator_set used, bool grows)
             self->step_seconds[id] =
                 self->gauge->measure(self->gauge, &alone).counts.of[METRIC_CPU] / STEPS;
     }
-    if (grows)
-        self->growth_cost = meter_cost_of_growth();
+    for (int is_huge = 0; grows && is_huge < 2; is_huge++)
+        self->growth_costs[is_huge] = meter_cost_of_growth(is_huge);
     self->resident = self->least_resident;
     self->model.effects[USER].of[METRIC_CPU] = 1;
     self->model.effects[SYSTEM] = (metric_values){{[METRIC_CPU] = 1, [METRIC_SYSTEM] = 1}};
@@ -54,9 +56,12 @@ static void prepare(time_fitter *self, const metric_values *targets, const mix *
 
     double before = self->resident;
     self->resident = fmax(targets->of[METRIC_RSS], self->least_resident);
+    double growth = fmax(self->resident - before, 0);
+    double huge = resident_huge_part(growth, fmax(targets->of[METRIC_FAULTS], 0) * self->seconds);
     for (metric_id id = 0; id < METRIC_RSS; id++)
         self->model.constant.of[id] =
-            self->growth_cost.of[id] * fmax(self->resident - before, 0) / self->seconds;
+            (self->growth_costs[0].of[id] * (growth - huge) + self->growth_costs[1].of[id] * huge) /
+            self->seconds;
     self->model.usable = (targets->of[METRIC_CPU] > 0) << USER |
                          (targets->of[METRIC_SYSTEM] > 0) << SYSTEM |
                          (targets->of[METRIC_FAULTS] > 0) << FAULTS;
@@ -96,6 +101,8 @@ solution times_fit(time_fitter *self, const metric_values *targets, const mix *p
     found.out_of_reach |= too_high | (self->resident > targets->of[METRIC_RSS]) << METRIC_RSS;
 
     mix work = work_for(self, found.amounts);
+    if (targets->of[METRIC_FAULTS] > 0)
+        work.steps[FAULTS] += self->model.constant.of[METRIC_FAULTS] * self->seconds;
     for (int id = 0; id < GENERATOR_COUNT; id++)
         slice->steps[id] = (uint64_t)fmin(round(work.steps[id]), 0x1p53);
     bool is_met = !isnan(aims.of[METRIC_CPU]) && !metric_in(found.out_of_reach, METRIC_CPU);

@@ -12,7 +12,7 @@ typedef struct {
     double least_resident; /* What the generators and the player take in any case. */
 
     double step_seconds[GENERATOR_COUNT];
-    metric_values growth_cost;
+    metric_values growth_costs[2]; /* By small pages, and by huge ones. */
     double resident;
     plant model;
     mix unit; /* A second of the present slice's mix. */

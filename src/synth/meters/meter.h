@@ -55,8 +55,8 @@ meter *meter_of_model(const cache_setup *caches);
 meter *meter_of_os(const cache_setup *caches, generator_set used, failure *why);
 meter *meter_of_pmu(const cache_setup *caches, generator_set used, metric_set wanted, failure *why);
 
-/* What it takes to make a byte resident: `cpu` and `faults`. */
-metric_values meter_cost_of_growth(void);
+/* What it takes to make a byte resident, by small pages or by huge ones. */
+metric_values meter_cost_of_growth(bool by_huge_pages);
 
 /* The ratios in a reading, with cycles an instruction for `ipc`. */
 metric_values reading_ratios(const reading *taken);

@@ -1,6 +1,5 @@
 /* The `os` and `pmu` meters. Both play a few milliseconds of the mix on the calling thread. */
 #include <math.h>
-#include <sys/resource.h>
 
 #include "synth/meters/counters.h"
 #include "synth/runtime/resident.h"
@@ -16,13 +15,6 @@ typedef struct {
     thread_counters counters;
 } played_meter;
 
-static double faults_so_far(void)
-{
-    struct rusage usage;
-    getrusage(RUSAGE_THREAD, &usage);
-    return (double)(usage.ru_minflt + usage.ru_majflt);
-}
-
 /* The kernel's split of user and system time is too coarse for a trial, so the generators that run
  * in the kernel are timed apart. Gives how many rounds it played. */
 static double play_for(played_meter *self, const mix *round, double seconds, metric_values *counts)
@@ -32,7 +24,7 @@ static double play_for(played_meter *self, const mix *round, double seconds, met
         kernel.steps[id] = round->steps[id];
         user.steps[id] = 0;
     }
-    double faults = faults_so_far(), start = clock_seconds(CLOCK_THREAD_CPUTIME_ID), now,
+    double faults = thread_faults(), start = clock_seconds(CLOCK_THREAD_CPUTIME_ID), now,
            system = 0;
     bool uses_kernel = mix_instructions(&kernel) > 0;
     unsigned rounds = 0;
@@ -48,7 +40,7 @@ static double play_for(played_meter *self, const mix *round, double seconds, met
     } while (now - start < seconds);
     counts->of[METRIC_CPU] = now - start;
     counts->of[METRIC_SYSTEM] = system;
-    counts->of[METRIC_FAULTS] = faults_so_far() - faults;
+    counts->of[METRIC_FAULTS] = thread_faults() - faults;
     return rounds;
 }
 
@@ -113,18 +105,18 @@ meter *meter_of_pmu(const cache_setup *caches, generator_set used, metric_set wa
     return &self->base;
 }
 
-metric_values meter_cost_of_growth(void)
+metric_values meter_cost_of_growth(bool by_huge_pages)
 {
     metric_values cost = {0};
     resident memory;
     load_error error;
     if (!resident_reserve(&memory, GROWTH_TRIAL, &error))
         return cost;
-    double faults = faults_so_far(), start = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
-    resident_set(&memory, 0x1p46);
+    double faults = thread_faults(), start = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+    resident_set(&memory, 0x1p46, by_huge_pages ? 0 : INFINITY);
     cost.of[METRIC_CPU] = (clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start) / GROWTH_TRIAL;
     cost.of[METRIC_SYSTEM] = cost.of[METRIC_CPU];
-    cost.of[METRIC_FAULTS] = (faults_so_far() - faults) / GROWTH_TRIAL;
+    cost.of[METRIC_FAULTS] = (thread_faults() - faults) / GROWTH_TRIAL;
     resident_release(&memory);
     return cost;
 }

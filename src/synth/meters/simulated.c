@@ -86,8 +86,22 @@ static void add_instructions(simulated_meter *self, overhead each, double times)
     self->taken.counts.of[METRIC_WRITES] += each.writes * times;
 }
 
-static void walk_area(simulated_meter *self, const generator *which, uint64_t steps)
+static uint64_t address_of_loop(uint64_t id)
 {
+    return address_of(AREA_NONE) + CODE_LINE * (MIXER_CODE_LINES + id * LONGEST_LOOP_LINES);
+}
+
+/* A page of code may evict the loop that calls it. */
+static void run_page(simulated_meter *self, generator_id id, uint64_t address)
+{
+    for (uint64_t line = 0; line < CODE_PAGE; line += CODE_LINE)
+        touch_code(self, address + line);
+    touch_code(self, address_of_loop(id));
+}
+
+static void walk_area(simulated_meter *self, generator_id id, uint64_t steps)
+{
+    const generator *which = &generators[id];
     walk *at = &self->trial.playing.walks[which->area];
     uint64_t start = address_of(which->area), part = self->walked.sizes[which->area] / AREA_PARTS;
     if (which->area == AREA_L1)
@@ -96,8 +110,7 @@ static void walk_area(simulated_meter *self, const generator *which, uint64_t st
         at->offset = (5 * at->offset + at->increment) & at->mask;
         uint64_t address = start + at->offset;
         if (area_is_code(which->area))
-            for (uint64_t line = 0; line < CODE_PAGE; line += CODE_LINE)
-                touch_code(self, address + line);
+            run_page(self, id, address);
         else
             for (unsigned i = 0; i < AREA_PARTS; i++)
                 touch_data(self, address + i * part, which->writes);
@@ -120,10 +133,11 @@ static void touch_player(simulated_meter *self, uint64_t id)
     uint64_t code = address_of(AREA_NONE), data = code + (1 << 20) + CODE_PAGE / 2;
     uint64_t loop_lines =
         area_is_code(which->area) ? 2 : 2 + which->instructions / INSTRUCTIONS_IN_LINE;
-    for (uint64_t line = 0; line < MIXER_CODE_LINES + loop_lines; line++)
-        touch_code(self,
-                   code + CODE_LINE *
-                              (line < MIXER_CODE_LINES ? line : line + id * LONGEST_LOOP_LINES));
+    uint64_t stride = MIN(self->trial.i1.shape.line, CODE_LINE);
+    for (uint64_t offset = 0; offset < (uint64_t)MIXER_CODE_LINES * CODE_LINE; offset += stride)
+        touch_code(self, code + offset);
+    for (uint64_t offset = 0; offset <= (loop_lines - 1) * CODE_LINE; offset += stride)
+        touch_code(self, address_of_loop(id) + offset);
     const uint64_t offsets[] = {0,
                                 64,
                                 128 + id * sizeof(double),
@@ -142,7 +156,7 @@ static void simulate_call(simulated_meter *self, generator_id id, uint64_t steps
     add_instructions(self, (overhead){which->instructions, which->reads, which->writes},
                      (double)steps);
     self->taken.counts.of[METRIC_BRANCH] += branch_misses(id, steps);
-    walk_area(self, which, steps);
+    walk_area(self, id, steps);
 }
 
 static void simulate_round(simulated_meter *self, const mix *round)

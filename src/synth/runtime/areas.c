@@ -71,7 +71,7 @@ static char *map_anonymous(char *address, uint64_t bytes, int flags)
     return base == MAP_FAILED ? NULL : base;
 }
 
-char *areas_reserve(uint64_t bytes)
+char *areas_reserve(uint64_t bytes, int advice)
 {
     char *start = map_anonymous(NULL, bytes + HUGE_PAGE, MAP_NORESERVE);
     if (!start)
@@ -79,25 +79,17 @@ char *areas_reserve(uint64_t bytes)
     char *base = start + -(uintptr_t)start % HUGE_PAGE;
     munmap(start, (size_t)(base - start));
     munmap(base + bytes, (size_t)(start + HUGE_PAGE - base));
-    madvise(base, bytes, MADV_HUGEPAGE);
+    madvise(base, bytes, advice);
     return base;
 }
 
 /* Pages that were never written would all be the kernel's one page of zeros, and hit. */
 static char *map_data(uint64_t bytes)
 {
-    char *base = bytes >= HUGE_PAGE ? areas_reserve(bytes) : NULL;
+    char *base = bytes >= HUGE_PAGE ? areas_reserve(bytes, MADV_HUGEPAGE) : NULL;
     if (base && madvise(base, bytes, POPULATE_WRITE) == 0)
         return base;
     return map_anonymous(base, bytes, MAP_POPULATE | (base ? MAP_FIXED : 0));
-}
-
-static char *map_for_faults(uint64_t bytes)
-{
-    char *base = map_anonymous(NULL, bytes, 0);
-    if (base)
-        madvise(base, bytes, MADV_NOHUGEPAGE);
-    return base;
 }
 
 static char *map_code(uint64_t bytes)
@@ -127,7 +119,7 @@ bool areas_map(areas *self, load_error *why)
         if (!bytes)
             continue;
         self->bases[id] = area_is_code(id)    ? map_code(bytes)
-                          : id == AREA_FAULTS ? map_for_faults(bytes)
+                          : id == AREA_FAULTS ? areas_reserve(bytes, MADV_NOHUGEPAGE)
                                               : map_data(bytes);
         if (!self->bases[id]) {
             snprintf(why->text, sizeof why->text,

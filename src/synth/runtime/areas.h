@@ -22,6 +22,6 @@ void areas_unmap(areas *self);
 
 walk areas_walk(const areas *self, area_id id, unsigned thread);
 
-/* Untouched memory that starts on a huge page, and asks for those; or NULL. */
-char *areas_reserve(uint64_t bytes);
+/* Untouched memory that starts on a huge page, with this advice for madvise(); or NULL. */
+char *areas_reserve(uint64_t bytes, int advice);
 enum { HUGE_PAGE = 2 << 20 };

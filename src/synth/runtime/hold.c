@@ -27,7 +27,11 @@ static double kernel_tick(void)
 
 static load_usage usage_of_others(const holder *self)
 {
-    return self->hooks.others ? self->hooks.others(self->hooks.others_context) : (load_usage){0};
+    load_usage usage =
+        self->hooks.others ? self->hooks.others(self->hooks.others_context) : (load_usage){0};
+    usage.system += self->growth->system;
+    usage.faults += self->growth->faults;
+    return usage;
 }
 
 static void add_usage(load_usage *sum, load_usage now, load_usage *before, double part)
@@ -47,6 +51,19 @@ static void count_own_usage(holder *self)
     now.system = (double)usage.ru_stime.tv_sec + (double)usage.ru_stime.tv_usec / 1e6;
     now.faults = (double)(usage.ru_minflt + usage.ru_majflt);
     add_usage(&self->lead, now, &self->counted, 1);
+}
+
+static void resize_memory(holder *self, double bytes, double faults)
+{
+    count_own_usage(self);
+    load_usage before = self->lead;
+    resident_set(self->memory, bytes, faults);
+    count_own_usage(self);
+    /* Only this thread writes them. */
+    self->growth->system = self->growth->system + self->lead.system - before.system;
+    self->growth->faults = self->growth->faults + self->lead.faults - before.faults;
+    self->lead.system = before.system;
+    self->lead.faults = before.faults;
 }
 
 static mix user_work(const load_slice *slice)
@@ -130,9 +147,10 @@ void hold_slice(holder *self, const load *whole, size_t index, double start)
         self->others = usage_of_others(self);
     while ((now = clock_seconds(CLOCK_MONOTONIC)) < end) {
         if (now >= review) {
-            add_usage(&self->lead, usage_of_others(self), &self->others, part);
             if (self->memory && (!review || self->hooks.others))
-                resident_set(self->memory, slice->rss - self->others.memory);
+                resize_memory(self, slice->rss - usage_of_others(self).memory,
+                              slice->faults * (end - now));
+            add_usage(&self->lead, usage_of_others(self), &self->others, part);
             if (self->hooks.steer)
                 self->hooks.steer(self->hooks.steer_context, self->thread, self->playing, index,
                                   &work);

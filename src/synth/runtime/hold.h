@@ -14,11 +14,17 @@ typedef struct {
     void *others_context, *steer_context;
 } hold_hooks;
 
+/* What resizing the memory has cost the first thread. It counts towards every thread's part. */
+typedef struct {
+    _Atomic double system, faults;
+} growth_usage;
+
 typedef struct {
     hold_hooks hooks;
     unsigned thread;
     mixer *playing;
     resident *memory; /* In the first thread alone. */
+    growth_usage *growth;
 
     load_usage lead;    /* What it has done beyond its part. */
     load_usage counted; /* Its own usage, when that was last added to the lead. */

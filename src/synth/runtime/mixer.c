@@ -1,6 +1,7 @@
 #include "synth/runtime/mixer.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 
 double mix_instructions(const mix *work)
 {
@@ -56,4 +57,11 @@ void sleep_until(double seconds)
     due.tv_nsec = (long)((seconds - (double)due.tv_sec) * 1e9);
     while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL) == EINTR)
         continue;
+}
+
+double thread_faults(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return (double)(usage.ru_minflt + usage.ru_majflt);
 }

@@ -41,3 +41,6 @@ double clock_seconds(clockid_t clock);
 
 /* By CLOCK_MONOTONIC. */
 void sleep_until(double seconds);
+
+/* The calling thread's page faults so far. */
+double thread_faults(void);

@@ -16,10 +16,11 @@ typedef struct {
     const play_options *options;
     areas walked;
     resident memory;
+    growth_usage growth;
     double start;
     pthread_mutex_t gate; /* Held until all have been created. */
     bool is_abandoned;
-    pthread_barrier_t slice_end;
+    pthread_barrier_t meeting;
 } performance;
 
 typedef struct player {
@@ -54,15 +55,32 @@ __attribute__((noinline)) void play_slice(player *self, const load_slice *slice)
     }
 }
 
+static void meet(performance *shared)
+{
+    if (shared->walked.threads > 1)
+        pthread_barrier_wait(&shared->meeting);
+}
+
+/* The faults that come of growing are among the slice's own. */
 static void play_fixed(player *self, const load_slice *slice)
 {
     performance *shared = self->shared;
-    if (self->index == 0)
-        resident_set(&shared->memory, (double)slice->memory);
+    load_slice rest;
+    if (shared->memory.base) {
+        if (self->index == 0) {
+            double before = thread_faults();
+            resident_set(&shared->memory, (double)slice->memory, slice->faults * slice->seconds);
+            shared->growth.faults = thread_faults() - before;
+        }
+        meet(shared);
+        uint64_t done = (uint64_t)shared->growth.faults;
+        rest = *slice;
+        rest.steps[FAULTS] -= done < rest.steps[FAULTS] ? done : rest.steps[FAULTS];
+        slice = &rest;
+    }
     if (self->index < slice->threads)
         play_slice(self, slice);
-    if (shared->walked.threads > 1)
-        pthread_barrier_wait(&shared->slice_end);
+    meet(shared);
 }
 
 static void *perform(void *argument)
@@ -74,8 +92,9 @@ static void *perform(void *argument)
     if (shared->is_abandoned)
         return NULL;
     const play_options *options = shared->options;
-    holder hold = {options->hooks, self->index, &self->playing,
-                   self->index ? NULL : &shared->memory, .round_instructions = 10000};
+    holder hold = {options->hooks,  self->index,
+                   &self->playing,  self->index ? NULL : &shared->memory,
+                   &shared->growth, .round_instructions = 10000};
     double start = shared->start;
     for (uint64_t done = 0; !options->repeats || done < options->repeats; done++)
         for (size_t i = 0; i < shared->whole->slice_count; i++) {
@@ -95,7 +114,7 @@ static bool perform_together(performance *shared, player *players, load_error *w
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, THREAD_STACK);
-    pthread_barrier_init(&shared->slice_end, NULL, threads);
+    pthread_barrier_init(&shared->meeting, NULL, threads);
     pthread_mutex_lock(&shared->gate);
     while (started < threads && !error) {
         error = pthread_create(&players[started].thread, &attributes, perform, &players[started]);
@@ -106,7 +125,7 @@ static bool perform_together(performance *shared, player *players, load_error *w
     perform(&players[0]);
     while (--started)
         pthread_join(players[started].thread, NULL);
-    pthread_barrier_destroy(&shared->slice_end);
+    pthread_barrier_destroy(&shared->meeting);
     pthread_attr_destroy(&attributes);
     if (error)
         snprintf(why->text, sizeof why->text,

@@ -52,7 +52,7 @@ bool resident_check(uint64_t bytes, load_error *why)
 bool resident_reserve(resident *self, uint64_t most, load_error *why)
 {
     *self = (resident){.reserved = (most + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE};
-    if (!most || (self->base = areas_reserve(self->reserved)))
+    if (!most || (self->base = areas_reserve(self->reserved, MADV_NOHUGEPAGE)))
         return true;
     snprintf(why->text, sizeof why->text,
              "cannot reserve %.0f MiB of memory (%s): raise ulimit -v, or use a smaller --scale",
@@ -72,7 +72,31 @@ double resident_bytes(void)
     return number_in("/proc/self/statm", " ") * (double)sysconf(_SC_PAGESIZE);
 }
 
-void resident_set(resident *self, double bytes)
+double resident_huge_part(double growth, double faults)
+{
+    double excess = growth - faults * (double)sysconf(_SC_PAGESIZE);
+    return excess > HUGE_PAGE / 8 ? excess : 0;
+}
+
+static void fill(resident *self, uint64_t end, uint64_t page)
+{
+    for (; self->filled < end; self->filled += page)
+        *(volatile char *)(self->base + self->filled) = 1;
+}
+
+/* A huge page can come only where no small one has. */
+static void grow(resident *self, uint64_t wanted, double faults, uint64_t page)
+{
+    double huge = resident_huge_part((double)(wanted - self->filled), faults);
+    fill(self, wanted - (uint64_t)huge, page);
+    if (self->filled >= wanted)
+        return;
+    madvise(self->base, self->reserved, MADV_HUGEPAGE);
+    fill(self, wanted, page);
+    madvise(self->base, self->reserved, MADV_NOHUGEPAGE);
+}
+
+void resident_set(resident *self, double bytes, double faults)
 {
     if (!self->base)
         return;
@@ -81,8 +105,8 @@ void resident_set(resident *self, double bytes)
     uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t wanted = lacking > 0 ? (uint64_t)lacking / page * page : 0;
     wanted = wanted < self->reserved ? wanted : self->reserved;
-    for (uint64_t offset = self->filled; offset < wanted; offset += page)
-        *(volatile char *)(self->base + offset) = 1;
+    if (wanted > self->filled)
+        grow(self, wanted, faults, page);
     /* Also after growing, since the last huge page came whole. */
     madvise(self->base + wanted, self->reserved - wanted, MADV_DONTNEED);
     self->filled = wanted;

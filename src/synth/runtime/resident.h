@@ -1,5 +1,4 @@
-/* Brings the process's resident memory to a size, with memory that it never uses. Huge pages, where
- * there are any, keep that apart from the faults. */
+/* Brings the process's resident memory to a size, with memory that it never uses. */
 #pragma once
 
 #include "synth/runtime/areas.h"
@@ -15,8 +14,12 @@ bool resident_check(uint64_t bytes, load_error *why);
 bool resident_reserve(resident *self, uint64_t most, load_error *why);
 void resident_release(resident *self);
 
-/* Comes as near as it can. */
-void resident_set(resident *self, double bytes);
+/* Comes as near as it can. It grows by a fault a page, as programs do, while `faults` last; and
+ * then by huge pages, where there are any. */
+void resident_set(resident *self, double bytes, double faults);
+
+/* How much of a growth comes by huge pages. */
+double resident_huge_part(double growth, double faults);
 
 /* Of this process now, or NAN. */
 double resident_bytes(void);
