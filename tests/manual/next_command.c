@@ -77,6 +77,19 @@ Test(next_command, keeps_the_filters_and_nothing_else)
                     "\nNext: sect timeline run.sect --find-phases --thread 'my worker' --to 1s\n");
 }
 
+Test(next_command, follows_what_is_no_table)
+{
+    require_program("script");
+    synthetic_process *app = synthetic_begin("run.sect", "app", 1);
+    synthetic_thread(app, 1, "app");
+    synthetic_run(app, (synthetic_samples){.stack = "main;sum", .count = 10});
+    synthetic_end(app, ENDING_EXIT);
+    assert_contains(run_ok("script -qec 'sect export -o run.pprof' /dev/null </dev/null").out,
+                    "wrote run.pprof; next: open it with 'pprof");
+    assert_refused(run("mkdir run.trace && sect mem run.trace"), 2, "'sect-mem report run.trace'");
+    assert_contains(run_ok("sect events -n 0").out, "\nNext: sect record -e cpu-time");
+}
+
 Test(next_command, help_fits_a_terminal_and_loses_no_word)
 {
     require_program("script");
