@@ -13,7 +13,7 @@ static __attribute__((noinline)) void fill(int value)
 int main(int argc, char **argv)
 {
     SECT_PHASE("filling");
-    for (int rounds = argc > 1 ? atoi(argv[1]) : 0; rounds > 0; rounds--)
+    for (int rounds = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0; rounds > 0; rounds--)
         fill(rounds);
     return 0;
 }

@@ -28,6 +28,24 @@ Test(install_prefix, install_removes_the_files_of_an_earlier_version)
     cr_assert_str_empty(run_ok("ls").out);
 }
 
+Test(install_prefix, manifest_that_is_damaged_or_newer_removes_nothing)
+{
+    run_ok("mkdir -p prefix/share/sect && touch mine prefix/mine");
+    run_ok("for text in 'sect manifest 1\\n../mine' 'sect manifest 2\\nmine'; do "
+           "echo -e \"$text\" > prefix/share/sect/manifest; ! " UNINSTALL
+           "PREFIX=$PWD/prefix 2> log &&"
+           "grep -q 'damaged or from a newer sect' log && ls mine prefix/mine || exit; done");
+}
+
+Test(install_prefix, cross_build_runs_none_of_its_programs_and_can_borrow_man_pages)
+{
+    run_ok(
+        "$SOURCE/configure --build-dir=$PWD/cross LDFLAGS=-Wl,--dynamic-linker=/another/machine");
+    cr_assert_null(strstr(run_ok(MAKE "BUILD=$PWD/cross --dry-run").out, "packaging/man"));
+    run_ok(MAKE "BUILD=$PWD/cross NATIVE_BUILD=$BUILD $PWD/cross/share/man &&"
+                "diff -r cross/share/man $BUILD/share/man");
+}
+
 Test(install_prefix, staged_install_is_readable_by_all_and_works_after_it_is_moved)
 {
     run_ok("umask 077;" INSTALL "PREFIX=/opt/sect \"DESTDIR=$PWD/it's a stage\"");

@@ -17,6 +17,8 @@
 static void prepare(void)
 {
     keep_capabilities();
+    if (geteuid() == 0 && run("setpriv --reuid=65534 test -x ${PWD%%/*}/").status)
+        cr_skip_test("root cannot become a user who reaches TMPDIR here");
     run_ok("cp $SOURCE/tests/system/install/*.sh . &&"
            "cp $SOURCE/tests/programs/installed_user.c app.c");
 }
