@@ -1,6 +1,7 @@
 #include "format/launcher.h"
 
 #include <criterion/criterion.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +13,8 @@ static const char *get(const char *name)
 /* With these variables alone. The size is UINT32_MAX where they make no job. */
 static launcher_job job_with(const char *variables)
 {
-    char copy[512], *rest = strcpy(copy, variables);
+    char copy[512], *rest = copy;
+    snprintf(copy, sizeof copy, "%s", variables);
     clearenv();
     for (char *value; (value = strsep(&rest, " "));) {
         const char *name = strsep(&value, "=");

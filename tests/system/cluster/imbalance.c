@@ -20,14 +20,14 @@
 static void write_job(void)
 {
     static const struct {
-        int rank;
         const char *host;
+        int rank;
         unsigned load, solve, sum;
-    } ranks[] = {{0, "a", 100, 0, 0},
-                 {1, "a", 100, 200, 100},
-                 {2, "b", 100, 500, 0},
-                 {5, "c", 40, 100, 300},
-                 {5, "c", 60, 0, 0}};
+    } ranks[] = {{"a", 0, 100, 0, 0},
+                 {"a", 1, 100, 200, 100},
+                 {"b", 2, 100, 500, 0},
+                 {"c", 5, 40, 100, 300},
+                 {"c", 5, 60, 0, 0}};
     for (int i = 0; i < 5; i++) {
         synthetic_process *app = synthetic_begin("job", i < 4 ? "app" : "child", i < 4 ? 100 : 101);
         process_header *header = synthetic_header(app);
