@@ -82,6 +82,28 @@ checkPage(
 
 checkPage('the_map_of_ranks_names_the_outermost_call_and_selects_a_rank', async (page, open) => {
     await open(jobPage());
+    /* The first call is green, which no lane or grid is. */
+    const isGreen = await page.locator('.strip canvas').evaluateAll((all) =>
+        Object.fromEntries(
+            all.map((canvas) => {
+                const { data } = canvas
+                    .getContext('2d')
+                    .getImageData(200, 0, canvas.width - 200, canvas.height);
+                return [
+                    canvas.ariaLabel,
+                    data.some(
+                        (red, i) =>
+                            i % 4 === 0 && data[i + 1] > Math.max(red + 100, data[i + 2] + 20),
+                    ),
+                ];
+            }),
+        ),
+    );
+    assert.deepEqual(
+        ['CPU', 'In MPI (sampled)', 'Ranks (sampled)'].map((name) => isGreen[name]),
+        [false, true, true],
+    );
+
     const tips = [];
     const pointAt = (before) => pointOn(page, 'Ranks (sampled)', along(2, before), 2 * 6 + 3);
     /* A busy machine leaves gaps. */

@@ -23,9 +23,9 @@ export const PANELS = {
     flame: { title: 'Flame graph', create: createFlame, uses: ['search', 'inverted', 'compare'] },
     functions: { title: 'Functions', create: createFunctions, uses: ['search', 'compare'] },
     phases: { title: 'Phases', create: createPhases, uses: [] },
-    ranks: { title: 'Ranks', create: createRanks, uses: [] },
     scatter: { title: 'Scatter plot', create: createScatter, uses: [] },
     paths: { title: 'Paths', create: createPaths, uses: [] },
+    ranks: { title: 'Ranks', create: createRanks, uses: [] },
 };
 
 /** @param {App} app @returns {Part} */
