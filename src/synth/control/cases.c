@@ -19,7 +19,8 @@ enum { LARGEST_FILE = 4 << 20 };
 
 static char *copy_of(const char *string)
 {
-    return strcpy(memory_allocate(strlen(string) + 1, 1), string);
+    size_t size = strlen(string) + 1;
+    return memcpy(memory_allocate(size, 1), string, size);
 }
 
 char *cases_default_directory(void)

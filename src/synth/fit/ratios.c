@@ -14,19 +14,19 @@ static const struct {
     bool needs_pmu; /* The simulated caches cannot tell it from another. */
 } uses[SYSTEM] = {
     [DEPENDENT] = {FOR(IPC), .needs_pmu = true},
-    [INDEPENDENT] = {UINT32_MAX},
-    [LOAD_L1] = {FOR(READS)},
-    [STORE_L1] = {FOR(WRITES)},
+    [INDEPENDENT] = {.any = UINT32_MAX},
+    [LOAD_L1] = {.any = FOR(READS)},
+    [STORE_L1] = {.any = FOR(WRITES)},
     [LOAD_L2] = {FOR(D1), .reluctance = 0.1},
-    [STORE_L2] = {FOR(WRITES) | FOR(D1_WRITE), FOR(D1), 0.2},
+    [STORE_L2] = {FOR(WRITES) | FOR(D1_WRITE), FOR(D1), .reluctance = 0.2},
     [LOAD_LL] = {FOR(LL) | FOR(LL_ACCESSES), 0, 0.5, .needs_pmu = true},
     [STORE_LL] = {FOR(LL_ACCESSES), 0, 0.6, .needs_pmu = true},
     [LOAD_MEMORY] = {FOR(LL), .reluctance = 1},
-    [STORE_MEMORY] = {FOR(WRITES) | FOR(LL_WRITE), FOR(LL), 1.2},
+    [STORE_MEMORY] = {FOR(WRITES) | FOR(LL_WRITE), FOR(LL), .reluctance = 1.2},
     [CHASE_MEMORY] = {FOR(IPC), FOR(LL), 1, .needs_pmu = true},
     [FETCH_L2] = {FOR(I1), .reluctance = 0.1},
-    [FETCH_MEMORY] = {FOR(I1), FOR(LL), 4},
-    [BRANCH] = {FOR(BRANCH)},
+    [FETCH_MEMORY] = {FOR(I1), FOR(LL), .reluctance = 4},
+    [BRANCH] = {.any = FOR(BRANCH)},
 };
 
 generator_set ratios_generators(metric_set wanted, meter_id judge)

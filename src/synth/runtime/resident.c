@@ -75,7 +75,7 @@ double resident_bytes(void)
 double resident_huge_part(double growth, double faults)
 {
     double excess = growth - faults * (double)sysconf(_SC_PAGESIZE);
-    return excess > HUGE_PAGE / 8 ? excess : 0;
+    return excess > HUGE_PAGE / 8.0 ? excess : 0;
 }
 
 static void fill(resident *self, uint64_t end, uint64_t page)

@@ -71,7 +71,7 @@ static model_slice cut_until(cursor *at, double end, bool is_timed)
 {
     means targets = {0}, background = {0};
     double length = end - at->position, threads = 0, background_share = 0;
-    for (; at->step < at->end; at->step_start += slice_length(at->step++)) {
+    for (; at->step < at->end; at->step++) {
         double step_end = at->step_start + slice_length(at->step);
         double overlap = fmin(step_end, end) - fmax(at->step_start, at->position);
         if (overlap > length * 1e-9) {
@@ -82,6 +82,7 @@ static model_slice cut_until(cursor *at, double end, bool is_timed)
         }
         if (step_end > end)
             break;
+        at->step_start = step_end;
     }
     model_slice slice = {
         .seconds = is_timed ? length : 0,
