@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 /* In seconds. A thread works until it is one period ahead, a turn at a time, and then sleeps. */
 static const double TURN = 0.0004, LONGEST_PERIOD = 0.01;
@@ -30,7 +31,6 @@ static load_usage usage_of_others(const holder *self)
     load_usage usage =
         self->hooks.others ? self->hooks.others(self->hooks.others_context) : (load_usage){0};
     usage.system += self->growth->system;
-    usage.faults += self->growth->faults;
     return usage;
 }
 
@@ -53,15 +53,47 @@ static void count_own_usage(holder *self)
     add_usage(&self->lead, now, &self->counted, 1);
 }
 
+/* Resident bytes over a slice: `from`, and then a rise between two parts of its length. */
+typedef struct {
+    double from, rise, start, end;
+} ramp;
+
+/* A program grows by its faults. So the slice's faults go towards the next slice's size as well,
+ * as early or as late as gives this one its mean. */
+static ramp plan_ramp(const load *whole, size_t index, double from)
+{
+    const load_slice *slice = &whole->slices[index];
+    double next = index + 1 < whole->slice_count ? slice[1].rss : 0;
+    double faulted = slice->faults * slice->seconds * (double)sysconf(_SC_PAGESIZE);
+    double rise = at_most(faulted, next - from), part = (slice->rss - from) / rise;
+    if (!(rise > 0 && part > 0 && part < 1))
+        return (ramp){from, slice->rss - from, -1, 0};
+    return (ramp){from, rise, within(1 - 2 * part, 0, 1), within(2 - 2 * part, 0, 1)};
+}
+
+static double ramp_at(ramp path, double part)
+{
+    return path.from + path.rise * within((part - path.start) / (path.end - path.start), 0, 1);
+}
+
+static ramp begin_ramp(holder *self, const load *whole, size_t index)
+{
+    const load_slice *slice = &whole->slices[index];
+    double own = resident_bytes();
+    ramp path = plan_ramp(whole, index, (own > 0 ? own : 0) + usage_of_others(self).memory);
+    double small = path.rise - resident_huge_part(path.rise, slice->faults * slice->seconds);
+    self->growth->faults = within(small / (double)sysconf(_SC_PAGESIZE), 0, INFINITY);
+    return path;
+}
+
 static void resize_memory(holder *self, double bytes, double faults)
 {
     count_own_usage(self);
     load_usage before = self->lead;
-    resident_set(self->memory, bytes, faults);
+    resident_set(self->memory, bytes - usage_of_others(self).memory, faults);
     count_own_usage(self);
-    /* Only this thread writes them. */
+    /* Only this thread writes it. */
     self->growth->system = self->growth->system + self->lead.system - before.system;
-    self->growth->faults = self->growth->faults + self->lead.faults - before.faults;
     self->lead.system = before.system;
     self->lead.faults = before.faults;
 }
@@ -145,17 +177,22 @@ void hold_slice(holder *self, const load *whole, size_t index, double start)
     /* Otherwise, what they did after the last slice's last review is still to be counted. */
     if (!was_active)
         self->others = usage_of_others(self);
+    ramp path =
+        self->memory && self->memory->base ? begin_ramp(self, whole, index) : (ramp){.end = 1};
+    double size = 0;
     while ((now = clock_seconds(CLOCK_MONOTONIC)) < end) {
         if (now >= review) {
-            if (self->memory && (!review || self->hooks.others))
-                resize_memory(self, slice->rss - usage_of_others(self).memory,
-                              slice->faults * (end - now));
+            review = at_most(now + period, end);
+            double bytes = ramp_at(path, (review - start) / slice->seconds);
+            if (self->memory && (bytes != size || self->hooks.others))
+                resize_memory(self, size = bytes, slice->faults * slice->seconds);
+            rates.faults =
+                within(slice->faults - self->growth->faults / slice->seconds, 0, INFINITY) * part;
             add_usage(&self->lead, usage_of_others(self), &self->others, part);
             if (self->hooks.steer)
                 self->hooks.steer(self->hooks.steer_context, self->thread, self->playing, index,
                                   &work);
             count_own_usage(self);
-            review = at_most(now + period, end);
         }
         if (!take_turn(self, rates, &work, review - start))
             sleep_until(review);

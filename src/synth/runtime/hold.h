@@ -14,9 +14,10 @@ typedef struct {
     void *others_context, *steer_context;
 } hold_hooks;
 
-/* What resizing the memory has cost the first thread. It counts towards every thread's part. */
+/* What the first thread does to resize the memory. It counts towards every thread's part. */
 typedef struct {
-    _Atomic double system, faults;
+    _Atomic double system; /* Seconds so far. */
+    _Atomic double faults; /* In this slice. */
 } growth_usage;
 
 typedef struct {

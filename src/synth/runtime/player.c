@@ -17,7 +17,7 @@ typedef struct {
     areas walked;
     resident memory;
     growth_usage growth;
-    double start;
+    double start, start_faults;
     pthread_mutex_t gate; /* Held until all have been created. */
     bool is_abandoned;
     pthread_barrier_t meeting;
@@ -92,9 +92,13 @@ static void *perform(void *argument)
     if (shared->is_abandoned)
         return NULL;
     const play_options *options = shared->options;
-    holder hold = {options->hooks,  self->index,
-                   &self->playing,  self->index ? NULL : &shared->memory,
-                   &shared->growth, .round_instructions = 10000};
+    holder hold = {options->hooks,
+                   self->index,
+                   &self->playing,
+                   self->index ? NULL : &shared->memory,
+                   &shared->growth,
+                   .counted.faults = self->index ? 0 : shared->start_faults,
+                   .round_instructions = 10000};
     double start = shared->start;
     for (uint64_t done = 0; !options->repeats || done < options->repeats; done++)
         for (size_t i = 0; i < shared->whole->slice_count; i++) {
@@ -170,8 +174,11 @@ uint64_t load_peak_bytes(const load *whole, const play_options *options)
 
 bool load_play(const load *whole, const play_options *options, load_error *why)
 {
-    performance shared = {whole, options, plan_areas(whole, options),
+    performance shared = {whole,
+                          options,
+                          plan_areas(whole, options),
                           .start = options->hold ? clock_seconds(CLOCK_MONOTONIC) : 0,
+                          .start_faults = options->hold ? thread_faults() : 0,
                           .gate = PTHREAD_MUTEX_INITIALIZER};
     unsigned threads = shared.walked.threads;
     player *players = aligned_alloc(_Alignof(player), threads * sizeof *players);
