@@ -1,6 +1,8 @@
 /* Recordings that declare more than they hold, nest without end, or hold what is no file. */
 #include <stdio.h>
 
+#include "base/macros.h"
+#include "base/memory.h"
 #include "format/codec.h"
 #include "support/report.h"
 #include "support/synthetic.h"
@@ -19,7 +21,7 @@ static void assert_all_refuse(const char *cause)
     static const char *const commands[] = {
         "report",    "timeline",     "view -o page.html", "export -o x.pb.gz",
         "paths hot", "diff run.sect"};
-    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
         assert_refused_capped(cause, "sect %s run.sect", commands[i]);
 }
 
@@ -52,16 +54,17 @@ static void write_phases(unsigned depth)
 {
     synthetic_end(begin(), ENDING_EXIT);
     FILE *file = fopen("run.sect/1.0.process", "ae");
-    for (unsigned id = 1; id <= depth; id++) {
-        marker_block block = {.id = id, .kind = MARKER_PHASE, .parent = id - 1};
-        memset(block.name, 'p', sizeof block.name - 1);
-        size_t fixed = offsetof(marker_block, total_ns);
-        chunk_header header = {CHUNK_MAGIC, CHUNK_MARKER, 1,
-                               (uint64_t)checksum_add(CHECKSUM_START, &block, fixed) << 32 | fixed};
-        uint8_t page[CHUNK_ALIGNMENT] = {0};
-        memcpy(mempcpy(page, &header, sizeof header), &block, sizeof block);
-        fwrite(page, sizeof page, 1, file);
+    chunk_header *chunk = memory_allocate(1, CHUNK_ALIGNMENT);
+    marker_block *block = (marker_block *)chunk->payload;
+    *chunk = (chunk_header){.magic = CHUNK_MAGIC, .kind = CHUNK_MARKER, .size = 1};
+    block->kind = MARKER_PHASE;
+    memset(block->name, 'p', sizeof block->name - 1);
+    for (size_t fixed = offsetof(marker_block, total_ns); block->id < depth;) {
+        block->parent = block->id++;
+        chunk->committed = (uint64_t)checksum_add(CHECKSUM_START, block, fixed) << 32 | fixed;
+        fwrite(chunk, CHUNK_ALIGNMENT, 1, file);
     }
+    free(chunk);
     cr_assert_eq(fclose(file), 0);
 }
 
@@ -100,7 +103,7 @@ Test(limits_recording, sparse_files_are_not_read_through)
 Test(limits_recording, devices_pipes_and_directories)
 {
     static const char *const makers[] = {"mkfifo", "mkdir", "ln -s /dev/zero"};
-    for (size_t i = 0; i < sizeof makers / sizeof *makers; i++) {
+    for (size_t i = 0; i < COUNT_OF(makers); i++) {
         run_ok("rm -rf run.sect && %s run.sect", makers[i]);
         assert_refused_capped("is not a recording", "sect report run.sect");
         run_ok("rm -r run.sect && mkdir run.sect && %s run.sect/run", makers[i]);
