@@ -37,7 +37,7 @@ typedef struct {
 static uint64_t count_misses(cache *lines, const byte_range *accesses, size_t count)
 {
     uint64_t misses = 0;
-    for (const byte_range *access = accesses; access < accesses + count; access++) {
+    for (const byte_range *access = accesses; count--; access++) {
         uint64_t line = access->first >> lines->line_bits;
         bool missed = cache_touch(lines, line).missed;
         while (line < access->last >> lines->line_bits)
