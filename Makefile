@@ -1,6 +1,7 @@
 # Builds sect into $(BUILD), which has the layout of an installed prefix. See 'make help'.
 
-BUILD ?= build
+# Only the command line sets this: conda and others export a BUILD that means something else.
+BUILD = build
 MAKEFLAGS += --no-builtin-rules --jobs=$(shell nproc)
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:

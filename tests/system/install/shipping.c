@@ -67,7 +67,7 @@ Test(install_shipping, clone_builds_without_git_and_does_every_job_once_it_is_go
     /* On a busy machine the build takes longer than one command may. */
     enum { TIMED_OUT = 124 };
     outcome built = {.status = TIMED_OUT};
-    for (int turn = 0; turn < 10 && built.status == TIMED_OUT; turn++)
+    for (int turn = 0; turn < 20 && built.status == TIMED_OUT; turn++)
         built = run("PATH=$PWD/no-git:$PATH timeout 100 " MAKE_HERE "-C 'the clone' install");
     cr_assert_eq(built.status, 0, "%s", built.err);
 
