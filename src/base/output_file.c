@@ -1,6 +1,7 @@
 #include "base/output_file.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -38,10 +39,13 @@ static bool open_draft(output_file *file, const struct stat *old, failure *why)
     if (!file->stream) {
         refuse_write(file->path, why);
         arena_free(&file->memory);
-    } else if (old) {
-        fchmod(fileno(file->stream), old->st_mode & ACCESSPERMS);
+        return false;
     }
-    return file->stream;
+    if (old)
+        fchmod(fileno(file->stream), old->st_mode & ACCESSPERMS);
+    /* Past ulimit -f, the signal would leave the draft behind and say nothing. */
+    file->on_too_large = signal(SIGXFSZ, SIG_IGN);
+    return true;
 }
 
 bool output_file_open(output_file *file, const char *path, const output_kind *kind, failure *why)
@@ -66,6 +70,15 @@ bool output_file_open(output_file *file, const char *path, const output_kind *ki
     return open_draft(file, &old, why);
 }
 
+static void release(output_file *file, bool discards)
+{
+    if (file->draft && discards)
+        unlink(file->draft);
+    if (file->draft)
+        signal(SIGXFSZ, file->on_too_large);
+    arena_free(&file->memory);
+}
+
 bool output_file_commit(output_file *file, failure *why)
 {
     if (file->stream == stdout)
@@ -74,9 +87,7 @@ bool output_file_commit(output_file *file, failure *why)
     whole &= fclose(file->stream) == 0;
     bool done = (whole && (!file->draft || rename(file->draft, file->target) == 0)) ||
                 refuse_write(file->path, why);
-    if (!done && file->draft)
-        unlink(file->draft);
-    arena_free(&file->memory);
+    release(file, !done);
     return done;
 }
 
@@ -84,7 +95,5 @@ void output_file_abandon(output_file *file)
 {
     if (file->stream != stdout)
         fclose(file->stream);
-    if (file->draft)
-        unlink(file->draft);
-    arena_free(&file->memory);
+    release(file, true);
 }

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     FILE *stream;
     const char *path, *target, *draft; /* The last two only for a regular file. */
+    void (*on_too_large)(int);         /* What SIGXFSZ did before the draft was opened. */
     arena memory;
 } output_file;
 
