@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { CALIBRATION_INSTRUCTIONS = 200000 };
+enum { CALIBRATION_INSTRUCTIONS = 200000, MORE_TRIES_WHEN_COLD = 3 };
 
 #define FOR(id) (1U << METRIC_##id)
 
@@ -126,15 +126,19 @@ static metric_values mended(const ratio_fitter *self, const metric_values *targe
 solution ratios_fit(ratio_fitter *self, const metric_values *targets, double instructions,
                     mix *work)
 {
+    /* The calibration knows nothing of the process's start, or of empty caches. */
+    bool is_cold = !self->instructions && self->gauge->restart && self->method.max_tries > 1;
     double overhead = self->instructions ? self->instructions - self->tried_instructions : 0;
     self->tried_instructions = instructions - fmin(fabs(overhead), instructions / 200);
     self->instructions = instructions;
-    self->method.try = try_shares;
-    self->method.prefer = prefer_last;
-    self->method.context = self;
+    search method = self->method;
+    method.max_tries *= is_cold ? MORE_TRIES_WHEN_COLD : 1;
+    method.try = try_shares;
+    method.prefer = prefer_last;
+    method.context = self;
     metric_values wanted = ratios_turned(targets, self->gauge->metrics);
     metric_values aims = mended(self, &wanted);
-    solution found = search_solve(&self->method, &aims);
+    solution found = search_solve(&method, &aims);
     if (self->gauge->advance)
         self->gauge->advance(self->gauge);
     for (metric_id id = 0; id < METRIC_COUNT; id++)

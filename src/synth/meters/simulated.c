@@ -2,6 +2,7 @@
  * as they will be played, and so sees cold misses and what one generator evicts of another's. */
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "analysis/cache/cache.h"
 #include "base/macros.h"
@@ -13,13 +14,13 @@ enum { MOST_ACCESSES = 600000 };
 /* What is not the generators': the C library's start, and the player's loop, which touches a few
  * lines in each round. Counted by Cachegrind on emitted loads, between gcc's figures and clang's.
  */
-static const reading PROCESS_START = {175000,
-                                      {{[METRIC_READS] = 39000,
-                                        [METRIC_WRITES] = 13000,
-                                        [METRIC_D1] = 1750,
+static const reading PROCESS_START = {125000,
+                                      {{[METRIC_READS] = 30400,
+                                        [METRIC_WRITES] = 13200,
+                                        [METRIC_D1] = 1900,
                                         [METRIC_I1] = 1400,
                                         [METRIC_LL] = 2850,
-                                        [METRIC_BRANCH] = 4300,
+                                        [METRIC_BRANCH] = 3600,
                                         [METRIC_D1_WRITE] = 420,
                                         [METRIC_LL_WRITE] = 380,
                                         [METRIC_LL_FETCH] = 1380}}};
@@ -27,8 +28,9 @@ typedef struct {
     unsigned instructions, reads, writes;
 } overhead;
 static const overhead EACH_ROUND = {150, 25, 8}, EACH_GENERATOR = {12, 1, 1},
-                      EACH_CALL = {25, 9, 4};
+                      EACH_CALL = {25, 9, 4}, EACH_VARIABLE = {550, 105, 0};
 enum { MIXER_CODE_LINES = 4, LONGEST_LOOP_LINES = 5, INSTRUCTIONS_IN_LINE = 18 };
+enum { WRONG_BRANCHES_IN_VARIABLE = 12 };
 
 typedef struct {
     cache i1, d1, ll;
@@ -84,6 +86,16 @@ static void add_instructions(simulated_meter *self, overhead each, double times)
     self->taken.instructions += each.instructions * times;
     self->taken.counts.of[METRIC_READS] += each.reads * times;
     self->taken.counts.of[METRIC_WRITES] += each.writes * times;
+}
+
+/* The C library looks through the environment, and the load's is likely to be much like ours. */
+static void start_process(simulated_meter *self)
+{
+    self->taken = PROCESS_START;
+    for (char **variable = environ; variable && *variable; variable++) {
+        add_instructions(self, EACH_VARIABLE, 1);
+        self->taken.counts.of[METRIC_BRANCH] += WRONG_BRANCHES_IN_VARIABLE;
+    }
 }
 
 static uint64_t address_of_loop(uint64_t id)
@@ -191,7 +203,9 @@ static reading measure(meter *base, const mix *work)
     copy_cache(&self->trial.ll, &self->before.ll);
     self->trial.playing = self->before.playing;
     self->trial.has_started = true;
-    self->taken = self->before.has_started ? (reading){0} : PROCESS_START;
+    self->taken = (reading){0};
+    if (!self->before.has_started)
+        start_process(self);
     self->accesses = 0;
 
     uint64_t rounds = mix_rounds(work), done = 0, first_half = 0;
