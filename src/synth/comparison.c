@@ -20,7 +20,7 @@ agreement comparison_of(const load_model both[2], metric_id id)
     }
     agreement result = {correlation_of(first, second, count),
                         {sums[0] / length, sums[1] / length},
-                        sums[0] > 0 ? errors / sums[0] : NAN};
+                        metric_mean_error(errors, sums[0])};
     free(first);
     return result;
 }

@@ -50,6 +50,11 @@ metric_set metrics_with_events(void)
     return set;
 }
 
+double metric_mean_error(double errors, double originals)
+{
+    return errors == 0 ? 0 : originals > 0 ? errors / originals : NAN;
+}
+
 metric_id metric_find(const char *name)
 {
     metric_id id = 0;

@@ -62,5 +62,8 @@ metric_set metrics_present(const metric_values *values);
 /* Those that a PMU can count. */
 metric_set metrics_with_events(void);
 
+/* Of the sums of the differences and of the originals. NAN where only the latter is 0. */
+double metric_mean_error(double errors, double originals);
+
 /* In any case. METRIC_COUNT if there is none. */
 metric_id metric_find(const char *name);

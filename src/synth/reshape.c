@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/macros.h"
+#include "synth/playing.h"
 #include "synth/targets/course.h"
 
 static const double MOST_STEPS = 0x1p53, MOST_SECONDS = 1e9;
@@ -32,6 +33,9 @@ void reshape_static(load_model *model)
 static bool resize_slice(model_slice *slice, double speed, double scale)
 {
     double awake = seconds_awake(slice) * scale / speed, work = scale / speed;
+    /* Ratios alone keep every thread busy, and that too is to be scaled. */
+    if (slice->seconds > 0 && scale != 1 && playing_cpu(slice, &slice->targets) > 0)
+        slice->targets.of[METRIC_CPU] = playing_cpu(slice, &slice->targets);
     slice->seconds /= speed;
     for (metric_id id = 0; id < METRIC_IPC; id++) {
         slice->targets.of[id] *= scale;

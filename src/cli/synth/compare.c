@@ -81,6 +81,7 @@ static int cut_alike(compared_runs *runs, load_input both[2], const compare_opti
                              "%s and %s have no metric in common: ipc and misses need a recording "
                              "with hardware counters",
                              runs->names[0], runs->names[1]);
+    runs->are_files = both[0].is_file && both[1].is_file;
     runs->lengths[0] = course_length(first);
     runs->lengths[1] = course_length(second);
     if (options->stretch)

@@ -48,6 +48,8 @@ const char *compare_length_text(compared_runs *runs, double length)
 
 static const char *basis_of(const compared_runs *runs, metric_id id)
 {
+    if (runs->are_files)
+        return "given";
     return model_is_timed(runs->cut) || id == METRIC_READS || id == METRIC_WRITES ? "counted"
                                                                                   : "simulated";
 }

@@ -11,6 +11,7 @@ typedef struct {
     positions ends;
     ARRAY(const char *) warnings;
     arena memory;
+    bool are_files; /* Both are targets, and nothing was measured. */
 } compared_runs;
 
 const char *compare_length_text(compared_runs *runs, double length);

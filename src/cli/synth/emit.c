@@ -3,8 +3,8 @@
 
 #include "base/macros.h"
 #include "base/output_file.h"
-#include "base/table.h"
 #include "cli/message.h"
+#include "cli/overview.h"
 #include "cli/synth/background.h"
 #include "cli/synth/commands.h"
 #include "cli/synth/model_input.h"
@@ -54,14 +54,13 @@ int synth_emit_command(int argc, char **argv)
         return message_error(EXIT_USAGE, "%s", why.text);
     arena memory = {0};
     load_model model = {0};
-    bool done = model_input_open(&model, &path, &options.reshape, &memory, &why) &&
-                model_input_check_work(&model, path, &why) &&
+    bool done = model_input_open(&model, &path, &options.reshape, false, &memory, &why) &&
                 write_source(&model, options.output, &memory, &why);
     if (done)
         background_warn_if_missing(&model);
     if (done && strcmp(options.output, "-") != 0)
         printf("Next: cc -O2 -pthread %s -o load && ./load\n",
-               table_printable(&memory, options.output));
+               overview_argument(&memory, options.output));
     model_free(&model);
     arena_free(&memory);
     return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);

@@ -1,5 +1,4 @@
 #include "cli/synth/fit_table.h"
-#include "synth/background/measure.h"
 
 #include "base/macros.h"
 #include "cli/cache_flags.h"
@@ -7,6 +6,11 @@
 #include "cli/overview.h"
 #include "cli/prose.h"
 #include "cli/synth/metric_text.h"
+#include "synth/background/measure.h"
+#include "synth/targets/course.h"
+
+/* In instructions, of which about 150,000 are the start. */
+enum { SHORT_TRACE = 2000000 };
 
 enum {
     NAME,
@@ -68,7 +72,7 @@ static void add_row(table *rows, metric_id id, const verdict *judged)
         return;
     cells[ACHIEVED] = cell_number(achieved);
     cells[ACHIEVED_TEXT] = metric_text_cell(&rows->memory, id, achieved);
-    cells[MEAN_ERROR] = cell_number(judged->errors / judged->measured_targets);
+    cells[MEAN_ERROR] = cell_number(metric_mean_error(judged->errors, judged->measured_targets));
     cells[METER] = cell_text(meter_kinds[judged->meter].name);
     /* The player sets the resident memory itself as it goes. */
     cells[BASIS] = cell_text(id == METRIC_RSS ? "planned" : meter_kinds[judged->meter].basis);
@@ -82,9 +86,10 @@ static const char *warning_for(arena *memory, metric_id id, const verdict *judge
         return arena_format(memory, "%s was not fitted: %s", name,
                             why_unmeasured(id, judged->meter));
     if (judged->out_of_reach)
-        return arena_format(memory, "%s cannot be reached in %zu of %s, which get the nearest load",
+        return arena_format(memory, "%s cannot be reached in %zu of %s, which %s the nearest load",
                             name, judged->out_of_reach,
-                            table_counted(memory, judged->slices, "slice"));
+                            table_counted(memory, judged->slices, "slice"),
+                            judged->out_of_reach == 1 ? "gets" : "get");
     if (!verdict_is_matched(judged))
         return arena_format(memory, "%s did not settle, and has the nearest load that was tried%s",
                             name,
@@ -92,17 +97,24 @@ static const char *warning_for(arena *memory, metric_id id, const verdict *judge
     return NULL;
 }
 
-static json_t *print_warnings(arena *memory, const fit_report *report)
+static void warn(json_t *warnings, const char *warning)
+{
+    message_print("warning: %s", warning);
+    json_array_append_new(warnings, json_string(warning));
+}
+
+static json_t *print_warnings(arena *memory, const load_model *model, const fit_report *report)
 {
     json_t *warnings = json_array();
+    if (!model_is_timed(model) && course_length(model) < SHORT_TRACE)
+        warn(warnings, "much of so short a load is the start of its process, which differs from "
+                       "system to system: trace a longer run for closer figures");
     for (metric_id id = 0; id < METRIC_COUNT; id++) {
         const verdict *judged = &report->verdicts[id];
         const char *warning =
             judged->slices && !metric_is_detail(id) ? warning_for(memory, id, judged) : NULL;
-        if (warning) {
-            message_print("warning: %s", warning);
-            json_array_append_new(warnings, json_string(warning));
-        }
+        if (warning)
+            warn(warnings, warning);
     }
     if (*report->unsaved.text)
         message_print("warning: the cases were not kept: %s", report->unsaved.text);
@@ -147,7 +159,7 @@ void fit_table_print(const load_model *model, const fit_report *report, const ch
         "reused_cases", (json_int_t)report->reused_cases, "replaced_cases",
         (json_int_t)report->replaced_cases, "calibration_seconds", report->calibration_seconds,
         "seconds_per_slice", report->fitting_seconds / (double)model->slices.count, "warnings",
-        print_warnings(&rows.memory, report));
+        print_warnings(&rows.memory, model, report));
     if (output_is_text(output))
         print_introduction(&rows.memory, model, report);
     output_print(output, &rows, all_rows, head);

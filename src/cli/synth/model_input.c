@@ -50,7 +50,7 @@ static const char *find_newest(arena *memory)
 }
 
 bool model_input_open(load_model *model, const char **path, const reshape_options *options,
-                      arena *memory, failure *why)
+                      bool to_hold, arena *memory, failure *why)
 {
     if (!*path) {
         if (!(*path = find_newest(memory)))
@@ -63,14 +63,10 @@ bool model_input_open(load_model *model, const char **path, const reshape_option
                     *path, kind->noun, *path);
     if (!model_file_read(model, *path, why))
         return false;
+    if (!(to_hold && model_is_timed(model)) && !playing_has_work(model))
+        return fail(why, "%s has targets and no work: first run 'sect-synth fit %s -o %s'", *path,
+                    *path, *path);
     if (options->is_static)
         reshape_static(model);
     return reshape_resize(model, options->speed_factor, options->scale_factor, why);
-}
-
-bool model_input_check_work(const load_model *model, const char *path, failure *why)
-{
-    return playing_has_work(model) ||
-           fail(why, "%s has targets and no work: first run 'sect-synth fit %s -o %s'", path, path,
-                path);
 }

@@ -28,9 +28,7 @@ typedef struct {
 bool model_input_check(reshape_options *options, failure *why);
 
 /* With a NULL `*path`, takes the newest load model here, says which, and sets it to a string in
- * `memory`. Free the model either way. */
+ * `memory`. One with targets and no work is refused, unless its times are to be held. Free the
+ * model either way. */
 bool model_input_open(load_model *model, const char **path, const reshape_options *options,
-                      arena *memory, failure *why);
-
-/* Fails for a model that has only targets. */
-bool model_input_check_work(const load_model *model, const char *path, failure *why);
+                      bool to_hold, arena *memory, failure *why);

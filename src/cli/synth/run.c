@@ -60,10 +60,11 @@ static totals totals_now(void)
 {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
+    double peak = resident_peak_bytes();
     return (totals){clock_seconds(CLOCK_MONOTONIC),
                     .usage = {clock_seconds(CLOCK_PROCESS_CPUTIME_ID), in_seconds(usage.ru_stime),
                               (double)(usage.ru_minflt + usage.ru_majflt),
-                              1024 * (double)usage.ru_maxrss}};
+                              isnan(peak) ? 1024 * (double)usage.ru_maxrss : peak}};
 }
 
 static totals totals_since(totals start)
@@ -199,13 +200,13 @@ int synth_run_command(int argc, char **argv)
         return status;
     arena memory = {0};
     load_model model = {0};
-    bool done = model_input_open(&model, &options.path, &options.reshape, &memory, &why);
+    bool done =
+        model_input_open(&model, &options.path, &options.reshape, options.hold, &memory, &why);
     if (done && options.hold && !model_is_timed(&model)) {
         message_print("warning: a trace has no times to hold, so its fixed work plays");
         options.hold = false;
     }
-    done = done && (options.hold || model_input_check_work(&model, options.path, &why)) &&
-           play(&model, &options, &memory, &why);
+    done = done && play(&model, &options, &memory, &why);
     model_free(&model);
     arena_free(&memory);
     return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);

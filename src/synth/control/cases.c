@@ -125,6 +125,11 @@ static bool is_anything(const char *start, size_t size)
     return true;
 }
 
+static bool refuse_save(const case_base *base, failure *why)
+{
+    return fail(why, "cannot write %s: give --cases DIR, or --no-cases", base->path);
+}
+
 bool cases_save(const case_base *base, failure *why)
 {
     output_file file;
@@ -132,14 +137,14 @@ bool cases_save(const case_base *base, failure *why)
         return true;
     make_parents(base->path);
     if (!output_file_open(&file, base->path, &(output_kind){"a case base", is_anything}, why))
-        return false;
+        return refuse_save(base, why);
     json_t *cases = json_array();
     array_each(solved, &base->cases)
         json_array_append_new(cases, case_to_json(solved));
     json_t *whole = json_pack("{s:o, s:o}", "key", table_json_string(base->key), "cases", cases);
     json_dumpf(whole, file.stream, JSON_COMPACT | JSON_REAL_PRECISION(6));
     json_decref(whole);
-    return output_file_commit(&file, why);
+    return output_file_commit(&file, why) || refuse_save(base, why);
 }
 
 void cases_free(case_base *base)

@@ -140,17 +140,18 @@ static void fit_ratios(fitting *self, model_slice *slice)
                               ? (double)slice->instructions * (1 - slice->background_share)
                               : TRIAL_INSTRUCTIONS;
     mix work = {.steps[DEPENDENT] = round(instructions / generators[DEPENDENT].instructions)};
+    double weight =
+        slice->instructions ? instructions : slice->seconds * playing_cpu(slice, &targets);
     solution found = {.measured = metrics_absent()};
     if (self->ratios.gauge && self->ratios.gauge->metrics & metrics_present(&targets) &&
-        self->ratio_plant.usable && instructions >= 1)
+        self->ratio_plant.usable && instructions >= 1 && weight > 0)
         found = ratios_fit(&self->ratios, &targets, instructions, &work);
     for (int id = 0; id < GENERATOR_COUNT; id++)
         slice->steps[id] = (uint64_t)work.steps[id];
     slice->sleep = 0;
     slice->memory = 0;
-    double weight =
-        slice->instructions ? instructions : slice->seconds * playing_cpu(slice, &targets);
-    add_solution(self, &found, &targets, METRIC_IPC, METRIC_COUNT, weight);
+    if (weight > 0) /* An idle slice has no ratios. */
+        add_solution(self, &found, &targets, METRIC_IPC, METRIC_COUNT, weight);
 }
 
 static void fit_times(fitting *self, model_slice *slice)
@@ -203,6 +204,9 @@ bool fit_model(load_model *model, const fit_options *options, fit_report *report
         done = run_stage(&self, (stage){prepare_times, fit_times}, part, 1, why);
     if (self.times.gauge)
         self.times.gauge->free(self.times.gauge);
+    /* However short the slices, it must not look as if it had never been fitted. */
+    if (!playing_has_work(model))
+        model->slices.items->steps[INDEPENDENT] = 1;
     for (meter_id id = 0; id < METER_COUNT; id++) {
         if (done)
             cases_save(&self.cases[id], &report->unsaved);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -99,6 +100,11 @@ static char *map_code(uint64_t bytes)
     for (int i = 0; i < BATCH; i++)
         pages[i] = (struct iovec){(void *)generator_code_page, CODE_PAGE};
     int count = bytes / CODE_PAGE < BATCH ? (int)(bytes / CODE_PAGE) : BATCH;
+    struct rlimit file_size;
+    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && bytes > file_size.rlim_cur) {
+        errno = EFBIG; /* Trying would raise SIGXFSZ. */
+        return NULL;
+    }
     int file = memfd_create("generator", MFD_CLOEXEC);
     if (file < 0)
         return NULL;

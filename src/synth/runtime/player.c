@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* In seconds: sleep is taken in pieces of about this length. */
-static const double NAP = 0.004;
+static const double NAP = 0.004, LATEST_WAKING = 0.1;
 enum { THREAD_STACK = 256 << 10 };
 
 /* What the threads share. */
@@ -31,12 +31,13 @@ typedef struct player {
     pthread_t thread;
 } player;
 
-/* Waking late counts towards the next sleep. */
+/* Waking late counts towards the next sleep, but a pause such as Ctrl-Z is not made up for. */
 static void take_sleep(player *self)
 {
     double start = clock_seconds(CLOCK_MONOTONIC);
     sleep_until(start + self->sleep_owed);
     self->sleep_owed -= clock_seconds(CLOCK_MONOTONIC) - start;
+    self->sleep_owed = self->sleep_owed < -LATEST_WAKING ? 0 : self->sleep_owed;
 }
 
 __attribute__((noinline)) void play_slice(player *self, const load_slice *slice)

@@ -11,21 +11,46 @@
 
 /* Less than this is not worth the instructions that asking would add to a short load. */
 enum { SURELY_AVAILABLE = 16 << 20 };
+enum { TEXT_SIZE = 4096 };
+
+/* The start of a file, or nothing. */
+static char *read_text(const char *path, char *text, size_t size)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = file < 0 ? 0 : read(file, text, size - 1);
+    text[length > 0 ? length : 0] = 0;
+    if (file >= 0)
+        close(file);
+    return text;
+}
 
 /* The number that follows `label` near the start of a file, or NAN. */
 static double number_in(const char *path, const char *label)
 {
-    char text[256] = {0}, *end;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return NAN;
-    const char *start = read(file, text, sizeof text - 1) > 0 ? strstr(text, label) : NULL;
-    close(file);
+    char text[TEXT_SIZE], *end;
+    const char *start = strstr(read_text(path, text, sizeof text), label);
     if (!start)
         return NAN;
     start += strlen(label);
     double number = (double)strtoull(start, &end, 10);
     return end > start ? number : NAN;
+}
+
+/* The least limit of our control group and those above it, where a batch job has its own. */
+static double group_limit(const char *label, const char *root, const char *name)
+{
+    char text[TEXT_SIZE], path[2 * TEXT_SIZE];
+    const char *group = strstr(read_text("/proc/self/cgroup", text, sizeof text), label);
+    group = group ? group + strlen(label) : "";
+    double least = INFINITY;
+    for (int whole = (int)strcspn(group, "\n"), length = whole; length >= 0; length--) {
+        if (length < whole && group[length] != '/')
+            continue;
+        snprintf(path, sizeof path, "%s%.*s/%s", root, length, group, name);
+        double limit = number_in(path, "");
+        least = limit < least ? limit : least;
+    }
+    return least;
 }
 
 bool resident_check(uint64_t bytes, load_error *why)
@@ -34,8 +59,8 @@ bool resident_check(uint64_t bytes, load_error *why)
         return true;
     const double limits[] = {
         1024 * number_in("/proc/meminfo", "MemAvailable:"),
-        number_in("/sys/fs/cgroup/memory.max", ""),
-        number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", ""),
+        group_limit("0::", "/sys/fs/cgroup", "memory.max"),
+        group_limit(":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes"),
     };
     double available = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
@@ -70,6 +95,11 @@ void resident_release(resident *self)
 double resident_bytes(void)
 {
     return number_in("/proc/self/statm", " ") * (double)sysconf(_SC_PAGESIZE);
+}
+
+double resident_peak_bytes(void)
+{
+    return 1024 * number_in("/proc/self/status", "VmHWM:");
 }
 
 double resident_huge_part(double growth, double faults)

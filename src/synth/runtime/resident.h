@@ -23,3 +23,5 @@ double resident_huge_part(double growth, double faults);
 
 /* Of this process now, or NAN. */
 double resident_bytes(void);
+/* The most so far, or NAN. Unlike getrusage(), it leaves out what ran before the exec. */
+double resident_peak_bytes(void);

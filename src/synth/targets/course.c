@@ -92,9 +92,11 @@ static model_slice cut_until(cursor *at, double end, bool is_timed)
         .background_share = fmin(background_share, 1),
     };
     double *cpu = &slice.targets.of[METRIC_CPU], *system = &slice.targets.of[METRIC_SYSTEM];
-    slice.threads = (unsigned)fmax(fmax(ceil(threads - 0.25), ceil(*cpu - 0.05)), 1);
-    *cpu = *cpu > slice.threads ? slice.threads : *cpu;
-    *system = *system > *cpu ? *cpu : *system;
+    double busy = or_else(*cpu, *system);
+    slice.threads = (unsigned)fmax(fmax(ceil(threads - 0.25), ceil(busy - 0.05)), 1);
+    busy = fmin(busy, slice.threads);
+    *cpu = *cpu > busy ? busy : *cpu;
+    *system = *system > busy ? busy : *system;
     at->position = end;
     return slice;
 }

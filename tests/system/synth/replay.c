@@ -106,6 +106,57 @@ Test(synth_replay, a_load_larger_than_the_machine_is_refused_by_run_and_by_the_e
     assert_contains(emitted.err, "MiB of memory");
 }
 
+/* The emitted file is pointed at a copy of the kernel's files. */
+Test(synth_replay, so_is_one_larger_than_a_control_group_above_ours_allows)
+{
+    write_targets("time,rss\\n0,30M\\n0.01,30M\\n");
+    run_ok(FIT "&& sect-synth emit model.json -o - | sed 's,/sys/fs/cgroup,groups,; "
+               "s,/proc/self/cgroup,ours,' | cc -pthread -x c - && mkdir -p groups/job/step && "
+               "echo 0::/job/step > ours && echo max > groups/job/step/memory.max && ./a.out");
+    outcome refused = run("echo 20971520 > groups/job/memory.max && ./a.out");
+    cr_assert_eq(refused.status, 1);
+    assert_contains(refused.err, "20 MiB are available");
+}
+
+Test(synth_replay, every_fitted_model_can_be_read_and_has_work)
+{
+    write_targets("time,system\\n0,1\\n0.8,2\\n0.9,2\\n");
+    run_ok(FIT "--static && sect-synth emit model.json");
+    write_targets("time,cpu\\n0,1\\n1e-9,1\\n");
+    run_ok(FIT "&& sect-synth emit model.json");
+}
+
+Test(synth_replay, reshaping_does_not_pass_targets_off_as_work)
+{
+    run_ok("echo '{\"format\": \"sect load model\", \"version\": 1, \"slices\": "
+           "[{\"seconds\": 0.1, \"targets\": {\"cpu\": 0.5}}]}' > model.json");
+    assert_refused(run("sect-synth run model.json --scale 0.5"), 1, "no work");
+}
+
+Test(synth_replay, ratios_alone_are_scaled_and_an_idle_slice_has_none)
+{
+    write_targets("time,cpu,branch_mpki\\n0,0,900\\n0.1,,20\\n");
+    cr_assert_null(strstr(run_ok(FIT "--meter model --ll 1M,16,64").err, "branch_mpki"));
+    assert_contains(run_ok("sect-synth emit model.json --scale 0.25 -o -").out, ".cpu = 0.25,");
+}
+
+Test(synth_replay, a_limit_to_files_is_named_and_leaves_no_draft)
+{
+    write_targets("time,cpu,i1_mpki\\n0,0.01,50\\n");
+    run_ok(FIT "--meter model --ll 1M,16,64");
+    assert_refused(run("ulimit -f 8; sect-synth run model.json"), 1, "File too large");
+    assert_refused(run("ulimit -f 8; sect-synth emit model.json"), 1, "File too large");
+    run_ok("! ls load.c*");
+}
+
+Test(synth_replay, the_peak_memory_leaves_out_the_launchers)
+{
+    write_targets("time,rss\\n0,12M\\n0.01,12M\\n");
+    json_t *done = run_json(FIT "> /dev/null && printf -v large %%30000000s && "
+                                "exec sect-synth run model.json --json");
+    assert_near(number_of(done, "peak_rss") / MIB, 12, 2, "peak MiB");
+}
+
 Test(synth_replay, ctrl_c_ends_every_thread)
 {
     write_targets("time,cpu,threads\\n0,0.02,4\\n");
@@ -156,6 +207,15 @@ Test(synth_compare, gives_both_correlations_and_the_mean_error_and_none_for_a_co
     cr_assert(json_is_null(json_object_get(faults, "pearson")));
     cr_assert(json_is_null(json_object_get(faults, "spearman")));
     assert_near(number_of(faults, "mean_error"), 0.1, 1e-9, "the mean error");
+}
+
+Test(synth_compare, zeros_that_agree_have_no_error_and_targets_are_not_called_counted)
+{
+    write_targets("time,system\\n0,0\\n1,0\\n");
+    json_t *system =
+        metric_of(run_json("sect-synth compare targets.csv targets.csv --json"), "system");
+    cr_assert_eq(number_of(system, "mean_error"), 0);
+    cr_assert_str_eq(string_of(system, "basis"), "given");
 }
 
 Test(synth_compare, a_slower_replay_can_be_stretched)
