@@ -67,7 +67,8 @@ def judge_totals($load):
 def judge_slices($load):
     if ($load | length) != 1 and ($load | length) != length
     then error("\($load | length) dumps for \(length) slices") else . end
-    | [cache_metrics as $name | paired($load; $name) | {name: $name, r: pearson, error: mean_error}]
+    | [cache_metrics as $name | select(varies($name))
+       | paired($load; $name) | {name: $name, r: pearson, error: mean_error}]
     | (map({("r_" + .name): .r}) | add) + {error: (map(.error) | add / length)};
 
 # From the JSON of sect-synth compare. A constant replay has no correlation, which counts as 0.

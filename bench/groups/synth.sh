@@ -82,7 +82,7 @@ show_correlation() {
 study_trace() {
     INPUT_SIZE=${TRACED_SIZE[$1]} "prepare_$1"
     "run_$1" quietly sect trace -q -o "$1.trace" -- >/dev/null
-    fit "$1_traced" "$1.trace" --i1 $I1 --d1 $D1 --ll $LL
+    fit "$1_traced" "$1.trace" --slice 10M --i1 $I1 --d1 $D1 --ll $LL
     "run_$1" count_totals "$1.totals"
     "run_$1" count_program "$1.slices" "$1_traced.json"
 }
@@ -116,7 +116,7 @@ caches_row() {
     for metric in "${CACHE_METRICS[@]}"; do
         show_correlation "${name}_slices" "$metric" "$name.slices" 0.99
     done
-    show 'over time: the mean of the five errors' % "100 * ${name}_slices_error"
+    show 'over time: the mean error of those that vary' % "100 * ${name}_slices_error"
     show 'the same, for the static load' % "100 * ${name}_slices_static_error"
     show 'the same, for stress-ng' % "100 * ${name}_slices_stress_ng_error"
     show 'fitting a slice' s "${name}_traced_fit_seconds" '<=' 0.1
