@@ -58,6 +58,7 @@ static void log_ending(process_ending ending)
 {
     threads_log_all();
     counters_update_process(process_now());
+    counters_settle_peak();
     process.header->ending = ending;
 }
 

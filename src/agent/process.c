@@ -8,5 +8,6 @@ bool process_note(uint32_t note)
 {
     if (process.header->notes & note)
         return false;
-    return !(atomic_fetch_or(&process.header->notes, note) & note) && process_is_reporter();
+    return !(atomic_fetch_or(&process.header->notes, note) & note) && process_is_reporter() &&
+           (!process.run.is_job || process.run.rank == 0);
 }

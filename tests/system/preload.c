@@ -4,8 +4,9 @@
 Test(preload, a_parallel_build_gives_one_recording_with_the_compiler_on_top)
 {
     require_program("gcc");
-    run_ok("mkdir tree && cp -r $SOURCE/{Makefile,configure,include,src} tree && cd tree && "
-           "env -u CFLAGS ./configure CC=gcc");
+    run_ok(
+        "mkdir tree && cp -r $SOURCE/{Makefile,configure,include,packaging,src} tree && cd tree && "
+        "env -u CFLAGS ./configure CC=gcc");
     json_t *usage =
         run_json("cd tree && unset BUILD MAKEFLAGS MAKELEVEL && TIMEFORMAT='{\"user\": %%U, "
                  "\"system\": %%S}' && "
@@ -33,4 +34,16 @@ Test(preload, the_agent_exports_only_its_markers_and_wrappers_of_the_c_library)
                      "__asan_default_options\n");
     run_ok("grep -qx sect_agent_phase_begin ours");
     run_ok("! grep -xE 'malloc|calloc|realloc|free|mmap|dlopen|dlclose|read|write' ours");
+}
+
+Test(preload, the_peak_memory_is_the_programs_and_not_its_launchers)
+{
+    json_t *report =
+        run_json("large=$(head -c 60000000 /dev/zero | tr '\\0' x); "
+                 "LD_PRELOAD=$AGENT SECT_QUIET=1 SECT_OUTPUT=rec cat /proc/self/status > status; "
+                 "sect report rec --by process --json");
+    double own_kib = strtod(run_ok("awk '/^VmHWM/ { print $2 }' status").out, NULL);
+    double peak_kib = number_of(row_at(report, 0), "peak_rss") / 1024;
+    cr_assert(peak_kib >= own_kib - 512 && peak_kib < own_kib + 2048, "%g KiB, not %g", peak_kib,
+              own_kib);
 }

@@ -1,6 +1,7 @@
 #include "agent/sample/counters.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
@@ -138,6 +139,25 @@ static int open_memory_file(void)
     return descriptor_check(&memory_file);
 }
 
+/* The number that follows the first spaces. */
+static uint64_t second_field(const char *at)
+{
+    uint64_t number = 0;
+    while (*at > ' ')
+        at++;
+    while (*at == ' ' || *at == '\t')
+        at++;
+    for (; *at >= '0' && *at <= '9'; at++)
+        number = number * 10 + (uint64_t)(*at - '0');
+    return number;
+}
+
+static void raise_peak(uint64_t bytes)
+{
+    if (bytes > process.header->peak_rss_bytes)
+        process.header->peak_rss_bytes = bytes;
+}
+
 static void log_memory(record_log *log, uint64_t now_ns)
 {
     static bool unavailable;
@@ -147,13 +167,9 @@ static void log_memory(record_log *log, uint64_t now_ns)
     int file = descriptor_check(&memory_file);
     unavailable = file < 0 && (file = open_memory_file()) < 0;
     if (!unavailable && sys(pread64, file, fields, sizeof fields - 1, 0) > 0) {
-        const char *digit = fields;
-        while (*digit && *digit++ != ' ')
-            continue;
-        uint64_t pages = 0;
-        for (; *digit >= '0' && *digit <= '9'; digit++)
-            pages = pages * 10 + (uint64_t)(*digit - '0');
-        log_numbers(log, RECORD_MEMORY, now_ns, pages * (uint64_t)getpagesize() / 1024);
+        uint64_t bytes = second_field(fields) * (uint64_t)getpagesize();
+        log_numbers(log, RECORD_MEMORY, now_ns, bytes / 1024);
+        raise_peak(bytes);
     }
     reading_memory = false;
 }
@@ -175,6 +191,9 @@ void counters_disown_children(void)
     others_children_ns = all - MIN(own, all);
 }
 
+/* The kernel's peak runs on through exec, so it is ours only once it has passed the launcher's. */
+static uint64_t first_peak_bytes;
+
 void counters_update_process(uint64_t now_ns)
 {
     struct rusage usage = {0};
@@ -185,11 +204,25 @@ void counters_update_process(uint64_t now_ns)
     header->cpu_ns = cpu_ns;
     header->user_ns = in_us(usage.ru_utime) * NS_PER_US;
     header->system_ns = in_us(usage.ru_stime) * NS_PER_US;
-    header->peak_rss_bytes = (uint64_t)usage.ru_maxrss * 1024;
+    uint64_t peak_bytes = (uint64_t)usage.ru_maxrss * 1024;
+    if (!now_ns)
+        first_peak_bytes = peak_bytes;
+    if (peak_bytes > first_peak_bytes)
+        raise_peak(peak_bytes);
     uint64_t children = children_ns();
     if (children > others_children_ns)
         header->children_cpu_ns = children - others_children_ns;
     header->updated_ns = now_ns;
+}
+
+void counters_settle_peak(void)
+{
+    static char status[4096];
+    if (process.header->peak_rss_bytes > first_peak_bytes)
+        return;
+    system_read_file("/proc/self/status", status, sizeof status);
+    const char *line = strstr(status, "\nVmHWM:");
+    raise_peak(line ? second_field(line + 1) * 1024 : first_peak_bytes);
 }
 
 /* The first multiple of the interval after now, so that threads' intervals end together. */

@@ -33,6 +33,9 @@ void counters_log_other(struct thread_state *thread, record_log *log);
 /* Brings the header's totals up to date. */
 void counters_update_process(uint64_t now_ns);
 
+/* After the last update: the peak of a program that stayed smaller than what started it. */
+void counters_settle_peak(void);
+
 /* The children that have been waited for since the last update were not this program's. */
 void counters_disown_children(void);
 

@@ -64,7 +64,6 @@ static const trace_block *describe_block(trace_reader *reader, trace_block block
     block.jump = way->jump;
     block.end = way->end;
     block.target = way->target;
-    block.loads_stack_pointer = way->stack_pointer.base != BASE_STACK_POINTER;
     for (uint32_t i = 0; i < block.access_count; i++)
         block.has_masked_access |= block.accesses[i].is_masked;
     return keep(reader, &block, 1, sizeof block);

@@ -76,7 +76,6 @@ typedef struct {
     uint16_t instruction_count, access_count;
     uint8_t jump;                          /* trace_jump */
     bool has_masked_access;                /* So that hot loops test once a block. */
-    bool loads_stack_pointer;              /* It does more than add a constant to it. */
     const trace_access *accesses;          /* In the order they happen. */
     const trace_instruction *instructions; /* At least one. */
     uint64_t start, end;                   /* After a call, `end` is the return address. */
