@@ -1,7 +1,7 @@
 /* The page of 'sect-synth compare': for each metric, the curves of two runs over one another. */
 import { element, fill, iconButton } from '../base/dom.js';
 import { formatBytes, formatNumber, formatSeconds, formatShare } from '../base/format.js';
-import { roundStep } from '../base/numbers.js';
+import { extent, roundStep } from '../base/numbers.js';
 import { createChart, evenTicks } from '../frame/chart.js';
 import { applyTheme, otherTheme, prefersDark } from '../frame/theme.js';
 
@@ -44,16 +44,24 @@ function titleOf(name, { pearson, spearman, mean_error, note, basis }) {
     return parts.filter(Boolean).join(' · ');
 }
 
+/** KiB, MiB or larger, so that the axis has round numbers of them. @param {Curve} curve */
+function unitOfBytes({ values }) {
+    const { high } = extent(values.flat().map((value) => value ?? 0));
+    return 1024 ** Math.floor(Math.log2(Math.max(high / 4, 1)) / 10);
+}
+
 /** @param {Comparison} comparison @param {string} name @param {Curve} curve @returns {Figure} */
 function figureOf(comparison, name, curve) {
     const xs = [0, ...comparison.ends];
     const end = xs[xs.length - 1];
     const place = formatOfLength(comparison);
-    const format = name === 'rss' ? formatBytes : formatNumber;
+    const unit = name === 'rss' ? unitOfBytes(curve) : 1;
+    /** @param {number} value */
+    const format = (value) => (name === 'rss' ? formatBytes(value * unit) : formatNumber(value));
     const series = curve.values.map((values, run) => ({
         label: comparison.names[run],
         colour: RUN_COLOURS[run],
-        values: values.map((value) => value ?? NaN),
+        values: values.map((value) => (value ?? NaN) / unit),
     }));
     return {
         title: titleOf(name, curve),
