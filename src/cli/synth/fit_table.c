@@ -9,7 +9,7 @@
 #include "synth/background/measure.h"
 #include "synth/targets/course.h"
 
-/* In instructions, of which about 150,000 are the start. */
+/* In instructions, of which about 140,000 are the start. */
 enum { SHORT_TRACE = 2000000 };
 
 enum {

@@ -14,21 +14,22 @@ enum { MOST_ACCESSES = 600000 };
 /* What is not the generators': the C library's start, and the player's loop, which touches a few
  * lines in each round. Counted by Cachegrind on emitted loads, between gcc's figures and clang's.
  */
-static const reading PROCESS_START = {125000,
-                                      {{[METRIC_READS] = 30400,
-                                        [METRIC_WRITES] = 13200,
-                                        [METRIC_D1] = 1900,
-                                        [METRIC_I1] = 1400,
-                                        [METRIC_LL] = 2850,
-                                        [METRIC_BRANCH] = 3600,
-                                        [METRIC_D1_WRITE] = 420,
-                                        [METRIC_LL_WRITE] = 380,
-                                        [METRIC_LL_FETCH] = 1380}}};
+static const reading PROCESS_START = {116500,
+                                      {{[METRIC_READS] = 27800,
+                                        [METRIC_WRITES] = 11550,
+                                        [METRIC_D1] = 1770,
+                                        [METRIC_I1] = 1270,
+                                        [METRIC_LL] = 2640,
+                                        [METRIC_BRANCH] = 3340,
+                                        [METRIC_D1_WRITE] = 380,
+                                        [METRIC_LL_WRITE] = 330,
+                                        [METRIC_LL_FETCH] = 1250}}};
 typedef struct {
     unsigned instructions, reads, writes;
 } overhead;
-static const overhead EACH_ROUND = {150, 25, 8}, EACH_GENERATOR = {12, 1, 1},
-                      EACH_CALL = {25, 9, 4}, EACH_VARIABLE = {550, 105, 0};
+static const overhead EACH_SLICE = {450, 85, 18}, EACH_ROUND = {150, 25, 8},
+                      EACH_GENERATOR = {12, 1, 1}, EACH_CALL = {25, 9, 4},
+                      EACH_VARIABLE = {550, 105, 0};
 enum { MIXER_CODE_LINES = 4, LONGEST_LOOP_LINES = 5, INSTRUCTIONS_IN_LINE = 18 };
 enum { WRONG_BRANCHES_IN_VARIABLE = 12 };
 
@@ -206,6 +207,7 @@ static reading measure(meter *base, const mix *work)
     self->taken = (reading){0};
     if (!self->before.has_started)
         start_process(self);
+    add_instructions(self, EACH_SLICE, 1);
     self->accesses = 0;
 
     uint64_t rounds = mix_rounds(work), done = 0, first_half = 0;

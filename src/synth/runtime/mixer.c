@@ -19,10 +19,28 @@ mix mix_scaled(const mix *work, double factor)
     return scaled;
 }
 
+static double lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+/* A round has a few dozen reads and writes of its own, so work with next to none gets few rounds.
+ */
 uint64_t mix_rounds(const mix *work)
 {
-    uint64_t rounds = (uint64_t)(mix_instructions(work) / ROUND_INSTRUCTIONS);
-    return rounds > MIN_ROUNDS ? rounds : MIN_ROUNDS;
+    enum { LONGEST_ROUND = 2000000, READS_IN_ROUND = 400, WRITES_IN_ROUND = 200 };
+    double instructions = 0, reads = 0, writes = 0;
+    for (int id = 0; id < GENERATOR_COUNT; id++) {
+        if (work->steps[id] == 0)
+            continue;
+        instructions += work->steps[id] * generators[id].instructions;
+        reads += work->steps[id] * generators[id].reads;
+        writes += work->steps[id] * generators[id].writes;
+    }
+    double usual = instructions / ROUND_INSTRUCTIONS;
+    double affordable =
+        1 + instructions / LONGEST_ROUND + lesser(reads / READS_IN_ROUND, writes / WRITES_IN_ROUND);
+    return (uint64_t)lesser(usual > MIN_ROUNDS ? usual : MIN_ROUNDS, affordable);
 }
 
 mixer mixer_start(const areas *memory, unsigned thread)

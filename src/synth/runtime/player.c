@@ -42,12 +42,16 @@ static void take_sleep(player *self)
 
 __attribute__((noinline)) void play_slice(player *self, const load_slice *slice)
 {
-    mix work;
+    /* In place, and only where there are steps, since every write here counts as the load's. */
+    mix round = {0};
     for (int id = 0; id < GENERATOR_COUNT; id++)
-        work.steps[id] = (double)slice->steps[id] / slice->threads;
-    uint64_t rounds = mix_rounds(&work), naps = (uint64_t)(slice->sleep / NAP);
+        if (slice->steps[id])
+            round.steps[id] = (double)slice->steps[id] / slice->threads;
+    uint64_t rounds = mix_rounds(&round), naps = (uint64_t)(slice->sleep / NAP);
     rounds = naps > rounds ? naps : rounds;
-    mix round = mix_scaled(&work, 1 / (double)rounds);
+    for (int id = 0; id < GENERATOR_COUNT && rounds > 1; id++)
+        if (slice->steps[id])
+            round.steps[id] *= 1 / (double)rounds;
     double sleep = slice->sleep / (double)rounds;
     while (rounds--) {
         mixer_play(&self->playing, &round);
@@ -84,14 +88,9 @@ static void play_fixed(player *self, const load_slice *slice)
     meet(shared);
 }
 
-static void *perform(void *argument)
+static void play_slices(player *self)
 {
-    player *self = argument;
     performance *shared = self->shared;
-    pthread_mutex_lock(&shared->gate);
-    pthread_mutex_unlock(&shared->gate);
-    if (shared->is_abandoned)
-        return NULL;
     const play_options *options = shared->options;
     holder hold = {options->hooks,
                    self->index,
@@ -109,6 +108,15 @@ static void *perform(void *argument)
                 play_fixed(self, &shared->whole->slices[i]);
             start += shared->whole->slices[i].seconds;
         }
+}
+
+static void *perform(void *argument)
+{
+    player *self = argument;
+    pthread_mutex_lock(&self->shared->gate);
+    pthread_mutex_unlock(&self->shared->gate);
+    if (!self->shared->is_abandoned)
+        play_slices(self);
     return NULL;
 }
 
@@ -140,19 +148,22 @@ static bool perform_together(performance *shared, player *players, load_error *w
 }
 
 /* Holding may take any number of steps, and faults whether or not the fixed work has some. */
+static double most_steps(const load *whole, const play_options *options, generator_id id)
+{
+    double steps = id == FAULTS && options->hold;
+    for (size_t i = 0; i < whole->slice_count; i++)
+        steps += (double)whole->slices[i].steps[id];
+    return steps > 0 && (options->hold || options->repeats != 1) ? INFINITY : steps;
+}
+
 static areas plan_areas(const load *whole, const play_options *options)
 {
-    mix total = {.steps[FAULTS] = options->hold};
+    mix total;
+    for (generator_id id = 0; id < GENERATOR_COUNT; id++)
+        total.steps[id] = most_steps(whole, options, id);
     unsigned threads = 1;
-    for (const load_slice *slice = whole->slices; slice < whole->slices + whole->slice_count;
-         slice++) {
-        threads = slice->threads > threads ? slice->threads : threads;
-        for (int id = 0; id < GENERATOR_COUNT; id++)
-            total.steps[id] += (double)slice->steps[id];
-    }
-    if (options->hold || options->repeats != 1)
-        for (int id = 0; id < GENERATOR_COUNT; id++)
-            total.steps[id] = total.steps[id] > 0 ? INFINITY : 0;
+    for (size_t i = 0; i < whole->slice_count; i++)
+        threads = whole->slices[i].threads > threads ? whole->slices[i].threads : threads;
     return areas_plan(whole->caches, total.steps, threads);
 }
 
@@ -166,11 +177,16 @@ static uint64_t most_resident(const load *whole, const play_options *options)
     return most;
 }
 
+static uint64_t peak_bytes(const areas *walked, uint64_t most)
+{
+    uint64_t least = areas_bytes(walked);
+    return most > least ? most : least;
+}
+
 uint64_t load_peak_bytes(const load *whole, const play_options *options)
 {
     areas walked = plan_areas(whole, options);
-    uint64_t most = most_resident(whole, options);
-    return most > areas_bytes(&walked) ? most : areas_bytes(&walked);
+    return peak_bytes(&walked, most_resident(whole, options));
 }
 
 bool load_play(const load *whole, const play_options *options, load_error *why)
@@ -182,16 +198,23 @@ bool load_play(const load *whole, const play_options *options, load_error *why)
                           .start_faults = options->hold ? thread_faults() : 0,
                           .gate = PTHREAD_MUTEX_INITIALIZER};
     unsigned threads = shared.walked.threads;
-    player *players = aligned_alloc(_Alignof(player), threads * sizeof *players);
+    /* A load of one thread, as a trace's is, spares its start the C library's heap and threads. */
+    player alone;
+    player *players =
+        threads == 1 ? &alone : aligned_alloc(_Alignof(player), threads * sizeof *players);
     strcpy(why->text, "out of memory: use a smaller --scale");
-    bool done = players && resident_check(load_peak_bytes(whole, options), why) &&
-                resident_reserve(&shared.memory, most_resident(whole, options), why) &&
-                areas_map(&shared.walked, why);
+    uint64_t most = most_resident(whole, options);
+    bool done = players && resident_check(peak_bytes(&shared.walked, most), why) &&
+                resident_reserve(&shared.memory, most, why) && areas_map(&shared.walked, why);
     for (unsigned i = 0; done && i < threads; i++)
         players[i] = (player){mixer_start(&shared.walked, i), .shared = &shared, .index = i};
-    done = done && perform_together(&shared, players, why);
+    if (done && threads == 1)
+        play_slices(&alone);
+    else if (done)
+        done = perform_together(&shared, players, why);
     areas_unmap(&shared.walked);
     resident_release(&shared.memory);
-    free(players);
+    if (threads > 1)
+        free(players);
     return done;
 }

@@ -65,6 +65,14 @@ Test(synth_caches, so_are_those_of_bzip2_in_odd_caches_under_clang)
     assert_imitated("4096,2,32", "12288,3,32", "196608,6,128", "bzip2 -c numbers > out", "clang");
 }
 
+/* The player's own accesses would be most of these. */
+Test(synth_caches, so_are_those_of_a_walk_that_hardly_writes)
+{
+    run_ok("echo 'volatile char cells[512][512]; int main(void) { for (int i = 0; i < 6000000; "
+           "i++) cells[i %% 512][i / 512 %% 512]; }' | cc -O1 -x c - -o columns");
+    assert_imitated(USUAL, "./columns", "gcc");
+}
+
 Test(synth_caches, a_trace_of_the_load_follows_the_original_and_a_static_one_does_not)
 {
     run_ok("sect trace -q -o t " PHASES " && sect-synth fit t --no-cases --ll 1M,16,64");
