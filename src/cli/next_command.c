@@ -14,9 +14,13 @@ void next_command_print(const char *command, const char *input_path, const char 
            more);
     const char *names = arena_format(&memory, " %s", kept);
     const flag_use *use;
-    for (size_t i = 0; (use = flags_use_at(i)); i++)
-        if (use->value && strstr(names, arena_format(&memory, " %s ", use->name)))
-            printf(" --%s %s", use->name, overview_quoted(&memory, use->value));
+    for (size_t i = 0; (use = flags_use_at(i)); i++) {
+        if (!strstr(names, arena_format(&memory, " %s ", use->name)))
+            continue;
+        printf(" --%s", use->name);
+        if (use->value)
+            printf(" %s", overview_quoted(&memory, use->value));
+    }
     putchar('\n');
     arena_free(&memory);
 }

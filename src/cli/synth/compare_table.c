@@ -4,6 +4,7 @@
 
 #include "analysis/page/page.h"
 #include "base/macros.h"
+#include "cli/next_command.h"
 #include "cli/overview.h"
 #include "cli/prose.h"
 #include "cli/synth/metric_text.h"
@@ -135,9 +136,10 @@ static void print_text(compared_runs *runs, const table *rows, const char *page)
     if (page)
         prose_print("Next: open %s", table_printable(&runs->memory, page));
     else
-        printf("Next: sect-synth compare %s %s -o curves.html\n",
-               overview_argument(&runs->memory, runs->names[0]),
-               overview_argument(&runs->memory, runs->names[1]));
+        next_command_print("sect-synth compare", runs->names[0],
+                           arena_format(&runs->memory, "%s -o curves.html",
+                                        overview_argument(&runs->memory, runs->names[1])),
+                           "stretch slice " KEEP_CACHES);
 }
 
 void compare_table_print(compared_runs *runs, const output_options *output, const char *page)

@@ -157,6 +157,15 @@ Test(synth_replay, the_peak_memory_leaves_out_the_launchers)
     assert_near(number_of(done, "peak_rss") / MIB, 12, 2, "peak MiB");
 }
 
+Test(synth_replay, the_next_command_keeps_the_flags)
+{
+    write_targets("time,cpu\\n0,0.01\\n0.01,0.02\\n");
+    assert_contains(run_ok(FIT "&& sect-synth run model.json --hold --speed 2").out,
+                    "run model.json --hold --speed 2\n");
+    assert_contains(run_ok("sect-synth compare targets.csv model.json --stretch").out,
+                    "-o curves.html --stretch\n");
+}
+
 Test(synth_replay, ctrl_c_ends_every_thread)
 {
     write_targets("time,cpu,threads\\n0,0.02,4\\n");
