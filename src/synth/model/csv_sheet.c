@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/csv_row.h"
 #include "base/macros.h"
 #include "base/spelling.h"
-#include "synth/model/csv_row.h"
 #include "synth/model/model_file.h"
 
 enum { MAX_TITLE_LINES = 100, MAX_NAMED_COLUMNS = 5 };

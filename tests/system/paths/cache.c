@@ -90,7 +90,7 @@ Test(path_cache, a_table_of_the_users_is_read_however_it_was_saved)
          "(KB)\\r\\n2,5;1;4\\r\\n;;\\r\\n20;8;64'"),
         "printf 'config\\tenergy/access\\n\"64k8w\"\\t20\\n4K1W\\t2.5\\n' | iconv -t UTF-16",
         "printf 'Cache energy table\\nsize,ways,energy\\n64K,8,20\\n4K,1,2.5\\n'",
-        "printf '# measured\\n64K8W  20\\n4K1W   2.5\\n'",
+        "printf '# \"measured\\n64K8W  20 \\r\\n4K1W   2.5\\n'",
     };
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         json_t *result = run_json("%s >table; " STUDY " --json --table table", tables[i]);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/paths/trace/configurations.h"
+#include "base/csv_row.h"
 #include "base/encoding.h"
 #include "base/input_stream.h"
 #include "base/macros.h"
@@ -67,31 +68,28 @@ static char separator_of(const char *line)
     return ' ';
 }
 
-/* Drops quotes, and all white space within a field, so that "32 K" is "32K". */
+/* In capitals and with no white space, so that "32 k" is "32K". */
+static const char *squeeze(arena *memory, const char *cell)
+{
+    char *squeezed = arena_allocate(memory, strlen(cell) + 1, 1);
+    for (char *out = squeezed; *cell; cell++)
+        if (!isspace((unsigned char)*cell))
+            *out++ = (char)toupper((unsigned char)*cell);
+    return squeezed;
+}
+
+/* A quote that is left open, as a title may have, ends with its line. */
 static fields split(arena *memory, const char *line, char separator)
 {
-    fields found = {0};
-    char *out = arena_allocate(memory, strlen(line) + 2, 1), *start = out;
-    for (bool is_quoted = false; found.count < MAX_FIELDS; line++) {
-        bool is_space = isspace((unsigned char)*line);
-        bool ends = !*line || (!is_quoted && (separator == ' ' ? is_space : *line == separator));
-        if (ends && (out > start || separator != ' ')) {
-            found.items[found.count++] = start;
-            start = ++out;
-        } else if (*line == '"') {
-            is_quoted = !is_quoted;
-        } else if (strncmp(line, "\xc2\xa0", 2) == 0) {
-            line++;
-        } else if (!ends && !is_space) {
-            *out++ = (char)toupper((unsigned char)*line);
-        }
-        if (!*line)
-            break;
+    csv_row row = {0};
+    if (csv_row_read(&row, line, separator))
+        csv_row_read(&row, arena_format(memory, "%s\"", line), separator);
+    fields found = {.items[ABSENT] = ""};
+    for (unsigned i = 0; i < MAX_FIELDS; i++) {
+        found.items[i] = squeeze(memory, csv_row_cell(&row, i));
+        found.count = *found.items[i] ? i + 1 : found.count;
     }
-    for (unsigned i = found.count; i <= MAX_FIELDS; i++)
-        found.items[i] = "";
-    while (found.count && !*found.items[found.count - 1])
-        found.count--;
+    csv_row_free(&row);
     return found;
 }
 

@@ -1,4 +1,4 @@
-#include "synth/model/csv_row.h"
+#include "base/csv_row.h"
 
 #include <string.h>
 
