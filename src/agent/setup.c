@@ -64,7 +64,7 @@ static run_claim_result claim_near(text *path, const launcher_job *job, failure 
         }
         result = claim(job, path->bytes, why);
     }
-    if (result == RUN_CLAIMED && path->length > wanted_length && (!job || job->rank == 0))
+    if (result == RUN_CLAIMED && path->length > wanted_length && process.run.is_founder)
         console_say("the output already exists, so this run goes to ", path->bytes);
     return result;
 }
@@ -171,6 +171,12 @@ static void describe(process_header *header)
     hardware_choose(header);
 }
 
+/* All ranks of a job have the same settings, so one warns of them. */
+static bool speaks_for_run(int32_t rank)
+{
+    return rank <= 0 || !launcher_find_job(&(launcher_job){0}, environment_get);
+}
+
 bool setup_from_environment(process_header *header)
 {
     const char *inherited = environment_get(RUN_VARIABLE);
@@ -187,7 +193,7 @@ bool setup_from_environment(process_header *header)
         process.run.reporter = 0;
 
     failure why;
-    read_settings(!joins && header->rank <= 0);
+    read_settings(!joins && speaks_for_run(header->rank));
     if (joins ? !event_parse(process.settings.event, &process.event, &why)
               : !begin_run(output_hash, header->rank))
         return false;

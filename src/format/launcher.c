@@ -81,10 +81,19 @@ static int32_t number_in(launcher_getenv *get, const char *variable)
     return value && units_parse_count(value, &number) && number <= INT32_MAX ? (int32_t)number : -1;
 }
 
-/* Slurm also calls a batch script, or an interactive shell, its task 0. */
+static bool has_terminal(void)
+{
+    int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (terminal >= 0)
+        close(terminal);
+    return terminal >= 0;
+}
+
+/* Slurm also calls a batch script, or an interactive shell, its task 0. The steps that such a shell
+ * starts inherit its SLURM_PTY_PORT, but not its terminal. */
 static bool is_slurm_shell(launcher_getenv *get)
 {
-    return get("SLURM_PTY_PORT") ||
+    return (get("SLURM_PTY_PORT") && has_terminal()) ||
            (number_in(get, "SLURM_STEP_ID") < 0 && get("SLURM_TASK_PID") != NULL);
 }
 
@@ -113,6 +122,9 @@ static void add_id(text *id, const launcher *found, launcher_getenv *get)
     }
     if (!id->length && found->add_own_id)
         found->add_own_id(id);
+    /* Failing all else, the allocation. */
+    if (!id->length)
+        text_add(id, get("SLURM_JOB_ID") ?: get("SLURM_JOBID") ?: "");
 }
 
 bool launcher_find_job(launcher_job *job, launcher_getenv *get)

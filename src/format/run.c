@@ -78,8 +78,9 @@ static bool run_file_has(int directory, const text *content)
     return length == (ssize_t)content->length && !memcmp(found, content->bytes, content->length);
 }
 
-static int claim(const char *path, const text *content, bool is_shared)
+static int claim(run_identity *run, const text *content, bool is_shared)
 {
+    const char *path = run->directory;
     bool created = mkdir(path, 0700) == 0;
     if (!created && errno != EEXIST)
         return errno;
@@ -89,6 +90,7 @@ static int claim(const char *path, const text *content, bool is_shared)
     bool may_enter = created || is_ours(directory);
     bool is_free = created || (may_enter && run_count_entries(directory, 1) == 0);
     int error = is_free ? write_run_file(directory, content) : EEXIST;
+    run->is_founder = !error;
     if (error == EEXIST && is_shared && may_enter && run_file_has(directory, content))
         error = 0;
     close(directory);
@@ -136,7 +138,7 @@ static run_claim_result claim_path(const run_kind *kind, run_identity *run, cons
     text_add_decimal(&content, kind->version, 0);
     text_add(&content, "\n");
     text_add(&content, line);
-    int error = make_absolute(path, run->directory) ?: claim(run->directory, &content, *line != 0);
+    int error = make_absolute(path, run->directory) ?: claim(run, &content, *line != 0);
     return run_claim_outcome(error, path, why);
 }
 

@@ -1,9 +1,12 @@
 #include "format/launcher.h"
 
 #include <criterion/criterion.h>
+#include <pty.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static const char *get(const char *name)
 {
@@ -45,12 +48,32 @@ Test(launcher, the_innermost_launcher_gives_rank_and_size)
         {"PMI_RANK=0 PMI_SIZE=1 PMI_JOBID=3", 0, UINT32_MAX},
         {"PMI_RANK=x PMI_SIZE=2", -1, UINT32_MAX},
         {SLURM "SLURM_PROCID=0", -1, UINT32_MAX},
-        {STEP " SLURM_PTY_PORT=1", -1, UINT32_MAX},
+        {"PMI_RANK=1", 1, UINT32_MAX},
+        {"PMI_RANK=1 SLURM_JOB_ID=41", 1, 0},
+        {"SLURM_PROCID=1 SLURM_JOBID=41", 1, 0},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         launcher_job job = job_with(cases[i].variables);
         cr_expect(job.rank == cases[i].rank && job.size == cases[i].size, "%s", cases[i].variables);
     }
+}
+
+static int rank_in_child(bool with_terminal, const char *variables)
+{
+    int terminal, status;
+    pid_t child = with_terminal ? forkpty(&terminal, NULL, NULL, NULL) : fork();
+    if (child == 0) {
+        setsid();
+        _exit(job_with(variables).rank + 1);
+    }
+    cr_assert(child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status));
+    return WEXITSTATUS(status) - 1;
+}
+
+Test(launcher, an_interactive_shell_is_no_rank_but_the_steps_that_it_starts_are)
+{
+    cr_assert_eq(rank_in_child(true, STEP " SLURM_PTY_PORT=1"), -1);
+    cr_assert_eq(rank_in_child(false, STEP " SLURM_PTY_PORT=1"), 5);
 }
 
 Test(launcher, ids_tell_jobs_apart_and_not_their_ranks)

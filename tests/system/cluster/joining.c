@@ -62,7 +62,16 @@ Test(joining, a_second_run_is_refused_or_moves_as_one)
         run_ok(RANK "for r in 0 1; do rank 8 $r 2 LD_PRELOAD=$AGENT SECT_OUTPUT=job true; done");
     cr_assert_eq(count_of(moved.err, "so this run goes to job.8.0\n"), 1, "%s", moved.err);
     assert_ranks("job.8.0", 2);
+    assert_contains(run_ok(RANK "rank 9 1 2 LD_PRELOAD=$AGENT SECT_OUTPUT=job true").err,
+                    "so this run goes to job.9.0\n");
     cr_assert_str_eq(run_ok("ls -lR --full-time job").out, before);
+}
+
+Test(joining, a_stray_rank_variable_makes_no_job)
+{
+    outcome alone = run_ok("PMI_RANK=3 LD_PRELOAD=$AGENT SECT_FREQUENCY=x env true");
+    assert_contains(alone.err, "SECT_FREQUENCY");
+    assert_contains(alone.err, "Next: sect report");
 }
 
 Test(joining, default_names_follow_the_job_and_its_runs)
