@@ -185,7 +185,7 @@ static void note_access(watching *work, const contention_use *fresh, uint64_t ad
 {
     uint64_t size = work->result->line, end = address + site->size;
     for (uint64_t stop; address < end; address = stop) {
-        stop = MIN(end, (address | (size - 1)) + 1);
+        stop = MIN(end - 1, address | (size - 1)) + 1; /* The last line ends at 2^64. */
         byte_mask bytes = ~(byte_mask)0 >> (CONTENTION_MAX_LINE - (stop - address))
                                                << (address & (size - 1));
         contention_use *use = find_use(work, address >> __builtin_ctzll(size), fresh);
