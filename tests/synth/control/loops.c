@@ -12,8 +12,8 @@ enum { COUNTED = FOR(IPC) | FOR(D1) | FOR(I1) | FOR(LL) | FOR(BRANCH), SLICES = 
 static const struct {
     double cycles, d1, i1, ll, branch;
 } alone[GENERATOR_COUNT] = {
-    [DEPENDENT] = {2.8},
-    [INDEPENDENT] = {0.25},
+    [DEPENDENT] = {.cycles = 2.8},
+    [INDEPENDENT] = {.cycles = 0.25},
     [LOAD_L2] = {0.9, .d1 = 410},
     [LOAD_LL] = {2.5, 440, .ll = 12},
     [LOAD_MEMORY] = {7, 444, .ll = 350},
