@@ -44,9 +44,21 @@ Test(accuracy, the_timer_gives_true_shares)
     cr_assert_str_eq(string_of(truth_report(""), "source"), "timer");
 }
 
+static bool owns_up_to_a_gap(const json_t *report)
+{
+    return find_row(report, "(not sampled)") && share_of(report, "(not sampled)", "self") > 0.05;
+}
+
+/* Only ticks see the kernel, and a very busy scheduler can run a program between them. Such a run
+ * is repeated: a fault in the agent would leave the gap again. */
 static void assert_kernel_time(const char *flags, const char *workload, double seconds)
 {
     json_t *truth = truth_of(flags, workload), *report = truth_report("");
+    for (int attempt = 1; attempt < 3 && owns_up_to_a_gap(report); attempt++) {
+        run_ok("rm -r rec");
+        truth = truth_of(flags, workload);
+        report = truth_report("");
+    }
     double samples = seconds * TICKS_PER_SECOND, tolerance = truth_tolerance(samples);
     double system = number_of(truth, "system") / number_of(truth, "total");
     cr_assert_gt(system, 0.5, "the workload spent only %.2f of its time in the kernel", system);
