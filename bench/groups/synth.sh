@@ -230,6 +230,7 @@ measured() {
     fit "$1" phases.sect --meter os "${@:3}"
     replay "$1" phases.sect "${OS_METRICS[*]}" sect-synth run "$1.json"
     show_control "$1" "$2"
+    show "$2: error in duration" % "100 * $1_duration"
 }
 
 row_control_model() {

@@ -20,6 +20,7 @@ typedef struct {
     const char *path, *cpus, *background;
     uint64_t repeat;
     reshape_options reshape;
+    double first_faults; /* As the command began. */
 } run_options;
 
 #define AT(field) offsetof(run_options, field)
@@ -161,7 +162,8 @@ static bool play(const load_model *model, const run_options *options, arena *mem
                         options->repeat,
                         {.others = has_others ? background_others : NULL,
                          .steer = loops ? steering_steer : NULL,
-                         .steer_context = loops}};
+                         .steer_context = loops},
+                        thread_faults() - options->first_faults};
     if (!background_begin(model, options->background, options->hold, why)) {
         steering_free(loops);
         return false;
@@ -189,7 +191,7 @@ static bool play(const load_model *model, const run_options *options, arena *mem
 
 int synth_run_command(int argc, char **argv)
 {
-    run_options options = {.repeat = 1};
+    run_options options = {.repeat = 1, .first_faults = thread_faults()};
     options.path = *flags_parse(&syntax, argc, argv, &options);
     failure why;
     if (!model_input_check(&options.reshape, &why) ||

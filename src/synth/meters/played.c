@@ -110,8 +110,10 @@ metric_values meter_cost_of_growth(bool by_huge_pages)
     metric_values cost = {0};
     resident memory;
     load_error error;
-    if (!resident_reserve(&memory, GROWTH_TRIAL, &error))
+    if (!resident_reserve(&memory, GROWTH_TRIAL, &error)) {
+        resident_release(&memory);
         return cost;
+    }
     double faults = thread_faults(), start = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
     resident_set(&memory, 0x1p46, by_huge_pages ? 0 : INFINITY);
     cost.of[METRIC_CPU] = (clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start) / GROWTH_TRIAL;

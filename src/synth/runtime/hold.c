@@ -71,6 +71,11 @@ static ramp plan_ramp(const load *whole, size_t index, double from)
     return (ramp){from, rise, within(1 - 2 * part, 0, 1), within(2 - 2 * part, 0, 1)};
 }
 
+static bool is_sudden(ramp path)
+{
+    return path.start < 0;
+}
+
 static double ramp_at(ramp path, double part)
 {
     return path.from + path.rise * within((part - path.start) / (path.end - path.start), 0, 1);
@@ -78,21 +83,22 @@ static double ramp_at(ramp path, double part)
 
 static ramp begin_ramp(holder *self, const load *whole, size_t index)
 {
-    const load_slice *slice = &whole->slices[index];
     double own = resident_bytes();
     ramp path = plan_ramp(whole, index, (own > 0 ? own : 0) + usage_of_others(self).memory);
-    double small = path.rise - resident_huge_part(path.rise, slice->faults * slice->seconds);
-    self->growth->faults = within(small / (double)sysconf(_SC_PAGESIZE), 0, INFINITY);
+    self->growth->faults = is_sudden(path) ? 0 : path.rise / (double)sysconf(_SC_PAGESIZE);
     return path;
 }
 
-static void resize_memory(holder *self, double bytes, double faults)
+/* The faults of a gradual rise were set aside when it began. */
+static void resize_memory(holder *self, ramp path, double bytes, double faults)
 {
     count_own_usage(self);
     load_usage before = self->lead;
     resident_set(self->memory, bytes - usage_of_others(self).memory, faults);
     count_own_usage(self);
-    /* Only this thread writes it. */
+    /* Only this thread writes them. */
+    if (is_sudden(path))
+        self->growth->faults = self->growth->faults + self->lead.faults - before.faults;
     self->growth->system = self->growth->system + self->lead.system - before.system;
     self->lead.system = before.system;
     self->lead.faults = before.faults;
@@ -178,14 +184,14 @@ void hold_slice(holder *self, const load *whole, size_t index, double start)
     if (!was_active)
         self->others = usage_of_others(self);
     ramp path =
-        self->memory && self->memory->base ? begin_ramp(self, whole, index) : (ramp){.end = 1};
+        self->memory && self->memory->reserved ? begin_ramp(self, whole, index) : (ramp){.end = 1};
     double size = 0;
     while ((now = clock_seconds(CLOCK_MONOTONIC)) < end) {
         if (now >= review) {
             review = at_most(now + period, end);
             double bytes = ramp_at(path, (review - start) / slice->seconds);
             if (self->memory && (bytes != size || self->hooks.others))
-                resize_memory(self, size = bytes, slice->faults * slice->seconds);
+                resize_memory(self, path, size = bytes, slice->faults * slice->seconds);
             rates.faults =
                 within(slice->faults - self->growth->faults / slice->seconds, 0, INFINITY) * part;
             add_usage(&self->lead, usage_of_others(self), &self->others, part);

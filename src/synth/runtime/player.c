@@ -71,7 +71,7 @@ static void play_fixed(player *self, const load_slice *slice)
 {
     performance *shared = self->shared;
     load_slice rest;
-    if (shared->memory.base) {
+    if (shared->memory.reserved) {
         if (self->index == 0) {
             double before = thread_faults();
             resident_set(&shared->memory, (double)slice->memory, slice->faults * slice->seconds);
@@ -195,7 +195,8 @@ bool load_play(const load *whole, const play_options *options, load_error *why)
                           options,
                           plan_areas(whole, options),
                           .start = options->hold ? clock_seconds(CLOCK_MONOTONIC) : 0,
-                          .start_faults = options->hold ? thread_faults() : 0,
+                          .start_faults =
+                              options->hold ? thread_faults() - options->faults_so_far : 0,
                           .gate = PTHREAD_MUTEX_INITIALIZER};
     unsigned threads = shared.walked.threads;
     /* A load of one thread, as a trace's is, spares its start the C library's heap and threads. */

@@ -7,6 +7,8 @@ typedef struct {
     bool hold;        /* Keep the slices' times and targets, rather than do their fixed work. */
     uint64_t repeats; /* How many times in all, or 0 for ever. */
     hold_hooks hooks;
+    double
+        faults_so_far; /* Of getting ready, which count towards the first slice's when holding. */
 } play_options;
 
 /* A failure comes before any work. */

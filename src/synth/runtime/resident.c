@@ -77,7 +77,8 @@ bool resident_check(uint64_t bytes, load_error *why)
 bool resident_reserve(resident *self, uint64_t most, load_error *why)
 {
     *self = (resident){.reserved = (most + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE};
-    if (!most || (self->base = areas_reserve(self->reserved, MADV_NOHUGEPAGE)))
+    if (!most || ((self->small.base = areas_reserve(self->reserved, MADV_NOHUGEPAGE)) &&
+                  (self->huge.base = areas_reserve(self->reserved, MADV_HUGEPAGE))))
         return true;
     snprintf(why->text, sizeof why->text,
              "cannot reserve %.0f MiB of memory (%s): raise ulimit -v, or use a smaller --scale",
@@ -87,8 +88,10 @@ bool resident_reserve(resident *self, uint64_t most, load_error *why)
 
 void resident_release(resident *self)
 {
-    if (self->base)
-        munmap(self->base, self->reserved);
+    if (self->small.base)
+        munmap(self->small.base, self->reserved);
+    if (self->huge.base)
+        munmap(self->huge.base, self->reserved);
     *self = (resident){0};
 }
 
@@ -108,36 +111,38 @@ double resident_huge_part(double growth, double faults)
     return excess > HUGE_PAGE / 8.0 ? excess : 0;
 }
 
-static void fill(resident *self, uint64_t end, uint64_t page)
+static void resize(ballast *part, uint64_t wanted, uint64_t reserved)
 {
-    for (; self->filled < end; self->filled += page)
-        *(volatile char *)(self->base + self->filled) = 1;
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    if (wanted == part->filled)
+        return;
+    for (; part->filled < wanted; part->filled += page)
+        *(volatile char *)(part->base + part->filled) = 1;
+    /* Also after growing, in case a huge page came where only a part of it was wanted. */
+    madvise(part->base + wanted, reserved - wanted, MADV_DONTNEED);
+    part->filled = wanted;
 }
 
-/* A huge page can come only where no small one has. */
-static void grow(resident *self, uint64_t wanted, double faults, uint64_t page)
+/* Huge pages come whole, and small ones make up the difference either way. */
+static uint64_t huge_bytes_for(const resident *self, uint64_t wanted, double faults)
 {
-    double huge = resident_huge_part((double)(wanted - self->filled), faults);
-    fill(self, wanted - (uint64_t)huge, page);
-    if (self->filled >= wanted)
-        return;
-    madvise(self->base, self->reserved, MADV_HUGEPAGE);
-    fill(self, wanted, page);
-    madvise(self->base, self->reserved, MADV_NOHUGEPAGE);
+    double growth = (double)wanted - (double)(self->small.filled + self->huge.filled);
+    uint64_t excess = (uint64_t)resident_huge_part(growth, faults), huge = self->huge.filled;
+    if (excess)
+        huge = (huge + excess + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    return huge < wanted ? huge : wanted;
 }
 
 void resident_set(resident *self, double bytes, double faults)
 {
-    if (!self->base)
+    if (!self->reserved)
         return;
-    double others = resident_bytes() - (double)self->filled;
+    double others = resident_bytes() - (double)(self->small.filled + self->huge.filled);
     double lacking = bytes - (others > 0 ? others : 0);
     uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t wanted = lacking > 0 ? (uint64_t)lacking / page * page : 0;
     wanted = wanted < self->reserved ? wanted : self->reserved;
-    if (wanted > self->filled)
-        grow(self, wanted, faults, page);
-    /* Also after growing, since the last huge page came whole. */
-    madvise(self->base + wanted, self->reserved - wanted, MADV_DONTNEED);
-    self->filled = wanted;
+    uint64_t huge = huge_bytes_for(self, wanted, faults);
+    resize(&self->small, wanted - huge, self->reserved);
+    resize(&self->huge, huge, self->reserved);
 }

@@ -5,12 +5,18 @@
 
 typedef struct {
     char *base;
-    uint64_t reserved, filled;
+    uint64_t filled;
+} ballast;
+
+typedef struct {
+    ballast small, huge; /* By the size of their pages. */
+    uint64_t reserved;   /* For each. */
 } resident;
 
 /* Fails unless this machine, and our container, can give so many bytes. */
 bool resident_check(uint64_t bytes, load_error *why);
 
+/* Release it either way. */
 bool resident_reserve(resident *self, uint64_t most, load_error *why);
 void resident_release(resident *self);
 

@@ -34,7 +34,7 @@ Test(synth_replay, a_recordings_time_faults_and_memory_become_targets)
         seconds += number_of(slice, "seconds");
         cpu += number_of(slice, "seconds") * number_of(targets, "cpu");
         faults += number_of(slice, "seconds") * number_of(targets, "faults");
-        most = fmax(most, number_of(targets, "rss"));
+        most = fmax(most, json_number_value(json_object_get(targets, "rss")));
     }
     cr_assert_geq(seconds, 0.3);
     assert_near(cpu, number_of(report, "total"), 0.003 + cpu / 20, "CPU time");
