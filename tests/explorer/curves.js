@@ -11,8 +11,8 @@ checkPage('curves_overlay_both_runs_and_say_what_is_constant', async (page, open
     sect('synth', 'compare', 'a.csv', HOSTILE, '-o', 'curves.html');
     await open(`${scratch}/curves.html`);
     assert.deepEqual(await page.locator('.chart h2').allTextContents(), [
-        'cpu, counted · Pearson 0.858 · Spearman 0.949 · mean error 40.0%',
-        'faults, counted · mean error 10.0% · no correlation, since A is constant',
+        'cpu, given · Pearson 0.858 · Spearman 0.949 · mean error 40.0%',
+        'faults, given · mean error 10.0% · no correlation, since A is constant',
     ]);
     const box = await page.locator('.chart canvas').first().boundingBox();
     const tip = await tipAt(page, [box.x + 0.9 * box.width, box.y + box.height / 2]);

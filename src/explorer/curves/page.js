@@ -1,6 +1,12 @@
 /* The page of 'sect-synth compare': for each metric, the curves of two runs over one another. */
 import { element, fill, iconButton } from '../base/dom.js';
-import { formatBytes, formatNumber, formatSeconds, formatShare } from '../base/format.js';
+import {
+    formatBytes,
+    formatCount,
+    formatNumber,
+    formatSeconds,
+    formatShare,
+} from '../base/format.js';
 import { extent, roundStep } from '../base/numbers.js';
 import { createChart, evenTicks } from '../frame/chart.js';
 import { applyTheme, otherTheme, prefersDark } from '../frame/theme.js';
@@ -117,7 +123,9 @@ export function startCurves(comparison) {
         render();
     }
     const main = element('main', 'memory curves', ...charts.map(({ node }) => node));
-    fill(document.body, comparisonHeader(comparison, switchTheme), main);
+    const slices = element('span', 'total', formatCount(comparison.ends.length, 'slice'));
+    const footer = element('footer', {}, element('span', 'totals', 'Compared in ', slices));
+    fill(document.body, comparisonHeader(comparison, switchTheme), main, footer);
     document.title = `${comparison.names.join(' and ')} – sect`;
     addEventListener('resize', render);
     prefersDark.onchange = render;
