@@ -5,10 +5,11 @@ RANKS=1000
 ORIGINALS=4
 SAMPLES_EACH=10100
 
-# record_rank NUMBER FREQUENCY: ten samples to an interval, as with the default settings.
+# record_rank NUMBER FREQUENCY: ten samples to an interval, as with the default settings, or the
+# few more that the shortest interval has.
 record_rank() {
     rm -rf "rank$1"
-    run_sqlite3 quietly sect record -F "$2" --interval "$((10000000 / $2))us" -o "rank$1" -- >/dev/null
+    run_sqlite3 quietly sect record -F "$2" --interval "$(($2 < 10000 ? 10000000 / $2 : 1000))us" -o "rank$1" -- >/dev/null
 }
 
 prepare_job() {

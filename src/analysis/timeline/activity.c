@@ -94,6 +94,7 @@ static void share_cpu_time(placement *place, double cpu_ns)
     array_sort(&place->steps, compare_room);
     array_each(part, &place->steps) {
         bool is_last = part + 1 == place->steps.items + place->steps.count;
+        weight = MAX(weight, part->weight); /* Subtracting a huge one leaves only rounding. */
         part->cpu_ns = is_last ? cpu_ns : fmin(length_of(part), cpu_ns * part->weight / weight);
         cpu_ns = MAX(cpu_ns - part->cpu_ns, 0);
         weight -= part->weight;
