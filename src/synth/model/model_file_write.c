@@ -26,11 +26,11 @@ static void write_caches(FILE *out, const cache_setup *caches)
     arena_free(&memory);
 }
 
-/* Six digits, or the whole part where that is longer. */
+/* Six digits, or the whole part where that is longer. Nothing is negative, but a zero may be. */
 static void write_member(FILE *out, unsigned *written, const char *key, double value)
 {
     fprintf(out, value < 1e5 ? "%s\"%s\": %.6g" : "%s\"%s\": %.0f", (*written)++ ? ", " : "", key,
-            value);
+            fabs(value));
 }
 
 static void write_metrics(FILE *out, const char *key, const metric_values *values)
