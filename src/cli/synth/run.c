@@ -52,20 +52,13 @@ typedef struct {
     load_usage usage, others;
 } totals;
 
-static double in_seconds(struct timeval time)
-{
-    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
 static totals totals_now(void)
 {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
+    load_usage usage = kernel_usage(RUSAGE_SELF);
     double peak = resident_peak_bytes();
-    return (totals){clock_seconds(CLOCK_MONOTONIC),
-                    .usage = {clock_seconds(CLOCK_PROCESS_CPUTIME_ID), in_seconds(usage.ru_stime),
-                              (double)(usage.ru_minflt + usage.ru_majflt),
-                              isnan(peak) ? 1024 * (double)usage.ru_maxrss : peak}};
+    usage.cpu = clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
+    usage.memory = isnan(peak) ? usage.memory : peak;
+    return (totals){clock_seconds(CLOCK_MONOTONIC), .usage = usage};
 }
 
 static totals totals_since(totals start)

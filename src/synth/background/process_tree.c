@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "synth/runtime/mixer.h"
 
 /* Fields of /proc/PID/stat, as proc(5) numbers them. */
 enum {
@@ -128,11 +129,9 @@ static void search_when_due(process_tree *tree)
 
 static load_usage usage_of(int who)
 {
-    struct rusage used;
-    getrusage(who, &used);
-    double user = (double)used.ru_utime.tv_sec + (double)used.ru_utime.tv_usec / 1e6;
-    double system = (double)used.ru_stime.tv_sec + (double)used.ru_stime.tv_usec / 1e6;
-    return (load_usage){user + system, system, (double)(used.ru_minflt + used.ru_majflt), 0};
+    load_usage used = kernel_usage(who);
+    used.memory = 0;
+    return used;
 }
 
 static void add_totals(load_usage *sum, load_usage part)

@@ -45,11 +45,9 @@ static void add_usage(load_usage *sum, load_usage now, load_usage *before, doubl
 /* Reading the clock brings the kernel's other sums up to date. */
 static void count_own_usage(holder *self)
 {
-    load_usage now = {.cpu = clock_seconds(CLOCK_THREAD_CPUTIME_ID)};
-    struct rusage usage;
-    getrusage(RUSAGE_THREAD, &usage);
-    now.system = (double)usage.ru_stime.tv_sec + (double)usage.ru_stime.tv_usec / 1e6;
-    now.faults = (double)(usage.ru_minflt + usage.ru_majflt);
+    double cpu = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+    load_usage now = kernel_usage(RUSAGE_THREAD);
+    now.cpu = cpu;
     add_usage(&self->lead, now, &self->counted, 1);
 }
 

@@ -77,9 +77,22 @@ void sleep_until(double seconds)
         continue;
 }
 
+static double in_seconds(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+load_usage kernel_usage(int who)
+{
+    struct rusage usage = {0};
+    getrusage(who, &usage);
+    double system = in_seconds(usage.ru_stime);
+    return (load_usage){in_seconds(usage.ru_utime) + system, system,
+                        (double)(usage.ru_minflt + usage.ru_majflt),
+                        1024 * (double)usage.ru_maxrss};
+}
+
 double thread_faults(void)
 {
-    struct rusage usage;
-    getrusage(RUSAGE_THREAD, &usage);
-    return (double)(usage.ru_minflt + usage.ru_majflt);
+    return kernel_usage(RUSAGE_THREAD).faults;
 }

@@ -42,5 +42,8 @@ double clock_seconds(clockid_t clock);
 /* By CLOCK_MONOTONIC. */
 void sleep_until(double seconds);
 
+/* As getrusage() has it, so `memory` is a peak that runs on through exec. */
+load_usage kernel_usage(int who);
+
 /* The calling thread's page faults so far. */
 double thread_faults(void);
