@@ -2,14 +2,16 @@
 # "USED USER" for each include between folders of analysis/.
 BEGIN {
     may_use["base"] = ""
-    may_use["format"] = "base"
-    may_use["agent"] = may_use["tracer"] = may_use["analysis"] = "base format"
-    may_use["packer"] = may_use["synth"] = "base format analysis"
-    may_use["cli"] = "base format analysis packer synth"
+    may_use["output"] = may_use["perf"] = may_use["format"] = "base"
+    may_use["session"] = "base format"
+    may_use["agent"] = "base perf format session"
+    may_use["analysis"] = "base output perf format session"
+    may_use["tracer"] = may_use["synth"] = "base output perf format session analysis"
+    may_use["cli"] = "base output perf format session analysis tracer synth"
 
     # The agent, the tool and an emitted load have no caller to tell. Nor has running out of memory,
     # and "-o -" means stdout.
-    may_print = "^(cli/|agent/|tracer/|synth/runtime/standalone|base/(memory|output_file)\\.c$)"
+    may_print = "^(cli/|agent/|tracer/tool/|synth/runtime/standalone|(base/memory|output/output_file)\\.c$)"
     prints = "(^|[^[:alnum:]_.>])((v?printf|puts|putchar|perror)\\(|std(out|err)([^[:alnum:]_]|$))"
 }
 

@@ -7,7 +7,8 @@
 # The build whose commands and programs the tests run.
 PRODUCT ?= $(BUILD)
 
-UNIT_SOURCES := $(call sources,tests/base tests/format tests/analysis tests/synth)
+UNIT_SOURCES := $(call sources,tests/base tests/output tests/perf tests/format tests/session \
+	tests/analysis tests/synth)
 SYSTEM_SOURCES := $(call sources,tests/system tests/manual)
 SUPPORT := $(call objects,objects,$(call sources,tests/support)) $(CORE)
 

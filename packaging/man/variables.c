@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "format/settings.h"
+#include "session/settings.h"
 
 static void print_setting(const setting *row)
 {

@@ -5,10 +5,10 @@
 #include <stdbool.h>
 
 #include "agent/guest/system.h"
-#include "base/core_kinds.h"
 #include "format/recording.h"
-#include "format/run.h"
-#include "format/settings.h"
+#include "perf/core_kinds.h"
+#include "session/run.h"
+#include "session/settings.h"
 
 typedef struct {
     /* Never NULL. It lives in a page that fork clears, so that a child made behind the C library's

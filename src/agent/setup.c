@@ -13,7 +13,7 @@
 #include "base/hash.h"
 #include "base/macros.h"
 #include "base/units.h"
-#include "format/job.h"
+#include "session/job.h"
 
 /* The value of SECT_RUN that keeps the children of a run that failed from failing the same way. */
 #define NO_RUN "off"

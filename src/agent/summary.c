@@ -14,7 +14,7 @@
 #include "agent/sample/sections.h"
 #include "base/macros.h"
 #include "base/units.h"
-#include "format/job.h"
+#include "session/job.h"
 
 enum { CHILD_STACK_SIZE = 32 * 1024, NOT_RUN = 127 };
 

@@ -1,7 +1,7 @@
 /* Tells recordings and traces from each other and from everything else. */
 #pragma once
 
-#include "format/run.h"
+#include "session/run.h"
 
 /* &run_recording, &run_trace, or NULL if `path` is neither. */
 const run_kind *run_directory_kind(const char *path);

@@ -1,7 +1,7 @@
 /* The commands of sect. */
 #include "base/macros.h"
 #include "cli/commands.h"
-#include "cli/dispatch.h"
+#include "cli/common/dispatch.h"
 
 static const command commands[] = {
     {"record", record_command, "run a program and sample it"},

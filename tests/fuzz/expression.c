@@ -6,11 +6,11 @@
 #include "analysis/cache/cache.h"
 #include "analysis/memory/layout/change.h"
 #include "base/units.h"
-#include "cli/trace_input.h"
-#include "format/run.h"
+#include "cli/common/trace_input.h"
 #include "format/section_tree.h"
-#include "format/settings.h"
 #include "fuzz/harness/target.h"
+#include "session/run.h"
+#include "session/settings.h"
 
 static void try_metric(const char *typed, arena *memory)
 {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis/paths/trace/configurations.h"
-#include "cli/message.h"
+#include "cli/common/message.h"
 #include "cli/paths/commands.h"
 #include "fuzz/harness/command.h"
 #include "fuzz/harness/target.h"

@@ -6,7 +6,7 @@
 #include "cli/synth/commands.h"
 #include "fuzz/harness/command.h"
 #include "fuzz/harness/pieces.h"
-#include "packer/writer.h"
+#include "tracer/packer/writer.h"
 
 /* A record's piece starts with the executions since the last. A stream's kind is its number above
  * PIECE_STREAM. PIECE_CHUNK writes what has been gathered, with the numbers of its header. */

@@ -1,8 +1,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/event.h"
 #include "config.h"
+#include "perf/event.h"
 #include "support/command.h"
 #include "support/report.h"
 

@@ -1,5 +1,5 @@
-#include "base/event.h"
 #include "config.h"
+#include "perf/event.h"
 #include "support/command.h"
 #include "support/report.h"
 

@@ -28,7 +28,8 @@ Test(layers, a_tree_that_runs_one_way_gives_its_order)
 Test(layers, an_include_the_wrong_way_a_cycle_and_printing_are_named)
 {
     assert_broken("agent/a.c", "#include \"analysis/low/low.h\"", "a.c:1: agent must not use");
-    assert_broken("analysis/low/low.c", "#include \"cli/flags.h\"", "analysis must not use cli");
+    assert_broken("analysis/low/low.c", "#include \"cli/common/flags.h\"",
+                  "analysis must not use cli");
     assert_broken("analysis/low/low.c", "#include \"analysis/high/high.h\"", "use each other");
     assert_broken("analysis/low/low.c", "fputs(line, stderr);", "only cli prints");
 }

@@ -1,7 +1,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "format/settings.h"
+#include "session/settings.h"
 #include "support/command.h"
 #include "support/report.h"
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "agent/guest/descriptor.h"
-#include "base/counter_plan.h"
-#include "base/counter_reading.h"
 #include "format/recording.h"
+#include "perf/counter_plan.h"
+#include "perf/counter_reading.h"
 
 typedef enum { READ_FOR_INTERVAL, READ_FOR_SAMPLE, HARDWARE_READERS } hardware_reader;
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/guest/descriptor.h"
-#include "base/core_kinds.h"
+#include "perf/core_kinds.h"
 
 typedef struct {
     descriptor parts[MAX_CORE_KINDS];

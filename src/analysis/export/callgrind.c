@@ -6,7 +6,7 @@
 #include "analysis/export/formats.h"
 #include "analysis/export/name_table.h"
 #include "base/macros.h"
-#include "base/table.h"
+#include "output/table.h"
 
 #define SIGNATURE "# callgrind format\nversion: 1\ncreator: sect\n"
 #define UNKNOWN "???"

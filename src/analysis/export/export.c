@@ -4,8 +4,8 @@
 
 #include "analysis/export/formats.h"
 #include "base/macros.h"
-#include "base/output_file.h"
 #include "base/text.h"
+#include "output/output_file.h"
 
 const export_format export_formats[] = {
     {.name = "folded",

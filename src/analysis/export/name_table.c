@@ -1,6 +1,6 @@
 #include "analysis/export/name_table.h"
 
-#include "base/table.h"
+#include "output/table.h"
 
 uint32_t name_table_number(name_table *names, const char *name)
 {

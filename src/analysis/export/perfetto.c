@@ -3,7 +3,7 @@
 
 #include "analysis/export/formats.h"
 #include "analysis/export/perfetto_writer.h"
-#include "base/table.h"
+#include "output/table.h"
 
 enum { TRACE_PACKET = 1 };
 enum { STATE_CLEARED = 1, NEEDS_STATE = 2 };

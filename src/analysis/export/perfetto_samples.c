@@ -5,7 +5,7 @@
 #include "analysis/export/name_table.h"
 #include "analysis/export/perfetto_writer.h"
 #include "base/macros.h"
-#include "base/table.h"
+#include "output/table.h"
 
 enum {
     INTERNED_FUNCTION_NAMES = 5,

@@ -2,8 +2,8 @@
 #include "analysis/export/perfetto_writer.h"
 #include "analysis/timeline/activity.h"
 #include "base/macros.h"
-#include "base/table.h"
 #include "base/units.h"
+#include "output/table.h"
 
 enum { TRACK_UUID = 1, TRACK_NAME, TRACK_PROCESS, TRACK_THREAD, TRACK_PARENT, TRACK_COUNTER = 8 };
 enum { PROCESS_PID = 1, PROCESS_COMMAND_LINE, PROCESS_NAME = 6 };

@@ -5,8 +5,8 @@
 #include "analysis/profile/mpi_call.h"
 #include "base/hash.h"
 #include "base/macros.h"
-#include "base/table.h"
 #include "base/text.h"
+#include "output/table.h"
 
 /* The first functions. Each has a node under the root, whose number is one more than its own. */
 static const symbols_function made_up[] = {

@@ -6,7 +6,7 @@
 
 #include "analysis/diff/sampled_side.h"
 #include "analysis/page/paths.h"
-#include "base/table.h"
+#include "output/table.h"
 
 void content_warn(page_content *content, const char *format, ...)
 {

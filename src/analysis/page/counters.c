@@ -7,7 +7,7 @@
 #include "analysis/timeline/quantities.h"
 #include "analysis/timeline/timeline.h"
 #include "base/macros.h"
-#include "base/table.h"
+#include "output/table.h"
 
 enum { MAX_CELLS = 128 * 1000, MAX_SETTINGS = 200 * 1000 };
 

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "analysis/page/content.h"
-#include "base/output_file.h"
-#include "base/table.h"
 #include "base/text.h"
+#include "output/output_file.h"
+#include "output/table.h"
 
 /* src/explorer, as one text. The recordings go where it says DATA_PLACE. */
 extern const char page_template[];

@@ -10,7 +10,7 @@
 #include "analysis/paths/trace/signatures.h"
 #include "analysis/symbols/input_file.h"
 #include "base/macros.h"
-#include "base/table.h"
+#include "output/table.h"
 
 enum { MAX_PATHS = 10, MAX_STEPS = 1000, MAX_RUNS = 10000 };
 enum { MAX_FILE_BYTES = 64 << 20, MAX_LINE_BYTES = 200 };

@@ -4,7 +4,7 @@
 #include "analysis/page/content.h"
 #include "base/hash.h"
 #include "base/macros.h"
-#include "base/table.h"
+#include "output/table.h"
 
 /* What a browser still redraws at once. */
 enum { MAX_SAMPLES = 1500 * 1000, MAX_FRAMES = 1500 * 1000 };

@@ -5,7 +5,7 @@
 #include "analysis/page/content.h"
 #include "analysis/symbols/input_file.h"
 #include "base/macros.h"
-#include "base/table.h"
+#include "output/table.h"
 
 enum { MAX_FILE_BYTES = 2 << 20, MAX_TOTAL_BYTES = 6 << 20 };
 

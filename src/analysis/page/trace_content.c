@@ -3,8 +3,8 @@
 #include "analysis/memory/memory_profile.h"
 #include "analysis/memory/reuse.h"
 #include "base/macros.h"
-#include "base/table.h"
 #include "base/text.h"
+#include "output/table.h"
 
 enum { MAX_VARIABLES = 200, MAX_SET_COLUMNS = 1024, MAX_PARTS = 512, SLICES = 300 };
 

@@ -3,7 +3,7 @@
 #include "analysis/page/content.h"
 #include "analysis/timeline/found_phases.h"
 #include "base/macros.h"
-#include "base/table.h"
+#include "output/table.h"
 
 enum { MAX_INSTANCES = 300 * 1000 };
 

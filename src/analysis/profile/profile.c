@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "analysis/profile/builder.h"
-#include "base/event.h"
 #include "base/macros.h"
+#include "perf/event.h"
 
 static const struct {
     void (*add_rows)(builder *build);

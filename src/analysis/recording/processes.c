@@ -8,7 +8,7 @@
 #include "analysis/run_directory.h"
 #include "base/hash.h"
 #include "base/macros.h"
-#include "format/job.h"
+#include "session/job.h"
 
 enum { MAX_FILE_WARNINGS = 3 };
 

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "analysis/recording/loader.h"
-#include "base/event.h"
 #include "base/macros.h"
 #include "base/units.h"
+#include "perf/event.h"
 
 /* Troubles beyond the format's notes. */
 enum {

@@ -1,10 +1,10 @@
 /* sect-mem conflicts: who evicts whom. */
 #include "analysis/memory/evictions.h"
 #include "base/macros.h"
+#include "cli/common/prose.h"
 #include "cli/mem/commands.h"
 #include "cli/mem/memory_table.h"
 #include "cli/mem/question.h"
-#include "cli/prose.h"
 
 enum { TEXT_RANGES = 3 };
 

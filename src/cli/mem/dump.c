@@ -2,9 +2,9 @@
 #include <stdio.h>
 
 #include "base/macros.h"
+#include "cli/common/message.h"
 #include "cli/mem/commands.h"
 #include "cli/mem/question.h"
-#include "cli/message.h"
 
 enum { FORMAT_TEXT, FORMAT_DIN };
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/macros.h"
-#include "cli/overview.h"
+#include "cli/common/overview.h"
 
 enum { USUAL_LINE = 64 };
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/memory/memory_profile.h"
-#include "base/table.h"
+#include "output/table.h"
 
 /* Fills an empty table with the first `limit` rows. The table points into `result`. */
 void memory_table_fill(table *out, const memory_profile *result, bool for_text, size_t limit);

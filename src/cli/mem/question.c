@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/macros.h"
-#include "cli/message.h"
-#include "cli/overview.h"
+#include "cli/common/message.h"
+#include "cli/common/overview.h"
 
 const char *question_lost_names(const trace_input *opened)
 {

@@ -1,9 +1,9 @@
 /* What the commands of sect-mem do alike: each is a question about one trace. */
 #pragma once
 
-#include "cli/cache_flags.h"
-#include "cli/output_flags.h"
-#include "cli/trace_input.h"
+#include "cli/common/cache_flags.h"
+#include "cli/common/output_flags.h"
+#include "cli/common/trace_input.h"
 
 /* The first field of each command's options. Start from QUESTION_DEFAULTS. */
 typedef struct {

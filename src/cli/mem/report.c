@@ -2,11 +2,11 @@
 #include <inttypes.h>
 
 #include "base/macros.h"
+#include "cli/common/prose.h"
 #include "cli/mem/commands.h"
 #include "cli/mem/memory_table.h"
 #include "cli/mem/question.h"
 #include "cli/mem/set_picture.h"
-#include "cli/prose.h"
 
 #define NOT_CHOSEN UINT32_MAX
 

@@ -5,10 +5,10 @@
 
 #include "base/macros.h"
 #include "base/text.h"
+#include "cli/common/prose.h"
 #include "cli/mem/commands.h"
 #include "cli/mem/memory_table.h"
 #include "cli/mem/question.h"
-#include "cli/prose.h"
 
 /* Text draws the curve at each power of two between these. */
 enum { SMALLEST_DRAWN = 1 << 10, LARGEST_DRAWN = 64 << 20 };

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/macros.h"
-#include "base/table.h"
-#include "cli/prose.h"
+#include "cli/common/prose.h"
+#include "output/table.h"
 
 enum { COLUMNS = 64, VARIABLES = 4 };
 

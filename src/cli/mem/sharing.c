@@ -4,11 +4,11 @@
 #include <inttypes.h>
 
 #include "base/macros.h"
-#include "base/width.h"
+#include "cli/common/prose.h"
 #include "cli/mem/commands.h"
 #include "cli/mem/memory_table.h"
 #include "cli/mem/question.h"
-#include "cli/prose.h"
+#include "output/width.h"
 
 enum { DRAWN_LINES = 2, DRAWN_USES = 6 };
 

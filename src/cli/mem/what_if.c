@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "cli/common/prose.h"
 #include "cli/mem/commands.h"
 #include "cli/mem/layout_advice.h"
 #include "cli/mem/question.h"
-#include "cli/prose.h"
 
 typedef struct {
     question_options shared;

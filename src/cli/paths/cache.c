@@ -5,12 +5,12 @@
 
 #include "analysis/run_directory.h"
 #include "base/macros.h"
-#include "cli/message.h"
+#include "cli/common/message.h"
+#include "cli/common/percent_flag.h"
 #include "cli/paths/cache_table.h"
 #include "cli/paths/commands.h"
 #include "cli/paths/hot_flags.h"
 #include "cli/paths/trace_front_end.h"
-#include "cli/percent_flag.h"
 
 enum { USUAL_PATHS = 10, USUAL_LINE = 64, USUAL_MISS_CYCLES = 100, USUAL_MISS_ENERGY = 50 };
 

@@ -4,8 +4,8 @@
 
 #include "analysis/paths/path_summary.h"
 #include "base/macros.h"
+#include "cli/common/prose.h"
 #include "cli/paths/path_table.h"
-#include "cli/prose.h"
 
 /* Anything less would show as -0.0%. */
 #define LEAST_SHOWN_SHARE 0.0005

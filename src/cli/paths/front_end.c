@@ -7,7 +7,7 @@
 
 #include "analysis/run_directory.h"
 #include "base/macros.h"
-#include "cli/message.h"
+#include "cli/common/message.h"
 
 const char *paths_grain_name(paths_grain grain)
 {

@@ -4,9 +4,9 @@
 
 #include "analysis/paths/hot.h"
 #include "base/stage_progress.h"
-#include "base/table.h"
-#include "cli/cache_flags.h"
-#include "cli/trace_input.h"
+#include "cli/common/cache_flags.h"
+#include "cli/common/trace_input.h"
+#include "output/table.h"
 
 #define GRAIN_NAMES "block|call|context|function|token|line"
 typedef enum {

@@ -2,12 +2,12 @@
 #include <inttypes.h>
 
 #include "base/macros.h"
-#include "cli/message.h"
-#include "cli/next_command.h"
+#include "cli/common/message.h"
+#include "cli/common/next_command.h"
+#include "cli/common/prose.h"
 #include "cli/paths/commands.h"
 #include "cli/paths/hot_flags.h"
 #include "cli/paths/step_table.h"
-#include "cli/prose.h"
 
 enum { TEXT_PATHS = 10, DETAILED_PATHS = 3, DETAILED_STEPS = 12 };
 

@@ -1,7 +1,7 @@
 #include "cli/paths/hot_flags.h"
 
 #include "base/units.h"
-#include "cli/percent_flag.h"
+#include "cli/common/percent_flag.h"
 
 static bool read_count(const char *name, const char *typed, uint64_t *count, failure *why)
 {

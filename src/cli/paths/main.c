@@ -1,6 +1,6 @@
 /* The commands of sect-paths. */
 #include "base/macros.h"
-#include "cli/dispatch.h"
+#include "cli/common/dispatch.h"
 #include "cli/paths/commands.h"
 
 static const command commands[] = {

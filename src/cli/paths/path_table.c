@@ -7,9 +7,9 @@
 #include "analysis/paths/path_summary.h"
 #include "base/macros.h"
 #include "base/text.h"
-#include "cli/next_command.h"
+#include "cli/common/next_command.h"
+#include "cli/common/prose.h"
 #include "cli/paths/step_table.h"
-#include "cli/prose.h"
 
 enum { RANK, GLOBAL, COUNT, LENGTH, LOCAL, WEIGHT, EACH, REUSE, PID, TID, THREAD, FIRST_COST };
 enum { SHOWN_POSITIONS = 4, POSITIONS_WIDTH = 16 };

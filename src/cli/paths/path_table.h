@@ -2,7 +2,7 @@
  * threads, since positions count in one thread. */
 #pragma once
 
-#include "cli/output_flags.h"
+#include "cli/common/output_flags.h"
 #include "cli/paths/front_end.h"
 
 typedef struct {

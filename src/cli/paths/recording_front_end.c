@@ -2,7 +2,7 @@
 #include "analysis/paths/sampled/sampled_sequence.h"
 #include "base/macros.h"
 #include "base/units.h"
-#include "cli/overview.h"
+#include "cli/common/overview.h"
 #include "cli/paths/front_end.h"
 
 enum { COMMAND_WIDTH = 100 };

@@ -5,7 +5,7 @@
 
 #include "analysis/paths/text_sequence.h"
 #include "base/macros.h"
-#include "cli/message.h"
+#include "cli/common/message.h"
 #include "cli/paths/commands.h"
 #include "cli/paths/path_table.h"
 

@@ -1,7 +1,7 @@
 #include "cli/paths/trace_front_end.h"
 
 #include "base/macros.h"
-#include "cli/cache_flags.h"
+#include "cli/common/cache_flags.h"
 
 replay_source *trace_front_end_pass(paths_input *opened, const char *activity)
 {

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/message.h"
-#include "cli/progress.h"
+#include "cli/common/message.h"
+#include "cli/common/progress.h"
 #include "cli/synth/load_input.h"
 #include "synth/background/command.h"
 #include "synth/background/history.h"

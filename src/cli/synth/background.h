@@ -1,7 +1,7 @@
 /* --background: a shell command that runs part of the load, so that we add only the rest. */
 #pragma once
 
-#include "cli/flags.h"
+#include "cli/common/flags.h"
 #include "synth/model/model.h"
 
 /* A row for a table of flags. `at` is the offset of a const char *. */

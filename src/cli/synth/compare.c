@@ -4,7 +4,7 @@
 
 #include "analysis/page/page.h"
 #include "base/macros.h"
-#include "cli/message.h"
+#include "cli/common/message.h"
 #include "cli/synth/commands.h"
 #include "cli/synth/compare_table.h"
 #include "cli/synth/load_input.h"

@@ -4,9 +4,9 @@
 
 #include "analysis/page/page.h"
 #include "base/macros.h"
-#include "cli/next_command.h"
-#include "cli/overview.h"
-#include "cli/prose.h"
+#include "cli/common/next_command.h"
+#include "cli/common/overview.h"
+#include "cli/common/prose.h"
 #include "cli/synth/metric_text.h"
 
 enum {

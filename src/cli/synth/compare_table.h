@@ -1,7 +1,7 @@
 /* What `compare` found: as a table, as JSON, and for the explorer. */
 #pragma once
 
-#include "cli/output_flags.h"
+#include "cli/common/output_flags.h"
 #include "synth/comparison.h"
 
 typedef struct {

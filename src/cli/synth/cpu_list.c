@@ -4,7 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
-#include "cli/message.h"
+#include "cli/common/message.h"
 
 static bool read_number(const char **at, unsigned long *number)
 {

@@ -1,7 +1,7 @@
 /* --cpus: the CPUs that a load may run on. */
 #pragma once
 
-#include "cli/flags.h"
+#include "cli/common/flags.h"
 
 /* A row for a table of flags, with a const char * at `at`. */
 /* clang-format off */

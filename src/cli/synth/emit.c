@@ -2,12 +2,12 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "base/output_file.h"
-#include "cli/message.h"
-#include "cli/overview.h"
+#include "cli/common/message.h"
+#include "cli/common/overview.h"
 #include "cli/synth/background.h"
 #include "cli/synth/commands.h"
 #include "cli/synth/model_input.h"
+#include "output/output_file.h"
 #include "synth/emitter.h"
 #include "synth/playing.h"
 

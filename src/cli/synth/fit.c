@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "cli/message.h"
-#include "cli/percent_flag.h"
+#include "cli/common/message.h"
+#include "cli/common/percent_flag.h"
 #include "cli/synth/background.h"
 #include "cli/synth/commands.h"
 #include "cli/synth/cpu_list.h"

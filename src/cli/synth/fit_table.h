@@ -1,7 +1,7 @@
 /* What `fit` says of its result. */
 #pragma once
 
-#include "cli/output_flags.h"
+#include "cli/common/output_flags.h"
 #include "synth/fit/fit.h"
 
 /* Warnings on stderr, and the table of metrics on stdout. `path` is where the model went. */

@@ -6,7 +6,7 @@
 
 #include "analysis/run_directory.h"
 #include "base/units.h"
-#include "cli/message.h"
+#include "cli/common/message.h"
 #include "synth/model/csv.h"
 #include "synth/model/model_file.h"
 #include "synth/targets/from_recording.h"

@@ -1,7 +1,7 @@
 /* What `fit` and `compare` read: a recording, a trace, a CSV of targets or a load model. */
 #pragma once
 
-#include "cli/either_input.h"
+#include "cli/common/either_input.h"
 #include "synth/targets/course.h"
 
 /* Start from LOAD_INPUT_DEFAULTS. */

@@ -1,7 +1,7 @@
 /* A metric's value in a table of text, where each row has a unit of its own. */
 #pragma once
 
-#include "base/table.h"
+#include "output/table.h"
 #include "synth/metrics.h"
 
 /* Padded on the left to 9 columns, as its heading should be. Absent for NAN. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/failure.h"
-#include "cli/flags.h"
+#include "cli/common/flags.h"
 #include "synth/model/model.h"
 
 /* Start from a zeroed one. */

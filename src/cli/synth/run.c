@@ -3,14 +3,14 @@
 #include <sys/resource.h>
 
 #include "base/macros.h"
-#include "base/table.h"
-#include "cli/message.h"
-#include "cli/next_command.h"
+#include "cli/common/message.h"
+#include "cli/common/next_command.h"
 #include "cli/synth/background.h"
 #include "cli/synth/commands.h"
 #include "cli/synth/cpu_list.h"
 #include "cli/synth/model_input.h"
-#include "format/run.h"
+#include "output/table.h"
+#include "session/run.h"
 #include "synth/playing.h"
 #include "synth/runtime/player.h"
 #include "synth/steering.h"

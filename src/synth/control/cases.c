@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "base/output_file.h"
-#include "base/table.h"
+#include "output/output_file.h"
+#include "output/table.h"
 #include "synth/runtime/load.h"
 
 enum { LARGEST_FILE = 4 << 20 };

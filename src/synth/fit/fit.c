@@ -3,7 +3,7 @@
 #include <math.h>
 #include <sched.h>
 
-#include "base/counter_plan.h"
+#include "perf/counter_plan.h"
 #include "synth/fit/ratios.h"
 #include "synth/fit/times.h"
 #include "synth/playing.h"

@@ -1,8 +1,8 @@
 /* The calling thread's hardware counters, in user mode, as one group. */
 #pragma once
 
-#include "base/counter_plan.h"
-#include "base/counter_reading.h"
+#include "perf/counter_plan.h"
+#include "perf/counter_reading.h"
 #include "synth/meters/meter.h"
 
 typedef struct {

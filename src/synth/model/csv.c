@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/table.h"
 #include "base/text.h"
+#include "output/table.h"
 #include "synth/model/csv_number.h"
 #include "synth/model/csv_sheet.h"
 #include "synth/model/csv_time.h"

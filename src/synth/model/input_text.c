@@ -6,8 +6,8 @@
 
 #include "base/encoding.h"
 #include "base/input_stream.h"
-#include "base/table.h"
-#include "base/width.h"
+#include "output/table.h"
+#include "output/width.h"
 
 #define MAX_BYTES ((size_t)INPUT_MAX_MEGABYTES << 20)
 

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/output_file.h"
+#include "output/output_file.h"
 #include "synth/model/model_file.h"
 #include "synth/runtime/generators.h"
 

@@ -8,9 +8,9 @@
 
 #include "analysis/trace/trace.h"
 #include "base/macros.h"
-#include "packer/writer.h"
 #include "support/command.h"
 #include "support/random.h"
+#include "tracer/packer/writer.h"
 
 #define FILE_NAME "t/7-0.blocks"
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/macros.h"
-#include "format/settings.h"
+#include "session/settings.h"
 #include "system/hazards/harness.h"
 
 enum { NOBODY = 65534 };

@@ -1,5 +1,5 @@
 /* The man pages, as man shows them. */
-#include "format/settings.h"
+#include "session/settings.h"
 #include "support/command.h"
 
 #define SETUP                                                                                      \

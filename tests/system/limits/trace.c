@@ -2,8 +2,8 @@
 #include <elf.h>
 
 #include "base/macros.h"
-#include "packer/writer.h"
 #include "system/limits/capped.h"
+#include "tracer/packer/writer.h"
 
 static void add_record(trace_writer *writer, trace_record_kind kind, const char *fields,
                        size_t size)

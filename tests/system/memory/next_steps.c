@@ -1,6 +1,6 @@
 /* How the results of sect-mem and sect-paths end, and that they fit a terminal of 80 columns. */
 #include "base/macros.h"
-#include "base/width.h"
+#include "output/width.h"
 #include "system/memory/planted.h"
 
 TestSuite(next_steps, .init = require_tracer);

@@ -1,0 +1,86 @@
+#include "cli/common/either_input.h"
+
+#include <fnmatch.h>
+
+#include "analysis/run_directory.h"
+
+/* The first that was given, or NULL. */
+static const char *find_trace_flag(const either_options *options)
+{
+    const cache_options *caches = &options->caches;
+    return options->cost != MEASURE_COUNT ? "cost"
+           : options->trace.window        ? "window"
+           : options->trace.variable      ? "variable"
+           : options->trace.types.count   ? "type"
+           : caches->i1                   ? "i1"
+           : caches->d1                   ? "d1"
+           : caches->ll                   ? "ll"
+           : caches->policy               ? "policy"
+                                          : NULL;
+}
+
+static const char *find_recording_flag(const profile_filter *filter)
+{
+    profile_filter unset = PROFILE_EVERYTHING;
+    return filter->module                 ? "module"
+           : filter->rank                 ? "rank"
+           : filter->cpu != unset.cpu     ? "cpu"
+           : filter->from_ns              ? "from"
+           : filter->to_ns != unset.to_ns ? "to"
+                                          : NULL;
+}
+
+bool either_is_trace(const char *operand, const either_options *options)
+{
+    if (!operand && find_trace_flag(options))
+        return true;
+    failure ignored;
+    char *newest = operand ? NULL : run_directory_find_newest(NULL, &ignored);
+    const run_kind *kind = operand || newest ? run_directory_kind(operand ?: newest) : NULL;
+    free(newest);
+    if (kind || !operand)
+        return kind == &run_trace;
+    return find_trace_flag(options) || fnmatch("*.trace", operand, 0) == 0;
+}
+
+bool either_check(either_options *options, bool is_trace, const profile_filter *filter,
+                  const lookup_options *lookup, failure *why)
+{
+    const char *misfit = is_trace ? find_recording_flag(filter) : find_trace_flag(options);
+    if (misfit && is_trace)
+        return fail(why,
+                    "--%s is for recordings: filter a trace with --phase, --thread, --process, "
+                    "--function or --window",
+                    misfit);
+    if (misfit)
+        return fail(why, "--%s is for traces: leave it out, or make one with 'sect trace'", misfit);
+    if (!is_trace)
+        return input_check_filter(filter, why) && input_check_lookup(lookup, why);
+
+    trace_options *taken = &options->trace;
+    taken->phase = filter->phase;
+    taken->thread = filter->thread;
+    taken->process = filter->process;
+    taken->function = filter->function;
+    taken->lookup = *lookup;
+    options->cost = options->cost == MEASURE_COUNT ? MEASURE_INSTRUCTIONS : options->cost;
+    options->simulation.with_branches = options->cost == MEASURE_BRANCH_MISSES;
+    return trace_input_check(taken, why) &&
+           cache_flags_read(&options->caches, &options->simulation.caches, why);
+}
+
+bool either_trace_costs(stack_costs *costs, trace_input *opened, const either_options *options,
+                        trace_stack_detail detail, const char *function, failure *why)
+{
+    trace_costs_query query = {detail, function, options->cost, options->simulation};
+    bool done = stack_costs_of_trace(costs, &opened->source, &query, why);
+    costs->caches = cache_flags_describe(&costs->memory, &options->simulation.caches);
+    return done;
+}
+
+void either_add_json(json_t *head, const either_options *options)
+{
+    json_object_set_new(head, "cost", json_string(measures[options->cost].key));
+    json_object_set_new(head, "basis", json_string(measure_basis(options->cost)));
+    json_object_set_new(head, "caches", cache_flags_json(&options->simulation.caches));
+}

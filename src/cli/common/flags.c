@@ -1,0 +1,197 @@
+#include "cli/common/flags.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/spelling.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/common/message.h"
+#include "cli/common/prose.h"
+#include "config.h"
+
+enum { MAX_FLAGS = 64, MEANING_COLUMN = 28 };
+
+enum { HELP, VERSION };
+static const flag common_flags[] = {
+    [HELP] = {"help", 'h', FLAG_SWITCH, 0, NULL, "show this help"},
+    [VERSION] = {"version", 0, FLAG_SWITCH, 0, NULL, "show the version"},
+};
+
+static ARRAY(flag_use) uses;
+
+/* The command's own flags and then the common ones; NULL past the last. */
+static const flag *flag_at(const command_syntax *syntax, size_t index)
+{
+    if (index < syntax->flag_count)
+        return &syntax->flags[index];
+    index -= syntax->flag_count;
+    return index < COUNT_OF(common_flags) ? &common_flags[index] : NULL;
+}
+
+/* What getopt_long returns for a flag. */
+static int code_at(const command_syntax *syntax, size_t index)
+{
+    return flag_at(syntax, index)->letter ?: UCHAR_MAX + 1 + (int)index;
+}
+
+static const flag *flag_with_code(const command_syntax *syntax, int code)
+{
+    for (size_t i = 0; flag_at(syntax, i); i++)
+        if (code_at(syntax, i) == code)
+            return flag_at(syntax, i);
+    return NULL;
+}
+
+static void print_flag(const flag *which)
+{
+    int width = which->letter ? printf("  -%c, ", which->letter) : printf("      ");
+    width += printf("--%s", which->name);
+    if (which->value_name)
+        width += printf(" %s", which->value_name);
+    if (width + 2 > MEANING_COLUMN) {
+        putchar('\n');
+        width = 0;
+    }
+    printf("%*s", MEANING_COLUMN - width, "");
+    prose_finish_line(MEANING_COLUMN, which->meaning);
+}
+
+static void print_help(const command_syntax *syntax, const char *command)
+{
+    printf("usage: %s %s [flags]%s%s\n\n", message_program, command, syntax->operands ? " " : "",
+           syntax->operands ?: "");
+    prose_print_paragraphs(syntax->description);
+    printf("\nFlags:\n");
+    for (size_t i = 0; flag_at(syntax, i); i++)
+        print_flag(flag_at(syntax, i));
+    printf("\nExamples:\n");
+    for (const char *line = syntax->examples; *line;) {
+        int length = (int)strcspn(line, "\n");
+        printf("  %.*s\n", length, line);
+        line += length + (line[length] == '\n');
+    }
+}
+
+const flag_use *flags_use_at(size_t index)
+{
+    return index < uses.count ? &uses.items[index] : NULL;
+}
+
+void flags_print_version(void)
+{
+    printf("%s " SECT_VERSION "\n", message_program);
+}
+
+static bool choose(const char *choices, const char *value, unsigned *position)
+{
+    for (unsigned index = 0; *choices; index++) {
+        size_t length = strcspn(choices, "|");
+        if (length == strlen(value) && !strncasecmp(choices, value, length)) {
+            *position = index;
+            return true;
+        }
+        choices += length + (choices[length] == '|');
+    }
+    return false;
+}
+
+/* Gives NULL, or what the value should have been. */
+static const char *store(const flag *which, const char *value, void *field)
+{
+    switch (which->type) {
+    case FLAG_SWITCH:
+        *(bool *)field = true;
+        break;
+    case FLAG_TEXT:
+        *(const char **)field = value;
+        break;
+    case FLAG_LIST:
+        array_push((flag_list *)field, value);
+        break;
+    case FLAG_COUNT:
+        return units_parse_count(value, field) ? NULL : "a whole number";
+    case FLAG_DURATION:
+        return units_parse_duration(value, field) ? NULL : "a duration, such as 10ms or 2s";
+    case FLAG_CHOICE:
+        return choose(which->value_name, value, field) ? NULL : which->value_name;
+    }
+    return NULL;
+}
+
+static void apply(const command_syntax *syntax, const char *command, const flag *which,
+                  void *options)
+{
+    if (which == &common_flags[HELP] || which == &common_flags[VERSION]) {
+        which == &common_flags[HELP] ? print_help(syntax, command) : flags_print_version();
+        exit(message_finish_output(EXIT_SUCCESS));
+    }
+    array_push(&uses, (flag_use){which->name, which->value_name ? optarg : NULL});
+    const char *expected = store(which, optarg, (char *)options + which->offset);
+    if (expected)
+        exit(message_error(EXIT_USAGE, "--%s cannot be '%s': give %s", which->name, optarg,
+                           expected));
+}
+
+/* Says what getopt_long found wrong with `argument`. */
+static void explain_mistake(const command_syntax *syntax, const char *command, char *argument)
+{
+    const flag *known = flag_with_code(syntax, optopt);
+    if (known && known->value_name) {
+        message_print("--%s needs a value: give %s", known->name, known->value_name);
+    } else if (known) {
+        message_print("--%s takes no value: leave it out", known->name);
+    } else if (optopt) {
+        message_print("unknown flag '-%c': see '%s %s --help'", optopt, message_program, command);
+    } else {
+        argument[strcspn(argument, "=")] = '\0';
+        spelling guess = {.typed = argument + strspn(argument, "-")};
+        for (size_t i = 0; flag_at(syntax, i); i++)
+            spelling_offer(&guess, flag_at(syntax, i)->name);
+        if (guess.best)
+            message_print("unknown flag '%s': did you mean '--%s'?", argument, guess.best);
+        else
+            message_print("unknown flag '%s': see '%s %s --help'", argument, message_program,
+                          command);
+    }
+}
+
+typedef struct {
+    struct option names[MAX_FLAGS + 1];
+    char letters[2 * MAX_FLAGS + 3];
+} getopt_tables;
+
+static void fill_getopt_tables(const command_syntax *syntax, getopt_tables *tables)
+{
+    text letters = TEXT_IN(tables->letters);
+    text_add(&letters, syntax->runs_program ? "+:" : ":");
+    for (size_t i = 0; i < MAX_FLAGS && flag_at(syntax, i); i++) {
+        const flag *which = flag_at(syntax, i);
+        int takes = which->value_name ? required_argument : no_argument;
+        tables->names[i] = (struct option){which->name, takes, NULL, code_at(syntax, i)};
+        if (which->letter)
+            text_add_bytes(&letters, (char[]){which->letter, ':'}, which->value_name ? 2 : 1);
+    }
+}
+
+char **flags_parse(const command_syntax *syntax, int argc, char **argv, void *options)
+{
+    uses.count = 0;
+    getopt_tables tables = {0};
+    fill_getopt_tables(syntax, &tables);
+    for (int code; (code = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1;) {
+        const flag *which = flag_with_code(syntax, code);
+        if (!which) {
+            explain_mistake(syntax, argv[0], argv[optind - 1]);
+            exit(EXIT_USAGE);
+        }
+        apply(syntax, argv[0], which, options);
+    }
+    if (!syntax->runs_program && (size_t)(argc - optind) > syntax->max_operands)
+        exit(message_error(EXIT_USAGE, "unexpected argument '%s': see '%s %s --help'",
+                           argv[optind + syntax->max_operands], message_program, argv[0]));
+    return argv + optind;
+}

@@ -1,0 +1,67 @@
+/* The recording that a command reads, and the flags that such commands share. */
+#pragma once
+
+#include "analysis/profile/profile.h"
+#include "analysis/run_directory.h"
+#include "cli/common/flags.h"
+
+/* Where debug files and sources are. */
+typedef struct {
+    flag_list debug_directories, source_maps;
+} lookup_options;
+
+/* Rows for a table of flags. `at` is the offset of a lookup_options, or of a profile_filter that
+ * starts as PROFILE_EVERYTHING. */
+/* clang-format off */
+#define LOOKUP_FLAGS(at)                                                                           \
+    {"debug-dir", 0, FLAG_LIST, (at) + offsetof(lookup_options, debug_directories), "DIR",         \
+     "look here too for debug files; may be repeated"},                                            \
+    {"source-map", 0, FLAG_LIST, (at) + offsetof(lookup_options, source_maps), "OLD=NEW",          \
+     "replace this start of source paths; may be repeated"}
+
+#define FILTER_FLAG(at, name, type, field, value_name, meaning)                                    \
+    {name, 0, type, (at) + offsetof(profile_filter, field), value_name, meaning}
+#define FILTER_FLAGS(at)                                                                           \
+    FILTER_FLAG(at, "phase", FLAG_TEXT, phase, "PATH", "only this phase and those inside it"),     \
+    FILTER_FLAG(at, "thread", FLAG_TEXT, thread, "TID|NAME", "only these threads"),                \
+    FILTER_FLAG(at, "process", FLAG_TEXT, process, "PID|NAME", "only these processes"),            \
+    FILTER_FLAG(at, "rank", FLAG_TEXT, rank, "LIST", "only these ranks of a job, such as 0-3,8"),  \
+    FILTER_FLAG(at, "module", FLAG_TEXT, module, "NAME", "only this program's or library's code"), \
+    FILTER_FLAG(at, "function", FLAG_TEXT, function, "NAME", "only this function and its calls"),  \
+    FILTER_FLAG(at, "cpu", FLAG_COUNT, cpu, "N", "only what ran on this CPU"),                     \
+    FILTER_FLAG(at, "from", FLAG_DURATION, from_ns, "TIME", "only from this long after the start"),\
+    FILTER_FLAG(at, "to", FLAG_DURATION, to_ns, "TIME", "only until then")
+/* clang-format on */
+
+/* A failure of these two is wrong usage. */
+bool input_check_lookup(const lookup_options *lookup, failure *why);
+bool input_check_filter(const profile_filter *filter, failure *why);
+
+void input_free_lookup(lookup_options *lookup);
+symbols_options input_symbols_options(const lookup_options *lookup, symbols_detail detail);
+
+/* Takes the newest of that kind here, and says which. NULL if there is none; otherwise free it. */
+char *input_take_newest(const run_kind *kind, failure *why);
+
+typedef struct {
+    const char *directory;
+    char *newest; /* The same, when it was not named. */
+    recording *run;
+    code_names names;
+    ARRAY(const char *) warnings; /* See input_gather_warnings(). */
+} input;
+
+/* With a NULL `operand`, takes the newest recording here and says which. `lookup` must outlive
+ * `opened`. Close it either way. */
+bool input_open(input *opened, const char *operand, const lookup_options *lookup,
+                symbols_detail detail, failure *why);
+void input_close(input *opened);
+
+/* Sets `warnings` to those of the recording and of the names looked up so far. */
+void input_gather_warnings(input *opened);
+
+/* The same, and prints them on stderr. */
+void input_print_warnings(input *opened);
+
+/* Adds to a profile's notes how to get better names, where they would change the picture. */
+void input_add_hints(const input *opened, profile *result);

@@ -1,0 +1,41 @@
+#include "cli/common/message.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+const char *message_program = "sect";
+
+void message_print(const char *format, ...)
+{
+    char raw[2048], printable[4 * sizeof raw];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(raw, sizeof raw, format, arguments);
+    va_end(arguments);
+
+    text line = TEXT_IN(printable);
+    text_add_printable(&line, raw);
+    fprintf(stderr, "%s: %s\n", message_program, line.bytes);
+}
+
+static bool reader_has_left(void)
+{
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    return poll(&output, 1, 0) == 1 && (output.revents & (POLLERR | POLLHUP));
+}
+
+int message_finish_output(int status)
+{
+    int error = fflush(stdout) ? errno : 0;
+    if (!ferror(stdout) || reader_has_left())
+        return status;
+    return message_error(EXIT_FAILURE, "cannot write the output (%s): send it elsewhere",
+                         error ? strerror(error) : "a write failed");
+}

@@ -1,0 +1,280 @@
+#include "cli/common/profile_table.h"
+
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/text.h"
+#include "cli/common/profile_counters.h"
+
+enum { TREE_LEVELS = 24 }; /* A deeper tree starts again from the margin. */
+enum { MAX_TEXT_FIELDS = 12 };
+
+/* Below this share, text leaves out "(start-up)" and "(not sampled)". */
+static const double negligible = 0.0005;
+
+#define SHARE SELF_SHARE, SELF_ERROR, SELF
+
+/* In text, these fields come first, then any counters, then the module, and last the label. */
+static const struct {
+    const char *label;
+    profile_field full[MAX_TEXT_FIELDS], brief[MAX_TEXT_FIELDS];
+} text_layouts[] = {
+    [VIEW_FUNCTION] = {"Function", {SHARE, TOTAL_SHARE, SYSTEM}, {SHARE}},
+    [VIEW_SECTION] = {"Functions",
+                      {SHARE, RETURNS, START, SIZE, LOWEST, HIGHEST},
+                      {SHARE, LOWEST, HIGHEST}},
+    [VIEW_LINE] = {"Line", {SHARE, TOTAL_SHARE, SYSTEM}, {0}},
+    [VIEW_MODULE] = {"Module", {SHARE, TOTAL_SHARE, SYSTEM}, {0}},
+    [VIEW_THREAD] = {"Thread", {SHARE, SYSTEM, LIFETIME, HOST, RANK, PID, TID}, {0}},
+    [VIEW_PHASE] = {"Phase",
+                    {SHARE, TOTAL_SHARE, SYSTEM, COUNT, OPEN, WALL, MEDIAN, P99},
+                    {SHARE, COUNT, WALL}},
+    [VIEW_PROCESS] = {"Process",
+                      {SHARE, SYSTEM, LIFETIME, PEAK_MEMORY, HOST, RANK, PID, ENDED},
+                      {0}},
+    [VIEW_CPU] = {"Processor", {SHARE, SYSTEM}, {0}},
+    [VIEW_RANK] = {"Rank", {SHARE, SYSTEM, MPI_SHARE, LIFETIME, HOST}, {0}},
+    [VIEW_TOP_DOWN] = {"Function, and what it calls",
+                       {TOTAL_SHARE, TOTAL_ERROR, TOTAL, SELF_SHARE},
+                       {0}},
+    [VIEW_BOTTOM_UP] = {"Function, and its callers", {TOTAL_SHARE, TOTAL_ERROR, TOTAL}, {0}},
+};
+
+/* With spreads, these take their place. Phases then need a second table, for their wall times. */
+static const profile_field self_spread[] = {SHARE,     TOTAL_SHARE, SYSTEM,       SELF_MIN,
+                                            SELF_MEAN, SELF_MAX,    SELF_SLOWEST, 0};
+static const profile_field total_spread[] = {SHARE,      TOTAL_SHARE, SYSTEM,        TOTAL_MIN,
+                                             TOTAL_MEAN, TOTAL_MAX,   TOTAL_SLOWEST, 0};
+static const profile_field brief_spread[] = {SHARE, SELF_MIN, SELF_MEAN, SELF_MAX, SELF_SLOWEST, 0};
+static const profile_field wall_spread[] = {COUNT,    OPEN,      WALL,     MEDIAN,       P99,
+                                            WALL_MIN, WALL_MEAN, WALL_MAX, WALL_SLOWEST, 0};
+
+typedef struct {
+    table *out;
+    const profile *result;
+    profile_layout layout;
+    ARRAY(profile_field) fields;  /* Of the first columns. */
+    bool more_below[TREE_LEVELS]; /* Whether a tree's line goes on down at each level. */
+} filler;
+
+static const char *tree_label(filler *fill, const profile_row *row)
+{
+    char buffer[TREE_LEVELS * sizeof "│ " + 32];
+    text lines = TEXT_IN(buffer);
+    uint32_t level = row->depth ? (row->depth - 1) % TREE_LEVELS : 0;
+    if (row->depth > TREE_LEVELS) {
+        text_add(&lines, "+");
+        text_add_decimal(&lines, row->depth - 1 - level, 0);
+        text_add(&lines, " ");
+    }
+    for (uint32_t i = 0; i < level; i++)
+        text_add(&lines, fill->more_below[i] && row->depth <= TREE_LEVELS ? "│ " : "  ");
+    if (row->depth)
+        text_add(&lines, row->last_child ? "└ " : "├ ");
+    if (row->depth && row->depth <= TREE_LEVELS)
+        fill->more_below[level] = !row->last_child;
+    return arena_format(&fill->out->memory, "%s%s%s", buffer, row->name,
+                        row->inlined ? " (inlined)" : "");
+}
+
+/* Only near rows are compared, which keeps a long table linear. */
+static bool has_namesake(const profile *result, size_t index)
+{
+    enum { REACH = 100 };
+    const profile_row *rows = result->rows.items;
+    for (size_t i = index - MIN(index, REACH); i < MIN(result->rows.count, index + REACH); i++)
+        if (i != index && strcmp(rows[i].name, rows[index].name) == 0 &&
+            (result->view == VIEW_MODULE || rows[i].module == rows[index].module))
+            return true;
+    return false;
+}
+
+static const char *label_of(filler *fill, size_t index)
+{
+    const profile_row *row = &fill->result->rows.items[index];
+    arena *memory = &fill->out->memory;
+    if (fill->result->view >= VIEW_TOP_DOWN)
+        return tree_label(fill, row);
+    if (row->section)
+        return row->section->functions;
+    if (row->file && row->line)
+        return arena_format(memory, "%s:%u  %s", text_base_name(row->file), row->line, row->name);
+    if (!row->file || !has_namesake(fill->result, index))
+        return row->name;
+    if (fill->result->view == VIEW_MODULE)
+        return row->file;
+    return arena_format(memory, "%s (%s)", row->name, text_base_name(row->file));
+}
+
+/* Text leaves out a column that would say nothing new. */
+static bool is_worth_reading(const profile *result, profile_field field)
+{
+    if (field == HOST)
+        return recording_has_many_hosts(result->run);
+    if (field != TOTAL_SHARE || result->view >= VIEW_TOP_DOWN)
+        return true;
+    array_each(row, &result->rows)
+        if (row->total.samples > row->self.samples)
+            return true;
+    return false;
+}
+
+static bool has_spreads(const profile *result)
+{
+    return result->rows.count && result->rows.items[0].spreads;
+}
+
+static bool spreads_totals(const profile *result)
+{
+    return result->view == VIEW_PHASE || result->order == ORDER_TOTAL;
+}
+
+static const profile_field *text_fields(const profile *result, profile_layout layout)
+{
+    if (!has_spreads(result))
+        return layout == LAYOUT_BRIEF ? text_layouts[result->view].brief
+                                      : text_layouts[result->view].full;
+    if (layout == LAYOUT_BRIEF)
+        return brief_spread;
+    return layout == LAYOUT_WALLS   ? wall_spread
+           : spreads_totals(result) ? total_spread
+                                    : self_spread;
+}
+
+static void choose_fields(filler *fill)
+{
+    if (fill->layout == LAYOUT_DATA) {
+        for (profile_field field = NAME; field < FIELD_COUNT; field++)
+            if (profile_field_is_in(field, fill->result))
+                array_push(&fill->fields, field);
+        return;
+    }
+    for (const profile_field *field = text_fields(fill->result, fill->layout); *field; field++)
+        if (is_worth_reading(fill->result, *field))
+            array_push(&fill->fields, *field);
+}
+
+static bool shows_counters(const filler *fill)
+{
+    return fill->layout <= LAYOUT_TEXT && fill->result->run->counter_names.count;
+}
+
+/* What a narrow terminal does without. */
+static bool is_spare(const profile *result, profile_field field)
+{
+    profile_view view = result->view;
+    if (has_spreads(result))
+        return field == SYSTEM || field == SELF || field == MODULE || field == MEDIAN ||
+               field == P99;
+    if (view >= VIEW_TOP_DOWN)
+        return field == TOTAL || field == MODULE;
+    return view == VIEW_PHASE ? field == SYSTEM : field == START || field == SIZE;
+}
+
+static void add_column(filler *fill, profile_field field)
+{
+    table_column column = profile_field_column(fill->result->run, field);
+    column.style |= is_spare(fill->result, field) ? COLUMN_SPARE : 0;
+    array_push(&fill->out->columns, column);
+}
+
+static void add_columns(filler *fill)
+{
+    array_each(field, &fill->fields)
+        add_column(fill, *field);
+    if (shows_counters(fill))
+        profile_counters_add_columns(fill->out, fill->result->run);
+    if (fill->layout == LAYOUT_DATA)
+        return;
+    add_column(fill, MODULE);
+    /* A glance reads no DWARF, so its figures can differ from those of 'sect report'. */
+    bool is_whole = fill->layout == LAYOUT_BRIEF && fill->result->view == VIEW_FUNCTION;
+    const char *label =
+        is_whole ? "Function, with inlines" : text_layouts[fill->result->view].label;
+    array_push(&fill->out->columns, (table_column){NULL, label, COLUMN_TEXT, COLUMN_ELASTIC});
+}
+
+/* A blank is easier to read past than a zero. */
+static void blank_zeros(const profile_row *row, table_cell *fields)
+{
+    fields[SYSTEM].present &= row->self.system > 0;
+    fields[OPEN].present &= fields[OPEN].number > 0;
+    if (row->self.cost > 0 || row->process || row->rank)
+        return;
+    fields[SELF_SHARE].present = fields[SELF_ERROR].present = fields[SELF].present = false;
+    fields[SELF_MIN].present = fields[SELF_MEAN].present = fields[SELF_MAX].present = false;
+}
+
+static void add_row(filler *fill, size_t index)
+{
+    const profile_row *row = &fill->result->rows.items[index];
+    table_cell fields[FIELD_COUNT] = {0}, *cells = table_add_row(fill->out);
+    profile_fields_fill(fill->result, row, fields);
+    if (fill->layout != LAYOUT_DATA) {
+        blank_zeros(row, fields);
+        table_cell *last = &cells[fill->out->columns.count - 1];
+        last[-1] = fill->result->view == VIEW_MODULE ? (table_cell){0} : fields[MODULE];
+        last[0] = cell_text(label_of(fill, index));
+    }
+    array_each(field, &fill->fields)
+        *cells++ = fields[*field];
+    if (row->counters && shows_counters(fill))
+        profile_counters_fill(fill->result->run, row, cells);
+}
+
+size_t profile_table_fill(table *out, const profile *result, profile_layout layout, size_t limit)
+{
+    filler fill = {.out = out, .result = result, .layout = layout};
+    choose_fields(&fill);
+    add_columns(&fill);
+    size_t left_out = 0;
+    for (size_t i = 0; i < result->rows.count; i++) {
+        const profile_row *row = &result->rows.items[i];
+        bool is_clutter = row->counted && !row->process && !row->rank &&
+                          row->self.cost < negligible * result->total.cost;
+        if ((layout != LAYOUT_DATA && is_clutter) ||
+            (layout == LAYOUT_BRIEF && !row->durations && row->self.cost == 0) ||
+            (layout == LAYOUT_WALLS && !row->durations && !(row->spreads->wall.max > 0)))
+            continue;
+        if (out->rows.count < limit)
+            add_row(&fill, i);
+        else
+            left_out++;
+    }
+    array_free(&fill.fields);
+    return left_out;
+}
+
+static void print_table(const profile *result, profile_layout layout, size_t limit,
+                        table_style style, FILE *out)
+{
+    table rows = {0};
+    size_t left_out = profile_table_fill(&rows, result, layout, limit);
+    table_print_text(&rows, style, out);
+    if (left_out && layout != LAYOUT_BRIEF)
+        fprintf(out, "%*s... and %zu more\n", (int)style.indent, "", left_out);
+    table_free(&rows);
+}
+
+static bool has_walls(const profile *result)
+{
+    array_each(row, &result->rows)
+        if (row->spreads->wall.max > 0)
+            return true;
+    return false;
+}
+
+void profile_table_print(const profile *result, profile_layout layout, size_t limit,
+                         table_style style, FILE *out)
+{
+    bool explains = layout == LAYOUT_TEXT && has_spreads(result);
+    if (explains)
+        fprintf(out, "Min, mean and max are of one rank's %s %s (sampled).\n",
+                spreads_totals(result) ? "total" : "own",
+                result->run->cost_is_time ? "CPU time" : "events");
+    print_table(result, layout, limit, style, out);
+    if (explains && has_walls(result)) {
+        fputs("\nMin, mean and max are of one rank's wall time (counted).\n", out);
+        print_table(result, LAYOUT_WALLS, limit, style, out);
+    }
+}

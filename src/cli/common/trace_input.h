@@ -1,0 +1,75 @@
+/* The trace that a command reads, and the flags that such commands share. */
+#pragma once
+
+#include <jansson.h>
+
+#include "analysis/memory/replay.h"
+#include "cli/common/input.h"
+#include "cli/common/progress.h"
+
+/* Start from a zeroed one. */
+typedef struct {
+    const char *phase, *thread, *process, *function, *variable, *window;
+    flag_list types;
+    lookup_options lookup;
+} trace_options;
+
+/* Rows for a table of flags. `at` is the offset of a trace_options. */
+/* clang-format off */
+#define TRACE_FLAG(at, name, value_name, meaning)                                                  \
+    {#name, 0, FLAG_TEXT, (at) + offsetof(trace_options, name), value_name, meaning}
+#define TRACE_FILTER_FLAGS(at)                                                                     \
+    TRACE_FLAG(at, phase, "PATH", "only this phase and those inside it"),                          \
+    TRACE_FLAG(at, thread, "TID|NAME", "only these threads"),                                      \
+    TRACE_FLAG(at, process, "PID|NAME", "only these processes"),                                   \
+    TRACE_FLAG(at, function, "NAME", "only this function and its calls"),                          \
+    TRACE_FLAG(at, variable, "NAME", "only this variable, or what this FILE:LINE allocates"),      \
+    TRACE_FLAG(at, window, "FROM:TO", "only these instructions of each process, such as 10M:20M")
+#define TRACE_TYPE_FLAG(at)                                                                        \
+    {"type", 0, FLAG_LIST, (at) + offsetof(trace_options, types), "FILE:LINE=TYPE",                \
+     "what that line allocates; may be repeated"}
+#define TRACE_NAME_FLAGS(at)                                                                       \
+    TRACE_TYPE_FLAG(at), LOOKUP_FLAGS((at) + offsetof(trace_options, lookup))
+/* clang-format on */
+
+/* A failure is wrong usage. */
+bool trace_input_check(const trace_options *options, failure *why);
+void trace_input_free_options(trace_options *options);
+
+/* Sets the ends that "FROM:TO" gives. */
+bool trace_input_parse_window(const char *typed, replay_filter *filter);
+
+/* Each costs more than the one before. A filter on a variable raises the first to the second. */
+typedef enum { NAME_CODE, NAME_VARIABLES, NAME_FIELDS } trace_naming;
+
+typedef struct {
+    const char *directory;
+    char *newest;         /* The same, when it was not named. */
+    replay_source source; /* It points at `line`, so do not copy this struct. */
+    progress line;
+    ARRAY(const char *) warnings; /* See trace_input_print_warnings(). */
+} trace_input;
+
+/* With a NULL `operand`, takes the newest trace here and says which. `options` must have been
+ * checked, and must outlive `opened`. Close it either way. */
+bool trace_input_open(trace_input *opened, const char *operand, const trace_options *options,
+                      trace_naming naming, failure *why);
+void trace_input_close(trace_input *opened);
+
+/* After the passes: clears the progress line, and sets `warnings`. */
+void trace_input_gather_warnings(trace_input *opened);
+
+/* The same, and prints them on stderr. */
+void trace_input_print_warnings(trace_input *opened);
+
+/* Whether any filter is set. */
+bool trace_input_is_filtered(const trace_input *opened);
+
+/* Whether some of the run went by while tracing was off. */
+bool trace_input_is_partial(const trace_input *opened);
+
+/* The first process's command, and how much of a partial trace was kept. Safe for a terminal. */
+const char *trace_input_command(arena *memory, const trace_input *opened);
+
+/* "trace", "command", "complete" and "warnings": how every JSON output of a trace begins. */
+json_t *trace_input_json(const trace_input *opened);

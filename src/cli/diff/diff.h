@@ -1,0 +1,34 @@
+/* What the parts of 'sect diff' share. */
+#pragma once
+
+#include "cli/common/output_flags.h"
+#include "cli/diff/diff_table.h"
+#include "cli/diff/diff_traces.h"
+
+enum { BY_FUNCTION, BY_PHASE, BY_VARIABLE, BY_FIELD };
+enum { OLD, NEW, SIDES };
+
+typedef struct {
+    unsigned by;
+    const char *fail_above, *drift, *page;
+    output_options output;
+    profile_filter filter;
+    either_options either;
+    lookup_options lookup;
+} diff_options;
+
+typedef struct {
+    diff_options *options;
+    bool is_of_traces;
+    const char *directories[SIDES], *commands[SIDES];
+    diff_layout layout;
+    double drift;
+    input opened[SIDES];
+    diff_side sides[SIDES];
+    traced_pair traces; /* In place of those two. */
+    ARRAY(const char *) warnings, notes;
+    arena memory;
+} comparison;
+
+/* Once both sides are read. Gives the exit status, which is failure if the gate fails. */
+int diff_print_comparison(comparison *job);

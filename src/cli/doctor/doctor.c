@@ -1,0 +1,277 @@
+/* sect doctor: what works on this machine, why, and what would unlock more. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/common/flags.h"
+#include "cli/common/machine.h"
+#include "cli/common/preload.h"
+#include "cli/common/prose.h"
+#include "cli/doctor/trial.h"
+#include "cli/trace/trace_launch.h"
+#include "config.h"
+#include "output/table.h"
+#include "perf/counter_plan.h"
+#include "perf/libpfm.h"
+
+typedef enum { WORKS, LIMITED, ABSENT, UNKNOWN, BROKEN } verdict;
+static const char *const verdict_names[] = {"yes", "partly", "no", "unknown", "broken"};
+
+typedef struct {
+    verdict verdict;
+    const char *detail;
+    const char *remedy; /* Or NULL. */
+} finding;
+
+typedef struct {
+    arena *memory;
+    trial trial;
+} checkup;
+
+static finding check_agent(checkup *state)
+{
+    char path[PATH_MAX];
+    failure why;
+    bool found = preload_find_agent(path, &why);
+    return (finding){found ? WORKS : BROKEN,
+                     arena_format(state->memory, "%s", found ? path : why.text), NULL};
+}
+
+static finding check_recording(checkup *state)
+{
+    failure why;
+    if (!trial_record(&state->trial, &why))
+        return (finding){BROKEN, arena_format(state->memory, "%s", why.text), NULL};
+    return (finding){
+        WORKS,
+        arena_format(state->memory, "a shell loop gave %" PRIu64 " samples", state->trial.samples),
+        NULL};
+}
+
+static finding try_event(const char *name, const char *benefit)
+{
+    event which;
+    failure unused;
+    event_parse(name, &which, &unused);
+    int error = machine_try_event(&which, USE_SAMPLING);
+    if (!error)
+        return (finding){WORKS, benefit, NULL};
+    machine_refusal refusal = machine_explain(&which, error);
+    return (finding){ABSENT, refusal.cause, refusal.remedy};
+}
+
+static finding check_task_clock(checkup *state)
+{
+    finding result = try_event("cpu-time", "perf events sample CPU time at the rate asked for");
+    if (result.verdict != WORKS)
+        result.detail =
+            arena_format(state->memory, "%s, so cpu-time uses the timer", result.detail);
+    return result;
+}
+
+static finding check_timer(checkup *state)
+{
+    timer_t timer;
+    struct sigevent delivery = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGURG};
+    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &delivery, &timer))
+        return (finding){ABSENT,
+                         arena_format(state->memory, "timer_create failed (%s)", strerror(errno)),
+                         errno == EAGAIN ? "raise ulimit -i" : "allow timer_create in the sandbox"};
+    timer_delete(timer);
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return (finding){WORKS,
+                     arena_format(state->memory,
+                                  "POSIX CPU timers fire at each tick, %.0f a second",
+                                  (double)NS_PER_SECOND / (double)tick.tv_nsec),
+                     NULL};
+}
+
+static uint64_t system_microseconds(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return (uint64_t)usage.ru_stime.tv_sec * 1000000 + (uint64_t)usage.ru_stime.tv_usec;
+}
+
+static finding check_kernel_time(checkup *state)
+{
+    finding timer = check_timer(state);
+    if (timer.verdict != WORKS)
+        return (finding){LIMITED, "without the timer it has a total, but no callers", timer.remedy};
+    /* Asking is itself kernel work, so the answer must soon change. */
+    uint64_t start = system_microseconds();
+    for (clock_t until = clock() + CLOCKS_PER_SEC / 4; clock() < until;)
+        if (system_microseconds() > start)
+            return (finding){WORKS, "it is charged to the stack that entered the kernel", NULL};
+    return (finding){ABSENT, "this kernel or sandbox does not account system time", NULL};
+}
+
+static finding check_counters(checkup *state)
+{
+    (void)state;
+    finding result = try_event("cycles", "cycles can be sampled; 'sect events' tries the rest");
+    core_kinds kinds = core_kinds_find(EVENT_SOURCES);
+    if (result.verdict == WORKS &&
+        counter_plan_usable_kinds(kinds, &counter_real_kernel).count < kinds.count)
+        return (finding){LIMITED, "this kernel counts on only one of the processor's kinds of core",
+                         "use Linux 6.6 or later, or keep the program on that kind with taskset"};
+    return result;
+}
+
+static finding check_stacks(checkup *state)
+{
+    void *library = dlopen(LIBUNWIND_SONAME, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return (finding){ABSENT, arena_format(state->memory, "%s", dlerror()),
+                         "sudo apt-get install libunwind8"};
+    dlclose(library);
+    return (finding){WORKS, LIBUNWIND_SONAME " needs no frame pointers", NULL};
+}
+
+static finding check_event_names(checkup *state)
+{
+    failure why;
+    const libpfm *pfm = libpfm_load(&why);
+    if (!pfm)
+        return (finding){ABSENT, arena_format(state->memory, "%s", why.text),
+                         "sudo apt-get install libpfm4"};
+    for (pfm_pmu_t model = PFM_PMU_NONE; model < PFM_PMU_MAX; model++) {
+        pfm_pmu_info_t pmu = {.size = sizeof pmu};
+        if (pfm->describe_pmu(model, &pmu) == PFM_SUCCESS && pmu.is_present &&
+            pmu.type == PFM_PMU_TYPE_CORE)
+            return (finding){WORKS, arena_format(state->memory, "libpfm4 knows %s", pmu.desc),
+                             NULL};
+    }
+    return (finding){LIMITED, "libpfm4 does not know this processor: only portable names work",
+                     "install a newer libpfm4"};
+}
+
+static finding check_rate(checkup *state)
+{
+    enum { AMPLE_RATE = 10000 };
+    long rate;
+    if (check_task_clock(state).verdict != WORKS)
+        return (finding){LIMITED, "at most the timer's", NULL};
+    if (!machine_read_number("/proc/sys/kernel/perf_event_max_sample_rate", &rate))
+        return (finding){LIMITED, "the kernel's limit cannot be read", NULL};
+    const char *detail =
+        arena_format(state->memory, "the kernel allows %ld samples a second", rate);
+    if (rate >= AMPLE_RATE)
+        return (finding){WORKS, detail, NULL};
+    return (finding){LIMITED, detail, "sudo sysctl kernel.perf_event_max_sample_rate=25000"};
+}
+
+static finding check_descriptors(checkup *state)
+{
+    enum { USUAL_LIMIT = 1024 };
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    const char *detail =
+        arena_format(state->memory, "the limit is %ju; each thread's events take a few",
+                     (uintmax_t)limit.rlim_cur);
+    if (limit.rlim_cur >= USUAL_LIMIT)
+        return (finding){WORKS, detail, NULL};
+    return (finding){LIMITED, detail, "ulimit -n 4096"};
+}
+
+static finding check_libc_lines(checkup *state)
+{
+    if (!state->trial.saw_libc)
+        return (finding){UNKNOWN, "the trial recording had no sample in libc", NULL};
+    if (state->trial.saw_libc_lines)
+        return (finding){WORKS, "libc's inner functions and lines have names", NULL};
+    return (finding){ABSENT, "only libc's exported functions have names",
+                     "sudo apt-get install libc6-dbg"};
+}
+
+static finding check_tracer(checkup *state)
+{
+    failure why;
+    if (trace_launch_find_tool(state->memory, &why))
+        return (finding){WORKS, "'sect trace' has its tool, and " VALGRIND_LAUNCHER, NULL};
+    return (finding){ABSENT, "'sect trace' cannot run",
+                     arena_format(state->memory, "%s", why.text)};
+}
+
+static const struct {
+    const char *name;
+    finding (*run)(checkup *state);
+} checks[] = {
+    {"agent", check_agent},
+    {"recording", check_recording},
+    {"task-clock", check_task_clock},
+    {"timer", check_timer},
+    {"kernel-time", check_kernel_time},
+    {"stacks", check_stacks},
+    {"hardware-counters", check_counters},
+    {"event-names", check_event_names},
+    {"sample-rate", check_rate},
+    {"descriptors", check_descriptors},
+    {"libc-debug-info", check_libc_lines},
+    {"tracer", check_tracer},
+};
+
+enum { NAME, STATUS, DETAIL, REMEDY };
+static const table_column columns[] = {
+    [NAME] = {"name", "Check", COLUMN_TEXT, 0},
+    [STATUS] = {"status", "Works", COLUMN_TEXT, 0},
+    [DETAIL] = {"detail", "Why", COLUMN_TEXT, 0},
+    [REMEDY] = {"remedy", NULL, COLUMN_TEXT, 0},
+};
+
+static void print_text(const table *findings)
+{
+    table_print_text(findings, table_style_for(stdout), stdout);
+    const char *heading = "\nTo unlock more:\n";
+    array_each(row, &findings->rows) {
+        if ((*row)[REMEDY].present) {
+            prose_print("%s  %s: %s", heading, (*row)[NAME].text, (*row)[REMEDY].text);
+            heading = "";
+        }
+    }
+}
+
+static const flag flags[] = {{"json", 0, FLAG_SWITCH, 0, NULL, "print JSON"}};
+
+static const command_syntax syntax = {
+    .description = "Tries each thing that sect relies on, and says what works, why, and what "
+                   "would\nunlock more. Exits with 1 only if a program cannot be recorded.\n",
+    .examples = "sect doctor\nsect doctor --json\n",
+    .flags = flags,
+    .flag_count = COUNT_OF(flags),
+};
+
+int doctor_command(int argc, char **argv)
+{
+    bool json = false, healthy = true;
+    flags_parse(&syntax, argc, argv, &json);
+    table findings = {0};
+    checkup state = {.memory = &findings.memory};
+    table_add_columns(&findings, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < COUNT_OF(checks); i++) {
+        finding found = checks[i].run(&state);
+        table_cell *row = table_add_row(&findings);
+        row[NAME] = cell_text(checks[i].name);
+        row[STATUS] = cell_text(verdict_names[found.verdict]);
+        row[DETAIL] = cell_text(found.detail);
+        row[REMEDY] = cell_text(found.remedy);
+        healthy &= found.verdict != BROKEN;
+    }
+    if (json)
+        table_print_json(&findings, json_pack("{sb}", "can_record", healthy), "rows", stdout);
+    else
+        print_text(&findings);
+    if (!json && healthy)
+        puts("\nNext: sect record -- PROGRAM");
+    table_free(&findings);
+    return healthy ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,135 @@
+/* sect export: a recording or a trace in another tool's format. */
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/export/export.h"
+#include "base/macros.h"
+#include "cli/commands.h"
+#include "cli/common/either_input.h"
+#include "cli/common/message.h"
+
+#define NOT_CHOSEN UINT32_MAX
+
+typedef struct {
+    unsigned format;
+    const char *output;
+    profile_filter filter;
+    either_options either;
+    lookup_options lookup;
+} export_options;
+
+#define AT(field) offsetof(export_options, field)
+
+static const flag flags[] = {
+    {"format", 0, FLAG_CHOICE, AT(format), EXPORT_FORMAT_NAMES,
+     "what to write (default: what the file's name suggests)"},
+    {"output", 'o', FLAG_TEXT, AT(output), "FILE", "write here, and not to stdout"},
+    FILTER_FLAGS(AT(filter)),
+    EITHER_FLAGS(AT(either)),
+    LOOKUP_FLAGS(AT(lookup)),
+};
+
+static const command_syntax syntax = {
+    .operands = "[RECORDING|TRACE]",
+    .max_operands = 1,
+    .description =
+        "Writes a recording or a trace for another tool: folded stacks for flamegraph.pl\n"
+        "and speedscope, pprof, a Perfetto trace, or callgrind for KCachegrind. Times are\n"
+        "nanoseconds. It replaces no file but an earlier export. With no input named, it\n"
+        "takes the newest in the current directory.\n",
+    .examples = "sect export --format folded | flamegraph.pl > app.svg\n"
+                "sect export app.sect -o app.pprof --phase load\n"
+                "sect export app.sect --format perfetto -o app.pftrace\n"
+                "sect export app.trace -o callgrind.out\n",
+    .flags = flags,
+    .flag_count = COUNT_OF(flags),
+};
+
+static const export_format *choose_format(const export_options *options, failure *why)
+{
+    const export_format *format = options->format == NOT_CHOSEN ? export_format_for(options->output)
+                                                                : &export_formats[options->format];
+    if (!*options->output)
+        fail(why, "-o needs a file's name");
+    else if (!format)
+        fail(why, "no format given: add --format " EXPORT_FORMAT_NAMES);
+    else if (format->is_binary && strcmp(options->output, "-") == 0 && isatty(STDOUT_FILENO))
+        fail(why, "the %s format is not for a terminal: name a file with -o", format->name);
+    else
+        return format;
+    return NULL;
+}
+
+static bool export_samples(input *opened, const export_options *options,
+                           const export_format *format, failure *why)
+{
+    selection chosen;
+    stack_costs costs = {0};
+    bool done =
+        selection_make(&chosen, &opened->names, &options->filter, why) &&
+        stack_costs_of_recording(&costs, &opened->names, &chosen, why) &&
+        export_save(options->output, format, &(export_source){&costs, opened->run, &chosen}, why);
+    if (done)
+        input_print_warnings(opened);
+    if (done && !costs.entries.count)
+        message_print("warning: there are no samples to export");
+    stack_costs_free(&costs);
+    selection_free(&chosen);
+    return done;
+}
+
+static bool export_recording(const char *operand, const export_options *options,
+                             const export_format *format, failure *why)
+{
+    input opened;
+    bool done = input_open(&opened, operand, &options->lookup, format->detail, why) &&
+                export_samples(&opened, options, format, why);
+    input_close(&opened);
+    return done;
+}
+
+static bool export_trace(const char *operand, const export_options *options,
+                         const export_format *format, failure *why)
+{
+    if (format->needs_times)
+        return fail(why, "the %s format needs times, which a trace lacks: choose another",
+                    format->name);
+    trace_input opened;
+    stack_costs costs = {0};
+    trace_stack_detail detail = format->takes_calls ? KEEP_CALLS : KEEP_FUNCTIONS;
+    bool done = trace_input_open(&opened, operand, &options->either.trace, NAME_CODE, why) &&
+                either_trace_costs(&costs, &opened, &options->either, detail, NULL, why);
+    if (done)
+        trace_input_print_warnings(&opened);
+    done = done && export_save(options->output, format, &(export_source){.costs = &costs}, why);
+    if (done && !costs.entries.count)
+        message_print("warning: there are no instructions to export");
+    stack_costs_free(&costs);
+    trace_input_close(&opened);
+    return done;
+}
+
+static int run_export(export_options *options, const char *operand)
+{
+    failure why;
+    bool is_trace = either_is_trace(operand, &options->either);
+    const export_format *format = choose_format(options, &why);
+    if (!format ||
+        !either_check(&options->either, is_trace, &options->filter, &options->lookup, &why))
+        return message_error(EXIT_USAGE, "%s", why.text);
+    bool done = (is_trace ? export_trace : export_recording)(operand, options, format, &why);
+    if (done && strcmp(options->output, "-") != 0 && isatty(STDERR_FILENO))
+        message_print("wrote %s; next: open it with %s", options->output, format->reader);
+    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
+}
+
+int export_command(int argc, char **argv)
+{
+    export_options options = {.format = NOT_CHOSEN,
+                              .output = "-",
+                              .filter = PROFILE_EVERYTHING,
+                              .either = EITHER_DEFAULTS};
+    int status = run_export(&options, *flags_parse(&syntax, argc, argv, &options));
+    input_free_lookup(&options.lookup);
+    return status;
+}

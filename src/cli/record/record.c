@@ -1,0 +1,166 @@
+/* sect record: runs a program with the agent in it. */
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/common/child.h"
+#include "cli/common/message.h"
+#include "cli/common/preload.h"
+#include "cli/common/program.h"
+#include "cli/record/record_settings.h"
+#include "cli/summary/summary.h"
+#include "cli/summary/summary_job.h"
+#include "output/table.h"
+#include "session/job.h"
+
+static const command_syntax syntax = {
+    .operands = "[--] PROGRAM [ARGUMENT...]",
+    .runs_program = true,
+    .description =
+        "Runs a program, samples it and every process that it starts, and ends as it "
+        "ended.\nEach flag can also be given as a variable: --no-stacks is SECT_STACKS=0, "
+        "-F 99 is\nSECT_FREQUENCY=99, and so on.\n",
+    .examples = "sect record ./app input.txt\n"
+                "sect record -F 5000 -o build.sect -- make -j4\n"
+                "mpirun -n 4 sect record -o job.sect -- ./app\n"
+                "sect record -e page-faults --period 100 ./app\n",
+};
+
+/* The directory is named for the program's pid, so the child claims it. This is how it went, in
+ * memory that the child shares with its parent until it becomes the program. */
+typedef struct {
+    run_identity run;
+    bool claimed, failed;
+    failure why;
+} launch;
+
+static const char *variable(const char *name)
+{
+    return getenv(name);
+}
+
+static run_claim_result claim(run_identity *run, const char *output, const char *name, failure *why)
+{
+    launcher_job job;
+    if (launcher_find_job(&job, variable))
+        return output ? job_join(run, &job, output, why) : job_join_default(run, &job, name, why);
+    char path[PATH_MAX];
+    text default_path = TEXT_IN(path);
+    run_add_default_path(&default_path, name, getpid());
+    return run_claim(run, output ?: path, why);
+}
+
+static bool claim_output(launch *attempt, const char *output, const char *name)
+{
+    if (claim(&attempt->run, output, name, &attempt->why) != RUN_CLAIMED)
+        return false;
+    char value[RUN_VALUE_SIZE];
+    text handed_down = TEXT_IN(value);
+    attempt->run.output_hash = run_hash_output(output);
+    run_add_value(&handed_down, &attempt->run);
+    setenv(RUN_VARIABLE, value, true);
+    return true;
+}
+
+static void become_program(launch *attempt, const program *target, char **arguments,
+                           const char *output)
+{
+    attempt->claimed = claim_output(attempt, output, arguments[0]);
+    if (attempt->claimed) {
+        if (target->reach != REACH_ALL)
+            message_print("%s", target->obstacle.text);
+        program_execute(target, arguments, &attempt->why);
+    }
+    attempt->failed = true;
+    _exit(EXIT_FAILURE);
+}
+
+static bool has_process(const char *directory)
+{
+    DIR *listing = opendir(directory);
+    if (!listing)
+        return false;
+    const struct dirent *entry;
+    while ((entry = readdir(listing)) && fnmatch("*" PROCESS_FILE_SUFFIX, entry->d_name, 0))
+        continue;
+    bool found = entry != NULL;
+    closedir(listing);
+    return found;
+}
+
+/* The reason goes where the report would have been. */
+static void explain_emptiness(const run_identity *run, const program *target)
+{
+    const char *reason = target->reach == REACH_ALL
+                             ? "the agent did not start in the program: see 'sect doctor'"
+                             : target->obstacle.text;
+    arena memory = {0};
+    umask(S_IRWXG | S_IRWXO);
+    FILE *report = fopen(arena_format(&memory, "%s/" RECORDING_REPORT_FILE, run->directory), "wxe");
+    if (report) {
+        fprintf(report, "Nothing was recorded: %s\n", table_printable(&memory, reason));
+        fclose(report);
+    }
+    arena_free(&memory);
+    if (target->reach == REACH_ALL)
+        message_print("nothing was recorded, because %s", reason);
+    else
+        message_print("nothing was recorded in %s", run->directory);
+}
+
+static void conclude(const run_identity *run, const program *target, bool has_failed, bool quiet)
+{
+    if (run->is_job && has_failed)
+        summary_job_rescue(run->directory, run->rank, quiet);
+    if (run->is_job && !summary_job_leave(run->directory, run->rank))
+        return;
+    failure why;
+    if (!has_process(run->directory))
+        explain_emptiness(run, target);
+    else if (!(run->is_job ? summary_job_write : summary_write)(run->directory, quiet, &why))
+        message_print("%s", why.text);
+}
+
+static int record(const settings *chosen, const program *target, char **arguments)
+{
+    bool output_existed = chosen->output && access(chosen->output, F_OK) == 0;
+    launch *attempt =
+        mmap(NULL, sizeof *attempt, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t child = attempt == MAP_FAILED ? -1 : child_fork();
+    if (child < 0)
+        return message_error(EXIT_FAILURE, "cannot start %s (%s): check ulimit -u and -v",
+                             arguments[0], strerror(errno));
+    if (child == 0)
+        become_program(attempt, target, arguments, chosen->output);
+
+    int wait_status = child_wait(child);
+    if (attempt->failed) {
+        if (attempt->claimed)
+            (attempt->run.is_job ? job_give_up : run_give_up)(&attempt->run, output_existed);
+        return message_error(EXIT_FAILURE, "%s", attempt->why.text);
+    }
+    conclude(&attempt->run, target, wait_status != 0, chosen->quiet);
+    return child_imitate_ending(wait_status);
+}
+
+int record_command(int argc, char **argv)
+{
+    settings chosen;
+    char **arguments = record_settings_parse(syntax, argc, argv, &chosen);
+    if (!arguments[0])
+        return message_error(EXIT_USAGE, "no program given: try 'sect record ./app'");
+
+    program target;
+    failure why;
+    if (!record_settings_check_events(&chosen, &why) ||
+        !program_find(&target, arguments[0], &why) ||
+        (target.reach != REACH_NONE && !preload_add_agent(&why)))
+        return message_error(EXIT_FAILURE, "%s", why.text);
+    return record(&chosen, &target, arguments);
+}

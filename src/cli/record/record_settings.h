@@ -1,0 +1,12 @@
+/* Turns the flags of 'sect record' and the SECT_* variables it inherits into checked settings. */
+#pragma once
+
+#include "cli/common/flags.h"
+#include "session/settings.h"
+
+/* Parses as flags_parse() does, with one flag for each row of the settings' table in place of the
+ * syntax's own. Leaves the result in `all`, and in the environment for the agent. */
+char **record_settings_parse(command_syntax syntax, int argc, char **argv, settings *all);
+
+/* Whether every event that is named is known, and can be opened here. */
+bool record_settings_check_events(const settings *all, failure *why);

@@ -1,0 +1,202 @@
+/* sect report: one view of a recording, as text, JSON or CSV. */
+#include <math.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/common/input.h"
+#include "cli/common/message.h"
+#include "cli/common/output_flags.h"
+#include "cli/common/overview.h"
+#include "cli/common/percent_flag.h"
+#include "cli/common/profile_table.h"
+#include "cli/common/prose.h"
+#include "cli/report/report_next.h"
+
+#define NOT_CHOSEN UINT32_MAX
+
+enum { COMMAND_WIDTH = 100 };
+
+typedef struct {
+    unsigned by, tree, sort;
+    profile_filter filter;
+    const char *min_share;
+    output_options output;
+    lookup_options lookup;
+} report_options;
+
+#define AT(field) offsetof(report_options, field)
+
+static const flag flags[] = {
+    {"by", 0, FLAG_CHOICE, AT(by), PROFILE_VIEW_NAMES, "what a row is (default: function)"},
+    {"tree", 0, FLAG_CHOICE, AT(tree), "top-down|bottom-up", "show a call tree instead"},
+    FILTER_FLAGS(AT(filter)),
+    {"sort", 0, FLAG_CHOICE, AT(sort), PROFILE_ORDER_NAMES, "the order of rows (default: self)"},
+    {"min-share", 0, FLAG_TEXT, AT(min_share), "PERCENT",
+     "leave out a tree's smaller branches (default: 1% in text)"},
+    OUTPUT_FLAGS(AT(output)),
+    LOOKUP_FLAGS(AT(lookup)),
+};
+
+static const command_syntax syntax = {
+    .operands = "[RECORDING]",
+    .max_operands = 1,
+    .description = "Shows where a recording's time went. With no recording named, it takes the\n"
+                   "newest in the current directory.\n",
+    .examples = "sect report\n"
+                "sect report app.sect --by line --function parse\n"
+                "sect report job.sect --by rank --function solve\n"
+                "sect report --tree bottom-up --phase load --from 1s --to 2s\n",
+    .flags = flags,
+    .flag_count = COUNT_OF(flags),
+};
+
+static bool make_query(const report_options *options, profile_query *query, failure *why)
+{
+    bool is_tree = options->tree != NOT_CHOSEN;
+    *query = (profile_query){
+        .view = is_tree                     ? VIEW_TOP_DOWN + options->tree
+                : options->by == NOT_CHOSEN ? VIEW_FUNCTION
+                                            : options->by,
+        .order = options->sort == NOT_CHOSEN ? ORDER_SELF : options->sort,
+        .filter = options->filter,
+        .min_share = output_is_text(&options->output) ? 0.01 : 0,
+        .with_spreads = true,
+    };
+    if (is_tree && options->by != NOT_CHOSEN && options->by != VIEW_FUNCTION)
+        return fail(why, "a call tree is of functions: give either --tree or --by");
+    if (is_tree && options->sort != NOT_CHOSEN && options->sort != ORDER_TOTAL)
+        return fail(why, "a call tree is sorted by total: leave out --sort");
+    if (!is_tree && options->min_share)
+        return fail(why, "--min-share prunes a call tree: add --tree, or use --limit");
+    return percent_flag_read("min-share", options->min_share, PERCENT_OF_WHOLE, &query->min_share,
+                             why) &&
+           output_check(&options->output, why) && input_check_filter(&options->filter, why) &&
+           input_check_lookup(&options->lookup, why);
+}
+
+/* Views that name no function need no DWARF. */
+static symbols_detail detail_for(const profile_query *query)
+{
+    if (query->view == VIEW_LINE)
+        return SYMBOLS_LINES;
+    bool names_functions = query->view == VIEW_FUNCTION || query->view >= VIEW_TOP_DOWN;
+    return names_functions || query->filter.function ? SYMBOLS_INLINES : SYMBOLS_TABLES;
+}
+
+typedef struct {
+    const report_options *options;
+    input opened;
+    profile_query query;
+    profile result;
+} report;
+
+static json_t *json_head(const report *page)
+{
+    const profile *result = &page->result;
+    const recording *run = result->run;
+    json_t *head = json_object();
+    json_object_set_new(head, "recording", table_json_string(page->opened.directory));
+    json_object_set_new(head, "command", table_json_string(recording_first_process(run)->command));
+    json_object_set_new(head, "event", table_json_string(run->event));
+    json_object_set_new(head, "source", json_string(recording_source(run)));
+    if (!result->lacks_event)
+        json_object_set_new(head, "total", json_real(profile_cost_value(run, result->total.cost)));
+    if (run->cost_is_time)
+        json_object_set_new(head, "system", json_real(result->total.system / NS_PER_SECOND));
+    json_object_set_new(head, "wall", json_real((double)run->duration_ns / NS_PER_SECOND));
+    json_object_set_new(head, "samples", json_integer(llround(result->total.samples)));
+    json_object_set_new(head, "lost", json_integer((json_int_t)MIN(run->lost, INT64_MAX)));
+    json_object_set_new(head, "complete", json_boolean(run->complete));
+    if (result->rank_count)
+        json_object_set_new(head, "ranks", json_integer((json_int_t)result->rank_count));
+    if (!isnan(result->whole_stacks))
+        json_object_set_new(head, "whole_stacks", json_real(result->whole_stacks));
+    json_object_set_new(
+        head, "warnings",
+        table_json_strings(page->opened.warnings.items, page->opened.warnings.count));
+    json_object_set_new(head, "notes",
+                        table_json_strings(result->notes.items, result->notes.count));
+    return head;
+}
+
+static void print_data(const report *page, size_t limit)
+{
+    table rows = {0};
+    profile_table_fill(&rows, &page->result, LAYOUT_DATA, limit);
+    output_print(&page->options->output, &rows, rows.rows.count, json_head(page));
+    table_free(&rows);
+}
+
+static bool is_filtered(const profile_filter *filter)
+{
+    return filter->phase || filter->thread || filter->process || filter->rank || filter->module ||
+           filter->function || filter->from_ns || filter->to_ns != NOT_GIVEN ||
+           filter->cpu != NOT_GIVEN;
+}
+
+static void print_text(const report *page, size_t limit)
+{
+    const profile *result = &page->result;
+    arena memory = {0};
+    prose_print("%s\n%s\n%s%s\n", overview_command(&memory, result->run, COMMAND_WIDTH),
+                overview_usage(&memory, result->run),
+                is_filtered(&page->query.filter) ? "Selected: " : "",
+                overview_total(&memory, result));
+    if (result->rows.count)
+        profile_table_print(result, LAYOUT_TEXT, limit, table_style_for(stdout), stdout);
+    else
+        puts(result->view == VIEW_PHASE && !result->has_costs ? "No phases." : "No samples.");
+
+    if (result->notes.count || !result->run->sections_only)
+        putchar('\n');
+    prose_print_notes(result->notes.items, result->notes.count);
+    report_print_next(&page->opened, result);
+    arena_free(&memory);
+}
+
+static void print_report(report *page)
+{
+    input_print_warnings(&page->opened);
+    input_add_hints(&page->opened, &page->result);
+
+    const report_options *options = page->options;
+    bool is_whole_tree = page->query.view >= VIEW_TOP_DOWN && options->output.limit == NOT_GIVEN;
+    size_t limit = is_whole_tree ? SIZE_MAX : output_limit(&options->output);
+    if (output_is_text(&options->output))
+        print_text(page, limit);
+    else
+        print_data(page, limit);
+}
+
+static int run_report(const report_options *options, const char *operand)
+{
+    failure why;
+    report page = {.options = options};
+    if (!make_query(options, &page.query, &why))
+        return message_error(EXIT_USAGE, "%s", why.text);
+
+    bool done = input_open(&page.opened, operand, &options->lookup, detail_for(&page.query), &why);
+    if (done && page.opened.run->sections_only && options->by == NOT_CHOSEN &&
+        options->tree == NOT_CHOSEN)
+        page.query.view = VIEW_SECTION;
+    done = done && profile_build(&page.result, &page.opened.names, &page.query, &why);
+    if (done)
+        print_report(&page);
+    profile_free(&page.result);
+    input_close(&page.opened);
+    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
+}
+
+int report_command(int argc, char **argv)
+{
+    report_options options = {.by = NOT_CHOSEN,
+                              .tree = NOT_CHOSEN,
+                              .sort = NOT_CHOSEN,
+                              .filter = PROFILE_EVERYTHING,
+                              .output = OUTPUT_DEFAULTS};
+    int status = run_report(&options, *flags_parse(&syntax, argc, argv, &options));
+    input_free_lookup(&options.lookup);
+    return status;
+}

@@ -1,0 +1,194 @@
+/* Also 'sect summary', by which the agent has this done when no 'sect record' waits for it. */
+#include "cli/summary/summary.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/common/input.h"
+#include "cli/common/message.h"
+#include "cli/common/overview.h"
+#include "cli/common/profile_table.h"
+#include "cli/summary/summary_job.h"
+#include "format/recording.h"
+#include "session/job.h"
+
+enum { COMMAND_WIDTH = 200, LOG_WIDTH = 120, INDENT = 2 };
+enum { REPORT_ROWS = 30, GLANCE_ROWS = 5, GLANCE_PHASES = 3 };
+
+/* report.txt has these views, in this order. */
+enum {
+    FUNCTIONS_PART,
+    SECTIONS_PART,
+    PHASES_PART,
+    RANKS_PART,
+    THREADS_PART,
+    PROCESSES_PART,
+    PART_COUNT
+};
+static const profile_view views[PART_COUNT] = {VIEW_FUNCTION, VIEW_SECTION, VIEW_PHASE,
+                                               VIEW_RANK,     VIEW_THREAD,  VIEW_PROCESS};
+
+typedef struct {
+    input opened;
+    profile parts[PART_COUNT]; /* One that the recording cannot give has no rows. */
+    const profile *hottest;
+    arena memory;
+} summary;
+
+static bool is_worth_building(const recording *run, profile_view view)
+{
+    if (view == VIEW_PHASE)
+        return run->phases.count > 1;
+    if (view == VIEW_RANK)
+        return run->ranks.count > 1;
+    if (view == VIEW_THREAD)
+        return run->threads.count > run->processes.count;
+    return view != VIEW_PROCESS || run->processes.count > MAX(run->ranks.count, 1);
+}
+
+static void build_parts(summary *whole)
+{
+    const recording *run = whole->opened.run;
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        profile_query query = {
+            .view = views[i], .filter = PROFILE_EVERYTHING, .with_spreads = true};
+        failure unavailable;
+        if (is_worth_building(run, views[i]) &&
+            !profile_build(&whole->parts[i], &whole->opened.names, &query, &unavailable))
+            whole->parts[i].rows.count = 0;
+    }
+    whole->hottest = &whole->parts[run->sections_only ? SECTIONS_PART : FUNCTIONS_PART];
+}
+
+/* Callers and markers too, which a later report may ask for when their binary is gone. */
+static bool save_names(input *opened, failure *why)
+{
+    for (uint32_t i = 0; i < opened->run->locations.count; i++)
+        code_names_location(&opened->names, i);
+    return symbols_save_names(opened->names.symbols, opened->directory, why);
+}
+
+static void print_report(summary *whole, FILE *out)
+{
+    const recording *run = whole->opened.run;
+    arena *memory = &whole->memory;
+    fprintf(out, "%s\n%s\n%s\n", overview_command(memory, run, COMMAND_WIDTH),
+            overview_usage(memory, run), overview_total(memory, whole->hottest));
+    const char *waiting = overview_waiting(memory, run);
+    if (waiting)
+        fprintf(out, "%s\n", waiting);
+    array_each(warning, &whole->opened.warnings)
+        fprintf(out, "Warning: %s\n", table_printable(memory, *warning));
+    for (const profile *part = whole->parts; part < whole->parts + PART_COUNT; part++) {
+        if (!part->rows.count)
+            continue;
+        fputc('\n', out);
+        profile_table_print(part, LAYOUT_TEXT, REPORT_ROWS, (table_style){0}, out);
+    }
+    fputs("\nNames are from symbol tables. 'sect report' adds inlined functions, lines and call "
+          "trees.\n",
+          out);
+}
+
+/* In one step, so that a reader never meets half a report. */
+static bool save_report(summary *whole, failure *why)
+{
+    const char *path =
+        arena_format(&whole->memory, "%s/" RECORDING_REPORT_FILE, whole->opened.directory);
+    char *draft = arena_format(&whole->memory, "%s.XXXXXX", path);
+    int descriptor = mkostemp(draft, O_CLOEXEC);
+    FILE *out = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if (out) {
+        print_report(whole, out);
+        bool written = !ferror(out);
+        if (fclose(out) == 0 && written && rename(draft, path) == 0)
+            return true;
+    }
+    fail(why, "cannot write %s: %s", path, strerror(errno));
+    if (descriptor >= 0)
+        unlink(draft);
+    return false;
+}
+
+static void print_glance(summary *whole)
+{
+    const recording *run = whole->opened.run;
+    arena *memory = &whole->memory;
+    table_style style = table_style_for(stderr);
+    style.indent = INDENT;
+    style.width = style.width ?: LOG_WIDTH;
+
+    message_print("%s", overview_usage(memory, run));
+    fprintf(stderr, "%*s%s\n", INDENT, "", overview_total(memory, whole->hottest));
+    if (whole->hottest->total.samples > 0)
+        profile_table_print(whole->hottest, LAYOUT_BRIEF, GLANCE_ROWS, style, stderr);
+    if (whole->parts[PHASES_PART].rows.count)
+        profile_table_print(&whole->parts[PHASES_PART], LAYOUT_BRIEF, GLANCE_PHASES, style, stderr);
+    const char *waiting = overview_waiting(memory, run);
+    if (waiting)
+        fprintf(stderr, "%*s%s\n", INDENT, "", waiting);
+    /* The agent has said the rest as it happened. */
+    if ((!run->complete || run->lacks_programs) && run->warnings.count)
+        message_print("warning: %s", run->warnings.items[0]);
+    fprintf(stderr, "%*sNext: sect report %s\n", INDENT, "",
+            overview_argument(memory, whole->opened.directory));
+}
+
+bool summary_write(const char *directory, bool quiet, failure *why)
+{
+    /* The program's limits and its closed pipes are no reason to die. */
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+
+    summary whole = {0};
+    bool written = input_open(&whole.opened, directory, &(lookup_options){0}, SYMBOLS_TABLES, why);
+    if (written) {
+        build_parts(&whole);
+        bool named = save_names(&whole.opened, why);
+        input_gather_warnings(&whole.opened);
+        written = save_report(&whole, why) && named;
+        if (!quiet)
+            print_glance(&whole);
+        /* The agent has said that the disk is full, and every report says so again. */
+        written |= recording_has_note(whole.opened.run, NOTE_NO_SPACE);
+    }
+    for (size_t i = 0; i < PART_COUNT; i++)
+        profile_free(&whole.parts[i]);
+    input_close(&whole.opened);
+    arena_free(&whole.memory);
+    return written;
+}
+
+static const flag flags[] = {{"quiet", 'q', FLAG_SWITCH, 0, NULL, "print nothing but errors"}};
+
+static const command_syntax syntax = {
+    .operands = "[RECORDING]",
+    .max_operands = 1,
+    .description =
+        "Does what sect does when a program ends: keeps the names of its functions in the\n"
+        "recording, writes report.txt, and prints a few lines. Use it on the recording of a\n"
+        "program that was killed under the bare preload, before rebuilding that program.\n",
+    .examples = "sect summary app.1234.sect\n",
+    .flags = flags,
+    .flag_count = COUNT_OF(flags),
+};
+
+int summary_command(int argc, char **argv)
+{
+    bool quiet = false;
+    const char *directory = *flags_parse(&syntax, argc, argv, &quiet);
+    uint64_t rank;
+    bool is_rank = directory && units_parse_count(getenv(JOB_ENDED_VARIABLE) ?: "", &rank);
+    if (is_rank && !summary_job_leave(directory, (int32_t)rank))
+        return EXIT_SUCCESS;
+    failure why;
+    bool written = (is_rank ? summary_job_write : summary_write)(directory, quiet, &why);
+    return written ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
+}

@@ -1,0 +1,162 @@
+/* Prints a table as aligned text. */
+#include "output/table.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+#include "base/units.h"
+#include "output/width.h"
+
+enum { GAP = 2, NARROWEST_ELASTIC = 12 };
+
+#define BOLD "\033[1m"
+#define DIM "\033[2m"
+#define HOT "\033[1;31m"
+#define WARM "\033[33m"
+#define PLAIN "\033[0m"
+
+table_style table_style_for(FILE *out)
+{
+    if (!isatty(fileno(out)))
+        return (table_style){0};
+    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    table_style style = {
+        .colour = !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0),
+    };
+    const char *columns = getenv("COLUMNS");
+    uint64_t width;
+    struct winsize size;
+    if (columns && units_parse_count(columns, &width))
+        style.width = MIN(width, UINT16_MAX);
+    else if (ioctl(fileno(out), TIOCGWINSZ, &size) == 0)
+        style.width = size.ws_col;
+    return style;
+}
+
+/* A column that text shows. */
+typedef struct {
+    const table_column *column;
+    size_t index, width;
+    const char **strings; /* One a row. */
+} laid_column;
+
+typedef struct {
+    ARRAY(laid_column) columns;
+    table_style style;
+    arena memory;
+} layout;
+
+static void lay_column(layout *page, const table *result, size_t index)
+{
+    const table_column *column = &result->columns.items[index];
+    laid_column laid = {column, index, width_of(column->heading),
+                        arena_allocate(&page->memory, result->rows.count, sizeof(char *))};
+    bool any = false;
+    for (size_t row = 0; row < result->rows.count; row++) {
+        table_cell cell = result->rows.items[row][index];
+        any |= cell.present;
+        laid.strings[row] = table_format_cell(&page->memory, column->type, cell);
+        size_t width = width_of(laid.strings[row]);
+        laid.width = MAX(laid.width, width);
+    }
+    if (any)
+        array_push(&page->columns, laid);
+}
+
+/* The last column usually holds the names, so it gives way half as readily as the others. */
+static laid_column *next_to_narrow(layout *page)
+{
+    laid_column *best = NULL;
+    size_t best_claim = 0;
+    array_each(laid, &page->columns) {
+        bool last = laid == page->columns.items + page->columns.count - 1;
+        size_t claim = laid->width * (last ? 1 : 2);
+        if ((laid->column->style & COLUMN_ELASTIC) && laid->width > NARROWEST_ELASTIC &&
+            claim > best_claim) {
+            best = laid;
+            best_claim = claim;
+        }
+    }
+    return best;
+}
+
+/* Leaves the last column all that it needs, or two thirds of the line. Gives the new total. */
+static size_t drop_spare_columns(layout *page, size_t total)
+{
+    size_t kept = 0, last = page->columns.items[page->columns.count - 1].width;
+    size_t excess = last - MIN(last, page->style.width * 2 / 3);
+    array_each(laid, &page->columns) {
+        if ((laid->column->style & COLUMN_SPARE) && total - excess > page->style.width + GAP)
+            total -= laid->width + GAP;
+        else
+            page->columns.items[kept++] = *laid;
+    }
+    page->columns.count = kept;
+    return total;
+}
+
+static void fit(layout *page)
+{
+    size_t total = page->style.indent;
+    array_each(laid, &page->columns)
+        total += laid->width + GAP;
+    if (page->columns.count)
+        total = drop_spare_columns(page, total);
+    for (laid_column *laid; total > page->style.width + GAP && (laid = next_to_narrow(page));) {
+        laid->width--;
+        total--;
+    }
+}
+
+static const char *colour_of(const table_column *column, table_cell cell)
+{
+    if (column->style & COLUMN_HEAT)
+        return cell.number >= 0.2 ? HOT : cell.number >= 0.05 ? WARM : NULL;
+    return column->style & COLUMN_DIM ? DIM : NULL;
+}
+
+/* The headings, when `cells` is NULL. Spaces wait for text to follow, so no line ends in any. */
+static void print_line(layout *page, const table_cell *cells, size_t row, FILE *out)
+{
+    size_t spaces = page->style.indent;
+    array_each(laid, &page->columns) {
+        const char *string = cells ? laid->strings[row] : laid->column->heading;
+        string = laid->column->style & COLUMN_PROSE
+                     ? width_cut_end(&page->memory, string, laid->width)
+                     : width_shorten_name(&page->memory, string, laid->width);
+        size_t padding = laid->width - width_of(string);
+        bool on_left = laid->column->type == COLUMN_TEXT || laid->column->type == COLUMN_FLAG;
+        spaces += on_left ? 0 : padding;
+        if (*string) {
+            const char *colour = cells ? colour_of(laid->column, cells[laid->index]) : BOLD;
+            bool coloured = page->style.colour && colour;
+            fprintf(out, "%*s%s%s%s", (int)spaces, "", coloured ? colour : "", string,
+                    coloured ? PLAIN : "");
+            spaces = 0;
+        }
+        spaces += (on_left ? padding : 0) + GAP;
+    }
+    fputc('\n', out);
+}
+
+void table_print_text(const table *result, table_style style, FILE *out)
+{
+    layout page = {.style = style};
+    for (size_t i = 0; i < result->columns.count; i++)
+        if (result->columns.items[i].heading)
+            lay_column(&page, result, i);
+    if (style.width)
+        fit(&page);
+
+    bool has_headings = false;
+    array_each(laid, &page.columns)
+        has_headings |= *laid->column->heading != '\0';
+    if (has_headings)
+        print_line(&page, NULL, 0, out);
+    for (size_t row = 0; row < result->rows.count; row++)
+        print_line(&page, result->rows.items[row], row, out);
+    array_free(&page.columns);
+    arena_free(&page.memory);
+}
