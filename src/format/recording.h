@@ -50,8 +50,23 @@ enum {
     NOTE_NO_COUNTERS = 1 << 9,     /* A thread lacks some of the hardware counters. */
     NOTE_SANDBOXED = 1 << 10,      /* Recording ended early, before a seccomp filter that kills. */
     NOTE_SOME_CORES = 1 << 11,     /* Some kinds of core in a hybrid lack the sampled event. */
-    NOTE_SIGNAL_SHARED =
-        1 << 12, /* The program has a handler of its own for the sampling signal. */
+    NOTE_SIGNAL_SHARED = 1 << 12,  /* The program had a handler for the signal that sampled it. */
+    NOTE_USED_TRAP = 1 << 13,      /* A thread's perf event raised SIGTRAP, which costs less. */
+    /* A thread went without its perf event for a while, and the timer sampled it: */
+    NOTE_SWITCHED_OFTEN = 1 << 14, /* because an event costs time at every context switch; */
+    NOTE_NO_FREE_SIGNAL = 1 << 15, /* because the program uses the signals that events can raise. */
+    /* No perf event was opened, since the process has a seccomp filter that might kill for it. */
+    NOTE_FILTER_MAY_KILL = 1 << 16,
+    /* No timer was made, since on this kernel its signal could interrupt a system call. */
+    NOTE_TIMER_UNSAFE = 1 << 17,
+    /* The hardware event was counted and not sampled, for the same reason. */
+    NOTE_EVENT_UNSAFE = 1 << 18,
+    /* The process could no longer make files in the recording, so neither could its children or the
+     * program that it executed. The first is after chroot or a new mount namespace; the second
+     * after a change of user, or Landlock. */
+    NOTE_DIRECTORY_MISSING = 1 << 19,
+    NOTE_DIRECTORY_DENIED = 1 << 20,
+    NOTE_HIDDEN_EXIT = 1 << 21, /* Its runtime, Go's, exits by a system call that we cannot see. */
 };
 
 typedef struct {
@@ -159,6 +174,9 @@ typedef enum {
     RECORD_PHASE_END,
     /* elapsed, marker, how many ns earlier the value was set, the bits of the double. */
     RECORD_VALUE,
+    /* elapsed, the thread's mean CPU time between samples from now on, its interval; both in ns.
+     * Until the first, they follow from the header. */
+    RECORD_RATE,
 } record_kind;
 
 /* The parents of outermost frames. A frame's address is an ELF address inside the instruction
