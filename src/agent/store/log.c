@@ -12,11 +12,6 @@ enum {
     LARGE_CHUNK_PAYLOAD = 4 * CHUNK_ALIGNMENT - sizeof(chunk_header),
 };
 
-static uint32_t used(const record_log *log)
-{
-    return (uint32_t)atomic_load_explicit(&log->chunk->committed, memory_order_relaxed);
-}
-
 void log_set_thread(record_log *log, uint32_t thread)
 {
     log->thread = thread;
@@ -26,7 +21,7 @@ void log_set_thread(record_log *log, uint32_t thread)
 static bool make_room(record_log *log, size_t size)
 {
     size += MAX_OWNER_RECORD + MAX_RECORD_HEAD;
-    if (log->chunk && used(log) + size <= store_payload_size(log->chunk))
+    if (log->chunk && log->used + size <= log->capacity)
         return true;
     size_t wanted = log->chunk_count < SMALL_CHUNKS ? size : MAX(size, LARGE_CHUNK_PAYLOAD);
     chunk_header *fresh = store_add_chunk(CHUNK_LOG, wanted);
@@ -35,6 +30,9 @@ static bool make_room(record_log *log, size_t size)
     if (log->chunk)
         store_release_chunk(log->chunk);
     log->chunk = fresh;
+    log->used = 0;
+    log->capacity = (uint32_t)store_payload_size(wanted);
+    log->checksum = CHECKSUM_START;
     log->chunk_count++;
     log->introduced = false;
     return true;
@@ -42,7 +40,7 @@ static bool make_room(record_log *log, size_t size)
 
 static uint8_t *start_record(record_log *log, record_kind kind)
 {
-    uint8_t *record = log->chunk->payload + used(log);
+    uint8_t *record = log->chunk->payload + log->used;
     record[0] = (uint8_t)kind;
     return record + FIELDS_OFFSET;
 }
@@ -77,8 +75,7 @@ uint8_t *log_begin_at(record_log *log, record_kind kind, size_t size, uint64_t t
 
 void log_commit(record_log *log, uint8_t *end)
 {
-    uint64_t committed = atomic_load_explicit(&log->chunk->committed, memory_order_relaxed);
-    uint8_t *record = log->chunk->payload + (uint32_t)committed;
+    uint8_t *record = log->chunk->payload + log->used;
     size_t length = (size_t)(end - record) - FIELDS_OFFSET;
     /* Volatile, or the compiler would call memmove, which may be a sanitizer's. */
     for (size_t rest = length >> 7; rest; rest >>= 7, end++)
@@ -87,9 +84,9 @@ void log_commit(record_log *log, uint8_t *end)
     encode_number(record + 1, length);
 
     /* One store commits the length and the checksum, after the bytes that they cover. */
-    uint64_t checksum = checksum_add((uint32_t)(committed >> 32), record, (size_t)(end - record));
-    atomic_store_explicit(&log->chunk->committed,
-                          checksum << 32 | (uint64_t)(end - log->chunk->payload),
+    log->checksum = checksum_add(log->checksum, record, (size_t)(end - record));
+    log->used += (uint32_t)(end - record);
+    atomic_store_explicit(&log->chunk->committed, (uint64_t)log->checksum << 32 | log->used,
                           memory_order_release);
 }
 

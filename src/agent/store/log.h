@@ -8,6 +8,8 @@
 
 typedef struct {
     chunk_header *chunk;
+    uint32_t used, capacity; /* Bytes of the chunk's payload. */
+    uint32_t checksum;       /* Of the used bytes. */
     uint32_t chunk_count;
     uint32_t thread;  /* Whom the records are about. */
     bool introduced;  /* The chunk has a RECORD_OWNER for that thread. */

@@ -9,6 +9,7 @@
 #include "agent/guest/console.h"
 #include "agent/guest/descriptor.h"
 #include "agent/process.h"
+#include "agent/store/mappings.h"
 #include "base/macros.h"
 #include "base/units.h"
 #include "format/codec.h"
@@ -18,6 +19,8 @@ static struct {
     size_t page_size;
     _Atomic uint64_t size;     /* Handed out so far. */
     _Atomic uint64_t retry_ns; /* After a failure, nothing is tried before then. */
+    _Atomic bool broken;       /* Part of the file is gone, so nothing more is added. */
+    mapping_set mappings;
     char path[PATH_MAX];
 } store;
 
@@ -44,6 +47,11 @@ static long extend(int file, size_t size, bool inherited)
     long result = offset + size > limit.rlim_cur ? -EFBIG : write_zeros(file, offset, size);
     if (!result)
         result = sys(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
+    if (result >= 0 &&
+        !mappings_add(&store.mappings, (mapping){(uint64_t)result, size, inherited, false})) {
+        sys(munmap, result, size);
+        result = -ENOMEM;
+    }
     if (result < 0)
         atomic_compare_exchange_strong(&store.size, &(uint64_t){offset + size}, offset);
     else if (!inherited)
@@ -79,22 +87,24 @@ int store_create(const process_header *header)
 
     store.page_size = (size_t)getpagesize();
     store.size = store.retry_ns = 0;
-    long mapping =
+    store.broken = false;
+    long address =
         descriptor_identify(&store.file, file) ? extend(file, store.page_size, false) : -EIO;
-    if (mapping >= 0) {
+    if (address >= 0) {
         descriptor_keep(&store.file, file);
-        process.header = memcpy((void *)mapping, header, sizeof *header);
+        process.header = memcpy((void *)address, header, sizeof *header);
         process.header->checksum = checksum_of_header(header);
         atomic_thread_fence(memory_order_release);
         memcpy(process.header->magic, PROCESS_MAGIC, sizeof header->magic);
     }
     sys(close, file);
-    return mapping < 0 ? (int)mapping : 0;
+    return address < 0 ? (int)address : 0;
 }
 
 void store_forget(void)
 {
     descriptor_close(&store.file);
+    mappings_after_fork(&store.mappings);
     process.header = NULL;
 }
 
@@ -117,21 +127,26 @@ static long extend_anyhow(size_t size, bool inherited)
     return result;
 }
 
+size_t store_payload_size(size_t wanted)
+{
+    return roundup(sizeof(chunk_header) + wanted, store.page_size) - sizeof(chunk_header);
+}
+
 chunk_header *store_add_chunk(chunk_kind kind, size_t payload_size)
 {
-    if (store.retry_ns && process_now() < store.retry_ns)
+    if (store.broken || (store.retry_ns && process_now() < store.retry_ns))
         return NULL;
-    size_t size = roundup(sizeof(chunk_header) + payload_size, store.page_size);
-    long mapping = extend_anyhow(size, kind == CHUNK_MARKER);
-    if (mapping < 0) {
+    size_t size = sizeof(chunk_header) + store_payload_size(payload_size);
+    long address = extend_anyhow(size, kind == CHUNK_MARKER);
+    if (address < 0) {
         store.retry_ns = process_now() + 100 * NS_PER_MS;
         if (process_note(NOTE_NO_SPACE))
-            console_say("the recording cannot grow (", strerrordesc_np((int)-mapping),
+            console_say("the recording cannot grow (", strerrordesc_np((int)-address),
                         "): samples are counted as lost until it can");
         return NULL;
     }
 
-    chunk_header *chunk = (chunk_header *)mapping;
+    chunk_header *chunk = (chunk_header *)address;
     chunk->kind = (uint16_t)kind;
     chunk->size = (uint16_t)(size / CHUNK_ALIGNMENT);
     chunk->committed = (uint64_t)CHECKSUM_START << 32;
@@ -147,5 +162,17 @@ void store_commit_fixed(chunk_header *chunk, size_t size)
 
 void store_release_chunk(chunk_header *chunk)
 {
-    sys(munmap, chunk, (size_t)chunk->size * CHUNK_ALIGNMENT);
+    sys(munmap, chunk, mappings_remove(&store.mappings, (uint64_t)chunk).size);
+}
+
+bool store_absorb_fault(void *address)
+{
+    mapping found = mappings_find(&store.mappings, (uint64_t)address);
+    /* A child made behind the C library's back has the set, but not the mappings. */
+    if (!found.start || !process_is_current())
+        return false;
+    if (!found.is_parents)
+        store.broken = true;
+    return sys(mmap, (uint64_t)address & -store.page_size, store.page_size, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) >= 0;
 }
