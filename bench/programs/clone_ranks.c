@@ -6,7 +6,7 @@
 
 #include "base/hash.h"
 #include "base/units.h"
-#include "format/codec.h"
+#include "format/header.h"
 #include "workload.h"
 
 enum { RANKS_PER_HOST = 40, FIRST_PID = 1000 };
@@ -20,7 +20,7 @@ static void write_clone(const char *directory, int rank, const char *original)
     header.pid = FIRST_PID + rank % RANKS_PER_HOST;
     header.start_wall_ns = NS_PER_SECOND + hash_mix((uint64_t)rank) % (100 * NS_PER_MS);
     snprintf(header.host, sizeof header.host, "node%02d", rank / RANKS_PER_HOST);
-    header.checksum = checksum_of_header(&header);
+    header.checksum = header_checksum(&header);
 
     static char bytes[1 << 16];
     snprintf(bytes, sizeof bytes, "%s/%d" PROCESS_FILE_SUFFIX, directory, rank);
@@ -38,7 +38,7 @@ int main(int argc, char **argv)
     char path[256];
     snprintf(path, sizeof path, "%s/" RECORDING_RUN_FILE, argv[1]);
     FILE *run = fopen(path, "w");
-    CHECK(run && fprintf(run, RECORDING_RUN_MAGIC " 1\njob %d 0\n", ranks) > 0 && fclose(run) == 0);
+    CHECK(run && fprintf(run, RECORDING_RUN_MAGIC " 2\njob %d 0\n", ranks) > 0 && fclose(run) == 0);
     for (int rank = 0; rank < ranks; rank++)
         write_clone(argv[1], rank, argv[3 + rank % (argc - 3)]);
 }

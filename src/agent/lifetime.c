@@ -16,6 +16,7 @@
 #include "agent/thread.h"
 #include "agent/unwind/rules.h"
 #include "base/units.h"
+#include "format/header.h"
 
 /* What runs the destructors of C++ thread-locals, which exit() does before all else. */
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
@@ -59,7 +60,7 @@ static void log_ending(process_ending ending)
     threads_log_all();
     counters_update_process(process_now());
     counters_settle_peak();
-    process.header->ending = ending;
+    checked_set(&process.header->ending, ending);
 }
 
 static void report_once(void)
@@ -110,7 +111,7 @@ static void log_exit_and_report(bool is_final)
         log_ending(ENDING_EXIT);
         report_once();
         if (!is_final)
-            process.header->ending = ENDING_NONE; /* A destructor may yet crash. */
+            checked_set(&process.header->ending, ENDING_NONE); /* A destructor may yet crash. */
     }
     process.reporting = false;
     system_restore_signals(mask);
@@ -178,7 +179,7 @@ void lifetime_after_exec(exec_state state)
     system_block_signals();
     signals_after_exec();
     if (is_ours_to_end()) {
-        process.header->ending = ENDING_NONE;
+        checked_set(&process.header->ending, ENDING_NONE);
         if (state.stopped)
             source_start(&current_thread->source);
     }

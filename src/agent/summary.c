@@ -14,6 +14,7 @@
 #include "agent/sample/sections.h"
 #include "base/macros.h"
 #include "base/units.h"
+#include "format/header.h"
 #include "session/job.h"
 
 enum { CHILD_STACK_SIZE = 32 * 1024, NOT_RUN = 127 };
@@ -117,10 +118,10 @@ static void report_sections(void)
     static char buffer[PIPE_BUF], path_buffer[PATH_MAX];
     text report = TEXT_IN(buffer), path = TEXT_IN(path_buffer);
     text_add(&report, "sect: ");
-    add_seconds(&report, process.header->updated_ns, " s wall, ");
-    add_seconds(&report, process.header->user_ns, " s user, ");
-    add_seconds(&report, process.header->system_ns, " s system, ");
-    text_add_fixed(&report, process.header->peak_rss_bytes * 10 >> 20, 1, 0);
+    add_seconds(&report, checked_get(&process.header->updated_ns), " s wall, ");
+    add_seconds(&report, checked_get(&process.header->user_ns), " s user, ");
+    add_seconds(&report, checked_get(&process.header->system_ns), " s system, ");
+    text_add_fixed(&report, checked_get(&process.header->peak_rss_bytes) * 10 >> 20, 1, 0);
     text_add(&report, " MiB peak memory (counted, for this process)\n");
     sections_add_list(&report);
     text_add(&report, "sect: 'sect summary' could not run from here. For names: sect report ");

@@ -83,9 +83,9 @@ static bool check(const run_kind *kind, run_file found, const char *path, failur
         return fail(why, "%s is a %s, not a %s: read it with '%s', or make a %s with '%s'", path,
                     found.kind->noun, kind->noun, found.kind->reader, kind->noun, kind->maker);
     if (found.version > kind->version)
-        return fail(why,
-                    "%s was written by a newer sect (format %lu; this one reads %u): upgrade sect",
-                    path, found.version, kind->version);
+        return fail(
+            why, "%s was written by a newer sect (format %lu; this one reads %s%u): upgrade sect",
+            path, found.version, kind->version > 1 ? "1 to " : "", kind->version);
     return true;
 }
 

@@ -35,9 +35,3 @@ void decode_counter_set(decoder *in, counter_set *counters)
     for (uint32_t left = counters->present; left; left &= left - 1)
         counters->values[__builtin_ctz(left)] = decode_number(in);
 }
-
-uint32_t checksum_of_header(const process_header *header)
-{
-    return checksum_add(CHECKSUM_START, (const char *)header + offsetof(process_header, flags),
-                        offsetof(process_header, chunks) - offsetof(process_header, flags));
-}

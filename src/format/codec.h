@@ -64,6 +64,3 @@ static inline uint32_t checksum_add(uint32_t checksum, const void *bytes, size_t
         checksum = (checksum ^ ((const uint8_t *)bytes)[i]) * 0x01000193;
     return checksum;
 }
-
-/* What process_header.checksum should be. */
-uint32_t checksum_of_header(const process_header *header);

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define RECORDING_VERSION 1
+#define RECORDING_VERSION 2
 #define RECORDING_RUN_FILE "run"
 #define RECORDING_RUN_MAGIC "sect-recording"
 #define RECORDING_NAMES_FILE "names"
@@ -77,6 +77,11 @@ typedef struct {
     uint32_t threshold; /* It does so at this many hits. */
 } section_shape;
 
+/* A number with a check of its own. Use it only through format/header.h. */
+typedef struct {
+    _Atomic uint64_t bits;
+} checked_word;
+
 /* One for each program that a process runs. Strings end with a NUL. */
 typedef struct {
     char magic[8];
@@ -102,22 +107,22 @@ typedef struct {
     char command[2048]; /* The arguments, separated by spaces; cut if too long. */
 
     /* From here on the header changes as the process runs. */
-    _Atomic uint32_t chunks;      /* How many have been started. A file with fewer is damaged. */
-    _Atomic uint32_t notes;       /* NOTE_* */
-    _Atomic uint32_t ending;      /* process_ending */
-    _Atomic int32_t event_error;  /* What perf_event_open last refused with, or 0. */
-    _Atomic uint64_t lost;        /* Samples that could not be stored. */
-    _Atomic uint64_t paused_cost; /* Of the samples dropped while paused. */
+    checked_word chunks;      /* How many have been started. A file with fewer is damaged. */
+    checked_word notes;       /* NOTE_* */
+    checked_word ending;      /* process_ending */
+    checked_word event_error; /* The errno that perf_event_open last refused with, or 0. */
+    checked_word lost;        /* Samples that could not be stored. */
+    checked_word paused_cost; /* Of the samples dropped while paused. */
     /* As of `updated_ns`: once an interval, and at the end. Like getrusage(), these run on
      * through exec. */
-    _Atomic uint64_t updated_ns;
-    _Atomic uint64_t cpu_ns, user_ns, system_ns;
-    _Atomic uint64_t peak_rss_bytes;
+    checked_word updated_ns;
+    checked_word cpu_ns, user_ns, system_ns;
+    checked_word peak_rss_bytes;
     /* Of the descendants that this program has waited for, recorded or not. */
-    _Atomic uint64_t children_cpu_ns;
+    checked_word children_cpu_ns;
 } process_header;
 
-static_assert(sizeof(process_header) == 3200, "the header's layout is released");
+static_assert(sizeof(process_header) == 3216, "the header's layout is released");
 
 #define CHUNK_MAGIC 0x4b4e4843 /* "CHNK" */
 
@@ -138,7 +143,8 @@ typedef struct {
 } chunk_header;
 
 /* A record is its kind (a byte), its length (a number) and its fields; see format/codec.h.
- * `elapsed` is nanoseconds since the chunk's last record that had a time. */
+ * `elapsed` is nanoseconds since the chunk's last record that had a time. Every kind after
+ * RECORD_VALUE starts with it, so a reader that skips a kind it does not know keeps the time. */
 typedef enum {
     /* thread, time. The records that follow are about this thread; threads are numbered from 0 in
      * each process. Every chunk starts with one. */

@@ -71,18 +71,3 @@ Test(codec, checksum_is_fnv_1a)
     cr_assert_eq(checksum_add(CHECKSUM_START, "a", 1), 0xe40c292c);
     cr_assert_eq(checksum_add(checksum_add(CHECKSUM_START, "foo", 3), "bar", 3), 0xbf9cf968);
 }
-
-Test(codec, header_checksum_covers_only_what_never_changes)
-{
-    static process_header header;
-    uint32_t blank = checksum_of_header(&header);
-    header.checksum = 1;
-    header.chunks = 1;
-    header.lost = 1;
-    cr_assert_eq(checksum_of_header(&header), blank);
-    header.flags = 1;
-    cr_assert_neq(checksum_of_header(&header), blank);
-    header.flags = 0;
-    header.command[sizeof header.command - 1] = 'x';
-    cr_assert_neq(checksum_of_header(&header), blank);
-}

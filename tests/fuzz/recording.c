@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/paths/commands.h"
 #include "cli/synth/commands.h"
+#include "format/header.h"
 #include "format/section_tree.h"
 #include "fuzz/harness/command.h"
 #include "fuzz/harness/pieces.h"
@@ -130,7 +131,7 @@ static void lay_out_process(const char *path, decoder header, decoder rest)
         else if (next.kind == PIECE_JIT_MAP)
             add_jit_map(&file.header, next.body);
     }
-    file.header.checksum = checksum_of_header(&file.header);
+    file.header.checksum = header_checksum(&file.header);
     const uint8_t *bytes = (const uint8_t *)&file;
     target_write(path, (decoder){bytes, bytes + file.page_count * CHUNK_ALIGNMENT, false});
     pieces_harm_file(rest, path);

@@ -24,7 +24,7 @@ Test(run, claim_makes_a_private_directory_with_a_version)
     cr_assert_eq(run_claim(&identity, "./out/", &why), RUN_CLAIMED);
     cr_assert_str_eq(identity.directory, run_ok("printf %%s \"$(pwd -P)/out\"").out);
     cr_assert_str_eq(run_ok("stat -c %%a out out/run; cat out/run").out,
-                     "700\n600\nsect-recording 1\n");
+                     "700\n600\nsect-recording 2\n");
 }
 
 Test(run, empty_directory_is_taken_once)

@@ -7,6 +7,7 @@
 #include "base/macros.h"
 #include "base/units.h"
 #include "format/codec.h"
+#include "format/header.h"
 #include "support/command.h"
 
 enum { MAX_PHASES = 16, MAX_RECORD_BYTES = 8192, MODULE = 1 };
@@ -63,11 +64,11 @@ static void add_module(synthetic_process *process)
 
 synthetic_process *synthetic_begin(const char *directory, const char *program, int pid)
 {
-    run_ok("mkdir -p %s && echo 'sect-recording 1' >%s/run", directory, directory);
+    run_ok("mkdir -p %s && echo 'sect-recording 2' >%s/run", directory, directory);
     synthetic_process *process = memory_allocate(1, sizeof *process);
     process->header = (process_header){
         .magic = PROCESS_MAGIC,
-        .version = 1,
+        .version = RECORDING_VERSION,
         .flags = PROCESS_COST_IS_TIME | PROCESS_STACKS,
         .pid = pid,
         .parent_pid = 1,
@@ -78,8 +79,8 @@ synthetic_process *synthetic_begin(const char *directory, const char *program, i
         .sections = {20, 10, 2, 0, 128},
         .host = "example",
         .event = "cpu-time",
-        .notes = NOTE_USED_EVENT,
     };
+    checked_set(&process->header.notes, NOTE_USED_EVENT);
     snprintf(process->header.program, sizeof process->header.program, "%s", program);
     snprintf(process->directory, sizeof process->directory, "%s", directory);
     process->next_node = NODE_FIRST;
@@ -98,8 +99,8 @@ static void log_counters(synthetic_process *process)
         ADD(process, RECORD_COUNTERS, process->now_ns - process->logged_ns, 1 << COUNTER_CPU_NS, 0,
             process->uncounted_ns);
     process->logged_ns = process->uncounted_ns ? process->now_ns : process->logged_ns;
-    process->header.cpu_ns += process->uncounted_ns;
-    process->header.updated_ns = MAX(process->header.updated_ns, process->now_ns);
+    checked_add(&process->header.cpu_ns, process->uncounted_ns);
+    checked_raise(&process->header.updated_ns, process->now_ns);
     process->uncounted_ns = 0;
 }
 
@@ -203,9 +204,9 @@ static void write_chunk(FILE *out, chunk_kind kind, const void *payload, size_t 
 
 void synthetic_end(synthetic_process *process, process_ending ending)
 {
-    process->header.ending = ending;
-    process->header.chunks = 1 + process->phase_count;
-    process->header.checksum = checksum_of_header(&process->header);
+    checked_set(&process->header.ending, ending);
+    checked_set(&process->header.chunks, 1 + process->phase_count);
+    header_seal(&process->header);
     char path[256];
     snprintf(path, sizeof path, "%s/%d.%llx" PROCESS_FILE_SUFFIX, process->directory,
              process->header.pid, (unsigned long long)process->header.start_wall_ns);

@@ -27,7 +27,7 @@ Test(damage, what_is_no_recording_gets_one_clear_line)
 Test(damage, a_later_format_asks_for_an_upgrade)
 {
     assert_refused(run("echo 'sect-recording 9' >run.sect/run && sect report run.sect"), 1,
-                   "format 9; this one reads 1): upgrade sect");
+                   "format 9; this one reads 1 to 2): upgrade sect");
 }
 
 static void assert_one_process_is_left(const char *harm)
@@ -48,4 +48,14 @@ Test(damage, what_is_whole_is_shown_with_a_warning)
     assert_one_process_is_left("printf x | dd of=$file bs=1 seek=30 conv=notrunc");
     assert_one_process_is_left("printf x | dd of=$file bs=1 seek=6000 conv=notrunc");
     assert_one_process_is_left("rm $file && mkfifo $file");
+}
+
+Test(damage, a_flipped_bit_in_the_totals_is_a_warning_and_never_a_cost)
+{
+    run_ok("printf '\\100' | dd of=run.sect/2.0.process bs=1 seek=%zu conv=notrunc",
+           offsetof(process_header, cpu_ns) + 6);
+    assert_contains(run_ok("sect report run.sect").err, "damaged");
+    json_t *report = run_json("sect report run.sect --json");
+    cr_assert(json_is_false(json_object_get(report, "complete")));
+    cr_assert_float_eq(number_of(report, "total"), 1, 1e-9);
 }

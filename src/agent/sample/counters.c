@@ -9,6 +9,7 @@
 #include "agent/thread.h"
 #include "base/macros.h"
 #include "base/units.h"
+#include "format/header.h"
 
 enum { INTERVALS_PER_NAME = 8 };
 
@@ -154,8 +155,7 @@ static uint64_t second_field(const char *at)
 
 static void raise_peak(uint64_t bytes)
 {
-    if (bytes > process.header->peak_rss_bytes)
-        process.header->peak_rss_bytes = bytes;
+    checked_raise(&process.header->peak_rss_bytes, bytes);
 }
 
 static void log_memory(record_log *log, uint64_t now_ns)
@@ -187,7 +187,7 @@ static uint64_t children_ns(void)
 
 void counters_disown_children(void)
 {
-    uint64_t all = children_ns(), own = process.header->children_cpu_ns;
+    uint64_t all = children_ns(), own = checked_get(&process.header->children_cpu_ns);
     others_children_ns = all - MIN(own, all);
 }
 
@@ -201,9 +201,9 @@ void counters_update_process(uint64_t now_ns)
     if (!cpu_ns || sys(getrusage, RUSAGE_SELF, &usage))
         return;
     process_header *header = process.header;
-    header->cpu_ns = cpu_ns;
-    header->user_ns = in_us(usage.ru_utime) * NS_PER_US;
-    header->system_ns = in_us(usage.ru_stime) * NS_PER_US;
+    checked_set(&header->cpu_ns, cpu_ns);
+    checked_set(&header->user_ns, in_us(usage.ru_utime) * NS_PER_US);
+    checked_set(&header->system_ns, in_us(usage.ru_stime) * NS_PER_US);
     uint64_t peak_bytes = (uint64_t)usage.ru_maxrss * 1024;
     if (!now_ns)
         first_peak_bytes = peak_bytes;
@@ -211,14 +211,14 @@ void counters_update_process(uint64_t now_ns)
         raise_peak(peak_bytes);
     uint64_t children = children_ns();
     if (children > others_children_ns)
-        header->children_cpu_ns = children - others_children_ns;
-    header->updated_ns = now_ns;
+        checked_set(&header->children_cpu_ns, children - others_children_ns);
+    checked_set(&header->updated_ns, now_ns);
 }
 
 void counters_settle_peak(void)
 {
     static char status[4096];
-    if (process.header->peak_rss_bytes > first_peak_bytes)
+    if (checked_get(&process.header->peak_rss_bytes) > first_peak_bytes)
         return;
     system_read_file("/proc/self/status", status, sizeof status);
     const char *line = strstr(status, "\nVmHWM:");

@@ -6,6 +6,7 @@
 #include "agent/process.h"
 #include "base/macros.h"
 #include "base/units.h"
+#include "format/header.h"
 
 static_assert((int)MAX_PLAN_COUNTERS == (int)MAX_HARDWARE_COUNTERS, "a plan fits in a set");
 
@@ -18,7 +19,7 @@ typedef struct {
 
 #define COMPLAIN(made, ...)                                                                        \
     do {                                                                                           \
-        (made)->header->notes |= NOTE_NO_COUNTERS;                                                 \
+        checked_or(&(made)->header->notes, NOTE_NO_COUNTERS);                                      \
         if (process_is_reporter())                                                                 \
             console_say(__VA_ARGS__);                                                              \
     } while (0)

@@ -6,6 +6,7 @@
 #include "agent/sample/sections.h"
 #include "base/macros.h"
 #include "base/units.h"
+#include "format/header.h"
 
 #define LONGEST_DELIVERY_NS (100 * NS_PER_US)
 
@@ -68,7 +69,7 @@ static void keep(const sample *taken, record_kind kind, uint64_t cost)
         sections_count(&taken->stack, cost, kind == RECORD_KERNEL_SAMPLE);
         return;
     }
-    process.header->lost++;
+    checked_add(&process.header->lost, 1);
     count_unkept(taken->thread, kind == RECORD_EVENT_SAMPLE ? (sample_costs){.event = cost}
                                                             : (sample_costs){.user = cost});
 }
@@ -90,7 +91,7 @@ static void take_sample(thread_state *thread, uint64_t now_ns, sample_costs cost
 
 static void skip_sample(thread_state *thread, sample_costs costs)
 {
-    process.header->paused_cost += costs.event + costs.user + costs.kernel;
+    checked_add(&process.header->paused_cost, costs.event + costs.user + costs.kernel);
     count_unkept(thread, costs);
     if (process.settings.sample_counters)
         hardware_read(&thread->hardware, READ_FOR_SAMPLE, &(counter_set){0});

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/macros.h"
 #include "base/units.h"
+#include "format/header.h"
 
 enum { SAMPLES_PER_PERIOD = 16, MAX_PERIOD_GROWTH = 8, QUIET_PERIODS = 8 };
 enum { FIRST_HARDWARE_PERIOD = 100000, SHORTEST_HARDWARE_PERIOD = 100 };
@@ -99,7 +100,7 @@ static void start_event(sample_source *source)
     int error = process.event.kind == EVENT_TIMER ? 0 : -open_event(source);
     source->has_event = source->event.count;
     if (error)
-        process.header->event_error = error;
+        checked_set(&process.header->event_error, error);
 
     if (source->has_event) {
         process_note(NOTE_USED_EVENT);

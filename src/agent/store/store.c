@@ -13,6 +13,7 @@
 #include "base/macros.h"
 #include "base/units.h"
 #include "format/codec.h"
+#include "format/header.h"
 
 static struct {
     descriptor file;
@@ -93,7 +94,7 @@ int store_create(const process_header *header)
     if (address >= 0) {
         descriptor_keep(&store.file, file);
         process.header = memcpy((void *)address, header, sizeof *header);
-        process.header->checksum = checksum_of_header(header);
+        header_seal(process.header);
         atomic_thread_fence(memory_order_release);
         memcpy(process.header->magic, PROCESS_MAGIC, sizeof header->magic);
     }
@@ -151,7 +152,7 @@ chunk_header *store_add_chunk(chunk_kind kind, size_t payload_size)
     chunk->size = (uint16_t)(size / CHUNK_ALIGNMENT);
     chunk->committed = (uint64_t)CHECKSUM_START << 32;
     chunk->magic = CHUNK_MAGIC;
-    process.header->chunks++;
+    checked_add(&process.header->chunks, 1);
     return chunk;
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/macros.h"
 #include "format/codec.h"
+#include "format/header.h"
 #include "format/section_tree.h"
 
 /* Opening a pipe that has the name of a process's file must not wait. */
@@ -28,12 +29,12 @@ static bool check_header(const process_header *header, size_t length, const char
     if (memcmp(header->magic, PROCESS_MAGIC, MIN(length, sizeof header->magic)) != 0)
         return fail(why, "%s is damaged: it does not start as a process's file does", name);
     if (header->version > RECORDING_VERSION)
-        return fail(why,
-                    "%s was written by a newer sect (format %u; this one reads %d): upgrade sect",
-                    name, header->version, RECORDING_VERSION);
+        return fail(
+            why, "%s was written by a newer sect (format %u; this one reads 1 to %d): upgrade sect",
+            name, header->version, RECORDING_VERSION);
     if (length < sizeof *header)
         return fail(why, "%s is cut short inside its header", name);
-    if (!header->version || header->checksum != checksum_of_header(header))
+    if (!header->version || header->checksum != header_checksum(header))
         return fail(why, "%s is damaged: its header fails its checksum", name);
     if (!section_shape_is_valid(header->sections))
         return fail(why, "%s is damaged: its sections have an impossible shape", name);
@@ -57,7 +58,9 @@ header_state process_file_read_header(int directory, const char *name, process_h
         return HEADER_BAD;
     if (memcmp(header->magic, (char[sizeof header->magic]){0}, sizeof header->magic) == 0)
         return HEADER_UNWRITTEN;
-    return check_header(header, length, name, why) ? HEADER_WHOLE : HEADER_BAD;
+    if (!check_header(header, length, name, why))
+        return HEADER_BAD;
+    return header_recover(header) ? HEADER_WHOLE : HEADER_PARTIAL;
 }
 
 /* How much of a chunk's payload holds data. */

@@ -10,6 +10,7 @@
 
 typedef enum {
     HEADER_WHOLE,
+    HEADER_PARTIAL,   /* Some of its totals are damaged, and read as 0. */
     HEADER_UNWRITTEN, /* The process is starting, or was killed while it did. */
     HEADER_BAD,
 } header_state;

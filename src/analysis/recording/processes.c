@@ -8,6 +8,7 @@
 #include "analysis/run_directory.h"
 #include "base/hash.h"
 #include "base/macros.h"
+#include "format/header.h"
 #include "session/job.h"
 
 enum { MAX_FILE_WARNINGS = 3 };
@@ -20,9 +21,9 @@ static const char *intern_field(recording *run, char *field, size_t size)
 
 recording_ending processes_ending(const process_header *header, bool locked)
 {
-    if (header->ending == ENDING_EXIT)
+    if (checked_get(&header->ending) == ENDING_EXIT)
         return ENDED_EXIT;
-    if (header->ending == ENDING_EXEC)
+    if (checked_get(&header->ending) == ENDING_EXEC)
         return ENDED_EXEC;
     return locked ? ENDED_RUNNING : ENDED_UNKNOWN;
 }
@@ -43,26 +44,26 @@ recording_process processes_describe(recording *run, const char *file, process_h
         .rank_index = RECORDING_NONE,
         .pid_namespace = header->pid_namespace,
         .flags = header->flags,
-        .notes = header->notes,
-        .event_error = header->event_error,
+        .notes = checked_get(&header->notes),
+        .event_error = (int)checked_get(&header->event_error),
         .ended = processes_ending(header, locked),
-        .chunks = header->chunks,
+        .chunks = checked_get(&header->chunks),
         .shape = header->sections,
-        .end_ns = header->updated_ns,
+        .end_ns = checked_get(&header->updated_ns),
         .start_monotonic_ns = header->start_ns,
         .start_wall_ns = header->start_wall_ns,
         .period = header->period,
         .frequency = header->frequency,
         .tick_ns = header->tick_ns,
         .interval_ns = header->interval_ns,
-        .lost = header->lost,
-        .paused_cost = header->paused_cost,
-        .peak_rss_bytes = header->peak_rss_bytes,
+        .lost = checked_get(&header->lost),
+        .paused_cost = checked_get(&header->paused_cost),
+        .peak_rss_bytes = checked_get(&header->peak_rss_bytes),
         .start_cpu_ns = header->start_cpu_ns,
-        .cpu_ns = MAX(header->cpu_ns, header->start_cpu_ns),
-        .children_cpu_ns = header->children_cpu_ns,
-        .user_ns = header->user_ns,
-        .system_ns = header->system_ns,
+        .cpu_ns = MAX(checked_get(&header->cpu_ns), header->start_cpu_ns),
+        .children_cpu_ns = checked_get(&header->children_cpu_ns),
+        .user_ns = checked_get(&header->user_ns),
+        .system_ns = checked_get(&header->system_ns),
         .main_thread = RECORDING_NONE,
     };
 }
@@ -101,8 +102,10 @@ static void read_header(loader *load, const char *name, file_tally *files)
     do
         state = process_file_read_header(load->directory, name, &header, &locked, &why);
     while (state == HEADER_WHOLE && pause_for_ending(load, &header, locked, files));
-    if (state == HEADER_WHOLE) {
-        array_push(&run->processes, processes_describe(run, name, &header, locked));
+    if (state == HEADER_WHOLE || state == HEADER_PARTIAL) {
+        recording_process process = processes_describe(run, name, &header, locked);
+        process.damaged = state == HEADER_PARTIAL;
+        array_push(&run->processes, process);
         return;
     }
     run->complete = false;

@@ -6,6 +6,7 @@
 
 #include "analysis/profile/profile.h"
 #include "format/codec.h"
+#include "format/header.h"
 #include "support/command.h"
 #include "support/random.h"
 
@@ -20,7 +21,7 @@ static void mutate(uint8_t *file, size_t size, uint64_t *seed)
         if (page || at >= offsetof(process_header, flags))
             file[page + at] = (uint8_t)random_next(seed);
     }
-    ((process_header *)file)->checksum = checksum_of_header((process_header *)file);
+    ((process_header *)file)->checksum = header_checksum((process_header *)file);
     for (size_t page = CHUNK_ALIGNMENT; page < size; page += CHUNK_ALIGNMENT) {
         chunk_header *chunk = (chunk_header *)(file + page);
         uint32_t length = (uint32_t)chunk->committed;

@@ -11,6 +11,7 @@
 #include "base/hash.h"
 #include "base/macros.h"
 #include "base/units.h"
+#include "format/header.h"
 
 bool follower_open(follower *follow, const char *directory, failure *why)
 {
@@ -107,19 +108,21 @@ static void update_process(follower *follow, const process_tail *tail)
     process_header header;
     bool locked;
     failure unused;
-    if (process_file_read_header(follow->load.directory, process->file, &header, &locked,
-                                 &unused) != HEADER_WHOLE) {
+    header_state state =
+        process_file_read_header(follow->load.directory, process->file, &header, &locked, &unused);
+    process->damaged |= state != HEADER_WHOLE;
+    if (state != HEADER_WHOLE && state != HEADER_PARTIAL) {
         process->ended = ENDED_UNKNOWN;
         return;
     }
-    process->lost = header.lost;
-    process->notes = header.notes;
+    process->lost = checked_get(&header.lost);
+    process->notes = checked_get(&header.notes);
     process->ended = processes_ending(&header, locked);
     /* A failed exec takes its ending back, so only the lock's release is final. */
     if (locked && process->ended == ENDED_EXEC)
         process->ended = ENDED_RUNNING;
     follow->running += process->ended == ENDED_RUNNING;
-    int64_t end_ns = (int64_t)(tail->origin_ns + header.updated_ns);
+    int64_t end_ns = (int64_t)(tail->origin_ns + checked_get(&header.updated_ns));
     if (end_ns >= follow->ended_ns) {
         follow->ended_ns = end_ns;
         follow->awaits_exec = process->ended == ENDED_EXEC;
