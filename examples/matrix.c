@@ -1,5 +1,5 @@
 /* One product of 100 by 100 matrices in three layouts: matrix plain|tiled|paired.
- * docs/reference/what-if.md shows how each fills the sets of a cache. */
+ * docs/internals/cache-model.md shows how each fills the sets of a cache. */
 #include <stdio.h>
 #include <string.h>
 

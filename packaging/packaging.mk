@@ -23,8 +23,11 @@ $(TEMPLATED): configure $(wildcard src/cli/*/main.c)
 	$(call step,GEN) sed 's/@VERSION@/$(VERSION)/; s/@COMMANDS@/$(COMMAND_NAMES)/' \
 		$(filter packaging/%,$^) >$@
 
-$(DOCS): README.md LICENSE src/tracer/tool/COPYING $(shell find docs)
-	$(call step,COPY) $(RM) -r $@ && mkdir $@ && cp -r --parents $(filter-out docs/%,$^) $@
+# The manual, and all that it links to.
+MANUAL = README.md CHANGELOG.md LICENSE src/tracer/tool/COPYING docs bench/results \
+	$(wildcard examples/*.c examples/*/*.c)
+$(DOCS): $(shell find $(MANUAL))
+	$(call step,COPY) $(RM) -r $@ && mkdir $@ && cp -r --parents $(MANUAL) $@
 
 # The programs write their own pages, which those of a cross-build cannot do here.
 ifeq ($(IS_CROSS_BUILD),)

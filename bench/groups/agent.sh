@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What recording costs, and reading the recording. docs/performance.md gives the methods.
+# What recording costs, and reading the recording. bench/results/agent.md gives the methods.
 
 WORKLOADS=(bzip2 sqlite3 cc1plus threads)
 RATE=4000 # The most that gperftools allows.

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Reading a job of 1,000 ranks. docs/performance.md gives the method.
+# Reading a job of 1,000 ranks. bench/results/cluster.md gives the method.
 
 RANKS=1000
 ORIGINALS=4

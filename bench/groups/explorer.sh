@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Writing a large page, and using it in headless Chromium. docs/performance.md gives the methods.
+# Writing a large page, and using it in headless Chromium. bench/results/explorer.md has the method.
 
 record_threads() {
     rm -rf "$1"

@@ -1,5 +1,5 @@
-/* The bytes of a recording. docs/reference/format.md is the specification; this is the same in C.
- * Everything here is little-endian, and what is released never changes its meaning. */
+/* The bytes of a recording. docs/internals/recording-format.md is the specification; this is the
+ * same in C. Everything here is little-endian, and what is released never changes its meaning. */
 #pragma once
 
 #include <assert.h>

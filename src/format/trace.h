@@ -1,4 +1,4 @@
-/* The bytes of a trace. docs/reference/trace-format.md is the specification; this is the same in C.
+/* The bytes of a trace. docs/internals/trace-format.md is the specification; this is the same in C.
  * Everything here is little-endian, and what is released never changes its meaning. */
 #pragma once
 

@@ -1,6 +1,7 @@
 /* How the ranks of a job share one recording. They may be on hosts that have only a file system in
  * common, so all is done by creating, renaming and removing names, which NFS keeps atomic: there
- * are no locks, pids or clocks. docs/reference/format.md has the steps. Allocation-free. */
+ * are no locks, pids or clocks. Allocation-free. The steps are in
+ * docs/internals/recording-format.md. */
 #pragma once
 
 #include "session/launcher.h"

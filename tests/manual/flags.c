@@ -1,25 +1,34 @@
-/* Holds the table of flags to the commands' help, both ways. */
+/* The reference pages and the commands' help must know the same flags. */
 #include "support/command.h"
 
-/* Writes `help`, with a line "COMMAND<tab>FLAG" for each flag, letter and choice, such as
- * "mem report<tab>--by=field". */
-static void list_help(void)
+/* Writes the file `help`, with a line such as "--by mem report" for each flag of each command. */
+static void list_flags_of_help(void)
 {
     run_ok(
         "walk() { local text=$(sect \"$@\" --help) command;"
         "  for command in $(sed -n '/^Commands/,/^$/s/^  \\([a-z-]*\\).*/\\1/p' <<<\"$text\"); do"
         "    [ $command = help ] || walk \"$@\" $command; done;"
-        "  awk -v command=\"$*\" -f $SOURCE/tests/manual/help_flags.awk <<<\"$text\"; };"
-        "walk | sort -u >help");
+        "  sed -nE \"/^Flags:/,/^$/s/^  (-[A-Za-z],|   ) (--[a-z0-9-]+).*/\\2 $*/p\" <<<\"$text\"; "
+        "};"
+        "walk >help");
+    run_ok("grep -qxe '--by mem report' help && grep -qxe '--frequency record' help");
 }
 
-Test(manual, the_table_of_flags_is_that_of_the_help)
+Test(manual, every_flag_is_explained)
 {
-    list_help();
-    run_ok("grep -qxF $'mem report\\t--by=field' help && grep -qxF $'record\\t-F' help");
-    run_ok("cut -f 1 help | uniq >commands && awk -f $SOURCE/tests/manual/table_flags.awk commands "
-           "$SOURCE/docs/reference/flags.md | sort >table");
-    outcome lacking = run_ok("comm -23 help table"), stale = run_ok("comm -13 help table");
-    cr_expect_str_empty(lacking.out, "docs/reference/flags.md lacks:\n%s", lacking.out);
-    cr_expect_str_empty(stale.out, "it has twice, or no --help has:\n%s", stale.out);
+    list_flags_of_help();
+    outcome lacking = run_ok("while read -r flag command; do"
+                             "  grep -qE -e \"$flag([^a-z0-9-]|$)\" $SOURCE/docs/reference/*.md ||"
+                             "    echo sect $command $flag; done <help");
+    cr_assert_str_empty(lacking.out, "no page of docs/reference has:\n%s", lacking.out);
+}
+
+/* Only code that starts with a flag or with sect counts: `node --perf-basic-prof` does not. */
+Test(manual, every_flag_that_is_explained_exists)
+{
+    list_flags_of_help();
+    run_ok("cat $SOURCE/{README.md,docs/reference/*.md} | grep -oE '`(-|sect)[^`]*`' |"
+           "grep -oE -e '--[a-z][a-z0-9-]*' | sort -u >explained && grep -qxe --by explained");
+    outcome stale = run_ok("cut -d ' ' -f 1 help | sort -u | comm -13 - explained");
+    cr_assert_str_empty(stale.out, "the manual has these, and no --help does:\n%s", stale.out);
 }

@@ -98,7 +98,7 @@ static void run_page(const char *page)
     DO(memory, "docs/reference/memory.md", "valgrind")                                             \
     DO(clusters, "docs/clusters.md", "mpicc.openmpi")                                              \
     DO(paths, "docs/reference/paths.md", "bash")                                                   \
-    DO(what_if, "docs/reference/what-if.md", "valgrind")
+    DO(cache_model, "docs/internals/cache-model.md", "valgrind")
 /* clang-format on */
 
 #define PAGE_TEST(name, page, needed)                                                              \

@@ -1,6 +1,6 @@
-/* Writes a recording whose every number the test chooses, as docs/reference/format.md specifies it.
- * Its code is that of $PROGRAMS/landmarks, which has the functions main, load, parse, solve and
- * sum. */
+/* Writes a recording whose every number the test chooses, as docs/internals/recording-format.md
+ * specifies it. Its code is that of $PROGRAMS/landmarks, which has the functions main, load, parse,
+ * solve and sum. */
 #pragma once
 
 #include <stdint.h>

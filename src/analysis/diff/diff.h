@@ -1,5 +1,5 @@
 /* Compares two runs row by row, and says which changes are more than noise. It takes one measure of
- * cost at a time, whatever measured it. docs/reference/diff.md has the method. */
+ * cost at a time, whatever measured it. docs/internals/noise.md has the method. */
 #pragma once
 
 #include <stdbool.h>

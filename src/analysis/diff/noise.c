@@ -1,6 +1,6 @@
 /* Noise has two parts. Sampling error follows from the samples. Drift is the machine's own change
  * of speed, which on shared hardware is much the larger, and which two runs show only indirectly.
- * Here it is the logarithm of a ratio of costs. The factors are empirical: docs/reference/diff.md
+ * Here it is the logarithm of a ratio of costs. The factors are empirical: docs/internals/noise.md
  * explains them, and 'scripts/bench diff' measures what they give. */
 #include "analysis/diff/noise.h"
 

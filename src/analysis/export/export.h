@@ -1,4 +1,4 @@
-/* Writes costs in the formats of other tools. docs/reference/export.md describes what each holds.
+/* Writes costs in the formats of other tools. docs/internals/exports.md describes what each holds.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* Makes the samples' costs agree with what the kernel counted. docs/reference/report.md has the
+/* Makes the samples' costs agree with what the kernel counted. docs/internals/costs.md has the
  * method. */
 #include <math.h>
 

@@ -1,5 +1,5 @@
-/* The file in which a recording keeps the names of its functions. docs/reference/symbols.md
- * specifies it. */
+/* The file in which a recording keeps the names of its functions.
+ * docs/internals/recording-format.md specifies it. */
 #pragma once
 
 #include "analysis/symbols/range_list.h"

@@ -1,5 +1,5 @@
 /* Cuts a sequence of samples where the mix of their classes changes, and tells which of the
- * segments are alike. docs/reference/timeline.md has the method. */
+ * segments are alike. docs/internals/timeline.md has the method. */
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,4 @@
-/* Arithmetic over named numbers. docs/reference/timeline.md has the grammar. NAN stands for a gap.
+/* Arithmetic over named numbers. docs/internals/timeline.md has the grammar. NAN stands for a gap.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 /* Finds the phases of a program that marks none, from changes in where its samples fall.
- * docs/reference/timeline.md has the method. */
+ * docs/internals/timeline.md has the method. */
 #pragma once
 
 #include "analysis/profile/selection.h"

@@ -1,5 +1,5 @@
 /* Estimates which phases of two programs would share a machine well, from what each used when it
- * was recorded. docs/reference/timeline.md has the model. */
+ * was recorded. docs/internals/timeline.md has the model. */
 #pragma once
 
 #include "analysis/profile/selection.h"

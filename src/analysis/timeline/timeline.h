@@ -1,4 +1,4 @@
-/* Cuts a recording into slices of time, and works out metrics for each. docs/reference/timeline.md
+/* Cuts a recording into slices of time, and works out metrics for each. docs/internals/timeline.md
  * says how each name is found. A gap is NAN. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* The fields that a profile's row can have, as cells of a table. docs/reference/report.md explains
+/* The fields that a profile's row can have, as cells of a table. docs/reference/json.md explains
  * each. */
 #pragma once
 

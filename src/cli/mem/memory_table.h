@@ -1,4 +1,4 @@
-/* Lays a memory profile out as a table, for people or for programs. docs/reference/memory.md
+/* Lays a memory profile out as a table, for people or for programs. docs/reference/json.md
  * explains each field. */
 #pragma once
 

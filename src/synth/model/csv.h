@@ -1,4 +1,4 @@
-/* Targets over time from a spreadsheet or a monitoring system. See docs/reference/load-model.md. */
+/* Targets over time from a spreadsheet or a monitoring system. See docs/internals/load-model.md. */
 #pragma once
 
 #include "synth/model/model.h"

@@ -1,4 +1,4 @@
-/* A load model as a file: JSON that a person can edit. See docs/reference/load-model.md. */
+/* A load model as a file: JSON that a person can edit. See docs/internals/load-model.md. */
 #pragma once
 
 #include "synth/model/model.h"

@@ -1,4 +1,4 @@
-/* A small trace spelled out from docs/reference/trace-format.md, read whole and then damaged in
+/* A small trace spelled out from docs/internals/trace-format.md, read whole and then damaged in
  * every way. */
 #include <elf.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* The limits of docs/reference/limits.md hold with little memory and little CPU time. */
+/* The limits of docs/internals/limits.md hold with little memory and little CPU time. */
 #pragma once
 
 #include "support/command.h"

@@ -19,7 +19,7 @@ typedef struct {
  * Arrays". */
 configuration_table configurations_usual(uint32_t line);
 
-/* Reads a table as docs/reference/paths-traces.md describes it. `line` is for rows that give none.
+/* Reads a table as docs/internals/paths.md describes it. `line` is for rows that give none.
  */
 bool configurations_read(configuration_table *table, const char *file, uint32_t line, failure *why);
 
