@@ -10,11 +10,11 @@
 
 static arena memory;
 
-/* Units, and what comes and goes with the machine and how busy it is. */
+/* Units, and what comes and goes with the machine and how busy it is. A load that is "mostly
+ * matched" is within the same limits as one that is "matched". */
 static bool is_figure(const char *word)
 {
-    static const char unstable[] =
-        " ns us ms s k M G B KiB MiB System task-clock timer mostly matched not reached ";
+    static const char unstable[] = " ns us ms s k M G B KiB MiB System task-clock timer mostly ";
     if (strstr(unstable, arena_format(&memory, " %s ", word)))
         return true;
     bool is_band = strspn(word, "ABCDEF") == strlen(word); /* The letters of found phases. */
@@ -33,6 +33,14 @@ static const char *words_of(const char *line)
         if (!is_figure(word + (word[0] == '-' && word[1] != '-')))
             words = arena_format(&memory, "%s%s ", words, strncmp(word, "__", 2) ? word : "__");
     return words;
+}
+
+Test(manual, figures_may_differ_and_verdicts_may_not)
+{
+    const char *shown = words_of("cpu  0.97  1.0%  36.5 MiB  counted  matched");
+    cr_expect_str_eq(words_of("cpu  1.20  0.4%  900 KiB  counted  mostly matched"), shown);
+    cr_expect_str_neq(words_of("cpu  0.97  1.0%  36.5 MiB  counted  not reached"), shown);
+    cr_expect_str_neq(words_of("(not sampled)"), words_of("(sampled)"));
 }
 
 /* Only a table has two spaces between its words. */
