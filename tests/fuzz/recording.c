@@ -1,6 +1,7 @@
 /* A recording, with its names file and a JIT map, read by each command that reads one. */
 #include <fcntl.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "analysis/recording/process_file.h"
 #include "cli/commands.h"
@@ -163,15 +164,18 @@ static void flatten_process(FILE *seed, const char *name)
     decoder whole = target_read(name);
     pieces_write_words(seed, PIECE_PROCESS, whole.at, sizeof(process_header));
     free((void *)whole.at);
-    process_file file = process_file_read(AT_FDCWD, name, true);
-    array_each(chunk, &file.chunks) {
-        if (chunk->kind == CHUNK_LOG)
-            flatten_log(seed, (decoder){chunk->payload, chunk->payload + chunk->size, false});
+    chunk_walk walk = {.file = process_file_open(AT_FDCWD, name)};
+    byte_buffer buffer = {0};
+    for (chunk_cursor chunk; chunks_next(&walk, false, &chunk);) {
+        decoder bytes = process_file_read_chunk(&walk, &chunk, &buffer);
+        if (chunk.kind == CHUNK_LOG)
+            flatten_log(seed, bytes);
         else
-            pieces_write_words(seed, chunk->kind == CHUNK_TREE ? PIECE_TREE : PIECE_MARKER,
-                               chunk->payload, chunk->size);
+            pieces_write_words(seed, chunk.kind == CHUNK_TREE ? PIECE_TREE : PIECE_MARKER, bytes.at,
+                               bytes_left(bytes));
     }
-    process_file_free(&file);
+    array_free(&buffer);
+    close(walk.file);
 }
 
 static void flatten(FILE *seed)

@@ -29,10 +29,10 @@ void counter_sets_match(process_loader *load)
 }
 
 /* A packed set is its two masks in one word, and then the values that are present. */
-counters_handle counter_sets_read(process_loader *load, decoder *fields)
+counters_handle counter_sets_read(process_loader *load, record_cursor *at)
 {
     counter_set own, merged = {0};
-    decode_counter_set(fields, &own);
+    records_counters(at, &own);
     for (uint32_t left = own.present; left; left &= left - 1) {
         int id = __builtin_ctz(left);
         if (load->counter_ids[id] < 0)

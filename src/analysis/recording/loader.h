@@ -4,7 +4,7 @@
 #include "analysis/recording/process_file.h"
 #include "analysis/recording/recording.h"
 #include "base/map.h"
-#include "format/codec.h"
+#include "format/records.h"
 
 /* Four times what the agent writes. Some outputs grow with the square of a depth. */
 enum { LOADER_MAX_STACK_DEPTH = 4096, LOADER_MAX_PHASE_DEPTH = 256 };
@@ -20,6 +20,12 @@ typedef struct {
     failure excess;         /* Of a limit; or empty. What was too deep has been cut. */
 } loader;
 
+/* A RECORD_FRAMES that has been read, and is not defined yet. */
+typedef struct {
+    uint64_t first_node;
+    size_t offset; /* In `frame_bytes`, where its fields are a string. */
+} pending_frames;
+
 /* Lasts for one process. The maps turn its own numbers into the recording's. */
 typedef struct {
     loader *all;
@@ -30,7 +36,10 @@ typedef struct {
     ARRAY(uint32_t) early_frames; /* From NODE_FIRST to the first gap; `frames` has the rest. */
     ARRAY(const char *) counter_names; /* Of the program's own counters. */
     int8_t counter_ids[COUNTER_LIMIT]; /* The recording's for each of the process's, or -1. */
-    bool refers_to_nothing;            /* A number was used and never defined. */
+    ARRAY(pending_frames) pending_frames;
+    byte_buffer frame_bytes;
+    ARRAY(marker_block) pending_markers;
+    bool refers_to_nothing; /* A number was used and never defined. */
 } process_loader;
 
 /* recording.c: starts an empty `run`, which outlives the loader. Close both either way. */
@@ -53,11 +62,12 @@ void clocks_align(recording *run);
 /* ranks.c: lists the ranks, once the processes' ends are known. */
 void ranks_gather(recording *run);
 
-/* stacks.c */
-void stacks_define_module(process_loader *load, decoder *fields);
-/* Takes the fields of every RECORD_FRAMES, and reorders them. */
-void stacks_define_frames(process_loader *load, decoder *records, size_t count);
-int stacks_compare_first_nodes(const void *left, const void *right); /* That order. */
+/* stacks.c. A definition may come later in the file than its use, so frames are only collected at
+ * first. */
+/* Takes in the current record, if it defines a module or frames. */
+void stacks_collect(process_loader *load, record_cursor *at);
+/* With `may_wait`, frames whose callers are not known yet are left for the next call. */
+void stacks_define_frames(process_loader *load, bool may_wait);
 bool stacks_has_frame(const process_loader *load, uint64_t number);
 uint32_t stacks_module(process_loader *load, uint64_t number);
 /* The frame for a sampled address under the process's node `callers`. */
@@ -65,12 +75,12 @@ uint32_t stacks_leaf(process_loader *load, uint64_t callers, uint64_t module, ui
 
 /* counter_sets.c: the first comes before any of a process's sets is read. */
 void counter_sets_match(process_loader *load);
-counters_handle counter_sets_read(process_loader *load, decoder *fields);
+counters_handle counter_sets_read(process_loader *load, record_cursor *at);
 
-/* markers.c */
-void markers_define(process_loader *load, const process_file *file);
+/* markers.c: the first defines the `pending_markers`. */
+void markers_define(process_loader *load);
 uint32_t markers_phase(process_loader *load, uint64_t number);
-void markers_add_value(process_loader *load, uint64_t number, uint64_t time_ns, uint64_t bits);
+void markers_add_value(process_loader *load, uint64_t number, uint64_t time_ns, double value);
 /* Makes instances of what a thread logged, where each beginning is listed as an open instance. */
 void markers_match_instances(recording *run, recording_thread *thread);
 /* Once every process is read. */
@@ -78,9 +88,11 @@ void markers_finish(loader *load);
 
 /* log.c: reads the rest of a process's file, with raw costs. */
 void log_load(loader *all, uint32_t index);
+/* Takes in what the new bytes of a chunk define. Markers and frames are left pending. */
+void log_collect_definitions(process_loader *load, chunk_kind kind, decoder bytes);
 void process_loader_free(process_loader *load);
 /* A string field, from the recording's pool. */
-const char *log_decode_name(recording *run, decoder *fields);
+const char *log_intern_name(recording *run, decoder bytes);
 
 /* costs.c: calibrates them. On entry each thread's `startup_cost` is its CPU clock then. */
 void costs_calibrate(recording *run);

@@ -1,5 +1,6 @@
 /* Reads one process's records. Definitions can come after their use, so it takes two passes. */
 #include <string.h>
+#include <unistd.h>
 
 #include "analysis/recording/loader.h"
 #include "base/macros.h"
@@ -12,20 +13,14 @@ typedef struct {
 
 typedef struct {
     process_loader load;
-    ARRAY(decoder) frame_records;
+    ARRAY(chunk_cursor) logs; /* And trees. */
     ARRAY(thread_progress) progress;
-
-    /* These start anew with each RECORD_OWNER. */
-    recording_thread *thread;
-    uint64_t time_ns;
-    uint64_t last_costs[SAMPLE_KERNEL_TICK + 1];
+    recording_thread *thread; /* Of the last RECORD_OWNER. */
+    byte_buffer bytes;
 } log_reader;
 
-typedef void record_reader(log_reader *log, record_kind kind, decoder *fields);
-
-const char *log_decode_name(recording *run, decoder *fields)
+const char *log_intern_name(recording *run, decoder bytes)
 {
-    decoder bytes = decode_string(fields);
     size_t length = bytes.end - bytes.at;
     char *copy = memcpy(memory_allocate(length + 1, 1), bytes.at, length);
     const char *name = string_pool_intern(&run->strings, copy);
@@ -39,27 +34,15 @@ static thread_progress *progress_of(log_reader *log, const recording_thread *thr
     return &log->progress.items[index - log->load.process->first_thread];
 }
 
-static uint64_t read_time(log_reader *log, decoder *fields)
+static void read_owner(log_reader *log, uint64_t number, uint64_t time_ns)
 {
-    log->time_ns += decode_number(fields);
-    log->thread->end_ns = MAX(log->thread->end_ns, log->time_ns);
-    return log->time_ns;
-}
-
-static void read_owner(log_reader *log, record_kind kind, decoder *fields)
-{
-    (void)kind;
     recording *run = log->load.run;
     recording_process *process = log->load.process;
-    uint64_t number = decode_number(fields);
-    log->time_ns = process->start_ns + decode_number(fields);
-    memset(log->last_costs, 0, sizeof log->last_costs);
-
     uint32_t index = map_intern(&log->load.threads, 0, number, run->threads.count);
     if (index == run->threads.count) {
         array_push(&run->threads, (recording_thread){.process = log->load.index,
                                                      .name = process->program,
-                                                     .start_ns = log->time_ns});
+                                                     .start_ns = time_ns});
         array_push(&log->progress, (thread_progress){0});
         process->thread_count++;
     }
@@ -68,111 +51,85 @@ static void read_owner(log_reader *log, record_kind kind, decoder *fields)
     log->thread = &run->threads.items[index];
 }
 
-static void read_thread(log_reader *log, record_kind kind, decoder *fields)
+static void read_thread(log_reader *log, record_cursor *at, uint64_t time_ns)
 {
     thread_progress *progress = progress_of(log, log->thread);
-    if (kind == RECORD_THREAD_BEGIN) {
-        log->thread->start_ns = read_time(log, fields);
-        log->thread->tid = (int32_t)decode_number(fields);
-        log->thread->startup_cost = (double)decode_number(fields);
-    } else if (kind == RECORD_THREAD_END) {
-        read_time(log, fields);
+    uint64_t cpu_ns;
+    decoder name;
+    if (at->kind == RECORD_THREAD_BEGIN && records_thread_begin(at, &log->thread->tid, &cpu_ns)) {
+        log->thread->start_ns = time_ns;
+        log->thread->startup_cost = (double)cpu_ns;
+    } else if (at->kind == RECORD_THREAD_END) {
         progress->ended = true;
-    } else if (log->time_ns >= progress->named_ns) {
-        log->thread->name = log_decode_name(log->load.run, fields);
-        progress->named_ns = log->time_ns;
+    } else if (time_ns >= progress->named_ns && records_thread_name(at, &name)) {
+        log->thread->name = log_intern_name(log->load.run, name);
+        progress->named_ns = time_ns;
     }
 }
 
-static void read_sample(log_reader *log, record_kind kind, decoder *fields)
+static void read_sample(log_reader *log, record_cursor *at, uint64_t time_ns)
 {
-    recording_sample sample = {.time_ns = read_time(log, fields),
-                               .kind = kind - RECORD_EVENT_SAMPLE};
-    uint64_t callers = decode_number(fields), module = decode_number(fields);
-    uint64_t address = decode_number(fields);
-    sample.cpu = (uint16_t)decode_number(fields);
-    sample.phase = markers_phase(&log->load, decode_number(fields));
-    uint64_t *cost = &log->last_costs[sample.kind];
-    *cost = decode_number(fields) ?: *cost;
-    sample.cost = (double)*cost;
-    if (log->load.process->flags & PROCESS_SAMPLE_COUNTERS)
-        sample.counters = counter_sets_read(&log->load, fields);
-    if (fields->failed)
-        return;
-    sample.stack = stacks_leaf(&log->load, callers, module, address);
-    array_push(&log->thread->samples, sample);
+    sample_record raw;
+    records_sample(at, &raw);
+    bool has_counters = log->load.process->flags & PROCESS_SAMPLE_COUNTERS;
+    counters_handle counters = has_counters ? counter_sets_read(&log->load, at) : 0;
+    if (!records_failed(at))
+        array_push(&log->thread->samples,
+                   (recording_sample){time_ns, (double)raw.cost,
+                                      stacks_leaf(&log->load, raw.callers, raw.module, raw.address),
+                                      markers_phase(&log->load, raw.phase), counters,
+                                      (uint16_t)raw.cpu, at->kind - RECORD_EVENT_SAMPLE});
 }
 
-static void read_measurement(log_reader *log, record_kind kind, decoder *fields)
+static void read_marker(log_reader *log, record_cursor *at, uint64_t time_ns)
 {
-    uint64_t time_ns = read_time(log, fields);
-    if (kind == RECORD_COUNTERS) {
-        recording_interval interval = {0, time_ns, counter_sets_read(&log->load, fields)};
-        if (!fields->failed)
-            array_push(&log->thread->intervals, interval);
-    } else {
-        recording_memory point = {time_ns, decode_number(fields) * 1024};
-        if (!fields->failed)
-            array_push(&log->load.process->memory, point);
-    }
-}
-
-static void read_marker(log_reader *log, record_kind kind, decoder *fields)
-{
-    uint64_t time_ns = read_time(log, fields), number = decode_number(fields);
-    uint64_t earlier_ns = kind == RECORD_PHASE_BEGIN ? 0 : decode_number(fields);
-    uint64_t bits = kind == RECORD_VALUE ? decode_number(fields) : 0;
-    uint64_t start_ns = time_ns - MIN(earlier_ns, time_ns);
-    if (fields->failed)
+    marker_record raw;
+    if (!records_marker(at, &raw))
         return;
-    if (kind == RECORD_VALUE)
-        markers_add_value(&log->load, number, start_ns, bits);
+    uint64_t start_ns = time_ns - MIN(raw.earlier_ns, time_ns);
+    if (at->kind == RECORD_VALUE)
+        markers_add_value(&log->load, raw.marker, start_ns, raw.value);
     else
         array_push(&log->thread->instances,
-                   (recording_instance){start_ns, time_ns, markers_phase(&log->load, number),
-                                        .open = kind == RECORD_PHASE_BEGIN});
+                   (recording_instance){start_ns, time_ns, markers_phase(&log->load, raw.marker),
+                                        .open = at->kind == RECORD_PHASE_BEGIN});
 }
 
-static void read_definition(log_reader *log, record_kind kind, decoder *fields)
+static void read_event(log_reader *log, record_cursor *at)
 {
-    if (kind == RECORD_MODULE)
-        stacks_define_module(&log->load, fields);
-    else if (kind == RECORD_FRAMES)
-        array_push(&log->frame_records, *fields);
+    uint64_t time_ns = log->load.process->start_ns + at->time_ns, bytes;
+    if (at->kind == RECORD_OWNER)
+        read_owner(log, at->thread, time_ns);
+    else if (at->kind >= RECORD_THREAD_BEGIN && at->kind <= RECORD_THREAD_END)
+        read_thread(log, at, time_ns);
+    else if (records_is_sample(at->kind))
+        read_sample(log, at, time_ns);
+    else if (at->kind >= RECORD_PHASE_BEGIN && at->kind <= RECORD_VALUE)
+        read_marker(log, at, time_ns);
+    else if (at->kind == RECORD_MEMORY && records_memory(at, &bytes))
+        array_push(&log->load.process->memory, (recording_memory){time_ns, bytes});
+    else if (at->kind == RECORD_COUNTERS)
+        array_push(&log->thread->intervals,
+                   (recording_interval){0, time_ns, counter_sets_read(&log->load, at)});
+    if (records_has_time(at->kind))
+        log->thread->end_ns = MAX(log->thread->end_ns, time_ns);
 }
 
-static void read_event(log_reader *log, record_kind kind, decoder *fields)
+static void read_events(log_reader *log, int file, const chunk_cursor *chunk)
 {
-    static record_reader *const readers[] = {
-        [RECORD_OWNER] = read_owner,          [RECORD_THREAD_BEGIN] = read_thread,
-        [RECORD_THREAD_NAME] = read_thread,   [RECORD_THREAD_END] = read_thread,
-        [RECORD_EVENT_SAMPLE] = read_sample,  [RECORD_USER_SAMPLE] = read_sample,
-        [RECORD_KERNEL_SAMPLE] = read_sample, [RECORD_COUNTERS] = read_measurement,
-        [RECORD_MEMORY] = read_measurement,   [RECORD_PHASE_BEGIN] = read_marker,
-        [RECORD_PHASE_END] = read_marker,     [RECORD_VALUE] = read_marker,
-    };
-    if ((size_t)kind >= COUNT_OF(readers) || !readers[kind])
-        return;
-    if (log->thread || kind == RECORD_OWNER)
-        readers[kind](log, kind, fields);
-    else
-        fields->failed = true;
+    record_cursor at = {
+        .rest = process_file_read_again(file, chunk->offset, chunk->verified, &log->bytes)};
+    while (records_next(&at))
+        read_event(log, &at);
+    log->load.process->damaged |= records_failed(&at);
 }
 
-static void read_records(log_reader *log, const process_file *file, record_reader *read)
+void log_collect_definitions(process_loader *load, chunk_kind kind, decoder bytes)
 {
-    array_each(chunk, &file->chunks) {
-        decoder in = {chunk->payload, chunk->payload + chunk->size, false};
-        log->thread = NULL;
-        while (chunk->kind == CHUNK_LOG && in.at < in.end && !in.failed) {
-            record_kind kind = *in.at++;
-            decoder fields = decode_string(&in);
-            if (!in.failed)
-                read(log, kind, &fields);
-            in.failed |= fields.failed;
-        }
-        log->load.process->damaged |= in.failed;
-    }
+    if (kind == CHUNK_MARKER && bytes.at < bytes.end)
+        array_append(&load->pending_markers, bytes.at, 1);
+    for (record_cursor at = {bytes, .has_owner = true}; kind == CHUNK_LOG && records_next(&at);)
+        stacks_collect(load, &at);
 }
 
 static void add_section(const section *leaf, void *context)
@@ -183,15 +140,13 @@ static void add_section(const section *leaf, void *context)
     array_push(&load->run->sections, merged);
 }
 
-static void read_trees(process_loader *load, const process_file *file)
+static void read_tree(process_loader *load, decoder bytes)
 {
-    array_each(chunk, &file->chunks) {
-        const section_tree *tree = (const section_tree *)chunk->payload;
-        if (chunk->kind == CHUNK_TREE && section_tree_is_valid(tree, chunk->size))
-            section_tree_visit(tree, add_section, load);
-        else
-            load->process->damaged |= chunk->kind == CHUNK_TREE;
-    }
+    const section_tree *tree = (const section_tree *)bytes.at;
+    if (section_tree_is_valid(tree, bytes.end - bytes.at))
+        section_tree_visit(tree, add_section, load);
+    else
+        load->process->damaged = true;
 }
 
 static int compare_samples(const void *left, const void *right)
@@ -254,12 +209,15 @@ void process_loader_free(process_loader *load)
         map_free(maps[i]);
     array_free(&load->counter_names);
     array_free(&load->early_frames);
+    array_free(&load->pending_frames);
+    array_free(&load->frame_bytes);
 }
 
 static void free_reader(log_reader *log)
 {
     process_loader_free(&log->load);
-    array_free(&log->frame_records);
+    array_free(&log->logs);
+    array_free(&log->bytes);
     array_free(&log->progress);
 }
 
@@ -267,23 +225,34 @@ void log_load(loader *all, uint32_t index)
 {
     recording *run = all->run;
     recording_process *process = &run->processes.items[index];
-    process_file file = process_file_read(all->directory, process->file, run->sections_only);
+    chunk_walk walk = {.file = process_file_open(all->directory, process->file)};
     log_reader log = {.load = {.all = all, .run = run, .index = index, .process = process}};
     process->first_thread = run->threads.count;
 
     counter_sets_match(&log.load);
-    read_records(&log, &file, read_definition);
-    markers_define(&log.load, &file);
-    stacks_define_frames(&log.load, log.frame_records.items, log.frame_records.count);
-    read_records(&log, &file, read_event);
-    read_trees(&log.load, &file);
+    for (chunk_cursor chunk; chunks_next(&walk, false, &chunk);) {
+        if (chunk.kind == CHUNK_LOG || chunk.kind == CHUNK_MARKER)
+            log_collect_definitions(&log.load, chunk.kind,
+                                    process_file_read_chunk(&walk, &chunk, &log.bytes));
+        if (chunk.kind == CHUNK_LOG || (chunk.kind == CHUNK_TREE && run->sections_only))
+            array_push(&log.logs, chunk);
+    }
+    markers_define(&log.load);
+    stacks_define_frames(&log.load, false);
+    array_each(chunk, &log.logs) {
+        if (chunk->kind == CHUNK_LOG)
+            read_events(&log, walk.file, chunk);
+        else if (chunk->committed << 32)
+            read_tree(&log.load, process_file_read_chunk(&walk, chunk, &log.bytes));
+    }
 
     /* A running process may have defined something in a chunk after that chunk was read, and one
      * that ran out of space may have had no room to. */
     bool may_lack_definitions = process->ended == ENDED_RUNNING || (process->notes & NOTE_NO_SPACE);
-    process->damaged |= file.damaged || file.started < process->chunks ||
+    process->damaged |= walk.damaged || walk.started < process->chunks ||
                         (log.load.refers_to_nothing && !may_lack_definitions);
     finish_threads(&log);
     free_reader(&log);
-    process_file_free(&file);
+    if (walk.file >= 0)
+        close(walk.file);
 }

@@ -52,35 +52,32 @@ static void define_counter(process_loader *load, const marker_block *block, cons
     map_intern(&load->counters, 0, block->id, load->counter_names.count);
     array_push(&load->counter_names, name);
     array_push(&load->run->counter_sites, (recording_counter_site){name, site_of(load, block)});
+    double value;
+    memcpy(&value, &(uint64_t){block->value_bits}, sizeof value);
     if (block->value_ns)
-        markers_add_value(load, block->id, load->process->start_ns + block->value_ns,
-                          block->value_bits);
+        markers_add_value(load, block->id, load->process->start_ns + block->value_ns, value);
 }
 
 static int compare_ids(const void *left, const void *right)
 {
-    const marker_block *const *a = left, *const *b = right;
-    return COMPARE((*a)->id, (*b)->id);
+    const marker_block *a = left, *b = right;
+    return COMPARE(a->id, b->id);
 }
 
-void markers_define(process_loader *load, const process_file *file)
+/* A parent's id is below its child's. */
+void markers_define(process_loader *load)
 {
-    ARRAY(const marker_block *) blocks = {0};
-    array_each(chunk, &file->chunks)
-        if (chunk->kind == CHUNK_MARKER)
-            array_push(&blocks, (const marker_block *)chunk->payload);
-    array_sort(&blocks, compare_ids);
-
-    array_each(block, &blocks) {
+    array_sort(&load->pending_markers, compare_ids);
+    array_each(block, &load->pending_markers) {
         char bytes[MARKER_NAME_SIZE + 1] = "";
-        memcpy(bytes, (*block)->name, MARKER_NAME_SIZE);
+        memcpy(bytes, block->name, MARKER_NAME_SIZE);
         const char *name = string_pool_intern(&load->run->strings, bytes);
-        if ((*block)->kind == MARKER_PHASE)
-            define_phase(load, *block, name);
-        else if ((*block)->kind == MARKER_COUNTER)
-            define_counter(load, *block, name);
+        if (block->kind == MARKER_PHASE)
+            define_phase(load, block, name);
+        else if (block->kind == MARKER_COUNTER)
+            define_counter(load, block, name);
     }
-    array_free(&blocks);
+    array_free(&load->pending_markers);
 }
 
 uint32_t markers_phase(process_loader *load, uint64_t number)
@@ -90,16 +87,15 @@ uint32_t markers_phase(process_loader *load, uint64_t number)
     return index == MAP_ABSENT ? 0 : index;
 }
 
-void markers_add_value(process_loader *load, uint64_t number, uint64_t time_ns, uint64_t bits)
+void markers_add_value(process_loader *load, uint64_t number, uint64_t time_ns, double value)
 {
     uint32_t index = map_get(&load->counters, 0, number);
     if (index >= load->counter_names.count) {
         load->refers_to_nothing = true;
         return;
     }
-    recording_value value = {time_ns, 0, load->counter_names.items[index], load->index};
-    memcpy(&value.value, &bits, sizeof bits);
-    array_push(&load->run->values, value);
+    array_push(&load->run->values,
+               (recording_value){time_ns, value, load->counter_names.items[index], load->index});
 }
 
 static int compare_instances(const void *left, const void *right)

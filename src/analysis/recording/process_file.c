@@ -3,16 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/macros.h"
-#include "format/codec.h"
 #include "format/header.h"
 #include "format/section_tree.h"
 
 /* Opening a pipe that has the name of a process's file must not wait. */
-static int open_file(int directory, const char *name)
+int process_file_open(int directory, const char *name)
 {
     return openat(directory, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
@@ -45,7 +43,7 @@ header_state process_file_read_header(int directory, const char *name, process_h
                                       bool *locked, failure *why)
 {
     memset(header, 0, sizeof *header);
-    int file = open_file(directory, name);
+    int file = process_file_open(directory, name);
     /* The lock comes first: a process that ends in between has by then said how. */
     *locked = file >= 0 && is_locked(file);
     ssize_t length = file < 0 ? -1 : pread(file, header, sizeof *header, 0);
@@ -63,82 +61,23 @@ header_state process_file_read_header(int directory, const char *name, process_h
     return header_recover(header) ? HEADER_WHOLE : HEADER_PARTIAL;
 }
 
-/* How much of a chunk's payload holds data. */
-static size_t payload_size(const chunk_header *header)
+static uint8_t *make_room(byte_buffer *buffer, size_t size)
 {
-    if (header->kind == CHUNK_MARKER)
-        return sizeof(marker_block);
-    if (header->kind == CHUNK_TREE)
-        return (size_t)header->size * CHUNK_ALIGNMENT - sizeof *header;
-    return (uint32_t)header->committed;
+    array_extend(buffer, MAX(size, 1));
+    return buffer->items;
 }
 
-/* `room` is what the file has after the chunk's header. The payload is read after the header, so
- * that what the header calls whole is whole. */
-static bool read_payload(process_file *into, int file, const chunk_header *header, off_t offset,
-                         size_t room)
+decoder process_file_read_chunk(chunk_walk *walk, chunk_cursor *chunk, byte_buffer *buffer)
 {
-    size_t size = payload_size(header), checked = (uint32_t)header->committed;
-    if (!checked)
-        return true;
-    if (checked > size || size > MIN(room, (size_t)header->size * CHUNK_ALIGNMENT - sizeof *header))
-        return false;
-    uint8_t *payload = arena_allocate(&into->memory, size, 1);
-    if (pread(file, payload, size, offset) != (ssize_t)size ||
-        checksum_add(CHECKSUM_START, payload, checked) != header->committed >> 32)
-        return false;
-    array_push(&into->chunks, (process_chunk){header->kind, payload, size});
-    return true;
+    size_t size = chunks_unread_size(chunk);
+    uint8_t *bytes = make_room(buffer, size);
+    bool is_whole = chunks_read(walk, chunk, bytes);
+    return (decoder){bytes, bytes + (is_whole ? size : 0), !is_whole};
 }
 
-/* Gives how many pages to move on by. */
-static unsigned read_chunk(process_file *into, int file, off_t offset, off_t end, bool with_tree)
+decoder process_file_read_again(int file, off_t offset, size_t size, byte_buffer *buffer)
 {
-    chunk_header header;
-    if (pread(file, &header, sizeof header, offset) != sizeof header) {
-        into->damaged = true;
-        return 1;
-    }
-    if (header.magic != CHUNK_MAGIC || !header.size) {
-        into->damaged |= header.magic != 0;
-        return 1;
-    }
-    into->started++;
-    offset += sizeof header;
-    bool wanted = header.kind == CHUNK_LOG || header.kind == CHUNK_MARKER ||
-                  (header.kind == CHUNK_TREE && with_tree);
-    if (wanted && !read_payload(into, file, &header, offset, MAX(end - offset, 0)))
-        into->damaged = true;
-    return header.size;
-}
-
-off_t process_file_skip_hole(int file, off_t offset)
-{
-    /* Seldom, since it costs a system call, and the agent leaves no large holes. */
-    if (offset % (4096 * CHUNK_ALIGNMENT))
-        return offset;
-    off_t data = lseek(file, offset, SEEK_DATA);
-    if (data < 0 && errno == ENXIO)
-        data = lseek(file, 0, SEEK_END);
-    return MAX(offset, data - data % CHUNK_ALIGNMENT);
-}
-
-process_file process_file_read(int directory, const char *name, bool with_tree)
-{
-    process_file result = {0};
-    int file = open_file(directory, name);
-    if (file < 0)
-        return (process_file){.damaged = true};
-    off_t end = lseek(file, 0, SEEK_END);
-    for (off_t offset = CHUNK_ALIGNMENT; offset < end;
-         offset = process_file_skip_hole(file, offset))
-        offset += (off_t)read_chunk(&result, file, offset, end, with_tree) * CHUNK_ALIGNMENT;
-    close(file);
-    return result;
-}
-
-void process_file_free(process_file *file)
-{
-    array_free(&file->chunks);
-    arena_free(&file->memory);
+    uint8_t *bytes = make_room(buffer, size);
+    bool is_whole = pread(file, bytes, size, offset) == (ssize_t)size;
+    return (decoder){bytes, bytes + (is_whole ? size : 0), !is_whole};
 }

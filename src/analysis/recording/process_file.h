@@ -1,12 +1,10 @@
 /* Reads the header and the chunks of one process's file, which may be growing or damaged. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "base/arena.h"
 #include "base/array.h"
 #include "base/failure.h"
-#include "format/recording.h"
+#include "format/chunks.h"
+#include "format/codec.h"
 
 typedef enum {
     HEADER_WHOLE,
@@ -19,22 +17,14 @@ typedef enum {
 header_state process_file_read_header(int directory, const char *name, process_header *header,
                                       bool *locked, failure *why);
 
-typedef struct {
-    chunk_kind kind;
-    const uint8_t *payload; /* Aligned for any type. */
-    size_t size;
-} process_chunk;
+/* Returns a descriptor, or -1. */
+int process_file_open(int directory, const char *name);
 
-typedef struct {
-    ARRAY(process_chunk) chunks; /* Those that passed their checks, in the file's order. */
-    uint32_t started;            /* How many were met, of any kind. */
-    bool damaged;
-    arena memory;
-} process_file;
+typedef ARRAY(uint8_t) byte_buffer;
 
-/* The section tree is large, so it is read only `with_tree`. */
-process_file process_file_read(int directory, const char *name, bool with_tree);
-void process_file_free(process_file *file);
+/* Reads and checks what is new in a chunk. The result is in `buffer`, aligned for any type; it is
+ * empty and `failed` if the chunk is damaged. */
+decoder process_file_read_chunk(chunk_walk *walk, chunk_cursor *chunk, byte_buffer *buffer);
 
-/* The page to read next: that at `offset`, or a later one in a sparse file. */
-off_t process_file_skip_hole(int file, off_t offset);
+/* The same for bytes that have been checked before. It fails if the file no longer has them. */
+decoder process_file_read_again(int file, off_t offset, size_t size, byte_buffer *buffer);

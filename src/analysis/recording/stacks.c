@@ -24,18 +24,34 @@ static uint32_t intern_module(process_loader *load, recording_module module)
     return index;
 }
 
-void stacks_define_module(process_loader *load, decoder *fields)
+static void define_module(process_loader *load, const module_record *record)
 {
-    uint64_t number = decode_number(fields);
-    decode_number(fields); /* The load bias: addresses come without it. */
-    recording_module module = {.process = load->index, .size = decode_number(fields)};
-    module.modified_ns = decode_number(fields);
-    decoder build_id = decode_string(fields);
-    module.build_id = build_id.at;
-    module.build_id_size = build_id.end - build_id.at;
-    module.path = log_decode_name(load->run, fields);
-    if (number && !fields->failed)
-        map_intern(&load->modules, 0, number, intern_module(load, module));
+    recording_module module = {.path = log_intern_name(load->run, record->path),
+                               .process = load->index,
+                               .build_id = record->build_id.at,
+                               .build_id_size = record->build_id.end - record->build_id.at,
+                               .size = record->size,
+                               .modified_ns = record->modified_ns};
+    map_intern(&load->modules, 0, record->number, intern_module(load, module));
+}
+
+static void keep_frames(process_loader *load, decoder fields)
+{
+    uint8_t length[MAX_NUMBER_BYTES];
+    size_t size = fields.end - fields.at;
+    array_push(&load->pending_frames,
+               (pending_frames){records_frames(fields).node, load->frame_bytes.count});
+    array_append(&load->frame_bytes, length, encode_number(length, size) - length);
+    array_append(&load->frame_bytes, fields.at, size);
+}
+
+void stacks_collect(process_loader *load, record_cursor *at)
+{
+    module_record module;
+    if (at->kind == RECORD_FRAMES)
+        keep_frames(load, at->fields);
+    else if (at->kind == RECORD_MODULE && records_module(at, &module) && module.number)
+        define_module(load, &module);
 }
 
 uint32_t stacks_module(process_loader *load, uint64_t number)
@@ -94,41 +110,44 @@ static uint32_t frame_numbered(process_loader *load, uint64_t number)
     return frame == MAP_ABSENT ? NODE_CUT : frame;
 }
 
-static void define_run_of_frames(process_loader *load, decoder *fields)
+static void define_frames(process_loader *load, frames_record frames)
 {
-    uint64_t number = decode_number(fields);
-    uint32_t frame = frame_numbered(load, decode_number(fields));
-    uint64_t address = 0, module = 0;
-    for (uint64_t left = decode_number(fields); left; left--) {
-        uint64_t step = decode_number(fields);
-        address += (uint64_t)unzigzag(step >> 1);
-        if (step & 1)
-            module = decode_number(fields);
-        if (fields->failed)
-            break;
-        frame = intern_frame(load, frame, stacks_module(load, module), address);
-        if (number == NODE_FIRST + load->early_frames.count)
+    uint32_t frame = frame_numbered(load, frames.parent);
+    while (records_next_frame(&frames)) {
+        frame = intern_frame(load, frame, stacks_module(load, frames.module), frames.address);
+        if (frames.node == NODE_FIRST + load->early_frames.count)
             array_push(&load->early_frames, frame);
         else
-            map_intern(&load->frames, 0, number, frame);
-        number++;
+            map_intern(&load->frames, 0, frames.node, frame);
     }
-    load->process->damaged |= fields->failed;
+    load->process->damaged |= frames.fields.failed;
 }
 
-int stacks_compare_first_nodes(const void *left, const void *right)
+static int compare_first_nodes(const void *left, const void *right)
 {
-    decoder a = *(const decoder *)left, b = *(const decoder *)right;
-    uint64_t first_a = decode_number(&a), first_b = decode_number(&b);
-    return COMPARE(first_a, first_b);
+    const pending_frames *a = left, *b = right;
+    return COMPARE(a->first_node, b->first_node);
 }
 
-void stacks_define_frames(process_loader *load, decoder *records, size_t count)
+/* A parent's number is below its child's, so in this order the parent comes first. */
+void stacks_define_frames(process_loader *load, bool may_wait)
 {
-    if (count)
-        qsort(records, count, sizeof *records, stacks_compare_first_nodes);
-    for (size_t i = 0; i < count; i++)
-        define_run_of_frames(load, &records[i]);
+    typeof(load->pending_frames) records = load->pending_frames;
+    byte_buffer bytes = load->frame_bytes;
+    load->pending_frames = (typeof(records)){0};
+    load->frame_bytes = (byte_buffer){0};
+    array_sort(&records, compare_first_nodes);
+    array_each(record, &records) {
+        decoder fields = decode_string(
+            &(decoder){bytes.items + record->offset, bytes.items + bytes.count, false});
+        frames_record frames = records_frames(fields);
+        if (may_wait && !stacks_has_frame(load, frames.parent))
+            keep_frames(load, fields);
+        else
+            define_frames(load, frames);
+    }
+    array_free(&records);
+    array_free(&bytes);
 }
 
 uint32_t stacks_leaf(process_loader *load, uint64_t callers, uint64_t module, uint64_t address)

@@ -6,12 +6,11 @@
 typedef struct process_tail {
     process_loader load;
     int64_t origin_ns; /* When the process started, by the follower's clock. */
-    off_t next_offset; /* Of the first chunk that has not been met. */
-    unsigned waits;    /* How many polls found that chunk reserved and unwritten. */
-    ARRAY(struct chunk_cursor) cursors;
-    ARRAY(decoder) frames; /* Copies of the records whose callers are not yet known. */
-    ARRAY(off_t)
-    newest_log; /* For each thread, the last chunk of its samples and of its markers. */
+    chunk_walk walk;
+    unsigned waits; /* How many polls in a row found the next chunk reserved and unwritten. */
+    ARRAY(struct open_chunk) chunks;
+    /* For each thread, the last chunk of its samples and of its markers. */
+    ARRAY(off_t) newest_chunks;
 } process_tail;
 
 process_tail *process_tail_new(loader *all, uint32_t process, int64_t origin_ns);
