@@ -3,8 +3,8 @@
 BEGIN {
     may_use["base"] = ""
     may_use["output"] = may_use["perf"] = may_use["format"] = "base"
-    may_use["session"] = "base format"
-    may_use["agent"] = "base perf format session"
+    may_use["session"] = may_use["capture"] = "base format"
+    may_use["agent"] = "base perf format session capture"
     may_use["analysis"] = "base output perf format session"
     may_use["tracer"] = may_use["synth"] = "base output perf format session analysis"
     may_use["cli"] = "base output perf format session analysis tracer synth"

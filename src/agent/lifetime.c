@@ -14,7 +14,6 @@
 #include "agent/store/store.h"
 #include "agent/summary.h"
 #include "agent/thread.h"
-#include "agent/unwind/rules.h"
 #include "base/units.h"
 #include "format/header.h"
 
@@ -24,7 +23,7 @@ extern void *__dso_handle;
 
 /* Kept for forked children, since a program may overwrite its arguments and environment. */
 static process_header header;
-static bool has_unwinder, watches_forks;
+static bool watches_forks;
 static _Atomic bool reported, retiring;
 static _Thread_local bool finishes_after_fork;
 
@@ -46,8 +45,6 @@ static bool open_recording(void)
     }
     if (process.paused)
         process_note(NOTE_WAS_PAUSED);
-    if (process.settings.stacks && !has_unwinder && process_note(NOTE_NO_UNWINDER))
-        console_say("cannot load libunwind, so stacks follow frame pointers only: install it");
     counters_disown_children();
     counters_update_process(0);
     *process.recording = true;
@@ -194,14 +191,12 @@ void lifetime_finish_after_fork(bool finish)
 
 static void after_fork_in_parent(void)
 {
-    rules_unlock();
     if (finishes_after_fork)
         lifetime_finish();
 }
 
 static void after_fork_in_child(void)
 {
-    rules_unlock();
     process.retired = retiring;
     if (process.retired)
         return;
@@ -227,7 +222,6 @@ pid_t lifetime_fork_without_handlers(void)
 {
     if (!watches_forks)
         return NEXT(_Fork)();
-    rules_lock();
     pid_t child = NEXT(_Fork)();
     int error = errno;
     if (child)
@@ -261,7 +255,7 @@ static bool can_add_destructor(void)
 
 static void watch_endings(void)
 {
-    watches_forks = pthread_atfork(rules_lock, after_fork_in_parent, after_fork_in_child) == 0;
+    watches_forks = pthread_atfork(NULL, after_fork_in_parent, after_fork_in_child) == 0;
     /* Registered before the loader's own handler, this runs after every destructor. */
     on_exit(on_exit_handler, NULL);
     at_quick_exit(lifetime_finish);
@@ -289,10 +283,9 @@ static void start(void)
     if (process_is_reporter())
         summary_prepare();
     modules_start();
-    has_unwinder = process.settings.stacks && rules_start();
 
     thread_state *thread = threads_start() ? thread_reserve() : NULL;
-    if (!thread || !allocate_recording_flag() || !signals_start()) {
+    if (!thread || !walk_start() || !allocate_recording_flag() || !signals_start()) {
         console_say("out of memory, so ", header.program, " is not profiled");
         return;
     }

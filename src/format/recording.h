@@ -41,10 +41,10 @@ enum {
     NOTE_USED_EVENT = 1 << 0, /* A thread was sampled by a perf event. */
     NOTE_USED_TIMER = 1 << 1, /* A thread was sampled by the POSIX timer alone. */
     NOTE_WAS_PAUSED = 1 << 2,
-    NOTE_NO_SPACE = 1 << 3,       /* The file could not grow. */
-    NOTE_NO_SOURCE = 1 << 4,      /* A thread could not be sampled at all. */
-    NOTE_NO_KERNEL_TIME = 1 << 5, /* A thread had no timer, so its kernel time has no stacks. */
-    NOTE_NO_UNWINDER = 1 << 6,
+    NOTE_NO_SPACE = 1 << 3,        /* The file could not grow. */
+    NOTE_NO_SOURCE = 1 << 4,       /* A thread could not be sampled at all. */
+    NOTE_NO_KERNEL_TIME = 1 << 5,  /* A thread had no timer, so its kernel time has no stacks. */
+    NOTE_NO_UNWINDER = 1 << 6,     /* Only in recordings by older agents, which needed libunwind. */
     NOTE_MARKERS_DROPPED = 1 << 7, /* Markers were unbalanced, or past a limit. */
     NOTE_SIGNAL_TAKEN = 1 << 8,    /* The program needed the sampling signal blocked. */
     NOTE_NO_COUNTERS = 1 << 9,     /* A thread lacks some of the hardware counters. */

@@ -78,10 +78,10 @@ Test(failures, the_program_survives_when_system_calls_fail_from_some_point_on)
 
 Test(failures, the_program_survives_any_one_failed_allocation)
 {
-    fail_each(FAILING_ALLOCATION, "", 1, 5);
+    fail_each(FAILING_ALLOCATION, "", 1, 1);
 }
 
 Test(failures, the_program_survives_when_allocations_fail_from_any_point_on)
 {
-    fail_each(FAILING_ALLOCATION, "+", 1, 5);
+    fail_each(FAILING_ALLOCATION, "+", 1, 1);
 }

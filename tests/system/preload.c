@@ -36,6 +36,15 @@ Test(preload, the_agent_exports_only_its_markers_and_wrappers_of_the_c_library)
     run_ok("! grep -xE 'malloc|calloc|realloc|free|mmap|dlopen|dlclose|read|write' ours");
 }
 
+/* A library costs every child process its loading. A sanitizer's memcpy may deadlock a handler. */
+Test(preload, the_agent_loads_no_library_and_copies_memory_by_itself)
+{
+    const char *list = "grep -o '/.*[.]so.*' /proc/self/maps | grep -v libsect | sort -u";
+    cr_assert_str_eq(run_ok("LD_PRELOAD=$AGENT SECT_OUTPUT=rec %s", list).out,
+                     run_ok("%s", list).out);
+    run_ok("nm -D --undefined-only $AGENT >used && ! grep -E ' mem(cpy|move|set|cmp)@' used");
+}
+
 Test(preload, the_peak_memory_is_the_programs_and_not_its_launchers)
 {
     json_t *report =

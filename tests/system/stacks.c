@@ -61,6 +61,16 @@ ROUTE(keep_every_level_of_a_recursion, "recurses",
 ROUTE(pass_through_a_call_that_never_returns, "leaves", "_start > main > leaves > never_returns")
 ROUTE(of_a_thread_begin_at_its_own_function, "spawns", "thread_start > allocates")
 
+/* The agent's wrapper of pthread_create starts the thread. */
+Test(stacks, have_no_frame_of_the_agent_among_their_callers)
+{
+    truth_record("", "stacks spawns");
+    json_t *modules = truth_report("--by module");
+    const json_t *agent = find_row(modules, "libsect.so");
+    cr_assert_gt(share_of(modules, "libc.so.6", "total"), 0.9);
+    cr_assert(!agent || number_of(agent, "total") == number_of(agent, "self"));
+}
+
 Test(stacks, of_cxx_have_its_names)
 {
     truth_record("", "methods");

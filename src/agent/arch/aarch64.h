@@ -2,14 +2,6 @@
 #pragma once
 
 enum {
-    REGISTER_SPARE = 19,
-    REGISTER_FP = 29,
-    REGISTER_RETURN = 30,
-    REGISTER_SP = 31,
-    REGISTER_COUNT = 32,
-    PROGRAM_COUNTER = 32,
-    SIGNAL_CONTEXT_OFFSET = 128, /* After the siginfo_t. */
-    ENTRY_CFA_OFFSET = 0,
     COUNTER_ACCESS_REQUEST = 1 << 1,
 };
 
@@ -45,14 +37,6 @@ static inline void arch_call_on_stack(void (*function)(void *), void *argument, 
                        "v25", "v26", "v27", "v28", "v29", "v30", "v31", "cc", "memory");
 }
 
-static inline uint64_t arch_read_context(const ucontext_t *context, uint64_t *registers)
-{
-    for (unsigned i = 0; i < REGISTER_SP; i++)
-        registers[i] = context->uc_mcontext.regs[i];
-    registers[REGISTER_SP] = context->uc_mcontext.sp;
-    return context->uc_mcontext.pc;
-}
-
 /* The register is part of the instruction. 0 to 30 count events, and 31 counts cycles. */
 static inline bool arch_read_counter(uint32_t number, uint64_t *value)
 {
@@ -67,28 +51,4 @@ static inline bool arch_read_counter(uint32_t number, uint64_t *value)
                      : "r"(number)
                      : "cc");
     return true;
-}
-
-#define PLT_HEADER_PUSH 0xa9bf7bf0 /* stp x16, x30, [sp, #-16]! */
-
-/* The PLT's header, which lazy binding goes through, is that push and then an entry. */
-static inline int arch_frameless_push(const uint8_t *code)
-{
-    for (int back = 1; back <= 4; back++)
-        if (((const uint32_t *)code)[-back] == PLT_HEADER_PUSH)
-            return 16;
-    return 0;
-}
-
-/* One of the four instructions of a PLT entry, for which linkers write no tables; or the return
- * from a system call. Reads from code - 4 to code + 4. */
-static inline bool arch_is_frameless(const uint8_t *code)
-{
-    const uint32_t *instruction = (const uint32_t *)code;
-    return instruction[0] == PLT_HEADER_PUSH ||
-           (instruction[0] & 0x9f00001f) == 0x90000010 || /* adrp x16 */
-           (instruction[0] & 0xffc003ff) == 0xf9400211 || /* ldr x17, [x16] */
-           (instruction[0] & 0xffc003ff) == 0x91000210 || /* add x16, x16 */
-           instruction[0] == 0xd61f0220 ||                /* br x17 */
-           instruction[-1] == 0xd4000001;                 /* svc 0 */
 }

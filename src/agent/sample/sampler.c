@@ -6,6 +6,7 @@
 #include "agent/sample/sections.h"
 #include "base/macros.h"
 #include "base/units.h"
+#include "capture/unwind/registers.h"
 #include "format/header.h"
 
 #define LONGEST_DELIVERY_NS (100 * NS_PER_US)
@@ -99,9 +100,11 @@ static void skip_sample(thread_state *thread, sample_costs costs)
 
 static uint64_t hash_registers(const ucontext_t *context)
 {
-    uint64_t registers[REGISTER_COUNT], hash = arch_read_context(context, registers);
+    register_set registers;
+    registers_from_context(&registers, context);
+    uint64_t hash = registers.pc;
     for (unsigned i = 0; i < REGISTER_COUNT; i++)
-        hash = hash * 0x100000001b3 + registers[i];
+        hash = hash * 0x100000001b3 + registers.values[i];
     return hash;
 }
 

@@ -1,5 +1,7 @@
 #include "agent/store/log.h"
 
+#include <string.h>
+
 #include "agent/store/store.h"
 #include "base/macros.h"
 
@@ -77,10 +79,9 @@ void log_commit(record_log *log, uint8_t *end)
 {
     uint8_t *record = log->chunk->payload + log->used;
     size_t length = (size_t)(end - record) - FIELDS_OFFSET;
-    /* Volatile, or the compiler would call memmove, which may be a sanitizer's. */
     for (size_t rest = length >> 7; rest; rest >>= 7, end++)
-        for (volatile uint8_t *byte = end; byte > record + FIELDS_OFFSET; byte--)
-            *byte = byte[-1];
+        memmove(record + FIELDS_OFFSET + 1, record + FIELDS_OFFSET,
+                (size_t)(end - record) - FIELDS_OFFSET);
     encode_number(record + 1, length);
 
     /* One store commits the length and the checksum, after the bytes that they cover. */

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <gnu/libc-version.h>
 #include <limits.h>
+#include <link.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
@@ -19,6 +20,13 @@ typedef struct {
     const uint8_t *bytes;
     size_t size;
 } note_value;
+
+/* A module's program headers, and where they put it. */
+typedef struct {
+    uint64_t start, bias;
+    const ElfW(Phdr) * segments;
+    size_t segment_count;
+} elf_image;
 
 enum { NT_GO_BUILD_ID = 4, OWNER_SIZE = 4 };
 
@@ -55,7 +63,7 @@ static bool is_elf_header(uint64_t address)
            header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) <= modules.page_size;
 }
 
-static void find_segments(module *found, const struct link_map *link)
+static void find_segments(elf_image *found, const struct link_map *link)
 {
     if (!link->l_prev && !*link->l_name) {
         found->segments = modules.main_segments;
@@ -74,15 +82,16 @@ static void find_segments(module *found, const struct link_map *link)
     found->segment_count = header->e_phnum;
 }
 
-const ElfW(Phdr) * modules_segment(const module *in, uint64_t address)
+/* The readable segment that holds `address`, or an empty range. */
+static memory_range segment_at(const elf_image *in, uint64_t address)
 {
     for (size_t i = 0; i < in->segment_count; i++) {
         const ElfW(Phdr) *segment = &in->segments[i];
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_R &&
             address - in->bias - segment->p_vaddr < segment->p_memsz)
-            return segment;
+            return memory_range_in_place(in->bias + segment->p_vaddr, segment->p_memsz);
     }
-    return NULL;
+    return (memory_range){0};
 }
 
 static note_value search_notes(const uint8_t *at, size_t size, size_t alignment, const char *owner,
@@ -99,26 +108,27 @@ static note_value search_notes(const uint8_t *at, size_t size, size_t alignment,
     return (note_value){0};
 }
 
-static note_value find_note(const module *in, const char owner[OWNER_SIZE], uint32_t type)
+static note_value find_note(const elf_image *in, const char owner[OWNER_SIZE], uint32_t type)
 {
     note_value found = {0};
     for (size_t i = 0; i < in->segment_count && !found.size; i++) {
         const ElfW(Phdr) *notes = &in->segments[i];
         uint64_t start = in->bias + notes->p_vaddr;
-        if (notes->p_type == PT_NOTE && modules_segment(in, start + notes->p_memsz - 1))
+        if (notes->p_type == PT_NOTE &&
+            memory_range_holds(segment_at(in, start), start, notes->p_memsz))
             found = search_notes((const uint8_t *)start, notes->p_memsz,
                                  notes->p_align == 8 ? 8 : 4, owner, type);
     }
     return found;
 }
 
-static note_value find_build_id(const module *in)
+static note_value find_build_id(const elf_image *in)
 {
     note_value found = find_note(in, "GNU", NT_GNU_BUILD_ID);
     return found.size <= MAX_BUILD_ID ? found : (note_value){0};
 }
 
-static uint64_t identity_of(const module *in, const char *name, note_value build)
+static uint64_t identity_of(const elf_image *in, const char *name, note_value build)
 {
     uint64_t contents = build.size
                             ? hash_bytes(build.bytes, build.size)
@@ -159,7 +169,7 @@ static bool add_link_target(text *path, const char *link)
 }
 
 /* Asks the kernel which file a segment maps, without opening anything. */
-static bool add_mapped_path(text *path, const module *in)
+static bool add_mapped_path(text *path, const elf_image *in)
 {
     for (size_t i = 0; i < in->segment_count; i++) {
         const ElfW(Phdr) *segment = &in->segments[i];
@@ -178,7 +188,7 @@ static bool add_mapped_path(text *path, const module *in)
 
 /* The loader's name is empty for the program, and relative to a directory that may have changed
  * for a library opened that way. */
-static void add_path(text *path, const module *in, const char *name)
+static void add_path(text *path, const elf_image *in, const char *name)
 {
     if (in->start == modules.vdso)
         text_add(path, "[vdso]");
@@ -189,13 +199,13 @@ static void add_path(text *path, const module *in, const char *name)
 }
 
 /* Out of line, so that only a module's first sample pays for the buffer's stack pages. */
-__attribute__((noinline)) static bool log_module(record_log *log, const module *which,
-                                                 const char *name, note_value build)
+__attribute__((noinline)) static bool
+log_module(record_log *log, uint32_t id, const elf_image *which, const char *name, note_value build)
 {
     char buffer[PATH_MAX];
     text path = TEXT_IN(buffer);
     add_path(&path, which, name);
-    text short_name = TEXT_IN(modules.by_id[which->id].name);
+    text short_name = TEXT_IN(modules.by_id[id].name);
     text_add(&short_name, text_base_name(buffer));
     struct stat file = {0};
     sys(newfstatat, AT_FDCWD, buffer, &file, 0);
@@ -203,28 +213,29 @@ __attribute__((noinline)) static bool log_module(record_log *log, const module *
     uint8_t *out = log_begin(log, RECORD_MODULE, 6 * MAX_NUMBER_BYTES + build.size + path.length);
     if (!out)
         return false;
-    out = encode_number(out, which->id);
+    out = encode_number(out, id);
     out = encode_number(out, which->bias);
     out = encode_number(out, (uint64_t)file.st_size);
     out = encode_number(out, (uint64_t)file.st_mtim.tv_sec * NS_PER_SECOND +
                                  (uint64_t)file.st_mtim.tv_nsec);
     out = encode_string(out, build.bytes, build.size);
     log_commit(log, encode_string(out, path.bytes, path.length));
-    modules.by_id[which->id].logged = true;
+    modules.by_id[id].logged = true;
     return true;
 }
 
-/* The program, the C library and the vDSO are on nearly every stack and are never unloaded, so the
- * loader is asked about each once. */
+/* The program, the C library, the vDSO and the agent are on many stacks and are never unloaded, so
+ * the loader is asked about each once. */
 static struct {
     _Atomic bool claimed, ready;
     module known;
-} permanent[3];
+} permanent[4];
 
 static void keep_if_permanent(const module *found)
 {
     uint64_t inside[COUNT_OF(permanent)] = {(uint64_t)modules.main_segments,
-                                            (uint64_t)gnu_get_libc_version, modules.vdso};
+                                            (uint64_t)gnu_get_libc_version, modules.vdso,
+                                            (uint64_t)modules_find};
     for (size_t i = 0; i < COUNT_OF(permanent); i++)
         if (inside[i] - found->start < found->end - found->start &&
             !atomic_exchange(&permanent[i].claimed, true)) {
@@ -255,20 +266,25 @@ bool modules_find(uint64_t address, record_log *log, module *found)
         return true;
 
     const struct link_map *link = object.dlfo_link_map;
-    module loaded = {
-        .start = (uint64_t)object.dlfo_map_start,
-        .end = (uint64_t)object.dlfo_map_end,
-        .bias = link->l_addr,
-        .eh_frame_header = object.dlfo_eh_frame,
-    };
-    find_segments(&loaded, link);
-    note_value build = find_build_id(&loaded);
-    loaded.id = id_for(identity_of(&loaded, link->l_name, build));
-    if (!loaded.id)
+    elf_image image = {.start = (uint64_t)object.dlfo_map_start, .bias = link->l_addr};
+    find_segments(&image, link);
+    note_value build = find_build_id(&image);
+    uint32_t id = id_for(identity_of(&image, link->l_name, build));
+    if (!id)
         return true;
-    *found = loaded;
+    *found = (module){
+        .id = id,
+        .is_loader = image.bias == _r_debug.r_ldbase,
+        .is_hidden = link->l_ld == _DYNAMIC,
+        .start = image.start,
+        .end = (uint64_t)object.dlfo_map_end,
+        .bias = image.bias,
+        .eh_frame_header = (uint64_t)object.dlfo_eh_frame,
+        /* Linkers put .eh_frame_hdr and .eh_frame in one segment. */
+        .tables = segment_at(&image, (uint64_t)object.dlfo_eh_frame),
+    };
     keep_if_permanent(found);
-    return modules.by_id[loaded.id].logged || log_module(log, found, link->l_name, build);
+    return modules.by_id[id].logged || log_module(log, id, &image, link->l_name, build);
 }
 
 const char *modules_name(uint32_t id)
@@ -281,7 +297,7 @@ bool modules_is_go(void *code)
     struct dl_find_object object;
     if (_dl_find_object(code, &object))
         return false;
-    module in = {.start = (uint64_t)object.dlfo_map_start, .bias = object.dlfo_link_map->l_addr};
+    elf_image in = {.start = (uint64_t)object.dlfo_map_start, .bias = object.dlfo_link_map->l_addr};
     find_segments(&in, object.dlfo_link_map);
     return find_note(&in, "Go\0", NT_GO_BUILD_ID).size;
 }

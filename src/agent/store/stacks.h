@@ -4,14 +4,6 @@
 
 #include "agent/store/modules.h"
 
-enum { STACK_DEPTH_LIMIT = 1024 };
-
-typedef struct {
-    uint32_t depth;                  /* At least 1. */
-    bool whole;                      /* It reaches the thread's entry point. */
-    frame frames[STACK_DEPTH_LIMIT]; /* The leaf first. */
-} call_stack;
-
 /* Starts with an empty cache, also in a forked child. */
 bool stacks_start(void);
 

@@ -1,10 +1,14 @@
-/* Walks the stack of an interrupted thread. It reads no address that it has not shown to be
- * readable, whatever the tables and registers hold. Async-signal-safe. */
+/* Gives the unwinder our own process, to walk the stack of an interrupted thread. It reads no
+ * address that it has not shown to be readable, whatever the tables and registers hold.
+ * Async-signal-safe. */
 #pragma once
 
 #include <ucontext.h>
 
 #include "agent/store/stacks.h"
+
+/* Returns false if there is no memory. */
+bool walk_start(void);
 
 /* The part of a thread's own stack that is known to be mapped. Reads elsewhere, as on a
  * coroutine's stack, cost a system call a page. */

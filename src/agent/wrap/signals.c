@@ -3,7 +3,6 @@
 #include "agent/guest/libc.h"
 #include "agent/handler_masks.h"
 #include "agent/thread.h"
-#include "agent/unwind/rules.h"
 
 EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *before)
 {
@@ -70,8 +69,6 @@ static signal_mask mask_after(int how, signal_mask before, signal_mask change)
 static int change_mask(typeof(sigprocmask) *next, int how, const sigset_t *change, sigset_t *before)
 {
     thread_state *thread = current_thread;
-    if (rules_are_being_read())
-        return 0; /* libunwind blocks every signal around its locks. Our handler already has. */
     if (!thread || (change && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK))
         return next(how, change, before);
 

@@ -1,0 +1,111 @@
+#include "capture/unwind/rule_cache.h"
+
+#include <assert.h>
+
+#include "base/hash.h"
+#include "base/macros.h"
+
+/* A key is an aligned block of code, and the first and last offset in it where the rule holds. A
+ * block of 256 bytes seldom has more call sites with different rules than a set has ways. */
+enum { BLOCK_BITS = 8, BLOCK_SIZE = 1 << BLOCK_BITS, BLOCK_NUMBER_BITS = 37 };
+static_assert(MODULE_LIMIT <= 1 << (64 - 2 * BLOCK_BITS - BLOCK_NUMBER_BITS), "a key is one word");
+
+typedef union {
+    step_rule rule;
+    uint64_t word;
+} packed_rule;
+static_assert(sizeof(step_rule) == sizeof(uint64_t), "a rule is one word");
+
+#define load(field) atomic_load_explicit(&(field), memory_order_relaxed)
+#define store(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
+
+/* One multiplication is enough to make the block number of a torn entry differ, and lookups wait
+ * for the result. */
+static uint64_t hash_rule(uint64_t word)
+{
+    return word * 0x9e3779b97f4a7c15;
+}
+
+static uint64_t block_of(frame at)
+{
+    return (uint64_t)frame_module(at) << BLOCK_NUMBER_BITS |
+           (frame_address(at) >> BLOCK_BITS & ((1ULL << BLOCK_NUMBER_BITS) - 1));
+}
+
+/* Neighbouring blocks get neighbouring sets, so a small program touches few pages. The odd factors
+ * keep modules, and distant parts of one, from starting at the same set. */
+static rule_cache_entry *home_set(rule_cache *cache, frame at)
+{
+    uint64_t block = frame_address(at) >> BLOCK_BITS;
+    uint64_t set = block + block / RULE_CACHE_SETS * 0x9e37 + frame_module(at) * 0x2f1ULL;
+    return cache->sets[set % RULE_CACHE_SETS];
+}
+
+/* Takes the rules that do not fit in their home set. It is chosen by the 16 bytes of code, to which
+ * functions are aligned, so the rules of a block of small functions spread out. */
+static rule_cache_entry *overflow_set(rule_cache *cache, frame at)
+{
+    return cache->sets[hash_mix(at / 16) % RULE_CACHE_SETS];
+}
+
+static bool is_full(rule_cache_entry *set)
+{
+    return load(set[RULE_CACHE_WAYS - 1].check);
+}
+
+static inline bool find_in(rule_cache_entry *set, frame at, packed_rule *found)
+{
+    uint64_t block = block_of(at);
+    uint8_t offset = at % BLOCK_SIZE;
+    for (rule_cache_entry *entry = set; entry < set + RULE_CACHE_WAYS; entry++) {
+        found->word = load(entry->rule);
+        uint64_t key = load(entry->check) ^ hash_rule(found->word);
+        if (key >> 2 * BLOCK_BITS == block && offset >= (uint8_t)(key >> BLOCK_BITS) &&
+            offset <= (uint8_t)key)
+            return true;
+    }
+    return false;
+}
+
+/* An empty entry, or else one at random: the set's contents are the seed. */
+static rule_cache_entry *choose_entry(rule_cache_entry *set)
+{
+    uint64_t seed = 0;
+    for (unsigned way = 0; way < RULE_CACHE_WAYS; way++) {
+        if (!load(set[way].check))
+            return &set[way];
+        seed += load(set[way].check);
+    }
+    return &set[hash_mix(seed) % RULE_CACHE_WAYS];
+}
+
+/* Out of line, so that a hit does not pay for this function's registers and stack. */
+__attribute__((noinline)) static step_rule read_and_add(rule_cache *cache, const module *in,
+                                                        uint64_t address)
+{
+    uint64_t start, end;
+    packed_rule read = {step_read_rule(in, address, &start, &end)};
+    frame at = frame_in(in, address);
+    uint64_t offset = at % BLOCK_SIZE, first = offset - MIN(address - start, offset);
+    uint64_t last = offset + MIN(end - address - 1, BLOCK_SIZE - 1 - offset);
+    uint64_t key = block_of(at) << 2 * BLOCK_BITS | first << BLOCK_BITS | last;
+
+    rule_cache_entry *home = home_set(cache, at);
+    rule_cache_entry *entry = choose_entry(is_full(home) ? overflow_set(cache, at) : home);
+    store(entry->rule, read.word);
+    store(entry->check, key ^ hash_rule(read.word));
+    return read.rule;
+}
+
+step_rule rule_cache_find(rule_cache *cache, const module *in, uint64_t address)
+{
+    if (!in->eh_frame_header)
+        return (step_rule){.kind = STEP_NO_TABLES};
+    frame at = frame_in(in, address);
+    rule_cache_entry *home = home_set(cache, at);
+    packed_rule found;
+    if (find_in(home, at, &found) ||
+        (is_full(home) && find_in(overflow_set(cache, at), at, &found)))
+        return found.rule;
+    return read_and_add(cache, in, address);
+}
