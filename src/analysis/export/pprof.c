@@ -5,7 +5,6 @@
 #include "analysis/export/formats.h"
 #include "analysis/export/name_table.h"
 #include "analysis/export/protobuf.h"
-#include "base/macros.h"
 
 enum {
     PROFILE_SAMPLE_TYPE = 1,
@@ -36,7 +35,9 @@ static const char *const label_keys[LABEL_COUNT] = {"process", "thread", "tid", 
 
 typedef struct {
     const stack_costs *costs;
-    protobuf out;
+    FILE *file;
+    z_stream gzip;
+    protobuf out; /* What has yet to be compressed. */
     name_table strings;
     map mappings, functions;
     arena memory;
@@ -77,8 +78,28 @@ static void add_heading(pprof_writer *writer)
     protobuf_number(&writer->out, PROFILE_DURATION_NANOS, costs->duration_ns);
 }
 
-static void add_sample(pprof_writer *writer, const stack_entry *entry)
+/* Call it between messages. With memory that cannot run out, zlib has no way to fail. */
+static void compress_output(pprof_writer *writer, int flush)
 {
+    enum { PIECE = 1 << 16 }; /* Enough for the cost of a call not to matter. */
+    if (writer->out.count < PIECE && flush != Z_FINISH)
+        return;
+    writer->gzip.next_in = writer->out.items;
+    writer->gzip.avail_in = writer->out.count;
+    do {
+        uint8_t packed[PIECE];
+        writer->gzip.next_out = packed;
+        writer->gzip.avail_out = sizeof packed;
+        deflate(&writer->gzip, flush);
+        fwrite(packed, 1, sizeof packed - writer->gzip.avail_out, writer->file);
+    } while (writer->gzip.avail_out == 0);
+    writer->out.count = 0;
+}
+
+static void add_sample(void *context, const stack_entry *entry,
+                       const char *const labels[LABEL_COUNT])
+{
+    pprof_writer *writer = context;
     const stack_costs *costs = writer->costs;
     protobuf *out = &writer->out;
     size_t sample = protobuf_begin(out, PROFILE_SAMPLE);
@@ -93,14 +114,15 @@ static void add_sample(pprof_writer *writer, const stack_entry *entry)
     protobuf_end(out, values);
 
     for (size_t i = 0; i < LABEL_COUNT; i++) {
-        if (!entry->labels[i] || !*entry->labels[i])
+        if (!labels[i] || !*labels[i])
             continue;
         size_t label = protobuf_begin(out, SAMPLE_LABEL);
         add_string(writer, LABEL_KEY, label_keys[i]);
-        add_string(writer, LABEL_STRING, entry->labels[i]);
+        add_string(writer, LABEL_STRING, labels[i]);
         protobuf_end(out, label);
     }
     protobuf_end(out, sample);
+    compress_output(writer, Z_NO_FLUSH);
 }
 
 /* Addresses are those of the ELF file, which pprof expects of a mapping from 0 to the top. */
@@ -160,6 +182,7 @@ static void add_location(pprof_writer *writer, const stack_place *place)
         protobuf_end(out, line);
     }
     protobuf_end(out, location);
+    compress_output(writer, Z_NO_FLUSH);
 }
 
 static void *allocate_for_zlib(void *context, unsigned count, unsigned size)
@@ -173,39 +196,27 @@ static void leave_to_arena(void *context, void *block)
     (void)block;
 }
 
-/* With memory that cannot run out, zlib has no way to fail. */
-static void write_gzip(const protobuf *message, arena *memory, FILE *out)
-{
-    enum { GZIP_WINDOW = 16 + MAX_WBITS, UNIX = 3, PIECE = 1 << 16 };
-    z_stream stream = {.zalloc = allocate_for_zlib, .zfree = leave_to_arena, .opaque = memory};
-    gz_header header = {.os = UNIX, .comment = (Bytef *)GZIP_COMMENT};
-    deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY);
-    deflateSetHeader(&stream, &header);
-    for (int status = Z_OK; status == Z_OK;) {
-        uint8_t packed[PIECE];
-        size_t left = message->count - stream.total_in;
-        stream.next_in = message->items + stream.total_in;
-        stream.avail_in = MIN(left, PIECE);
-        stream.next_out = packed;
-        stream.avail_out = sizeof packed;
-        status = deflate(&stream, left <= PIECE ? Z_FINISH : Z_NO_FLUSH);
-        fwrite(packed, 1, sizeof packed - stream.avail_out, out);
-    }
-    deflateEnd(&stream);
-}
-
 void pprof_write(const export_source *source, FILE *out)
 {
-    pprof_writer writer = {.costs = source->costs};
+    enum { GZIP_WINDOW = 16 + MAX_WBITS, UNIX = 3 };
+    pprof_writer writer = {
+        .costs = source->costs,
+        .file = out,
+        .gzip = {.zalloc = allocate_for_zlib, .zfree = leave_to_arena, .opaque = &writer.memory}};
+    gz_header header = {.os = UNIX, .comment = (Bytef *)GZIP_COMMENT};
+    deflateInit2(&writer.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL,
+                 Z_DEFAULT_STRATEGY);
+    deflateSetHeader(&writer.gzip, &header);
+
     name_table_number(&writer.strings, ""); /* The format wants it first. */
     add_heading(&writer);
-    array_each(entry, &source->costs->entries)
-        add_sample(&writer, entry);
+    stack_costs_each_labelled(source->costs, &writer.memory, add_sample, &writer);
     array_each(place, &source->costs->places)
         add_location(&writer, place);
     array_each(string, &writer.strings.printable.strings)
         protobuf_string(&writer.out, PROFILE_STRING_TABLE, *string);
-    write_gzip(&writer.out, &writer.memory, out);
+    compress_output(&writer, Z_FINISH);
+    deflateEnd(&writer.gzip);
 
     array_free(&writer.out);
     name_table_free(&writer.strings);

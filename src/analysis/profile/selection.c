@@ -176,6 +176,7 @@ bool selection_make(selection *chosen, code_names *names, const profile_filter *
                     failure *why)
 {
     *chosen = (selection){
+        .run = names->run,
         .filter = *filter,
         .by_time = filter->from_ns > 0 || filter->to_ns < UINT64_MAX,
         .by_code = filter->module || filter->function || filter->cpu < UINT64_MAX,

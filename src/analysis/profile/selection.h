@@ -4,6 +4,7 @@
 #include "analysis/profile/profile.h"
 
 typedef struct {
+    const recording *run;
     profile_filter filter;
     /* One flag for each of the recording's. */
     bool *processes, *threads, *phases, *modules, *stacks;

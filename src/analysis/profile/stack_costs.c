@@ -1,8 +1,7 @@
 #include "analysis/profile/stack_costs.h"
 
-#include <math.h>
-
 #include "analysis/profile/builder.h"
+#include "analysis/profile/stack_fold.h"
 #include "base/macros.h"
 
 void stack_costs_walk(const stack_costs *costs, uint32_t node, stack_steps *steps)
@@ -27,17 +26,25 @@ void stack_costs_free(stack_costs *costs)
     array_free(&costs->nodes);
     array_free(&costs->entries);
     array_free(&costs->calls);
+    free(costs->frame_nodes);
     arena_free(&costs->memory);
 }
+
+/* Makes whole numbers of costs. It rounds the running total and not each part, so that the errors
+ * do not add up. */
+typedef struct {
+    bool has_system;
+    double exact[MAX_COST_COLUMNS];
+    cost_values total;
+} rounder;
 
 typedef struct {
     stack_costs *costs;
     code_names *names;
     const recording *run;
     stack_module *modules; /* One for each of the recording's. */
-    uint32_t *frame_nodes;
-    map places, entries;
-    double exact[MAX_COST_COLUMNS]; /* The total so far, before rounding. */
+    uint32_t *places;      /* For each of its locations: the place plus one, or 0 so far. */
+    rounder rounding;
 } gatherer;
 
 static uint32_t add_node(stack_costs *costs, uint32_t caller, uint32_t place)
@@ -66,76 +73,135 @@ static const stack_module *module_of(gatherer *all, uint32_t index)
     return &all->modules[index];
 }
 
-static uint32_t place_of(gatherer *all, uint32_t location)
+static uint32_t add_frame(void *context, uint32_t caller, const fold_step *step)
 {
-    const recording_location *at = &all->run->locations.items[location];
-    uint32_t place = map_intern(&all->places, 0, location, all->costs->places.count);
-    if (place == all->costs->places.count)
-        array_push(&all->costs->places, (stack_place){code_names_location(all->names, location),
-                                                      module_of(all, at->module), at->address});
-    return place;
+    gatherer *all = context;
+    const recording_location *at = &all->run->locations.items[step->location];
+    if (!all->places[step->location]) {
+        array_push(&all->costs->places,
+                   (stack_place){code_names_location(all->names, step->location),
+                                 module_of(all, at->module), at->address});
+        all->places[step->location] = all->costs->places.count;
+    }
+    return add_node(all->costs, caller, all->places[step->location] - 1);
 }
 
-static void add_nodes(gatherer *all, const selection *chosen)
+/* Until this is done, an entry's `node` is a frame of the recording. */
+static void add_nodes(gatherer *all)
 {
-    const recording *run = all->run;
-    bool *needed = memory_allocate(run->frames.count, sizeof *needed);
-    selection_each(thread, sample, chosen, run)
-        needed[sample->stack] = true;
-    for (size_t i = run->frames.count; i-- > NODE_FIRST;)
-        needed[run->frames.items[i].caller] |= needed[i];
+    stack_costs *costs = all->costs;
+    bool *needed = memory_allocate(all->run->frames.count, sizeof *needed);
+    array_each(entry, &costs->entries)
+        needed[entry->node] = true;
+    stack_fold_mark_callers(all->run, needed);
 
-    array_push(&all->costs->nodes, (stack_node){0});
-    if (needed[NODE_CUT] && recording_has_flag(run, PROCESS_STACKS))
-        all->frame_nodes[NODE_CUT] = stack_costs_add_stand_in(all->costs, "(cut)");
-    for (size_t i = NODE_FIRST; i < run->frames.count; i++) {
-        const recording_frame *frame = &run->frames.items[i];
-        if (needed[i])
-            all->frame_nodes[i] = add_node(all->costs, all->frame_nodes[frame->caller],
-                                           place_of(all, frame->location));
-    }
+    stack_fold fold = stack_fold_new(all->names, FOLD_ADDRESSES, add_frame, all);
+    array_push(&costs->nodes, (stack_node){0});
+    if (needed[NODE_CUT] && recording_has_flag(all->run, PROCESS_STACKS))
+        fold.nodes[NODE_CUT] = stack_costs_add_stand_in(costs, "(cut)");
+    stack_fold_all(&fold, needed);
+    costs->frame_nodes = fold.nodes;
+    array_each(entry, &costs->entries)
+        entry->node = fold.nodes[entry->node];
     free(needed);
 }
 
-/* It rounds the running total and not each part, so that the errors do not add up. */
-static void add_to_column(gatherer *all, stack_entry *entry, size_t column, double cost)
+static inline void add_to_column(rounder *sums, stack_entry *entry, size_t column, double cost)
 {
-    uint64_t *total = &all->costs->total.of[column];
-    all->exact[column] += MAX(cost, 0);
-    uint64_t part = (uint64_t)round(MIN(all->exact[column], (double)INT64_MAX)) - *total;
-    entry->self.of[column] += part;
-    *total += part;
+    sums->exact[column] += MAX(cost, 0);
+    int64_t rounded = (int64_t)MIN(sums->exact[column] + 0.5, 0x1p62);
+    entry->self.of[column] += (uint64_t)rounded - sums->total.of[column];
+    sums->total.of[column] = (uint64_t)rounded;
 }
 
-static void add_cost(gatherer *all, stack_entry *entry, const profile_cost *cost)
+static inline void add_cost(rounder *sums, stack_entry *entry, const profile_cost *cost)
 {
     size_t column = 0;
-    add_to_column(all, entry, column++, cost->cost);
-    if (all->run->cost_is_time)
-        add_to_column(all, entry, column++, cost->system);
-    add_to_column(all, entry, column, cost->samples);
+    add_to_column(sums, entry, column++, cost->cost);
+    if (sums->has_system)
+        add_to_column(sums, entry, column++, cost->system);
+    add_to_column(sums, entry, column, cost->samples);
 }
 
-static stack_entry *entry_of(gatherer *all, const recording_thread *thread,
-                             const recording_sample *sample)
+static void add_sample(rounder *sums, stack_entry *entry, const recording_sample *sample)
+{
+    profile_cost cost = {0};
+    cost_add_sample(&cost, sample);
+    add_cost(sums, entry, &cost);
+}
+
+static void add_samples(gatherer *all)
 {
     stack_costs *costs = all->costs;
-    const recording *run = all->run;
-    uint32_t index =
-        map_intern(&all->entries, thread - run->threads.items,
-                   (uint64_t)sample->phase << 32 | sample->stack, costs->entries.count);
-    if (index == costs->entries.count) {
-        const char *phase = sample->phase ? run->phases.items[sample->phase].path : NULL;
-        array_push(&costs->entries,
-                   (stack_entry){
-                       .node = all->frame_nodes[sample->stack],
-                       .labels = {[LABEL_PROCESS] = run->processes.items[thread->process].program,
-                                  [LABEL_THREAD] = thread->name,
-                                  [LABEL_TID] = arena_format(&costs->memory, "%d", thread->tid),
-                                  [LABEL_PHASE] = phase},
-                   });
+    uint32_t *entries = memory_allocate(all->run->frames.count, sizeof *entries); /* From 1. */
+    selection_each(thread, sample, costs->chosen, all->run) {
+        if (!entries[sample->stack]) {
+            array_push(&costs->entries, (stack_entry){.node = sample->stack});
+            entries[sample->stack] = costs->entries.count;
+        }
+        add_sample(&all->rounding, &costs->entries.items[entries[sample->stack] - 1], sample);
     }
-    return &costs->entries.items[index];
+    costs->sampled_entries = costs->entries.count;
+    free(entries);
+}
+
+/* One thread's samples, by stack and phase. */
+typedef struct {
+    const stack_costs *costs;
+    stack_entry_taker *take;
+    void *context;
+    arena *memory;
+    const recording_thread *thread;
+    map numbers;
+    ARRAY(stack_entry) entries;
+    ARRAY(uint32_t) phases; /* One for each entry. */
+} thread_entries;
+
+static void hand_over(thread_entries *parts)
+{
+    if (!parts->thread)
+        return;
+    const recording *run = parts->costs->chosen->run;
+    const char *labels[LABEL_COUNT] = {
+        [LABEL_PROCESS] = run->processes.items[parts->thread->process].program,
+        [LABEL_THREAD] = parts->thread->name,
+        [LABEL_TID] = arena_format(parts->memory, "%d", parts->thread->tid)};
+    for (size_t i = 0; i < parts->entries.count; i++) {
+        uint32_t phase = parts->phases.items[i];
+        labels[LABEL_PHASE] = phase ? run->phases.items[phase].path : NULL;
+        parts->take(parts->context, &parts->entries.items[i], labels);
+    }
+    map_free(&parts->numbers);
+    array_free(&parts->entries);
+    array_free(&parts->phases);
+}
+
+static void split_samples(thread_entries parts)
+{
+    const stack_costs *costs = parts.costs;
+    rounder sums = {.has_system = costs->chosen->run->cost_is_time};
+    selection_each(thread, sample, costs->chosen, costs->chosen->run) {
+        if (thread != parts.thread)
+            hand_over(&parts);
+        parts.thread = thread;
+        uint32_t index =
+            map_intern(&parts.numbers, sample->phase, sample->stack, parts.entries.count);
+        if (index == parts.entries.count) {
+            array_push(&parts.entries, (stack_entry){.node = costs->frame_nodes[sample->stack]});
+            array_push(&parts.phases, sample->phase);
+        }
+        add_sample(&sums, &parts.entries.items[index], sample);
+    }
+    hand_over(&parts);
+}
+
+void stack_costs_each_labelled(const stack_costs *costs, arena *memory, stack_entry_taker *take,
+                               void *context)
+{
+    if (costs->chosen)
+        split_samples((thread_entries){costs, take, context, .memory = memory});
+    for (size_t i = costs->sampled_entries; i < costs->entries.count; i++)
+        take(context, &costs->entries.items[i], (const char *[LABEL_COUNT]){NULL});
 }
 
 /* The cheapest view tells what no sample stands for. */
@@ -148,7 +214,7 @@ static bool add_counted(gatherer *all, const profile_filter *filter, failure *wh
         if (!row->counted)
             continue;
         stack_entry counted = {.node = stack_costs_add_stand_in(all->costs, row->name)};
-        add_cost(all, array_push(&all->costs->entries, counted), &row->self);
+        add_cost(&all->rounding, array_push(&all->costs->entries, counted), &row->self);
     }
     profile_free(&modules);
     return built;
@@ -171,7 +237,7 @@ bool stack_costs_of_recording(stack_costs *costs, code_names *names, const selec
                               failure *why)
 {
     const recording *run = names->run;
-    *costs = (stack_costs){0};
+    *costs = (stack_costs){.chosen = chosen};
     if (run->sections_only)
         return fail(why, "this recording was made with --sections-only, so it has no samples: use "
                          "'sect report', or record again without it");
@@ -180,17 +246,13 @@ bool stack_costs_of_recording(stack_costs *costs, code_names *names, const selec
         .names = names,
         .run = run,
         .modules = arena_allocate(&costs->memory, run->modules.count, sizeof *all.modules),
-        .frame_nodes = arena_allocate(&costs->memory, run->frames.count, sizeof *all.frame_nodes),
+        .places = arena_allocate(&costs->memory, run->locations.count, sizeof *all.places),
+        .rounding.has_system = run->cost_is_time,
     };
-    costs->frame_nodes = all.frame_nodes;
     describe(costs, run, &chosen->filter);
-    add_nodes(&all, chosen);
-    selection_each(thread, sample, chosen, run) {
-        profile_cost cost = {0};
-        cost_add_sample(&cost, sample);
-        add_cost(&all, entry_of(&all, thread, sample), &cost);
-    }
-    map_free(&all.places);
-    map_free(&all.entries);
-    return add_counted(&all, &chosen->filter, why);
+    add_samples(&all);
+    add_nodes(&all);
+    bool built = add_counted(&all, &chosen->filter, why);
+    costs->total = all.rounding.total;
+    return built;
 }

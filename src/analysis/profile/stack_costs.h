@@ -34,12 +34,9 @@ typedef struct {
     uint32_t caller, place;
 } stack_node;
 
-typedef enum { LABEL_PROCESS, LABEL_THREAD, LABEL_TID, LABEL_PHASE, LABEL_COUNT } stack_label;
-
-/* The costs of one stack. Entries of the same stack differ in their labels. */
+/* The costs of one stack. */
 typedef struct {
     uint32_t node;
-    const char *labels[LABEL_COUNT]; /* Or NULL. */
     cost_values self;
 } stack_entry;
 
@@ -68,7 +65,10 @@ typedef struct {
     const char *command;
     const char *caches; /* Describes those that were simulated, or is NULL. */
     uint64_t start_wall_ns, duration_ns;
-    const uint32_t *frame_nodes; /* Of a recording: each frame's node, or 0 if it was left out. */
+    /* Of a recording: */
+    const selection *chosen;
+    uint32_t *frame_nodes;  /* Each frame's node, or 0 if it was left out. */
+    size_t sampled_entries; /* They come first; the rest are stand-ins. */
     arena memory;
 } stack_costs;
 
@@ -98,3 +98,14 @@ static inline void cost_values_add(cost_values *sum, const cost_values *part)
 bool stack_costs_of_recording(stack_costs *costs, code_names *names, const selection *chosen,
                               failure *why);
 void stack_costs_free(stack_costs *costs);
+
+typedef enum { LABEL_PROCESS, LABEL_THREAD, LABEL_TID, LABEL_PHASE, LABEL_COUNT } stack_label;
+
+/* A label may be NULL, and lasts as long as the recording and `memory` below. */
+typedef void stack_entry_taker(void *context, const stack_entry *entry,
+                               const char *const labels[LABEL_COUNT]);
+
+/* Hands over the entries, split by thread and phase where they came from samples. There can be as
+ * many parts as samples, so it reads those again, and holds one thread's parts at a time. */
+void stack_costs_each_labelled(const stack_costs *costs, arena *memory, stack_entry_taker *take,
+                               void *context);

@@ -1,5 +1,6 @@
 #include "analysis/timeline/found_phases.h"
 
+#include "analysis/profile/stack_fold.h"
 #include "analysis/timeline/activity.h"
 #include "analysis/timeline/phase_finder.h"
 #include "base/macros.h"
@@ -21,8 +22,10 @@ static int compare_times(const void *left, const void *right)
     return COMPARE((*a)->time_ns, (*b)->time_ns);
 }
 
-static uint32_t enter_function(finder *find, uint32_t node, const symbols_function *function)
+static uint32_t enter_function(void *context, uint32_t node, const fold_step *step)
 {
+    finder *find = context;
+    const symbols_function *function = step->frame->function;
     for (uint32_t at = node; at; at = find->contexts.nodes.items[at].parent)
         if (find->contexts.nodes.items[at].key == function->index)
             return node;
@@ -39,25 +42,19 @@ static void grow_contexts(finder *find)
 {
     const recording *run = find->names->run;
     bool *used = arena_allocate(&find->memory, run->frames.count, sizeof *used);
-    uint32_t *nodes = arena_allocate(&find->memory, run->frames.count, sizeof *nodes);
     find->leaves = arena_allocate(&find->memory, run->frames.count, sizeof *find->leaves);
+    array_each(sample, &find->samples)
+        used[(*sample)->stack] = true;
+    stack_fold_mark_callers(run, used);
+    stack_fold fold = stack_fold_new(find->names, FOLD_INLINED, enter_function, find);
+    stack_fold_all(&fold, used);
     array_each(sample, &find->samples) {
-        find->leaves[(*sample)->stack] = 1;
-        for (uint32_t at = (*sample)->stack; !used[at]; at = run->frames.items[at].caller)
-            used[at] = true;
+        uint32_t stack = (*sample)->stack;
+        uint64_t address = run->locations.items[run->frames.items[stack].location].address;
+        find->leaves[stack] = call_tree_child(&find->contexts, fold.nodes[stack],
+                                              BLOCK_KEY | (uint32_t)(address >> BLOCK_BITS), false);
     }
-    for (size_t i = NODE_FIRST; i < run->frames.count; i++) {
-        const recording_frame *frame = &run->frames.items[i];
-        if (!used[i])
-            continue;
-        const symbols_location *place = code_names_location(find->names, frame->location);
-        nodes[i] = nodes[frame->caller];
-        for (uint32_t inner = place->frame_count; inner-- > 0;)
-            nodes[i] = enter_function(find, nodes[i], place->frames[inner].function);
-        uint32_t block = (uint32_t)(run->locations.items[frame->location].address >> BLOCK_BITS);
-        if (find->leaves[i])
-            find->leaves[i] = call_tree_child(&find->contexts, nodes[i], BLOCK_KEY | block, false);
-    }
+    free(fold.nodes);
 }
 
 /* A context with enough samples is a class. The others pass theirs on to their callers. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/profile/stack_fold.h"
 #include "base/macros.h"
 #include "base/map.h"
 
@@ -48,24 +49,17 @@ static uint32_t callee_of(cutter *cut, uint32_t caller, const symbols_function *
     return found;
 }
 
-static const symbols_location *location_of(cutter *cut, uint32_t frame)
+static uint32_t enter_callee(void *cut, uint32_t caller, const fold_step *step)
 {
-    return code_names_location(cut->names, cut->names->run->frames.items[frame].location);
+    return callee_of(cut, caller, step->frame->function, false);
 }
 
-/* Gives each frame the context of its innermost function. */
-static uint32_t *build_tree(cutter *cut, bool innermost)
+static uint32_t enter_innermost(void *context, uint32_t caller, const fold_step *step)
 {
-    const recording *run = cut->names->run;
-    uint32_t *by_frame = memory_allocate(run->frames.count, sizeof *by_frame);
-    for (uint32_t frame = NODE_CUT + 1; frame < run->frames.count; frame++) {
-        const symbols_location *location = location_of(cut, frame);
-        uint32_t context = innermost ? 0 : by_frame[run->frames.items[frame].caller];
-        for (uint32_t i = innermost ? 1 : location->frame_count; i-- > 0;)
-            context = callee_of(cut, context, location->frames[i].function, false);
-        by_frame[frame] = context;
-    }
-    return by_frame;
+    (void)caller;
+    cutter *cut = context;
+    return callee_of(cut, 0, code_names_location(cut->names, step->location)->frames->function,
+                     false);
 }
 
 static void count_move(cutter *cut, uint32_t from, uint32_t to)
@@ -169,13 +163,15 @@ context_tree contexts_cut(code_names *names, uint32_t *stacks, size_t count, boo
 {
     cutter cut = {.names = names};
     array_push(&cut.tree.contexts, (calling_context){0});
-    uint32_t *by_frame = build_tree(&cut, innermost);
+    stack_fold fold = innermost ? stack_fold_new(names, FOLD_ADDRESSES, enter_innermost, &cut)
+                                : stack_fold_new(names, FOLD_INLINED, enter_callee, &cut);
+    stack_fold_all(&fold, NULL);
     for (size_t i = 0; i < count; i++) {
-        uint32_t context = stacks[i] == RECORDING_NONE ? CONTEXT_BREAK : by_frame[stacks[i]];
+        uint32_t context = stacks[i] == RECORDING_NONE ? CONTEXT_BREAK : fold.nodes[stacks[i]];
         const symbols_function *function = cut.tree.contexts.items[context].function;
         stacks[i] = context && !innermost ? callee_of(&cut, context, function, true) : context;
     }
-    free(by_frame);
+    free(fold.nodes);
 
     cut.sums = memory_allocate(cut.tree.contexts.count, sizeof *cut.sums);
     for (size_t i = 0, first = 0; i < count; i++)
