@@ -29,6 +29,13 @@ bool records_thread_name(record_cursor *at, decoder *name)
     return !at->fields.failed;
 }
 
+bool records_rate(record_cursor *at, uint64_t *period_ns, uint64_t *interval_ns)
+{
+    *period_ns = decode_number(&at->fields);
+    *interval_ns = decode_number(&at->fields);
+    return !at->fields.failed;
+}
+
 bool records_memory(record_cursor *at, uint64_t *resident_bytes)
 {
     *resident_bytes = decode_number(&at->fields) * 1024;

@@ -80,6 +80,7 @@ static inline bool records_sample(record_cursor *at, sample_record *sample)
 bool records_counters(record_cursor *at, counter_set *counters);
 bool records_thread_begin(record_cursor *at, int32_t *tid, uint64_t *cpu_ns);
 bool records_thread_name(record_cursor *at, decoder *name);
+bool records_rate(record_cursor *at, uint64_t *period_ns, uint64_t *interval_ns);
 bool records_memory(record_cursor *at, uint64_t *resident_bytes);
 
 /* RECORD_PHASE_BEGIN, RECORD_PHASE_END or RECORD_VALUE. */

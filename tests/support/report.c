@@ -73,3 +73,13 @@ double total_of(const json_t *report, const char *field)
 {
     return number_of(json_object_get(report, "totals"), field);
 }
+
+double not_sampled_of(const json_t *report)
+{
+    static const char start[] = "(not sampled";
+    double sum = 0;
+    for (size_t i = 0; i < row_count(report); i++)
+        if (strncmp(string_of(row_at(report, i), "name"), start, strlen(start)) == 0)
+            sum += number_of(row_at(report, i), "self");
+    return sum;
+}

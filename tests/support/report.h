@@ -21,5 +21,8 @@ size_t row_count(const json_t *report);
 /* A row's `field` ("self", "total" or "system") as a share of the report's total. */
 double share_of(const json_t *report, const char *name, const char *field);
 
+/* The sum of the rows that are not sampled, whatever their cause. */
+double not_sampled_of(const json_t *report);
+
 /* A field of the `totals` that sect-mem gives. */
 double total_of(const json_t *report, const char *field);

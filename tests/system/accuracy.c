@@ -46,7 +46,7 @@ Test(accuracy, the_timer_gives_true_shares)
 
 static bool owns_up_to_a_gap(const json_t *report)
 {
-    return find_row(report, "(not sampled)") && share_of(report, "(not sampled)", "self") > 0.05;
+    return not_sampled_of(report) > 0.05 * number_of(report, "total");
 }
 
 /* Only ticks see the kernel, and a very busy scheduler can run a program between them. Such a run

@@ -58,8 +58,8 @@ static void makes_sense(const trial *profiled)
     double share = largest_share(report, current->hot);
     cr_expect(share > 0 && share >= current->share - margin(profiled, current->share),
               "%s: %s has %.2f of the time:\n%.800s", profiled->source, current->hot, share, table);
-    cr_expect_lt(largest_share(report, "(not sampled)"), 0.25, "%s:\n%.800s", profiled->source,
-                 table);
+    cr_expect_lt(not_sampled_of(report) / number_of(report, "total"), 0.25, "%s:\n%.800s",
+                 profiled->source, table);
     double whole = number_of(report, "whole_stacks");
     cr_expect_geq(whole, current->whole_stacks - margin(profiled, current->whole_stacks),
                   "%s: only %.2f of the stacks are whole", profiled->source, whole);

@@ -34,7 +34,7 @@ Test(intervals, add_up_to_the_kernels_counts)
 {
     json_t *truth = truth_of("", "intervals");
     recording *run = opened();
-    double start = run->threads.items[0].startup_cost / 1e9;
+    double start = run->threads.items[0].unsampled.of[UNSAMPLED_STARTUP] / 1e9;
     assert_near(sum_of(run, COUNTER_CPU_NS) / 1e9 + start, number_of(truth, "cpu"), 0.005, "cpu");
     assert_near(sum_of(run, COUNTER_USER_US) / 1e6, number_of(truth, "user"), start + 0.005,
                 "user");

@@ -200,7 +200,7 @@ Test(report, time_that_no_sample_explains_is_a_row_of_its_own)
     synthetic_end(app, ENDING_EXIT);
     json_t *report = run_json("sect report gap --json");
     assert_field(report, "sum", "self", 1);
-    assert_field(report, "(not sampled)", "self", 0.5);
+    assert_field(report, "(not sampled: user, no signal)", "self", 0.5);
 }
 
 Test(report, time_between_ticks_goes_to_the_code_that_ran_then)

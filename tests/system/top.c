@@ -37,8 +37,9 @@ Test(top, follows_a_tree_of_processes_to_its_end_and_misses_nothing)
     cr_assert(json_is_false(json_object_get(last, "running")));
     cr_assert_eq(number_of(last, "samples"), number_of(report, "samples"));
     json_t *at_once = run_json("sect top run.sect --json");
-    cr_assert_eq(number_of(row_in(last, "functions", "grind"), "total"),
-                 number_of(row_in(at_once, "functions", "grind"), "total"));
+    cr_assert_float_eq(number_of(row_in(last, "functions", "grind"), "total"),
+                       number_of(row_in(at_once, "functions", "grind"), "total"), 1e-6);
+    cr_assert_float_eq(number_of(last, "total"), number_of(report, "total"), 1e-6);
     double phase = number_of(row_in(last, "phases", "grind"), "self");
     cr_assert_float_eq(phase, number_of(row_named(report, "grind"), "total"), 0.3 * phase);
 }

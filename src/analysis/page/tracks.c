@@ -11,16 +11,25 @@ typedef struct {
     const char *name;
     int32_t id;
     uint64_t start_ns, end_ns;
-    double startup_cost, unsampled_cost;
+    const unsampled_costs *unsampled;
 } holder;
+
+/* Pairs of a kind and its cost. */
+static json_t *describe_unsampled(const recording *run, const unsampled_costs *costs)
+{
+    json_t *list = json_array();
+    for (unsigned kind = 0; kind < UNSAMPLED_KINDS; kind++)
+        if (costs->of[kind] >= 0.5)
+            json_array_append_new(list, json_pack("[if]", kind, page_cost(run, costs->of[kind])));
+    return list;
+}
 
 static json_t *add_holder(const recording *run, json_t *list, holder one)
 {
     json_t *entry =
-        json_pack("{so si sI sI sf sf}", "name", table_json_string(one.name), "id", one.id, "start",
+        json_pack("{so si sI sI so}", "name", table_json_string(one.name), "id", one.id, "start",
                   (json_int_t)page_time(one.start_ns), "end", (json_int_t)page_time(one.end_ns) + 1,
-                  "startup", page_cost(run, one.startup_cost), "unsampled",
-                  page_cost(run, one.unsampled_cost));
+                  "unsampled", describe_unsampled(run, one.unsampled));
     json_array_append_new(list, entry);
     return entry;
 }
@@ -30,8 +39,8 @@ static void describe_holders(page_content *content)
     const recording *run = content->run;
     json_t *processes = content_add_list(content, "processes");
     array_each(process, &run->processes) {
-        holder one = {process->program, process->pid,          process->start_ns,
-                      process->end_ns,  process->startup_cost, process->unsampled_cost};
+        holder one = {process->program, process->pid, process->start_ns, process->end_ns,
+                      &process->unsampled};
         json_object_set_new(add_holder(run, processes, one), "rank", json_integer(process->rank));
     }
     json_t *ranks = content_add_list(content, "ranks");
@@ -44,9 +53,8 @@ static void describe_holders(page_content *content)
     array_each(thread, &run->threads) {
         const recording_process *process = &run->processes.items[thread->process];
         bool is_main = process->main_thread == thread - run->threads.items;
-        holder one = {
-            thread->name,   thread->tid,          is_main ? process->start_ns : thread->start_ns,
-            thread->end_ns, thread->startup_cost, thread->unsampled_cost};
+        holder one = {thread->name, thread->tid, is_main ? process->start_ns : thread->start_ns,
+                      thread->end_ns, &thread->unsampled};
         json_object_set_new(add_holder(run, threads, one), "process",
                             json_integer(thread->process));
     }

@@ -15,7 +15,6 @@ typedef struct {
     double *passes;       /* How many of them end at it or pass through it. */
     /* What was counted and not sampled is in no moment, phase or code, so most filters drop it. */
     bool takes_unsampled;
-    double startup_cost, unsampled_cost;
 } builder;
 
 static inline void cost_add(profile_cost *sum, const profile_cost *part)
@@ -41,6 +40,12 @@ static inline void cost_add_counted(profile_cost *sum, double cost)
     sum->counted += cost;
 }
 
+static inline void cost_add_unsampled(profile_cost *sum, const unsampled_costs *costs)
+{
+    cost_add_counted(sum, unsampled_total(costs));
+    sum->system += unsampled_in_kernel(costs);
+}
+
 /* The cost of a leaf of a section tree, whose samples all weigh the same. */
 profile_cost cost_of_leaf(const section *leaf);
 
@@ -57,11 +62,12 @@ static inline bool builder_wants_spreads(const builder *build)
 /* The result is valid until the next row is added. */
 profile_row *builder_add_row(builder *build, const char *name);
 
-/* Adds "(start-up)" and "(not sampled)", where they are above 0. */
+/* Adds a row for each kind of unsampled cost that there is, and that reaches `min_cost`. */
 typedef struct {
-    uint32_t startup, unsampled; /* Their indices, or RECORDING_NONE. */
+    uint32_t of[UNSAMPLED_KINDS]; /* Their indices, or RECORDING_NONE. */
 } counted_rows;
-counted_rows builder_add_counted_rows(builder *build, double startup_cost, double unsampled_cost);
+counted_rows builder_add_counted_rows(builder *build, const unsampled_costs *costs,
+                                      double min_cost);
 
 void builder_add_counters(builder *build, profile_row *row, counters_handle counters);
 

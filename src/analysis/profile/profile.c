@@ -38,21 +38,24 @@ profile_row *builder_add_row(builder *build, const char *name)
                       (profile_row){.name = name, .cpu = RECORDING_NONE, .counter_coverage = NAN});
 }
 
-static uint32_t add_counted_row(builder *build, const char *name, double cost)
+static uint32_t add_counted_row(builder *build, unsigned kind, double cost)
 {
-    if (cost < 0.5)
-        return RECORDING_NONE;
-    profile_row *row = builder_add_row(build, name);
+    profile_row *row = builder_add_row(build, unsampled_row_name(kind));
     cost_add_counted(&row->self, cost);
+    row->self.system = unsampled_is_in_kernel(kind) ? cost : 0;
     row->total = row->self;
     row->counted = true;
     return build->result->rows.count - 1;
 }
 
-counted_rows builder_add_counted_rows(builder *build, double startup_cost, double unsampled_cost)
+counted_rows builder_add_counted_rows(builder *build, const unsampled_costs *costs, double min_cost)
 {
-    uint32_t startup = add_counted_row(build, "(start-up)", startup_cost);
-    return (counted_rows){startup, add_counted_row(build, "(not sampled)", unsampled_cost)};
+    counted_rows rows;
+    for (unsigned kind = 0; kind < UNSAMPLED_KINDS; kind++)
+        rows.of[kind] = costs->of[kind] < MAX(min_cost, 0.5)
+                            ? RECORDING_NONE
+                            : add_counted_row(build, kind, costs->of[kind]);
+    return rows;
 }
 
 void builder_add_counters(builder *build, profile_row *row, counters_handle counters)
@@ -96,16 +99,45 @@ static void add_up_unsampled(builder *build)
     const recording *run = build->run;
     const selection *chosen = &build->chosen;
     build->takes_unsampled = !chosen->by_time && !chosen->by_code && chosen->phases[0];
-    for (size_t i = 0; build->takes_unsampled && i < run->threads.count; i++) {
-        build->startup_cost += chosen->threads[i] * run->threads.items[i].startup_cost;
-        build->unsampled_cost += chosen->threads[i] * run->threads.items[i].unsampled_cost;
-    }
+    unsampled_costs *sum = &build->result->unsampled;
+    for (size_t i = 0; build->takes_unsampled && i < run->threads.count; i++)
+        unsampled_add(sum, &run->threads.items[i].unsampled, chosen->threads[i]);
     bool takes_rest = build->takes_unsampled && !chosen->filter.thread;
-    for (size_t i = 0; takes_rest && i < run->processes.count; i++) {
-        build->startup_cost += chosen->processes[i] * run->processes.items[i].startup_cost;
-        build->unsampled_cost += chosen->processes[i] * run->processes.items[i].unsampled_cost;
+    for (size_t i = 0; takes_rest && i < run->processes.count; i++)
+        unsampled_add(sum, &run->processes.items[i].unsampled, chosen->processes[i]);
+    cost_add_unsampled(&build->result->total, sum);
+}
+
+static double inferred_share(const builder *build)
+{
+    double inferred = 0, sampled = 0;
+    array_each(thread, &build->run->threads) {
+        if (!build->chosen.threads[thread - build->run->threads.items])
+            continue;
+        inferred += thread->scales.burst_cost;
+        sampled += thread->sums.covered.costs[SAMPLE_EVENT] * thread->scales.event +
+                   sample_sums_tick_cost(&thread->sums.covered) * thread->scales.tick;
     }
-    cost_add_counted(&build->result->total, build->startup_cost + build->unsampled_cost);
+    return inferred > 0 ? inferred / (inferred + sampled) : 0;
+}
+
+/* Says why, for each cause that leaves out enough to matter. */
+static void explain_gaps(profile *result)
+{
+    static const double noticeable_inferred = 0.05;
+    for (unsampled_cause cause = 0; cause < UNSAMPLED_CAUSES; cause++) {
+        const char *note = unsampled_explain(&result->memory, &result->unsampled, cause,
+                                             result->total.cost, result->run->cost_is_time);
+        if (note)
+            array_push(&result->notes, note);
+    }
+    if (result->inferred >= noticeable_inferred)
+        array_push(&result->notes,
+                   arena_format(&result->memory,
+                                "%.0f%% of the sampled time was short bursts that fell between the "
+                                "kernel's ticks: it goes to the bursts that ticks saw at the same "
+                                "time, and the errors allow for that",
+                                100 * result->inferred));
 }
 
 static int compare_identities(const profile_row *a, const profile_row *b)
@@ -178,8 +210,11 @@ static void add_rows(builder *build)
     result->rank_count = build->chosen.rank_count;
     add_up_samples(build);
     add_up_unsampled(build);
+    result->inferred = inferred_share(build);
     views[result->view].add_rows(build);
     note_lack_of_event(result);
+    if (result->has_costs)
+        explain_gaps(result);
     free(build->stacks);
     free(build->passes);
 
@@ -213,7 +248,8 @@ void profile_free(profile *result)
 }
 
 /* The variance of a weighted proportion. As in Agresti and Coull's interval, two typical samples
- * are added to each side, so that a share near 0 or 1 does not look certain. */
+ * are added to each side, so that a share near 0 or 1 does not look certain. What is
+ * inferred may all belong to the other side, which is likeliest for a share near a half. */
 double profile_error(const profile *result, const profile_cost *part)
 {
     const profile_cost *all = &result->total;
@@ -225,5 +261,6 @@ double profile_error(const profile *result, const profile_cost *part)
     double inside = part->squares + 2 * typical * typical;
     double outside = MAX(all->squares - part->squares, 0) + 2 * typical * typical;
     double deviation = sqrt(inside * (1 - share) * (1 - share) + outside * share * share) / weight;
-    return 1.96 * deviation * sampled / all->cost;
+    double doubt = 2 * result->inferred * share * (1 - share);
+    return hypot(1.96 * deviation, doubt) * sampled / all->cost;
 }

@@ -105,6 +105,10 @@ typedef struct {
     profile_view view;
     profile_order order;
     profile_cost total;
+    unsampled_costs unsampled; /* The part of the total that no sample stands for. */
+    /* The share of the chosen threads' sampled cost that ticks missed, and that went to the short
+     * bursts which they saw; see recording/missed_ticks.h. */
+    double inferred;
     double whole_stacks; /* The share of samples whose stacks reach an entry point. */
     bool has_costs;      /* False for phases without samples: see `notes`. */
     bool lacks_event;    /* It could not be opened, so the total is not known either. */

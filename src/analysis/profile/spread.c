@@ -114,10 +114,11 @@ static void add_cost(rank_tree *own, uint32_t node, double cost)
     }
 }
 
-static void add_unsampled(rank_tree *own, double startup_cost, double unsampled_cost)
+static void add_unsampled(rank_tree *own, const unsampled_costs *costs)
 {
-    add_cost(own, own->tree->startup_node, startup_cost);
-    add_cost(own, own->tree->unsampled_node, unsampled_cost);
+    uint32_t first = own->tree->unsampled_nodes;
+    for (unsigned kind = 0; kind < UNSAMPLED_KINDS; kind++)
+        add_cost(own, first ? first + kind : 0, costs->of[kind]);
 }
 
 static void add_process(rank_tree *own, const builder *build, const recording_process *process)
@@ -133,10 +134,10 @@ static void add_process(rank_tree *own, const builder *build, const recording_pr
                 add_cost(own, node_of_stack ? node_of_stack[sample->stack] : sample->phase,
                          sample->cost);
         if (build->takes_unsampled)
-            add_unsampled(own, thread->startup_cost, thread->unsampled_cost);
+            add_unsampled(own, &thread->unsampled);
     }
     if (build->takes_unsampled && !build->chosen.filter.thread)
-        add_unsampled(own, process->startup_cost, process->unsampled_cost);
+        add_unsampled(own, &process->unsampled);
 }
 
 /* Empties the rank's tree into the figures. The root passes nothing up, and takes nothing. */

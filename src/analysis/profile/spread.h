@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     ARRAY(spread_node) nodes;
     const uint32_t *node_of_stack; /* Or NULL, where a sample's phase is its node. */
-    uint32_t startup_node, unsampled_node;
+    uint32_t unsampled_nodes; /* The first of one for each kind; or 0, for the root to take all. */
 } spread_tree;
 
 /* Gives each row its `spreads`, but for `wall`. Its work follows the samples, not rows times ranks.

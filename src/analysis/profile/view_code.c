@@ -121,15 +121,14 @@ static void add_sample_counters(const code_tree *code)
 static void add_spreads(const code_tree *code, const bool *is_nested, counted_rows counted)
 {
     uint32_t count = code->tree.nodes.count;
-    spread_tree tree = {
-        .node_of_stack = code->nodes, .startup_node = count, .unsampled_node = count + 1};
+    spread_tree tree = {.node_of_stack = code->nodes, .unsampled_nodes = count};
     array_push(&tree.nodes, (spread_node){.row = RECORDING_NONE});
     for (uint32_t i = 1; i < count; i++) {
         const call_node *node = &code->tree.nodes.items[i];
         array_push(&tree.nodes, (spread_node){node->parent, node->key, is_nested[i]});
     }
-    array_push(&tree.nodes, (spread_node){.row = counted.startup});
-    array_push(&tree.nodes, (spread_node){.row = counted.unsampled});
+    for (unsigned kind = 0; kind < UNSAMPLED_KINDS; kind++)
+        array_push(&tree.nodes, (spread_node){.row = counted.of[kind]});
     spread_costs(code->build, &tree);
     array_free(&tree.nodes);
 }
@@ -141,8 +140,7 @@ void view_code(builder *build)
     flatten(&code.tree, build->result, is_nested);
     if (recording_has_flag(build->run, PROCESS_SAMPLE_COUNTERS))
         add_sample_counters(&code);
-    counted_rows counted =
-        builder_add_counted_rows(build, build->startup_cost, build->unsampled_cost);
+    counted_rows counted = builder_add_counted_rows(build, &build->result->unsampled, 0);
     if (builder_wants_spreads(build))
         add_spreads(&code, is_nested, counted);
     free(is_nested);
@@ -180,6 +178,5 @@ void view_tree(builder *build)
     call_tree_link(&code.tree, min_cost);
     list_nodes(&code.tree, build->result);
     free_tree(&code);
-    builder_add_counted_rows(build, build->startup_cost >= min_cost ? build->startup_cost : 0,
-                             build->unsampled_cost >= min_cost ? build->unsampled_cost : 0);
+    builder_add_counted_rows(build, &build->result->unsampled, min_cost);
 }

@@ -32,7 +32,7 @@ static void add_thread(builder *build, profile_row *row, const recording_thread 
         if (selection_takes(&build->chosen, sample))
             cost_add_sample(&row->self, sample);
     if (build->takes_unsampled)
-        cost_add_counted(&row->self, thread->startup_cost + thread->unsampled_cost);
+        cost_add_unsampled(&row->self, &thread->unsampled);
 
     bool unfiltered =
         takes_whole_threads(build) && !build->chosen.by_time && !build->chosen.by_owner;
@@ -70,7 +70,6 @@ static void explain_counters(builder *build)
 void view_threads(builder *build)
 {
     const recording *run = build->run;
-    double startup_cost = build->startup_cost, unsampled_cost = build->unsampled_cost;
     for (size_t i = 0; i < run->threads.count; i++) {
         const recording_thread *thread = &run->threads.items[i];
         if (!build->chosen.threads[i])
@@ -81,10 +80,12 @@ void view_threads(builder *build)
         row->counted = true;
         add_thread(build, row, thread);
         finish_row(build, row);
-        startup_cost -= thread->startup_cost;
-        unsampled_cost -= thread->unsampled_cost;
     }
-    builder_add_counted_rows(build, startup_cost, unsampled_cost);
+    unsampled_costs rest = {0};
+    bool takes_rest = build->takes_unsampled && !build->chosen.filter.thread;
+    for (size_t i = 0; takes_rest && i < run->processes.count; i++)
+        unsampled_add(&rest, &run->processes.items[i].unsampled, build->chosen.processes[i]);
+    builder_add_counted_rows(build, &rest, 0);
     explain_counters(build);
 }
 
@@ -126,7 +127,7 @@ static void add_process(builder *build, profile_row *row, size_t index,
         if (build->chosen.threads[i])
             add_thread(build, row, &run->threads.items[i]);
     if (build->takes_unsampled && !build->chosen.filter.thread)
-        cost_add_counted(&row->self, process->startup_cost + process->unsampled_cost);
+        cost_add_unsampled(&row->self, &process->unsampled);
 }
 
 void view_processes(builder *build)
@@ -221,5 +222,5 @@ void view_cpus(builder *build)
     map_free(&rows);
     array_each(row, &result->rows)
         row->total = row->self;
-    builder_add_counted_rows(build, build->startup_cost, build->unsampled_cost);
+    builder_add_counted_rows(build, &build->result->unsampled, 0);
 }

@@ -198,7 +198,7 @@ static void add_costs(builder *build)
     profile_row *rows = build->result->rows.items;
     selection_each(thread, sample, &build->chosen, run)
         cost_add_sample(&rows[sample->phase].self, sample);
-    cost_add_counted(&rows[0].self, build->startup_cost + build->unsampled_cost);
+    cost_add_unsampled(&rows[0].self, &build->result->unsampled);
     for (size_t i = run->phases.count; i-- > 0;) {
         cost_add(&rows[i].total, &rows[i].self);
         if (run->phases.items[i].parent)

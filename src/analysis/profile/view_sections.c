@@ -33,5 +33,5 @@ void view_sections(builder *build)
         sections_merge(build);
     else
         sections_recount(build);
-    builder_add_counted_rows(build, build->startup_cost, build->unsampled_cost);
+    builder_add_counted_rows(build, &build->result->unsampled, 0);
 }

@@ -1,5 +1,5 @@
-/* Makes the samples' costs agree with what the kernel counted. docs/internals/costs.md has the
- * method. */
+/* Finds how to make the samples' costs agree with what the kernel counted, and what is left over.
+ * It needs only each thread's sums. docs/internals/costs.md has the method. */
 #include <math.h>
 
 #include "analysis/recording/loader.h"
@@ -14,277 +14,381 @@ enum {
 
 /* Samples are scaled up by at most this part of their cost and this many standard errors. */
 static const double allowed_bias = 0.05, allowed_errors = 4;
+/* Before that, the ticks that saw short bursts may grow by this part, for the bursts they missed.
+ */
+static const double allowed_burst_bias = 0.5;
 
 enum { BY_EVENT, BY_TICK, SOURCES };
 
-/* The raw costs that a count covers, of one thread or of several. */
+/* A count, and the raw costs that it covers: of one thread or of several. */
 typedef struct {
     double counted;
     double raw[SOURCES];      /* With those of the samples that were not kept. */
     double variance[SOURCES]; /* Each raw cost times its period. */
-    double unkept[SOURCES];
-    double samples;
-    uint64_t until_ns;
-    bool has_count;
-} ledger;
+} comparison;
 
 typedef struct {
     double scales[SOURCES];
     double unexplained;
 } calibration;
 
-static unsigned source_of(const recording_sample *sample)
-{
-    return sample->kind == SAMPLE_EVENT ? BY_EVENT : BY_TICK;
-}
+/* What a process's threads add up to. */
+typedef struct {
+    double threads;
+    double known;              /* CPU time that is accounted for. */
+    double user_ns, system_ns; /* Of the readings. */
+    double unkept;
+} process_sums;
 
-static void add_counts(const recording *run, const recording_thread *thread, ledger *book)
-{
-    counter_id total = run->cost_is_time ? COUNTER_CPU_NS : COUNTER_EVENT;
-    array_each(interval, &thread->intervals) {
-        counter_set set = recording_counters(run, interval->counters);
-        book->unkept[BY_EVENT] += (double)set.values[COUNTER_UNKEPT_EVENT_COST];
-        book->unkept[BY_TICK] += (double)set.values[COUNTER_UNKEPT_TICK_COST];
-        if (set.present & 1U << total) {
-            book->counted += (double)set.values[total];
-            book->until_ns = interval->end_ns;
-            book->has_count = true;
-        }
-    }
-}
-
-static double nominal_period(const recording_process *process)
-{
-    if (process->period || !(process->flags & PROCESS_COST_IS_TIME))
-        return (double)MAX(process->period, 1);
-    return (double)NS_PER_SECOND / (double)MAX(process->frequency, 1);
-}
-
-static ledger ledger_of(const recording *run, const recording_thread *thread)
-{
-    const recording_process *process = &run->processes.items[thread->process];
-    ledger book = {0};
-    add_counts(run, thread, &book);
-    if (!book.has_count)
-        return book;
-
-    double event_samples = 0;
-    array_each(sample, &thread->samples) {
-        if (sample->time_ns > book.until_ns)
-            break;
-        book.raw[source_of(sample)] += sample->cost;
-        event_samples += sample->kind == SAMPLE_EVENT;
-        book.samples++;
-    }
-    /* The period of an event that is not time follows its rate, so only its samples tell it. */
-    bool is_known = run->cost_is_time || event_samples == 0;
-    double periods[SOURCES] = {is_known ? nominal_period(process)
-                                        : book.raw[BY_EVENT] / event_samples,
-                               (double)MAX(process->tick_ns, 1)};
-    for (unsigned source = 0; source < SOURCES; source++) {
-        book.raw[source] += book.unkept[source];
-        book.variance[source] = book.raw[source] * periods[source];
-    }
-    return book;
-}
-
-/* A thread that ran for long and has no samples stands alone too: in the pool, its time would go
- * to the others' samples. */
-static bool stands_alone(const recording *run, const recording_thread *thread, const ledger *book)
-{
-    const recording_process *process = &run->processes.items[thread->process];
-    double period = MAX(nominal_period(process), (double)process->tick_ns);
-    return book->samples >= ENOUGH_SAMPLES ||
-           (run->cost_is_time && book->counted >= ENOUGH_PERIODS * period);
-}
-
-static void add_ledger(ledger *sum, const ledger *book)
-{
-    sum->counted += book->counted;
-    for (unsigned source = 0; source < SOURCES; source++) {
-        sum->raw[source] += book->raw[source];
-        sum->variance[source] += book->variance[source];
-    }
-}
-
-/* Shares the gap between the count and the samples among the sources, by their variance. */
-static calibration calibrate(const ledger *book)
-{
-    double raw = book->raw[BY_EVENT] + book->raw[BY_TICK];
-    double variance = book->variance[BY_EVENT] + book->variance[BY_TICK];
-    double gap = book->counted - raw;
-    double allowed = allowed_bias * raw + allowed_errors * sqrt(variance);
-    /* The further beyond chance, the surer it is that the time was spent where no sample was. */
-    if (gap > allowed)
-        gap = allowed * pow(allowed / gap, 3);
-    calibration result = {{1, 1}, book->counted - raw - gap};
-    for (unsigned source = 0; source < SOURCES; source++)
-        if (book->raw[source] > 0)
-            result.scales[source] += gap * book->variance[source] / variance / book->raw[source];
-
-    for (unsigned source = 0; source < SOURCES; source++) {
-        unsigned other = SOURCES - 1 - source;
-        if (result.scales[source] < 0) {
-            result.scales[source] = 0;
-            result.scales[other] = book->raw[other] > 0 ? book->counted / book->raw[other] : 1;
-        }
-    }
-    return result;
-}
-
-static double scaled(const double costs[SOURCES], const calibration *fit)
-{
-    return costs[BY_EVENT] * fit->scales[BY_EVENT] + costs[BY_TICK] * fit->scales[BY_TICK];
-}
-
-static double shortfall(const ledger *book, const calibration *fit)
-{
-    return MAX(book->counted - scaled(book->raw, fit), 0);
-}
+typedef struct {
+    recording *run;
+    process_sums *processes;
+    calibration pool; /* Of the threads that are too brief to be calibrated alone. */
+    double pool_shortfall;
+    bool any_paused;
+} calibrator;
 
 static bool was_paused(const recording_process *process)
 {
     return (process->flags & PROCESS_STARTED_PAUSED) || (process->notes & NOTE_WAS_PAUSED);
 }
 
-typedef struct {
-    recording *run;
-    ledger *books; /* One a thread. */
-    calibration pool;
-    double pool_shortfall;
-    bool any_paused;
-} accounts;
+/* The part of a gap that samples may take. The further beyond chance it is, the surer it is that
+ * the time was spent where no sample was. */
+static double trusted_part(double gap, double allowed)
+{
+    return gap > allowed ? allowed * pow(allowed / gap, 3) : gap;
+}
 
-static void open_accounts(accounts *all)
+/* Shares the gap between the count and the samples among the sources, by their variance.
+ * `added` is what the samples have been given already, which leaves less to chance. */
+static calibration calibrate(const comparison *both, double added)
+{
+    double raw = both->raw[BY_EVENT] + both->raw[BY_TICK];
+    double variance = both->variance[BY_EVENT] + both->variance[BY_TICK];
+    double allowed = allowed_bias * raw + MAX(allowed_errors * sqrt(variance) - added, 0);
+    double gap = trusted_part(both->counted - added - raw, allowed);
+    calibration result = {{1, 1}, both->counted - added - raw - gap};
+    for (unsigned source = 0; source < SOURCES; source++)
+        if (both->raw[source] > 0)
+            result.scales[source] += gap * both->variance[source] / variance / both->raw[source];
+
+    for (unsigned source = 0; source < SOURCES; source++) {
+        unsigned other = SOURCES - 1 - source;
+        if (result.scales[source] < 0) {
+            result.scales[source] = 0;
+            result.scales[other] = both->raw[other] > 0 ? both->counted / both->raw[other] : 1;
+        }
+    }
+    return result;
+}
+
+static double scaled(const calibration *fit, double event_cost, double tick_cost)
+{
+    return event_cost * fit->scales[BY_EVENT] + tick_cost * fit->scales[BY_TICK];
+}
+
+static double shortfall(const comparison *both, const calibration *fit)
+{
+    return MAX(both->counted - scaled(fit, both->raw[BY_EVENT], both->raw[BY_TICK]), 0);
+}
+
+/* The period changes as a thread runs, so only its samples tell it. That of an event that is not
+ * time is their plain mean: a large cost there is several overflows whose signals merged. */
+static double event_period(const thread_sums *sums)
+{
+    const sample_sums *kept = &sums->covered;
+    double cost = kept->costs[SAMPLE_EVENT];
+    if (cost == 0)
+        return sums->cost_is_time ? sums->period_ns : 1;
+    return sums->cost_is_time ? kept->event_squares / cost : cost / kept->counts[SAMPLE_EVENT];
+}
+
+static comparison compare_thread(const thread_sums *sums)
+{
+    if (!sums->has_count)
+        return (comparison){0};
+    double event = sums->covered.costs[SAMPLE_EVENT] + sums->unkept_event_cost;
+    double tick = sample_sums_tick_cost(&sums->covered) + sums->unkept_tick_cost;
+    return (comparison){
+        sums->counted, {event, tick}, {event * event_period(sums), tick * MAX(sums->tick_ns, 1)}};
+}
+
+/* Without a timer nothing samples kernel time, and the event's samples must not grow to fill it. */
+static double untimed_cost(const recording *run, const recording_thread *thread)
+{
+    const recording_process *process = &run->processes.items[thread->process];
+    comparison both = compare_thread(&thread->sums);
+    if (!run->cost_is_time || both.raw[BY_TICK] > 0 || !(process->notes & NOTE_USED_EVENT) ||
+        !(process->notes & (NOTE_NO_KERNEL_TIME | NOTE_TIMER_UNSAFE)))
+        return 0;
+    return MIN(MAX(both.counted - both.raw[BY_EVENT], 0), thread->sums.system_ns);
+}
+
+static comparison compare_timed(const recording *run, const recording_thread *thread)
+{
+    comparison both = compare_thread(&thread->sums);
+    both.counted -= untimed_cost(run, thread);
+    return both;
+}
+
+/* A thread that ran for long and has no samples stands alone too: in the pool, its time would go
+ * to the others' samples. */
+static bool stands_alone(const thread_sums *sums)
+{
+    double samples = sums->covered.counts[SAMPLE_EVENT] + sample_sums_tick_count(&sums->covered);
+    return samples >= ENOUGH_SAMPLES ||
+           (sums->cost_is_time &&
+            sums->counted >= ENOUGH_PERIODS * MAX(sums->period_ns, sums->tick_ns));
+}
+
+static void calibrate_pool(calibrator *all)
+{
+    comparison pool = {0};
+    array_each(thread, &all->run->threads) {
+        if (stands_alone(&thread->sums))
+            continue;
+        comparison both = compare_timed(all->run, thread);
+        pool.counted += both.counted;
+        for (unsigned source = 0; source < SOURCES; source++) {
+            pool.raw[source] += both.raw[source];
+            pool.variance[source] += both.variance[source];
+        }
+    }
+    all->pool = calibrate(&pool, 0);
+    array_each(thread, &all->run->threads) {
+        comparison both = compare_timed(all->run, thread);
+        all->pool_shortfall += stands_alone(&thread->sums) ? 0 : shortfall(&both, &all->pool);
+    }
+}
+
+/* Sets the thread's scales. */
+static calibration calibrate_thread(const calibrator *all, recording_thread *thread)
+{
+    comparison both = compare_timed(all->run, thread);
+    calibration fit = all->pool;
+    double burst_cost = 0;
+    if (stands_alone(&thread->sums)) {
+        const window_sums *bursts = &thread->sums.short_bursts;
+        double gap = both.counted - both.raw[BY_EVENT] - both.raw[BY_TICK];
+        burst_cost = MIN(MAX(gap, 0), trusted_part(MAX(bursts->missed, 0),
+                                                   allowed_burst_bias * bursts->tick_cost));
+        fit = calibrate(&both, burst_cost);
+    } else if (fit.unexplained > 0 && all->pool_shortfall > 0) {
+        fit.unexplained *= shortfall(&both, &fit) / all->pool_shortfall;
+    }
+    thread->scales = (sample_scales){fit.scales[BY_EVENT], fit.scales[BY_TICK], burst_cost};
+    return fit;
+}
+
+static double share_between(double part, double whole)
+{
+    return whole > 0 ? MIN(MAX(part / whole, 0), 1) : 0;
+}
+
+/* The kernel's share of the CPU time that the process's own totals have and no reading has. Its
+ * start-up is among that, and so is all of a thread that another had to read as the process ended.
+ */
+static double unread_kernel_share(const calibrator *all, uint32_t index)
+{
+    const recording_process *process = &all->run->processes.items[index];
+    const process_sums *read = &all->processes[index];
+    double user = (double)process->user_ns - (double)process->inherited_user_ns - read->user_ns;
+    double system =
+        (double)process->system_ns - (double)process->inherited_system_ns - read->system_ns;
+    return share_between(system, MAX(user, 0) + MAX(system, 0));
+}
+
+/* The kernel's share of what a thread's samples lack, by the kernel's own split of its time. */
+static double lacking_kernel_share(const calibrator *all, const recording_thread *thread,
+                                   double lacking, double sampled)
+{
+    const thread_sums *sums = &thread->sums;
+    if (!sums->cost_is_time)
+        return 0; /* Events are counted in user mode. */
+    double unread = MAX(sums->counted - sums->user_ns - sums->system_ns, 0);
+    double system = sums->system_ns + unread * unread_kernel_share(all, thread->process);
+    double kernel_ticks = sums->covered.costs[SAMPLE_KERNEL_TICK];
+    double sampled_system = kernel_ticks * thread->scales.tick + untimed_cost(all->run, thread) +
+                            thread->scales.burst_cost *
+                                share_between(kernel_ticks, sample_sums_tick_cost(&sums->covered));
+    double share = share_between(system, sums->user_ns + sums->system_ns + unread);
+    return share_between(share * (sampled + lacking) - sampled_system, lacking);
+}
+
+static bool had_no_source(const recording_process *process)
+{
+    bool had_event = process->notes & NOTE_USED_EVENT;
+    return (process->notes & (NOTE_NO_SOURCE | NOTE_EVENT_UNSAFE)) ||
+           (!had_event && (process->notes & NOTE_TIMER_UNSAFE));
+}
+
+/* The cause that a process's notes give for costs that samples do not explain, or `otherwise`. */
+static unsampled_cause noted_cause(const recording_process *process, bool has_samples,
+                                   unsampled_cause otherwise)
+{
+    if (!has_samples && had_no_source(process))
+        return CAUSE_NO_SOURCE;
+    return process->notes & NOTE_SIGNAL_TAKEN ? CAUSE_NO_SIGNAL : otherwise;
+}
+
+static void explain(const recording *run, recording_thread *thread, double cost, double in_kernel)
+{
+    const recording_process *process = &run->processes.items[thread->process];
+    const thread_sums *sums = &thread->sums;
+    const double *counts = sums->covered.counts;
+    bool has_samples = counts[SAMPLE_EVENT] + sample_sums_tick_count(&sums->covered) > 0;
+    bool may_miss_ticks = sums->cost_is_time && stands_alone(sums);
+    unsampled_cause cause = noted_cause(
+        process, has_samples, may_miss_ticks ? CAUSE_BETWEEN_TICKS : CAUSE_BETWEEN_SAMPLES);
+    if (cause == CAUSE_BETWEEN_TICKS) {
+        double silent = MIN(cost, sums->silent_ns);
+        unsampled_add_cause(&thread->unsampled, CAUSE_NO_SIGNAL, silent, in_kernel);
+        cost -= silent;
+        /* The event does not depend on ticks, so it has seen all of user mode. */
+        in_kernel = counts[SAMPLE_EVENT] > 0 && counts[SAMPLE_USER_TICK] == 0 ? 1 : in_kernel;
+    }
+    unsampled_add_cause(&thread->unsampled, cause, cost, in_kernel);
+}
+
+/* The part of the samples that were not kept which a pause dropped; the rest were lost. */
+static double paused_part(const calibrator *all, uint32_t index)
+{
+    const recording_process *process = &all->run->processes.items[index];
+    return process->lost ? share_between((double)process->paused_cost, all->processes[index].unkept)
+                         : was_paused(process);
+}
+
+static void settle_thread(const calibrator *all, recording_thread *thread)
+{
+    const thread_sums *sums = &thread->sums;
+    comparison both = compare_thread(sums);
+    calibration fit = calibrate_thread(all, thread);
+    double explained =
+        scaled(&fit, both.raw[BY_EVENT], both.raw[BY_TICK]) + thread->scales.burst_cost;
+    double unkept = scaled(&fit, sums->unkept_event_cost, sums->unkept_tick_cost);
+    double paused = unkept * paused_part(all, thread->process), lost = unkept - paused;
+    double running = explained > 0 ? MAX(1 - paused / explained, 0)
+                                   : !was_paused(&all->run->processes.items[thread->process]);
+
+    double untimed = untimed_cost(all->run, thread), unexplained = fit.unexplained * running;
+    double in_kernel = lacking_kernel_share(all, thread, lost + unexplained,
+                                            explained - unkept + untimed * running);
+    unsampled_add_cause(&thread->unsampled, CAUSE_NO_TIMER, untimed * running, 1);
+    unsampled_add_cause(&thread->unsampled, CAUSE_LOST, lost, in_kernel);
+    explain(all->run, thread, unexplained, in_kernel);
+
+    double uncovered =
+        scaled(&fit, sums->uncovered.costs[SAMPLE_EVENT], sample_sums_tick_cost(&sums->uncovered));
+    bool is_known = sums->has_count && !all->any_paused;
+    thread->correction = is_known ? both.counted - explained - untimed - fit.unexplained : 0;
+    thread->is_counted = is_known && uncovered == 0;
+    all->processes[thread->process].known += both.counted + uncovered;
+}
+
+/* A process's clock runs on through exec, and so does its main thread's. */
+static void settle_startups(const calibrator *all)
 {
     recording *run = all->run;
-    ledger pool = {0};
-    for (size_t i = 0; i < run->threads.count; i++) {
-        all->books[i] = ledger_of(run, &run->threads.items[i]);
-        if (!stands_alone(run, &run->threads.items[i], &all->books[i]))
-            add_ledger(&pool, &all->books[i]);
+    array_each(thread, &run->threads) {
+        const recording_process *process = &run->processes.items[thread->process];
+        if (process->main_thread == thread - run->threads.items)
+            continue;
+        all->processes[thread->process].known += (double)thread->start_cpu_ns;
+        if (run->cost_is_time && !was_paused(process))
+            thread->unsampled.of[UNSAMPLED_STARTUP] = (double)thread->start_cpu_ns;
     }
-    all->pool = calibrate(&pool);
-    for (size_t i = 0; i < run->threads.count; i++)
-        if (!stands_alone(run, &run->threads.items[i], &all->books[i]))
-            all->pool_shortfall += shortfall(&all->books[i], &all->pool);
-    array_each(process, &run->processes)
-        all->any_paused |= was_paused(process);
+    array_each(process, &run->processes) {
+        recording_thread *first = process->main_thread == RECORDING_NONE
+                                      ? NULL
+                                      : &run->threads.items[process->main_thread];
+        double clock = (double)MAX(process->start_cpu_ns, first ? first->start_cpu_ns : 0) -
+                       (double)process->inherited_cpu_ns;
+        all->processes[process - run->processes.items].known += clock;
+        if (run->cost_is_time && !(process->flags & PROCESS_STARTED_PAUSED))
+            (first ? &first->unsampled : &process->unsampled)->of[UNSAMPLED_STARTUP] = clock;
+    }
 }
 
-/* Gives all that is known of the thread's cost since sampling began. `paused` is the part of the
- * samples that were not kept which a pause dropped; the rest were lost. */
-static double settle_thread(const accounts *all, size_t index, double paused)
+static bool has_ended_in_sight(const recording_process *process)
 {
-    recording_thread *thread = &all->run->threads.items[index];
-    const ledger *book = &all->books[index];
-    calibration fit = all->pool;
-    if (stands_alone(all->run, thread, book)) {
-        fit = calibrate(book);
-        if (book->raw[BY_EVENT] == 0 && book->unkept[BY_TICK] == 0 && fit.scales[BY_TICK] > 1)
-            missed_ticks_place(all->run, thread, fit.scales[BY_TICK]);
-    } else if (fit.unexplained > 0 && all->pool_shortfall > 0) {
-        fit.unexplained *= shortfall(book, &fit) / all->pool_shortfall;
-    }
-
-    double uncovered = 0;
-    array_each(sample, &thread->samples) {
-        sample->cost *= fit.scales[source_of(sample)];
-        uncovered += book->has_count && sample->time_ns <= book->until_ns ? 0 : sample->cost;
-    }
-
-    double explained = scaled(book->raw, &fit), unkept = scaled(book->unkept, &fit);
-    double running = explained > 0 ? 1 - unkept * paused / explained : 1;
-    if (explained == 0 && was_paused(&all->run->processes.items[thread->process]))
-        running = 0;
-    thread->unsampled_cost = unkept * (1 - paused) + fit.unexplained * MAX(running, 0);
-    if (book->has_count && !all->any_paused) {
-        thread->correction = book->counted - explained - fit.unexplained;
-        thread->is_counted = uncovered == 0;
-    }
-    return book->counted + uncovered;
+    return (process->ended == ENDED_EXIT || process->ended == ENDED_EXEC) &&
+           !(process->notes & NOTE_HIDDEN_EXIT);
 }
 
-static double paused_part(const accounts *all, const recording_process *process)
+/* What a process's clock has beyond its threads'. Nothing tells whether that fell in a pause. */
+static double rest_of(const calibrator *all, uint32_t index)
 {
-    double unkept = 0;
-    for (size_t i = 0; i < process->thread_count; i++) {
-        const ledger *book = &all->books[process->first_thread + i];
-        unkept += book->unkept[BY_EVENT] + book->unkept[BY_TICK];
-    }
-    if (!process->lost)
-        return was_paused(process);
-    return unkept > 0 ? MIN((double)process->paused_cost / unkept, 1) : 0;
+    const recording_process *process = &all->run->processes.items[index];
+    double rest =
+        (double)(process->cpu_ns - process->inherited_cpu_ns) - all->processes[index].known;
+    return all->run->cost_is_time && !was_paused(process) ? MAX(rest, 0) : 0;
 }
 
-/* Gives the sum, with what a pause leaves out. The main thread's clock runs on through exec. */
-static double settle_startup(recording *run, recording_process *process)
+/* Unless a process ended in our sight with all of its records, it lacks its threads' last readings.
+ */
+static unsampled_cause cause_of_rest(const recording_process *process, const process_sums *sums,
+                                     double rest)
 {
-    double clock = (double)process->start_cpu_ns, sum = 0;
-    double *first = &process->startup_cost;
-    for (size_t i = process->first_thread; i < process->first_thread + process->thread_count; i++) {
-        double *cost = &run->threads.items[i].startup_cost;
-        if (i == process->main_thread) {
-            clock = MAX(clock, *cost);
-            first = cost;
-        } else {
-            sum += *cost;
-        }
-        if (was_paused(process) || !run->cost_is_time)
-            *cost = 0;
-    }
-    clock -= (double)process->inherited_cpu_ns;
-    if (run->cost_is_time && !(process->flags & PROCESS_STARTED_PAUSED))
-        *first = clock;
-    return sum + clock;
+    if (process->damaged || (process->notes & NOTE_NO_SPACE))
+        return CAUSE_LOST;
+    if (has_ended_in_sight(process))
+        return rest > sums->threads * TEARDOWN_NS ? CAUSE_UNSEEN_THREADS : CAUSE_THREAD_EXIT;
+    double unread_ns = sums->threads * (double)(process->interval_ns + process->tick_ns);
+    return noted_cause(process, false,
+                       rest > unread_ns ? CAUSE_UNSEEN_THREADS : CAUSE_BETWEEN_SAMPLES);
 }
 
-/* `rest` is what the process's clock has beyond its threads'. */
-static void settle_rest(recording *run, recording_process *process, double rest)
+static void settle_rests(const calibrator *all)
 {
-    if (rest > (double)process->thread_count * TEARDOWN_NS) {
-        process->unsampled_cost = rest;
-        return;
+    recording *run = all->run;
+    for (uint32_t i = 0; i < run->processes.count; i++) {
+        recording_process *process = &run->processes.items[i];
+        unsampled_cause cause = cause_of_rest(process, &all->processes[i], rest_of(all, i));
+        if (cause != CAUSE_THREAD_EXIT)
+            unsampled_add_cause(&process->unsampled, cause, rest_of(all, i),
+                                unread_kernel_share(all, i));
     }
-    for (size_t i = 0; rest > 0 && i < process->thread_count; i++)
-        run->threads.items[process->first_thread + i].unsampled_cost +=
-            rest / process->thread_count;
-}
-
-static void settle_process(const accounts *all, recording_process *process)
-{
-    double known = settle_startup(all->run, process), paused = paused_part(all, process);
-    for (size_t i = 0; i < process->thread_count; i++)
-        known += settle_thread(all, process->first_thread + i, paused);
-    /* Nothing tells whether the rest fell in a pause. */
-    if (all->run->cost_is_time && !was_paused(process))
-        settle_rest(all->run, process,
-                    (double)(process->cpu_ns - process->inherited_cpu_ns) - known);
+    array_each(thread, &run->threads) {
+        const process_sums *sums = &all->processes[thread->process];
+        double rest = rest_of(all, thread->process);
+        if (cause_of_rest(&run->processes.items[thread->process], sums, rest) == CAUSE_THREAD_EXIT)
+            unsampled_add_cause(&thread->unsampled, CAUSE_THREAD_EXIT, rest / sums->threads, 1);
+    }
 }
 
 /* A tree keeps no times and no kinds, so one scale serves for the whole process. */
-static void calibrate_tree(recording *run, recording_process *process, recording_section *sections,
-                           size_t count)
+static void calibrate_tree(recording_process *process, recording_section *sections, size_t count)
 {
-    ledger book = {.counted = (double)(process->cpu_ns - process->start_cpu_ns)};
-    double kept = 0;
-    for (size_t i = 0; i < count; i++)
+    comparison both = {.counted = (double)(process->cpu_ns - process->start_cpu_ns)};
+    double kept = 0, kept_system = 0;
+    for (size_t i = 0; i < count; i++) {
         kept += sections[i].leaf.cost;
-    book.raw[BY_EVENT] = kept + (double)process->paused_cost;
-    book.variance[BY_EVENT] =
-        book.raw[BY_EVENT] * MAX(nominal_period(process), (double)process->tick_ns);
+        kept_system += sections[i].leaf.system_cost;
+    }
+    both.raw[BY_EVENT] = kept + (double)process->paused_cost;
+    both.variance[BY_EVENT] =
+        both.raw[BY_EVENT] * (double)MAX(recording_first_rate(process).period_ns, process->tick_ns);
 
     /* The clock of a process that was killed, or still runs, is behind its samples. */
-    bool is_final = process->ended == ENDED_EXIT || process->ended == ENDED_EXEC;
-    book.counted = is_final ? book.counted : MAX(book.counted, book.raw[BY_EVENT]);
-    calibration fit = calibrate(&book);
+    if (!has_ended_in_sight(process))
+        both.counted = MAX(both.counted, both.raw[BY_EVENT]);
+    calibration fit = calibrate(&both, 0);
+    double scale = fit.scales[BY_EVENT];
     for (size_t i = 0; i < count; i++) {
-        sections[i].leaf.cost *= fit.scales[BY_EVENT];
-        sections[i].leaf.system_cost *= fit.scales[BY_EVENT];
+        sections[i].leaf.cost *= scale;
+        sections[i].leaf.system_cost *= scale;
     }
-    double running = book.raw[BY_EVENT] > 0 ? kept / book.raw[BY_EVENT] : !was_paused(process);
-    process->unsampled_cost = fit.unexplained * running;
-    settle_startup(run, process);
+    double running = both.raw[BY_EVENT] > 0 ? kept / both.raw[BY_EVENT] : !was_paused(process);
+    double lacking = fit.unexplained * running;
+    double system = (double)process->system_ns - (double)process->inherited_system_ns;
+    double user = (double)process->user_ns - (double)process->inherited_user_ns;
+    system = share_between(system, user + system) * (kept * scale + lacking);
+    bool had_timer = !(process->notes & (NOTE_NO_KERNEL_TIME | NOTE_TIMER_UNSAFE));
+    unsampled_add_cause(
+        &process->unsampled,
+        noted_cause(process, kept > 0, had_timer ? CAUSE_BETWEEN_SAMPLES : CAUSE_NO_TIMER), lacking,
+        share_between(system - kept_system * scale, lacking));
 }
 
 static void calibrate_trees(recording *run)
@@ -294,24 +398,40 @@ static void calibrate_trees(recording *run)
         size_t start = end;
         while (end < run->sections.count && run->sections.items[end].process == index)
             end++;
-        recording_process *process = &run->processes.items[index];
-        if (run->cost_is_time)
-            calibrate_tree(run, process, end > start ? &run->sections.items[start] : NULL,
-                           end - start);
-        else
-            settle_startup(run, process);
+        calibrate_tree(&run->processes.items[index],
+                       end > start ? &run->sections.items[start] : NULL, end - start);
     }
+}
+
+static calibrator start_calibrator(recording *run)
+{
+    calibrator all = {run, memory_allocate(run->processes.count, sizeof(process_sums)), .pool = {}};
+    array_each(process, &run->processes) {
+        process->unsampled = (unsampled_costs){0};
+        all.any_paused |= was_paused(process);
+    }
+    array_each(thread, &run->threads) {
+        process_sums *sums = &all.processes[thread->process];
+        thread->unsampled = (unsampled_costs){0};
+        sums->threads++;
+        sums->user_ns += thread->sums.user_ns;
+        sums->system_ns += thread->sums.system_ns;
+        sums->unkept += thread->sums.unkept_event_cost + thread->sums.unkept_tick_cost;
+    }
+    return all;
 }
 
 void costs_calibrate(recording *run)
 {
-    if (run->sections_only) {
+    calibrator all = start_calibrator(run);
+    settle_startups(&all);
+    if (!run->sections_only) {
+        calibrate_pool(&all);
+        array_each(thread, &run->threads)
+            settle_thread(&all, thread);
+        settle_rests(&all);
+    } else if (run->cost_is_time) {
         calibrate_trees(run);
-        return;
     }
-    accounts all = {.run = run, .books = memory_allocate(run->threads.count, sizeof(ledger))};
-    open_accounts(&all);
-    array_each(process, &run->processes)
-        settle_process(&all, process);
-    free(all.books);
+    free(all.processes);
 }

@@ -53,6 +53,10 @@ recording_process processes_describe(recording *run, const char *file, process_h
 recording_ending processes_ending(const process_header *header, bool locked);
 /* Whether the costs of two processes can be added. */
 bool processes_are_same_kind(const recording_process *a, const recording_process *b);
+/* Tells each program of the one that its process ran before it. They must be in order. */
+void processes_link_execs(recording *run);
+/* Takes what changes in a header as the process runs, but for its ending. */
+void processes_update(recording_process *process, const process_header *header);
 /* Reads the headers into `processes`, in order, and links each exec. */
 bool processes_load(loader *load, const char *path, failure *why);
 
@@ -93,13 +97,17 @@ void log_collect_definitions(process_loader *load, chunk_kind kind, decoder byte
 void process_loader_free(process_loader *load);
 /* A string field, from the recording's pool. */
 const char *log_intern_name(recording *run, decoder bytes);
+/* Takes in a RECORD_RATE. */
+void log_add_rate(recording_thread *thread, record_cursor *at, uint64_t time_ns);
 
-/* costs.c: calibrates them. On entry each thread's `startup_cost` is its CPU clock then. */
+/* sample_costs.c: empty sums for a thread; its sums; and its costs, once they are calibrated. */
+thread_sums sample_costs_start(const recording *run, const recording_thread *thread);
+void sample_costs_add_up(const recording *run, recording_thread *thread);
+void sample_costs_scale(const recording *run, recording_thread *thread);
+
+/* costs.c: from the threads' sums, sets their scales and all that is unsampled. Unless the
+ * recording has only sections, which this scales, it may be called again as the sums grow. */
 void costs_calibrate(recording *run);
-
-/* missed_ticks.c: for a thread that has only the timer's samples, which are about to be scaled up
- * by `scale`. Keeps their sum, and makes what is added fall where the count ran ahead of them. */
-void missed_ticks_place(const recording *run, recording_thread *thread, double scale);
 
 /* warnings.c: adds what the processes' notes and endings mean for the numbers. */
 void warnings_add(recording *run);

@@ -58,7 +58,7 @@ static void read_thread(log_reader *log, record_cursor *at, uint64_t time_ns)
     decoder name;
     if (at->kind == RECORD_THREAD_BEGIN && records_thread_begin(at, &log->thread->tid, &cpu_ns)) {
         log->thread->start_ns = time_ns;
-        log->thread->startup_cost = (double)cpu_ns;
+        log->thread->start_cpu_ns = cpu_ns;
     } else if (at->kind == RECORD_THREAD_END) {
         progress->ended = true;
     } else if (time_ns >= progress->named_ns && records_thread_name(at, &name)) {
@@ -79,6 +79,19 @@ static void read_sample(log_reader *log, record_cursor *at, uint64_t time_ns)
                                       stacks_leaf(&log->load, raw.callers, raw.module, raw.address),
                                       markers_phase(&log->load, raw.phase), counters,
                                       (uint16_t)raw.cpu, at->kind - RECORD_EVENT_SAMPLE});
+}
+
+/* The agent halves its rate a few times. A damaged file must not make every look-up slow. */
+void log_add_rate(recording_thread *thread, record_cursor *at, uint64_t time_ns)
+{
+    enum { MAX_RATES = 64 };
+    recording_rate rate = {.start_ns = time_ns};
+    if (!records_rate(at, &rate.period_ns, &rate.interval_ns) || thread->rates.count == MAX_RATES)
+        return;
+    recording_rate *place = array_push(&thread->rates, rate);
+    for (; place > thread->rates.items && place[-1].start_ns > time_ns; place--)
+        place[0] = place[-1];
+    *place = rate;
 }
 
 static void read_marker(log_reader *log, record_cursor *at, uint64_t time_ns)
@@ -108,6 +121,8 @@ static void read_event(log_reader *log, record_cursor *at)
         read_marker(log, at, time_ns);
     else if (at->kind == RECORD_MEMORY && records_memory(at, &bytes))
         array_push(&log->load.process->memory, (recording_memory){time_ns, bytes});
+    else if (at->kind == RECORD_RATE)
+        log_add_rate(log->thread, at, time_ns);
     else if (at->kind == RECORD_COUNTERS)
         array_push(&log->thread->intervals,
                    (recording_interval){0, time_ns, counter_sets_read(&log->load, at)});

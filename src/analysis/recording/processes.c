@@ -28,10 +28,24 @@ recording_ending processes_ending(const process_header *header, bool locked)
     return locked ? ENDED_RUNNING : ENDED_UNKNOWN;
 }
 
+void processes_update(recording_process *process, const process_header *header)
+{
+    process->notes = checked_get(&header->notes);
+    process->event_error = (int)checked_get(&header->event_error);
+    process->chunks = checked_get(&header->chunks);
+    process->lost = checked_get(&header->lost);
+    process->paused_cost = checked_get(&header->paused_cost);
+    process->peak_rss_bytes = checked_get(&header->peak_rss_bytes);
+    process->cpu_ns = MAX(checked_get(&header->cpu_ns), header->start_cpu_ns);
+    process->children_cpu_ns = checked_get(&header->children_cpu_ns);
+    process->user_ns = checked_get(&header->user_ns);
+    process->system_ns = checked_get(&header->system_ns);
+}
+
 recording_process processes_describe(recording *run, const char *file, process_header *header,
                                      bool locked)
 {
-    return (recording_process){
+    recording_process process = {
         .file = arena_string(&run->memory, file),
         .host = intern_field(run, header->host, sizeof header->host),
         .program = intern_field(run, header->program, sizeof header->program),
@@ -44,10 +58,7 @@ recording_process processes_describe(recording *run, const char *file, process_h
         .rank_index = RECORDING_NONE,
         .pid_namespace = header->pid_namespace,
         .flags = header->flags,
-        .notes = checked_get(&header->notes),
-        .event_error = (int)checked_get(&header->event_error),
         .ended = processes_ending(header, locked),
-        .chunks = checked_get(&header->chunks),
         .shape = header->sections,
         .end_ns = checked_get(&header->updated_ns),
         .start_monotonic_ns = header->start_ns,
@@ -56,16 +67,11 @@ recording_process processes_describe(recording *run, const char *file, process_h
         .frequency = header->frequency,
         .tick_ns = header->tick_ns,
         .interval_ns = header->interval_ns,
-        .lost = checked_get(&header->lost),
-        .paused_cost = checked_get(&header->paused_cost),
-        .peak_rss_bytes = checked_get(&header->peak_rss_bytes),
         .start_cpu_ns = header->start_cpu_ns,
-        .cpu_ns = MAX(checked_get(&header->cpu_ns), header->start_cpu_ns),
-        .children_cpu_ns = checked_get(&header->children_cpu_ns),
-        .user_ns = checked_get(&header->user_ns),
-        .system_ns = checked_get(&header->system_ns),
         .main_thread = RECORDING_NONE,
     };
+    processes_update(&process, header);
+    return process;
 }
 
 static int is_process_file(const struct dirent *entry)
@@ -185,9 +191,11 @@ static void link_if_exec(recording_process *before, recording_process *after)
     before->ended = ENDED_EXEC;
     before->continued = true;
     after->inherited_cpu_ns = before->cpu_ns;
+    after->inherited_user_ns = before->user_ns;
+    after->inherited_system_ns = before->system_ns;
 }
 
-static void link_execs(recording *run)
+void processes_link_execs(recording *run)
 {
     map identities = {0};
     uint32_t *latest = memory_allocate(run->processes.count, sizeof *latest);
@@ -212,6 +220,6 @@ bool processes_load(loader *load, const char *path, failure *why)
         return false;
     clocks_align(load->run);
     drop_other_kinds(load->run);
-    link_execs(load->run);
+    processes_link_execs(load->run);
     return true;
 }

@@ -6,6 +6,7 @@
 #include "analysis/recording/loader.h"
 #include "analysis/run_directory.h"
 #include "base/macros.h"
+#include "base/units.h"
 
 static recording *new_recording(void)
 {
@@ -34,7 +35,11 @@ static bool load_contents(loader *load, failure *why)
     }
     ranks_gather(run);
     markers_finish(load);
+    array_each(thread, &run->threads)
+        sample_costs_add_up(run, thread);
     costs_calibrate(run);
+    array_each(thread, &run->threads)
+        sample_costs_scale(run, thread);
     warnings_add(run);
     return !*load->excess.text || fail(why, "%s", load->excess.text);
 }
@@ -83,6 +88,7 @@ void recording_close(recording *run)
         array_free(&thread->samples);
         array_free(&thread->intervals);
         array_free(&thread->instances);
+        array_free(&thread->rates);
     }
     array_each(process, &run->processes)
         array_free(&process->memory);
@@ -103,6 +109,23 @@ void recording_close(recording *run)
     string_pool_free(&run->strings);
     arena_free(&run->memory);
     free(run);
+}
+
+recording_rate recording_first_rate(const recording_process *process)
+{
+    uint64_t period_ns = NS_PER_SECOND / MAX(process->frequency, 1);
+    if (process->period)
+        period_ns = process->flags & PROCESS_COST_IS_TIME ? process->period : 0;
+    return (recording_rate){process->start_ns, period_ns, process->interval_ns};
+}
+
+recording_rate recording_rate_at(const recording *run, const recording_thread *thread,
+                                 uint64_t time_ns)
+{
+    for (size_t i = thread->rates.count; i-- > 0;)
+        if (thread->rates.items[i].start_ns <= time_ns)
+            return thread->rates.items[i];
+    return recording_first_rate(&run->processes.items[thread->process]);
 }
 
 bool recording_has_flag(const recording *run, uint32_t flags)

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "analysis/recording/missed_ticks.h"
+#include "analysis/recording/unsampled.h"
 #include "base/array.h"
 #include "base/failure.h"
 #include "base/string_pool.h"
@@ -16,8 +18,6 @@
 
 /* A handle for recording_counters(); 0 is the empty set. */
 typedef uint32_t counters_handle;
-
-typedef enum { SAMPLE_EVENT, SAMPLE_USER_TICK, SAMPLE_KERNEL_TICK } sample_kind;
 
 typedef struct {
     uint64_t time_ns;
@@ -41,6 +41,13 @@ typedef struct {
     bool open; /* It never ended, and `end_ns` is the last that is known of its thread. */
 } recording_instance;
 
+/* How a thread was sampled from some time on. The agent slows down in a long run. */
+typedef struct {
+    uint64_t start_ns;
+    uint64_t period_ns; /* Mean CPU time between samples; 0 where they follow a count of events. */
+    uint64_t interval_ns;
+} recording_rate;
+
 typedef struct {
     uint32_t process;
     int32_t tid;
@@ -49,10 +56,12 @@ typedef struct {
     ARRAY(recording_sample) samples;     /* By time. */
     ARRAY(recording_interval) intervals; /* By time. */
     ARRAY(recording_instance) instances; /* Those that were logged, by phase and then time. */
+    ARRAY(recording_rate) rates;         /* Each change from the process's first rate, by time. */
+    uint64_t start_cpu_ns;               /* Its CPU clock when sampling began. */
 
-    /* With the samples' costs, these make up the thread's part of the total. */
-    double startup_cost;   /* Counted before sampling began. */
-    double unsampled_cost; /* Counted afterwards, and more than the samples explain. */
+    thread_sums sums;
+    sample_scales scales;
+    unsampled_costs unsampled; /* With the samples' costs, the thread's part of the total. */
     /* What to add to that part to get the thread's own count. Threads with few samples are
      * calibrated together, so their corrections cancel. 0 where a pause leaves no count. */
     double correction;
@@ -89,12 +98,12 @@ typedef struct {
     /* Its CPU clock, which runs on through exec: where the last program left it, where it stood
      * when the agent started, and at the end. */
     uint64_t inherited_cpu_ns, start_cpu_ns, cpu_ns;
-    uint64_t user_ns, system_ns;
+    uint64_t user_ns, system_ns, inherited_user_ns, inherited_system_ns;
 
     uint32_t first_thread, thread_count;
-    uint32_t main_thread;                /* Or RECORDING_NONE. */
-    ARRAY(recording_memory) memory;      /* By time. */
-    double startup_cost, unsampled_cost; /* What belongs to none of its threads. */
+    uint32_t main_thread;           /* Or RECORDING_NONE. */
+    ARRAY(recording_memory) memory; /* By time. */
+    unsampled_costs unsampled;      /* What belongs to none of its threads. */
 } recording_process;
 
 /* The processes that a launcher gave one rank: a program, and all that it started. */
@@ -194,6 +203,10 @@ recording *recording_open(const char *directory, failure *why);
 void recording_close(recording *run);
 
 counter_set recording_counters(const recording *run, counters_handle handle);
+
+recording_rate recording_first_rate(const recording_process *process);
+recording_rate recording_rate_at(const recording *run, const recording_thread *thread,
+                                 uint64_t time_ns);
 
 /* Whether any process has one of these PROCESS_* flags, or NOTE_* notes. */
 bool recording_has_flag(const recording *run, uint32_t flags);

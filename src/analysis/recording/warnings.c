@@ -197,6 +197,6 @@ void warnings_add(recording *run)
     if (run->lost)
         array_push(&run->warnings,
                    arena_format(&run->memory,
-                                "%" PRIu64 " %s lost; the cost is shown as (not sampled)",
-                                run->lost, run->lost == 1 ? "sample was" : "samples were"));
+                                "%" PRIu64 " %s lost; the cost is shown as not sampled", run->lost,
+                                run->lost == 1 ? "sample was" : "samples were"));
 }

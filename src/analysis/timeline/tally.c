@@ -104,8 +104,8 @@ static void add_startup(tally *sums, tally_lane *into, tally_cell *row,
 {
     const recording_process *process = &sums->run->processes.items[thread->process];
     timeline_span span = {process->start_ns, thread->start_ns};
-    double cpu_ns =
-        thread->startup_cost + (double)process->inherited_cpu_ns - (double)process->start_cpu_ns;
+    double cpu_ns = thread->unsampled.of[UNSAMPLED_STARTUP] + (double)process->inherited_cpu_ns -
+                    (double)process->start_cpu_ns;
     if (cpu_ns > 0 && span.start_ns < span.end_ns)
         add_alone(sums, into, row, span, COLUMN_OF_CPU,
                   fmin(cpu_ns, (double)(span.end_ns - span.start_ns)) / NS_PER_SECOND);

@@ -2,7 +2,7 @@
 import { memo, oncePer } from '../base/memo.js';
 import { indices } from '../base/numbers.js';
 import { resolveOwner } from './owners.js';
-import { phasesUnder, sampleSpan, STARTUP_NODE, UNSAMPLED_NODE } from './recording.js';
+import { FIRST_UNSAMPLED_NODE, isUnsampledInKernel, phasesUnder, sampleSpan } from './recording.js';
 import { addUp, outermost, sumBy } from './tree.js';
 
 /** @import { Recording } from './recording.js' */
@@ -94,10 +94,10 @@ function addUpSelection(recording, range, owner, phase) {
         ...processes.map((i) => recording.processes[i]),
     ];
     let counted = 0;
-    for (const { startup, unsampled } of range ? [] : holders) {
-        counted += startup + unsampled;
-        self[STARTUP_NODE] += startup * takesPhase[0];
-        self[UNSAMPLED_NODE] += unsampled * takesPhase[0];
+    for (const [kind, cost] of range ? [] : holders.flatMap(({ unsampled }) => unsampled)) {
+        counted += cost;
+        self[FIRST_UNSAMPLED_NODE + kind] += cost * takesPhase[0];
+        if (isUnsampledInKernel(kind)) system[FIRST_UNSAMPLED_NODE + kind] += cost * takesPhase[0];
     }
 
     const total = addUp(calls, self);

@@ -18,8 +18,7 @@ import { unpack } from './unpack.js';
  * @property {number} id
  * @property {number} start
  * @property {number} end
- * @property {number} startup With `unsampled`, what was counted and has no samples.
- * @property {number} unsampled
+ * @property {[kind: number, cost: number][]} unsampled What was counted and has no samples.
  *
  * @typedef {object} Phase
  * @property {string} name
@@ -62,11 +61,13 @@ import { unpack } from './unpack.js';
  * @typedef {ReturnType<typeof assemble>} Recording
  */
 
-/* The first functions, and their nodes, are made up. */
+/* The first functions, and their nodes, are made up: "(cut)", and each kind of unsampled cost. */
 export const CUT_FUNCTION = 0;
-export const FIRST_REAL_FUNCTION = 3;
-export const STARTUP_NODE = 2;
-export const UNSAMPLED_NODE = 3;
+export const FIRST_REAL_FUNCTION = 18;
+export const FIRST_UNSAMPLED_NODE = 2;
+
+/** The start-up is kind 0, and then user mode and the kernel take turns. @param {number} kind */
+export const isUnsampledInKernel = (kind) => kind > 0 && kind % 2 === 0;
 
 const KERNEL_KIND = 2;
 

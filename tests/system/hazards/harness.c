@@ -105,8 +105,8 @@ size_t warning_count(const json_t *report)
 
 static bool admits_to_lacking(const trial *profiled, double seconds)
 {
-    return seconds > 0 && (warning_count(profiled->report) ||
-                           time_of(profiled->report, "(not sampled)") > 0.8 * seconds);
+    return seconds > 0 &&
+           (warning_count(profiled->report) || not_sampled_of(profiled->report) > 0.8 * seconds);
 }
 
 static void assert_true_profile(const hazard *subject, const trial *profiled)
@@ -146,7 +146,7 @@ static bool missed_ticks(const hazard *subject, const trial *profiled)
     bool needs_ticks = subject->in_kernel || profiled->period >= tick_seconds();
     if (subject->unrecorded || subject->may_lack || !needs_ticks)
         return false;
-    double unseen = time_of(profiled->report, "(not sampled)");
+    double unseen = not_sampled_of(profiled->report);
     if (subject->no_work || subject->in_kernel)
         return unseen > 0.1 * number_of(profiled->report, "total");
     return unseen > tick_seconds() &&

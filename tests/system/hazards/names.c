@@ -44,7 +44,7 @@ static void hottest_module_has_the_work(const trial *profiled)
     const json_t *modules = report_by("module");
     const char *hottest = string_of(row_at(modules, 0), "name");
     cr_assert_str_neq(hottest, "jit");
-    cr_assert_str_neq(hottest, "(not sampled)");
+    cr_assert_null(strstr(hottest, "(not sampled"));
     assert_time(profiled, modules, hottest, 0.1, 1);
 }
 

@@ -25,7 +25,7 @@ HAZARD(hazard_signals, a_handler_that_blocks_everything_is_sampled, "host works_
 
 static void time_is_nobodys(const trial *profiled)
 {
-    assert_time(profiled, profiled->report, "(not sampled)", 0.1, 1);
+    assert_time(profiled, profiled->report, "(not sampled: user, no signal)", 0.1, 1);
 }
 
 HAZARD(hazard_signals, time_with_the_signal_blocked_does_not_go_to_what_unblocks_it,

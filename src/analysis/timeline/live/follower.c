@@ -89,10 +89,11 @@ static void meet_file(follower *follow, const char *name)
     add_process(follow, &process);
 }
 
+/* By name, the programs that one process ran are in the order of their starts. */
 static void meet_files(follower *follow)
 {
     struct dirent **entries;
-    int count = scandirat(follow->load.directory, ".", &entries, NULL, versionsort);
+    int count = scandirat(follow->load.directory, ".", &entries, NULL, alphasort);
     for (int i = 0; i < count; i++) {
         meet_file(follow, entries[i]->d_name);
         free(entries[i]);
@@ -115,8 +116,7 @@ static void update_process(follower *follow, const process_tail *tail)
         process->ended = ENDED_UNKNOWN;
         return;
     }
-    process->lost = checked_get(&header.lost);
-    process->notes = checked_get(&header.notes);
+    processes_update(process, &header);
     process->ended = processes_ending(&header, locked);
     /* A failed exec takes its ending back, so only the lock's release is final. */
     if (locked && process->ended == ENDED_EXEC)
@@ -174,6 +174,9 @@ void follower_read(follower *follow, sample_taker *take, void *context)
             process_tail_free(*tail);
     }
     follow->tails.count = kept;
+    processes_link_execs(run);
+    if (!run->sections_only)
+        costs_calibrate(run);
     if (!run->phases.items[run->phases.count - 1].path)
         markers_finish(&follow->load);
 }

@@ -8,12 +8,14 @@ typedef struct {
     int64_t time_ns; /* By this machine's monotonic clock, as nearly as is known. */
     double cost;     /* As the agent weighed it, without calibration. */
     uint32_t stack, phase, thread;
+    uint8_t kind; /* sample_kind; or SAMPLE_KINDS for a reading, whose cost is what it counted. */
 } followed_sample;
 
 typedef void sample_taker(void *context, const followed_sample *sample);
 
 typedef struct {
-    /* `load.run` has the processes, threads, stacks and phases so far, and no samples. */
+    /* `load.run` has the processes, threads with their sums, stacks and phases so far, and no
+     * samples. */
     loader load;
     int64_t now_ns;   /* As of the last poll; once all processes have ended, when they did. */
     int64_t start_ns; /* Of the first process. */
@@ -35,5 +37,6 @@ void follower_look(follower *follow);
 /* Whether any process that was running still is. It changes nothing, and costs little. */
 bool follower_sees_running(const follower *follow);
 
-/* After a look, hands over each sample that is new, in no order. */
+/* After a look, hands over each sample and reading that is new, in no order. Then it calibrates.
+ */
 void follower_read(follower *follow, sample_taker *take, void *context);

@@ -20,7 +20,8 @@ void live_profile_close(live_profile *live)
     for (size_t i = 0; i < LIVE_LISTS; i++)
         array_free(&live->rows[i]);
     array_free(&live->recent);
-    array_free(&live->fresh_costs);
+    array_free(&live->parts);
+    map_free(&live->part_indices);
     array_free(&live->fresh);
 }
 
@@ -54,17 +55,27 @@ static live_row *row_at(live_profile *live, live_list list, size_t index)
 static void take_sample(void *context, const followed_sample *sample)
 {
     live_profile *live = context;
-    live->samples++;
-    live->cost += sample->cost;
-    row_at(live, LIVE_THREADS, sample->thread)->self += sample->cost;
-    row_at(live, LIVE_PHASES, sample->phase)->self += sample->cost;
-    while (live->fresh_costs.count <= sample->stack)
-        array_push(&live->fresh_costs, 0);
-    if (live->fresh_costs.items[sample->stack] == 0)
-        array_push(&live->fresh, sample->stack);
-    live->fresh_costs.items[sample->stack] += sample->cost;
     if (is_recent(live, sample))
         array_push(&live->recent, *sample);
+    if (sample->kind == SAMPLE_KINDS)
+        return;
+    live->samples++;
+    uint64_t owner = (uint64_t)sample->thread << 32 | sample->phase;
+    uint32_t index = map_intern(&live->fresh_indices, sample->stack * SAMPLE_KINDS + sample->kind,
+                                owner, live->fresh.count);
+    if (index == live->fresh.count)
+        array_push(&live->fresh, *sample);
+    else
+        live->fresh.items[index].cost += sample->cost;
+}
+
+/* What is added for missed ticks is spread over all of a thread's, since their times are gone. */
+static double scale_of(const live_profile *live, uint32_t index, bool by_event)
+{
+    const recording_thread *thread = &live->names.run->threads.items[index];
+    double ticks = sample_sums_tick_cost(&thread->sums.covered);
+    return by_event ? thread->scales.event
+                    : thread->scales.tick + (ticks > 0 ? thread->scales.burst_cost / ticks : 0);
 }
 
 /* Makes room in one of the names' tables of pointers for what the recording has gained. */
@@ -80,7 +91,7 @@ static void *grow_table(void *pointers, size_t *count, size_t needed)
 
 static live_row *row_of_function(live_profile *live, const symbols_function *function)
 {
-    live_row *row = row_at(live, LIVE_FUNCTIONS, function->index);
+    live_row *row = row_at(live, LIVE_FUNCTIONS, UNSAMPLED_KINDS + (size_t)function->index);
     row->name = function->name;
     row->module = function->module;
     return row;
@@ -92,20 +103,70 @@ static live_row *innermost_row(live_profile *live, uint32_t stack)
     return row_of_function(live, code_names_location(&live->names, location)->frames->function);
 }
 
+static live_part *part_of(live_profile *live, const followed_sample *sample, live_list list,
+                          const live_row *row)
+{
+    live_part part = {sample->thread, row - live->rows[list].items, list,
+                      .by_event = sample->kind == SAMPLE_EVENT};
+    uint32_t index = map_intern(&live->part_indices, list * 2 + part.by_event,
+                                (uint64_t)part.thread << 32 | part.row, live->parts.count);
+    return index < live->parts.count ? &live->parts.items[index] : array_push(&live->parts, part);
+}
+
 /* The stamp makes a recursion count once. */
-static void add_stack(live_profile *live, uint32_t stack, double cost)
+static void add_fresh(live_profile *live, const followed_sample *sample)
 {
     const recording_frame *frames = live->names.run->frames.items;
-    innermost_row(live, stack)->self += cost;
+    part_of(live, sample, LIVE_PHASES, row_at(live, LIVE_PHASES, sample->phase))->self +=
+        sample->cost;
+    part_of(live, sample, LIVE_FUNCTIONS, innermost_row(live, sample->stack))->self += sample->cost;
     live->stamp++;
-    for (; stack >= NODE_FIRST; stack = frames[stack].caller) {
+    for (uint32_t stack = sample->stack; stack >= NODE_FIRST; stack = frames[stack].caller) {
         const symbols_location *place = code_names_location(&live->names, frames[stack].location);
         for (uint32_t i = 0; i < place->frame_count; i++) {
             live_row *row = row_of_function(live, place->frames[i].function);
-            row->total += row->stamp == live->stamp ? 0 : cost;
+            if (row->stamp != live->stamp)
+                part_of(live, sample, LIVE_FUNCTIONS, row)->total += sample->cost;
             row->stamp = live->stamp;
         }
     }
+}
+
+static void add_up_samples(live_profile *live)
+{
+    for (size_t i = 0; i < LIVE_LISTS; i++)
+        array_each(row, &live->rows[i])
+            row->recent = row->self = row->total = 0;
+    live->cost = 0;
+    array_each(part, &live->parts) {
+        double scale = scale_of(live, part->thread, part->by_event);
+        live_row *row = row_at(live, part->list, part->row);
+        row->self += part->self * scale;
+        row->total += part->total * scale;
+        if (part->list == LIVE_PHASES) {
+            row_at(live, LIVE_THREADS, part->thread)->self += part->self * scale;
+            live->cost += part->self * scale;
+        }
+    }
+}
+
+static void add_up_unsampled(live_profile *live)
+{
+    const recording *run = live->names.run;
+    unsampled_costs all = {0};
+    array_each(thread, &run->threads) {
+        unsampled_add(&all, &thread->unsampled, 1);
+        row_at(live, LIVE_THREADS, thread - run->threads.items)->self +=
+            unsampled_total(&thread->unsampled);
+    }
+    array_each(process, &run->processes)
+        unsampled_add(&all, &process->unsampled, 1);
+    for (unsigned kind = 0; kind < UNSAMPLED_KINDS; kind++)
+        *row_at(live, LIVE_FUNCTIONS, kind) =
+            (live_row){all.of[kind] >= 0.5 ? unsampled_row_name(kind) : NULL, .self = all.of[kind],
+                       .total = all.of[kind]};
+    row_at(live, LIVE_PHASES, 0)->self += unsampled_total(&all);
+    live->cost += unsampled_total(&all);
 }
 
 static void describe_owners(live_profile *live)
@@ -128,22 +189,40 @@ static void describe_owners(live_profile *live)
     }
 }
 
+static void add_recent_cost(live_profile *live, live_row *function, const followed_sample *sample,
+                            double cost)
+{
+    live->recent_cost += cost;
+    function->recent += cost;
+    row_at(live, LIVE_PHASES, sample->phase)->recent += cost;
+    row_at(live, LIVE_THREADS, sample->thread)->recent += cost;
+}
+
+/* A reading is taken to lack as much as its thread does as a whole. */
+static void add_recent_reading(live_profile *live, const followed_sample *reading)
+{
+    const recording_thread *thread = &live->names.run->threads.items[reading->thread];
+    for (unsigned kind = UNSAMPLED_STARTUP + 1; reading->cost > 0 && kind < UNSAMPLED_KINDS; kind++)
+        add_recent_cost(live, row_at(live, LIVE_FUNCTIONS, kind), reading,
+                        thread->unsampled.of[kind] * reading->cost / thread->sums.counted);
+}
+
+static void add_recent_sample(live_profile *live, const followed_sample *sample)
+{
+    add_recent_cost(live, innermost_row(live, sample->stack), sample,
+                    sample->cost * scale_of(live, sample->thread, sample->kind == SAMPLE_EVENT));
+    row_at(live, LIVE_THREADS, sample->thread)->phase =
+        sample->phase ? live->names.run->phases.items[sample->phase].path : NULL;
+}
+
 static void add_up_recent(live_profile *live)
 {
-    for (size_t i = 0; i < LIVE_LISTS; i++)
-        array_each(row, &live->rows[i])
-            row->recent = 0;
     live->recent_cost = 0;
     size_t kept = 0;
     array_each(sample, &live->recent) {
         if (!is_recent(live, sample))
             continue;
-        live->recent_cost += sample->cost;
-        innermost_row(live, sample->stack)->recent += sample->cost;
-        row_at(live, LIVE_PHASES, sample->phase)->recent += sample->cost;
-        live_row *thread = row_at(live, LIVE_THREADS, sample->thread);
-        thread->recent += sample->cost;
-        thread->phase = sample->phase ? live->names.run->phases.items[sample->phase].path : NULL;
+        (sample->kind == SAMPLE_KINDS ? add_recent_reading : add_recent_sample)(live, sample);
         live->recent.items[kept++] = *sample;
     }
     live->recent.count = kept;
@@ -157,11 +236,12 @@ void live_profile_update(live_profile *live)
     names->modules = grow_table(names->modules, &live->named_modules, names->run->modules.count);
     names->locations =
         grow_table(names->locations, &live->named_locations, names->run->locations.count);
-    array_each(stack, &live->fresh) {
-        add_stack(live, *stack, live->fresh_costs.items[*stack]);
-        live->fresh_costs.items[*stack] = 0;
-    }
+    array_each(sample, &live->fresh)
+        add_fresh(live, sample);
     live->fresh.count = 0;
+    map_free(&live->fresh_indices);
+    add_up_samples(live);
+    add_up_unsampled(live);
     describe_owners(live);
     add_up_recent(live);
 }

@@ -1,5 +1,5 @@
 /* The hot functions, threads and phases of a recording that is still being written: lately, and
- * since it began. Costs are the samples' own, in the recording's unit. */
+ * since it began. Costs are in the recording's unit, and calibrated anew at each update. */
 #pragma once
 
 #include "analysis/profile/code_names.h"
@@ -17,19 +17,30 @@ typedef struct {
     uint64_t stamp;      /* Private. */
 } live_row;
 
+/* The raw costs that one thread's event, or its timer, has in one row. */
+typedef struct {
+    uint32_t thread, row;
+    live_list list;
+    bool by_event;
+    double self, total;
+} live_part;
+
 typedef struct {
     follower follow;
     code_names names;
     uint64_t window_ns; /* What counts as recent. */
 
-    /* By the index of the function, thread or phase. A row without a name was never sampled. */
+    /* By the index of the thread or phase. The functions follow a row for each kind of unsampled
+     * cost. A row without a name has no cost. */
     ARRAY(live_row) rows[LIVE_LISTS];
     double cost, recent_cost;
     uint64_t samples;
 
     ARRAY(followed_sample) recent;
-    ARRAY(double) fresh_costs; /* By stack, since the last update, */
-    ARRAY(uint32_t) fresh;     /* and the stacks that have any. */
+    ARRAY(followed_sample) fresh; /* Those since the last update, with like ones added together. */
+    map fresh_indices;
+    ARRAY(live_part) parts;
+    map part_indices;
     size_t named_modules, named_locations;
     uint64_t stamp;
 } live_profile;

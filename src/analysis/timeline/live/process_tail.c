@@ -18,9 +18,16 @@ typedef struct open_chunk {
     bool is_final;     /* It will not grow any more. */
     uint32_t consumed; /* How many bytes of its records have been handed over. */
     record_cursor records;
+    uint32_t owners; /* How many RECORD_OWNER it has had. */
     uint32_t thread;
     uint32_t log; /* Its place in `newest_chunks`; or RECORDING_NONE. */
 } open_chunk;
+
+typedef struct {
+    uint32_t thread;
+    int64_t time_ns;
+    counter_set set;
+} thread_reading;
 
 typedef struct {
     process_tail *tail;
@@ -28,6 +35,7 @@ typedef struct {
     sample_taker *take;
     void *context;
     byte_buffer bytes;
+    ARRAY(thread_reading) last_readings; /* Held back until the end of the poll. */
 } poll_state;
 
 process_tail *process_tail_new(loader *all, uint32_t process, int64_t origin_ns)
@@ -77,9 +85,15 @@ static void read_owner(process_tail *tail, open_chunk *open)
 {
     recording *run = tail->load.run;
     open->thread = map_intern(&tail->load.threads, 0, open->records.thread, run->threads.count);
-    if (open->thread == run->threads.count)
+    open->owners++;
+    if (open->records.thread == 0)
+        tail->load.process->main_thread = open->thread;
+    if (open->thread < run->threads.count)
+        return;
+    recording_thread *thread =
         array_push(&run->threads, (recording_thread){.process = tail->load.index,
                                                      .name = tail->load.process->program});
+    thread->sums = sample_costs_start(run, thread);
 }
 
 static void note_log(process_tail *tail, open_chunk *open, uint32_t which)
@@ -106,29 +120,67 @@ static bool read_sample(const poll_state *poll, open_chunk *open)
           is_defined(&load->phases, raw.phase)))
         return false;
     note_log(poll->tail, open, LOG_OF_SAMPLES);
-    poll->take(poll->context,
-               &(followed_sample){(int64_t)(poll->tail->origin_ns + open->records.time_ns),
-                                  (double)raw.cost,
-                                  stacks_leaf(load, raw.callers, raw.module, raw.address),
-                                  markers_phase(load, raw.phase), open->thread});
+    followed_sample sample = {(int64_t)(poll->tail->origin_ns + open->records.time_ns),
+                              (double)raw.cost,
+                              stacks_leaf(load, raw.callers, raw.module, raw.address),
+                              markers_phase(load, raw.phase),
+                              open->thread,
+                              open->records.kind - RECORD_EVENT_SAMPLE};
+    thread_sums_add_sample(&load->run->threads.items[open->thread].sums, sample.kind, sample.cost);
+    poll->take(poll->context, &sample);
     return true;
 }
 
-static bool read_record(const poll_state *poll, open_chunk *open)
+static void take_reading(const poll_state *poll, const thread_reading *reading)
+{
+    thread_sums *sums = &poll->tail->load.run->threads.items[reading->thread].sums;
+    double before = sums->counted;
+    thread_sums_add_reading(sums, &reading->set, &(tick_window){0});
+    poll->take(poll->context, &(followed_sample){reading->time_ns, sums->counted - before,
+                                                 .thread = reading->thread, .kind = SAMPLE_KINDS});
+}
+
+/* The thread that ends a process reads the others' CPU clocks, and nothing else of theirs, into its
+ * own chunk. Such a reading must wait for their samples, which may be later in the file. */
+static void read_counters(poll_state *poll, open_chunk *open)
+{
+    thread_reading reading = {.thread = open->thread,
+                              .time_ns = (int64_t)(poll->tail->origin_ns + open->records.time_ns)};
+    if (!records_counters(&open->records, &reading.set))
+        return;
+    if (open->owners > 1 && !(reading.set.present & 1U << COUNTER_SWITCHES))
+        array_push(&poll->last_readings, reading);
+    else
+        take_reading(poll, &reading);
+}
+
+static void read_thread(recording *run, recording_thread *thread, record_cursor *at)
+{
+    decoder name;
+    if (at->kind == RECORD_THREAD_BEGIN) {
+        records_thread_begin(at, &thread->tid, &thread->start_cpu_ns);
+    } else if (at->kind == RECORD_THREAD_NAME && records_thread_name(at, &name)) {
+        thread->name = log_intern_name(run, name);
+    } else if (at->kind == RECORD_RATE) {
+        log_add_rate(thread, at, at->time_ns);
+        thread->sums.period_ns = sample_costs_start(run, thread).period_ns;
+    }
+}
+
+static bool read_record(poll_state *poll, open_chunk *open)
 {
     recording *run = poll->tail->load.run;
     record_cursor *at = &open->records;
-    decoder name;
     if (records_is_sample(at->kind))
         return read_sample(poll, open);
     if (at->kind == RECORD_OWNER)
         read_owner(poll->tail, open);
-    else if (at->kind == RECORD_THREAD_BEGIN)
-        records_thread_begin(at, &run->threads.items[open->thread].tid, &(uint64_t){0});
-    else if (at->kind == RECORD_THREAD_NAME && records_thread_name(at, &name))
-        run->threads.items[open->thread].name = log_intern_name(run, name);
+    else if (at->kind == RECORD_COUNTERS)
+        read_counters(poll, open);
     else if (at->kind >= RECORD_PHASE_BEGIN && at->kind <= RECORD_VALUE)
         note_log(poll->tail, open, LOG_OF_MARKERS);
+    else
+        read_thread(run, &run->threads.items[open->thread], at);
     return true;
 }
 
@@ -158,7 +210,7 @@ void process_tail_read(process_tail *tail, sample_taker *take, void *context)
     if (tail->walk.file < 0)
         return;
     bool is_running = process->ended == ENDED_RUNNING && !(process->notes & NOTE_NO_SPACE);
-    poll_state poll = {tail, is_running, take, context, {0}};
+    poll_state poll = {tail, is_running, take, .context = context};
     find_chunks(tail, is_running);
     array_each(open, &tail->chunks)
         read_definitions(&poll, open);
@@ -171,6 +223,9 @@ void process_tail_read(process_tail *tail, sample_taker *take, void *context)
             tail->chunks.items[kept++] = *open;
     }
     tail->chunks.count = kept;
+    array_each(reading, &poll.last_readings)
+        take_reading(&poll, reading);
+    array_free(&poll.last_readings);
     process->damaged |= tail->walk.damaged;
     array_free(&poll.bytes);
     close(tail->walk.file);
