@@ -6,8 +6,6 @@
 
 #include "base/text.h"
 
-enum { DIGITS = 12 };
-
 table_cell cell_text(const char *string)
 {
     return (table_cell){.present = string != NULL, .text = string};
@@ -38,27 +36,59 @@ table_cell cell_json(json_t *value)
     return (table_cell){.present = value != NULL, .json = value};
 }
 
-void table_add_columns(table *result, const table_column *columns, size_t count)
+table_cell *table_put(table *rows, const char *key, const char *heading, unsigned kind,
+                      table_cell cell)
+{
+    const unsigned type_bits = COLUMN_ELASTIC - 1;
+    if (rows->draft.count == rows->columns.count)
+        array_push(&rows->columns,
+                   (table_column){key, heading, kind & type_bits, kind & ~type_bits});
+    return array_push(&rows->draft, cell);
+}
+
+table_cell *table_end_row(table *rows)
+{
+    table_cell *cells = table_add_row(rows);
+    memcpy(cells, rows->draft.items, rows->draft.count * sizeof *cells);
+    rows->draft.count = 0;
+    return cells;
+}
+
+void table_add_columns(table *rows, const table_column *columns, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        array_push(&result->columns, columns[i]);
+        array_push(&rows->columns, columns[i]);
 }
 
-table_cell *table_add_row(table *result)
+table_cell *table_add_row(table *rows)
 {
-    return *array_push(&result->rows,
-                       arena_allocate(&result->memory, result->columns.count, sizeof(table_cell)));
+    return *array_push(&rows->rows,
+                       arena_allocate(&rows->memory, rows->columns.count, sizeof(table_cell)));
 }
 
-void table_free(table *result)
+void table_keep(table *rows, size_t limit)
 {
-    for (size_t i = 0; i < result->columns.count; i++)
-        if (result->columns.items[i].type == COLUMN_JSON)
-            array_each(row, &result->rows)
-                json_decref((*row)[i].json);
-    array_free(&result->columns);
-    array_free(&result->rows);
-    arena_free(&result->memory);
+    for (; rows->rows.count > limit; rows->left_out++) {
+        const table_cell *cells = rows->rows.items[--rows->rows.count];
+        for (size_t i = 0; i < rows->columns.count; i++)
+            if (rows->columns.items[i].type == COLUMN_JSON)
+                json_decref(cells[i].json);
+    }
+}
+
+void table_clear(table *rows)
+{
+    table_keep(rows, 0);
+    rows->left_out = 0;
+}
+
+void table_free(table *rows)
+{
+    table_clear(rows);
+    array_free(&rows->columns);
+    array_free(&rows->rows);
+    array_free(&rows->draft);
+    arena_free(&rows->memory);
 }
 
 const char *table_printable(arena *memory, const char *string)
@@ -97,9 +127,9 @@ static bool is_whole(column_type type, double number)
            fabs(number) < 0x1p63;
 }
 
-static json_t *json_of(column_type type, table_cell cell)
+json_t *table_json_cell(column_type type, table_cell cell)
 {
-    if (type == COLUMN_TEXT)
+    if (type == COLUMN_TEXT || type == COLUMN_NUMERAL)
         return table_json_string(cell.text);
     if (type == COLUMN_JSON)
         return json_incref(cell.json);
@@ -111,128 +141,10 @@ static json_t *json_of(column_type type, table_cell cell)
                                        : json_real(cell.number);
 }
 
-/* Only ASCII leaves, since JSON would let C1 controls through to a terminal. */
-static void print_and_release(json_t *value, size_t flags, FILE *out)
-{
-    json_dumpf(value, out, flags | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DIGITS));
-    json_decref(value);
-}
-
-void table_print_json_value(json_t *value, FILE *out)
-{
-    print_and_release(value, JSON_ENCODE_ANY, out);
-}
-
-json_t *table_json_row(const table *result, const table_cell *cells)
-{
-    json_t *object = json_object();
-    for (size_t i = 0; i < result->columns.count; i++) {
-        const table_column *column = &result->columns.items[i];
-        if (column->key && cells[i].present)
-            json_object_set_new(object, column->key, json_of(column->type, cells[i]));
-    }
-    return object;
-}
-
 json_t *table_json_strings(const char *const *strings, size_t count)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append_new(list, table_json_string(strings[i]));
     return list;
-}
-
-void table_print_json_head(json_t *head, const char *key, FILE *out)
-{
-    fputs("{\n", out);
-    for (void *field = json_object_iter(head); field; field = json_object_iter_next(head, field)) {
-        fprintf(out, "  \"%s\": ", json_object_iter_key(field));
-        table_print_json_value(json_incref(json_object_iter_value(field)), out);
-        fputs(",\n", out);
-    }
-    json_decref(head);
-
-    fprintf(out, "  \"%s\": [", key);
-}
-
-void table_print_json_separator(size_t rows_before, FILE *out)
-{
-    fputs(rows_before ? ",\n    " : "\n    ", out);
-}
-
-void table_print_json_tail(size_t rows_before, FILE *out)
-{
-    fputs(rows_before ? "\n  ]\n}\n" : "]\n}\n", out);
-}
-
-void table_print_json_fields(const table *result, const table_cell *cells, FILE *out)
-{
-    print_and_release(table_json_row(result, cells), JSON_EMBED, out);
-}
-
-void table_print_json_row(const table *result, const table_cell *cells, FILE *out)
-{
-    table_print_json_value(table_json_row(result, cells), out);
-}
-
-/* A row at a time, so that memory does not grow with the table, and each has its own line. */
-void table_print_json(const table *result, json_t *head, const char *key, FILE *out)
-{
-    table_print_json_head(head, key, out);
-    for (size_t i = 0; i < result->rows.count; i++) {
-        table_print_json_separator(i, out);
-        table_print_json_row(result, result->rows.items[i], out);
-    }
-    table_print_json_tail(result->rows.count, out);
-}
-
-static void print_csv_text(const char *string, FILE *out)
-{
-    arena memory = {0};
-    string = table_printable(&memory, string);
-    const char *quote = strpbrk(string, "\",") ? "\"" : "";
-    fputs(quote, out);
-    if (*string && strchr("=+-@", *string))
-        fputc('\'', out);
-    for (; *string; string++) {
-        if (*string == '"')
-            fputc('"', out);
-        fputc(*string, out);
-    }
-    fputs(quote, out);
-    arena_free(&memory);
-}
-
-static void print_csv_cell(column_type type, table_cell cell, FILE *out)
-{
-    if (type == COLUMN_TEXT)
-        print_csv_text(cell.text, out);
-    else if (type == COLUMN_ADDRESS)
-        fprintf(out, "0x%" PRIx64, cell.address);
-    else
-        table_print_json_value(json_of(type, cell), out);
-}
-
-void table_print_csv_row(const table *result, const table_cell *cells, FILE *out)
-{
-    const char *separator = "";
-    for (size_t i = 0; i < result->columns.count; i++) {
-        const table_column *column = &result->columns.items[i];
-        if (!column->key || column->type == COLUMN_JSON)
-            continue;
-        fputs(separator, out);
-        separator = ",";
-        if (!cells)
-            print_csv_text(column->key, out);
-        else if (cells[i].present)
-            print_csv_cell(column->type, cells[i], out);
-    }
-    fputc('\n', out);
-}
-
-void table_print_csv(const table *result, FILE *out)
-{
-    table_print_csv_row(result, NULL, out);
-    array_each(row, &result->rows)
-        table_print_csv_row(result, *row, out);
 }

@@ -1,11 +1,10 @@
-/* One result, many outputs: a command fills a table, and prints it as text, JSON or CSV.
+/* A command fills a table, and output/print.h, output/json.h or output/csv.h prints it.
  * Cells may hold any bytes: in every output they stay text. A zeroed table is empty and ready. */
 #pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
 
 #include "base/arena.h"
 #include "base/array.h"
@@ -23,14 +22,16 @@ typedef enum {
     COLUMN_BYTES,   /* In text, in powers of 1024. */
     COLUMN_ADDRESS, /* A hex string. */
     COLUMN_JSON,    /* A nested value, which only JSON has. */
+    COLUMN_NUMERAL, /* A number that the caller has formatted, for CSV. */
 } column_type;
 
+/* How text shows a column. These can be or-ed with each other, and with a type. */
 enum {
-    COLUMN_ELASTIC = 1 << 0, /* Its text may lose its middle, so that lines fit the terminal. */
-    COLUMN_DIM = 1 << 1,
-    COLUMN_HEAT = 1 << 2,  /* Large shares stand out. */
-    COLUMN_SPARE = 1 << 3, /* Left out when it would crowd the last column on a terminal. */
-    COLUMN_PROSE = 1 << 4, /* With COLUMN_ELASTIC: it is no name, and loses its end instead. */
+    COLUMN_ELASTIC = 1 << 8, /* Its text may lose its middle, so that lines fit the terminal. */
+    COLUMN_DIM = 1 << 9,
+    COLUMN_HEAT = 1 << 10,  /* Large shares stand out. */
+    COLUMN_SPARE = 1 << 11, /* Left out when it would crowd the last column on a terminal. */
+    COLUMN_PROSE = 1 << 12, /* With COLUMN_ELASTIC: it is no name, and loses its end instead. */
 };
 
 typedef struct {
@@ -56,43 +57,54 @@ typedef struct {
 typedef struct {
     ARRAY(table_column) columns;
     ARRAY(table_cell *) rows;
-    arena memory; /* Also for strings that the caller makes for cells. */
+    ARRAY(table_cell) draft; /* The row that table_put() is filling. */
+    size_t left_out;         /* Rows beyond a limit. */
+    arena memory;            /* Also for strings that the caller makes for cells. */
 } table;
 
 /* Absent when given NULL. */
 table_cell cell_text(const char *string);
 /* Absent when given NAN or an infinity. */
 table_cell cell_number(double number);
+/* Absent unless `condition` holds, and then `number` is not evaluated. */
+#define cell_if(condition, number) ((condition) ? cell_number((double)(number)) : (table_cell){0})
 table_cell cell_count(uint64_t count);
 table_cell cell_flag(bool flag);
 table_cell cell_address(uint64_t address);
 /* The table releases the value. */
 table_cell cell_json(json_t *value);
 
-/* Columns come before the first row. */
-void table_add_columns(table *result, const table_column *columns, size_t count);
+/* Adds the next cell of a row, and gives its address. The first row also declares the columns, so
+ * every row must put the same ones in the same order. `kind` is a type, or-ed with any styles. */
+table_cell *table_put(table *rows, const char *key, const char *heading, unsigned kind,
+                      table_cell cell);
+#define table_put_number(rows, key, heading, kind, number)                                         \
+    table_put(rows, key, heading, kind, cell_number((double)(number)))
+#define table_put_text(rows, key, heading, style, string)                                          \
+    table_put(rows, key, heading, COLUMN_TEXT | (style), cell_text(string))
 
-/* Gives the new row's cells to fill in, one a column, all absent. */
-table_cell *table_add_row(table *result);
+/* Ends that row, and gives its cells. */
+table_cell *table_end_row(table *rows);
 
-void table_free(table *result);
+/* For a table whose columns are chosen from a larger list: declares them ahead of the rows. */
+void table_add_columns(table *rows, const table_column *columns, size_t count);
 
-/* Text */
+/* Adds a row to such a table, and gives its cells to fill in, all absent. */
+table_cell *table_add_row(table *rows);
 
-typedef struct {
-    bool colour;
-    unsigned width;  /* In columns, or 0 for no limit. */
-    unsigned indent; /* Spaces before each line. */
-} table_style;
+/* Drops the rows beyond `limit`, and counts them in `left_out`. */
+void table_keep(table *rows, size_t limit);
 
-/* Colour and a width if `out` is a terminal. Honours NO_COLOR, TERM=dumb and COLUMNS. */
-table_style table_style_for(FILE *out);
+/* Drops every row and keeps the columns. After a blank row, that leaves the keys of an empty CSV.
+ */
+void table_clear(table *rows);
 
-/* The line of headings is left out when they are all "". */
-void table_print_text(const table *result, table_style style, FILE *out);
+void table_free(table *rows);
 
 /* A cell as text shows it. */
 const char *table_format_cell(arena *memory, column_type type, table_cell cell);
+
+const char *table_format_number(arena *memory, column_type type, double number);
 
 /* "1,234,567" */
 const char *table_count_text(arena *memory, uint64_t count);
@@ -106,31 +118,11 @@ const char *table_bar(double share);
 /* A copy of a name from outside that cannot act on a terminal. */
 const char *table_printable(arena *memory, const char *string);
 
-/* JSON and CSV */
-
 /* A JSON string of any bytes: those that are not UTF-8 become the four characters \xNN. */
 json_t *table_json_string(const char *string);
 json_t *table_json_strings(const char *const *strings, size_t count);
 
-/* An object of the cells that are present, under their columns' keys. */
-json_t *table_json_row(const table *result, const table_cell *cells);
-
-/* Prints one object: the fields of `head`, which may be NULL, and then the rows under `key`.
- * Releases `head`. */
-void table_print_json(const table *result, json_t *head, const char *key, FILE *out);
-
-/* A line of keys, and then the rows. Text that a spreadsheet would run starts with a quote mark. */
-void table_print_csv(const table *result, FILE *out);
-
-/* The parts of those two, for output that is too large or too nested for one table. The head ends
- * with the bracket that opens the list, a separator comes before each row, and the tail closes all.
- * Without `cells`, the CSV row holds the keys. */
-void table_print_json_head(json_t *head, const char *key, FILE *out);
-void table_print_json_separator(size_t rows_before, FILE *out);
-void table_print_json_tail(size_t rows_before, FILE *out);
-void table_print_json_row(const table *result, const table_cell *cells, FILE *out);
-void table_print_csv_row(const table *result, const table_cell *cells, FILE *out);
-
-/* A JSON row without its braces, and any value, which this releases. */
-void table_print_json_fields(const table *result, const table_cell *cells, FILE *out);
-void table_print_json_value(json_t *value, FILE *out);
+/* A cell as JSON has it, and the flags with which JSON and CSV print that. Twelve digits hold a
+ * quarter of an hour to the nanosecond, and hide the rounding of sums. */
+json_t *table_json_cell(column_type type, table_cell cell);
+#define TABLE_JSON_FLAGS (JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12))

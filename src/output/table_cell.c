@@ -1,4 +1,4 @@
-/* Spells a table's values as text shows them. */
+/* Formats a table's values as text shows them. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -39,6 +39,7 @@ static const char *format_value(arena *memory, column_type type, table_cell cell
     static const char *const sizes[] = {"B", "KiB", "MiB", "GiB", "TiB", NULL};
     switch (type) {
     case COLUMN_TEXT:
+    case COLUMN_NUMERAL:
         return table_printable(memory, cell.text);
     case COLUMN_FLAG:
         return cell.number != 0 ? "yes" : "no";
@@ -73,9 +74,14 @@ const char *table_format_cell(arena *memory, column_type type, table_cell cell)
     return cell.approximate ? arena_format(memory, "~%s", value) : value;
 }
 
+const char *table_format_number(arena *memory, column_type type, double number)
+{
+    return table_format_cell(memory, type, cell_number(number));
+}
+
 const char *table_count_text(arena *memory, uint64_t count)
 {
-    return table_format_cell(memory, COLUMN_COUNT, cell_number((double)count));
+    return table_format_number(memory, COLUMN_COUNT, (double)count);
 }
 
 const char *table_counted(arena *memory, uint64_t count, const char *noun)

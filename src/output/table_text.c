@@ -1,39 +1,20 @@
 /* Prints a table as aligned text. */
-#include "output/table.h"
-
-#include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
+#include <stdio.h>
 
 #include "base/macros.h"
-#include "base/units.h"
+#include "output/print.h"
 #include "output/width.h"
 
-enum { GAP = 2, NARROWEST_ELASTIC = 12 };
+enum {
+    GAP = 2,
+    NARROWEST_ELASTIC = 12, /* Enough for both ends of a name to be recognised. */
+};
 
 #define BOLD "\033[1m"
 #define DIM "\033[2m"
 #define HOT "\033[1;31m"
 #define WARM "\033[33m"
 #define PLAIN "\033[0m"
-
-table_style table_style_for(FILE *out)
-{
-    if (!isatty(fileno(out)))
-        return (table_style){0};
-    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    table_style style = {
-        .colour = !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0),
-    };
-    const char *columns = getenv("COLUMNS");
-    uint64_t width;
-    struct winsize size;
-    if (columns && units_parse_count(columns, &width))
-        style.width = MIN(width, UINT16_MAX);
-    else if (ioctl(fileno(out), TIOCGWINSZ, &size) == 0)
-        style.width = size.ws_col;
-    return style;
-}
 
 /* A column that text shows. */
 typedef struct {
@@ -44,18 +25,18 @@ typedef struct {
 
 typedef struct {
     ARRAY(laid_column) columns;
-    table_style style;
+    printer to;
     arena memory;
 } layout;
 
-static void lay_column(layout *page, const table *result, size_t index)
+static void lay_column(layout *page, const table *rows, size_t index)
 {
-    const table_column *column = &result->columns.items[index];
+    const table_column *column = &rows->columns.items[index];
     laid_column laid = {column, index, width_of(column->heading),
-                        arena_allocate(&page->memory, result->rows.count, sizeof(char *))};
+                        arena_allocate(&page->memory, rows->rows.count, sizeof(char *))};
     bool any = false;
-    for (size_t row = 0; row < result->rows.count; row++) {
-        table_cell cell = result->rows.items[row][index];
+    for (size_t row = 0; row < rows->rows.count; row++) {
+        table_cell cell = rows->rows.items[row][index];
         any |= cell.present;
         laid.strings[row] = table_format_cell(&page->memory, column->type, cell);
         size_t width = width_of(laid.strings[row]);
@@ -86,9 +67,9 @@ static laid_column *next_to_narrow(layout *page)
 static size_t drop_spare_columns(layout *page, size_t total)
 {
     size_t kept = 0, last = page->columns.items[page->columns.count - 1].width;
-    size_t excess = last - MIN(last, page->style.width * 2 / 3);
+    size_t excess = last - MIN(last, page->to.width * 2 / 3);
     array_each(laid, &page->columns) {
-        if ((laid->column->style & COLUMN_SPARE) && total - excess > page->style.width + GAP)
+        if ((laid->column->style & COLUMN_SPARE) && total - excess > page->to.width + GAP)
             total -= laid->width + GAP;
         else
             page->columns.items[kept++] = *laid;
@@ -99,12 +80,12 @@ static size_t drop_spare_columns(layout *page, size_t total)
 
 static void fit(layout *page)
 {
-    size_t total = page->style.indent;
+    size_t total = page->to.indent;
     array_each(laid, &page->columns)
         total += laid->width + GAP;
     if (page->columns.count)
         total = drop_spare_columns(page, total);
-    for (laid_column *laid; total > page->style.width + GAP && (laid = next_to_narrow(page));) {
+    for (laid_column *laid; total > page->to.width + GAP && (laid = next_to_narrow(page));) {
         laid->width--;
         total--;
     }
@@ -118,9 +99,9 @@ static const char *colour_of(const table_column *column, table_cell cell)
 }
 
 /* The headings, when `cells` is NULL. Spaces wait for text to follow, so no line ends in any. */
-static void print_line(layout *page, const table_cell *cells, size_t row, FILE *out)
+static void print_row(layout *page, const table_cell *cells, size_t row)
 {
-    size_t spaces = page->style.indent;
+    size_t spaces = page->to.indent;
     array_each(laid, &page->columns) {
         const char *string = cells ? laid->strings[row] : laid->column->heading;
         string = laid->column->style & COLUMN_PROSE
@@ -131,32 +112,34 @@ static void print_line(layout *page, const table_cell *cells, size_t row, FILE *
         spaces += on_left ? 0 : padding;
         if (*string) {
             const char *colour = cells ? colour_of(laid->column, cells[laid->index]) : BOLD;
-            bool coloured = page->style.colour && colour;
-            fprintf(out, "%*s%s%s%s", (int)spaces, "", coloured ? colour : "", string,
+            bool coloured = page->to.colour && colour;
+            fprintf(page->to.stream, "%*s%s%s%s", (int)spaces, "", coloured ? colour : "", string,
                     coloured ? PLAIN : "");
             spaces = 0;
         }
         spaces += (on_left ? padding : 0) + GAP;
     }
-    fputc('\n', out);
+    fputc('\n', page->to.stream);
 }
 
-void table_print_text(const table *result, table_style style, FILE *out)
+void print_table_to(printer to, const table *rows)
 {
-    layout page = {.style = style};
-    for (size_t i = 0; i < result->columns.count; i++)
-        if (result->columns.items[i].heading)
-            lay_column(&page, result, i);
-    if (style.width)
+    layout page = {.to = to};
+    for (size_t i = 0; i < rows->columns.count; i++)
+        if (rows->columns.items[i].heading)
+            lay_column(&page, rows, i);
+    if (to.width)
         fit(&page);
 
     bool has_headings = false;
     array_each(laid, &page.columns)
         has_headings |= *laid->column->heading != '\0';
     if (has_headings)
-        print_line(&page, NULL, 0, out);
-    for (size_t row = 0; row < result->rows.count; row++)
-        print_line(&page, result->rows.items[row], row, out);
+        print_row(&page, NULL, 0);
+    for (size_t row = 0; row < rows->rows.count; row++)
+        print_row(&page, rows->rows.items[row], row);
+    if (rows->left_out)
+        print_line_to(to, "... and %zu more", rows->left_out);
     array_free(&page.columns);
     arena_free(&page.memory);
 }

@@ -1,12 +1,12 @@
 #include "base/macros.h"
-#include "output/table.h"
+#include "output/print.h"
 #include "support/command.h"
 
 static const char *line_of(const table *rows, unsigned width)
 {
     static char buffer[256];
     FILE *out = fmemopen(buffer, sizeof buffer, "w");
-    table_print_text(rows, (table_style){.width = width}, out);
+    print_table_to((printer){.stream = out, .width = width}, rows);
     fclose(out);
     buffer[strcspn(buffer, "\n")] = '\0';
     return buffer;

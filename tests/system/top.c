@@ -15,7 +15,7 @@ Test(top, tells_recent_from_cumulative)
     synthetic_run(app, (synthetic_samples){"main;load;load;parse", 300, .phase = parse});
     synthetic_run(app, (synthetic_samples){"main;solve", .count = 100});
     synthetic_end(app, ENDING_EXIT);
-    json_t *frame = run_json("sect top run.sect --json --window 150ms");
+    json_t *frame = run_json("sect top run.sect --json --recent 150ms");
     cr_assert(json_is_false(json_object_get(frame, "running")));
     cr_assert_float_eq(number_of(row_in(frame, "functions", "parse"), "recent"), 0.05, 1e-9);
     cr_assert_float_eq(number_of(row_in(frame, "functions", "parse"), "self"), 0.3, 1e-9);

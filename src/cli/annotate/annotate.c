@@ -1,22 +1,23 @@
 /* sect annotate: one function's source or instructions, with costs. */
 #include <fnmatch.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/macros.h"
-#include "cli/annotate/annotate_table.h"
+#include "cli/annotate/table.h"
 #include "cli/commands.h"
 #include "cli/common/either_input.h"
 #include "cli/common/message.h"
 #include "cli/common/next_command.h"
-#include "cli/common/overview.h"
-#include "cli/common/percent_flag.h"
-#include "cli/common/prose.h"
+#include "cli/common/shell.h"
+#include "output/json.h"
+#include "output/print.h"
 
 typedef struct {
     bool disassemble, json;
     uint64_t context, limit;
-    const char *min_share;
+    double min_share;
     profile_filter filter;
     either_options either;
     lookup_options lookup;
@@ -29,7 +30,7 @@ static const flag flags[] = {
      "show instructions, even if there is source"},
     {"context", 'C', FLAG_COUNT, AT(context), "N",
      "show N lines around those with costs (default: 3)"},
-    {"min-share", 0, FLAG_TEXT, AT(min_share), "PERCENT",
+    {"min-share", 0, FLAG_SHARE, AT(min_share), "PERCENT",
      "fold away smaller lines (default: 1% in text)"},
     {"limit", 'n', FLAG_COUNT, AT(limit), "N", "show only the N costliest lines"},
     {"json", 0, FLAG_SWITCH, AT(json), NULL, "print JSON"},
@@ -112,7 +113,7 @@ static void add_hints(const annotate_job *job, const symbols *names, annotation 
 static void print_next(const annotate_job *job, const annotation *result, const stack_costs *costs)
 {
     arena memory = {0};
-    const char *name = overview_quoted(&memory, result->function->name);
+    const char *name = shell_word(&memory, result->function->name);
     if (costs->caches)
         next_command_print("sect-mem report", job->directory,
                            arena_format(&memory, "--function %s", name),
@@ -137,7 +138,7 @@ static void print_annotation(const annotate_job *job, const symbols *names, anno
         annotate_print_json(result, costs, job->window, head);
     } else {
         if (job->command)
-            prose_print("%s", job->command);
+            print_prose("%s", job->command);
         annotate_print_text(result, costs, job->window);
         print_next(job, result, costs);
         json_decref(head);
@@ -146,10 +147,12 @@ static void print_annotation(const annotate_job *job, const symbols *names, anno
 
 static json_t *recording_head(const input *opened)
 {
-    return json_pack("{so so ss so}", "recording", table_json_string(opened->directory), "event",
-                     table_json_string(opened->run->event), "source", recording_source(opened->run),
-                     "warnings",
-                     table_json_strings(opened->warnings.items, opened->warnings.count));
+    json_t *head = json_object();
+    json_put_text(head, "recording", opened->directory);
+    json_put_text(head, "event", opened->run->event);
+    json_put_text(head, "source", recording_source(opened->run));
+    json_put_texts(head, "warnings", &opened->warnings);
+    return head;
 }
 
 static bool annotate_samples(annotate_job *job, input *opened, failure *why)
@@ -235,7 +238,8 @@ static bool annotate_trace(annotate_job *job, const char *directory, failure *wh
     return done;
 }
 
-/* Of a lone operand. A path that does not exist should get the message for a missing recording. */
+/* Whether a lone operand names the input rather than a function. A path that does not exist should
+ * get the message for a missing recording. */
 static bool is_input(const char *operand)
 {
     struct stat status;
@@ -245,30 +249,23 @@ static bool is_input(const char *operand)
            (strchr(operand, '/') && !strstr(operand, "operator"));
 }
 
-static int run_annotate(annotate_options *options, char **operands)
-{
-    const char *directory =
-        operands[0] && (operands[1] || is_input(operands[0])) ? *operands++ : NULL;
-    annotate_job job = {
-        .options = options,
-        .query = {*operands, options->disassemble, MIN(options->context, UINT32_MAX)},
-        .window = {options->json ? 0 : 0.01, options->context, options->limit},
-    };
-    failure why;
-    bool is_trace = either_is_trace(directory, &options->either);
-    if (!percent_flag_read("min-share", options->min_share, PERCENT_OF_WHOLE, &job.window.min_share,
-                           &why) ||
-        !either_check(&options->either, is_trace, &options->filter, &options->lookup, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
-    bool done = (is_trace ? annotate_trace : annotate_recording)(&job, directory, &why);
-    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
-}
-
 int annotate_command(int argc, char **argv)
 {
     annotate_options options = {
-        .context = 3, .filter = PROFILE_EVERYTHING, .either = EITHER_DEFAULTS};
-    int status = run_annotate(&options, flags_parse(&syntax, argc, argv, &options));
-    input_free_lookup(&options.lookup);
-    return status;
+        .context = 3, .min_share = NAN, .filter = PROFILE_EVERYTHING, .either = EITHER_DEFAULTS};
+    char **operands = flags_parse(&syntax, argc, argv, &options);
+    if (isnan(options.min_share))
+        options.min_share = options.json ? 0 : 0.01;
+    const char *directory =
+        operands[0] && (operands[1] || is_input(operands[0])) ? *operands++ : NULL;
+    annotate_job job = {
+        .options = &options,
+        .query = {*operands, options.disassemble, MIN(options.context, UINT32_MAX)},
+        .window = {options.min_share, options.context, options.limit},
+    };
+    bool is_trace = either_is_trace(directory, &options.either);
+    either_check(&options.either, is_trace, &options.filter, &options.lookup);
+    failure why;
+    return message_status((is_trace ? annotate_trace : annotate_recording)(&job, directory, &why),
+                          &why);
 }

@@ -2,37 +2,39 @@
 
 #include <jansson.h>
 
+#include "base/macros.h"
 #include "cli/common/message.h"
 
-static bool read_shape(const char *name, const char *typed, cache_shape *shape, failure *why)
+void cache_flags_read_shape(const char *name, const char *typed, cache_shape *shape)
 {
-    failure reason;
-    return !typed || cache_shape_parse(typed, shape, &reason) ||
-           fail(why, "--%s cannot be '%s': %s", name, typed, reason.text);
+    failure why;
+    if (typed && !cache_shape_parse(typed, shape, &why))
+        usage_error("--%s cannot be '%s': %s", name, typed, why.text);
 }
 
-bool cache_flags_read(const cache_options *options, cache_setup *setup, failure *why)
+cache_setup cache_flags_read(const cache_options *options)
 {
-    bool is_known = cache_setup_of_machine(setup);
-    setup->policy = options->policy;
-    if (!read_shape("i1", options->i1, &setup->i1, why) ||
-        !read_shape("d1", options->d1, &setup->d1, why) ||
-        !read_shape("ll", options->ll, &setup->ll, why))
-        return false;
+    cache_setup setup;
+    bool is_known = cache_setup_of_machine(&setup);
+    setup.policy = options->policy;
+    cache_flags_read_shape("i1", options->i1, &setup.i1);
+    cache_flags_read_shape("d1", options->d1, &setup.d1);
+    cache_flags_read_shape("ll", options->ll, &setup.ll);
     if (!is_known && !(options->i1 && options->d1 && options->ll))
         message_print("this machine does not tell all of its caches' shapes, so common ones stand "
                       "in: see --i1, --d1 and --ll");
-    return true;
+    return setup;
 }
 
-bool cache_flags_read_line(uint64_t *line, unsigned largest, failure *why)
+uint32_t cache_flags_read_line(uint64_t line, unsigned largest)
 {
     cache_setup setup;
     cache_setup_of_machine(&setup);
-    if (*line == NOT_GIVEN)
-        *line = setup.d1.line < largest ? setup.d1.line : largest;
-    return (*line >= CACHE_MIN_LINE && *line <= largest && !(*line & (*line - 1))) ||
-           fail(why, "--line must be a power of two from %d to %u", CACHE_MIN_LINE, largest);
+    if (line == NOT_GIVEN)
+        line = MIN(setup.d1.line, largest);
+    if (line < CACHE_MIN_LINE || line > largest || (line & (line - 1)))
+        usage_error("--line must be a power of two from %d to %u", CACHE_MIN_LINE, largest);
+    return line;
 }
 
 const char *cache_flags_describe(arena *memory, const cache_setup *setup)

@@ -22,8 +22,11 @@ typedef struct {
      "which line a cache evicts (default: lru)"}
 /* clang-format on */
 
-/* What the flags leave open is this machine's. A failure is wrong usage. */
-bool cache_flags_read(const cache_options *options, cache_setup *setup, failure *why);
+/* What the flags leave open is this machine's. Exits on wrong usage. */
+cache_setup cache_flags_read(const cache_options *options);
+
+/* Reads the value of one such flag into `shape`, unless `typed` is NULL. Exits on wrong usage. */
+void cache_flags_read_shape(const char *name, const char *typed, cache_shape *shape);
 
 /* For commands that need no more than the size of a line: a uint64_t at `at`, first NOT_GIVEN. */
 /* clang-format off */
@@ -31,8 +34,8 @@ bool cache_flags_read(const cache_options *options, cache_setup *setup, failure 
     {"line", 0, FLAG_COUNT, at, "BYTES", "the size of a cache line (default: this machine's)"}
 /* clang-format on */
 
-/* Checks it, or sets it if it was not given. A failure is wrong usage. */
-bool cache_flags_read_line(uint64_t *line, unsigned largest, failure *why);
+/* Gives that size, or this machine's if it was not given. Exits on wrong usage. */
+uint32_t cache_flags_read_line(uint64_t line, unsigned largest);
 
 /* "I1 32K,8,64, D1 32K,8,64, LL 8M,16,64, lru" */
 const char *cache_flags_describe(arena *memory, const cache_setup *setup);

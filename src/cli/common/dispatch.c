@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "cli/common/flags.h"
 #include "cli/common/message.h"
+#include "output/print.h"
 
 static int help_command(int argc, char **argv);
 
@@ -27,16 +28,18 @@ static const command *command_at(size_t index)
 
 static void print_help(void)
 {
-    printf("usage: %s COMMAND [flags]\n\n%s\nCommands:\n", current->program, current->description);
+    print_line("usage: %s COMMAND [flags]\n", current->program);
+    print_unescaped(stdout, current->description);
+    print_line("\nCommands:");
     const command *row;
     for (size_t i = 0; (row = command_at(i)); i++)
         if (row->meaning)
-            printf("  %-9s %s\n", row->name, row->meaning);
-    printf("\nFlags:\n"
-           "  -h, --help     show this help\n"
-           "      --version  show the version\n\n"
-           "Examples:\n%s",
-           current->examples);
+            print_line("  %-9s %s", row->name, row->meaning);
+    print_line("\nFlags:\n"
+               "  -h, --help     show this help\n"
+               "      --version  show the version\n\n"
+               "Examples:");
+    print_unescaped(stdout, current->examples);
 }
 
 static int run_command(int argc, char **argv)

@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 
 #include "analysis/run_directory.h"
+#include "cli/common/message.h"
+#include "output/json.h"
 
 /* The first that was given, or NULL. */
 static const char *find_trace_flag(const either_options *options)
@@ -43,19 +45,19 @@ bool either_is_trace(const char *operand, const either_options *options)
     return find_trace_flag(options) || fnmatch("*.trace", operand, 0) == 0;
 }
 
-bool either_check(either_options *options, bool is_trace, const profile_filter *filter,
-                  const lookup_options *lookup, failure *why)
+void either_check(either_options *options, bool is_trace, const profile_filter *filter,
+                  const lookup_options *lookup)
 {
     const char *misfit = is_trace ? find_recording_flag(filter) : find_trace_flag(options);
     if (misfit && is_trace)
-        return fail(why,
-                    "--%s is for recordings: filter a trace with --phase, --thread, --process, "
+        usage_error("--%s is for recordings: filter a trace with --phase, --thread, --process, "
                     "--function or --window",
                     misfit);
     if (misfit)
-        return fail(why, "--%s is for traces: leave it out, or make one with 'sect trace'", misfit);
+        usage_error("--%s is for traces: leave it out, or make one with 'sect trace'", misfit);
+    input_check_filter(filter);
     if (!is_trace)
-        return input_check_filter(filter, why) && input_check_lookup(lookup, why);
+        return;
 
     trace_options *taken = &options->trace;
     taken->phase = filter->phase;
@@ -65,8 +67,8 @@ bool either_check(either_options *options, bool is_trace, const profile_filter *
     taken->lookup = *lookup;
     options->cost = options->cost == MEASURE_COUNT ? MEASURE_INSTRUCTIONS : options->cost;
     options->simulation.with_branches = options->cost == MEASURE_BRANCH_MISSES;
-    return trace_input_check(taken, why) &&
-           cache_flags_read(&options->caches, &options->simulation.caches, why);
+    trace_input_check(taken);
+    options->simulation.caches = cache_flags_read(&options->caches);
 }
 
 bool either_trace_costs(stack_costs *costs, trace_input *opened, const either_options *options,
@@ -80,7 +82,7 @@ bool either_trace_costs(stack_costs *costs, trace_input *opened, const either_op
 
 void either_add_json(json_t *head, const either_options *options)
 {
-    json_object_set_new(head, "cost", json_string(measures[options->cost].key));
-    json_object_set_new(head, "basis", json_string(measure_basis(options->cost)));
+    json_put_text(head, "cost", measures[options->cost].key);
+    json_put_text(head, "basis", measure_basis(options->cost));
     json_object_set_new(head, "caches", cache_flags_json(&options->simulation.caches));
 }

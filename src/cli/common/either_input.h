@@ -30,10 +30,9 @@ typedef struct {
  * the flags, so that opening it gives the right message. */
 bool either_is_trace(const char *operand, const either_options *options);
 
-/* Refuses the flags that do not apply. For a trace, it completes `options`, which then borrows the
- * lists of `lookup`. A failure is wrong usage. */
-bool either_check(either_options *options, bool is_trace, const profile_filter *filter,
-                  const lookup_options *lookup, failure *why);
+/* Exits on wrong usage, such as a flag that does not apply. For a trace, it completes `options`. */
+void either_check(either_options *options, bool is_trace, const profile_filter *filter,
+                  const lookup_options *lookup);
 
 /* The stack costs of an open trace under these options. Free them either way. */
 bool either_trace_costs(stack_costs *costs, trace_input *opened, const either_options *options,

@@ -2,7 +2,6 @@
 
 #include <getopt.h>
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/macros.h"
@@ -10,8 +9,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/common/message.h"
-#include "cli/common/prose.h"
 #include "config.h"
+#include "output/print.h"
 
 enum { MAX_FLAGS = 64, MEANING_COLUMN = 28 };
 
@@ -22,6 +21,7 @@ static const flag common_flags[] = {
 };
 
 static ARRAY(flag_use) uses;
+static arena lists;
 
 /* The command's own flags and then the common ones; NULL past the last. */
 static const flag *flag_at(const command_syntax *syntax, size_t index)
@@ -48,30 +48,26 @@ static const flag *flag_with_code(const command_syntax *syntax, int code)
 
 static void print_flag(const flag *which)
 {
-    int width = which->letter ? printf("  -%c, ", which->letter) : printf("      ");
-    width += printf("--%s", which->name);
-    if (which->value_name)
-        width += printf(" %s", which->value_name);
-    if (width + 2 > MEANING_COLUMN) {
-        putchar('\n');
-        width = 0;
-    }
-    printf("%*s", MEANING_COLUMN - width, "");
-    prose_finish_line(MEANING_COLUMN, which->meaning);
+    arena memory = {0};
+    const char *letter = which->letter ? arena_format(&memory, "-%c,", which->letter) : "";
+    print_definition(arena_format(&memory, "  %3s --%s%s%s", letter, which->name,
+                                  which->value_name ? " " : "", which->value_name ?: ""),
+                     MEANING_COLUMN, which->meaning);
+    arena_free(&memory);
 }
 
 static void print_help(const command_syntax *syntax, const char *command)
 {
-    printf("usage: %s %s [flags]%s%s\n\n", message_program, command, syntax->operands ? " " : "",
-           syntax->operands ?: "");
-    prose_print_paragraphs(syntax->description);
-    printf("\nFlags:\n");
+    print_line("usage: %s %s [flags]%s%s\n", message_program, command, syntax->operands ? " " : "",
+               syntax->operands ?: "");
+    print_paragraphs(syntax->description);
+    print_line("\nFlags:");
     for (size_t i = 0; flag_at(syntax, i); i++)
         print_flag(flag_at(syntax, i));
-    printf("\nExamples:\n");
+    print_line("\nExamples:");
     for (const char *line = syntax->examples; *line;) {
         int length = (int)strcspn(line, "\n");
-        printf("  %.*s\n", length, line);
+        print_line("  %.*s", length, line);
         line += length + (line[length] == '\n');
     }
 }
@@ -83,7 +79,7 @@ const flag_use *flags_use_at(size_t index)
 
 void flags_print_version(void)
 {
-    printf("%s " SECT_VERSION "\n", message_program);
+    print_line("%s " SECT_VERSION, message_program);
 }
 
 static bool choose(const char *choices, const char *value, unsigned *position)
@@ -99,6 +95,29 @@ static bool choose(const char *choices, const char *value, unsigned *position)
     return false;
 }
 
+static void append(flag_list *list, const char *value)
+{
+    /* The room doubles whenever the count reaches a power of two. */
+    if (!(list->count & (list->count - 1))) {
+        const char **items = arena_allocate(&lists, 2 * list->count + 1, sizeof *items);
+        for (size_t i = 0; i < list->count; i++)
+            items[i] = list->items[i];
+        list->items = items;
+    }
+    list->items[list->count++] = value;
+}
+
+/* A bare number is a percentage. JSON's shares run from 0 to 1, so a bare fraction is suspect. */
+static bool read_percentage(const flag *which, const char *typed, double *share)
+{
+    if (!units_parse_percentage(typed, share) || (which->type == FLAG_SHARE && *share > 1))
+        return false;
+    if (!strchr(typed, '%') && *share > 0 && *share < 0.01)
+        message_print("warning: --%s %s means %s%%: write that, or %g%% if it was a fraction",
+                      which->name, typed, typed, *share * 100 * 100);
+    return true;
+}
+
 /* Gives NULL, or what the value should have been. */
 static const char *store(const flag *which, const char *value, void *field)
 {
@@ -106,12 +125,22 @@ static const char *store(const flag *which, const char *value, void *field)
     case FLAG_SWITCH:
         *(bool *)field = true;
         break;
+    case FLAG_FILE:
     case FLAG_TEXT:
+        if (which->type == FLAG_FILE && !*value)
+            usage_error("-%c needs a file's name", which->letter);
         *(const char **)field = value;
         break;
     case FLAG_LIST:
-        array_push((flag_list *)field, value);
+        append(field, value);
         break;
+    case FLAG_MAPPINGS:
+        append(field, value);
+        return *value != '=' && strchr(value, '=') ? NULL : which->value_name;
+    case FLAG_SHARE:
+        return read_percentage(which, value, field) ? NULL : "a percentage up to 100%, such as 5%";
+    case FLAG_GROWTH:
+        return read_percentage(which, value, field) ? NULL : "a percentage, such as 5%";
     case FLAG_COUNT:
         return units_parse_count(value, field) ? NULL : "a whole number";
     case FLAG_DURATION:
@@ -132,8 +161,7 @@ static void apply(const command_syntax *syntax, const char *command, const flag 
     array_push(&uses, (flag_use){which->name, which->value_name ? optarg : NULL});
     const char *expected = store(which, optarg, (char *)options + which->offset);
     if (expected)
-        exit(message_error(EXIT_USAGE, "--%s cannot be '%s': give %s", which->name, optarg,
-                           expected));
+        usage_error("--%s cannot be '%s': give %s", which->name, optarg, expected);
 }
 
 /* Says what getopt_long found wrong with `argument`. */
@@ -191,7 +219,7 @@ char **flags_parse(const command_syntax *syntax, int argc, char **argv, void *op
         apply(syntax, argv[0], which, options);
     }
     if (!syntax->runs_program && (size_t)(argc - optind) > syntax->max_operands)
-        exit(message_error(EXIT_USAGE, "unexpected argument '%s': see '%s %s --help'",
-                           argv[optind + syntax->max_operands], message_program, argv[0]));
+        usage_error("unexpected argument '%s': see '%s %s --help'",
+                    argv[optind + syntax->max_operands], message_program, argv[0]);
     return argv + optind;
 }

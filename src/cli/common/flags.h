@@ -8,13 +8,21 @@
 
 #include "base/array.h"
 
-typedef ARRAY(const char *) flag_list;
+/* The items last as long as the process. */
+typedef struct {
+    const char **items;
+    size_t count;
+} flag_list;
 
 /* Each is named with the type of its field. A flag that is not given leaves its field alone. */
 typedef enum {
     FLAG_SWITCH,   /* bool */
     FLAG_TEXT,     /* const char * */
-    FLAG_LIST,     /* flag_list: every value, in order. The command frees it. */
+    FLAG_FILE,     /* const char *, not empty */
+    FLAG_LIST,     /* flag_list: every value, in order */
+    FLAG_MAPPINGS, /* flag_list: the same, where each value reads "KEY=VALUE" */
+    FLAG_SHARE,    /* double: typed as a percentage, and stored as 0 to 1 */
+    FLAG_GROWTH,   /* double: the same, but it may pass 100% */
     FLAG_COUNT,    /* uint64_t */
     FLAG_DURATION, /* uint64_t, in nanoseconds */
     FLAG_CHOICE,   /* unsigned: the value's position in `value_name`, which reads "a|b|c" */
@@ -22,6 +30,8 @@ typedef enum {
 
 /* What a count or a duration starts as, where 0 is a value that can be typed. */
 #define NOT_GIVEN UINT64_MAX
+/* The same for a choice. */
+#define NOT_CHOSEN UINT32_MAX
 
 typedef struct {
     const char *name; /* Without its dashes. */
@@ -43,7 +53,7 @@ typedef struct {
 } command_syntax;
 
 /* Fills `options`, and gives the operands, which end with NULL. argv[0] is the command's name.
- * After --help, --version or wrong usage, it prints what is due and exits. */
+ * After --help, --version or wrong usage, it prints the answer and exits. */
 char **flags_parse(const command_syntax *syntax, int argc, char **argv, void *options);
 
 typedef struct {

@@ -7,26 +7,12 @@
 #include "analysis/profile/rank_list.h"
 #include "cli/common/message.h"
 
-bool input_check_lookup(const lookup_options *lookup, failure *why)
-{
-    array_each(source_map, &lookup->source_maps)
-        if (**source_map == '=' || !strchr(*source_map, '='))
-            return fail(why, "--source-map cannot be '%s': give OLD=NEW", *source_map);
-    return true;
-}
-
-bool input_check_filter(const profile_filter *filter, failure *why)
+void input_check_filter(const profile_filter *filter)
 {
     if (filter->rank && !rank_list_is_valid(filter->rank))
-        return fail(why, "--rank cannot be '%.200s': give numbers, such as 3 or 0-3,8",
-                    filter->rank);
-    return filter->from_ns < filter->to_ns || fail(why, "--to must be later than --from");
-}
-
-void input_free_lookup(lookup_options *lookup)
-{
-    array_free(&lookup->debug_directories);
-    array_free(&lookup->source_maps);
+        usage_error("--rank cannot be '%.200s': give numbers, such as 3 or 0-3,8", filter->rank);
+    if (filter->from_ns >= filter->to_ns)
+        usage_error("--to must be later than --from");
 }
 
 symbols_options input_symbols_options(const lookup_options *lookup, symbols_detail detail)
@@ -86,10 +72,10 @@ void input_gather_warnings(input *opened)
 void input_print_warnings(input *opened)
 {
     input_gather_warnings(opened);
-    array_each(warning, &opened->warnings)
-        message_print("warning: %s", *warning);
+    message_warnings(&opened->warnings);
 }
 
+/* A tenth of the cost: better names for less than that would not change the picture. */
 static bool is_weighty(const profile *result, const symbols_module *module)
 {
     double cost = 0;

@@ -16,7 +16,7 @@ typedef struct {
 #define LOOKUP_FLAGS(at)                                                                           \
     {"debug-dir", 0, FLAG_LIST, (at) + offsetof(lookup_options, debug_directories), "DIR",         \
      "look here too for debug files; may be repeated"},                                            \
-    {"source-map", 0, FLAG_LIST, (at) + offsetof(lookup_options, source_maps), "OLD=NEW",          \
+    {"source-map", 0, FLAG_MAPPINGS, (at) + offsetof(lookup_options, source_maps), "OLD=NEW",      \
      "replace this start of source paths; may be repeated"}
 
 #define FILTER_FLAG(at, name, type, field, value_name, meaning)                                    \
@@ -33,11 +33,9 @@ typedef struct {
     FILTER_FLAG(at, "to", FLAG_DURATION, to_ns, "TIME", "only until then")
 /* clang-format on */
 
-/* A failure of these two is wrong usage. */
-bool input_check_lookup(const lookup_options *lookup, failure *why);
-bool input_check_filter(const profile_filter *filter, failure *why);
+/* Exits on wrong usage. */
+void input_check_filter(const profile_filter *filter);
 
-void input_free_lookup(lookup_options *lookup);
 symbols_options input_symbols_options(const lookup_options *lookup, symbols_detail detail);
 
 /* Takes the newest of that kind here, and says which. NULL if there is none; otherwise free it. */

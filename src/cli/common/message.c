@@ -9,20 +9,24 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "output/print.h"
 
 const char *message_program = "sect";
 
 void message_print(const char *format, ...)
 {
-    char raw[2048], printable[4 * sizeof raw];
+    char raw[2048], printable[4 * sizeof raw + 64]; /* It must work when memory has run out. */
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(raw, sizeof raw, format, arguments);
     va_end(arguments);
 
     text line = TEXT_IN(printable);
+    text_add(&line, message_program);
+    text_add(&line, ": ");
     text_add_printable(&line, raw);
-    fprintf(stderr, "%s: %s\n", message_program, line.bytes);
+    text_add(&line, "\n");
+    print_unescaped(stderr, line.bytes);
 }
 
 static bool reader_has_left(void)

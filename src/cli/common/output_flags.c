@@ -1,11 +1,16 @@
 #include "cli/common/output_flags.h"
 
-enum { TEXT_ROWS = 25 };
+#include "cli/common/message.h"
+#include "output/csv.h"
+#include "output/json.h"
+#include "output/print.h"
 
-bool output_check(const output_options *options, failure *why)
+enum { TEXT_ROWS = 25 }; /* With the lines around them, about one screen. */
+
+void output_check(const output_options *options)
 {
-    return !options->json || !options->csv ||
-           fail(why, "--json and --csv exclude each other: give one");
+    if (options->json && options->csv)
+        usage_error("--json and --csv exclude each other: give one");
 }
 
 size_t output_limit(const output_options *options)
@@ -15,21 +20,14 @@ size_t output_limit(const output_options *options)
     return options->limit ?: SIZE_MAX;
 }
 
-void output_print(const output_options *options, const table *rows, size_t all_rows, json_t *head)
+void output_print(const output_options *options, table *rows, json_t *head, const char *key)
 {
-    output_print_as(options, rows, all_rows, head, "rows");
-}
-
-void output_print_as(const output_options *options, const table *rows, size_t all_rows,
-                     json_t *head, const char *key)
-{
+    table_keep(rows, output_limit(options));
     if (options->json)
-        table_print_json(rows, json_incref(head), key, stdout);
+        json_print_table(json_incref(head), key, rows);
     else if (options->csv)
-        table_print_csv(rows, stdout);
-    else if (rows->rows.count)
-        table_print_text(rows, table_style_for(stdout), stdout);
-    if (output_is_text(options) && rows->rows.count < all_rows)
-        printf("... and %zu more\n", all_rows - rows->rows.count);
+        csv_print_table(rows);
+    else
+        print_table(rows);
     json_decref(head);
 }

@@ -1,7 +1,6 @@
 /* The flags that say how a command prints its table. */
 #pragma once
 
-#include "base/failure.h"
 #include "cli/common/flags.h"
 #include "output/table.h"
 
@@ -22,8 +21,8 @@ typedef struct {
     {"csv", 0, FLAG_SWITCH, (at) + offsetof(output_options, csv), NULL, "print CSV"}
 /* clang-format on */
 
-/* A failure is wrong usage. */
-bool output_check(const output_options *options, failure *why);
+/* Exits on wrong usage. */
+void output_check(const output_options *options);
 
 static inline bool output_is_text(const output_options *options)
 {
@@ -33,9 +32,6 @@ static inline bool output_is_text(const output_options *options)
 /* How many rows to print. */
 size_t output_limit(const output_options *options);
 
-/* Prints the table on stdout, and releases `head`. Text says so if `all_rows` are not all there. */
-void output_print(const output_options *options, const table *rows, size_t all_rows, json_t *head);
-
-/* The same, where JSON has the rows under another key than "rows". */
-void output_print_as(const output_options *options, const table *rows, size_t all_rows,
-                     json_t *head, const char *key);
+/* Cuts the table to that limit, and prints it in the chosen form. JSON has the fields of `head`,
+ * and then the rows under `key`. Releases `head`. */
+void output_print(const output_options *options, table *rows, json_t *head, const char *key);

@@ -1,9 +1,7 @@
 #include "cli/common/overview.h"
 
-#include <limits.h>
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "analysis/timeline/activity.h"
 #include "base/macros.h"
@@ -32,14 +30,9 @@ static usage usage_of(const recording *run)
     return sum;
 }
 
-static const char *as_text(arena *memory, column_type type, double number)
-{
-    return table_format_cell(memory, type, cell_number(number));
-}
-
 static const char *as_time(arena *memory, double ns)
 {
-    return ns > 0 ? as_text(memory, COLUMN_SECONDS, ns / NS_PER_SECOND) : "0 s";
+    return ns > 0 ? table_format_number(memory, COLUMN_SECONDS, ns / NS_PER_SECOND) : "0 s";
 }
 
 const char *overview_command(arena *memory, const recording *run, size_t width)
@@ -62,7 +55,7 @@ const char *overview_usage(arena *memory, const recording *run)
     if (sum.peak_rss_bytes)
         line = arena_format(memory, "%s, %s user, %s system, %s peak memory", line,
                             as_time(memory, sum.user_ns), as_time(memory, sum.system_ns),
-                            as_text(memory, COLUMN_BYTES, (double)sum.peak_rss_bytes));
+                            table_format_number(memory, COLUMN_BYTES, (double)sum.peak_rss_bytes));
     size_t hosts = recording_count_hosts(run);
     if (run->ranks.count > 1)
         return arena_format(memory, "%s, %s ranks%s", line,
@@ -80,9 +73,9 @@ const char *overview_total(arena *memory, const profile *result)
 {
     const recording *run = result->run;
     const char *cost = profile_cost_text(memory, run, result->total.cost);
-    const char *samples =
-        arena_format(memory, "%s sample%s", as_text(memory, COLUMN_COUNT, result->total.samples),
-                     round(result->total.samples) == 1 ? "" : "s");
+    const char *samples = arena_format(
+        memory, "%s sample%s", table_format_number(memory, COLUMN_COUNT, result->total.samples),
+        round(result->total.samples) == 1 ? "" : "s");
     if (result->lacks_event)
         return arena_format(memory, "%s could not be sampled", table_printable(memory, run->event));
     if (!run->cost_is_time)
@@ -123,30 +116,4 @@ const char *overview_waiting(arena *memory, const recording *run)
     return arena_format(memory, "It mostly waited%s: on a CPU for %.0f%% of the time%s.",
                         is_crowded ? " its turn on a busy machine" : "", busy * 100,
                         is_crowded ? "" : ", and only that is sampled");
-}
-
-static const char *below_here(const char *path)
-{
-    char here[PATH_MAX];
-    size_t length = getcwd(here, sizeof here) ? strlen(here) : 0;
-    bool is_below = length > 1 && strncmp(path, here, length) == 0 && path[length] == '/';
-    return is_below && path[length + 1] != '-' ? path + length + 1 : path;
-}
-
-const char *overview_argument(arena *memory, const char *path)
-{
-    return overview_quoted(memory, below_here(path));
-}
-
-const char *overview_quoted(arena *memory, const char *word)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_";
-    const char *rest = table_printable(memory, word);
-    if (*rest != '=' && !rest[strspn(rest, plain)])
-        return rest;
-    const char *quoted = "'";
-    for (const char *quote; (quote = strchr(rest, '\'')); rest = quote + 1)
-        quoted = arena_format(memory, "%s%.*s'\\''", quoted, (int)(quote - rest), rest);
-    return arena_format(memory, "%s%s'", quoted, rest);
 }

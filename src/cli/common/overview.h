@@ -14,9 +14,3 @@ const char *overview_total(arena *memory, const profile *result);
 
 /* A remark on a run that mostly waited, or NULL. */
 const char *overview_waiting(arena *memory, const recording *run);
-
-/* A path as it is best typed in a shell here: relative if it is below, and quoted if need be. */
-const char *overview_argument(arena *memory, const char *path);
-
-/* Any other word, quoted for a shell if need be. */
-const char *overview_quoted(arena *memory, const char *word);

@@ -5,6 +5,7 @@
 #include "base/macros.h"
 #include "base/text.h"
 #include "cli/common/profile_counters.h"
+#include "output/print.h"
 
 enum { TREE_LEVELS = 24 }; /* A deeper tree starts again from the margin. */
 enum { MAX_TEXT_FIELDS = 12 };
@@ -187,7 +188,7 @@ static void add_columns(filler *fill)
     if (fill->layout == LAYOUT_DATA)
         return;
     add_column(fill, MODULE);
-    /* A glance reads no DWARF, so its figures can differ from those of 'sect report'. */
+    /* The summary at exit reads no DWARF, so its figures can differ from those of 'sect report'. */
     bool is_whole = fill->layout == LAYOUT_BRIEF && fill->result->view == VIEW_FUNCTION;
     const char *label =
         is_whole ? "Function, with inlines" : text_layouts[fill->result->view].label;
@@ -222,12 +223,11 @@ static void add_row(filler *fill, size_t index)
         profile_counters_fill(fill->result->run, row, cells);
 }
 
-size_t profile_table_fill(table *out, const profile *result, profile_layout layout, size_t limit)
+void profile_table_fill(table *out, const profile *result, profile_layout layout, size_t limit)
 {
     filler fill = {.out = out, .result = result, .layout = layout};
     choose_fields(&fill);
     add_columns(&fill);
-    size_t left_out = 0;
     for (size_t i = 0; i < result->rows.count; i++) {
         const profile_row *row = &result->rows.items[i];
         bool is_clutter = row->counted && !row->process && !row->rank &&
@@ -238,21 +238,17 @@ size_t profile_table_fill(table *out, const profile *result, profile_layout layo
             continue;
         if (out->rows.count < limit)
             add_row(&fill, i);
-        else
-            left_out++;
+        else if (layout != LAYOUT_BRIEF)
+            out->left_out++;
     }
     array_free(&fill.fields);
-    return left_out;
 }
 
-static void print_table(const profile *result, profile_layout layout, size_t limit,
-                        table_style style, FILE *out)
+static void print_layout(const profile *result, profile_layout layout, size_t limit, printer to)
 {
     table rows = {0};
-    size_t left_out = profile_table_fill(&rows, result, layout, limit);
-    table_print_text(&rows, style, out);
-    if (left_out && layout != LAYOUT_BRIEF)
-        fprintf(out, "%*s... and %zu more\n", (int)style.indent, "", left_out);
+    profile_table_fill(&rows, result, layout, limit);
+    print_table_to(to, &rows);
     table_free(&rows);
 }
 
@@ -264,17 +260,16 @@ static bool has_walls(const profile *result)
     return false;
 }
 
-void profile_table_print(const profile *result, profile_layout layout, size_t limit,
-                         table_style style, FILE *out)
+void profile_table_print(const profile *result, profile_layout layout, size_t limit, printer to)
 {
     bool explains = layout == LAYOUT_TEXT && has_spreads(result);
     if (explains)
-        fprintf(out, "Min, mean and max are of one rank's %s %s (sampled).\n",
-                spreads_totals(result) ? "total" : "own",
-                result->run->cost_is_time ? "CPU time" : "events");
-    print_table(result, layout, limit, style, out);
+        print_line_to(to, "Min, mean and max are of one rank's %s %s (sampled).",
+                      spreads_totals(result) ? "total" : "own",
+                      result->run->cost_is_time ? "CPU time" : "events");
+    print_layout(result, layout, limit, to);
     if (explains && has_walls(result)) {
-        fputs("\nMin, mean and max are of one rank's wall time (counted).\n", out);
-        print_table(result, LAYOUT_WALLS, limit, style, out);
+        print_line_to(to, "\nMin, mean and max are of one rank's wall time (counted).");
+        print_layout(result, LAYOUT_WALLS, limit, to);
     }
 }

@@ -9,7 +9,9 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "cli/common/message.h"
+#include "output/print.h"
 
+/* A shorter wait needs no progress line, and ten updates a second look continuous. */
 enum { FIRST_NS = 500 * NS_PER_MS, REFRESH_NS = 100 * NS_PER_MS };
 
 progress progress_start(const char *activity)
@@ -25,12 +27,15 @@ void progress_update(void *line, double done)
         return;
     self->due_ns = clock_now_ns(CLOCK_MONOTONIC_COARSE) + REFRESH_NS;
     self->is_drawn = true;
-    fprintf(stderr, "\r%s: %s, %.0f%%\033[K", message_program, self->activity, done * 100);
+    char codes[256];
+    snprintf(codes, sizeof codes, "\r%s: %s, %.0f%%\033[K", message_program, self->activity,
+             done * 100);
+    print_unescaped(stderr, codes);
 }
 
 void progress_clear(progress *line)
 {
     if (line->is_drawn)
-        fputs("\r\033[K", stderr);
+        print_unescaped(stderr, "\r\033[K");
     line->is_drawn = false;
 }

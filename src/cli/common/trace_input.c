@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "cli/common/message.h"
+#include "output/json.h"
 #include "output/table.h"
 
 bool trace_input_parse_window(const char *typed, replay_filter *filter)
@@ -17,30 +18,20 @@ bool trace_input_parse_window(const char *typed, replay_filter *filter)
            (!colon[1] || units_parse_count(colon + 1, &filter->to)) && filter->from < filter->to;
 }
 
-static bool make_filter(const trace_options *options, replay_filter *filter, failure *why)
+static replay_filter make_filter(const trace_options *options)
 {
-    *filter = (replay_filter){options->phase,    options->thread,   options->process,
-                              options->function, options->variable, 0,
-                              UINT64_MAX};
-    return !options->window || trace_input_parse_window(options->window, filter) ||
-           fail(why,
-                "--window cannot be '%s': give FROM:TO in instructions, such as 10M:20M or 1G:",
-                options->window);
+    replay_filter filter = {options->phase,    options->thread,   options->process,
+                            options->function, options->variable, 0,
+                            UINT64_MAX};
+    if (options->window && !trace_input_parse_window(options->window, &filter))
+        usage_error("--window cannot be '%s': give FROM:TO in instructions, such as 10M:20M or 1G:",
+                    options->window);
+    return filter;
 }
 
-bool trace_input_check(const trace_options *options, failure *why)
+void trace_input_check(const trace_options *options)
 {
-    replay_filter filter;
-    array_each(type, &options->types)
-        if (**type == '=' || !strchr(*type, '='))
-            return fail(why, "--type cannot be '%s': give FILE:LINE=TYPE", *type);
-    return make_filter(options, &filter, why) && input_check_lookup(&options->lookup, why);
-}
-
-void trace_input_free_options(trace_options *options)
-{
-    array_free(&options->types);
-    input_free_lookup(&options->lookup);
+    make_filter(options);
 }
 
 static bool open_names(trace_input *opened, const trace_options *options, trace_naming naming,
@@ -71,8 +62,8 @@ bool trace_input_open(trace_input *opened, const char *operand, const trace_opti
     if (!opened->directory)
         return false;
     opened->source.whole = trace_open(opened->directory, why);
-    return opened->source.whole && make_filter(options, &opened->source.filter, why) &&
-           open_names(opened, options, naming, why);
+    opened->source.filter = make_filter(options);
+    return opened->source.whole && open_names(opened, options, naming, why);
 }
 
 void trace_input_close(trace_input *opened)
@@ -105,8 +96,7 @@ void trace_input_gather_warnings(trace_input *opened)
 void trace_input_print_warnings(trace_input *opened)
 {
     trace_input_gather_warnings(opened);
-    array_each(line, &opened->warnings)
-        message_print("warning: %s", *line);
+    message_warnings(&opened->warnings);
 }
 
 bool trace_input_is_filtered(const trace_input *opened)
@@ -145,10 +135,12 @@ const char *trace_input_command(arena *memory, const trace_input *opened)
 json_t *trace_input_json(const trace_input *opened)
 {
     const trace *whole = opened->source.whole;
-    bool complete = !trace_warning_at(whole, 0) && !*opened->source.damage;
-    uint64_t kept, skipped = count_skipped(whole, &kept);
-    return json_pack("{s:o, s:o, s:b, s:I, s:o}", "trace", table_json_string(opened->directory),
-                     "command", table_json_string(trace_process_at(whole, 0)->command), "complete",
-                     complete, "skipped_instructions", (json_int_t)skipped, "warnings",
-                     table_json_strings(opened->warnings.items, opened->warnings.count));
+    uint64_t kept;
+    json_t *head = json_object();
+    json_put_text(head, "trace", opened->directory);
+    json_put_text(head, "command", trace_process_at(whole, 0)->command);
+    json_put_flag(head, "complete", !trace_warning_at(whole, 0) && !*opened->source.damage);
+    json_put_count(head, "skipped_instructions", count_skipped(whole, &kept));
+    json_put_texts(head, "warnings", &opened->warnings);
+    return head;
 }

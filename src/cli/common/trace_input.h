@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "analysis/memory/replay.h"
+#include "analysis/memory/memory_profile.h"
 #include "cli/common/input.h"
 #include "cli/common/progress.h"
 
@@ -26,21 +26,28 @@ typedef struct {
     TRACE_FLAG(at, variable, "NAME", "only this variable, or what this FILE:LINE allocates"),      \
     TRACE_FLAG(at, window, "FROM:TO", "only these instructions of each process, such as 10M:20M")
 #define TRACE_TYPE_FLAG(at)                                                                        \
-    {"type", 0, FLAG_LIST, (at) + offsetof(trace_options, types), "FILE:LINE=TYPE",                \
+    {"type", 0, FLAG_MAPPINGS, (at) + offsetof(trace_options, types), "FILE:LINE=TYPE",            \
      "what that line allocates; may be repeated"}
 #define TRACE_NAME_FLAGS(at)                                                                       \
     TRACE_TYPE_FLAG(at), LOOKUP_FLAGS((at) + offsetof(trace_options, lookup))
 /* clang-format on */
 
-/* A failure is wrong usage. */
-bool trace_input_check(const trace_options *options, failure *why);
-void trace_input_free_options(trace_options *options);
+/* Exits on wrong usage. */
+void trace_input_check(const trace_options *options);
 
 /* Sets the ends that "FROM:TO" gives. */
 bool trace_input_parse_window(const char *typed, replay_filter *filter);
 
 /* Each costs more than the one before. A filter on a variable raises the first to the second. */
 typedef enum { NAME_CODE, NAME_VARIABLES, NAME_FIELDS } trace_naming;
+
+/* What a view needs. */
+static inline trace_naming trace_input_naming(memory_view view)
+{
+    return view == MEMORY_BY_FIELD        ? NAME_FIELDS
+           : memory_view_is_of_data(view) ? NAME_VARIABLES
+                                          : NAME_CODE;
+}
 
 typedef struct {
     const char *directory;

@@ -11,7 +11,6 @@
 #include "cli/commands.h"
 #include "cli/common/message.h"
 #include "cli/common/overview.h"
-#include "cli/common/percent_flag.h"
 
 enum { COMMAND_WIDTH = 70 };
 static const struct {
@@ -32,9 +31,9 @@ static const char inlines_note[] = "a recorded binary has changed or gone, so in
 static const flag flags[] = {
     {"by", 0, FLAG_CHOICE, AT(by), "function|phase|variable|field",
      "what a row is (default: function)"},
-    {"fail-above", 0, FLAG_TEXT, AT(fail_above), "PERCENT",
+    {"fail-above", 0, FLAG_GROWTH, AT(fail_above), "PERCENT",
      "exit with 1 on significant growth beyond this"},
-    {"drift", 0, FLAG_TEXT, AT(drift), "PERCENT",
+    {"drift", 0, FLAG_GROWTH, AT(drift), "PERCENT",
      "how much equal runs differ here (default: estimated)"},
     {"output", 'o', FLAG_TEXT, AT(page), "FILE", "also write the page of 'sect view OLD NEW' here"},
     FILTER_FLAGS(AT(filter)),
@@ -61,44 +60,37 @@ static const command_syntax syntax = {
 };
 
 /* Variables have no instructions. */
-static bool check_input_flags(comparison *job, failure *why)
+static void check_input_flags(comparison *job)
 {
     diff_options *options = job->options;
     either_options *either = &options->either;
     bool is_of_data = memory_view_is_of_data(views[options->by].of_trace);
     if (is_of_data && !job->is_of_traces)
-        return fail(why, "only traces know variables and fields: make two with 'sect trace'");
+        usage_error("only traces know variables and fields: make two with 'sect trace'");
     is_of_data |= job->is_of_traces && either->trace.variable;
     if (is_of_data && either->cost == MEASURE_COUNT)
         either->cost = MEASURE_D1_MISSES;
     if (is_of_data && measures[either->cost].is_of_code)
-        return fail(
-            why, "data has no instructions or branches: choose another --cost, such as accesses");
-    return either_check(either, job->is_of_traces, &options->filter, &options->lookup, why);
+        usage_error(
+            "data has no instructions or branches: choose another --cost, such as accesses");
+    either_check(either, job->is_of_traces, &options->filter, &options->lookup);
 }
 
-static bool check_usage(comparison *job, char **operands, failure *why)
+static void check_usage(comparison *job, char **operands)
 {
     const diff_options *options = job->options;
-    job->layout = (diff_layout){
-        .heading = views[options->by].heading,
-        .limit = output_limit(&options->output),
-        .fail_above = NAN,
-    };
+    job->heading = views[options->by].heading;
     if (!operands[OLD] || !operands[NEW])
-        return fail(why, "name two recordings, or two traces: sect diff OLD NEW");
+        usage_error("name two recordings, or two traces: sect diff OLD NEW");
     job->is_of_traces =
         either_is_trace(operands[run_directory_kind(operands[OLD]) ? OLD : NEW], &options->either);
     if (options->page && job->is_of_traces)
-        return fail(why, "-o writes a flame graph of two recordings: for a trace, use 'sect view'");
+        usage_error("-o writes a flame graph of two recordings: for a trace, use 'sect view'");
     if (options->page && (!*options->page || strcmp(options->page, "-") == 0))
-        return fail(why, "-o needs a file's name, since the table goes to stdout");
-    job->layout.is_exact = job->is_of_traces && !options->drift;
-    return output_check(&options->output, why) &&
-           percent_flag_read("fail-above", options->fail_above, PERCENT_OF_GROWTH,
-                             &job->layout.fail_above, why) &&
-           percent_flag_read("drift", options->drift, PERCENT_OF_GROWTH, &job->drift, why) &&
-           check_input_flags(job, why);
+        usage_error("-o needs a file's name, since the table goes to stdout");
+    job->is_exact = job->is_of_traces && isnan(options->drift);
+    output_check(&options->output);
+    check_input_flags(job);
 }
 
 static bool check_kinds(char **operands, failure *why)
@@ -119,7 +111,7 @@ static bool open_both(comparison *job, char **operands, symbols_detail detail, f
             return false;
     }
     const recording *old = job->opened[OLD].run, *new = job->opened[NEW].run;
-    job->layout.is_time = old->cost_is_time;
+    job->is_time = old->cost_is_time;
     return sampled_side_is_comparable(old, new) ||
            fail(why,
                 "cannot compare different events: %s sampled %s and %s sampled %s: record both "
@@ -205,38 +197,38 @@ static int run_diff(comparison *job, char **operands)
 {
     failure why;
     if (operands[OLD] && operands[NEW] && !check_kinds(operands, &why))
-        return message_error(EXIT_FAILURE, "%s", why.text);
-    if (!check_usage(job, operands, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
+        return message_failure(&why);
+    check_usage(job, operands);
     if (job->is_of_traces ? !read_traces(job, operands, &why)
                           : !open_alike(job, operands, &why) || !make_sides(job, &why))
-        return message_error(EXIT_FAILURE, "%s", why.text);
+        return message_failure(&why);
     /* What is missing costs nothing, so it would pass. */
-    if (job->options->fail_above && is_damaged(job, NEW))
+    if (!isnan(job->options->fail_above) && is_damaged(job, NEW))
         return message_error(
             EXIT_FAILURE,
             "%s is cut short, so a gate cannot judge it: make it again, or leave out --fail-above",
             operands[NEW]);
     if (job->options->page && !save_page(job, &why))
-        return message_error(EXIT_FAILURE, "%s", why.text);
+        return message_failure(&why);
     return diff_print_comparison(job);
 }
 
 int diff_command(int argc, char **argv)
 {
-    diff_options options = {
-        .output = OUTPUT_DEFAULTS, .filter = PROFILE_EVERYTHING, .either = EITHER_DEFAULTS};
-    comparison job = {.options = &options, .drift = NAN};
+    diff_options options = {.fail_above = NAN,
+                            .drift = NAN,
+                            .output = OUTPUT_DEFAULTS,
+                            .filter = PROFILE_EVERYTHING,
+                            .either = EITHER_DEFAULTS};
+    comparison job = {.options = &options};
     int status = run_diff(&job, flags_parse(&syntax, argc, argv, &options));
     for (size_t i = 0; i < SIDES; i++) {
         array_free(&job.sides[i].rows);
         input_close(&job.opened[i]);
     }
     diff_traces_close(&job.traces);
-    array_free(&options.either.trace.types);
     array_free(&job.warnings);
     array_free(&job.notes);
     arena_free(&job.memory);
-    input_free_lookup(&options.lookup);
     return status;
 }

@@ -14,10 +14,11 @@
 #include "cli/common/flags.h"
 #include "cli/common/machine.h"
 #include "cli/common/preload.h"
-#include "cli/common/prose.h"
 #include "cli/doctor/trial.h"
-#include "cli/trace/trace_launch.h"
+#include "cli/trace/launch.h"
 #include "config.h"
+#include "output/json.h"
+#include "output/print.h"
 #include "output/table.h"
 #include "perf/counter_plan.h"
 #include "perf/libpfm.h"
@@ -230,12 +231,14 @@ static const table_column columns[] = {
 
 static void print_text(const table *findings)
 {
-    table_print_text(findings, table_style_for(stdout), stdout);
-    const char *heading = "\nTo unlock more:\n";
+    print_table(findings);
+    bool has_heading = false;
     array_each(row, &findings->rows) {
         if ((*row)[REMEDY].present) {
-            prose_print("%s  %s: %s", heading, (*row)[NAME].text, (*row)[REMEDY].text);
-            heading = "";
+            if (!has_heading)
+                print_line("\nTo unlock more:");
+            print_prose("  %s: %s", (*row)[NAME].text, (*row)[REMEDY].text);
+            has_heading = true;
         }
     }
 }
@@ -267,11 +270,11 @@ int doctor_command(int argc, char **argv)
         healthy &= found.verdict != BROKEN;
     }
     if (json)
-        table_print_json(&findings, json_pack("{sb}", "can_record", healthy), "rows", stdout);
+        json_print_table(json_pack("{sb}", "can_record", healthy), "rows", &findings);
     else
         print_text(&findings);
     if (!json && healthy)
-        puts("\nNext: sect record -- PROGRAM");
+        print_line("\nNext: sect record -- PROGRAM");
     table_free(&findings);
     return healthy ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,13 +1,13 @@
 /* sect events: what can be sampled or counted, and whether it can here. */
 #include <fnmatch.h>
-#include <string.h>
 
 #include "base/macros.h"
 #include "cli/commands.h"
 #include "cli/common/flags.h"
 #include "cli/common/machine.h"
 #include "cli/common/message.h"
-#include "cli/common/prose.h"
+#include "output/json.h"
+#include "output/print.h"
 #include "output/table.h"
 #include "perf/libpfm.h"
 
@@ -31,16 +31,6 @@ static const command_syntax syntax = {
     .flag_count = COUNT_OF(flags),
 };
 
-enum { NAME, KIND, PMU, AVAILABLE, MEANING, REASON };
-static const table_column columns[] = {
-    [NAME] = {"name", "Event", COLUMN_TEXT, 0},
-    [KIND] = {"kind", "Kind", COLUMN_TEXT, COLUMN_DIM},
-    [PMU] = {"pmu", NULL, COLUMN_TEXT, 0},
-    [AVAILABLE] = {"available", "Works", COLUMN_FLAG, 0},
-    [MEANING] = {"meaning", "Meaning", COLUMN_TEXT, COLUMN_ELASTIC},
-    [REASON] = {"reason", NULL, COLUMN_TEXT, 0},
-};
-
 typedef struct {
     table rows;
     const char *pattern;
@@ -49,6 +39,7 @@ typedef struct {
     bool is_brief; /* The processor's own events are listed only if they work. */
     size_t left_out;
     machine_refusal first_refusal;
+    const char *first_working;
 } listing;
 
 static void add_event(listing *list, const char *pmu, const char *name, const char *meaning)
@@ -67,18 +58,20 @@ static void add_event(listing *list, const char *pmu, const char *name, const ch
         return;
     }
     list->matches++;
-    table_cell *row = table_add_row(&list->rows);
-    row[NAME] = cell_text(name);
-    row[KIND] = cell_text(which.kind == EVENT_HARDWARE ? "hardware" : "software");
-    row[PMU] = cell_text(pmu);
-    row[AVAILABLE] = cell_flag(!error);
-    row[MEANING] = cell_text(meaning);
-    if (error) {
-        machine_refusal refusal = machine_explain(&which, error);
-        row[REASON] = cell_text(refusal.cause);
-        if (!list->first_refusal.cause)
-            list->first_refusal = refusal;
-    }
+    machine_refusal refusal = error ? machine_explain(&which, error) : (machine_refusal){0};
+    if (!list->first_refusal.cause)
+        list->first_refusal = refusal;
+    if (!list->first_working && !error)
+        list->first_working = name;
+    table *rows = &list->rows;
+    table_put_text(rows, "name", "Event", 0, name);
+    table_put_text(rows, "kind", "Kind", COLUMN_DIM,
+                   which.kind == EVENT_HARDWARE ? "hardware" : "software");
+    table_put_text(rows, "pmu", NULL, 0, pmu);
+    table_put_number(rows, "available", "Works", COLUMN_FLAG, !error);
+    table_put_text(rows, "meaning", "Meaning", COLUMN_ELASTIC, meaning);
+    table_put_text(rows, "reason", NULL, 0, refusal.cause);
+    table_end_row(rows);
 }
 
 /* Adds the event, and each of its unit masks. */
@@ -120,19 +113,15 @@ static void add_processor_events(listing *list)
 
 static void print_text(const listing *list)
 {
-    table_print_text(&list->rows, table_style_for(stdout), stdout);
+    print_table(&list->rows);
     if (list->first_refusal.cause)
-        prose_print("\nSome do not work, because %s: see 'sect doctor'.",
+        print_prose("\nSome do not work, because %s: see 'sect doctor'.",
                     list->first_refusal.cause);
     if (list->left_out)
-        prose_print("%zu of this processor's own events do not work: sect events '*' lists them.",
+        print_prose("%zu of this processor's own events do not work: sect events '*' lists them.",
                     list->left_out);
-    array_each(row, &list->rows.rows) {
-        if ((*row)[AVAILABLE].number) {
-            printf("\nNext: sect record -e %s -- PROGRAM\n", (*row)[NAME].text);
-            break;
-        }
-    }
+    if (list->first_working)
+        print_line("\nNext: sect record -e %s -- PROGRAM", list->first_working);
 }
 
 int events_command(int argc, char **argv)
@@ -141,13 +130,12 @@ int events_command(int argc, char **argv)
     const char *pattern = flags_parse(&syntax, argc, argv, &given)[0] ?: "";
     listing list = {.limit = given.limit ?: UINT64_MAX, .is_brief = !*pattern && !given.json};
     list.pattern = arena_format(&list.rows.memory, "*%s*", pattern);
-    table_add_columns(&list.rows, columns, COUNT_OF(columns));
     for (size_t i = 0; i < event_definition_count; i++)
         add_event(&list, NULL, event_definitions[i].name, event_definitions[i].meaning);
     add_processor_events(&list);
 
     if (given.json)
-        table_print_json(&list.rows, NULL, "rows", stdout);
+        json_print_table(NULL, "rows", &list.rows);
     else if (list.matches)
         print_text(&list);
     else

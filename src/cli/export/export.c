@@ -8,8 +8,6 @@
 #include "cli/common/either_input.h"
 #include "cli/common/message.h"
 
-#define NOT_CHOSEN UINT32_MAX
-
 typedef struct {
     unsigned format;
     const char *output;
@@ -23,7 +21,7 @@ typedef struct {
 static const flag flags[] = {
     {"format", 0, FLAG_CHOICE, AT(format), EXPORT_FORMAT_NAMES,
      "what to write (default: what the file's name suggests)"},
-    {"output", 'o', FLAG_TEXT, AT(output), "FILE", "write here, and not to stdout"},
+    {"output", 'o', FLAG_FILE, AT(output), "FILE", "write here, and not to stdout"},
     FILTER_FLAGS(AT(filter)),
     EITHER_FLAGS(AT(either)),
     LOOKUP_FLAGS(AT(lookup)),
@@ -45,19 +43,15 @@ static const command_syntax syntax = {
     .flag_count = COUNT_OF(flags),
 };
 
-static const export_format *choose_format(const export_options *options, failure *why)
+static const export_format *choose_format(const export_options *options)
 {
     const export_format *format = options->format == NOT_CHOSEN ? export_format_for(options->output)
                                                                 : &export_formats[options->format];
-    if (!*options->output)
-        fail(why, "-o needs a file's name");
-    else if (!format)
-        fail(why, "no format given: add --format " EXPORT_FORMAT_NAMES);
-    else if (format->is_binary && strcmp(options->output, "-") == 0 && isatty(STDOUT_FILENO))
-        fail(why, "the %s format is not for a terminal: name a file with -o", format->name);
-    else
-        return format;
-    return NULL;
+    if (!format)
+        usage_error("no format given: add --format " EXPORT_FORMAT_NAMES);
+    if (format->is_binary && strcmp(options->output, "-") == 0 && isatty(STDOUT_FILENO))
+        usage_error("the %s format is not for a terminal: name a file with -o", format->name);
+    return format;
 }
 
 static bool export_samples(input *opened, const export_options *options,
@@ -109,27 +103,19 @@ static bool export_trace(const char *operand, const export_options *options,
     return done;
 }
 
-static int run_export(export_options *options, const char *operand)
-{
-    failure why;
-    bool is_trace = either_is_trace(operand, &options->either);
-    const export_format *format = choose_format(options, &why);
-    if (!format ||
-        !either_check(&options->either, is_trace, &options->filter, &options->lookup, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
-    bool done = (is_trace ? export_trace : export_recording)(operand, options, format, &why);
-    if (done && strcmp(options->output, "-") != 0 && isatty(STDERR_FILENO))
-        message_print("wrote %s; next: open it with %s", options->output, format->reader);
-    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
-}
-
 int export_command(int argc, char **argv)
 {
     export_options options = {.format = NOT_CHOSEN,
                               .output = "-",
                               .filter = PROFILE_EVERYTHING,
                               .either = EITHER_DEFAULTS};
-    int status = run_export(&options, *flags_parse(&syntax, argc, argv, &options));
-    input_free_lookup(&options.lookup);
-    return status;
+    const char *operand = *flags_parse(&syntax, argc, argv, &options);
+    bool is_trace = either_is_trace(operand, &options.either);
+    const export_format *format = choose_format(&options);
+    either_check(&options.either, is_trace, &options.filter, &options.lookup);
+    failure why;
+    bool done = (is_trace ? export_trace : export_recording)(operand, &options, format, &why);
+    if (done && strcmp(options.output, "-") != 0 && isatty(STDERR_FILENO))
+        message_print("wrote %s; next: open it with %s", options.output, format->reader);
+    return message_status(done, &why);
 }

@@ -1,17 +1,18 @@
 /* sect-mem conflicts: who evicts whom. */
 #include "analysis/memory/evictions.h"
 #include "base/macros.h"
-#include "cli/common/prose.h"
+#include "base/text.h"
 #include "cli/mem/commands.h"
-#include "cli/mem/memory_table.h"
 #include "cli/mem/question.h"
+#include "cli/mem/report_table.h"
+#include "output/json.h"
+#include "output/print.h"
 
-enum { TEXT_RANGES = 3 };
+enum { TEXT_RANGES = 3 }; /* More would crowd the names off the line. */
 
 typedef struct {
-    question_options shared;
+    question asked;
     unsigned by, level, sort;
-    cache_setup caches; /* From prepare(). */
 } conflicts_options;
 
 #define AT(field) offsetof(conflicts_options, field)
@@ -19,11 +20,11 @@ typedef struct {
 static const flag flags[] = {
     {"by", 0, FLAG_CHOICE, AT(by), "variable|field", "what is paired (default: variable)"},
     {"level", 0, FLAG_CHOICE, AT(level), EVICTION_LEVEL_NAMES, "in which cache (default: d1)"},
-    CACHE_FLAGS(AT(shared.caches)),
-    TRACE_FILTER_FLAGS(AT(shared.trace)),
+    CACHE_FLAGS(AT(asked.caches)),
+    TRACE_FILTER_FLAGS(AT(asked.trace)),
     {"sort", 0, FLAG_CHOICE, AT(sort), EVICTION_ORDER_NAMES, "the order of rows (default: misses)"},
-    OUTPUT_FLAGS(AT(shared.output)),
-    TRACE_NAME_FLAGS(AT(shared.trace)),
+    OUTPUT_FLAGS(AT(asked.output)),
+    TRACE_NAME_FLAGS(AT(asked.trace)),
 };
 
 static const command_syntax syntax = {
@@ -37,20 +38,6 @@ static const command_syntax syntax = {
                 "sect-mem conflicts --level ll --sort conflicts\n",
     .flags = flags,
     .flag_count = COUNT_OF(flags),
-};
-
-static const table_column columns[] = {
-    {"share", "Share", COLUMN_SHARE, COLUMN_HEAT},
-    {"misses", "Misses", COLUMN_COUNT, 0},
-    {"conflict", "Conflict", COLUMN_COUNT, 0},
-    {"set_count", NULL, COLUMN_COUNT, 0},
-    {"sets", "In sets", COLUMN_TEXT, COLUMN_DIM},
-    {"name", "Victim", COLUMN_TEXT, COLUMN_ELASTIC},
-    {"scope", NULL, COLUMN_TEXT, 0},
-    {"function", NULL, COLUMN_TEXT, 0},
-    {"evictor", "Evicted by", COLUMN_TEXT, COLUMN_ELASTIC},
-    {"evictor_scope", NULL, COLUMN_TEXT, 0},
-    {"evictor_function", NULL, COLUMN_TEXT, 0},
 };
 
 /* "0-3,17". In text, many ranges give way to their count. */
@@ -76,14 +63,15 @@ static const char *spell_sets(arena *memory, const eviction_pair *pair, bool is_
                : list.bytes;
 }
 
-static table_cell *fill_party(arena *memory, table_cell *cell, eviction_party party, bool is_text)
+static void put_party(table *rows, const char *const keys[3], const char *heading,
+                      eviction_party party, bool is_text)
 {
     const variables_variable *variable = party.variable;
-    *cell++ = cell_text(is_text && variable ? memory_table_label(memory, variable, party.name)
-                                            : party.name);
-    *cell++ = cell_text(variable ? variables_scope_name(variable->scope) : NULL);
-    *cell++ = cell_text(variable ? variable->function : NULL);
-    return cell;
+    table_put_text(rows, keys[0], heading, COLUMN_ELASTIC,
+                   is_text && variable ? report_table_label(&rows->memory, variable, party.name)
+                                       : party.name);
+    table_put_text(rows, keys[1], NULL, 0, variable ? variables_scope_name(variable->scope) : NULL);
+    table_put_text(rows, keys[2], NULL, 0, variable ? variable->function : NULL);
 }
 
 static uint64_t all_misses(const evictions *result)
@@ -92,26 +80,23 @@ static uint64_t all_misses(const evictions *result)
            result->causes[CAUSE_CONFLICT];
 }
 
-static void fill_table(table *out, const evictions *result, bool is_text, size_t limit)
+static void add_row(table *rows, const evictions *result, const eviction_pair *pair, bool is_text)
 {
-    table_add_columns(out, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < MIN(result->pairs.count, limit); i++) {
-        const eviction_pair *pair = &result->pairs.items[i];
-        table_cell *cell = table_add_row(out);
-        *cell++ = cell_number((double)pair->misses / (double)all_misses(result));
-        *cell++ = cell_count(pair->misses);
-        *cell++ = cell_count(pair->conflicts);
-        *cell++ = cell_count(pair->sets.count);
-        *cell++ = cell_text(spell_sets(&out->memory, pair, is_text));
-        cell = fill_party(&out->memory, cell, pair->victim, is_text);
-        fill_party(&out->memory, cell, pair->evictor, is_text);
-    }
+    table_put_number(rows, "share", "Share", COLUMN_SHARE | COLUMN_HEAT,
+                     (double)pair->misses / (double)all_misses(result));
+    table_put_number(rows, "misses", "Misses", COLUMN_COUNT, pair->misses);
+    table_put_number(rows, "conflict", "Conflict", COLUMN_COUNT, pair->conflicts);
+    table_put_number(rows, "set_count", NULL, COLUMN_COUNT, pair->sets.count);
+    table_put_text(rows, "sets", "In sets", COLUMN_DIM, spell_sets(&rows->memory, pair, is_text));
+    put_party(rows, (const char *[]){"name", "scope", "function"}, "Victim", pair->victim, is_text);
+    put_party(rows, (const char *[]){"evictor", "evictor_scope", "evictor_function"}, "Evicted by",
+              pair->evictor, is_text);
+    table_end_row(rows);
 }
 
 static void print_totals(arena *memory, const trace_input *opened, const evictions *result)
 {
-    puts(trace_input_command(memory, opened));
-    prose_print("%s: %s %s (%s cold, %s capacity, %s conflict) in %s sets\nCaches: %s\n",
+    print_prose("%s: %s %s (%s cold, %s capacity, %s conflict) in %s sets\nCaches: %s\n",
                 trace_input_is_filtered(opened) ? "Selected, simulated" : "Simulated",
                 table_count_text(memory, all_misses(result)),
                 result->query.level == EVICTIONS_OF_LL ? "LL misses of data" : "D1 misses",
@@ -129,50 +114,38 @@ static json_t *json_head(const trace_input *opened, const evictions *result)
                                (json_int_t)result->causes[CAUSE_CAPACITY], "conflict",
                                (json_int_t)result->causes[CAUSE_CONFLICT]);
     json_t *head = question_json_head(opened, &result->query.caches, totals);
-    json_object_set_new(head, "level",
-                        json_string(result->query.level == EVICTIONS_OF_LL ? "ll" : "d1"));
+    json_put_text(head, "level", result->query.level == EVICTIONS_OF_LL ? "ll" : "d1");
     return head;
 }
 
-static void print_result(const conflicts_options *options, trace_input *opened,
-                         const evictions *result)
+static void print_result(question *asked, const evictions *result)
 {
-    trace_input_print_warnings(opened);
-    bool is_text = output_is_text(&options->shared.output);
-    table rows = {0};
-    fill_table(&rows, result, is_text, output_limit(&options->shared.output));
+    bool is_text = question_begin_answer(asked);
+    add_row(&asked->rows, result, &(eviction_pair){0}, is_text);
+    table_clear(&asked->rows);
+    array_each(pair, &result->pairs)
+        add_row(&asked->rows, result, pair, is_text);
     if (is_text)
-        print_totals(&rows.memory, opened, result);
-    output_print(&options->shared.output, &rows, result->pairs.count, json_head(opened, result));
+        print_totals(&asked->rows.memory, &asked->opened, result);
+    output_print(&asked->output, &asked->rows, json_head(&asked->opened, result), "rows");
     if (is_text && !result->pairs.count)
-        puts("No eviction cost a miss.");
+        print_line("No eviction cost a miss.");
     if (is_text)
-        question_print_next(result->pairs.count ? "what-if" : "report", NULL, opened,
-                            &options->shared);
-    table_free(&rows);
-}
-
-static bool prepare(void *context, trace_naming *naming, failure *why)
-{
-    conflicts_options *options = context;
-    *naming = options->by ? NAME_FIELDS : NAME_VARIABLES;
-    return cache_flags_read(&options->shared.caches, &options->caches, why);
-}
-
-static bool answer(const void *context, trace_input *opened, failure *why)
-{
-    const conflicts_options *options = context;
-    eviction_query query = {options->caches, options->level, options->sort, options->by};
-    evictions result;
-    bool done = evictions_find(&result, &opened->source, &query, why);
-    if (done)
-        print_result(options, opened, &result);
-    evictions_free(&result);
-    return done;
+        question_print_next(asked, result->pairs.count ? "what-if" : "report", NULL);
 }
 
 int mem_conflicts_command(int argc, char **argv)
 {
-    conflicts_options options = {.shared = QUESTION_DEFAULTS};
-    return question_ask(&(question){&syntax, prepare, answer}, argc, argv, &options.shared);
+    conflicts_options options = {.asked = QUESTION_DEFAULTS};
+    question *asked = &options.asked;
+    question_parse(asked, &syntax, argc, argv);
+    eviction_query query = {cache_flags_read(&asked->caches), options.level, options.sort,
+                            options.by};
+    evictions result = {0};
+    bool done = question_open(asked, options.by ? NAME_FIELDS : NAME_VARIABLES) &&
+                evictions_find(&result, &asked->opened.source, &query, &asked->why);
+    if (done)
+        print_result(asked, &result);
+    evictions_free(&result);
+    return question_end(asked, done);
 }

@@ -2,14 +2,16 @@
 #include <stdio.h>
 
 #include "base/macros.h"
+#include "base/text.h"
 #include "cli/common/message.h"
 #include "cli/mem/commands.h"
 #include "cli/mem/question.h"
+#include "output/print.h"
 
 enum { FORMAT_TEXT, FORMAT_DIN };
 
 typedef struct {
-    question_options shared;
+    question asked;
     unsigned format;
     bool has_instructions;
     uint64_t limit;
@@ -20,9 +22,9 @@ typedef struct {
 static const flag flags[] = {
     {"format", 0, FLAG_CHOICE, AT(format), "text|din", "text, or Dinero's input"},
     {"instructions", 0, FLAG_SWITCH, AT(has_instructions), NULL, "instruction fetches too"},
-    TRACE_FILTER_FLAGS(AT(shared.trace)),
+    TRACE_FILTER_FLAGS(AT(asked.trace)),
     {"limit", 'n', FLAG_COUNT, AT(limit), "N", "stop after N accesses"},
-    TRACE_NAME_FLAGS(AT(shared.trace)),
+    TRACE_NAME_FLAGS(AT(asked.trace)),
 };
 
 static const command_syntax syntax = {
@@ -117,8 +119,8 @@ static void add_text(text *line, const dump *state, unsigned kind, uint64_t addr
     text_add(line, "\n");
 }
 
-static void print_line(dump *state, unsigned kind, uint64_t address, uint64_t code,
-                       const variables_datum *datum)
+static void print_entry(dump *state, unsigned kind, uint64_t address, uint64_t code,
+                        const variables_datum *datum)
 {
     if (is_done(state))
         return;
@@ -128,21 +130,21 @@ static void print_line(dump *state, unsigned kind, uint64_t address, uint64_t co
         add_din(&line, kind, address);
     else
         add_text(&line, state, kind, address, code, datum);
-    fwrite_unlocked(buffer, 1, line.length, stdout);
+    print_unescaped(stdout, buffer);
     state->printed++;
 }
 
 static void print_access(dump *state, const trace_access *access, uint64_t address, uint64_t code)
 {
     if (!state->tracker) {
-        print_line(state, access->kind, address, code, NULL);
+        print_entry(state, access->kind, address, code, NULL);
         return;
     }
     variables_datum datum =
         variables_find(state->tracker, state->event, state->execution, access, address);
-    const char *wanted = state->options->shared.trace.variable;
+    const char *wanted = state->options->asked.trace.variable;
     if (!wanted || variables_is_called(datum.variable, wanted))
-        print_line(state, access->kind, address, code, &datum);
+        print_entry(state, access->kind, address, code, &datum);
 }
 
 static void print_step(void *context, const replay_step *step)
@@ -158,7 +160,7 @@ static void print_step(void *context, const replay_step *step)
             uint64_t code = block->instructions[i].address;
             bool is_chosen = replay_takes_instruction(step, index, i);
             if (is_chosen && state->options->has_instructions)
-                print_line(state, FETCH, code, code, NULL);
+                print_entry(state, FETCH, code, code, NULL);
             for (; access < end && access->instruction == i; access++, address++)
                 if (is_chosen && *address)
                     print_access(state, access, *address, code);
@@ -177,15 +179,7 @@ static void begin_process(void *context, const replay_process *process)
                       "addresses: choose one with --process");
 }
 
-static bool prepare(void *context, trace_naming *naming, failure *why)
-{
-    dump_options *options = context;
-    *naming = options->format == FORMAT_TEXT ? NAME_VARIABLES : NAME_CODE;
-    return !options->shared.trace.variable || !options->has_instructions ||
-           fail(why, "no instruction is a --variable: leave out --instructions");
-}
-
-static bool answer(const void *options, trace_input *opened, failure *why)
+static bool print_accesses(const dump_options *options, trace_input *opened, failure *why)
 {
     static const replay_visitor visitor = {.begin = begin_process, .step = print_step};
     opened->source.visitor_names_data = true;
@@ -200,6 +194,12 @@ static bool answer(const void *options, trace_input *opened, failure *why)
 
 int mem_dump_command(int argc, char **argv)
 {
-    dump_options options = {.shared = QUESTION_DEFAULTS};
-    return question_ask(&(question){&syntax, prepare, answer}, argc, argv, &options.shared);
+    dump_options options = {.asked = QUESTION_DEFAULTS};
+    question *asked = &options.asked;
+    question_parse(asked, &syntax, argc, argv);
+    if (asked->trace.variable && options.has_instructions)
+        usage_error("no instruction is a --variable: leave out --instructions");
+    bool done = question_open(asked, options.format == FORMAT_TEXT ? NAME_VARIABLES : NAME_CODE) &&
+                print_accesses(&options, &asked->opened, &asked->why);
+    return question_end(asked, done);
 }

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 
 #include "base/macros.h"
-#include "cli/common/overview.h"
+#include "base/text.h"
+#include "cli/common/shell.h"
 
 enum { USUAL_LINE = 64 };
 
@@ -59,7 +60,7 @@ const char *layout_advice_flags(arena *memory, const scenario *plan)
     array_each(change, &plan->changes)
         list = join(memory, list, " ",
                     arena_format(memory, "--%s %s", change_flag(change->kind),
-                                 overview_quoted(memory, change->typed)));
+                                 shell_word(memory, change->typed)));
     return list;
 }
 

@@ -1,10 +1,9 @@
 #include "cli/mem/question.h"
 
-#include <stdio.h>
-
 #include "base/macros.h"
 #include "cli/common/message.h"
-#include "cli/common/overview.h"
+#include "cli/common/shell.h"
+#include "output/print.h"
 
 const char *question_lost_names(const trace_input *opened)
 {
@@ -16,31 +15,36 @@ const char *question_lost_names(const trace_input *opened)
     return NULL;
 }
 
-static int open_and_answer(const question *asked, const char *operand, question_options *options)
+void question_parse(question *asked, const command_syntax *syntax, int argc, char **argv)
 {
-    failure why;
-    trace_naming naming;
-    if (!output_check(&options->output, &why) || !trace_input_check(&options->trace, &why) ||
-        !asked->prepare(options, &naming, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
-
-    trace_input opened;
-    bool done = trace_input_open(&opened, operand, &options->trace, naming, &why) &&
-                asked->answer(options, &opened, &why);
-    progress_clear(&opened.line);
-    /* A name that was asked for in vain may have gone with its binary. */
-    const char *loss = question_lost_names(&opened);
-    if (!done)
-        message_print("%s%s%s", why.text, loss ? "; " : "", loss ?: "");
-    trace_input_close(&opened);
-    return done ? EXIT_SUCCESS : EXIT_FAILURE;
+    asked->operand = *flags_parse(syntax, argc, argv, asked);
+    output_check(&asked->output);
+    trace_input_check(&asked->trace);
 }
 
-int question_ask(const question *asked, int argc, char **argv, question_options *options)
+bool question_open(question *asked, trace_naming naming)
 {
-    int status = open_and_answer(asked, *flags_parse(asked->syntax, argc, argv, options), options);
-    trace_input_free_options(&options->trace);
-    return status;
+    return trace_input_open(&asked->opened, asked->operand, &asked->trace, naming, &asked->why);
+}
+
+bool question_begin_answer(question *asked)
+{
+    trace_input_print_warnings(&asked->opened);
+    if (output_is_text(&asked->output))
+        print_line("%s", trace_input_command(&asked->rows.memory, &asked->opened));
+    return output_is_text(&asked->output);
+}
+
+int question_end(question *asked, bool done)
+{
+    progress_clear(&asked->opened.line);
+    /* A name that was not found may have gone with its binary. */
+    const char *loss = question_lost_names(&asked->opened);
+    if (!done)
+        message_print("%s%s%s", asked->why.text, loss ? "; " : "", loss ?: "");
+    table_free(&asked->rows);
+    trace_input_close(&asked->opened);
+    return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 json_t *question_json_head(const trace_input *opened, const cache_setup *caches, json_t *totals)
@@ -52,17 +56,15 @@ json_t *question_json_head(const trace_input *opened, const cache_setup *caches,
     return head;
 }
 
-static void print_flag(arena *memory, const char *name, const char *value)
+static const char *with_flag(arena *memory, const char *line, const char *name, const char *value)
 {
-    if (value)
-        printf(" --%s %s", name, overview_quoted(memory, value));
+    return value ? arena_format(memory, "%s --%s %s", line, name, shell_word(memory, value)) : line;
 }
 
-void question_print_next(const char *command, const char *flags, const trace_input *opened,
-                         const question_options *options)
+void question_print_next(question *asked, const char *command, const char *flags)
 {
-    const cache_options *caches = &options->caches;
-    const trace_options *chosen = &options->trace;
+    const cache_options *caches = &asked->caches;
+    const trace_options *chosen = &asked->trace;
     const char *policy = caches->policy == CACHE_LRU ? NULL : cache_policy_name(caches->policy);
     const struct {
         const char *name, *value;
@@ -73,17 +75,17 @@ void question_print_next(const char *command, const char *flags, const trace_inp
         {"process", chosen->process}, {"function", chosen->function},
         {"window", chosen->window},   {"variable", chosen->variable},
     };
-    arena memory = {0};
-    printf("\nNext: sect-mem %s %s%s%s", command, overview_argument(&memory, opened->directory),
-           flags ? " " : "", flags ?: "");
+    arena *memory = &asked->rows.memory;
+    const char *line =
+        arena_format(memory, "%s %s%s%s", command, shell_path(memory, asked->opened.directory),
+                     flags ? " " : "", flags ?: "");
     for (size_t i = 0; i < COUNT_OF(kept); i++)
-        print_flag(&memory, kept[i].name, kept[i].value);
+        line = with_flag(memory, line, kept[i].name, kept[i].value);
     array_each(type, &chosen->types)
-        print_flag(&memory, "type", *type);
+        line = with_flag(memory, line, "type", *type);
     array_each(directory, &chosen->lookup.debug_directories)
-        print_flag(&memory, "debug-dir", *directory);
+        line = with_flag(memory, line, "debug-dir", *directory);
     array_each(rule, &chosen->lookup.source_maps)
-        print_flag(&memory, "source-map", *rule);
-    putchar('\n');
-    arena_free(&memory);
+        line = with_flag(memory, line, "source-map", *rule);
+    print_line("\nNext: sect-mem %s", line);
 }

@@ -10,21 +10,25 @@ typedef struct {
     output_options output;
     cache_options caches;
     trace_options trace;
-} question_options;
+    const char *operand;
 
-#define QUESTION_DEFAULTS ((question_options){.output = OUTPUT_DEFAULTS})
-
-/* Both functions get the command's own options. */
-typedef struct {
-    const command_syntax *syntax;
-    /* Checks and completes them, and says what is to be named. A failure is wrong usage. */
-    bool (*prepare)(void *options, trace_naming *naming, failure *why);
-    /* Works out the result and prints it. */
-    bool (*answer)(const void *options, trace_input *opened, failure *why);
+    trace_input opened;
+    table rows; /* The answer. */
+    failure why;
 } question;
 
-/* Parses the flags, opens the trace, and gives the status to exit with. */
-int question_ask(const question *asked, int argc, char **argv, question_options *options);
+#define QUESTION_DEFAULTS ((question){.output = OUTPUT_DEFAULTS})
+
+/* Parses the flags into the options that start with `asked`, and checks the shared ones. */
+void question_parse(question *asked, const command_syntax *syntax, int argc, char **argv);
+
+bool question_open(question *asked, trace_naming naming);
+
+/* Prints the trace's warnings and, in text, its command. Returns whether the answer is text. */
+bool question_begin_answer(question *asked);
+
+/* Prints `why` unless `done`, releases everything, and gives the status to exit with. */
+int question_end(question *asked, bool done);
 
 /* How the JSON of an answer begins, if it simulates caches. It takes over `totals`. */
 json_t *question_json_head(const trace_input *opened, const cache_setup *caches, json_t *totals);
@@ -35,5 +39,4 @@ const char *question_lost_names(const trace_input *opened);
 /* Ends an answer in text with "Next: sect-mem COMMAND TRACE", then `flags` unless it is NULL, and
  * then the flags that chose the caches, the part of the trace and its names. So the next answer is
  * about the same misses. */
-void question_print_next(const char *command, const char *flags, const trace_input *opened,
-                         const question_options *options);
+void question_print_next(question *asked, const char *command, const char *flags);

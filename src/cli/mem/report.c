@@ -2,22 +2,23 @@
 #include <inttypes.h>
 
 #include "base/macros.h"
-#include "cli/common/prose.h"
+#include "cli/common/message.h"
 #include "cli/mem/commands.h"
-#include "cli/mem/memory_table.h"
 #include "cli/mem/question.h"
+#include "cli/mem/report_table.h"
 #include "cli/mem/set_picture.h"
+#include "output/print.h"
 
-#define NOT_CHOSEN UINT32_MAX
-
-enum { DEFAULT_SLICES = 20, MAX_SLICES = 1000000 };
+enum {
+    DEFAULT_SLICES = 20,  /* They fit on a screen. */
+    MAX_SLICES = 1000000, /* Each is a row in memory, so a mistyped --slice could exhaust it. */
+};
 
 typedef struct {
-    question_options shared;
+    question asked;
     unsigned by, sort;
     uint64_t slice;
     bool branches;
-    memory_query query; /* From prepare(). */
 } report_options;
 
 #define AT(field) offsetof(report_options, field)
@@ -25,13 +26,13 @@ typedef struct {
 static const flag flags[] = {
     {"by", 0, FLAG_CHOICE, AT(by), MEMORY_VIEW_NAMES, "what a row is (default: variable)"},
     {"slice", 0, FLAG_COUNT, AT(slice), "N", "with --by time, the instructions in a row"},
-    CACHE_FLAGS(AT(shared.caches)),
+    CACHE_FLAGS(AT(asked.caches)),
     {"branches", 0, FLAG_SWITCH, AT(branches), NULL, "simulate a branch predictor too"},
-    TRACE_FILTER_FLAGS(AT(shared.trace)),
+    TRACE_FILTER_FLAGS(AT(asked.trace)),
     {"sort", 0, FLAG_CHOICE, AT(sort), MEMORY_ORDER_NAMES,
      "the order of rows (default: d1-misses)"},
-    OUTPUT_FLAGS(AT(shared.output)),
-    TRACE_NAME_FLAGS(AT(shared.trace)),
+    OUTPUT_FLAGS(AT(asked.output)),
+    TRACE_NAME_FLAGS(AT(asked.trace)),
 };
 
 static const command_syntax syntax = {
@@ -47,32 +48,26 @@ static const command_syntax syntax = {
     .flag_count = COUNT_OF(flags),
 };
 
-static bool prepare(void *context, trace_naming *naming, failure *why)
+static memory_query make_query(const report_options *options)
 {
-    report_options *options = context;
-    memory_query *query = &options->query;
     memory_order_by natural =
         options->by == MEMORY_BY_TIME ? MEMORY_ORDER_NAME : MEMORY_ORDER_D1_MISSES;
-    *query = (memory_query){
-        .view = options->by,
-        .order = options->sort == NOT_CHOSEN ? natural : options->sort,
-        .simulation = {.with_causes = true,
-                       .with_line_use = true,
-                       .with_branches =
-                           options->branches || options->sort == MEMORY_ORDER_BRANCH_MISSES},
-    };
+    memory_order_by order = options->sort == NOT_CHOSEN ? natural : options->sort;
     if (options->slice != NOT_GIVEN && (!options->slice || options->by != MEMORY_BY_TIME))
-        return fail(why, "--slice takes a number of instructions above 0, and goes with --by time");
-    bool sorts_by_code = query->order == MEMORY_ORDER_I1_MISSES ||
-                         query->order == MEMORY_ORDER_INSTRUCTIONS ||
-                         query->order == MEMORY_ORDER_BRANCH_MISSES;
-    if (sorts_by_code && (memory_view_is_of_data(query->view) || options->shared.trace.variable))
-        return fail(why, "data has no instructions or branches to sort by: use --by function, with "
-                         "no --variable");
-    *naming = query->view == MEMORY_BY_FIELD        ? NAME_FIELDS
-              : memory_view_is_of_data(query->view) ? NAME_VARIABLES
-                                                    : NAME_CODE;
-    return cache_flags_read(&options->shared.caches, &query->simulation.caches, why);
+        usage_error("--slice takes a number of instructions above 0, and goes with --by time");
+    bool sorts_by_code = order == MEMORY_ORDER_I1_MISSES || order == MEMORY_ORDER_INSTRUCTIONS ||
+                         order == MEMORY_ORDER_BRANCH_MISSES;
+    if (sorts_by_code && (memory_view_is_of_data(options->by) || options->asked.trace.variable))
+        usage_error("data has no instructions or branches to sort by: use --by function, with no "
+                    "--variable");
+    return (memory_query){
+        .view = options->by,
+        .order = order,
+        .simulation = {.caches = cache_flags_read(&options->asked.caches),
+                       .with_causes = true,
+                       .with_line_use = true,
+                       .with_branches = options->branches || order == MEMORY_ORDER_BRANCH_MISSES},
+    };
 }
 
 /* By default, a round number that gives the longest process a screen of rows. */
@@ -111,21 +106,20 @@ static const char *describe_code_misses(arena *memory, const memory_profile *res
 static void print_totals(arena *memory, const trace_input *opened, const memory_profile *result)
 {
     const memory_counts *totals = &result->totals;
-    puts(trace_input_command(memory, opened));
-    prose_print("%s: %s%s%s reads, %s writes",
+    print_prose("%s: %s%s%s reads, %s writes",
                 trace_input_is_filtered(opened) ? "Selected, counted" : "Counted",
                 result->has_instructions ? table_count_text(memory, totals->instructions) : "",
                 result->has_instructions ? " instructions, " : "",
                 table_count_text(memory, memory_counts_reads(totals)),
                 table_count_text(memory, totals->accesses[TRACE_WRITE]));
-    prose_print("Simulated: %s D1 misses (%s cold, %s capacity, %s conflict), %s LL%s",
+    print_prose("Simulated: %s D1 misses (%s cold, %s capacity, %s conflict), %s LL%s",
                 table_count_text(memory, memory_counts_d1_misses(totals)),
                 table_count_text(memory, totals->first_causes[CAUSE_COLD]),
                 table_count_text(memory, totals->first_causes[CAUSE_CAPACITY]),
                 table_count_text(memory, totals->first_causes[CAUSE_CONFLICT]),
                 table_count_text(memory, memory_counts_ll_misses(totals)),
                 describe_code_misses(memory, result));
-    prose_print("Caches: %s\n", cache_flags_describe(memory, &result->query.simulation.caches));
+    print_prose("Caches: %s\n", cache_flags_describe(memory, &result->query.simulation.caches));
 }
 
 /* The first, unless the rows are in the order of their names. */
@@ -158,64 +152,56 @@ static void narrow_to(trace_options *chosen, arena *memory, const trace_input *o
 }
 
 /* Any other view leads to the variables of its worst row, and those lead to a better layout. */
-static void print_next_step(arena *memory, question_options next, const trace_input *opened,
-                            const memory_profile *result)
+static void print_next_step(question *asked, const memory_profile *result)
 {
     const memory_counts *totals = &result->totals;
     memory_view view = result->query.view;
     const memory_row *worst = worst_row(result);
     if (!result->rows.count) {
-        question_print_next("report", NULL, opened, &(question_options){.caches = next.caches});
-    } else if (!memory_view_is_of_data(view) && !next.trace.variable) {
-        narrow_to(&next.trace, memory, opened, view, worst);
-        question_print_next("report", NULL, opened, &next);
+        asked->trace = (trace_options){0};
+        question_print_next(asked, "report", NULL);
+    } else if (!memory_view_is_of_data(view) && !asked->trace.variable) {
+        narrow_to(&asked->trace, &asked->rows.memory, &asked->opened, view, worst);
+        question_print_next(asked, "report", NULL);
     } else if (totals->first_causes[CAUSE_CONFLICT] * 4 > memory_counts_d1_misses(totals)) {
-        question_print_next("conflicts", view == MEMORY_BY_FIELD ? "--by field" : NULL, opened,
-                            &next);
+        question_print_next(asked, "conflicts", view == MEMORY_BY_FIELD ? "--by field" : NULL);
     } else if (view == MEMORY_BY_VARIABLE && worst->variable->type &&
                data_type_innermost(worst->variable->type)->kind == TYPE_RECORD) {
-        question_print_next("report", "--by field", opened, &next);
+        question_print_next(asked, "report", "--by field");
     } else {
-        question_print_next("what-if", NULL, opened, &next);
+        question_print_next(asked, "what-if", NULL);
     }
 }
 
-static void print_report(const report_options *options, trace_input *opened,
-                         const memory_profile *result)
+static void print_report(question *asked, const memory_profile *result)
 {
-    const output_options *output = &options->shared.output;
-    trace_input_print_warnings(opened);
-    bool is_text = output_is_text(output);
-    table rows = {0};
-    memory_table_fill(&rows, result, is_text, output_limit(output));
+    bool is_text = question_begin_answer(asked);
+    report_table_fill(&asked->rows, result, is_text, output_limit(&asked->output));
     if (is_text)
-        print_totals(&rows.memory, opened, result);
+        print_totals(&asked->rows.memory, &asked->opened, result);
     if (is_text && result->query.view == MEMORY_BY_SET)
         set_picture_print(result);
-
-    output_print(
-        output, &rows, result->rows.count,
-        question_json_head(opened, &result->query.simulation.caches, memory_table_totals(result)));
+    json_t *head = question_json_head(&asked->opened, &result->query.simulation.caches,
+                                      report_table_totals(result));
+    output_print(&asked->output, &asked->rows, head, "rows");
     if (is_text)
-        print_next_step(&rows.memory, options->shared, opened, result);
-    table_free(&rows);
-}
-
-static bool answer(const void *context, trace_input *opened, failure *why)
-{
-    const report_options *options = context;
-    if (options->by == MEMORY_BY_TIME && !choose_slice(&opened->source, options->slice, why))
-        return false;
-    memory_profile result;
-    bool done = memory_profile_build(&result, &opened->source, &options->query, why);
-    if (done)
-        print_report(options, opened, &result);
-    memory_profile_free(&result);
-    return done;
+        print_next_step(asked, result);
 }
 
 int mem_report_command(int argc, char **argv)
 {
-    report_options options = {.shared = QUESTION_DEFAULTS, .sort = NOT_CHOSEN, .slice = NOT_GIVEN};
-    return question_ask(&(question){&syntax, prepare, answer}, argc, argv, &options.shared);
+    report_options options = {.asked = QUESTION_DEFAULTS, .sort = NOT_CHOSEN, .slice = NOT_GIVEN};
+    question *asked = &options.asked;
+    question_parse(asked, &syntax, argc, argv);
+    memory_query query = make_query(&options);
+    replay_source *source = &asked->opened.source;
+    memory_profile result = {0};
+    bool done =
+        question_open(asked, trace_input_naming(query.view)) &&
+        (query.view != MEMORY_BY_TIME || choose_slice(source, options.slice, &asked->why)) &&
+        memory_profile_build(&result, source, &query, &asked->why);
+    if (done)
+        print_report(asked, &result);
+    memory_profile_free(&result);
+    return question_end(asked, done);
 }

@@ -3,9 +3,11 @@
 #include <inttypes.h>
 
 #include "base/macros.h"
-#include "cli/common/prose.h"
+#include "base/text.h"
+#include "output/print.h"
 #include "output/table.h"
 
+/* A usual D1 has 64 sets, and four variables leave room on the screen for the table. */
 enum { COLUMNS = 64, VARIABLES = 4 };
 
 typedef struct {
@@ -52,15 +54,16 @@ static uint64_t highest_of(const uint64_t *values)
 static void print_bars(const char *label, const uint64_t *values, size_t count)
 {
     double highest = (double)MAX(highest_of(values), 1);
-    printf("  %-6s │", label);
+    char bars[COLUMNS * sizeof "█"];
+    text line = TEXT_IN(bars);
     for (size_t i = 0; i < count; i++)
-        fputs(table_bar((double)values[i] / highest), stdout);
-    puts("│");
+        text_add(&line, table_bar((double)values[i] / highest));
+    print_line("  %-6s │%s│", label, bars);
 }
 
 static void print_strip(arena *memory, const strip *own, size_t columns)
 {
-    prose_print("%s: up to %s hits and %s misses", table_printable(memory, own->variable->name),
+    print_prose("%s: up to %s hits and %s misses", own->variable->name,
                 table_count_text(memory, highest_of(own->hits)),
                 table_count_text(memory, highest_of(own->misses)));
     print_bars("hits", own->hits, columns);
@@ -73,10 +76,10 @@ void set_picture_print(const memory_profile *result)
     uint64_t sets_per_column = howmany(sets, COLUMNS), columns = howmany(sets, sets_per_column);
     strip_list strips = gather_strips(result, sets_per_column);
     arena memory = {0};
-    printf("Sets 0 to %" PRIu64 " of D1, %" PRIu64 " to a bar:\n", sets - 1, sets_per_column);
+    print_line("Sets 0 to %" PRIu64 " of D1, %" PRIu64 " to a bar:", sets - 1, sets_per_column);
     for (size_t i = 0; i < MIN(strips.count, VARIABLES); i++)
         print_strip(&memory, &strips.items[i], columns);
-    putchar('\n');
+    print_blank();
     arena_free(&memory);
     array_free(&strips);
 }

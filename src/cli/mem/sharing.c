@@ -1,19 +1,20 @@
 /* sect-mem sharing: the cache lines that threads share, truly or falsely. */
-#include "analysis/memory/contention.h"
-
 #include <inttypes.h>
+#include <stdio.h>
 
+#include "analysis/memory/contention.h"
 #include "base/macros.h"
-#include "cli/common/prose.h"
 #include "cli/mem/commands.h"
-#include "cli/mem/memory_table.h"
 #include "cli/mem/question.h"
+#include "cli/mem/report_table.h"
+#include "output/json.h"
+#include "output/print.h"
 #include "output/width.h"
 
-enum { DRAWN_LINES = 2, DRAWN_USES = 6 };
+enum { DRAWN_LINES = 2, DRAWN_USES = 6 }; /* With the table, they fit on a screen. */
 
 typedef struct {
-    question_options shared;
+    question asked;
     uint64_t line;
 } sharing_options;
 
@@ -21,9 +22,9 @@ typedef struct {
 
 static const flag flags[] = {
     LINE_FLAG(AT(line)),
-    TRACE_FILTER_FLAGS(AT(shared.trace)),
-    OUTPUT_FLAGS(AT(shared.output)),
-    TRACE_NAME_FLAGS(AT(shared.trace)),
+    TRACE_FILTER_FLAGS(AT(asked.trace)),
+    OUTPUT_FLAGS(AT(asked.output)),
+    TRACE_NAME_FLAGS(AT(asked.trace)),
 };
 
 static const command_syntax syntax = {
@@ -36,21 +37,6 @@ static const command_syntax syntax = {
                 "sect-mem sharing app.trace --phase solve --line 128\n",
     .flags = flags,
     .flag_count = COUNT_OF(flags),
-};
-
-enum { NAME, CONTENDED, KIND, LINES, SCOPE, LABEL, WRITER, PID, ADDRESS, USES, COLUMN_TOTAL };
-
-static const table_column columns[COLUMN_TOTAL] = {
-    [NAME] = {"name", NULL, COLUMN_TEXT, 0},
-    [CONTENDED] = {"contended", "At most", COLUMN_COUNT, 0},
-    [KIND] = {"kind", "Sharing", COLUMN_TEXT, 0},
-    [LINES] = {"lines", "Lines", COLUMN_COUNT, 0},
-    [SCOPE] = {"scope", "Scope", COLUMN_TEXT, COLUMN_DIM},
-    [LABEL] = {NULL, "Field", COLUMN_TEXT, COLUMN_ELASTIC},
-    [WRITER] = {"others_write", "Other threads write", COLUMN_TEXT, COLUMN_ELASTIC},
-    [PID] = {"pid", NULL, COLUMN_ID, 0},
-    [ADDRESS] = {"address", NULL, COLUMN_ADDRESS, 0},
-    [USES] = {"uses", NULL, COLUMN_JSON, 0},
 };
 
 static json_t *ranges_json(byte_mask bytes)
@@ -77,20 +63,22 @@ static json_t *uses_json(const variables *data, const contention_row *row)
     return list;
 }
 
-static void add_row(table *out, const variables *data, const contention_row *row)
+static void add_row(table *rows, const variables *data, const contention_row *row)
 {
-    table_cell *cells = table_add_row(out);
-    cells[NAME] = cell_text(row->field->name);
-    cells[CONTENDED] = cell_count(row->contended);
-    cells[KIND] = cell_text(row->is_false ? "false" : "true");
-    cells[LINES] = cell_count(row->lines);
-    cells[SCOPE] = cell_text(variables_scope_name(row->field->variable->scope));
-    cells[LABEL] =
-        cell_text(memory_table_label(&out->memory, row->field->variable, row->field->name));
-    cells[WRITER] = cell_text(row->writer->name);
-    cells[PID] = cell_number(row->process->pid);
-    cells[ADDRESS] = cell_address(row->address);
-    cells[USES] = cell_json(uses_json(data, row));
+    const variables_field *field = row->field;
+    table_put_text(rows, "name", NULL, 0, field->name);
+    table_put_number(rows, "contended", "At most", COLUMN_COUNT, row->contended);
+    table_put_text(rows, "kind", "Sharing", 0, row->is_false ? "false" : "true");
+    table_put_number(rows, "lines", "Lines", COLUMN_COUNT, row->lines);
+    table_put_text(rows, "scope", "Scope", COLUMN_DIM,
+                   variables_scope_name(field->variable->scope));
+    table_put_text(rows, NULL, "Field", COLUMN_ELASTIC,
+                   report_table_label(&rows->memory, field->variable, field->name));
+    table_put_text(rows, "others_write", "Other threads write", COLUMN_ELASTIC, row->writer->name);
+    table_put_number(rows, "pid", NULL, COLUMN_ID, row->process->pid);
+    table_put(rows, "address", NULL, COLUMN_ADDRESS, cell_address(row->address));
+    table_put(rows, "uses", NULL, COLUMN_JSON, cell_json(uses_json(data, row)));
+    table_end_row(rows);
 }
 
 static const char *describe_use(arena *memory, const variables *data, const contention_use *use)
@@ -104,30 +92,30 @@ static void draw_line(arena *memory, const variables *data, const contention_row
                       uint32_t size)
 {
     enum { MARGIN = 11, GAP = 2 };
-    size_t count = MIN(row->uses.count, DRAWN_USES), width = table_style_for(stdout).width;
+    size_t count = MIN(row->uses.count, DRAWN_USES), width = printer_for(stdout).width;
     bool is_narrow = false;
     for (size_t i = 0; width && i < count; i++)
         is_narrow |=
             MARGIN + size + GAP + width_of(describe_use(memory, data, &row->uses.items[i])) > width;
 
-    printf("\nThe line at 0x%" PRIx64 ", a mark for each byte (r read, W written):\n",
-           row->address);
+    print_line("\nThe line at 0x%" PRIx64 ", a mark for each byte (r read, W written):",
+               row->address);
     for (const contention_use *use = row->uses.items; use < row->uses.items + count; use++) {
-        printf("%*d%*s", MARGIN - GAP, use->tid, GAP, "");
+        char marks[CONTENTION_MAX_LINE + 1] = "";
         for (uint32_t byte = 0; byte < size; byte++)
-            putchar(use->written >> byte & 1 ? 'W' : use->touched >> byte & 1 ? 'r' : '.');
-        printf("%s%*s%s\n", is_narrow ? "\n" : "", is_narrow ? MARGIN : GAP, "",
-               describe_use(memory, data, use));
+            marks[byte] = use->written >> byte & 1 ? 'W' : use->touched >> byte & 1 ? 'r' : '.';
+        print_line(is_narrow ? "%*d%*s%s\n%*s%s" : "%*d%*s%s%*s%s", MARGIN - GAP, use->tid, GAP, "",
+                   marks, is_narrow ? MARGIN : GAP, "", describe_use(memory, data, use));
     }
     if (row->uses.count > count)
-        printf("  ... and %zu more\n", row->uses.count - count);
+        print_line("  ... and %zu more", row->uses.count - count);
 }
 
 static void print_conclusion(arena *memory, const variables *data, const contention_profile *result)
 {
     if (!result->rows.count)
-        puts(result->has_threads ? "No thread writes to a line that another uses."
-                                 : "No process had a second thread.");
+        print_line(result->has_threads ? "No thread writes to a line that another uses."
+                                       : "No process had a second thread.");
     const contention_row *rows = result->rows.items;
     for (size_t i = 0, drawn = 0; i < result->rows.count && drawn < DRAWN_LINES; i++) {
         if (rows[i].contended * 100 < rows[0].contended ||
@@ -137,69 +125,50 @@ static void print_conclusion(arena *memory, const variables *data, const content
         drawn++;
     }
     if (result->rows.count && rows[0].is_false)
-        prose_print(
+        print_prose(
             "\nTo end false sharing, give each thread's data a line of its own: alignas(%u).",
             result->line);
 }
 
-/* Leads to the lines of source that use the worst row's variable. */
-static void print_next_step(const sharing_options *options, const trace_input *opened,
-                            const contention_profile *result)
+static void print_result(question *asked, const contention_profile *result)
 {
-    question_options next = options->shared;
-    if (result->rows.count)
-        next.trace.variable = result->rows.items[0].field->variable->name;
-    question_print_next("report", result->rows.count ? "--by line --sort accesses" : NULL, opened,
-                        &next);
-}
+    bool is_text = question_begin_answer(asked);
+    const variables *data = asked->opened.source.data;
+    variables_field blank = {.variable = &(variables_variable){0}};
+    add_row(&asked->rows, data,
+            &(contention_row){.field = &blank, .writer = &blank, .process = &(trace_process){0}});
+    table_clear(&asked->rows);
+    array_each(row, &result->rows)
+        add_row(&asked->rows, data, row);
 
-static void print_result(const sharing_options *options, trace_input *opened,
-                         const contention_profile *result)
-{
-    const output_options *output = &options->shared.output;
-    trace_input_print_warnings(opened);
-    table rows = {0};
-    table_add_columns(&rows, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < MIN(result->rows.count, output_limit(output)); i++)
-        add_row(&rows, opened->source.data, &result->rows.items[i]);
-
-    json_t *head = trace_input_json(opened);
-    json_object_update_new(
-        head, json_pack("{s:s, s:i}", "accesses", "counted", "line", (int)result->line));
-    if (output_is_text(output)) {
-        puts(trace_input_command(&rows.memory, opened));
-        prose_print("Counted: how many accesses could at most find their %u-byte line taken by "
+    json_t *head = trace_input_json(&asked->opened);
+    json_put_text(head, "accesses", "counted");
+    json_put_count(head, "line", result->line);
+    if (is_text)
+        print_prose("Counted: how many accesses could at most find their %u-byte line taken by "
                     "another thread's write\n",
                     result->line);
-    }
-    output_print(output, &rows, result->rows.count, head);
-    if (output_is_text(output)) {
-        print_conclusion(&rows.memory, opened->source.data, result);
-        print_next_step(options, opened, result);
-    }
-    table_free(&rows);
-}
-
-static bool prepare(void *context, trace_naming *naming, failure *why)
-{
-    sharing_options *options = context;
-    *naming = NAME_FIELDS;
-    return cache_flags_read_line(&options->line, CONTENTION_MAX_LINE, why);
-}
-
-static bool answer(const void *context, trace_input *opened, failure *why)
-{
-    const sharing_options *options = context;
-    contention_profile result;
-    bool done = contention_build(&result, &opened->source, (uint32_t)options->line, why);
-    if (done)
-        print_result(options, opened, &result);
-    contention_free(&result);
-    return done;
+    output_print(&asked->output, &asked->rows, head, "rows");
+    if (!is_text)
+        return;
+    print_conclusion(&asked->rows.memory, data, result);
+    /* Next come the lines of source that use the worst row's variable. */
+    if (result->rows.count)
+        asked->trace.variable = result->rows.items[0].field->variable->name;
+    question_print_next(asked, "report", result->rows.count ? "--by line --sort accesses" : NULL);
 }
 
 int mem_sharing_command(int argc, char **argv)
 {
-    sharing_options options = {.shared = QUESTION_DEFAULTS, .line = NOT_GIVEN};
-    return question_ask(&(question){&syntax, prepare, answer}, argc, argv, &options.shared);
+    sharing_options options = {.asked = QUESTION_DEFAULTS, .line = NOT_GIVEN};
+    question *asked = &options.asked;
+    question_parse(asked, &syntax, argc, argv);
+    uint32_t line = cache_flags_read_line(options.line, CONTENTION_MAX_LINE);
+    contention_profile result = {0};
+    bool done = question_open(asked, NAME_FIELDS) &&
+                contention_build(&result, &asked->opened.source, line, &asked->why);
+    if (done)
+        print_result(asked, &result);
+    contention_free(&result);
+    return question_end(asked, done);
 }

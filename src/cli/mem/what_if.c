@@ -1,23 +1,19 @@
 /* sect-mem what-if: the misses that another layout of the data would have. */
-#include "analysis/memory/layout/what_if.h"
-
 #include <math.h>
 #include <string.h>
 
+#include "analysis/memory/layout/what_if.h"
 #include "base/macros.h"
-#include "cli/common/prose.h"
+#include "cli/common/message.h"
 #include "cli/mem/commands.h"
 #include "cli/mem/layout_advice.h"
 #include "cli/mem/question.h"
+#include "output/json.h"
+#include "output/print.h"
 
 typedef struct {
-    question_options shared;
+    question asked;
     flag_list typed[CHANGE_KINDS];
-
-    /* From prepare(). */
-    change_list changes;
-    cache_setup caches;
-    arena memory;
 } what_if_options;
 
 #define AT(field) offsetof(what_if_options, field)
@@ -32,10 +28,10 @@ static const flag flags[] = {
     {"reorder", 0, FLAG_LIST, AT(typed[CHANGE_REORDER]), "NAME=A,B", "put these fields first"},
     {"split", 0, FLAG_LIST, AT(typed[CHANGE_SPLIT]), "NAME[=A,B/C]",
      "make an array of each field, or of each group"},
-    CACHE_FLAGS(AT(shared.caches)),
-    TRACE_FILTER_FLAGS(AT(shared.trace)),
-    OUTPUT_FLAGS(AT(shared.output)),
-    TRACE_NAME_FLAGS(AT(shared.trace)),
+    CACHE_FLAGS(AT(asked.caches)),
+    TRACE_FILTER_FLAGS(AT(asked.trace)),
+    OUTPUT_FLAGS(AT(asked.output)),
+    TRACE_NAME_FLAGS(AT(asked.trace)),
 };
 
 static const command_syntax syntax = {
@@ -52,41 +48,26 @@ static const command_syntax syntax = {
     .flag_count = COUNT_OF(flags),
 };
 
-static const table_column columns[] = {
-    {NULL, "#", COLUMN_ID, COLUMN_DIM},
-    {"d1_misses", "D1 misses", COLUMN_COUNT, 0},
-    {"d1_change", NULL, COLUMN_SHARE, 0},
-    {NULL, " Change", COLUMN_TEXT, 0},
-    {"ll_misses", "LL misses", COLUMN_COUNT, 0},
-    {"ll_change", NULL, COLUMN_SHARE, 0},
-    {NULL, " Change", COLUMN_TEXT, 0},
-    {"name", "What if you", COLUMN_TEXT, COLUMN_ELASTIC},
-    {"flags", NULL, COLUMN_TEXT, 0},
-    {"advice", NULL, COLUMN_TEXT, 0},
-};
-
-static table_cell *fill_level(arena *memory, table_cell *cell, uint64_t before, uint64_t after)
+static void put_change(table *rows, const char *key, uint64_t before, uint64_t after)
 {
     double change = before ? ((double)after - (double)before) / (double)before : NAN;
-    *cell++ = cell_count(after);
-    *cell++ = cell_number(change);
-    *cell++ = cell_text(before ? arena_format(memory, "%+6.1f%%", 100 * change) : NULL);
-    return cell;
+    table_put_number(rows, key, NULL, COLUMN_SHARE, change);
+    table_put_text(rows, NULL, " Change", 0,
+                   before ? arena_format(&rows->memory, "%+6.1f%%", 100 * change) : NULL);
 }
 
-static void fill_table(table *out, const what_if *result, size_t limit)
+static void add_row(table *rows, const what_if *result, const scenario *plan)
 {
-    table_add_columns(out, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < MIN(result->scenarios.count, limit); i++) {
-        const scenario *plan = &result->scenarios.items[i];
-        table_cell *cell = table_add_row(out);
-        *cell++ = cell_number((double)i + 1);
-        cell = fill_level(&out->memory, cell, result->unchanged.d1, plan->misses.d1);
-        cell = fill_level(&out->memory, cell, result->unchanged.ll, plan->misses.ll);
-        *cell++ = cell_text(layout_advice_summary(&out->memory, plan));
-        *cell++ = cell_text(layout_advice_flags(&out->memory, plan));
-        *cell = cell_text(layout_advice_words(&out->memory, plan));
-    }
+    table_put_number(rows, NULL, "#", COLUMN_ID | COLUMN_DIM, rows->rows.count + 1);
+    table_put_number(rows, "d1_misses", "D1 misses", COLUMN_COUNT, plan->misses.d1);
+    put_change(rows, "d1_change", result->unchanged.d1, plan->misses.d1);
+    table_put_number(rows, "ll_misses", "LL misses", COLUMN_COUNT, plan->misses.ll);
+    put_change(rows, "ll_change", result->unchanged.ll, plan->misses.ll);
+    table_put_text(rows, "name", "What if you", COLUMN_ELASTIC,
+                   layout_advice_summary(&rows->memory, plan));
+    table_put_text(rows, "flags", NULL, 0, layout_advice_flags(&rows->memory, plan));
+    table_put_text(rows, "advice", NULL, 0, layout_advice_words(&rows->memory, plan));
+    table_end_row(rows);
 }
 
 static void print_advice(arena *memory, const scenario *plan, size_t number)
@@ -94,98 +75,91 @@ static void print_advice(arena *memory, const scenario *plan, size_t number)
     const char *lead = arena_format(memory, "%zu. ", number);
     int indent = (int)strlen(lead);
     char *rest = arena_string(memory, layout_advice_words(memory, plan));
-    putchar('\n');
+    print_blank();
     for (const char *line; (line = strsep(&rest, "\n")); lead = "")
-        prose_print("%*s%s", indent, lead, table_printable(memory, line));
-    printf("%*sReplay: %s\n", indent, "", layout_advice_flags(memory, plan));
+        print_prose("%*s%s", indent, lead, line);
+    print_line("%*sReplay: %s", indent, "", layout_advice_flags(memory, plan));
 }
 
 static void print_totals(arena *memory, const trace_input *opened, const cache_setup *caches,
                          const what_if *result)
 {
-    puts(trace_input_command(memory, opened));
-    prose_print("%s: %s D1 misses and %s LL misses as it is\nCaches: %s\n",
+    print_prose("%s: %s D1 misses and %s LL misses as it is\nCaches: %s\n",
                 trace_input_is_filtered(opened) ? "Selected, simulated" : "Simulated",
                 table_count_text(memory, result->unchanged.d1),
                 table_count_text(memory, result->unchanged.ll),
                 cache_flags_describe(memory, caches));
 }
 
-static void print_conclusion(const what_if_options *options, const trace_input *opened,
-                             const what_if *result, table *rows)
+static void print_conclusion(question *asked, const what_if *result)
 {
+    table *rows = &asked->rows;
     for (size_t i = 0; i < rows->rows.count; i++)
         print_advice(&rows->memory, &result->scenarios.items[i], i + 1);
     if (rows->rows.count) {
-        puts("\nNext: change the source, trace it again, and check with sect-mem report");
+        print_line("\nNext: change the source, trace it again, and check with sect-mem report");
         return;
     }
     if (result->tried)
-        prose_print("Nothing helps: no change of layout saves enough to matter (%zu tried).",
+        print_prose("Nothing helps: no change of layout saves enough to matter (%zu tried).",
                     result->tried);
     else
-        prose_print(
+        print_prose(
             "Nothing helps: no named variable that misses much has conflicts, or fields to move.");
     if (2 * result->unnamed_misses > result->unchanged.d1)
-        prose_print("Most misses are in data with no name, which cannot be moved here: %s.",
-                    question_lost_names(opened) ? "see the warning above" : "build with -g");
+        print_prose("Most misses are in data with no name, which cannot be moved here: %s.",
+                    question_lost_names(&asked->opened) ? "see the warning above"
+                                                        : "build with -g");
     else
-        puts("What is left to change is the order of the accesses, or the amount of data.");
-    question_print_next("report", "--by line", opened, &options->shared);
+        print_line("What is left to change is the order of the accesses, or the amount of data.");
+    question_print_next(asked, "report", "--by line");
 }
 
-static void print_result(const what_if_options *options, trace_input *opened, const what_if *result)
+static void print_result(question *asked, const cache_setup *caches, const what_if *result)
 {
-    const cache_setup *caches = &options->caches;
-    trace_input_print_warnings(opened);
-    table rows = {0};
-    fill_table(&rows, result, output_limit(&options->shared.output));
-    if (output_is_text(&options->shared.output))
-        print_totals(&rows.memory, opened, caches, result);
+    bool is_text = question_begin_answer(asked);
+    add_row(&asked->rows, result, &(scenario){0});
+    table_clear(&asked->rows);
+    array_each(plan, &result->scenarios)
+        add_row(&asked->rows, result, plan);
+    if (is_text)
+        print_totals(&asked->rows.memory, &asked->opened, caches, result);
     json_t *head =
-        question_json_head(opened, caches,
+        question_json_head(&asked->opened, caches,
                            json_pack("{s:I, s:I}", "d1_misses", (json_int_t)result->unchanged.d1,
                                      "ll_misses", (json_int_t)result->unchanged.ll));
-    json_object_set_new(head, "tried", json_integer((json_int_t)result->tried));
-    output_print(&options->shared.output, &rows, result->scenarios.count, head);
-    if (output_is_text(&options->shared.output))
-        print_conclusion(options, opened, result, &rows);
-    table_free(&rows);
+    json_put_count(head, "tried", result->tried);
+    output_print(&asked->output, &asked->rows, head, "rows");
+    if (is_text)
+        print_conclusion(asked, result);
 }
 
-static bool prepare(void *context, trace_naming *naming, failure *why)
+static void parse_changes(change_list *changes, what_if_options *options)
 {
-    what_if_options *options = context;
+    question *asked = &options->asked;
     for (change_kind kind = 0; kind < CHANGE_KINDS; kind++)
         array_each(typed, &options->typed[kind])
-            if (!change_parse(kind, *typed, &options->memory,
-                              array_push(&options->changes, (layout_change){0}), why))
-                return false;
-    *naming = options->changes.count ? NAME_VARIABLES : NAME_FIELDS;
-    return cache_flags_read(&options->shared.caches, &options->caches, why);
-}
-
-static bool answer(const void *context, trace_input *opened, failure *why)
-{
-    const what_if_options *options = context;
-    what_if result;
-    bool done =
-        options->changes.count
-            ? what_if_replay(&result, &opened->source, &options->caches, &options->changes, why)
-            : what_if_search(&result, &opened->source, &options->caches, why);
-    if (done)
-        print_result(options, opened, &result);
-    what_if_free(&result);
-    return done;
+            if (!change_parse(kind, *typed, &asked->rows.memory,
+                              array_push(changes, (layout_change){0}), &asked->why))
+                usage_error("%s", asked->why.text);
 }
 
 int mem_what_if_command(int argc, char **argv)
 {
-    what_if_options options = {.shared = QUESTION_DEFAULTS};
-    int status = question_ask(&(question){&syntax, prepare, answer}, argc, argv, &options.shared);
-    for (change_kind kind = 0; kind < CHANGE_KINDS; kind++)
-        array_free(&options.typed[kind]);
-    array_free(&options.changes);
-    arena_free(&options.memory);
-    return status;
+    what_if_options options = {.asked = QUESTION_DEFAULTS};
+    question *asked = &options.asked;
+    question_parse(asked, &syntax, argc, argv);
+    change_list changes = {0};
+    parse_changes(&changes, &options);
+    cache_setup caches = cache_flags_read(&asked->caches);
+    replay_source *source = &asked->opened.source;
+    what_if result = {0};
+    bool done = question_open(asked, changes.count ? NAME_VARIABLES : NAME_FIELDS) &&
+                (changes.count ? what_if_replay(&result, source, &caches, &changes, &asked->why)
+                               : what_if_search(&result, source, &caches, &asked->why));
+    if (done)
+        print_result(asked, &caches, &result);
+    what_if_free(&result);
+    array_free(&changes);
+    return question_end(asked, done);
 }

@@ -1,6 +1,7 @@
 #include "cli/paths/front_end.h"
 
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -25,8 +26,8 @@ static bool has_piped_input(void)
 /* A script often has a pipe there that it never meant as input, which is empty or stays silent. */
 static bool brings_input(void)
 {
-    enum { PATIENCE_MS = 1000 };
-    return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, PATIENCE_MS) > 0 &&
+    enum { WAIT_MS = 1000 }; /* Long enough for a writer to start, short enough to sit through. */
+    return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, WAIT_MS) > 0 &&
            ungetc(getchar(), stdin) != EOF;
 }
 
@@ -61,7 +62,7 @@ static bool choose_front_end(paths_input *opened, failure *why)
     return opened->front;
 }
 
-static bool check_options(paths_input *opened, failure *why)
+static void check_options(paths_input *opened)
 {
     const paths_input_options *options = opened->options;
     const front_end *front = opened->front;
@@ -81,45 +82,40 @@ static bool check_options(paths_input *opened, failure *why)
     };
     for (size_t i = 0; i < COUNT_OF(filters); i++)
         if (filters[i].is_given && !filters[i].applies)
-            return fail(why, "--%s does not apply to %s: choose a part with %s", filters[i].name,
+            usage_error("--%s does not apply to %s: choose a part with %s", filters[i].name,
                         front->noun, is_recording ? "--from and --to" : "--window");
     const char *window = options->trace.window;
     if (is_text && window && !trace_input_parse_window(window, &REPLAY_EVERYTHING))
-        return fail(why, "--window cannot be '%s': give FROM:TO in steps, such as 0:10M", window);
+        usage_error("--window cannot be '%s': give FROM:TO in steps, such as 0:10M", window);
     opened->grain = options->grain == GRAIN_USUAL ? front->grains[0] : options->grain;
     if (opened->grain != front->grains[0] && opened->grain != front->grains[1])
-        return fail(why, "--grain %s does not apply to %s: give %s or %s",
+        usage_error("--grain %s does not apply to %s: give %s or %s",
                     paths_grain_name(opened->grain), front->noun,
                     paths_grain_name(front->grains[0]), paths_grain_name(front->grains[1]));
     const cache_options *caches = &options->caches;
     if ((caches->i1 || caches->d1 || caches->ll || caches->policy) && front != &trace_front_end)
-        return fail(why, "%s has no accesses to simulate caches with: use 'sect trace'",
-                    front->noun);
-    return cache_flags_read(caches, &(cache_setup){0}, why) &&
-           trace_input_check(&options->trace, why) &&
-           input_check_filter(&(profile_filter){.rank = options->rank,
-                                                .from_ns = options->from_ns,
-                                                .to_ns = options->to_ns},
-                              why);
+        usage_error("%s has no accesses to simulate caches with: use 'sect trace'", front->noun);
+    cache_flags_read(caches);
+    trace_input_check(&options->trace);
+    input_check_filter(&(profile_filter){
+        .rank = options->rank, .from_ns = options->from_ns, .to_ns = options->to_ns});
 }
 
-int paths_input_open(paths_input *opened, const char *operand, const paths_input_options *options)
+bool paths_input_open(paths_input *opened, const char *operand, const paths_input_options *options,
+                      failure *why)
 {
     *opened = (paths_input){.options = options,
                             .path = operand,
                             .line = progress_start("reading"),
                             .run = sequence_start()};
-    failure why;
-    if ((!operand && !choose_path(opened, &why)) || !choose_front_end(opened, &why))
-        return message_error(EXIT_FAILURE, "%s", why.text);
-    if (!check_options(opened, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
-    bool done = opened->front->read(opened, &why);
+    if ((!operand && !choose_path(opened, why)) || !choose_front_end(opened, why))
+        return false;
+    check_options(opened);
+    bool done = opened->front->read(opened, why);
     progress_clear(&opened->line);
-    if (!done)
-        return message_error(EXIT_FAILURE, "%s", why.text);
-    sequence_finish(&opened->run);
-    return EXIT_SUCCESS;
+    if (done)
+        sequence_finish(&opened->run);
+    return done;
 }
 
 void paths_input_close(paths_input *opened)

@@ -91,10 +91,8 @@ struct front_end {
     /* The rest may be NULL. This adds to the `costs` of hot paths' parts. */
     bool (*measure)(paths_input *opened, path_list *hot, failure *why);
 
-    /* What those costs become: a cell for each column, given one part or a path's total. */
-    const table_column *columns;
-    size_t column_count;
-    void (*fill_cells)(const paths_input *opened, const path_part *part, table_cell *cells);
+    /* Puts those costs into a row, given one part or a path's total. */
+    void (*put_costs)(table *rows, const paths_input *opened, const path_part *part);
 
     /* Adds a step's weight and costs to `sum`. The step after the last is what the path's callers
      * ran within it. Without this, a step weighs what its elements do. */
@@ -109,10 +107,11 @@ struct front_end {
 /* front_end.c chooses among these. */
 extern const front_end text_front_end, recording_front_end, trace_front_end;
 
-/* Gives EXIT_SUCCESS with the sequence finished, or says why not and gives the status to exit with.
+/* Reads the input into a finished sequence. Exits on flags that do not apply to it.
  * With a NULL `operand`, takes standard input if anything is piped there, or else the newest trace
  * or recording here. `options` must outlive `opened`. Close it either way. */
-int paths_input_open(paths_input *opened, const char *operand, const paths_input_options *options);
+bool paths_input_open(paths_input *opened, const char *operand, const paths_input_options *options,
+                      failure *why);
 void paths_input_close(paths_input *opened);
 
 /* Draws the progress of a whole stage of work on `line`, under this name. */

@@ -4,16 +4,16 @@
 #include "base/macros.h"
 #include "cli/common/message.h"
 #include "cli/common/next_command.h"
-#include "cli/common/prose.h"
 #include "cli/paths/commands.h"
 #include "cli/paths/hot_flags.h"
 #include "cli/paths/step_table.h"
+#include "output/print.h"
 
 enum { TEXT_PATHS = 10, DETAILED_PATHS = 3, DETAILED_STEPS = 12 };
 
 typedef struct {
     uint64_t rank;
-    hot_options thresholds;
+    hot_query thresholds;
     output_options output;
     paths_input_options input;
 } hot_command_options;
@@ -51,15 +51,15 @@ static void print_coverage(const paths_input *opened, const path_list *found, do
     const char *units = opened->front->units;
     double covered = (double)path_list_covered(found, &opened->run);
     if (found->paths.count)
-        prose_print("\nListed: %.1f%% of the %s.%s%s%s Reuse is the steps between occurrences.",
+        print_prose("\nListed: %.1f%% of the %s.%s%s%s Reuse is the steps between occurrences.",
                     100 * covered / (double)opened->run.total_weight,
                     units ?: arena_format(&memory, "%ss", paths_grain_name(opened->grain)),
                     units ? " Each is the " : "", units ?: "", units ? " in one occurrence." : "");
     else
-        prose_print("No repeated path covers %g%% of it%s.", 100 * least,
+        print_prose("No repeated path covers %g%% of it%s.", 100 * least,
                     least > 0 ? " and passes the other thresholds" : "");
     if (!found->paths.count && opened->front == &recording_front_end)
-        prose_print(
+        print_prose(
             "A stage must last a few samples to be seen: record with a higher -F, or use 'sect "
             "trace'.");
     arena_free(&memory);
@@ -67,7 +67,7 @@ static void print_coverage(const paths_input *opened, const path_list *found, do
 
 static void print_next_path(const paths_input *opened)
 {
-    putchar('\n');
+    print_blank();
     next_command_print("sect-paths hot", opened->path, "--path 1",
                        "grain min-coverage min-local-coverage max-reuse-distance min-length "
                        "max-length " KEEP_FILTERS KEEP_CACHES);
@@ -92,7 +92,7 @@ static void print_hot(const hot_command_options *options, const paths_input *ope
     else if (!is_one)
         print_next_path(opened);
     else
-        puts("\nNext: add --json for the position of every occurrence");
+        print_line("\nNext: add --json for the position of every occurrence");
 }
 
 /* Leaves only the last. */
@@ -105,49 +105,43 @@ static void keep_last(path_list *found)
     found->left_out = 0;
 }
 
-static int show_hot(const hot_command_options *options, paths_input *opened, hot_query query)
+static bool show_hot(const hot_command_options *options, paths_input *opened, failure *why)
 {
+    hot_query query = options->thresholds;
     const output_options *output = &options->output;
     bool is_one = options->rank != NOT_GIVEN;
     query.limit = is_one                                                 ? options->rank
                   : output->limit == NOT_GIVEN && output_is_text(output) ? TEXT_PATHS
                                                                          : output_limit(output);
     path_list found = hot_flags_search(opened, query);
-    failure why;
     bool done = !is_one || found.paths.count == options->rank ||
-                fail(&why, "there is no path %" PRIu64 ": the list has %zu", options->rank,
+                fail(why, "there is no path %" PRIu64 ": the list has %zu", options->rank,
                      found.paths.count);
     if (done && is_one)
         keep_last(&found);
-    done = done && (!opened->front->measure || opened->front->measure(opened, &found, &why));
+    done = done && (!opened->front->measure || opened->front->measure(opened, &found, why));
     progress_clear(&opened->line);
     if (done)
         print_hot(options, opened, &found, query.min_coverage);
     path_list_free(&found);
-    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
-}
-
-static int run_hot(const hot_command_options *options, const char *operand)
-{
-    failure why;
-    hot_query query;
-    if (!output_check(&options->output, &why) ||
-        !hot_flags_read(&options->thresholds, &query, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
-    if (!options->rank)
-        return message_error(EXIT_USAGE, "--path counts from 1");
-    paths_input opened;
-    int status =
-        paths_input_open(&opened, operand, &options->input) ?: show_hot(options, &opened, query);
-    paths_input_close(&opened);
-    return status;
+    return done;
 }
 
 int paths_hot_command(int argc, char **argv)
 {
-    hot_command_options options = {
-        .rank = NOT_GIVEN, .output = OUTPUT_DEFAULTS, .input = PATHS_INPUT_USUAL};
-    int status = run_hot(&options, *flags_parse(&syntax, argc, argv, &options));
-    trace_input_free_options(&options.input.trace);
-    return status;
+    hot_command_options options = {.rank = NOT_GIVEN,
+                                   .thresholds = HOT_USUAL,
+                                   .output = OUTPUT_DEFAULTS,
+                                   .input = PATHS_INPUT_USUAL};
+    const char *operand = *flags_parse(&syntax, argc, argv, &options);
+    output_check(&options.output);
+    hot_flags_check(&options.thresholds);
+    if (!options.rank)
+        usage_error("--path counts from 1");
+    failure why;
+    paths_input opened;
+    bool done = paths_input_open(&opened, operand, &options.input, &why) &&
+                show_hot(&options, &opened, &why);
+    paths_input_close(&opened);
+    return message_status(done, &why);
 }

@@ -6,32 +6,16 @@
 
 #include "analysis/paths/path_summary.h"
 #include "base/macros.h"
-#include "base/text.h"
 #include "cli/common/next_command.h"
-#include "cli/common/prose.h"
 #include "cli/paths/step_table.h"
+#include "output/csv.h"
+#include "output/json.h"
+#include "output/print.h"
 
-enum { RANK, GLOBAL, COUNT, LENGTH, LOCAL, WEIGHT, EACH, REUSE, PID, TID, THREAD, FIRST_COST };
-enum { SHOWN_POSITIONS = 4, POSITIONS_WIDTH = 16 };
-
-static const table_column figure_columns[] = {
-    [RANK] = {"rank", "#", COLUMN_ID, COLUMN_DIM},
-    [GLOBAL] = {"global_coverage", "Share", COLUMN_SHARE, COLUMN_HEAT},
-    [COUNT] = {"count", "Count", COLUMN_COUNT, 0},
-    [LENGTH] = {"length", "Steps", COLUMN_COUNT, 0},
-    [LOCAL] = {"local_coverage", NULL, COLUMN_SHARE, 0},
-    [WEIGHT] = {"weight", NULL, COLUMN_COUNT, 0},
-    [EACH] = {NULL, "Each", COLUMN_AMOUNT, 0},
-    [REUSE] = {"reuse_distance", "Reuse", COLUMN_RATIO, 0},
-    [PID] = {"pid", NULL, COLUMN_ID, 0},
-    [TID] = {"tid", NULL, COLUMN_ID, 0},
-    [THREAD] = {"thread", "Thread", COLUMN_TEXT, COLUMN_DIM | COLUMN_SPARE},
-};
-
-static const table_column last_columns[] = {
-    {NULL, "At", COLUMN_TEXT, COLUMN_DIM},
-    {"path", "Path", COLUMN_TEXT, COLUMN_ELASTIC},
-};
+enum {
+    SHOWN_POSITIONS = 4,
+    POSITIONS_WIDTH = 16
+}; /* The path itself needs the rest of the line. */
 
 void path_table_print_title(const paths_input *opened)
 {
@@ -48,19 +32,19 @@ void path_table_print_title(const paths_input *opened)
             ? arena_format(&memory, ", in %s", table_counted(&memory, run->threads.count, "thread"))
             : "";
     if (opened->title)
-        puts(opened->title);
-    prose_print("%c%s: %s%s, %s different%s", toupper(*basis), basis + 1, weight, steps,
+        print_line("%s", opened->title);
+    print_prose("%c%s: %s%s, %s different%s", toupper(*basis), basis + 1, weight, steps,
                 table_count_text(&memory, run->symbols.count - 1), threads);
     array_each(note, &opened->notes)
-        prose_print("%s", *note);
-    putchar('\n');
+        print_prose("%s", *note);
+    print_blank();
     arena_free(&memory);
 }
 
 void path_table_print_next(const paths_input *opened, const char *command)
 {
     arena memory = {0};
-    putchar('\n');
+    print_blank();
     next_command_print(arena_format(&memory, "sect-paths %s", command), opened->path, "",
                        "grain " KEEP_FILTERS);
     arena_free(&memory);
@@ -85,73 +69,61 @@ static const char *first_positions(arena *memory, const paths_input *opened, con
     return line;
 }
 
-static void fill_figures(const sequence *run, const path *listed, const path_part *sum,
-                         table_cell *cells)
+/* Text names a path's thread by its id, or counts its threads, and only if the run has several. */
+static const char *thread_label(arena *memory, const sequence *run, const path *listed)
 {
-    double share = (double)sum->weight / (double)run->total_weight;
-    cells[GLOBAL] = cell_number(share);
-    cells[COUNT] = cell_number(sum->count);
-    cells[LENGTH] = cell_number(listed->length);
-    cells[LOCAL] = cell_number(share / sum->count);
-    cells[WEIGHT] = cell_count(sum->weight);
-    const sequence_thread *thread = &run->threads.items[sum->thread];
-    if (thread->tid) {
-        cells[PID] = cell_number(thread->pid);
-        cells[TID] = cell_number(thread->tid);
-        cells[THREAD] = cell_text(thread->name);
-    }
+    if (run->threads.count == 1 || !listed->part_count)
+        return NULL;
+    return listed->part_count > 1
+               ? table_counted(memory, listed->part_count, "thread")
+               : arena_format(memory, "%d", run->threads.items[listed->parts->thread].tid);
 }
 
-static size_t cost_count(const path_report *report)
+/* A row for all that `listed` has, which may be some of a path's parts, or none. */
+static table_cell *add_row(table *rows, const path_report *report, size_t index, const path *listed)
 {
-    return report->is_hot ? report->opened->front->column_count : 0;
-}
-
-/* A row for all that `listed` has, which may be some of a path's parts. */
-static void fill_row(const path_report *report, size_t index, const path *listed, arena *memory,
-                     table_cell *cells)
-{
+    arena *memory = &rows->memory;
     const paths_input *opened = report->opened;
+    const sequence *run = &opened->run;
     path_part sum = path_total(listed);
-    cells[RANK] = cell_number((double)(report->first_rank + index + 1));
-    fill_figures(&opened->run, listed, &sum, cells);
-    cells[REUSE] = cell_number(path_reuse_distance(listed->parts, listed->part_count));
-    if (opened->front->units)
-        cells[EACH] = cell_number((double)sum.weight / sum.count);
-    if (cost_count(report))
-        opened->front->fill_cells(opened, &sum, cells + FIRST_COST);
-    table_cell *last = cells + FIRST_COST + cost_count(report);
-    if (!report->is_hot)
-        last[0] = cell_text(first_positions(memory, opened, listed->parts));
-    last[1] = cell_text(path_summary(memory, &opened->run, listed));
-}
-
-static void print_text(const path_report *report, table *rows)
-{
-    const sequence *run = &report->opened->run;
-    array_each(listed, &report->list->paths) {
-        table_cell *cells = table_add_row(rows);
-        fill_row(report, (size_t)(listed - report->list->paths.items), listed, &rows->memory,
-                 cells);
-        const sequence_thread *thread = &run->threads.items[listed->parts->thread];
-        cells[THREAD] = cell_text(run->threads.count == 1 ? NULL
-                                  : listed->part_count > 1
-                                      ? table_counted(&rows->memory, listed->part_count, "thread")
-                                      : arena_format(&rows->memory, "%d", thread->tid));
-    }
-    if (rows->rows.count)
-        table_print_text(rows, table_style_for(stdout), stdout);
-    if (report->list->left_out)
-        printf("... and %s more\n", table_count_text(&rows->memory, report->list->left_out));
+    const sequence_thread *thread =
+        listed->part_count ? &run->threads.items[sum.thread] : &(sequence_thread){0};
+    double share = (double)sum.weight / (double)run->total_weight;
+    table_put_number(rows, "rank", "#", COLUMN_ID | COLUMN_DIM, report->first_rank + index + 1);
+    table_put_number(rows, "global_coverage", "Share", COLUMN_SHARE | COLUMN_HEAT, share);
+    table_put_number(rows, "count", "Count", COLUMN_COUNT, sum.count);
+    table_put_number(rows, "length", "Steps", COLUMN_COUNT, listed->length);
+    table_put_number(rows, "local_coverage", NULL, COLUMN_SHARE, share / sum.count);
+    table_put_number(rows, "weight", NULL, COLUMN_COUNT, sum.weight);
+    table_put(rows, NULL, "Each", COLUMN_AMOUNT,
+              cell_if(opened->front->units, (double)sum.weight / sum.count));
+    table_put_number(rows, "reuse_distance", "Reuse", COLUMN_RATIO,
+                     path_reuse_distance(listed->parts, listed->part_count));
+    table_put(rows, "pid", NULL, COLUMN_ID, cell_if(thread->tid, thread->pid));
+    table_put(rows, "tid", NULL, COLUMN_ID, cell_if(thread->tid, thread->tid));
+    table_put_text(rows, "thread", NULL, 0, thread->tid ? thread->name : NULL);
+    table_put_text(rows, NULL, "Thread", COLUMN_DIM | COLUMN_SPARE,
+                   thread_label(memory, run, listed));
+    if (report->is_hot && opened->front->put_costs)
+        opened->front->put_costs(rows, opened, &sum);
+    table_put_text(rows, NULL, "At", COLUMN_DIM,
+                   report->is_hot || !listed->part_count
+                       ? NULL
+                       : first_positions(memory, opened, listed->parts));
+    table_put_text(rows, "path", "Path", COLUMN_ELASTIC,
+                   listed->length ? path_summary(memory, run, listed) : NULL);
+    return table_end_row(rows);
 }
 
 static json_t *source_json(const sequence_symbol *symbol)
 {
-    return json_pack("{s:o*, s:o*, s:o*, s:o*}", "function",
-                     symbol->function ? table_json_string(symbol->function) : NULL, "module",
-                     symbol->module ? table_json_string(symbol->module) : NULL, "file",
-                     symbol->file ? table_json_string(symbol->file) : NULL, "line",
-                     symbol->line ? json_integer(symbol->line) : NULL);
+    json_t *source = json_object();
+    json_put_text(source, "function", symbol->function);
+    json_put_text(source, "module", symbol->module);
+    json_put_text(source, "file", symbol->file);
+    if (symbol->line)
+        json_put_count(source, "line", symbol->line);
+    return source;
 }
 
 static json_t *label_json(const sequence_symbol *symbol)
@@ -159,48 +131,29 @@ static json_t *label_json(const sequence_symbol *symbol)
     return table_json_string(symbol->label);
 }
 
-static void print_json_steps(const char *key, const sequence *run, const path *listed,
-                             json_t *(*describe)(const sequence_symbol *))
+static void print_json_steps(json_printer *out, const char *key, const sequence *run,
+                             const path *listed, json_t *(*describe)(const sequence_symbol *))
 {
-    printf(", \"%s\": [", key);
-    for (uint32_t i = 0; i < listed->length; i++) {
-        fputs(i ? ", " : "", stdout);
-        table_print_json_value(describe(&run->symbols.items[listed->steps[i]]), stdout);
-    }
-    putchar(']');
+    json_begin_list(out, key);
+    for (uint32_t i = 0; i < listed->length; i++)
+        json_print_value(out, NULL, describe(&run->symbols.items[listed->steps[i]]));
+    json_end(out);
 }
 
-void path_table_print_json_steps(const paths_input *opened, const path *listed)
+void path_table_print_json_steps(json_printer *out, const paths_input *opened, const path *listed)
 {
-    print_json_steps("steps", &opened->run, listed, label_json);
+    print_json_steps(out, "steps", &opened->run, listed, label_json);
     if (opened->front->units)
-        print_json_steps("sources", &opened->run, listed, source_json);
+        print_json_steps(out, "sources", &opened->run, listed, source_json);
 }
 
-void path_table_print_json_positions(const paths_input *opened, const path_part *part)
+void path_table_print_json_positions(json_printer *out, const paths_input *opened,
+                                     const path_part *part)
 {
-    fputs(", \"positions\": [", stdout);
-    for (uint32_t i = 0; i < part->count; i++) {
-        char buffer[32];
-        text number = TEXT_IN(buffer);
-        text_add(&number, i ? ", " : "");
-        text_add_decimal(&number, shown_position(opened, part, i), 0);
-        fputs_unlocked(buffer, stdout);
-    }
-    putchar(']');
-}
-
-/* The lists can have millions of items, so they are never held as JSON. */
-static void print_json_row(const path_report *report, step_place place, const table *rows,
-                           const table_cell *cells, const path *listed)
-{
-    const paths_input *opened = report->opened;
-    putchar('{');
-    table_print_json_fields(rows, cells, stdout);
-    path_table_print_json_steps(opened, listed);
-    step_table_print_json(report, place.path, place.part);
-    path_table_print_json_positions(opened, listed->parts);
-    putchar('}');
+    json_begin_list(out, "positions");
+    for (uint32_t i = 0; i < part->count; i++)
+        json_print_count(out, NULL, shown_position(opened, part, i));
+    json_end(out);
 }
 
 json_t *path_table_json_head(const paths_input *opened, const path_list *list)
@@ -218,43 +171,60 @@ json_t *path_table_json_head(const paths_input *opened, const path_list *list)
     return head;
 }
 
-static void print_data(const path_report *report, const table *rows, bool is_json)
+static void print_text(const path_report *report)
 {
-    if (is_json)
-        table_print_json_head(path_table_json_head(report->opened, report->list), "paths", stdout);
-    else
-        table_print_csv_row(rows, NULL, stdout);
-    for (size_t i = 0; i < report->list->paths.count; i++) {
-        const path *listed = &report->list->paths.items[i];
-        for (uint32_t j = 0; j < listed->part_count; j++) {
-            path in_thread = *listed;
-            in_thread.parts += j;
-            in_thread.part_count = 1;
-            arena memory = {0};
-            table_cell *cells = arena_allocate(&memory, rows->columns.count, sizeof *cells);
-            fill_row(report, i, &in_thread, &memory, cells);
-            if (is_json) {
-                table_print_json_separator(i + j, stdout);
-                print_json_row(report, (step_place){i, j, 0}, rows, cells, &in_thread);
-            } else {
-                table_print_csv_row(rows, cells, stdout);
-            }
-            arena_free(&memory);
-        }
+    table rows = {0};
+    for (size_t i = 0; i < report->list->paths.count; i++)
+        add_row(&rows, report, i, &report->list->paths.items[i]);
+    print_table(&rows);
+    if (report->list->left_out)
+        print_line("... and %s more", table_count_text(&rows.memory, report->list->left_out));
+    table_free(&rows);
+}
+
+/* Prints one part of a path as JSON, or without `out` as CSV. There can be millions of rows, and of
+ * items in a row's lists, so none is kept. */
+static void print_part(json_printer *out, const path_report *report, size_t index, uint32_t part)
+{
+    path in_thread = report->list->paths.items[index];
+    in_thread.parts += part;
+    in_thread.part_count = 1;
+    table row = {0};
+    const table_cell *cells = add_row(&row, report, index, &in_thread);
+    if (out) {
+        json_begin_object(out, NULL);
+        json_print_fields(out, json_of_row(&row, cells));
+        path_table_print_json_steps(out, report->opened, &in_thread);
+        step_table_print_json(out, report, index, part);
+        path_table_print_json_positions(out, report->opened, in_thread.parts);
+        json_end(out);
+    } else {
+        csv_print_row(&row, cells);
     }
-    if (is_json)
-        table_print_json_tail(report->list->paths.count, stdout);
+    table_free(&row);
+}
+
+static void print_parts(json_printer *out, const path_report *report)
+{
+    for (size_t i = 0; i < report->list->paths.count; i++)
+        for (uint32_t part = 0; part < report->list->paths.items[i].part_count; part++)
+            print_part(out, report, i, part);
 }
 
 void path_table_print(const path_report *report, const output_options *output)
 {
-    table rows = {0};
-    table_add_columns(&rows, figure_columns, COUNT_OF(figure_columns));
-    table_add_columns(&rows, report->opened->front->columns, cost_count(report));
-    table_add_columns(&rows, last_columns, COUNT_OF(last_columns));
-    if (output_is_text(output))
-        print_text(report, &rows);
-    else
-        print_data(report, &rows, output->json);
-    table_free(&rows);
+    if (output->json) {
+        json_printer out =
+            json_begin_table(path_table_json_head(report->opened, report->list), "paths");
+        print_parts(&out, report);
+        json_finish(&out);
+    } else if (output->csv) {
+        table keys = {0};
+        add_row(&keys, report, 0, &(path){.parts = &(path_part){0}});
+        csv_print_row(&keys, NULL);
+        table_free(&keys);
+        print_parts(NULL, report);
+    } else {
+        print_text(report);
+    }
 }

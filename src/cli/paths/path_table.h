@@ -4,12 +4,13 @@
 
 #include "cli/common/output_flags.h"
 #include "cli/paths/front_end.h"
+#include "output/json.h"
 
 typedef struct {
     const paths_input *opened;
     const path_list *list;
     bool is_hot;       /* It has the front end's costs, and text shows no positions. */
-    size_t first_rank; /* Less one. */
+    size_t first_rank; /* How many hotter paths come before the list's first. */
 } path_report;
 
 /* In text: what was read. */
@@ -21,8 +22,9 @@ void path_table_print_next(const paths_input *opened, const char *command);
 /* The fields of JSON that come before the paths. */
 json_t *path_table_json_head(const paths_input *opened, const path_list *list);
 
-/* Fields of a path in JSON, each after a comma. */
-void path_table_print_json_steps(const paths_input *opened, const path *listed);
-void path_table_print_json_positions(const paths_input *opened, const path_part *part);
+/* Print fields of a path into the open object. */
+void path_table_print_json_steps(json_printer *out, const paths_input *opened, const path *listed);
+void path_table_print_json_positions(json_printer *out, const paths_input *opened,
+                                     const path_part *part);
 
 void path_table_print(const path_report *report, const output_options *output);

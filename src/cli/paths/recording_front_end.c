@@ -1,9 +1,9 @@
 /* A recording, as the stages that its samples show. */
 #include "analysis/paths/sampled/sampled_sequence.h"
-#include "base/macros.h"
 #include "base/units.h"
 #include "cli/common/overview.h"
 #include "cli/paths/front_end.h"
+#include "output/json.h"
 
 enum { COMMAND_WIDTH = 100 };
 
@@ -36,11 +36,11 @@ static void describe(paths_input *opened, recording_state *state)
         array_push(&opened->notes,
                    arena_format(memory, "Stray samples, counted with the step before them: %s",
                                 table_count_text(memory, state->sampled.stray_count)));
-    opened->head = json_pack(
-        "{s:o, s:b, s:o, s:I}", "command", table_json_string(run->processes.items[0].command),
-        "complete", run->complete, "warnings",
-        table_json_strings(state->opened.warnings.items, state->opened.warnings.count),
-        "stray_samples", (json_int_t)state->sampled.stray_count);
+    opened->head = json_object();
+    json_put_text(opened->head, "command", run->processes.items[0].command);
+    json_put_flag(opened->head, "complete", run->complete);
+    json_put_texts(opened->head, "warnings", &state->opened.warnings);
+    json_put_count(opened->head, "stray_samples", state->sampled.stray_count);
 }
 
 static bool read_recording(paths_input *opened, failure *why)
@@ -70,19 +70,14 @@ static bool measure(paths_input *opened, path_list *hot, failure *why)
     return true;
 }
 
-static const table_column columns[] = {
-    {"cpu", "CPU each", COLUMN_SECONDS, 0},
-    {"period", "Period", COLUMN_SECONDS, 0},
-};
-
-static void fill_cells(const paths_input *opened, const path_part *part, table_cell *cells)
+static void put_costs(table *rows, const paths_input *opened, const path_part *part)
 {
     const double *costs = part->costs;
-    if (((const recording_state *)opened->state)->opened.run->cost_is_time)
-        cells[0] = cell_number(costs[SAMPLED_COST] / part->count / NS_PER_SECOND);
-    if (costs[SAMPLED_PERIOD_COUNT] > 0)
-        cells[1] =
-            cell_number(costs[SAMPLED_PERIODS_NS] / costs[SAMPLED_PERIOD_COUNT] / NS_PER_SECOND);
+    bool is_time = ((const recording_state *)opened->state)->opened.run->cost_is_time;
+    table_put(rows, "cpu", "CPU each", COLUMN_SECONDS,
+              cell_if(is_time, costs[SAMPLED_COST] / part->count / NS_PER_SECOND));
+    table_put_number(rows, "period", "Period", COLUMN_SECONDS,
+                     costs[SAMPLED_PERIODS_NS] / costs[SAMPLED_PERIOD_COUNT] / NS_PER_SECOND);
 }
 
 static void close_recording(paths_input *opened)
@@ -103,8 +98,6 @@ const front_end recording_front_end = {
     .grains = {GRAIN_CONTEXT, GRAIN_FUNCTION},
     .read = read_recording,
     .measure = measure,
-    .columns = columns,
-    .column_count = COUNT_OF(columns),
-    .fill_cells = fill_cells,
+    .put_costs = put_costs,
     .close = close_recording,
 };

@@ -1,13 +1,13 @@
 /* sect-paths longest, repeats and find: the exact questions. */
-#include "analysis/paths/repeats.h"
-
 #include <string.h>
 
+#include "analysis/paths/repeats.h"
 #include "analysis/paths/text_sequence.h"
 #include "base/macros.h"
 #include "cli/common/message.h"
 #include "cli/paths/commands.h"
 #include "cli/paths/path_table.h"
+#include "output/print.h"
 
 typedef struct {
     uint64_t length, min_length;
@@ -70,17 +70,16 @@ static const command_syntax find_syntax = {
     .flag_count = COUNT_OF(find_flags),
 };
 
-static bool check(const repeats_options *options, repeats_kind kind, failure *why)
+static void check(const repeats_options *options, repeats_kind kind)
 {
     if (!options->length)
-        return fail(why, "--length cannot be 0: give a number of steps");
+        usage_error("--length cannot be 0: give a number of steps");
     if (options->length != NOT_GIVEN && options->min_length != NOT_GIVEN)
-        return fail(why, "--length and --min-length exclude each other: give one");
+        usage_error("--length and --min-length exclude each other: give one");
     bool has_pattern = options->pattern && options->pattern[strspn(options->pattern, TEXT_BLANKS)];
     if (kind == REPEATS_PATTERN && has_pattern == (options->steps.count > 0))
-        return fail(why,
-                    "give the steps to find, either as --pattern 'a b c' or with --step for each");
-    return output_check(&options->output, why);
+        usage_error("give the steps to find, either as --pattern 'a b c' or with --step for each");
+    output_check(&options->output);
 }
 
 typedef ARRAY(uint32_t) symbol_list;
@@ -98,7 +97,7 @@ static const char *without_outer_blanks(arena *memory, const char *name)
 static symbol_list look_up_pattern(const repeats_options *options, paths_input *opened)
 {
     sequence *run = &opened->run;
-    flag_list names = {0};
+    ARRAY(const char *) names = {0};
     array_each(step, &options->steps)
         array_push(&names, *step);
     const char *between = opened->grain == GRAIN_LINE ? "\r\n" : TEXT_BLANKS;
@@ -133,16 +132,18 @@ static void print_repeats(const repeats_options *options, repeats_kind kind,
         path_table_print_title(opened);
     path_table_print(&(path_report){.opened = opened, .list = found}, &options->output);
     if (is_text && found->paths.count) {
-        puts("\nOccurrences may overlap.\n\nNext: add --json for every step and position");
+        print_line("\nOccurrences may overlap.\n\nNext: add --json for every step and position");
     } else if (is_text) {
-        puts(kind == REPEATS_PATTERN ? "That path never occurs." : "No such path occurs twice.");
+        print_line(kind == REPEATS_PATTERN ? "That path never occurs."
+                                           : "No such path occurs twice.");
         path_table_print_next(opened, kind == REPEATS_OF_LENGTH || options->min_length != NOT_GIVEN
                                           ? "longest"
                                           : "hot");
     }
 }
 
-static int show_repeats(const repeats_options *options, repeats_kind kind, paths_input *opened)
+static bool show_repeats(const repeats_options *options, repeats_kind kind, paths_input *opened,
+                         failure *why)
 {
     uint64_t length = kind == REPEATS_OF_LENGTH          ? options->length
                       : options->min_length == NOT_GIVEN ? 1
@@ -153,14 +154,13 @@ static int show_repeats(const repeats_options *options, repeats_kind kind, paths
                            output_limit(&options->output),
                            paths_input_progress(opened, "finding paths")};
     path_list found = {0};
-    failure why;
-    bool done = repeats_find(&found, &opened->run, &query, &why);
+    bool done = repeats_find(&found, &opened->run, &query, why);
     progress_clear(&opened->line);
     if (done)
         print_repeats(options, kind, opened, &found);
     path_list_free(&found);
     array_free(&pattern);
-    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
+    return done;
 }
 
 static int run_command(const command_syntax *syntax, repeats_kind kind, int argc, char **argv)
@@ -171,15 +171,13 @@ static int run_command(const command_syntax *syntax, repeats_kind kind, int argc
                                .input = PATHS_INPUT_USUAL};
     const char *operand = *flags_parse(syntax, argc, argv, &options);
     kind = options.length == NOT_GIVEN ? kind : REPEATS_OF_LENGTH;
+    check(&options, kind);
     failure why;
-    paths_input opened = {0};
-    int status = check(&options, kind, &why) ? paths_input_open(&opened, operand, &options.input)
-                                                   ?: show_repeats(&options, kind, &opened)
-                                             : message_error(EXIT_USAGE, "%s", why.text);
+    paths_input opened;
+    bool done = paths_input_open(&opened, operand, &options.input, &why) &&
+                show_repeats(&options, kind, &opened, &why);
     paths_input_close(&opened);
-    trace_input_free_options(&options.input.trace);
-    array_free(&options.steps);
-    return status;
+    return message_status(done, &why);
 }
 
 int paths_longest_command(int argc, char **argv)

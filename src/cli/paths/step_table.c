@@ -1,22 +1,12 @@
 #include "cli/paths/step_table.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/macros.h"
 #include "base/text.h"
-
-enum { NUMBER, SHARE, ROUNDS, FIRST_COST };
-
-static const table_column first_columns[] = {
-    [NUMBER] = {NULL, "", COLUMN_ID, COLUMN_DIM},
-    [SHARE] = {NULL, "Share", COLUMN_SHARE, COLUMN_HEAT},
-    [ROUNDS] = {NULL, "Rounds", COLUMN_RATIO, 0},
-};
-
-static const table_column last_columns[] = {
-    {NULL, "Step", COLUMN_TEXT, COLUMN_ELASTIC},
-    {NULL, "", COLUMN_TEXT, COLUMN_DIM | COLUMN_SPARE},
-};
+#include "output/json.h"
+#include "output/print.h"
 
 typedef struct {
     uint32_t step;
@@ -61,22 +51,22 @@ static void add_row(table *rows, const paths_input *opened, const path *listed,
                     const summed_step *summed)
 {
     const front_end *front = opened->front;
-    table_cell *cells = table_add_row(rows), *last = cells + FIRST_COST + front->column_count;
-    cells[SHARE] = cell_number((double)summed->sum.weight / (double)opened->run.total_weight);
-    if (front->add_step)
-        front->fill_cells(opened, &summed->sum, cells + FIRST_COST);
-    if (summed->step == listed->length) {
-        last[0] = cell_text("(callers)");
-        return;
-    }
-    const sequence_symbol *symbol = &opened->run.symbols.items[listed->steps[summed->step]];
-    const char *source = source_of(&rows->memory, symbol);
+    const sequence_symbol *symbol = summed->step < listed->length
+                                        ? &opened->run.symbols.items[listed->steps[summed->step]]
+                                        : NULL;
+    const char *source = symbol ? source_of(&rows->memory, symbol) : NULL;
     double rounds = summed->sum.costs[front->rounds_cost] / listed->count;
-    cells[NUMBER] = cell_number(summed->step + 1);
-    if (front->add_step && rounds > 1)
-        cells[ROUNDS] = cell_number(rounds);
-    last[0] = cell_text(symbol->label);
-    last[1] = cell_text(source && !strstr(symbol->label, source) ? source : NULL);
+    table_put(rows, NULL, "", COLUMN_ID | COLUMN_DIM, cell_if(symbol, summed->step + 1));
+    table_put_number(rows, NULL, "Share", COLUMN_SHARE | COLUMN_HEAT,
+                     (double)summed->sum.weight / (double)opened->run.total_weight);
+    if (front->add_step) {
+        table_put(rows, NULL, "Rounds", COLUMN_RATIO, cell_if(symbol && rounds > 1, rounds));
+        front->put_costs(rows, opened, &summed->sum);
+    }
+    table_put_text(rows, NULL, "Step", COLUMN_ELASTIC, symbol ? symbol->label : "(callers)");
+    table_put_text(rows, NULL, "", COLUMN_DIM | COLUMN_SPARE,
+                   source && !strstr(symbol->label, source) ? source : NULL);
+    table_end_row(rows);
 }
 
 void step_table_print(const path_report *report, size_t index, uint32_t limit)
@@ -95,41 +85,41 @@ void step_table_print(const path_report *report, size_t index, uint32_t limit)
     if (callers.sum.weight)
         array_push(&steps, callers);
 
-    const front_end *front = report->opened->front;
     table rows = {0};
-    table_add_columns(&rows, first_columns, COUNT_OF(first_columns));
-    table_add_columns(&rows, front->columns, front->column_count);
-    table_add_columns(&rows, last_columns, COUNT_OF(last_columns));
     array_each(summed, &steps)
         add_row(&rows, report->opened, listed, summed);
-    printf("\nPath %zu", report->first_rank + index + 1);
+    size_t rank = report->first_rank + index + 1;
     if (is_cut)
-        printf(": the heaviest %u of its %s steps", limit,
-               table_count_text(&rows.memory, listed->length));
-    putchar('\n');
-    table_style style = table_style_for(stdout);
-    style.indent = 2;
-    table_print_text(&rows, style, stdout);
+        print_line("\nPath %zu: the heaviest %u of its %s steps", rank, limit,
+                   table_count_text(&rows.memory, listed->length));
+    else
+        print_line("\nPath %zu", rank);
+    printer indented = printer_for(stdout);
+    indented.indent = 2;
+    print_table_to(indented, &rows);
     table_free(&rows);
     array_free(&steps);
 }
 
-void step_table_print_json(const path_report *report, size_t index, uint32_t part)
+static json_t *costs_json(table *rows, const path_report *report, step_place place)
 {
-    const front_end *front = report->opened->front;
-    if (!report->is_hot || !front->add_step)
+    path_part sum = {0};
+    report->opened->front->add_step(report->opened, report->list, place, &sum);
+    report->opened->front->put_costs(rows, report->opened, &sum);
+    return json_of_row(rows, table_end_row(rows));
+}
+
+void step_table_print_json(json_printer *out, const path_report *report, size_t index,
+                           uint32_t part)
+{
+    if (!report->is_hot || !report->opened->front->add_step)
         return;
     table rows = {0};
-    table_add_columns(&rows, front->columns, front->column_count);
-    table_cell *cells = table_add_row(&rows);
     uint32_t length = report->list->paths.items[index].length;
-    for (uint32_t step = 0; step <= length; step++) {
-        path_part sum = {0};
-        front->add_step(report->opened, report->list, (step_place){index, part, step}, &sum);
-        front->fill_cells(report->opened, &sum, cells);
-        fputs(!step ? ", \"step_costs\": [{" : step < length ? ", {" : "], \"callers\": {", stdout);
-        table_print_json_fields(&rows, cells, stdout);
-        putchar('}');
-    }
+    json_begin_list(out, "step_costs");
+    for (uint32_t step = 0; step < length; step++)
+        json_print_value(out, NULL, costs_json(&rows, report, (step_place){index, part, step}));
+    json_end(out);
+    json_print_value(out, "callers", costs_json(&rows, report, (step_place){index, part, length}));
     table_free(&rows);
 }

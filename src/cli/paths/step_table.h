@@ -6,5 +6,6 @@
 /* In text. Of a path with more than `limit` steps, it shows the heaviest, in their order. */
 void step_table_print(const path_report *report, size_t index, uint32_t limit);
 
-/* The fields "step_costs" and "callers" of a row of JSON, each after a comma, if they are known. */
-void step_table_print_json(const path_report *report, size_t index, uint32_t part);
+/* Prints "step_costs" and "callers" into the open object, if they are known. */
+void step_table_print_json(json_printer *out, const path_report *report, size_t index,
+                           uint32_t part);

@@ -14,8 +14,8 @@
 #include "cli/common/preload.h"
 #include "cli/common/program.h"
 #include "cli/record/record_settings.h"
+#include "cli/summary/job.h"
 #include "cli/summary/summary.h"
-#include "cli/summary/summary_job.h"
 #include "output/table.h"
 #include "session/job.h"
 

@@ -1,6 +1,6 @@
 /* sect report: one view of a recording, as text, JSON or CSV. */
 #include <math.h>
-#include <string.h>
+#include <stdio.h>
 
 #include "base/macros.h"
 #include "base/units.h"
@@ -9,19 +9,17 @@
 #include "cli/common/message.h"
 #include "cli/common/output_flags.h"
 #include "cli/common/overview.h"
-#include "cli/common/percent_flag.h"
 #include "cli/common/profile_table.h"
-#include "cli/common/prose.h"
-#include "cli/report/report_next.h"
-
-#define NOT_CHOSEN UINT32_MAX
+#include "cli/report/next.h"
+#include "output/json.h"
+#include "output/print.h"
 
 enum { COMMAND_WIDTH = 100 };
 
 typedef struct {
     unsigned by, tree, sort;
     profile_filter filter;
-    const char *min_share;
+    double min_share;
     output_options output;
     lookup_options lookup;
 } report_options;
@@ -33,7 +31,7 @@ static const flag flags[] = {
     {"tree", 0, FLAG_CHOICE, AT(tree), "top-down|bottom-up", "show a call tree instead"},
     FILTER_FLAGS(AT(filter)),
     {"sort", 0, FLAG_CHOICE, AT(sort), PROFILE_ORDER_NAMES, "the order of rows (default: self)"},
-    {"min-share", 0, FLAG_TEXT, AT(min_share), "PERCENT",
+    {"min-share", 0, FLAG_SHARE, AT(min_share), "PERCENT",
      "leave out a tree's smaller branches (default: 1% in text)"},
     OUTPUT_FLAGS(AT(output)),
     LOOKUP_FLAGS(AT(lookup)),
@@ -52,28 +50,27 @@ static const command_syntax syntax = {
     .flag_count = COUNT_OF(flags),
 };
 
-static bool make_query(const report_options *options, profile_query *query, failure *why)
+static profile_query make_query(const report_options *options)
 {
     bool is_tree = options->tree != NOT_CHOSEN;
-    *query = (profile_query){
+    if (is_tree && options->by != NOT_CHOSEN && options->by != VIEW_FUNCTION)
+        usage_error("a call tree is of functions: give either --tree or --by");
+    if (is_tree && options->sort != NOT_CHOSEN && options->sort != ORDER_TOTAL)
+        usage_error("a call tree is sorted by total: leave out --sort");
+    if (!is_tree && !isnan(options->min_share))
+        usage_error("--min-share prunes a call tree: add --tree, or use --limit");
+    output_check(&options->output);
+    input_check_filter(&options->filter);
+    double usual_share = output_is_text(&options->output) ? 0.01 : 0;
+    return (profile_query){
         .view = is_tree                     ? VIEW_TOP_DOWN + options->tree
                 : options->by == NOT_CHOSEN ? VIEW_FUNCTION
                                             : options->by,
         .order = options->sort == NOT_CHOSEN ? ORDER_SELF : options->sort,
         .filter = options->filter,
-        .min_share = output_is_text(&options->output) ? 0.01 : 0,
+        .min_share = isnan(options->min_share) ? usual_share : options->min_share,
         .with_spreads = true,
     };
-    if (is_tree && options->by != NOT_CHOSEN && options->by != VIEW_FUNCTION)
-        return fail(why, "a call tree is of functions: give either --tree or --by");
-    if (is_tree && options->sort != NOT_CHOSEN && options->sort != ORDER_TOTAL)
-        return fail(why, "a call tree is sorted by total: leave out --sort");
-    if (!is_tree && options->min_share)
-        return fail(why, "--min-share prunes a call tree: add --tree, or use --limit");
-    return percent_flag_read("min-share", options->min_share, PERCENT_OF_WHOLE, &query->min_share,
-                             why) &&
-           output_check(&options->output, why) && input_check_filter(&options->filter, why) &&
-           input_check_lookup(&options->lookup, why);
 }
 
 /* Views that name no function need no DWARF. */
@@ -97,27 +94,23 @@ static json_t *json_head(const report *page)
     const profile *result = &page->result;
     const recording *run = result->run;
     json_t *head = json_object();
-    json_object_set_new(head, "recording", table_json_string(page->opened.directory));
-    json_object_set_new(head, "command", table_json_string(recording_first_process(run)->command));
-    json_object_set_new(head, "event", table_json_string(run->event));
-    json_object_set_new(head, "source", json_string(recording_source(run)));
+    json_put_text(head, "recording", page->opened.directory);
+    json_put_text(head, "command", recording_first_process(run)->command);
+    json_put_text(head, "event", run->event);
+    json_put_text(head, "source", recording_source(run));
     if (!result->lacks_event)
-        json_object_set_new(head, "total", json_real(profile_cost_value(run, result->total.cost)));
+        json_put_number(head, "total", profile_cost_value(run, result->total.cost));
     if (run->cost_is_time)
-        json_object_set_new(head, "system", json_real(result->total.system / NS_PER_SECOND));
-    json_object_set_new(head, "wall", json_real((double)run->duration_ns / NS_PER_SECOND));
-    json_object_set_new(head, "samples", json_integer(llround(result->total.samples)));
-    json_object_set_new(head, "lost", json_integer((json_int_t)MIN(run->lost, INT64_MAX)));
-    json_object_set_new(head, "complete", json_boolean(run->complete));
+        json_put_number(head, "system", result->total.system / NS_PER_SECOND);
+    json_put_number(head, "wall", (double)run->duration_ns / NS_PER_SECOND);
+    json_put_count(head, "samples", llround(result->total.samples));
+    json_put_count(head, "lost", run->lost);
+    json_put_flag(head, "complete", run->complete);
     if (result->rank_count)
-        json_object_set_new(head, "ranks", json_integer((json_int_t)result->rank_count));
-    if (!isnan(result->whole_stacks))
-        json_object_set_new(head, "whole_stacks", json_real(result->whole_stacks));
-    json_object_set_new(
-        head, "warnings",
-        table_json_strings(page->opened.warnings.items, page->opened.warnings.count));
-    json_object_set_new(head, "notes",
-                        table_json_strings(result->notes.items, result->notes.count));
+        json_put_count(head, "ranks", result->rank_count);
+    json_put_number(head, "whole_stacks", result->whole_stacks);
+    json_put_texts(head, "warnings", &page->opened.warnings);
+    json_put_texts(head, "notes", &result->notes);
     return head;
 }
 
@@ -125,7 +118,7 @@ static void print_data(const report *page, size_t limit)
 {
     table rows = {0};
     profile_table_fill(&rows, &page->result, LAYOUT_DATA, limit);
-    output_print(&page->options->output, &rows, rows.rows.count, json_head(page));
+    output_print(&page->options->output, &rows, json_head(page), "rows");
     table_free(&rows);
 }
 
@@ -140,18 +133,19 @@ static void print_text(const report *page, size_t limit)
 {
     const profile *result = &page->result;
     arena memory = {0};
-    prose_print("%s\n%s\n%s%s\n", overview_command(&memory, result->run, COMMAND_WIDTH),
+    print_prose("%s\n%s\n%s%s\n", overview_command(&memory, result->run, COMMAND_WIDTH),
                 overview_usage(&memory, result->run),
                 is_filtered(&page->query.filter) ? "Selected: " : "",
                 overview_total(&memory, result));
     if (result->rows.count)
-        profile_table_print(result, LAYOUT_TEXT, limit, table_style_for(stdout), stdout);
+        profile_table_print(result, LAYOUT_TEXT, limit, printer_for(stdout));
     else
-        puts(result->view == VIEW_PHASE && !result->has_costs ? "No phases." : "No samples.");
+        print_line("%s",
+                   result->view == VIEW_PHASE && !result->has_costs ? "No phases." : "No samples.");
 
     if (result->notes.count || !result->run->sections_only)
-        putchar('\n');
-    prose_print_notes(result->notes.items, result->notes.count);
+        print_blank();
+    print_notes(&result->notes);
     report_print_next(&page->opened, result);
     arena_free(&memory);
 }
@@ -170,33 +164,25 @@ static void print_report(report *page)
         print_data(page, limit);
 }
 
-static int run_report(const report_options *options, const char *operand)
+int report_command(int argc, char **argv)
 {
+    report_options options = {.by = NOT_CHOSEN,
+                              .tree = NOT_CHOSEN,
+                              .sort = NOT_CHOSEN,
+                              .min_share = NAN,
+                              .filter = PROFILE_EVERYTHING,
+                              .output = OUTPUT_DEFAULTS};
+    const char *operand = *flags_parse(&syntax, argc, argv, &options);
+    report page = {.options = &options, .query = make_query(&options)};
     failure why;
-    report page = {.options = options};
-    if (!make_query(options, &page.query, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
-
-    bool done = input_open(&page.opened, operand, &options->lookup, detail_for(&page.query), &why);
-    if (done && page.opened.run->sections_only && options->by == NOT_CHOSEN &&
-        options->tree == NOT_CHOSEN)
+    bool done = input_open(&page.opened, operand, &options.lookup, detail_for(&page.query), &why);
+    if (done && page.opened.run->sections_only && options.by == NOT_CHOSEN &&
+        options.tree == NOT_CHOSEN)
         page.query.view = VIEW_SECTION;
     done = done && profile_build(&page.result, &page.opened.names, &page.query, &why);
     if (done)
         print_report(&page);
     profile_free(&page.result);
     input_close(&page.opened);
-    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
-}
-
-int report_command(int argc, char **argv)
-{
-    report_options options = {.by = NOT_CHOSEN,
-                              .tree = NOT_CHOSEN,
-                              .sort = NOT_CHOSEN,
-                              .filter = PROFILE_EVERYTHING,
-                              .output = OUTPUT_DEFAULTS};
-    int status = run_report(&options, *flags_parse(&syntax, argc, argv, &options));
-    input_free_lookup(&options.lookup);
-    return status;
+    return message_status(done, &why);
 }

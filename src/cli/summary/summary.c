@@ -1,10 +1,12 @@
-/* Also 'sect summary', by which the agent has this done when no 'sect record' waits for it. */
+/* Writes report.txt and the summary at exit. The command 'sect summary' does the same: the agent
+ * runs it when no 'sect record' is waiting for the program. */
 #include "cli/summary/summary.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,12 +17,16 @@
 #include "cli/common/message.h"
 #include "cli/common/overview.h"
 #include "cli/common/profile_table.h"
-#include "cli/summary/summary_job.h"
+#include "cli/common/shell.h"
+#include "cli/summary/job.h"
 #include "format/recording.h"
+#include "output/print.h"
 #include "session/job.h"
 
+/* LOG_WIDTH is for stderr that is no terminal, where a long C++ name would flood a log. */
 enum { COMMAND_WIDTH = 200, LOG_WIDTH = 120, INDENT = 2 };
-enum { REPORT_ROWS = 30, GLANCE_ROWS = 5, GLANCE_PHASES = 3 };
+/* The brief summary is to stay within about ten lines. */
+enum { REPORT_ROWS = 30, BRIEF_ROWS = 5, BRIEF_PHASES = 3 };
 
 /* report.txt has these views, in this order. */
 enum {
@@ -75,26 +81,25 @@ static bool save_names(input *opened, failure *why)
     return symbols_save_names(opened->names.symbols, opened->directory, why);
 }
 
-static void print_report(summary *whole, FILE *out)
+static void print_report(summary *whole, printer to)
 {
     const recording *run = whole->opened.run;
     arena *memory = &whole->memory;
-    fprintf(out, "%s\n%s\n%s\n", overview_command(memory, run, COMMAND_WIDTH),
-            overview_usage(memory, run), overview_total(memory, whole->hottest));
+    print_line_to(to, "%s\n%s\n%s", overview_command(memory, run, COMMAND_WIDTH),
+                  overview_usage(memory, run), overview_total(memory, whole->hottest));
     const char *waiting = overview_waiting(memory, run);
     if (waiting)
-        fprintf(out, "%s\n", waiting);
+        print_line_to(to, "%s", waiting);
     array_each(warning, &whole->opened.warnings)
-        fprintf(out, "Warning: %s\n", table_printable(memory, *warning));
+        print_line_to(to, "Warning: %s", *warning);
     for (const profile *part = whole->parts; part < whole->parts + PART_COUNT; part++) {
         if (!part->rows.count)
             continue;
-        fputc('\n', out);
-        profile_table_print(part, LAYOUT_TEXT, REPORT_ROWS, (table_style){0}, out);
+        print_blank_to(to);
+        profile_table_print(part, LAYOUT_TEXT, REPORT_ROWS, to);
     }
-    fputs("\nNames are from symbol tables. 'sect report' adds inlined functions, lines and call "
-          "trees.\n",
-          out);
+    print_line_to(to, "\nNames are from symbol tables. 'sect report' adds inlined functions, lines "
+                      "and call trees.");
 }
 
 /* In one step, so that a reader never meets half a report. */
@@ -106,7 +111,7 @@ static bool save_report(summary *whole, failure *why)
     int descriptor = mkostemp(draft, O_CLOEXEC);
     FILE *out = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     if (out) {
-        print_report(whole, out);
+        print_report(whole, (printer){.stream = out});
         bool written = !ferror(out);
         if (fclose(out) == 0 && written && rename(draft, path) == 0)
             return true;
@@ -117,28 +122,27 @@ static bool save_report(summary *whole, failure *why)
     return false;
 }
 
-static void print_glance(summary *whole)
+static void print_brief(summary *whole)
 {
     const recording *run = whole->opened.run;
     arena *memory = &whole->memory;
-    table_style style = table_style_for(stderr);
-    style.indent = INDENT;
-    style.width = style.width ?: LOG_WIDTH;
+    printer to = printer_for(stderr);
+    to.indent = INDENT;
+    to.width = to.width ?: LOG_WIDTH;
 
     message_print("%s", overview_usage(memory, run));
-    fprintf(stderr, "%*s%s\n", INDENT, "", overview_total(memory, whole->hottest));
+    print_line_to(to, "%s", overview_total(memory, whole->hottest));
     if (whole->hottest->total.samples > 0)
-        profile_table_print(whole->hottest, LAYOUT_BRIEF, GLANCE_ROWS, style, stderr);
+        profile_table_print(whole->hottest, LAYOUT_BRIEF, BRIEF_ROWS, to);
     if (whole->parts[PHASES_PART].rows.count)
-        profile_table_print(&whole->parts[PHASES_PART], LAYOUT_BRIEF, GLANCE_PHASES, style, stderr);
+        profile_table_print(&whole->parts[PHASES_PART], LAYOUT_BRIEF, BRIEF_PHASES, to);
     const char *waiting = overview_waiting(memory, run);
     if (waiting)
-        fprintf(stderr, "%*s%s\n", INDENT, "", waiting);
+        print_line_to(to, "%s", waiting);
     /* The agent has said the rest as it happened. */
     if ((!run->complete || run->lacks_programs) && run->warnings.count)
         message_print("warning: %s", run->warnings.items[0]);
-    fprintf(stderr, "%*sNext: sect report %s\n", INDENT, "",
-            overview_argument(memory, whole->opened.directory));
+    print_line_to(to, "Next: sect report %s", shell_path(memory, whole->opened.directory));
 }
 
 bool summary_write(const char *directory, bool quiet, failure *why)
@@ -155,7 +159,7 @@ bool summary_write(const char *directory, bool quiet, failure *why)
         input_gather_warnings(&whole.opened);
         written = save_report(&whole, why) && named;
         if (!quiet)
-            print_glance(&whole);
+            print_brief(&whole);
         /* The agent has said that the disk is full, and every report says so again. */
         written |= recording_has_note(whole.opened.run, NOTE_NO_SPACE);
     }
@@ -190,5 +194,5 @@ int summary_command(int argc, char **argv)
         return EXIT_SUCCESS;
     failure why;
     bool written = (is_rank ? summary_job_write : summary_write)(directory, quiet, &why);
-    return written ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
+    return message_status(written, &why);
 }

@@ -13,24 +13,26 @@
 #include "synth/background/history.h"
 #include "synth/background/measure.h"
 
-enum { LOOK_EVERY_US = 20000, MOST_TRACING_SECONDS = 600 };
+enum {
+    POLL_US = 20000,            /* The shortest slice, so a failure is seen within one. */
+    MOST_TRACING_SECONDS = 600, /* A command that never ends would fill the disk with its trace. */
+};
 
-bool background_flag_check(const char *command, failure *why)
+void background_flag_check(const char *command)
 {
-    return !command || command[strspn(command, " \t\n")] ||
-           fail(why, "--background cannot be empty: give a shell command, in quotes");
+    if (command && !command[strspn(command, " \t\n")])
+        usage_error("--background cannot be empty: give a shell command, in quotes");
 }
 
 /* Fitting */
 
-static int watch(load_model *model, const char *command, failure *warning)
+static bool watch(load_model *model, const char *command, failure *warning, failure *why)
 {
-    failure why;
     progress line = progress_start("watching the background command");
     bool is_measured = background_measure(
-        model, command, (stage_progress){progress_update, &line, 0, 1}, warning, &why);
+        model, command, (stage_progress){progress_update, &line, 0, 1}, warning, why);
     progress_clear(&line);
-    return is_measured ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
+    return is_measured;
 }
 
 static bool start_tracing(const char *command, char *directory, arena *memory, failure *why)
@@ -53,10 +55,10 @@ static bool start_tracing(const char *command, char *directory, arena *memory, f
 
 static bool await_tracing(failure *why)
 {
-    for (long looks = MOST_TRACING_SECONDS * (1000000 / LOOK_EVERY_US); looks; looks--) {
+    for (long looks = MOST_TRACING_SECONDS * (1000000 / POLL_US); looks; looks--) {
         if (background_has_ended() || !background_check(why))
             return background_check(why);
-        usleep(LOOK_EVERY_US);
+        usleep(POLL_US);
     }
     return fail(why,
                 "the background command did not end in %d minutes of tracing: give a shorter one, "
@@ -64,46 +66,42 @@ static bool await_tracing(failure *why)
                 MOST_TRACING_SECONDS / 60);
 }
 
-static int trace_command(load_model *model, const char *command, failure *warning)
+static bool trace_command(load_model *model, const char *command, failure *warning, failure *why)
 {
     arena memory = {0};
     load_input traced = {0};
-    failure why;
     char *directory =
         arena_format(&memory, "%s/sect-background-XXXXXX", getenv("TMPDIR") ?: "/tmp");
-    int status;
-    if (start_tracing(command, directory, &memory, &why)) {
+    bool done = start_tracing(command, directory, &memory, why);
+    if (done) {
         message_print("tracing the background command until it ends");
-        status = await_tracing(&why)
-                     ? load_input_read(&traced, directory, &LOAD_INPUT_DEFAULTS, &model->caches)
-                     : message_error(EXIT_FAILURE, "%s", why.text);
-        if (!background_stop(&why) && !status)
-            status = message_error(EXIT_FAILURE, "%s", why.text);
-    } else {
-        status = message_error(EXIT_FAILURE, "%s", why.text);
+        done = await_tracing(why) &&
+               load_input_read(&traced, directory, &LOAD_INPUT_DEFAULTS, &model->caches, why);
+        done &= background_stop(done ? why : &(failure){""});
     }
-    if (!status)
+    if (done)
         background_spread(model, &traced.run.steps, warning);
     course_free(&traced.run);
     arena_free(&memory);
-    return status;
+    return done;
 }
 
-int background_fit(load_model *model, const char *command)
+bool background_fit(load_model *model, const char *command, failure *why)
 {
     if (!command) {
         if (background_is_in(model))
             message_print("warning: the model keeps the \"background\" that it has: give "
                           "--background to measure it again");
-        return EXIT_SUCCESS;
+        return true;
     }
     failure warning;
-    int status = (model_is_timed(model) ? watch : trace_command)(model, command, &warning);
-    if (!status && *warning.text)
+    if (!(model_is_timed(model) ? watch : trace_command)(model, command, &warning, why))
+        return false;
+    if (*warning.text)
         message_print("warning: %s", warning.text);
-    if (!status && !history_fits_targets(model, &warning))
+    if (!history_fits_targets(model, &warning))
         message_print("warning: %s", warning.text);
-    return status;
+    return true;
 }
 
 /* Playing */
@@ -115,19 +113,19 @@ void background_warn_if_missing(const load_model *model)
                       "only the rest of the load: give that command to 'run --background'");
 }
 
-static pthread_t lookout;
+static pthread_t monitor;
 static atomic_bool is_over;
 
 /* A load may play for ever, so a failure cannot wait for its end. */
-static void *look_out(void *unused)
+static void *exit_on_failure(void *unused)
 {
     (void)unused;
     failure why, later;
-    for (; background_check(&why); usleep(LOOK_EVERY_US))
+    for (; background_check(&why); usleep(POLL_US))
         if (is_over)
             return NULL;
     background_stop(&later);
-    _exit(message_error(EXIT_FAILURE, "%s", why.text));
+    _exit(message_failure(&why));
 }
 
 bool background_begin(const load_model *model, const char *command, bool is_held, failure *why)
@@ -142,7 +140,7 @@ bool background_begin(const load_model *model, const char *command, bool is_held
                       model_is_timed(model) ? ", or add --hold" : "");
     if (!background_start_shell(command, is_held, why))
         return false;
-    int error = pthread_create(&lookout, NULL, look_out, NULL);
+    int error = pthread_create(&monitor, NULL, exit_on_failure, NULL);
     if (error)
         background_stop(why);
     return !error || fail(why, "cannot start a thread (%s): check ulimit -u", strerror(error));
@@ -155,9 +153,9 @@ bool background_end(const load_model *model, const char *command, bool was_playe
     /* All of its instructions were counted on. */
     if (was_played && !model_is_timed(model) && background_is_in(model))
         while (!background_has_ended())
-            usleep(LOOK_EVERY_US);
+            usleep(POLL_US);
     is_over = true;
-    pthread_join(lookout, NULL);
+    pthread_join(monitor, NULL);
     return background_stop(why);
 }
 

@@ -12,11 +12,11 @@
 
 /* In each of these, `command` is NULL where the flag was not given. */
 
-bool background_flag_check(const char *command, failure *why);
+/* Exits on wrong usage. */
+void background_flag_check(const char *command);
 
-/* Runs the command alone and puts its part in the model. Says what is wrong, and gives the status
- * to exit with. */
-int background_fit(load_model *model, const char *command);
+/* Runs the command alone, and puts its part in the model. */
+bool background_fit(load_model *model, const char *command, failure *why);
 
 /* Warns if the model's work is only the rest of a load. */
 void background_warn_if_missing(const load_model *model);

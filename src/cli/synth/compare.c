@@ -22,7 +22,7 @@ typedef struct {
 #define AT(field) offsetof(compare_options, field)
 
 static const flag flags[] = {
-    {"output", 'o', FLAG_TEXT, AT(page), "FILE", "also write a page with both curves overlaid"},
+    {"output", 'o', FLAG_FILE, AT(page), "FILE", "also write a page with both curves overlaid"},
     {"stretch", 0, FLAG_SWITCH, AT(stretch), NULL, "fit B's length to A's, for a slower machine"},
     SLICE_FLAGS(AT(input)),
     OUTPUT_FLAGS(AT(output)),
@@ -68,43 +68,41 @@ static void note_differences(compared_runs *runs, const compare_options *options
                 arena_format(&runs->memory, "%s is left out, since B lacks it", metrics[id].name));
 }
 
-static int cut_alike(compared_runs *runs, load_input both[2], const compare_options *options)
+static bool cut_alike(compared_runs *runs, load_input both[2], const compare_options *options,
+                      failure *why)
 {
     load_model *first = &both[0].run.steps, *second = &both[1].run.steps;
     if (model_is_timed(first) != model_is_timed(second))
-        return message_error(
-            EXIT_FAILURE,
-            "%s goes by time and %s by instructions: give two recordings, or two traces",
-            runs->names[!model_is_timed(first)], runs->names[model_is_timed(first)]);
+        return fail(why,
+                    "%s goes by time and %s by instructions: give two recordings, or two traces",
+                    runs->names[!model_is_timed(first)], runs->names[model_is_timed(first)]);
     if (!(model_metrics(first) & model_metrics(second)))
-        return message_error(EXIT_FAILURE,
-                             "%s and %s have no metric in common: ipc and misses need a recording "
-                             "with hardware counters",
-                             runs->names[0], runs->names[1]);
+        return fail(why,
+                    "%s and %s have no metric in common: ipc and misses need a recording "
+                    "with hardware counters",
+                    runs->names[0], runs->names[1]);
     runs->are_files = both[0].is_file && both[1].is_file;
     runs->lengths[0] = course_length(first);
     runs->lengths[1] = course_length(second);
     if (options->stretch)
         stretch(second, runs->lengths[0] / runs->lengths[1]);
-    int status = load_input_ends(&runs->ends, both, fmin(runs->lengths[0], course_length(second)),
-                                 &options->input);
-    for (int run = 0; run < 2 && !status; run++)
+    runs->ends =
+        load_input_ends(both, fmin(runs->lengths[0], course_length(second)), &options->input);
+    for (int run = 0; run < 2; run++)
         runs->cut[run] = course_cut(&both[run].run.steps, &runs->ends);
-    return status;
+    return true;
 }
 
-static int show(compared_runs *runs, const compare_options *options)
+static bool show(compared_runs *runs, const compare_options *options, failure *why)
 {
-    failure why;
     note_differences(runs, options);
     if (options->page &&
-        !page_save_described(options->page, "curves", compare_describe_page, runs, &why))
-        return message_error(EXIT_FAILURE, "%s", why.text);
-    array_each(warning, &runs->warnings)
-        message_print("warning: %s", *warning);
+        !page_save_described(options->page, "curves", compare_describe_page, runs, why))
+        return false;
+    message_warnings(&runs->warnings);
     if (!options->page || strcmp(options->page, "-") != 0)
         compare_table_print(runs, &options->output, options->page);
-    return EXIT_SUCCESS;
+    return true;
 }
 
 int synth_compare_command(int argc, char **argv)
@@ -113,19 +111,14 @@ int synth_compare_command(int argc, char **argv)
     char **operands = flags_parse(&syntax, argc, argv, &options);
     failure why;
     if (!operands[0] || !operands[1])
-        return message_error(EXIT_USAGE,
-                             "give the original and the replay: sect-synth compare A B");
-    if (options.page && !*options.page)
-        return message_error(EXIT_USAGE, "-o needs a file's name");
-    if (!output_check(&options.output, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
+        usage_error("give the original and the replay: sect-synth compare A B");
+    output_check(&options.output);
     compared_runs runs = {.names = {operands[0], operands[1]}};
     load_input both[2] = {0};
-    int status = load_input_read(&both[0], operands[0], &options.input, NULL);
-    status =
-        status ?: load_input_read(&both[1], operands[1], &options.input, &both[0].run.steps.caches);
-    status = status ?: cut_alike(&runs, both, &options);
-    status = status ?: show(&runs, &options);
+    bool done =
+        load_input_read(&both[0], operands[0], &options.input, NULL, &why) &&
+        load_input_read(&both[1], operands[1], &options.input, &both[0].run.steps.caches, &why) &&
+        cut_alike(&runs, both, &options, &why) && show(&runs, &options, &why);
     for (int run = 0; run < 2; run++) {
         course_free(&both[run].run);
         model_free(&runs.cut[run]);
@@ -133,5 +126,5 @@ int synth_compare_command(int argc, char **argv)
     array_free(&runs.ends);
     array_free(&runs.warnings);
     arena_free(&runs.memory);
-    return status;
+    return message_status(done, &why);
 }

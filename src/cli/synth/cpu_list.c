@@ -33,19 +33,17 @@ static bool parse(const char *at, cpu_set_t *set, unsigned long *beyond)
     return !at[-1];
 }
 
-int cpu_list_apply(const char *typed)
+bool cpu_list_apply(const char *typed, failure *why)
 {
     cpu_set_t wanted, given;
     unsigned long lacking = 0;
     if (!typed)
-        return EXIT_SUCCESS;
+        return true;
     if (!parse(typed, &wanted, &lacking))
-        return message_error(
-            EXIT_USAGE, "--cpus cannot be '%s': give numbers and ranges, such as 0,2-3", typed);
-    if (!lacking && sched_setaffinity(0, sizeof wanted, &wanted) == 0 &&
-        sched_getaffinity(0, sizeof given, &given) == 0 && CPU_EQUAL(&wanted, &given))
-        return EXIT_SUCCESS;
-    return message_error(
-        EXIT_FAILURE,
-        "not all of the CPUs %s are ours to use: 'taskset -pc $$' lists those that are", typed);
+        usage_error("--cpus cannot be '%s': give numbers and ranges, such as 0,2-3", typed);
+    return (!lacking && sched_setaffinity(0, sizeof wanted, &wanted) == 0 &&
+            sched_getaffinity(0, sizeof given, &given) == 0 && CPU_EQUAL(&wanted, &given)) ||
+           fail(why,
+                "not all of the CPUs %s are ours to use: 'taskset -pc $$' lists those that are",
+                typed);
 }

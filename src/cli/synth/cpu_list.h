@@ -1,6 +1,8 @@
 /* --cpus: the CPUs that a load may run on. */
 #pragma once
 
+#include "base/failure.h"
+
 #include "cli/common/flags.h"
 
 /* A row for a table of flags, with a const char * at `at`. */
@@ -8,6 +10,6 @@
 #define CPUS_FLAG(at) {"cpus", 0, FLAG_TEXT, at, "LIST", "run only on these CPUs, such as 0,2-3"}
 /* clang-format on */
 
-/* Keeps this process, and those that it starts, to the list, unless that is NULL. Gives the status
- * to exit with, after saying what is wrong. */
-int cpu_list_apply(const char *typed);
+/* Keeps this process, and those that it starts, to the list, unless that is NULL. Exits on wrong
+ * usage. */
+bool cpu_list_apply(const char *typed, failure *why);

@@ -3,11 +3,12 @@
 
 #include "base/macros.h"
 #include "cli/common/message.h"
-#include "cli/common/overview.h"
+#include "cli/common/shell.h"
 #include "cli/synth/background.h"
 #include "cli/synth/commands.h"
 #include "cli/synth/model_input.h"
 #include "output/output_file.h"
+#include "output/print.h"
 #include "synth/emitter.h"
 #include "synth/playing.h"
 
@@ -17,7 +18,7 @@ typedef struct {
 } emit_options;
 
 static const flag flags[] = {
-    {"output", 'o', FLAG_TEXT, offsetof(emit_options, output), "FILE",
+    {"output", 'o', FLAG_FILE, offsetof(emit_options, output), "FILE",
      "write here, or - for stdout (default: load.c)"},
     RESHAPE_FLAGS(offsetof(emit_options, reshape)),
 };
@@ -48,10 +49,7 @@ int synth_emit_command(int argc, char **argv)
     emit_options options = {.output = "load.c"};
     const char *path = *flags_parse(&syntax, argc, argv, &options);
     failure why;
-    if (!*options.output)
-        return message_error(EXIT_USAGE, "-o needs a file's name");
-    if (!model_input_check(&options.reshape, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
+    model_input_check(&options.reshape);
     arena memory = {0};
     load_model model = {0};
     bool done = model_input_open(&model, &path, &options.reshape, false, &memory, &why) &&
@@ -59,9 +57,9 @@ int synth_emit_command(int argc, char **argv)
     if (done)
         background_warn_if_missing(&model);
     if (done && strcmp(options.output, "-") != 0)
-        printf("Next: cc -O2 -pthread %s -o load && ./load\n",
-               overview_argument(&memory, options.output));
+        print_line("Next: cc -O2 -pthread %s -o load && ./load",
+                   shell_path(&memory, options.output));
     model_free(&model);
     arena_free(&memory);
-    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
+    return message_status(done, &why);
 }

@@ -3,7 +3,6 @@
 
 #include "base/macros.h"
 #include "cli/common/message.h"
-#include "cli/common/percent_flag.h"
 #include "cli/synth/background.h"
 #include "cli/synth/commands.h"
 #include "cli/synth/cpu_list.h"
@@ -17,7 +16,7 @@
 #include "synth/runtime/player.h"
 
 typedef struct {
-    const char *path, *cases, *tolerance, *cpus, *background;
+    const char *path, *cases, *cpus, *background;
     bool is_static, no_cases;
     fit_options fitting;
     load_input_options input;
@@ -32,7 +31,7 @@ static const flag flags[] = {
     SLICE_FLAGS(AT(input)),
     {"meter", 0, FLAG_CHOICE, AT(fitting.meter), METER_NAMES,
      "what judges a mix (default: the best there is)"},
-    {"tolerance", 0, FLAG_TEXT, AT(tolerance), "PERCENT",
+    {"tolerance", 0, FLAG_SHARE, AT(fitting.tolerance), "PERCENT",
      "stop this near (default: 2%, or 0.5% simulated)"},
     {"no-pid", 0, FLAG_SWITCH, AT(fitting.without_pid), NULL, "keep each slice's first trial"},
     {"cases", 0, FLAG_TEXT, AT(cases), "DIR", "keep solved cases here (default: ~/.cache/sect)"},
@@ -58,33 +57,32 @@ static const command_syntax syntax = {
     .flag_count = COUNT_OF(flags),
 };
 
-static bool check(fit_flags *options, failure *why)
+static void check(const fit_flags *options)
 {
     if (!*options->path || strcmp(options->path, "-") == 0)
-        return fail(why, "-o needs a file's name");
+        usage_error("-o needs a file's name");
     if (options->cases && (options->no_cases || !*options->cases))
-        return fail(why, "give --cases a directory, or give --no-cases alone");
+        usage_error("give --cases a directory, or give --no-cases alone");
     if (options->is_static && options->input.slice)
-        return fail(why, "--static makes one slice: leave out --slice");
-    return output_check(&options->output, why) && background_flag_check(options->background, why) &&
-           percent_flag_read("tolerance", options->tolerance, PERCENT_OF_WHOLE,
-                             &options->fitting.tolerance, why);
+        usage_error("--static makes one slice: leave out --slice");
+    output_check(&options->output);
+    background_flag_check(options->background);
 }
 
-static int read_targets(load_model *model, const char *operand, const fit_flags *options)
+static bool read_targets(load_model *model, const char *operand, const fit_flags *options,
+                         failure *why)
 {
     load_input from = {0};
-    positions ends = {0};
-    int status = load_input_read(&from, operand, &options->input, NULL);
-    status =
-        status ?: load_input_ends(&ends, &from, course_length(&from.run.steps), &options->input);
-    if (!status)
+    bool done = load_input_read(&from, operand, &options->input, NULL, why);
+    if (done) {
+        positions ends = load_input_ends(&from, course_length(&from.run.steps), &options->input);
         *model = course_cut(&from.run.steps, &ends);
-    if (!status && options->is_static)
+        array_free(&ends);
+    }
+    if (done && options->is_static)
         reshape_static(model);
-    array_free(&ends);
     course_free(&from.run);
-    return status;
+    return done;
 }
 
 /* The model may be meant for a larger machine. */
@@ -98,23 +96,22 @@ static void warn_if_too_large(const load_model *model)
     arena_free(&memory);
 }
 
-static int fit_and_save(load_model *model, fit_flags *options)
+static bool fit_and_save(load_model *model, fit_flags *options, failure *why)
 {
-    failure why;
     fit_report report;
     progress line = progress_start("fitting");
     char *usual_cases = cases_default_directory();
     options->fitting.case_directory = options->no_cases ? NULL : options->cases ?: usual_cases;
     options->fitting.progress = (stage_progress){progress_update, &line, 0, 1};
-    bool done = fit_model(model, &options->fitting, &report, &why) &&
-                model_file_write(model, options->path, &why);
+    bool done = fit_model(model, &options->fitting, &report, why) &&
+                model_file_write(model, options->path, why);
     progress_clear(&line);
     free(usual_cases);
     if (!done)
-        return message_error(EXIT_FAILURE, "%s", why.text);
+        return false;
     warn_if_too_large(model);
     fit_table_print(model, &report, options->path, &options->output);
-    return EXIT_SUCCESS;
+    return true;
 }
 
 int synth_fit_command(int argc, char **argv)
@@ -124,15 +121,13 @@ int synth_fit_command(int argc, char **argv)
                          .input = LOAD_INPUT_DEFAULTS,
                          .output = OUTPUT_DEFAULTS};
     const char *operand = *flags_parse(&syntax, argc, argv, &options);
+    check(&options);
     failure why;
-    if (!check(&options, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
-    if (!model_file_may_write(options.path, &why))
-        return message_error(EXIT_FAILURE, "%s", why.text);
     load_model model = {0};
-    int status = cpu_list_apply(options.cpus) ?: read_targets(&model, operand, &options);
-    status = status ?: background_fit(&model, options.background);
-    status = status ?: fit_and_save(&model, &options);
+    bool done = model_file_may_write(options.path, &why) && cpu_list_apply(options.cpus, &why) &&
+                read_targets(&model, operand, &options, &why) &&
+                background_fit(&model, options.background, &why) &&
+                fit_and_save(&model, &options, &why);
     model_free(&model);
-    return status;
+    return message_status(done, &why);
 }

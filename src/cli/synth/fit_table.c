@@ -1,45 +1,17 @@
 #include "cli/synth/fit_table.h"
 
-#include "base/macros.h"
+#include <math.h>
+
 #include "cli/common/cache_flags.h"
 #include "cli/common/message.h"
-#include "cli/common/overview.h"
-#include "cli/common/prose.h"
+#include "cli/common/shell.h"
 #include "cli/synth/metric_text.h"
+#include "output/print.h"
 #include "synth/background/measure.h"
 #include "synth/targets/course.h"
 
 /* In instructions, of which about 140,000 are the start. */
 enum { SHORT_TRACE = 2000000 };
-
-enum {
-    NAME,
-    TARGET,
-    ACHIEVED,
-    TARGET_TEXT,
-    ACHIEVED_TEXT,
-    MEAN_ERROR,
-    METER,
-    BASIS,
-    MATCHED,
-    OUT_OF_REACH,
-    RESULT,
-    COLUMN_TOTAL
-};
-
-static const table_column columns[COLUMN_TOTAL] = {
-    [NAME] = {"name", "Metric", COLUMN_TEXT, 0},
-    [TARGET] = {"target", NULL, COLUMN_RATIO, 0},
-    [ACHIEVED] = {"achieved", NULL, COLUMN_RATIO, 0},
-    [TARGET_TEXT] = {NULL, "   Target", COLUMN_TEXT, 0},
-    [ACHIEVED_TEXT] = {NULL, " Achieved", COLUMN_TEXT, 0},
-    [MEAN_ERROR] = {"mean_error", "Error", COLUMN_SHARE, 0},
-    [METER] = {"meter", "Meter", COLUMN_TEXT, 0},
-    [BASIS] = {"basis", "Basis", COLUMN_TEXT, COLUMN_DIM},
-    [MATCHED] = {"matched", NULL, COLUMN_FLAG, 0},
-    [OUT_OF_REACH] = {"slices_out_of_reach", NULL, COLUMN_COUNT, 0},
-    [RESULT] = {"result", "Result", COLUMN_TEXT, 0},
-};
 
 static const char *why_unmeasured(metric_id id, meter_id used)
 {
@@ -60,23 +32,26 @@ static const char *result_text(const verdict *judged)
 
 static void add_row(table *rows, metric_id id, const verdict *judged)
 {
-    table_cell *cells = table_add_row(rows);
-    double target = judged->targets / judged->weight;
-    double achieved = judged->achieved / judged->measured_weight;
-    cells[NAME] = cell_text(metrics[id].name);
-    cells[TARGET] = cell_number(target);
-    cells[TARGET_TEXT] = metric_text_cell(&rows->memory, id, target);
-    cells[MATCHED] = cell_flag(verdict_is_matched(judged));
-    cells[RESULT] = cell_text(result_text(judged));
-    if (!judged->measured)
-        return;
-    cells[ACHIEVED] = cell_number(achieved);
-    cells[ACHIEVED_TEXT] = metric_text_cell(&rows->memory, id, achieved);
-    cells[MEAN_ERROR] = cell_number(metric_mean_error(judged->errors, judged->measured_targets));
-    cells[METER] = cell_text(meter_kinds[judged->meter].name);
-    /* The player sets the resident memory itself as it goes. */
-    cells[BASIS] = cell_text(id == METRIC_RSS ? "planned" : meter_kinds[judged->meter].basis);
-    cells[OUT_OF_REACH] = cell_count(judged->out_of_reach);
+    const char *meter_name = NULL, *basis = NULL;
+    if (judged->measured) {
+        meter_name = meter_kinds[judged->meter].name;
+        /* The player sets the resident memory itself as it goes. */
+        basis = id == METRIC_RSS ? "planned" : meter_kinds[judged->meter].basis;
+    }
+    table_put_text(rows, "name", "Metric", 0, metrics[id].name);
+    metric_text_put(rows, "target", "Target", id, judged->targets / judged->weight);
+    metric_text_put(rows, "achieved", "Achieved", id,
+                    judged->measured ? judged->achieved / judged->measured_weight : NAN);
+    table_put(
+        rows, "mean_error", "Error", COLUMN_SHARE,
+        cell_if(judged->measured, metric_mean_error(judged->errors, judged->measured_targets)));
+    table_put_text(rows, "meter", "Meter", 0, meter_name);
+    table_put_text(rows, "basis", "Basis", COLUMN_DIM, basis);
+    table_put_number(rows, "matched", NULL, COLUMN_FLAG, verdict_is_matched(judged));
+    table_put(rows, "slices_out_of_reach", NULL, COLUMN_COUNT,
+              cell_if(judged->measured, judged->out_of_reach));
+    table_put_text(rows, "result", "Result", 0, result_text(judged));
+    table_end_row(rows);
 }
 
 static const char *warning_for(arena *memory, metric_id id, const verdict *judged)
@@ -128,29 +103,26 @@ static void print_introduction(arena *memory, const load_model *model, const fit
         seconds += slice->seconds;
         instructions += (double)slice->instructions;
     }
-    prose_print(
-        "Fitted %s of %s%s in %s, with %s and %s",
-        table_counted(memory, model->slices.count, "slice"),
-        seconds > 0 ? table_format_cell(memory, COLUMN_SECONDS, cell_number(seconds))
-                    : table_count_text(memory, (uint64_t)instructions),
-        seconds > 0 ? "" : " instructions",
-        table_format_cell(memory, COLUMN_SECONDS,
-                          cell_number(report->calibration_seconds + report->fitting_seconds)),
-        table_counted(memory, report->tries, "trial"),
-        table_counted(memory, report->reused_cases, "reused case"));
+    print_prose("Fitted %s of %s%s in %s, with %s and %s",
+                table_counted(memory, model->slices.count, "slice"),
+                seconds > 0 ? table_format_number(memory, COLUMN_SECONDS, seconds)
+                            : table_count_text(memory, (uint64_t)instructions),
+                seconds > 0 ? "" : " instructions",
+                table_format_number(memory, COLUMN_SECONDS,
+                                    report->calibration_seconds + report->fitting_seconds),
+                table_counted(memory, report->tries, "trial"),
+                table_counted(memory, report->reused_cases, "reused case"));
     if (model->meter == METER_MODEL)
-        prose_print("Caches: %s", cache_flags_describe(memory, &model->caches));
-    putchar('\n');
+        print_prose("Caches: %s", cache_flags_describe(memory, &model->caches));
+    print_blank();
 }
 
 void fit_table_print(const load_model *model, const fit_report *report, const char *path,
                      const output_options *output)
 {
     table rows = {0};
-    table_add_columns(&rows, columns, COUNT_OF(columns));
-    size_t all_rows = 0;
     for (metric_id id = 0; id < METRIC_COUNT; id++)
-        if (report->verdicts[id].slices && all_rows++ < output_limit(output))
+        if (report->verdicts[id].slices)
             add_row(&rows, id, &report->verdicts[id]);
     json_t *head = json_pack(
         "{s:o, s:s, s:o, s:I, s:I, s:I, s:I, s:f, s:f, s:o}", "model", table_json_string(path),
@@ -162,14 +134,14 @@ void fit_table_print(const load_model *model, const fit_report *report, const ch
         print_warnings(&rows.memory, model, report));
     if (output_is_text(output))
         print_introduction(&rows.memory, model, report);
-    output_print(output, &rows, all_rows, head);
+    output_print(output, &rows, head, "rows");
     if (output_is_text(output) && background_is_in(model))
-        printf("\nThe targets above are what the background command leaves.\n"
-               "Next: sect-synth run %s%s --background COMMAND\n",
-               overview_argument(&rows.memory, path), model_is_timed(model) ? " --hold" : "");
+        print_line("\nThe targets above are what the background command leaves.\n"
+                   "Next: sect-synth run %s%s --background COMMAND",
+                   shell_path(&rows.memory, path), model_is_timed(model) ? " --hold" : "");
     else if (output_is_text(output))
-        printf("\nNext: sect-synth %s %s%s\n", model_is_timed(model) ? "run" : "emit",
-               overview_argument(&rows.memory, path),
-               model_is_timed(model) ? " --hold" : " -o load.c");
+        print_line("\nNext: sect-synth %s %s%s", model_is_timed(model) ? "run" : "emit",
+                   shell_path(&rows.memory, path),
+                   model_is_timed(model) ? " --hold" : " -o load.c");
     table_free(&rows);
 }

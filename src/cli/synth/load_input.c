@@ -80,35 +80,30 @@ static void keep_unless_given(cache_setup *read, const cache_setup *kept,
                       given->ll ? read->ll : kept->ll, given->policy ? read->policy : kept->policy};
 }
 
-int load_input_read(load_input *result, const char *operand, const load_input_options *options,
-                    const cache_setup *caches)
+bool load_input_read(load_input *result, const char *operand, const load_input_options *options,
+                     const cache_setup *caches, failure *why)
 {
-    failure why;
     either_options either = options->either;
-    cache_setup shapes;
     result->is_file = is_file(operand);
     if (result->is_file && is_filtered(options))
-        return message_error(EXIT_USAGE, "filters are for recordings and traces: edit %s instead",
-                             operand);
+        usage_error("filters are for recordings and traces: edit %s instead", operand);
     either.caches = (cache_options){0}; /* Here they serve every kind of input. */
     bool is_trace = !result->is_file && either_is_trace(operand, &either), has_caches = false;
     if (is_trace)
         either.caches = options->either.caches;
-    if (!either_check(&either, is_trace, &options->filter, &(lookup_options){0}, &why) ||
-        !(is_trace || cache_flags_read(&options->either.caches, &shapes, &why)))
-        return message_error(EXIT_USAGE, "%s", why.text);
-    if (is_trace)
-        shapes = either.simulation.caches;
+    either_check(&either, is_trace, &options->filter, &(lookup_options){0});
+    cache_setup shapes =
+        is_trace ? either.simulation.caches : cache_flags_read(&options->either.caches);
     if (caches)
         keep_unless_given(&shapes, caches, &options->either.caches);
-    if (!(is_trace          ? read_trace(&result->run, operand, &either.trace, &shapes, &why)
-          : result->is_file ? read_file(&result->run.steps, operand, &has_caches, &why)
-                            : read_recording(&result->run, operand, &options->filter, &why)))
-        return message_error(EXIT_FAILURE, "%s", why.text);
+    if (!(is_trace          ? read_trace(&result->run, operand, &either.trace, &shapes, why)
+          : result->is_file ? read_file(&result->run.steps, operand, &has_caches, why)
+                            : read_recording(&result->run, operand, &options->filter, why)))
+        return false;
     if (has_caches)
         keep_unless_given(&shapes, &result->run.steps.caches, &options->either.caches);
     result->run.steps.caches = shapes;
-    return EXIT_SUCCESS;
+    return true;
 }
 
 /* The least of 1, 2, 5, 10 and so on that is no less. */
@@ -147,28 +142,25 @@ static void end_by(positions *ends, double length)
         ends->items[kept] = fmin(ends->items[kept], length);
 }
 
-int load_input_ends(positions *ends, const load_input *from, double length,
-                    const load_input_options *options)
+positions load_input_ends(const load_input *from, double length, const load_input_options *options)
 {
     bool is_timed = model_is_timed(&from->run.steps);
     const char *typed = options->slice;
     if (typed ? strcmp(typed, "phases") == 0 : from->is_file) {
-        *ends = typed ? phases_ends(&from->run, is_timed ? LEAST_SECONDS : LEAST_INSTRUCTIONS / 4)
-                      : own_ends(&from->run.steps);
-        end_by(ends, length);
-        return EXIT_SUCCESS;
+        positions ends =
+            typed ? phases_ends(&from->run, is_timed ? LEAST_SECONDS : LEAST_INSTRUCTIONS / 4)
+                  : own_ends(&from->run.steps);
+        end_by(&ends, length);
+        return ends;
     }
     uint64_t units = 0;
     if (typed && (!(is_timed ? units_parse_duration : units_parse_count)(typed, &units) || !units))
-        return message_error(EXIT_USAGE,
-                             "--slice cannot be '%s' for this input: give %s, or 'phases'", typed,
-                             is_timed ? "a time such as 100ms" : "instructions such as 10M");
+        usage_error("--slice cannot be '%s' for this input: give %s, or 'phases'", typed,
+                    is_timed ? "a time such as 100ms" : "instructions such as 10M");
     double each =
         typed ? (double)units / (is_timed ? NS_PER_SECOND : 1) : usual_length(length, is_timed);
     if (length / each > MODEL_MAX_SLICES)
-        return message_error(EXIT_USAGE,
-                             "that makes %.0f slices, and the limit is %d: give a longer --slice",
-                             length / each, MODEL_MAX_SLICES);
-    *ends = course_even_ends(length, each);
-    return EXIT_SUCCESS;
+        usage_error("that makes %.0f slices, and the limit is %d: give a longer --slice",
+                    length / each, MODEL_MAX_SLICES);
+    return course_even_ends(length, each);
 }

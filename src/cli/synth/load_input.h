@@ -37,11 +37,10 @@ typedef struct {
     bool is_file; /* Its steps are then the slices that it gives. */
 } load_input;
 
-/* These two say what is wrong, and give the status to exit with. A NULL `operand` is the newest
- * recording or trace here. Caches that the flags leave open are `caches`, unless that is NULL. */
-int load_input_read(load_input *result, const char *operand, const load_input_options *options,
-                    const cache_setup *caches);
+/* A NULL `operand` is the newest recording or trace here. Caches that the flags leave open are
+ * `caches`, unless that is NULL. Exits on flags that do not apply to the input. */
+bool load_input_read(load_input *result, const char *operand, const load_input_options *options,
+                     const cache_setup *caches, failure *why);
 
-/* Where --slice, or its default, cuts the first `length` of the input. */
-int load_input_ends(positions *ends, const load_input *from, double length,
-                    const load_input_options *options);
+/* Where --slice, or its default, cuts the first `length` of the input. Exits on wrong usage. */
+positions load_input_ends(const load_input *from, double length, const load_input_options *options);

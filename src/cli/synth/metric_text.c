@@ -2,13 +2,14 @@
 
 #include <math.h>
 
-table_cell metric_text_cell(arena *memory, metric_id id, double value)
+void metric_text_put(table *rows, const char *key, const char *heading, metric_id id, double value)
 {
+    arena *memory = &rows->memory;
     column_type type = id == METRIC_RSS      ? COLUMN_BYTES
                        : id == METRIC_FAULTS ? COLUMN_AMOUNT
                                              : COLUMN_RATIO;
-    if (isnan(value))
-        return cell_text(NULL);
-    return cell_text(
-        arena_format(memory, "%9s", table_format_cell(memory, type, cell_number(value))));
+    const char *padded = arena_format(memory, "%9s", table_format_number(memory, type, value));
+    table_put_number(rows, key, NULL, COLUMN_RATIO, value);
+    table_put_text(rows, NULL, arena_format(memory, "%9s", heading), 0,
+                   isnan(value) ? NULL : padded);
 }

@@ -1,8 +1,8 @@
-/* A metric's value in a table of text, where each row has a unit of its own. */
+/* Puts a metric's value in a table whose rows each have a unit of their own. */
 #pragma once
 
 #include "output/table.h"
 #include "synth/metrics.h"
 
-/* Padded on the left to 9 columns, as its heading should be. Absent for NAN. */
-table_cell metric_text_cell(arena *memory, metric_id id, double value);
+/* Adds a column for JSON and CSV, and one for text. NAN is absent. */
+void metric_text_put(table *rows, const char *key, const char *heading, metric_id id, double value);

@@ -1,7 +1,6 @@
 #include "cli/synth/model_input.h"
 
 #include <glob.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "analysis/run_directory.h"
@@ -14,21 +13,22 @@
 static const double LEAST_FACTOR = 1e-6, MOST_FACTOR = 1e6;
 
 /* "2", "0.5", "2x" or "50%". */
-static bool read_factor(const char *name, const char *typed, double *factor, failure *why)
+static double read_factor(const char *name, const char *typed)
 {
     char *end = "";
-    *factor = typed ? strtod(typed, &end) : 1;
-    *factor /= *end == '%' ? 100 : 1;
+    double factor = typed ? strtod(typed, &end) : 1;
+    factor /= *end == '%' ? 100 : 1;
     end += *end == '%' || *end == 'x';
-    return (!*end && *factor >= LEAST_FACTOR && *factor <= MOST_FACTOR) ||
-           fail(why, "--%s cannot be '%s': give a factor from %g to %g, such as 0.5 or 2", name,
-                typed, LEAST_FACTOR, MOST_FACTOR);
+    if (*end || !(factor >= LEAST_FACTOR && factor <= MOST_FACTOR))
+        usage_error("--%s cannot be '%s': give a factor from %g to %g, such as 0.5 or 2", name,
+                    typed, LEAST_FACTOR, MOST_FACTOR);
+    return factor;
 }
 
-bool model_input_check(reshape_options *options, failure *why)
+void model_input_check(reshape_options *options)
 {
-    return read_factor("speed", options->speed, &options->speed_factor, why) &&
-           read_factor("scale", options->scale, &options->scale_factor, why);
+    options->speed_factor = read_factor("speed", options->speed);
+    options->scale_factor = read_factor("scale", options->scale);
 }
 
 static const char *find_newest(arena *memory)

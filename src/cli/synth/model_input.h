@@ -24,8 +24,8 @@ typedef struct {
      "2 takes twice the CPU, faults and memory"}
 /* clang-format on */
 
-/* A failure is wrong usage. */
-bool model_input_check(reshape_options *options, failure *why);
+/* Exits on wrong usage. */
+void model_input_check(reshape_options *options);
 
 /* With a NULL `*path`, takes the newest load model here, says which, and sets it to a string in
  * `memory`. One with targets and no work is refused, unless its times are to be held. Free the

@@ -9,6 +9,8 @@
 #include "cli/synth/commands.h"
 #include "cli/synth/cpu_list.h"
 #include "cli/synth/model_input.h"
+#include "output/json.h"
+#include "output/print.h"
 #include "output/table.h"
 #include "session/run.h"
 #include "synth/playing.h"
@@ -94,43 +96,51 @@ static void warn_if_short(metric_id id, double done, double wanted, double secon
                       metrics[id].name, 100 * done / wanted);
 }
 
-static void print_summary(const run_options *options, totals done, totals wanted)
+static json_t *usage_json(json_t *object, load_usage usage)
 {
-    arena memory = {0};
-#define SHOWN(type, value) table_format_cell(&memory, type, cell_number(value))
-    if (options->json) {
-        json_t *summary = json_pack(
-            "{s:s, s:b, s:f, s:f, s:f, s:I, s:I}", "basis", "counted", "held", options->hold,
-            "wall", done.seconds, "cpu", done.usage.cpu, "system", done.usage.system, "faults",
-            (json_int_t)done.usage.faults, "peak_rss", (json_int_t)done.usage.memory);
-        if (wanted.seconds > 0)
-            json_object_set_new(summary, "model_wall", json_real(wanted.seconds));
-        if (options->hold && options->background)
-            json_object_set_new(summary, "background",
-                                json_pack("{s:f, s:f, s:I}", "cpu", done.others.cpu, "system",
-                                          done.others.system, "faults",
-                                          (json_int_t)done.others.faults));
-        table_print_json_value(summary, stdout);
-        putchar('\n');
-    } else if (!options->quiet) {
-        printf("%s %s", options->hold ? "Played in closed loop for" : "Did the fixed work in",
-               SHOWN(COLUMN_SECONDS, done.seconds));
-        if (wanted.seconds > 0)
-            printf(", %.2f times the model's %s", done.seconds / wanted.seconds,
-                   SHOWN(COLUMN_SECONDS, wanted.seconds));
-        printf("\nCounted: %s of CPU time, %s of it system, %s faults, %s at most\n",
-               SHOWN(COLUMN_SECONDS, done.usage.cpu), SHOWN(COLUMN_SECONDS, done.usage.system),
-               SHOWN(COLUMN_COUNT, done.usage.faults), SHOWN(COLUMN_BYTES, done.usage.memory));
-        if (options->hold && options->background)
-            printf("And in the background: %s of CPU time, %s of it system, %s faults\n",
-                   SHOWN(COLUMN_SECONDS, done.others.cpu),
-                   SHOWN(COLUMN_SECONDS, done.others.system),
-                   SHOWN(COLUMN_COUNT, done.others.faults));
-        if (!getenv(RUN_VARIABLE))
-            next_command_print("sect record -o replay.sect -- sect-synth run", options->path, "",
-                               "hold cpus background static speed scale ");
-    }
-    arena_free(&memory);
+    json_put_number(object, "cpu", usage.cpu);
+    json_put_number(object, "system", usage.system);
+    json_put_count(object, "faults", (uint64_t)usage.faults);
+    return object;
+}
+
+static void print_json(const run_options *options, totals done, totals wanted)
+{
+    json_t *summary = usage_json(json_pack("{s:s, s:b, s:f}", "basis", "counted", "held",
+                                           options->hold, "wall", done.seconds),
+                                 done.usage);
+    json_put_count(summary, "peak_rss", (uint64_t)done.usage.memory);
+    if (wanted.seconds > 0)
+        json_put_number(summary, "model_wall", wanted.seconds);
+    if (options->hold && options->background)
+        json_object_set_new(summary, "background", usage_json(json_object(), done.others));
+    json_print_line(summary);
+}
+
+static const char *usage_text(arena *memory, load_usage usage)
+{
+    return arena_format(memory, "%s of CPU time, %s of it system, %s faults",
+                        table_format_number(memory, COLUMN_SECONDS, usage.cpu),
+                        table_format_number(memory, COLUMN_SECONDS, usage.system),
+                        table_format_number(memory, COLUMN_COUNT, usage.faults));
+}
+
+static void print_text(arena *memory, const run_options *options, totals done, totals wanted)
+{
+    const char *pace =
+        wanted.seconds > 0
+            ? arena_format(memory, ", %.2f times the model's %s", done.seconds / wanted.seconds,
+                           table_format_number(memory, COLUMN_SECONDS, wanted.seconds))
+            : "";
+    print_line("%s %s%s", options->hold ? "Played in closed loop for" : "Did the fixed work in",
+               table_format_number(memory, COLUMN_SECONDS, done.seconds), pace);
+    print_line("Counted: %s, %s at most", usage_text(memory, done.usage),
+               table_format_number(memory, COLUMN_BYTES, done.usage.memory));
+    if (options->hold && options->background)
+        print_line("And in the background: %s", usage_text(memory, done.others));
+    if (!getenv(RUN_VARIABLE))
+        next_command_print("sect record -o replay.sect -- sect-synth run", options->path, "",
+                           "hold cpus background static speed scale ");
 }
 
 static steering *start_steering(const load_model *model)
@@ -178,7 +188,10 @@ static bool play(const load_model *model, const run_options *options, arena *mem
         warn_if_short(METRIC_FAULTS, done.usage.faults + done.others.faults, wanted.usage.faults,
                       wanted.seconds);
     }
-    print_summary(options, done, wanted);
+    if (options->json)
+        print_json(options, done, wanted);
+    else if (!options->quiet)
+        print_text(memory, options, done, wanted);
     return true;
 }
 
@@ -186,16 +199,13 @@ int synth_run_command(int argc, char **argv)
 {
     run_options options = {.repeat = 1, .first_faults = thread_faults()};
     options.path = *flags_parse(&syntax, argc, argv, &options);
+    model_input_check(&options.reshape);
+    background_flag_check(options.background);
     failure why;
-    if (!model_input_check(&options.reshape, &why) ||
-        !background_flag_check(options.background, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
-    int status = cpu_list_apply(options.cpus);
-    if (status)
-        return status;
     arena memory = {0};
     load_model model = {0};
     bool done =
+        cpu_list_apply(options.cpus, &why) &&
         model_input_open(&model, &options.path, &options.reshape, options.hold, &memory, &why);
     if (done && options.hold && !model_is_timed(&model)) {
         message_print("warning: a trace has no times to hold, so its fixed work plays");
@@ -204,5 +214,5 @@ int synth_run_command(int argc, char **argv)
     done = done && play(&model, &options, &memory, &why);
     model_free(&model);
     arena_free(&memory);
-    return done ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
+    return message_status(done, &why);
 }

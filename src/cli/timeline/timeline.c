@@ -7,7 +7,8 @@
 #include "cli/common/message.h"
 #include "cli/common/next_command.h"
 #include "cli/common/overview.h"
-#include "cli/common/prose.h"
+#include "output/json.h"
+#include "output/print.h"
 
 enum { COMMAND_WIDTH = 100 };
 
@@ -58,7 +59,7 @@ bool timeline_page_build(timeline_page *page, timeline *result, timeline_query u
         usual.metrics = options->metrics.items;
         usual.metric_count = options->metrics.count;
     }
-    if (options->by != TIMELINE_NOT_CHOSEN)
+    if (options->by != NOT_CHOSEN)
         usual.split = options->by;
     if (options->interval_ns != NOT_GIVEN)
         usual.interval_ns = options->interval_ns;
@@ -72,25 +73,18 @@ void timeline_page_begin(timeline_page *page)
 {
     input_print_warnings(&page->opened);
     if (page->is_text)
-        prose_print("%s\n%s\n", overview_command(&page->memory, page->opened.run, COMMAND_WIDTH),
+        print_prose("%s\n%s\n", overview_command(&page->memory, page->opened.run, COMMAND_WIDTH),
                     overview_usage(&page->memory, page->opened.run));
 }
 
 json_t *timeline_page_head(timeline_page *page)
 {
-    const input *opened = &page->opened;
-    return json_pack("{sosbsoso}", "recording", table_json_string(opened->directory), "complete",
-                     opened->run->complete, "warnings",
-                     table_json_strings(opened->warnings.items, opened->warnings.count), "notes",
-                     table_json_strings(page->notes.items, page->notes.count));
-}
-
-void timeline_page_print(timeline_page *page, table *rows, json_t *head, const char *key)
-{
-    size_t all_rows = rows->rows.count;
-    rows->rows.count = MIN(all_rows, output_limit(&page->options->output));
-    output_print_as(&page->options->output, rows, all_rows, head, key);
-    table_free(rows);
+    json_t *head = json_object();
+    json_put_text(head, "recording", page->opened.directory);
+    json_put_flag(head, "complete", page->opened.run->complete);
+    json_put_texts(head, "warnings", &page->opened.warnings);
+    json_put_texts(head, "notes", &page->notes);
+    return head;
 }
 
 static void end_page(timeline_page *page, const char *command, const char *more, const char *kept)
@@ -100,8 +94,8 @@ static void end_page(timeline_page *page, const char *command, const char *more,
             message_print("note: %s", *note);
     if (!page->is_text)
         return;
-    putchar('\n');
-    prose_print_notes(page->notes.items, page->notes.count);
+    print_blank();
+    print_notes(&page->notes);
     next_command_print(command, page->opened.directory, more, kept);
 }
 
@@ -129,27 +123,25 @@ const char *timeline_lane_label(arena *memory, const timeline_lane *lane)
                         lane->thread ? lane->thread->tid : lane->process->pid);
 }
 
-static bool check_options(const timeline_options *options, failure *why)
+static void check_options(const timeline_options *options)
 {
-    bool shapes_series = options->metrics.count || options->by != TIMELINE_NOT_CHOSEN;
+    bool shapes_series = options->metrics.count || options->by != NOT_CHOSEN;
     bool seeks_phases = options->find_phases || options->share_with;
     if (options->correlate + options->find_phases + !!options->share_with > 1)
-        return fail(why,
-                    "--correlate, --find-phases and --share-with exclude each other: give one");
+        usage_error("--correlate, --find-phases and --share-with exclude each other: give one");
     if (!options->interval_ns || !options->shortest_ns || !options->cores)
-        return fail(why, "--%s cannot be 0: give more, or leave it out",
-                    !options->interval_ns ? "interval"
-                    : options->cores      ? "shortest"
-                                          : "cores");
+        usage_error("--%s cannot be 0: give more, or leave it out", !options->interval_ns
+                                                                        ? "interval"
+                                                                    : options->cores ? "shortest"
+                                                                                     : "cores");
     if (options->shortest_ns != NOT_GIVEN && !seeks_phases)
-        return fail(why, "--shortest is for phases that are found: add --find-phases");
+        usage_error("--shortest is for phases that are found: add --find-phases");
     if (options->cores != NOT_GIVEN && !options->share_with)
-        return fail(why, "--cores is for two recordings: add --share-with");
+        usage_error("--cores is for two recordings: add --share-with");
     if (options->share_with && (shapes_series || options->interval_ns != NOT_GIVEN))
-        return fail(why,
-                    "--share-with has its own metrics: leave out --metric, --by and --interval");
-    return output_check(&options->output, why) && input_check_filter(&options->filter, why) &&
-           input_check_lookup(&options->lookup, why);
+        usage_error("--share-with has its own metrics: leave out --metric, --by and --interval");
+    output_check(&options->output);
+    input_check_filter(&options->filter);
 }
 
 static bool show(timeline_page *page, const char *operand, failure *why)
@@ -167,26 +159,20 @@ static bool show(timeline_page *page, const char *operand, failure *why)
 
 int timeline_command(int argc, char **argv)
 {
-    timeline_options options = {.by = TIMELINE_NOT_CHOSEN,
+    timeline_options options = {.by = NOT_CHOSEN,
                                 .interval_ns = NOT_GIVEN,
                                 .shortest_ns = NOT_GIVEN,
                                 .cores = NOT_GIVEN,
                                 .output = OUTPUT_DEFAULTS,
                                 .filter = PROFILE_EVERYTHING};
     const char *operand = *flags_parse(&syntax, argc, argv, &options);
-    timeline_page page = {&options, .is_text = output_is_text(&options.output),
-                          .style = table_style_for(stdout)};
+    check_options(&options);
+    timeline_page page = {&options, .is_text = output_is_text(&options.output)};
     failure why;
-    int status = !check_options(&options, &why) ? EXIT_USAGE
-                 : show(&page, operand, &why)   ? EXIT_SUCCESS
-                                                : EXIT_FAILURE;
-    if (status != EXIT_SUCCESS)
-        message_print("%s", why.text);
+    bool done = show(&page, operand, &why);
     selection_free(&page.chosen);
     input_close(&page.opened);
     array_free(&page.notes);
     arena_free(&page.memory);
-    array_free(&options.metrics);
-    input_free_lookup(&options.lookup);
-    return status;
+    return message_status(done, &why);
 }

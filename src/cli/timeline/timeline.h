@@ -6,8 +6,6 @@
 #include "cli/common/output_flags.h"
 #include "output/table.h"
 
-#define TIMELINE_NOT_CHOSEN UINT32_MAX
-
 typedef struct {
     flag_list metrics;
     unsigned by;
@@ -24,7 +22,6 @@ typedef struct {
     input opened;
     selection chosen;
     bool is_text;
-    table_style style;
     ARRAY(const char *) notes;
     arena memory;
 } timeline_page;
@@ -44,9 +41,6 @@ void timeline_page_begin(timeline_page *page);
 /* The fields with which all JSON starts. */
 json_t *timeline_page_head(timeline_page *page);
 
-/* Prints a table in the chosen form, up to the limit, and releases it and `head`. */
-void timeline_page_print(timeline_page *page, table *rows, json_t *head, const char *key);
-
 /* In text, prints the notes and then the next command: the report of a span, or another timeline.
  */
 void timeline_page_end_with_report(timeline_page *page, timeline_span span);
@@ -55,10 +49,10 @@ void timeline_page_end_with_timeline(timeline_page *page, const char *more);
 /* "worker (1234)" */
 const char *timeline_lane_label(arena *memory, const timeline_lane *lane);
 
-/* timeline_chart.c */
+/* chart.c */
 
 /* How many slices fit on a line. */
-size_t timeline_chart_width(const timeline_page *page);
+size_t timeline_chart_width(void);
 
 /* A row of the chart that is not a series: one character for each slice. */
 typedef struct {

@@ -1,5 +1,6 @@
 /* sect top: follows the recording of a program that is running. */
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -11,20 +12,21 @@
 #include "cli/common/input.h"
 #include "cli/common/message.h"
 #include "cli/common/next_command.h"
-#include "cli/top/top_frame.h"
-#include "cli/top/top_terminal.h"
+#include "cli/top/frame.h"
+#include "cli/top/terminal.h"
+#include "output/print.h"
 
 enum {
     TEXT_ROWS = 10,
     SHORTEST_REFRESH_NS = 10 * NS_PER_MS,
-    LOOK_NS = 250 * NS_PER_MS, /* How soon the program's end is seen. */
+    POLL_NS = 250 * NS_PER_MS, /* How soon the program's end is seen. */
     PAUSE_NS = 20 * NS_PER_MS,
-    FRESH_SECONDS = 3,
-    PATIENCE = 100, /* Pauses, while a program starts or execs. */
+    FRESH_SECONDS = 3, /* An older directory with no process in it is not about to get one. */
+    MAX_PAUSES = 100,  /* Two seconds, for a program to start or to exec on a busy machine. */
 };
 
 typedef struct {
-    uint64_t refresh_ns, window_ns, limit, frames;
+    uint64_t refresh_ns, recent_ns, limit, frames;
     unsigned sort;
     bool plain, json;
     lookup_options lookup;
@@ -34,8 +36,7 @@ typedef struct {
 
 static const flag flags[] = {
     {"refresh", 0, FLAG_DURATION, AT(refresh_ns), "TIME", "between frames (default: 1s)"},
-    {"recent", 0, FLAG_DURATION, AT(window_ns), "TIME", "what counts as recent (default: 2s)"},
-    {"window", 0, FLAG_DURATION, AT(window_ns), "TIME", "another name for --recent"},
+    {"recent", 0, FLAG_DURATION, AT(recent_ns), "TIME", "what counts as recent (default: 2s)"},
     {"sort", 0, FLAG_CHOICE, AT(sort), TOP_ORDER_NAMES, "the order of rows (default: recent)"},
     {"limit", 'n', FLAG_COUNT, AT(limit), "N", "show N rows, or all with 0 (default: 10 if plain)"},
     {"frames", 0, FLAG_COUNT, AT(frames), "N", "end after N frames"},
@@ -81,9 +82,9 @@ static bool may_yet_appear(const char *directory)
 
 static bool open_recording(session *top, const symbols_options *lookup, failure *why)
 {
-    uint64_t window_ns = top->options->window_ns;
+    uint64_t recent_ns = top->options->recent_ns;
     for (unsigned tries = 0;; tries++, pause_briefly()) {
-        if (live_profile_open(&top->live, top->directory, lookup, window_ns, why)) {
+        if (live_profile_open(&top->live, top->directory, lookup, recent_ns, why)) {
             follower_look(&top->live.follow);
             const recording *run = top->live.names.run;
             if (run->sections_only)
@@ -96,7 +97,7 @@ static bool open_recording(session *top, const symbols_options *lookup, failure 
                             *run->warnings.items);
             fail(why, "%s holds no process: start the program first", top->directory);
         }
-        if (tries == PATIENCE || !may_yet_appear(top->directory))
+        if (tries == MAX_PAUSES || !may_yet_appear(top->directory))
             return false;
         live_profile_close(&top->live);
     }
@@ -106,12 +107,13 @@ static void draw(session *top)
 {
     char *lines = NULL;
     size_t length;
-    FILE *out = open_memstream(&lines, &length);
-    if (!out)
+    printer to = printer_for(stdout);
+    to.stream = open_memstream(&lines, &length);
+    if (!to.stream)
         return;
     top->view.height = top_terminal_height();
-    top_frame_print(&top->live, &top->view, table_style_for(stdout), out);
-    fclose(out);
+    top_frame_print(&top->live, &top->view, to);
+    fclose(to.stream);
     top_terminal_draw(lines);
     free(lines);
 }
@@ -120,11 +122,11 @@ static void print_frame(session *top)
 {
     top_view view = {LIVE_LISTS, top->view.order, .limit = top->view.limit};
     if (top->options->json) {
-        top_frame_print_json(&top->live, &view, stdout);
+        top_frame_print_json(&top->live, &view);
     } else {
         view.limit = top->options->limit == NOT_GIVEN ? TEXT_ROWS : view.limit;
-        top_frame_print(&top->live, &view, table_style_for(stdout), stdout);
-        putchar('\n');
+        top_frame_print(&top->live, &view, printer_for(stdout));
+        print_blank();
     }
     fflush(stdout);
 }
@@ -153,7 +155,8 @@ static void update(session *top)
 {
     const follower *follow = &top->live.follow;
     live_profile_update(&top->live);
-    for (unsigned tries = 0; !follow->running && follow->awaits_exec && tries < PATIENCE; tries++) {
+    for (unsigned tries = 0; !follow->running && follow->awaits_exec && tries < MAX_PAUSES;
+         tries++) {
         pause_briefly();
         live_profile_update(&top->live);
     }
@@ -166,7 +169,7 @@ static bool wait_for_frame(session *top)
     for (uint64_t waited_ns = 0; waited_ns < refresh_ns || top->view.is_held;
          waited_ns = clock_now_ns(CLOCK_MONOTONIC) - start_ns) {
         int key =
-            top_terminal_wait(top->view.is_held ? LOOK_NS : MIN(refresh_ns - waited_ns, LOOK_NS));
+            top_terminal_wait(top->view.is_held ? POLL_NS : MIN(refresh_ns - waited_ns, POLL_NS));
         if (key == 'q')
             return false;
         if (key != KEY_NONE) {
@@ -184,8 +187,7 @@ static bool wait_for_frame(session *top)
 static void print_warnings(const live_profile *live)
 {
     const recording *run = live->names.run;
-    array_each(warning, &run->warnings)
-        message_print("warning: %s", *warning);
+    message_warnings(&run->warnings);
     array_each(process, &run->processes)
         if (process->damaged)
             message_print("warning: %s is damaged: only its whole parts were read", process->file);
@@ -216,33 +218,24 @@ static void follow(session *top)
         next_command_print("sect report", top->directory, "", KEEP_LOOKUP);
 }
 
-static int run_top(const top_options *options, const char *operand)
+int top_command(int argc, char **argv)
 {
+    top_options options = {NS_PER_SECOND, 2 * NS_PER_SECOND, .limit = NOT_GIVEN};
+    const char *operand = *flags_parse(&syntax, argc, argv, &options);
+    if (options.refresh_ns < SHORTEST_REFRESH_NS || !options.recent_ns)
+        usage_error("--refresh must be at least 10ms, and --recent more than 0");
     failure why;
-    if (options->refresh_ns < SHORTEST_REFRESH_NS || !options->window_ns)
-        return message_error(EXIT_USAGE,
-                             "--refresh must be at least 10ms, and --recent more than 0");
-    if (!input_check_lookup(&options->lookup, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
     char *newest = operand ? NULL : input_take_newest(&run_recording, &why);
     if (!operand && !newest)
-        return message_error(EXIT_FAILURE, "%s", why.text);
+        return message_failure(&why);
 
-    session top = {options, operand ?: newest,
-                   .view = {LIVE_LISTS, options->sort, .limit = options->limit ?: SIZE_MAX}};
-    symbols_options lookup = input_symbols_options(&options->lookup, SYMBOLS_INLINES);
+    session top = {&options, operand ?: newest,
+                   .view = {LIVE_LISTS, options.sort, .limit = options.limit ?: SIZE_MAX}};
+    symbols_options lookup = input_symbols_options(&options.lookup, SYMBOLS_INLINES);
     bool opened = open_recording(&top, &lookup, &why);
     if (opened)
         follow(&top);
     live_profile_close(&top.live);
     free(newest);
-    return opened ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
-}
-
-int top_command(int argc, char **argv)
-{
-    top_options options = {NS_PER_SECOND, 2 * NS_PER_SECOND, .limit = NOT_GIVEN};
-    int status = run_top(&options, *flags_parse(&syntax, argc, argv, &options));
-    input_free_lookup(&options.lookup);
-    return status;
+    return message_status(opened, &why);
 }

@@ -1,6 +1,7 @@
 /* sect trace: runs a program under the Valgrind tool, beside a packer. */
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -11,13 +12,15 @@
 
 #include "analysis/trace/trace.h"
 #include "base/macros.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/common/child.h"
 #include "cli/common/flags.h"
 #include "cli/common/message.h"
-#include "cli/common/overview.h"
-#include "cli/trace/trace_launch.h"
-#include "cli/trace/trace_progress.h"
+#include "cli/common/shell.h"
+#include "cli/trace/launch.h"
+#include "cli/trace/progress.h"
+#include "output/print.h"
 
 typedef struct {
     const char *output;
@@ -61,28 +64,26 @@ typedef struct {
     failure why;
 } trace_run;
 
-static bool make_settings(const tracing_options *options, packer_settings *settings, failure *why)
+static packer_settings make_settings(const tracing_options *options)
 {
-    *settings = (packer_settings){options->paused,
-                                  options->phases.items,
-                                  options->functions.items,
-                                  options->phases.count,
-                                  options->functions.count,
-                                  0,
-                                  0};
+    packer_settings settings = {options->paused,          options->phases.items,
+                                options->functions.items, options->phases.count,
+                                options->functions.count, .burst = 0};
     if (options->output && !*options->output)
-        return fail(why, "--output cannot be empty: give a directory's name");
+        usage_error("--output cannot be empty: give a directory's name");
+    if (options->burst == NOT_GIVEN && options->burst_period != NOT_GIVEN)
+        usage_error("--burst-period needs the length of a burst: add --burst, such as 10M");
     if (options->burst == NOT_GIVEN)
-        return options->burst_period == NOT_GIVEN ||
-               fail(why, "--burst-period needs the length of a burst: add --burst, such as 10M");
-    settings->burst = options->burst;
-    settings->burst_period = options->burst_period == NOT_GIVEN
-                                 ? 10 * MIN(options->burst, UINT64_MAX / 10)
-                                 : options->burst_period;
-    if (!settings->burst)
-        return fail(why, "--burst cannot be 0: give a number of instructions, such as 10M");
-    return settings->burst < settings->burst_period ||
-           fail(why, "--burst-period must be longer than --burst");
+        return settings;
+    settings.burst = options->burst;
+    settings.burst_period = options->burst_period == NOT_GIVEN
+                                ? 10 * MIN(options->burst, UINT64_MAX / 10)
+                                : options->burst_period;
+    if (!settings.burst)
+        usage_error("--burst cannot be 0: give a number of instructions, such as 10M");
+    if (settings.burst >= settings.burst_period)
+        usage_error("--burst-period must be longer than --burst");
+    return settings;
 }
 
 /* Gives the tool's end of the socket, or -1. The packer holds nothing of the user's open. */
@@ -169,8 +170,8 @@ static void print_summary(arena *memory, const packer_status *status)
             MIN(100.0 * (double)instructions / (double)(instructions + skipped), 99.9));
     if (instructions) {
         message_print("traced %s", line);
-        fprintf(stderr, "  Next: sect-mem report %s\n",
-                overview_argument(memory, status->run.directory));
+        print_line_to(printer_for(stderr), "  Next: sect-mem report %s",
+                      shell_path(memory, status->run.directory));
     }
     trace_close(whole);
 }
@@ -185,7 +186,7 @@ static void conclude(arena *memory, const packer_settings *settings, const packe
         unlink(log);
     if (status->was_first_cut && WIFEXITED(wait_status))
         message_print("Valgrind stopped before the program did%s%s", has_log ? ": see " : "",
-                      has_log ? overview_argument(memory, log) : "");
+                      has_log ? shell_path(memory, log) : "");
     else if (!status->instructions && status->skipped && !status->running)
         message_print("nothing was kept, because %s", reason_for_emptiness(settings, status));
     if (!is_quiet && status->running)
@@ -227,23 +228,17 @@ int trace_command(int argc, char **argv)
 {
     tracing_options options = {.burst = NOT_GIVEN, .burst_period = NOT_GIVEN};
     char **arguments = flags_parse(&syntax, argc, argv, &options);
+    if (!arguments[0])
+        usage_error("no program given: try 'sect trace ./app'");
+    packer_settings settings = make_settings(&options);
     arena memory = {0};
-    packer_settings settings;
     program target;
     failure why;
-    const char *tool_folder;
-    int status;
-    if (!arguments[0])
-        status = message_error(EXIT_USAGE, "no program given: try 'sect trace ./app'");
-    else if (!make_settings(&options, &settings, &why))
-        status = message_error(EXIT_USAGE, "%s", why.text);
-    else if (!(tool_folder = trace_launch_find_tool(&memory, &why)) ||
-             !program_find(&target, arguments[0], &why) || !trace_launch_check(&target, &why))
-        status = message_error(EXIT_FAILURE, "%s", why.text);
-    else
-        status = run_traced(&memory, &options, &settings, tool_folder, arguments);
-    array_free(&options.phases);
-    array_free(&options.functions);
+    const char *tool_folder = trace_launch_find_tool(&memory, &why);
+    bool can_run = tool_folder && program_find(&target, arguments[0], &why) &&
+                   trace_launch_check(&target, &why);
+    int status = can_run ? run_traced(&memory, &options, &settings, tool_folder, arguments)
+                         : message_failure(&why);
     arena_free(&memory);
     return status;
 }

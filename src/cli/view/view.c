@@ -1,7 +1,6 @@
 /* sect view: writes the explorer for some recordings or a trace, and opens it. */
 #include <fcntl.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -27,7 +26,7 @@ typedef struct {
 #define AT(field) offsetof(view_options, field)
 
 static const flag flags[] = {
-    {"output", 'o', FLAG_TEXT, AT(output), "FILE",
+    {"output", 'o', FLAG_FILE, AT(output), "FILE",
      "write the page here, or - for stdout, and do not open it"},
     {"no-source", 0, FLAG_SWITCH, AT(no_source), NULL,
      "embed no source text, for a page that gets shared"},
@@ -151,8 +150,7 @@ static int write_page(const view_options *options, const page_request *request, 
     bool saved = is_trace ? page_save_described(path, "trace", describe_trace, &traced, &why)
                           : page_save(path, request, &remarks, &why);
     if (saved) {
-        array_each(warning, &remarks.warnings)
-            message_print("warning: %s", *warning);
+        message_warnings(&remarks.warnings);
         size_t files = remarks.source_files;
         if (!options->output && files)
             message_print("wrote %s, with the text of %zu source file%s", path, files,
@@ -163,45 +161,34 @@ static int write_page(const view_options *options, const page_request *request, 
             open_page(&remarks.memory, path);
     }
     page_remarks_free(&remarks);
-    return saved ? EXIT_SUCCESS : message_error(EXIT_FAILURE, "%s", why.text);
-}
-
-static int run_view(view_options *options, char **operands)
-{
-    failure why;
-    if (options->output && !*options->output)
-        return message_error(EXIT_USAGE, "-o needs a file's name");
-    bool is_trace = either_is_trace(*operands, &options->either);
-    for (char **each = operands; *each && operands[1]; each++)
-        if (run_directory_kind(*each) == &run_trace)
-            return message_error(
-                EXIT_USAGE,
-                "%s is a trace, and needs a page of its own: compare traces with 'sect diff'",
-                *each);
-    if (!either_check(&options->either, is_trace, &PROFILE_EVERYTHING, &options->lookup, &why))
-        return message_error(EXIT_USAGE, "%s", why.text);
-
-    const run_kind *kind = is_trace ? &run_trace : &run_recording;
-    char *newest[] = {*operands ? NULL : input_take_newest(kind, &why), NULL};
-    if (!*operands && !*newest)
-        return message_error(EXIT_FAILURE, "%s", why.text);
-    page_request request = {
-        .directories = (const char *const *)(*newest ? newest : operands),
-        .lookup = input_symbols_options(&options->lookup, SYMBOLS_LINES),
-        .without_source = options->no_source,
-    };
-    while (request.directories[request.directory_count])
-        request.directory_count++;
-    int status = write_page(options, &request, is_trace);
-    free(*newest);
-    return status;
+    return message_status(saved, &why);
 }
 
 int view_command(int argc, char **argv)
 {
     view_options options = {.either = EITHER_DEFAULTS};
-    int status = run_view(&options, flags_parse(&syntax, argc, argv, &options));
-    array_free(&options.either.trace.types);
-    input_free_lookup(&options.lookup);
+    char **operands = flags_parse(&syntax, argc, argv, &options);
+    bool is_trace = either_is_trace(*operands, &options.either);
+    for (char **each = operands; *each && operands[1]; each++)
+        if (run_directory_kind(*each) == &run_trace)
+            usage_error(
+                "%s is a trace, and needs a page of its own: compare traces with 'sect diff'",
+                *each);
+    either_check(&options.either, is_trace, &PROFILE_EVERYTHING, &options.lookup);
+
+    failure why;
+    const run_kind *kind = is_trace ? &run_trace : &run_recording;
+    char *newest[] = {*operands ? NULL : input_take_newest(kind, &why), NULL};
+    if (!*operands && !*newest)
+        return message_failure(&why);
+    page_request request = {
+        .directories = (const char *const *)(*newest ? newest : operands),
+        .lookup = input_symbols_options(&options.lookup, SYMBOLS_LINES),
+        .without_source = options.no_source,
+    };
+    while (request.directories[request.directory_count])
+        request.directory_count++;
+    int status = write_page(&options, &request, is_trace);
+    free(*newest);
     return status;
 }

@@ -162,7 +162,7 @@ Test(trace_build, without_valgrind_the_command_says_what_to_install)
     /* Only one file differs, so the others are not built again. */
     assert_refused(
         run("mkdir build/objects; cp -r $BUILD/objects/src build/objects;"
-            "touch -d 2000-01-01 build/objects/src/cli/trace/trace_launch.o;"
+            "touch -d 2000-01-01 build/objects/src/cli/trace/launch.o;"
             "env -u MAKEFLAGS make -s -C $SOURCE BUILD=$PWD/build $PWD/build/bin/sect > log &&"
             "build/bin/sect trace true"),
         1, "built without Valgrind, which tracing needs: install valgrind");

@@ -1,6 +1,5 @@
-#include "cli/trace/trace_progress.h"
+#include "cli/trace/progress.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -11,6 +10,7 @@
 #include "base/macros.h"
 #include "base/units.h"
 #include "cli/common/message.h"
+#include "output/print.h"
 #include "output/table.h"
 
 enum { REFRESH_NS = 500 * NS_PER_MS };
@@ -37,16 +37,18 @@ const char *trace_progress_describe(arena *memory, uint64_t instructions, uint64
 {
     return arena_format(memory, "%s instructions, %s accesses, %s",
                         abbreviate(memory, instructions), abbreviate(memory, accesses),
-                        table_format_cell(memory, COLUMN_BYTES, cell_number((double)bytes)));
+                        table_format_number(memory, COLUMN_BYTES, (double)bytes));
 }
 
 /* The program shares the terminal, so the line keeps to the right edge and puts the cursor back. */
 static void draw(const char *line)
 {
     int width = MAX(progress.drawn_width, (int)strlen(line));
-    int columns = (int)table_style_for(stderr).width;
+    int columns = (int)printer_for(stderr).width;
     if (width && width < columns && tcgetpgrp(STDERR_FILENO) == getpgrp()) {
-        fprintf(stderr, "\0337\033[%dG%*s\0338", columns - width, width, line);
+        char codes[256];
+        snprintf(codes, sizeof codes, "\0337\033[%dG%*s\0338", columns - width, width, line);
+        print_unescaped(stderr, codes);
         progress.drawn_width = (int)strlen(line);
     }
 }
@@ -74,7 +76,7 @@ static void print_notices(void)
     }
 }
 
-static void *keep_watch(void *unused)
+static void *refresh_until_stopped(void *unused)
 {
     for (;;) {
         struct timespec due;
@@ -94,7 +96,7 @@ void trace_progress_start(packer_status *status, bool is_quiet)
     progress.status = status;
     progress.draws = !is_quiet && isatty(STDERR_FILENO) && strcmp(getenv("TERM") ?: "", "dumb");
     progress.has_thread = sem_init(&progress.stop, false, 0) == 0 &&
-                          pthread_create(&progress.thread, NULL, keep_watch, NULL) == 0;
+                          pthread_create(&progress.thread, NULL, refresh_until_stopped, NULL) == 0;
 }
 
 void trace_progress_stop(void)

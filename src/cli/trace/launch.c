@@ -1,8 +1,9 @@
-#include "cli/trace/trace_launch.h"
+#include "cli/trace/launch.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>

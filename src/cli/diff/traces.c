@@ -1,4 +1,4 @@
-#include "cli/diff/diff_traces.h"
+#include "cli/diff/traces.h"
 
 #include "base/macros.h"
 
@@ -32,9 +32,7 @@ static bool name_alike(traced_pair *pair, const either_options *options, failure
 bool diff_traces_read(traced_pair *pair, char *const *operands, const either_options *options,
                       memory_view view, failure *why)
 {
-    trace_naming naming = view == MEMORY_BY_FIELD      ? NAME_FIELDS
-                          : view == MEMORY_BY_VARIABLE ? NAME_VARIABLES
-                                                       : NAME_CODE;
+    trace_naming naming = trace_input_naming(view);
     for (size_t i = 0; i < COUNT_OF(pair->sides); i++)
         if (!trace_input_open(&pair->opened[i], operands[i], &options->trace, naming, why))
             return false;

@@ -1,11 +1,11 @@
-#include "cli/report/report_next.h"
+#include "cli/report/next.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/macros.h"
 #include "cli/common/next_command.h"
-#include "cli/common/overview.h"
+#include "cli/common/shell.h"
 
 typedef struct {
     const char *command, *more, *kept;
@@ -49,7 +49,7 @@ static const profile_row *most_uneven(const profile *result)
 
 static suggestion after_row(arena *memory, const profile *result, const profile_row *row)
 {
-    const char *name = overview_quoted(memory, row->name);
+    const char *name = shell_word(memory, row->name);
     switch (result->view) {
     case VIEW_FUNCTION:
         /* Of a library's function, the callers matter more than the lines. */
@@ -86,10 +86,10 @@ void report_print_next(const input *opened, const profile *result)
     suggestion next = {"sect view", "", KEEP_LOOKUP};
     const profile_row *uneven = result->view == VIEW_FUNCTION ? most_uneven(result) : NULL;
     if (uneven)
-        next = (suggestion){"sect report",
-                            arena_format(&memory, "--by rank --function %s",
-                                         overview_quoted(&memory, uneven->name)),
-                            KEEP_SPAN KEEP_OWNERS};
+        next = (suggestion){
+            "sect report",
+            arena_format(&memory, "--by rank --function %s", shell_word(&memory, uneven->name)),
+            KEEP_SPAN KEEP_OWNERS};
     else if (row)
         next = after_row(&memory, result, row);
     else if (result->view == VIEW_PHASE)

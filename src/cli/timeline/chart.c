@@ -1,13 +1,15 @@
 /* Draws series as sparklines. The lanes of a metric share one scale. */
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/macros.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/common/prose.h"
 #include "cli/timeline/timeline.h"
+#include "output/print.h"
 
+/* MARGIN is the room for a row's label on the left, and its two figures on the right. */
 enum { USUAL_WIDTH = 100, FEWEST_SLICES = 10, MARGIN = 40, TICK_SPACING = 10 };
 
 #define ASLEEP "·"
@@ -27,9 +29,9 @@ typedef struct {
     double low, high;
 } range;
 
-size_t timeline_chart_width(const timeline_page *page)
+size_t timeline_chart_width(void)
 {
-    return MAX(page->style.width ?: USUAL_WIDTH, MARGIN + FEWEST_SLICES) - MARGIN;
+    return MAX(printer_for(stdout).width ?: USUAL_WIDTH, MARGIN + FEWEST_SLICES) - MARGIN;
 }
 
 const char *timeline_time_text(arena *memory, uint64_t time_ns)
@@ -44,7 +46,7 @@ static const char *value_text(arena *memory, const timeline_metric *metric, doub
     if (isnan(value))
         return "";
     if (strcmp(metric->source, "rss") == 0)
-        return table_format_cell(memory, COLUMN_BYTES, cell_number(value));
+        return table_format_number(memory, COLUMN_BYTES, value);
     double size = fabs(value);
     if (size >= 1e15 || (size > 0 && size < 0.001))
         return arena_format(memory, "%.1e", value);
@@ -60,7 +62,7 @@ static const char *value_text(arena *memory, const timeline_metric *metric, doub
     return arena_format(memory, "%.3g%c", value, *suffix);
 }
 
-/* With the points that last at least so long. */
+/* Widens a range to hold the lane's points that last at least `shortest_ns`. */
 static range widen(range so_far, const timeline *whole, const timeline_lane *lane, size_t metric,
                    uint64_t shortest_ns)
 {
@@ -126,11 +128,12 @@ static text new_line(const chart *draw)
 static void add_row(table *rows, const char *label, const char *line, const char *overall,
                     const char *highest)
 {
-    table_cell *cells = table_add_row(rows);
-    cells[0] = cell_text(label);
-    cells[1] = cell_text(line);
-    cells[2] = cell_text(arena_format(&rows->memory, "%8s", overall));
-    cells[3] = cell_text(arena_format(&rows->memory, "%8s", highest));
+    table_put_text(rows, NULL, "", COLUMN_ELASTIC, label);
+    table_put_text(rows, NULL, "", 0, line);
+    table_put_text(rows, NULL, "", 0, overall ? arena_format(&rows->memory, "%8s", overall) : NULL);
+    table_put_text(rows, NULL, "", COLUMN_DIM,
+                   highest ? arena_format(&rows->memory, "%8s", highest) : NULL);
+    table_end_row(rows);
 }
 
 static void add_metric(chart *draw, table *rows, size_t index)
@@ -176,24 +179,16 @@ static const char *axis_of(const chart *draw)
 
 static void print_block(chart *draw, const chart_band *band)
 {
-    static const table_column columns[] = {
-        {NULL, "", COLUMN_TEXT, COLUMN_ELASTIC},
-        {NULL, "", COLUMN_TEXT, 0},
-        {NULL, "", COLUMN_TEXT, 0},
-        {NULL, "", COLUMN_TEXT, COLUMN_DIM},
-    };
     table rows = {0};
-    table_add_columns(&rows, columns, COUNT_OF(columns));
     for (size_t i = 0; i < draw->whole->metrics.count; i++)
         add_metric(draw, &rows, i);
-    if (band) {
-        table_cell *cells = table_add_row(&rows);
-        cells[0] = cell_text(band->label);
-        cells[1] = cell_text(arena_copy(&rows.memory, band->marks + draw->first_slice,
-                                        draw->end_slice - draw->first_slice));
-    }
-    table_add_row(&rows)[1] = cell_text(axis_of(draw));
-    table_print_text(&rows, draw->page->style, stdout);
+    if (band)
+        add_row(&rows, band->label,
+                arena_copy(&rows.memory, band->marks + draw->first_slice,
+                           draw->end_slice - draw->first_slice),
+                NULL, NULL);
+    add_row(&rows, NULL, axis_of(draw), NULL, NULL);
+    print_table(&rows);
     table_free(&rows);
 }
 
@@ -219,23 +214,23 @@ void timeline_chart_print(timeline_page *page, const timeline *whole, const char
     draw.lanes.count = MIN(draw.lanes.count, limit);
     array_sort(&draw.lanes, compare_places);
 
-    size_t width = timeline_chart_width(page);
+    size_t width = timeline_chart_width();
     for (; draw.lanes.count && draw.end_slice < whole->slice_count;) {
         draw.first_slice = draw.end_slice;
         draw.end_slice = MIN(draw.first_slice + width, whole->slice_count);
         print_block(&draw, band);
-        putchar('\n');
+        print_blank();
     }
     if (draw.lanes.count)
-        prose_print("Each mark is %s; " ZERO " is the lowest%s, and a blank has no value.",
+        print_prose("Each mark is %s; " ZERO " is the lowest%s, and a blank has no value.",
                     timeline_time_text(&page->memory, whole->interval_ns),
                     draw.drew_sleep ? ", " ASLEEP " is asleep" : "");
     else
-        puts("Nothing ran in this part of the recording.");
+        print_line("Nothing ran in this part of the recording.");
     if (draw.lanes.count && (page->options->by == SPLIT_PHASE || page->options->filter.phase))
-        puts("A mark's wall is its whole slice; overall, it is the time in the phase.");
+        print_line("A mark's wall is its whole slice; overall, it is the time in the phase.");
     if (draw.lanes.count < whole->lanes.count)
-        prose_print(
+        print_prose(
             "These are the busiest %zu of %zu: see the rest with --limit 0, or their sum with "
             "--by all.",
             draw.lanes.count, whole->lanes.count);

@@ -1,11 +1,11 @@
-#include "cli/summary/summary_job.h"
+#include "cli/summary/job.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "analysis/run_directory.h"
 #include "cli/common/message.h"
-#include "cli/common/overview.h"
+#include "cli/common/shell.h"
 #include "cli/summary/summary.h"
 #include "session/job.h"
 
@@ -17,7 +17,7 @@ void summary_job_rescue(const char *directory, int32_t rank, bool quiet)
     arena memory = {0};
     if (job_take_turn(job, JOB_RESCUE) && summary_write(directory, true, &(failure){""}) && !quiet)
         message_print("rank %d failed; for the job until now: sect report %s", rank,
-                      overview_argument(&memory, directory));
+                      shell_path(&memory, directory));
     arena_free(&memory);
     close(job);
 }
@@ -50,7 +50,7 @@ bool summary_job_write(const char *directory, bool quiet, failure *why)
     arena memory = {0};
     if (written && !quiet && ended < size && !job_is_running(job))
         message_print("%u of %u ranks recorded so far: sect report %s", ended, size,
-                      overview_argument(&memory, directory));
+                      shell_path(&memory, directory));
     arena_free(&memory);
     close(job);
     return written;

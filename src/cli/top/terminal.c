@@ -1,4 +1,4 @@
-#include "cli/top/top_terminal.h"
+#include "cli/top/terminal.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -12,6 +12,7 @@
 
 #include "base/macros.h"
 #include "base/units.h"
+#include "output/print.h"
 
 /* The second screen, no cursor, and no wrapping of long lines. */
 #define ENTER "\033[?1049h\033[?25l\033[?7l"
@@ -127,13 +128,15 @@ void top_terminal_draw(const char *lines)
     take();
     if (!is_taken)
         return;
+    arena memory = {0};
     unsigned height = top_terminal_height();
     for (unsigned row = 1; row <= height; row++) {
         int length = (int)strcspn(lines, "\n");
-        printf("\033[%uH\033[K%.*s", row, length, lines);
+        print_unescaped(stdout, arena_format(&memory, "\033[%uH\033[K%.*s", row, length, lines));
         lines += length + (lines[length] == '\n');
     }
     fflush(stdout);
+    arena_free(&memory);
 }
 
 /* Bytes that came together are taken one key at a time. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/timeline/live/live_profile.h"
-#include "output/table.h"
+#include "output/print.h"
 
 #define TOP_ORDER_NAMES "recent|self|total"
 typedef enum { TOP_BY_RECENT, TOP_BY_SELF, TOP_BY_TOTAL, TOP_ORDERS } top_order;
@@ -16,7 +16,7 @@ typedef struct {
     bool is_held;
 } top_view;
 
-void top_frame_print(const live_profile *live, top_view *view, table_style style, FILE *out);
+void top_frame_print(const live_profile *live, top_view *view, printer to);
 
-/* One object, on one line. */
-void top_frame_print_json(const live_profile *live, const top_view *view, FILE *out);
+/* Prints one object, on one line of stdout. */
+void top_frame_print_json(const live_profile *live, const top_view *view);

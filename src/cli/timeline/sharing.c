@@ -4,24 +4,14 @@
 #include <unistd.h>
 
 #include "analysis/timeline/sharing.h"
-#include "base/macros.h"
 #include "base/units.h"
-#include "cli/common/overview.h"
+#include "cli/common/shell.h"
 #include "cli/timeline/timeline.h"
+#include "output/json.h"
+#include "output/print.h"
 
+/* Text names the resource only from here on: a smaller conflict is within the estimate's error. */
 static const double noticeable_conflict = 0.05;
-
-static const table_column columns[] = {
-    {"fit", "Fit", COLUMN_TEXT, 0},
-    {"conflict", "Conflict", COLUMN_RATIO, 0},
-    {"resource", NULL, COLUMN_TEXT, 0},
-    {NULL, "Over", COLUMN_TEXT, COLUMN_DIM},
-    {"slowdown", "Slowdown", COLUMN_RATIO, 0},
-    {"a_cpu", "CPUs", COLUMN_RATIO, COLUMN_DIM},
-    {"a_name", "Phase of A", COLUMN_TEXT, COLUMN_ELASTIC},
-    {"b_cpu", "CPUs", COLUMN_RATIO, COLUMN_DIM},
-    {"b_name", "Phase of B", COLUMN_TEXT, COLUMN_ELASTIC},
-};
 
 static double cores_here(void)
 {
@@ -34,19 +24,21 @@ static double cores_here(void)
 static table pair_table(const phase_pairs *pairs)
 {
     table rows = {0};
-    table_add_columns(&rows, columns, COUNT_OF(columns));
     array_each(pair, pairs) {
         const resource_definition *worst = &resource_definitions[pair->worst];
-        table_cell *cell = table_add_row(&rows);
-        *cell++ = cell_text(pair->fit);
-        *cell++ = cell_number(pair->conflict);
-        *cell++ = cell_text(pair->conflict > 0 ? worst->key : NULL);
-        *cell++ = cell_text(pair->conflict >= noticeable_conflict ? worst->name : NULL);
-        *cell++ = cell_number(pair->slowdown);
-        for (size_t side = 0; side < 2; side++) {
-            *cell++ = cell_number(pair->sides[side]->rates[RESOURCE_CPU]);
-            *cell++ = cell_text(pair->sides[side]->name);
+        table_put_text(&rows, "fit", "Fit", 0, pair->fit);
+        table_put_number(&rows, "conflict", "Conflict", COLUMN_RATIO, pair->conflict);
+        table_put_text(&rows, "resource", NULL, 0, pair->conflict > 0 ? worst->key : NULL);
+        table_put_text(&rows, NULL, "Over", COLUMN_DIM,
+                       pair->conflict >= noticeable_conflict ? worst->name : NULL);
+        table_put_number(&rows, "slowdown", "Slowdown", COLUMN_RATIO, pair->slowdown);
+        for (size_t i = 0; i < 2; i++) {
+            table_put_number(&rows, i ? "b_cpu" : "a_cpu", "CPUs", COLUMN_RATIO | COLUMN_DIM,
+                             pair->sides[i]->rates[RESOURCE_CPU]);
+            table_put_text(&rows, i ? "b_name" : "a_name", i ? "Phase of B" : "Phase of A",
+                           COLUMN_ELASTIC, pair->sides[i]->name);
         }
+        table_end_row(&rows);
     }
     return rows;
 }
@@ -58,9 +50,7 @@ static json_t *program_json(const char *directory, const program_demand *demand)
         json_t *object = json_pack("{sosf}", "name", table_json_string(phase->name), "wall",
                                    (double)phase->wall_ns / NS_PER_SECOND);
         for (size_t i = 0; i < RESOURCE_COUNT; i++)
-            if (!isnan(phase->rates[i]))
-                json_object_set_new(object, resource_definitions[i].key,
-                                    json_real(phase->rates[i]));
+            json_put_number(object, resource_definitions[i].key, phase->rates[i]);
         json_array_append_new(phases, object);
     }
     return json_pack("{sosbso}", "recording", table_json_string(directory), "marked",
@@ -96,16 +86,17 @@ static void print_pairs(timeline_page *page, const program_demand programs[2])
         json_object_set_new(head, side ? "b" : "a",
                             program_json(directories[side], &programs[side]));
         if (page->is_text)
-            printf("%c: %s, with its %s phases\n", "AB"[side],
-                   overview_argument(&page->memory, directories[side]),
-                   programs[side].are_marked ? "marked" : "found");
+            print_line("%c: %s, with its %s phases", "AB"[side],
+                       shell_path(&page->memory, directories[side]),
+                       programs[side].are_marked ? "marked" : "found");
     }
     if (page->is_text)
-        printf("\nEstimated for %.0f CPU%s, the best pairs first:\n\n", cores,
-               cores > 1 ? "s" : "");
+        print_line("\nEstimated for %.0f CPU%s, the best pairs first:\n", cores,
+                   cores > 1 ? "s" : "");
     phase_pairs pairs = sharing_rank(programs, cores);
     table rows = pair_table(&pairs);
-    timeline_page_print(page, &rows, head, "pairs");
+    output_print(&options->output, &rows, head, "pairs");
+    table_free(&rows);
     array_free(&pairs);
     timeline_page_end_with_timeline(page, programs[0].are_marked ? "--by phase" : "--find-phases");
 }

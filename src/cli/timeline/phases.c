@@ -1,4 +1,4 @@
-/* --find-phases: the stretches in which the samples fall in different places. */
+/* --find-phases: splits a run where its samples move to other functions. */
 #include <string.h>
 
 #include "analysis/timeline/found_phases.h"
@@ -6,16 +6,7 @@
 #include "base/units.h"
 #include "cli/common/profile_fields.h"
 #include "cli/timeline/timeline.h"
-
-static const table_column columns[] = {
-    {NULL, "", COLUMN_TEXT, 0},
-    {"start", "Start", COLUMN_SECONDS, 0},
-    {"end", "End", COLUMN_SECONDS, 0},
-    {NULL, "Length", COLUMN_SECONDS, 0},
-    {"name", "Phase", COLUMN_TEXT, COLUMN_ELASTIC},
-    {NULL, "Hottest", COLUMN_SHARE, COLUMN_DIM},
-    {NULL, "", COLUMN_TEXT, COLUMN_ELASTIC | COLUMN_DIM},
-};
+#include "output/print.h"
 
 static char letter_of(uint32_t phase)
 {
@@ -28,21 +19,26 @@ static double in_seconds(uint64_t time_ns)
     return (double)time_ns / NS_PER_SECOND;
 }
 
+static void add_row(table *rows, timeline_span span, char letter, const found_phase *phase)
+{
+    table_put_text(rows, NULL, "", 0, arena_copy(&rows->memory, &letter, 1));
+    table_put_number(rows, "start", "Start", COLUMN_SECONDS, in_seconds(span.start_ns));
+    table_put_number(rows, "end", "End", COLUMN_SECONDS, in_seconds(span.end_ns));
+    table_put_number(rows, NULL, "Length", COLUMN_SECONDS, in_seconds(span.end_ns - span.start_ns));
+    table_put_text(rows, "name", "Phase", COLUMN_ELASTIC, phase->name);
+    table_put_number(rows, NULL, "Hottest", COLUMN_SHARE | COLUMN_DIM, phase->hottest_share);
+    table_put_text(rows, NULL, "", COLUMN_ELASTIC | COLUMN_DIM, phase->hottest);
+    table_end_row(rows);
+}
+
 static table stretch_table(const found_phases *found)
 {
     table rows = {0};
-    table_add_columns(&rows, columns, COUNT_OF(columns));
-    array_each(stretch, &found->stretches) {
-        const found_phase *phase = &found->phases.items[stretch->phase];
-        table_cell *cell = table_add_row(&rows);
-        *cell++ = cell_text(arena_format(&rows.memory, "%c", letter_of(stretch->phase)));
-        *cell++ = cell_number(in_seconds(stretch->start_ns));
-        *cell++ = cell_number(in_seconds(stretch->end_ns));
-        *cell++ = cell_number(in_seconds(stretch->end_ns - stretch->start_ns));
-        *cell++ = cell_text(phase->name);
-        *cell++ = cell_number(phase->hottest_share);
-        *cell = cell_text(phase->hottest);
-    }
+    add_row(&rows, (timeline_span){0}, ' ', &(found_phase){0});
+    table_clear(&rows);
+    array_each(stretch, &found->stretches)
+        add_row(&rows, (timeline_span){stretch->start_ns, stretch->end_ns},
+                letter_of(stretch->phase), &found->phases.items[stretch->phase]);
     return rows;
 }
 
@@ -83,15 +79,16 @@ static void print_introduction(timeline_page *page, const found_phases *found,
 {
     chart_band band = {"phase", letters_of(&page->memory, found, whole)};
     timeline_chart_print(page, whole, &band);
-    const char *shortest = table_format_cell(&page->memory, COLUMN_SECONDS,
-                                             cell_number(in_seconds(found->shortest_ns)));
+    const char *shortest =
+        table_format_number(&page->memory, COLUMN_SECONDS, in_seconds(found->shortest_ns));
     if (found->phases.count > 1)
-        printf("\n%zu phases of %s or more, found from where the samples fall:\n\n",
-               found->phases.count, shortest);
+        print_line("\n%zu phases of %s or more, found from where the samples fall:\n",
+                   found->phases.count, shortest);
     else if (found->phases.count)
-        printf("\nOne phase: where the samples fall does not change for %s or more.\n\n", shortest);
+        print_line("\nOne phase: where the samples fall does not change for %s or more.\n",
+                   shortest);
     else
-        puts("\nNo samples, and so no phases.");
+        print_line("\nNo samples, and so no phases.");
 }
 
 static timeline_span longest_stretch(const found_phases *found, const timeline *whole)
@@ -105,9 +102,9 @@ static timeline_span longest_stretch(const found_phases *found, const timeline *
 
 bool timeline_show_phases(timeline_page *page, failure *why)
 {
-    timeline_query usual = {(const char *[]){"cpu/wall"}, 1, SPLIT_ALL,
-                            timeline_round_interval(page->opened.run, &page->chosen.filter,
-                                                    timeline_chart_width(page))};
+    timeline_query usual = {
+        (const char *[]){"cpu/wall"}, 1, SPLIT_ALL,
+        timeline_round_interval(page->opened.run, &page->chosen.filter, timeline_chart_width())};
     timeline whole;
     bool built = timeline_page_build(page, &whole, usual, why);
     if (built) {
@@ -118,7 +115,8 @@ bool timeline_show_phases(timeline_page *page, failure *why)
         if (page->is_text)
             print_introduction(page, &found, &whole);
         table rows = stretch_table(&found);
-        timeline_page_print(page, &rows, json_head(page, &found), "stretches");
+        output_print(&page->options->output, &rows, json_head(page, &found), "stretches");
+        table_free(&rows);
         timeline_page_end_with_report(page, longest_stretch(&found, &whole));
         found_phases_free(&found);
     }

@@ -4,27 +4,15 @@
 #include "analysis/timeline/companions.h"
 #include "base/macros.h"
 #include "base/units.h"
-#include "cli/common/overview.h"
+#include "cli/common/shell.h"
 #include "cli/timeline/timeline.h"
+#include "output/json.h"
+#include "output/print.h"
 
-enum { USUAL_SLICES = 100, READINGS_IN_A_SLICE = 2, NAMED_CONSTANTS = 8 };
-
-static const table_column columns[] = {
-    {"pearson", "Pearson", COLUMN_RATIO, 0},
-    {"spearman", "Spearman", COLUMN_RATIO, 0},
-    {"slices", "Slices", COLUMN_COUNT, COLUMN_DIM},
-    {"a_metric", NULL, COLUMN_TEXT, 0},
-    {"a_name", NULL, COLUMN_TEXT, 0},
-    {"a_pid", NULL, COLUMN_ID, 0},
-    {"a_tid", NULL, COLUMN_ID, 0},
-    {NULL, "Metric", COLUMN_TEXT, COLUMN_ELASTIC},
-    {"b_metric", NULL, COLUMN_TEXT, 0},
-    {"b_name", NULL, COLUMN_TEXT, 0},
-    {"b_pid", NULL, COLUMN_ID, 0},
-    {"b_tid", NULL, COLUMN_ID, 0},
-    {NULL, "Moves with", COLUMN_TEXT, COLUMN_ELASTIC},
-    {"basis", "Basis", COLUMN_TEXT, COLUMN_DIM},
-    {"undefined", NULL, COLUMN_TEXT, 0},
+enum {
+    USUAL_SLICES = 100,      /* Chance alone then seldom gives a correlation above 0.2. */
+    READINGS_IN_A_SLICE = 2, /* So that a slice is not made up from one reading of the counters. */
+    NAMED_CONSTANTS = 8,     /* As many as a note has room for. */
 };
 
 static const char *label_of(arena *memory, const timeline *whole, const companion *side)
@@ -46,21 +34,26 @@ static const char *why_undefined(const correlation *result)
 
 static void add_row(table *rows, const timeline *whole, const companion_pair *pair)
 {
-    table_cell *cell = table_add_row(rows);
-    *cell++ = cell_number(pair->result.pearson);
-    *cell++ = cell_number(pair->result.spearman);
-    *cell++ = cell_number((double)pair->result.points);
+    table_put_number(rows, "pearson", "Pearson", COLUMN_RATIO, pair->result.pearson);
+    table_put_number(rows, "spearman", "Spearman", COLUMN_RATIO, pair->result.spearman);
+    table_put_number(rows, "slices", "Slices", COLUMN_COUNT | COLUMN_DIM, pair->result.points);
     bool is_sampled = false;
-    for (const companion *side = pair->sides; side < pair->sides + 2; side++) {
-        *cell++ = cell_text(side->metric->source);
-        *cell++ = cell_text(side->lane->name);
-        *cell++ = cell_number(side->lane->process ? (double)side->lane->process->pid : NAN);
-        *cell++ = cell_number(side->lane->thread ? (double)side->lane->thread->tid : NAN);
-        *cell++ = cell_text(label_of(&rows->memory, whole, side));
+    for (size_t i = 0; i < 2; i++) {
+        const companion *side = &pair->sides[i];
+        const timeline_lane *lane = side->lane;
+        table_put_text(rows, i ? "b_metric" : "a_metric", NULL, 0, side->metric->source);
+        table_put_text(rows, i ? "b_name" : "a_name", NULL, 0, lane->name);
+        table_put(rows, i ? "b_pid" : "a_pid", NULL, COLUMN_ID,
+                  cell_if(lane->process, lane->process->pid));
+        table_put(rows, i ? "b_tid" : "a_tid", NULL, COLUMN_ID,
+                  cell_if(lane->thread, lane->thread->tid));
+        table_put_text(rows, NULL, i ? "Moves with" : "Metric", COLUMN_ELASTIC,
+                       label_of(&rows->memory, whole, side));
         is_sampled |= side->metric->is_sampled;
     }
-    *cell++ = cell_text(is_sampled ? "sampled" : "counted");
-    *cell = cell_text(why_undefined(&pair->result));
+    table_put_text(rows, "basis", "Basis", COLUMN_DIM, is_sampled ? "sampled" : "counted");
+    table_put_text(rows, "undefined", NULL, 0, why_undefined(&pair->result));
+    table_end_row(rows);
 }
 
 /* Text has no rows for the pairs without a correlation, so notes say why. */
@@ -100,26 +93,26 @@ static void note_undefined(timeline_page *page, const timeline *whole, const com
 static void print_pairs(timeline_page *page, const timeline *whole, const companion_pairs *pairs)
 {
     table rows = {0};
-    table_add_columns(&rows, columns, COUNT_OF(columns));
     array_each(pair, pairs)
         if (!page->is_text || !isnan(pair->result.pearson))
             add_row(&rows, whole, pair);
     note_undefined(page, whole, pairs);
     timeline_page_begin(page);
     if (page->is_text)
-        printf(rows.rows.count ? "Over slices of %s, the strongest first:\n\n"
-                               : "No pair has a correlation over slices of %s.\n",
-               timeline_time_text(&page->memory, whole->interval_ns));
+        print_line(rows.rows.count ? "Over slices of %s, the strongest first:\n"
+                                   : "No pair has a correlation over slices of %s.",
+                   timeline_time_text(&page->memory, whole->interval_ns));
     json_t *head = timeline_page_head(page);
-    json_object_set_new(head, "interval", json_real((double)whole->interval_ns / NS_PER_SECOND));
-    timeline_page_print(page, &rows, head, "correlations");
+    json_put_number(head, "interval", (double)whole->interval_ns / NS_PER_SECOND);
+    output_print(&page->options->output, &rows, head, "correlations");
+    table_free(&rows);
 
     const companion *best = pairs->items[0].sides;
     const char *next = arena_format(&page->memory, "--metric %s",
-                                    overview_quoted(&page->memory, best[0].metric->source));
+                                    shell_word(&page->memory, best[0].metric->source));
     if (best[0].metric != best[1].metric)
         next = arena_format(&page->memory, "%s --metric %s", next,
-                            overview_quoted(&page->memory, best[1].metric->source));
+                            shell_word(&page->memory, best[1].metric->source));
     timeline_page_end_with_timeline(page, next);
 }
 

@@ -1,10 +1,10 @@
-#include "cli/mem/memory_table.h"
+#include "cli/mem/report_table.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/macros.h"
 #include "base/text.h"
+#include "output/json.h"
 
 #define IN(view) (1U << MEMORY_BY_##view)
 #define DATA (IN(VARIABLE) | IN(FIELD))
@@ -132,7 +132,7 @@ static table_cell cell_known(uint64_t count)
 
 static table_cell cell_ratio(uint64_t part, uint64_t whole)
 {
-    return cell_number(whole ? (double)part / (double)whole : NAN);
+    return cell_if(whole, (double)part / (double)whole);
 }
 
 static const char *main_cause(arena *memory, const memory_counts *counts)
@@ -215,7 +215,7 @@ static void fill_identity(memory_view view, const memory_row *row, table_cell *c
     }
 }
 
-const char *memory_table_label(arena *memory, const variables_variable *variable, const char *name)
+const char *report_table_label(arena *memory, const variables_variable *variable, const char *name)
 {
     bool is_local = variable->function && variable->is_named && variable->scope != SCOPE_HEAP;
     return is_local ? arena_format(memory, "%s in %s", name, variable->function) : name;
@@ -224,7 +224,7 @@ const char *memory_table_label(arena *memory, const variables_variable *variable
 static const char *label_of(arena *memory, memory_view view, const memory_row *row)
 {
     if (row->variable)
-        return memory_table_label(memory, row->variable, row->name);
+        return report_table_label(memory, row->variable, row->name);
     const symbols_frame *frame = row->location ? &row->location->frames[0] : NULL;
     if (view != MEMORY_BY_FUNCTION && frame && frame->file && frame->line)
         return arena_format(memory, "%s:%u  %s", text_base_name(frame->file), frame->line,
@@ -245,7 +245,7 @@ static size_t choose_fields(memory_view view, bool for_text, field chosen[FIELD_
     return count;
 }
 
-void memory_table_fill(table *out, const memory_profile *result, bool for_text, size_t limit)
+void report_table_fill(table *out, const memory_profile *result, bool for_text, size_t limit)
 {
     memory_view view = result->query.view;
     field chosen[FIELD_COUNT];
@@ -273,16 +273,17 @@ void memory_table_fill(table *out, const memory_profile *result, bool for_text, 
         for (size_t i = 0; i < count; i++)
             cells[i] = all[chosen[i]];
     }
+    out->left_out = result->rows.count - out->rows.count;
 }
 
-json_t *memory_table_totals(const memory_profile *result)
+json_t *report_table_totals(const memory_profile *result)
 {
     table keys = {0};
     for (field each = D1_MISSES; each < FIELD_COUNT; each++)
         table_add_columns(&keys, &fields[each].column, 1);
     table_cell cells[FIELD_COUNT] = {0};
     fill_counts(result, &result->totals, cells);
-    json_t *totals = table_json_row(&keys, cells + D1_MISSES);
+    json_t *totals = json_of_row(&keys, cells + D1_MISSES);
     table_free(&keys);
     return totals;
 }
