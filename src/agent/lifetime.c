@@ -38,7 +38,7 @@ static bool open_recording(void)
                         "), so ", header.program, " is not profiled");
         return false;
     }
-    if (!stacks_start() || !sections_start()) {
+    if (!sections_start()) {
         if (process_note(NOTE_NO_SOURCE))
             console_say("out of memory or space, so ", header.program, " is not profiled");
         return false;
@@ -206,7 +206,6 @@ static void after_fork_in_child(void)
     process.run.reporter = 0;
     console_release();
     store_forget();
-    modules_forget_logged();
     counters_forget_process();
     markers_forget();
     threads_forget();

@@ -4,7 +4,8 @@
 #include "agent/guest/libc.h"
 #include "agent/lifetime.h"
 #include "agent/process.h"
-#include "agent/store/marker_table.h"
+#include "agent/store/modules.h"
+#include "agent/store/store.h"
 #include "agent/thread.h"
 #include "base/macros.h"
 #include "base/units.h"
@@ -25,7 +26,11 @@ EXPORTED void sect_agent_resume(void);
 /* Keeps the compiler from moving our stores past a point where a signal handler looks. */
 #define signal_fence() atomic_signal_fence(memory_order_seq_cst)
 
+/* Adding a marker takes about this long, most of it in growing the file. */
+#define LOCK_WAIT_NS (20 * NS_PER_US)
+
 static _Atomic uint32_t main_phase;
+static _Atomic bool adding; /* A lock: one thread at a time adds a marker. */
 static _Atomic bool value_is_unlogged[MARKER_LIMIT + 1];
 
 /* NULL when this thread is not recorded. A marker may come before the agent's constructor. */
@@ -63,13 +68,32 @@ static bool spend(uint64_t *budget_ns, uint64_t now_ns)
     return true;
 }
 
+/* Signals are blocked so that a handler of the program's cannot meet the lock held. */
+__attribute__((noinline)) static marker_block *add_marker(thread_markers *markers,
+                                                          const marker_key *key, uint64_t site)
+{
+    signal_mask mask = system_block_signals();
+    module in;
+    bool has_site = site && !markers->logging && modules_find(site, &markers->log, &in);
+    while (atomic_exchange(&adding, true))
+        sys(nanosleep, &(struct timespec){.tv_nsec = LOCK_WAIT_NS}, NULL);
+    marker_block *marker = marker_table_add(&process_writer.markers, &process_writer.file, key,
+                                            has_site ? frame_in(&in, site) : 0);
+    adding = false;
+    system_restore_signals(mask);
+    return marker;
+}
+
 static inline marker_block *find_marker(thread_markers *markers, marker_key key, uint64_t site)
 {
     if (!key.name) {
         note_dropped("its name is NULL");
         return NULL;
     }
-    marker_block *marker = marker_table_find(&key, site, markers->logging ? NULL : &markers->log);
+    bool was_full = marker_table_is_full(&process_writer.markers);
+    marker_block *marker = marker_table_find(&process_writer.markers, &key);
+    if (!marker && !was_full)
+        marker = add_marker(markers, &key, site);
     if (!marker)
         note_dropped("a process can have 1024 phases and counters, and space for them");
     return marker;
@@ -199,7 +223,7 @@ void markers_begin_thread(thread_markers *markers, uint32_t thread, bool is_main
             set_phase(markers, open->marker->id);
     }
     if (is_main)
-        marker_table_release_forgotten();
+        process_file_release_inherited(&process_writer.file);
 }
 
 void markers_end_thread(thread_markers *markers)
@@ -211,6 +235,6 @@ void markers_end_thread(thread_markers *markers)
 
 void markers_forget(void)
 {
-    marker_table_forget();
+    adding = false;
     main_phase = 0;
 }

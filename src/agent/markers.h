@@ -2,7 +2,7 @@
  * place in the file. Single instances and values are logged up to a rate. */
 #pragma once
 
-#include "agent/store/log.h"
+#include "capture/writer/log.h"
 
 enum { PHASE_DEPTH_LIMIT = 64 };
 

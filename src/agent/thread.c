@@ -36,6 +36,7 @@ thread_state *thread_reserve(void)
     thread_state *thread = allocate_state();
     if (!thread)
         return NULL;
+    thread->log = thread->markers.log = writer_new_log(&process_writer);
     thread->status = THREAD_RESERVED;
     thread->next = all_threads;
     while (!atomic_compare_exchange_weak(&all_threads, &thread->next, thread))
@@ -115,16 +116,15 @@ bool threads_start(void)
 void threads_log_all(void)
 {
     thread_state *self = current_thread;
-    record_log spare = {0}, *log = self ? &self->log : &spare;
+    record_log spare = writer_new_log(&process_writer), *log = self ? &self->log : &spare;
     for (thread_state *thread = all_threads; thread; thread = thread->next)
         if (thread != self && thread->status == THREAD_RUNNING)
             counters_log_other(thread, log);
     if (self) {
         log_set_thread(log, self->number);
         counters_log(self, process_now(), true);
-    } else if (spare.chunk) {
-        store_release_chunk(spare.chunk);
     }
+    log_release(&spare);
 }
 
 void threads_stop_all(void)
@@ -140,7 +140,7 @@ void threads_forget(void)
     for (thread_state *thread = all_threads; thread; thread = thread->next) {
         source_forget(&thread->source);
         hardware_forget(&thread->hardware);
-        thread->log = thread->markers.log = (record_log){0};
+        thread->log = thread->markers.log = writer_new_log(&process_writer);
         thread->status = thread == current_thread ? THREAD_RESERVED : THREAD_FREE;
     }
 }

@@ -7,19 +7,6 @@ enum {
 
 #define SECCOMP_ARCHITECTURE AUDIT_ARCH_X86_64
 
-static inline long arch_system_call(long number, const long arguments[6])
-{
-    register long r10 __asm__("r10") = arguments[3];
-    register long r8 __asm__("r8") = arguments[4];
-    register long r9 __asm__("r9") = arguments[5];
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(r10), "r"(r8),
-                       "r"(r9)
-                     : "rcx", "r11", "memory");
-    return number;
-}
-
 static inline void arch_call_on_stack(void (*function)(void *), void *argument, void *stack_top)
 {
     __asm__ volatile("mov %%rsp, %%rbx; mov %%rdx, %%rsp; call *%%rsi; mov %%rbx, %%rsp"

@@ -2,7 +2,7 @@
  * with signals blocked; all are async-signal-safe. */
 #pragma once
 
-#include "agent/store/log.h"
+#include "capture/writer/log.h"
 
 struct thread_state;
 

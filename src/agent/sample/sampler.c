@@ -4,19 +4,13 @@
 
 #include "agent/process.h"
 #include "agent/sample/sections.h"
+#include "agent/store/store.h"
 #include "base/macros.h"
 #include "base/units.h"
 #include "capture/unwind/registers.h"
 #include "format/header.h"
 
 #define LONGEST_DELIVERY_NS (100 * NS_PER_US)
-
-typedef struct {
-    thread_state *thread;
-    uint64_t time_ns;
-    bool has_stack; /* Its modules are in the file. */
-    call_stack stack;
-} sample;
 
 /* The kernel keeps it in the thread's restartable-sequence area, where glibc has one. */
 static uint32_t current_cpu(void)
@@ -28,31 +22,17 @@ static uint32_t current_cpu(void)
     return cpu;
 }
 
-static bool log_sample(const sample *taken, record_kind kind, uint64_t cost)
+static bool log_sample(thread_state *thread, raw_sample sample)
 {
-    thread_state *thread = taken->thread;
-    bool has_counters = process.settings.sample_counters;
-    size_t size = 6 * MAX_NUMBER_BYTES + (has_counters ? MAX_COUNTER_SET_BYTES : 0);
-    uint64_t callers;
-    uint8_t *out;
-    if (!stacks_intern_callers(&taken->stack, &thread->log, &callers) ||
-        !(out = log_begin_at(&thread->log, kind, size, taken->time_ns)))
-        return false;
-
-    out = encode_number(out, callers);
-    out = encode_number(out, frame_module(taken->stack.frames[0]));
-    out = encode_number(out, frame_address(taken->stack.frames[0]));
-    out = encode_number(out, current_cpu());
-    out = encode_number(out, markers_current_phase(&thread->markers));
-    out = encode_number(out, log_sample_cost(&thread->log, kind, cost));
-    if (has_counters) {
-        counter_set counters = {0};
-        if (kind != RECORD_KERNEL_SAMPLE) /* They count user mode, which this does not sample. */
+    counter_set counters;
+    if (process.settings.sample_counters) {
+        counters = (counter_set){0};
+        sample.counters = &counters;
+        /* They count user mode, which a kernel sample does not stand for. */
+        if (sample.kind != RECORD_KERNEL_SAMPLE)
             hardware_read(&thread->hardware, READ_FOR_SAMPLE, &counters);
-        out = encode_counter_set(out, &counters);
     }
-    log_commit(&thread->log, out);
-    return true;
+    return writer_add_sample(&process_writer, &thread->log, &sample);
 }
 
 /* Readers need these costs to tell how much of the thread's CPU time the kept samples stand for. */
@@ -62,17 +42,20 @@ static void count_unkept(thread_state *thread, sample_costs costs)
     thread->counters.unkept_tick_cost += costs.user + costs.kernel;
 }
 
-static void keep(const sample *taken, record_kind kind, uint64_t cost)
+/* A sample with no stack is lost: its modules could not be written. */
+static void keep(thread_state *thread, raw_sample *sample, record_kind kind, uint64_t cost)
 {
     if (!cost)
         return;
-    if (taken->has_stack && (process.settings.sections_only || log_sample(taken, kind, cost))) {
-        sections_count(&taken->stack, cost, kind == RECORD_KERNEL_SAMPLE);
+    sample->kind = kind;
+    sample->cost = cost;
+    if (sample->stack && (process.settings.sections_only || log_sample(thread, *sample))) {
+        sections_count(sample);
         return;
     }
     checked_add(&process.header->lost, 1);
-    count_unkept(taken->thread, kind == RECORD_EVENT_SAMPLE ? (sample_costs){.event = cost}
-                                                            : (sample_costs){.user = cost});
+    count_unkept(thread, kind == RECORD_EVENT_SAMPLE ? (sample_costs){.event = cost}
+                                                     : (sample_costs){.user = cost});
 }
 
 static void take_sample(thread_state *thread, uint64_t now_ns, sample_costs costs,
@@ -81,13 +64,14 @@ static void take_sample(thread_state *thread, uint64_t now_ns, sample_costs cost
     bool needs_callers =
         process.settings.sections_only ? process.settings.returns : process.settings.stacks;
     walk->depth_limit = needs_callers ? STACK_DEPTH_LIMIT : 1;
-    sample taken; /* Not zeroed: most of it is never used. */
-    taken.thread = thread;
-    taken.time_ns = now_ns;
-    taken.has_stack = walk_stack(walk, &taken.stack);
-    keep(&taken, RECORD_EVENT_SAMPLE, costs.event);
-    keep(&taken, RECORD_USER_SAMPLE, costs.user);
-    keep(&taken, RECORD_KERNEL_SAMPLE, costs.kernel);
+    call_stack stack;
+    raw_sample sample = {.time_ns = now_ns,
+                         .cpu = current_cpu(),
+                         .phase = markers_current_phase(&thread->markers),
+                         .stack = walk_stack(walk, &stack) ? &stack : NULL};
+    keep(thread, &sample, RECORD_EVENT_SAMPLE, costs.event);
+    keep(thread, &sample, RECORD_USER_SAMPLE, costs.user);
+    keep(thread, &sample, RECORD_KERNEL_SAMPLE, costs.kernel);
 }
 
 static void skip_sample(thread_state *thread, sample_costs costs)

@@ -25,7 +25,8 @@ bool sections_start(void)
     uint32_t capacity = (uint32_t)process.settings.section_nodes;
     chunk_header *chunk = NULL;
     if (process.settings.sections_only) {
-        chunk = store_add_chunk(CHUNK_TREE, section_tree_size(capacity));
+        chunk =
+            process_file_add_chunk(&process_writer.file, CHUNK_TREE, section_tree_size(capacity));
         tree = chunk ? (section_tree *)chunk->payload : NULL;
     } else {
         tree = renew(tree, section_tree_size(capacity));
@@ -34,7 +35,7 @@ bool sections_start(void)
         return false;
     section_tree_init(tree, process.header->sections, capacity);
     if (chunk)
-        store_commit_fixed(chunk, offsetof(section_tree, used));
+        chunk_commit_fixed(chunk, offsetof(section_tree, used));
 
     if (process.settings.live_ns)
         listed_hits = renew(listed_hits, capacity * sizeof *listed_hits);
@@ -42,11 +43,12 @@ bool sections_start(void)
     return true;
 }
 
-void sections_count(const call_stack *stack, uint64_t cost, bool in_kernel)
+void sections_count(const raw_sample *sample)
 {
-    const frame *frames = stack->frames;
-    section_tree_hit(tree, frame_module(frames[0]), frame_address(frames[0]), cost, in_kernel);
-    for (uint32_t i = 1; process.settings.returns && i < stack->depth; i++)
+    const frame *frames = sample->stack->frames;
+    section_tree_hit(tree, frame_module(frames[0]), frame_address(frames[0]), sample->cost,
+                     sample->kind == RECORD_KERNEL_SAMPLE);
+    for (uint32_t i = 1; process.settings.returns && i < sample->stack->depth; i++)
         section_tree_hit_return(tree, frame_module(frames[i]), frame_address(frames[i]));
 }
 
@@ -95,7 +97,7 @@ static void add_row(text *out, const hot_list *list, const list_row *row)
     text_add(out, "%");
     text_add_decimal(out, row->leaf.size, 9);
     text_add(out, "  ");
-    text_add_printable(out, modules_name(row->leaf.module));
+    text_add_printable(out, module_table_name(&process_writer.modules, row->leaf.module));
     text_add(out, "+0x");
     text_add_hex(out, row->leaf.start);
     text_add(out, "  0x");

@@ -1,13 +1,13 @@
 /* The process's section tree, and its list of hot sections. Async-signal-safe. */
 #pragma once
 
-#include "agent/store/stacks.h"
 #include "base/text.h"
+#include "capture/raw_sample.h"
 
 /* Starts an empty tree, also in a forked child: in the file if it is all that is kept. */
 bool sections_start(void);
 
-void sections_count(const call_stack *stack, uint64_t cost, bool in_kernel);
+void sections_count(const raw_sample *sample);
 
 /* Prints the list if SECT_LIVE asks for it and its time has come. */
 void sections_print_if_due(uint64_t now_ns);

@@ -9,12 +9,14 @@
 #include <sys/stat.h>
 
 #include "agent/guest/system.h"
+#include "agent/store/store.h"
 #include "base/hash.h"
 #include "base/macros.h"
 #include "base/text.h"
 #include "base/units.h"
 
-enum { TABLE_SIZE = 2 * MODULE_LIMIT, ID_MASK = 0xffff, MAX_BUILD_ID = 64, NAME_SIZE = 47 };
+/* Linkers write 8 to 32 bytes. A longer note is taken for damage. */
+enum { MAX_BUILD_ID = 64 };
 
 typedef struct {
     const uint8_t *bytes;
@@ -34,12 +36,6 @@ static struct {
     const ElfW(Phdr) * main_segments;
     size_t main_segment_count;
     uint64_t vdso, page_size;
-    _Atomic uint32_t count;
-    _Atomic uint64_t table[TABLE_SIZE]; /* A hash of the identity, with the id in its low bits. */
-    struct {
-        _Atomic bool logged;
-        char name[NAME_SIZE];
-    } by_id[MODULE_LIMIT];
 } modules;
 
 void modules_start(void)
@@ -48,12 +44,6 @@ void modules_start(void)
     modules.main_segment_count = getauxval(AT_PHNUM);
     modules.vdso = getauxval(AT_SYSINFO_EHDR);
     modules.page_size = getauxval(AT_PAGESZ);
-}
-
-void modules_forget_logged(void)
-{
-    for (uint32_t id = 1; id <= modules.count && id < MODULE_LIMIT; id++)
-        modules.by_id[id].logged = false;
 }
 
 static bool is_elf_header(uint64_t address)
@@ -136,25 +126,6 @@ static uint64_t identity_of(const elf_image *in, const char *name, note_value bu
     return hash_mix(contents) ^ hash_string(name, PATH_MAX);
 }
 
-/* 0 past the limit. */
-static uint32_t id_for(uint64_t identity)
-{
-    uint64_t key = identity & ~(uint64_t)ID_MASK;
-    for (uint64_t at = identity;; at++) {
-        _Atomic uint64_t *slot = &modules.table[at % TABLE_SIZE];
-        uint64_t entry = *slot;
-        if (!entry) {
-            uint32_t id = modules.count < MODULE_LIMIT ? ++modules.count : MODULE_LIMIT;
-            if (id >= MODULE_LIMIT)
-                return 0;
-            if (atomic_compare_exchange_strong(slot, &entry, key | id))
-                return id;
-        }
-        if ((entry & ~(uint64_t)ID_MASK) == key)
-            return entry & ID_MASK;
-    }
-}
-
 static bool add_link_target(text *path, const char *link)
 {
     static const char deleted[] = " (deleted)";
@@ -205,23 +176,20 @@ log_module(record_log *log, uint32_t id, const elf_image *which, const char *nam
     char buffer[PATH_MAX];
     text path = TEXT_IN(buffer);
     add_path(&path, which, name);
-    text short_name = TEXT_IN(modules.by_id[id].name);
-    text_add(&short_name, text_base_name(buffer));
     struct stat file = {0};
     sys(newfstatat, AT_FDCWD, buffer, &file, 0);
 
-    uint8_t *out = log_begin(log, RECORD_MODULE, 6 * MAX_NUMBER_BYTES + build.size + path.length);
-    if (!out)
-        return false;
-    out = encode_number(out, id);
-    out = encode_number(out, which->bias);
-    out = encode_number(out, (uint64_t)file.st_size);
-    out = encode_number(out, (uint64_t)file.st_mtim.tv_sec * NS_PER_SECOND +
-                                 (uint64_t)file.st_mtim.tv_nsec);
-    out = encode_string(out, build.bytes, build.size);
-    log_commit(log, encode_string(out, path.bytes, path.length));
-    modules.by_id[id].logged = true;
-    return true;
+    module_description described = {
+        .id = id,
+        .bias = which->bias,
+        .path = buffer,
+        .file_size = (uint64_t)file.st_size,
+        .modified_ns =
+            (uint64_t)file.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)file.st_mtim.tv_nsec,
+        .build_id = build.bytes,
+        .build_id_size = build.size,
+    };
+    return module_table_log(&process_writer.modules, log, &described);
 }
 
 /* The program, the C library, the vDSO and the agent are on many stacks and are never unloaded, so
@@ -250,7 +218,7 @@ static bool find_permanent(uint64_t address, module *found)
         const module *known = &permanent[i].known;
         if (permanent[i].ready && address - known->start < known->end - known->start) {
             *found = *known;
-            return modules.by_id[known->id].logged;
+            return module_table_is_logged(&process_writer.modules, known->id);
         }
     }
     return false;
@@ -269,7 +237,8 @@ bool modules_find(uint64_t address, record_log *log, module *found)
     elf_image image = {.start = (uint64_t)object.dlfo_map_start, .bias = link->l_addr};
     find_segments(&image, link);
     note_value build = find_build_id(&image);
-    uint32_t id = id_for(identity_of(&image, link->l_name, build));
+    uint32_t id =
+        module_table_id(&process_writer.modules, identity_of(&image, link->l_name, build));
     if (!id)
         return true;
     *found = (module){
@@ -284,12 +253,8 @@ bool modules_find(uint64_t address, record_log *log, module *found)
         .tables = segment_at(&image, (uint64_t)object.dlfo_eh_frame),
     };
     keep_if_permanent(found);
-    return modules.by_id[id].logged || log_module(log, id, &image, link->l_name, build);
-}
-
-const char *modules_name(uint32_t id)
-{
-    return id ? modules.by_id[id].name : "(no file)";
+    return module_table_is_logged(&process_writer.modules, id) ||
+           log_module(log, id, &image, link->l_name, build);
 }
 
 bool modules_is_go(void *code)

@@ -5,7 +5,7 @@
 
 #include <ucontext.h>
 
-#include "agent/store/stacks.h"
+#include "agent/store/modules.h"
 
 /* Returns false if there is no memory. */
 bool walk_start(void);

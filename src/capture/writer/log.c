@@ -1,15 +1,15 @@
-#include "agent/store/log.h"
+#include "capture/writer/log.h"
 
 #include <string.h>
 
-#include "agent/store/store.h"
 #include "base/macros.h"
 
 enum {
     FIELDS_OFFSET = 2, /* The kind, and a length of one byte; longer records move up. */
     MAX_RECORD_HEAD = 4,
     MAX_OWNER_RECORD = FIELDS_OFFSET + 2 * MAX_NUMBER_BYTES,
-    /* Short threads and processes waste little; long ones map less often. */
+    /* A log's first chunks are one page each, so a short thread or process wastes little. After
+     * some seconds of samples they are four, so a long one spends less on system calls. */
     SMALL_CHUNKS = 8,
     LARGE_CHUNK_PAYLOAD = 4 * CHUNK_ALIGNMENT - sizeof(chunk_header),
 };
@@ -17,7 +17,14 @@ enum {
 void log_set_thread(record_log *log, uint32_t thread)
 {
     log->thread = thread;
-    log->introduced = false;
+    log->has_owner = false;
+}
+
+void log_release(record_log *log)
+{
+    if (log->chunk)
+        process_file_release_chunk(log->file, log->chunk);
+    log->chunk = NULL;
 }
 
 static bool make_room(record_log *log, size_t size)
@@ -26,17 +33,16 @@ static bool make_room(record_log *log, size_t size)
     if (log->chunk && log->used + size <= log->capacity)
         return true;
     size_t wanted = log->chunk_count < SMALL_CHUNKS ? size : MAX(size, LARGE_CHUNK_PAYLOAD);
-    chunk_header *fresh = store_add_chunk(CHUNK_LOG, wanted);
+    chunk_header *fresh = process_file_add_chunk(log->file, CHUNK_LOG, wanted);
     if (!fresh)
         return false;
-    if (log->chunk)
-        store_release_chunk(log->chunk);
+    log_release(log);
     log->chunk = fresh;
     log->used = 0;
-    log->capacity = (uint32_t)store_payload_size(wanted);
+    log->capacity = (uint32_t)process_file_chunk_room(log->file, wanted);
     log->checksum = CHECKSUM_START;
     log->chunk_count++;
-    log->introduced = false;
+    log->has_owner = false;
     return true;
 }
 
@@ -47,21 +53,21 @@ static uint8_t *start_record(record_log *log, record_kind kind)
     return record + FIELDS_OFFSET;
 }
 
-static void introduce(record_log *log)
+static void log_owner(record_log *log)
 {
     uint8_t *out = encode_number(start_record(log, RECORD_OWNER), log->thread);
     log_commit(log, encode_number(out, log->time_ns));
     for (size_t i = 0; i < COUNT_OF(log->costs); i++)
         log->costs[i] = 0;
-    log->introduced = true;
+    log->has_owner = true;
 }
 
 uint8_t *log_begin(record_log *log, record_kind kind, size_t size)
 {
     if (!make_room(log, size))
         return NULL;
-    if (!log->introduced)
-        introduce(log);
+    if (!log->has_owner)
+        log_owner(log);
     return start_record(log, kind);
 }
 

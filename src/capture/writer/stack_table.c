@@ -1,10 +1,18 @@
-#include "agent/store/stacks.h"
+#include "capture/writer/stack_table.h"
 
-#include "agent/guest/system.h"
+#include <sys/mman.h>
+
 #include "base/hash.h"
 #include "base/macros.h"
+#include "base/system_call.h"
 
-enum { WAYS = 4, SET_BITS = 13, FRAMES_PER_RECORD = 64, MAX_FRAME_BYTES = 12 };
+enum {
+    /* A set is one cache line, and the cache is 512 KiB. A miss costs only a few bytes of file. */
+    WAYS = 4,
+    SET_BITS = 13,
+    FRAMES_PER_RECORD = 64, /* Keeps a record well inside the smallest chunk. */
+    MAX_FRAME_BYTES = 12,   /* A change of address and a module's id. */
+};
 
 /* Threads overwrite entries freely. One whose halves come from two writers fails its check. */
 typedef struct {
@@ -12,19 +20,16 @@ typedef struct {
     _Atomic uint64_t node;
 } cache_entry;
 
-typedef cache_entry cache_set[WAYS];
+struct stack_cache {
+    cache_entry sets[1 << SET_BITS][WAYS];
+};
 
-static cache_set *cache;
-static _Atomic uint64_t node_count;
-
-bool stacks_start(void)
+bool stack_table_start(stack_table *table, page_allocator *allocate)
 {
-    size_t size = sizeof(cache_set) << SET_BITS;
-    if (cache)
-        sys(munmap, cache, size);
-    cache = system_allocate(size);
-    node_count = NODE_FIRST;
-    return cache;
+    table->node_count = NODE_FIRST;
+    if (table->cache)
+        return sys(madvise, table->cache, sizeof *table->cache, MADV_DONTNEED) == 0;
+    return (table->cache = allocate(sizeof *table->cache));
 }
 
 static uint64_t extend_hash(uint64_t hash, frame next)
@@ -33,9 +38,9 @@ static uint64_t extend_hash(uint64_t hash, frame next)
 }
 
 /* 0 if the path is not in the cache. */
-static uint64_t find(uint64_t hash)
+static uint64_t find(stack_table *table, uint64_t hash)
 {
-    cache_entry *set = cache[hash >> (64 - SET_BITS)];
+    cache_entry *set = table->cache->sets[hash >> (64 - SET_BITS)];
     for (unsigned way = 0; way < WAYS; way++) {
         uint64_t node = atomic_load_explicit(&set[way].node, memory_order_acquire);
         if (atomic_load_explicit(&set[way].check, memory_order_relaxed) == (hash ^ node))
@@ -44,9 +49,9 @@ static uint64_t find(uint64_t hash)
     return 0;
 }
 
-static void remember(uint64_t hash, uint64_t node)
+static void remember(stack_table *table, uint64_t hash, uint64_t node)
 {
-    cache_entry *set = cache[hash >> (64 - SET_BITS)];
+    cache_entry *set = table->cache->sets[hash >> (64 - SET_BITS)];
     unsigned way = 0;
     while (way < WAYS && atomic_load_explicit(&set[way].node, memory_order_relaxed))
         way++;
@@ -57,12 +62,13 @@ static void remember(uint64_t hash, uint64_t node)
 
 /* Writes `count` frames under `parent`, from `outermost` towards the leaf. Returns the first's
  * node, or 0. */
-static uint64_t log_frames(record_log *log, uint64_t parent, const frame *outermost, uint32_t count)
+static uint64_t log_frames(stack_table *table, record_log *log, uint64_t parent,
+                           const frame *outermost, uint32_t count)
 {
     uint8_t *out = log_begin(log, RECORD_FRAMES, 3 * MAX_NUMBER_BYTES + count * MAX_FRAME_BYTES);
     if (!out)
         return 0;
-    uint64_t first = atomic_fetch_add(&node_count, count);
+    uint64_t first = atomic_fetch_add(&table->node_count, count);
     out = encode_number(encode_number(encode_number(out, first), parent), count);
     frame before = 0;
     for (const frame *next = outermost; next > outermost - count; before = *next--) {
@@ -76,28 +82,29 @@ static uint64_t log_frames(record_log *log, uint64_t parent, const frame *outerm
     return first;
 }
 
-bool stacks_intern_callers(const call_stack *stack, record_log *log, uint64_t *node)
+bool stack_table_intern_callers(stack_table *table, record_log *log, const call_stack *stack,
+                                uint64_t *node)
 {
-    /* hashes[i] stands for the path from the outermost frame to frames[i]. They need no memory but
-     * the stack's, so a known stack costs one look in the cache however deep it is. */
+    /* hashes[i] stands for the path from the outermost frame to frames[i]. Computing them reads
+     * only `stack`, so a known stack costs one look in the cache however deep it is. */
     uint64_t hashes[STACK_DEPTH_LIMIT];
     uint64_t hash = hash_mix(stack->whole + 1);
     for (uint32_t i = stack->depth - 1; i > 0; i--)
         hashes[i] = hash = extend_hash(hash, stack->frames[i]);
 
     uint32_t known = 1;
-    while (known < stack->depth && !(*node = find(hashes[known])))
+    while (known < stack->depth && !(*node = find(table, hashes[known])))
         known++;
     if (known >= stack->depth)
         *node = stack->whole ? NODE_WHOLE : NODE_CUT;
 
     while (known > 1) {
         uint32_t count = MIN(known - 1, FRAMES_PER_RECORD);
-        uint64_t first = log_frames(log, *node, &stack->frames[known - 1], count);
+        uint64_t first = log_frames(table, log, *node, &stack->frames[known - 1], count);
         if (!first)
             return false;
         for (uint32_t i = 0; i < count; i++)
-            remember(hashes[--known], *node = first + i);
+            remember(table, hashes[--known], *node = first + i);
     }
     return true;
 }

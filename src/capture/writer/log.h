@@ -1,18 +1,18 @@
-/* A run of records in chunks that one writer owns. A zeroed log is ready. Async-signal-safe; a
- * log must not be written from two places at once. */
+/* A sequence of records, in chunks of its own in a process's file. Async-signal-safe, but a log
+ * must not be written from two places at once. */
 #pragma once
 
-#include <stdbool.h>
-
+#include "capture/writer/process_file.h"
 #include "format/codec.h"
 
 typedef struct {
+    process_file *file;
     chunk_header *chunk;
     uint32_t used, capacity; /* Bytes of the chunk's payload. */
     uint32_t checksum;       /* Of the used bytes. */
     uint32_t chunk_count;
-    uint32_t thread;  /* Whom the records are about. */
-    bool introduced;  /* The chunk has a RECORD_OWNER for that thread. */
+    uint32_t thread;  /* The thread that the records are about. */
+    bool has_owner;   /* The chunk has a RECORD_OWNER for that thread. */
     uint64_t time_ns; /* Of the last record. */
     uint64_t costs[RECORD_KERNEL_SAMPLE - RECORD_EVENT_SAMPLE + 1];
 } record_log;
@@ -39,3 +39,6 @@ bool log_number_array(record_log *log, record_kind kind, uint64_t time_ns, const
 
 /* A sample's cost as it is stored: 0 when it repeats. Call it between begin and commit. */
 uint64_t log_sample_cost(record_log *log, record_kind kind, uint64_t cost);
+
+/* Unmaps the log's current chunk. Its records stay in the file. */
+void log_release(record_log *log);

@@ -10,8 +10,11 @@ typedef struct {
     uint64_t start; /* A multiple of CHUNK_ALIGNMENT, as is `size`. 0 stands for no mapping. */
     size_t size;
     bool survives_fork;
-    bool is_parents; /* It came through fork, and maps the parent's file. */
+    bool is_inherited; /* It came through fork, and maps the parent's file. */
 } mapping;
+
+/* Gives zeroed private pages that are never given back, or NULL. */
+typedef void *page_allocator(size_t size);
 
 /* A thread has up to two chunks mapped, so most programs never need a second block of slots. */
 enum { MAPPING_SLOTS = 63 };
@@ -22,11 +25,14 @@ typedef struct mapping_set {
 } mapping_set;
 
 /* Returns false if there is no memory. */
-bool mappings_add(mapping_set *set, mapping added);
+bool mappings_add(mapping_set *set, mapping added, page_allocator *allocate);
 
 /* The mapping that holds `address`. */
 mapping mappings_find(mapping_set *set, uint64_t address);
-mapping mappings_remove(mapping_set *set, uint64_t address);
 
-/* In a forked child: drops the mappings that the child does not have. */
+/* Removes that mapping, and unmaps it. */
+void mappings_release(mapping_set *set, uint64_t address);
+
+/* In a forked child: drops the mappings that the child does not have, and marks the rest. */
 void mappings_after_fork(mapping_set *set);
+void mappings_release_inherited(mapping_set *set);
