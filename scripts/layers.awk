@@ -1,18 +1,35 @@
-# For scripts/layers. Given the C files of src/, it names each line that breaks a rule, and prints
-# "USED USER" for each include between folders of analysis/.
+# For scripts/layers. Given the C files of src/, it names each line that breaks a rule of
+# docs/architecture.md.
 BEGIN {
-    may_use["base"] = ""
+    # What each folder may include, besides itself.
+    may_use["base"] = may_use["tracer"] = may_use["synth/runtime"] = ""
     may_use["output"] = may_use["perf"] = may_use["format"] = "base"
-    may_use["session"] = may_use["capture"] = "base format"
+    may_use["session"] = may_use["symbols"] = may_use["tracer/tool"] = "base format"
+    may_use["capture"] = "base perf format session"
     may_use["agent"] = "base perf format session capture"
-    may_use["analysis"] = "base output perf format session"
-    may_use["tracer"] = may_use["synth"] = "base output perf format session analysis"
-    may_use["cli"] = "base output perf format session analysis tracer synth"
+    may_use["tracer/packer"] = "base format session symbols"
+    may_use["analysis"] = "base output perf format session symbols"
+    may_use["synth"] = may_use["analysis"] " analysis synth/runtime"
+    may_use["cli"] = may_use["synth"] " synth capture tracer/packer"
 
-    # The agent, the tool and an emitted load have no caller to tell. Nor has running out of memory,
-    # and "-o -" means stdout.
-    may_print = "^(cli/|agent/|tracer/tool/|synth/runtime/standalone|(base/memory|output/output_file)\\.c$)"
-    prints = "(^|[^[:alnum:]_.>])((v?printf|puts|putchar|perror)\\(|std(out|err)([^[:alnum:]_]|$))"
+    # A folder of analysis/ may include only those of lower layers.
+    layer["cache"] = layer["run_directory"] = 1
+    layer["recording"] = layer["trace"] = 2
+    layer["profile"] = layer["variables"] = 3
+    layer["timeline"] = layer["annotate"] = layer["memory"] = 4
+    layer["export"] = layer["paths"] = layer["diff"] = 5
+    layer["page"] = 6
+
+    # What runs inside the profiled program, and the parts of base that are safe there.
+    allocation_free = "base/(clock|failure|hash|macros|order|system_call|text|units)\\."
+    guest = "^((agent|capture|perf|format|session|tracer/tool)/|" allocation_free ")"
+
+    # The agent, the tool and an emitted load have no caller to tell. Nor has running out of memory.
+    may_print = "^(output/|agent/|tracer/tool/|synth/runtime/standalone|base/memory\\.c$)"
+    word = "(^|[^[:alnum:]_.>])"
+    writes = word "(v?[fd]?printf|f?puts|f?putc|putchar|fwrite|perror|json_dumpf|json_dumpfd)(_unlocked)?\\("
+    prints = word "((v?printf|puts|putchar|perror|(json|csv)_(print|begin)_[a-z]+)(_unlocked)?\\(|" \
+        "std(out|err)([^[:alnum:]_]|$))"
 }
 
 function refuse(reason) {
@@ -20,28 +37,48 @@ function refuse(reason) {
     failed = 1
 }
 
-# "symbols" for analysis/symbols/plt.c, and "run_directory" for analysis/run_directory.h.
-function subject(parts) {
-    sub(/\.[ch]$/, "", parts[2])
+# The entry of may_use that a path falls under.
+function folder(path, parts) {
+    split(path, parts, "/")
+    return (parts[1] "/" parts[2]) in may_use ? parts[1] "/" parts[2] : parts[1]
+}
+
+# "cache" for analysis/cache/shape.c, and "run_directory" for analysis/run_directory.h.
+function subject(path, parts) {
+    split(path, parts, "[/.]")
     return parts[2]
 }
 
-FNR == 1 {
-    split(FILENAME, own, "/")
-    if (!(own[1] in may_use))
-        refuse("give " own[1] " a place in scripts/layers.awk")
+function check_include(path, used) {
+    used = folder(path)
+    if (used != own && !index(" " may_use[own] " ", " " used " "))
+        refuse(own " must not use " used)
+    else if (used == "base" && FILENAME ~ guest && path !~ allocation_free)
+        refuse("this runs inside the profiled program, and " path " is not listed as allocation-free")
+    else if (path == "output/print.h" && own != "cli" && own != "output")
+        refuse("only cli prints: return a failure, or take a FILE")
+    else if (used == "analysis" && own == "analysis" && subject(path) != subject(FILENAME) &&
+             !((subject(path) in layer) && layer[subject(path)] < layer[subject(FILENAME)]))
+        refuse(subject(FILENAME) " must not use " subject(path) ", which is not in a lower layer")
 }
 
-/^#include "/ && split(substr($2, 2, length($2) - 2), used, "/") > 1 {
-    if (used[1] != own[1] && (own[1] in may_use) && !index(" " may_use[own[1]] " ", " " used[1] " "))
-        refuse(own[1] " must not use " used[1])
-    else if (used[1] == "analysis" && own[1] == "analysis")
-        print subject(used), subject(own)
+FNR == 1 {
+    own = folder(FILENAME)
+    is_placed = (own in may_use) && (own != "analysis" || (subject(FILENAME) in layer))
+    if (!is_placed)
+        refuse("give this folder a place in scripts/layers.awk")
+}
+
+is_placed && /^#include "[^"]*\// {
+    split($0, quoted, "\"")
+    check_include(quoted[2])
 }
 
 FILENAME !~ may_print && !/^ *(\/\*|\* )/ {
     gsub(/"([^"\\]|\\.)*"|\/\*.*/, "")
-    if ($0 ~ prints)
+    if (own == "cli" && $0 ~ writes)
+        refuse("print through output/print.h, output/json.h or output/csv.h")
+    else if (own != "cli" && $0 ~ prints)
         refuse("only cli prints: return a failure, or take a FILE")
 }
 

@@ -8,7 +8,7 @@
 PRODUCT ?= $(BUILD)
 
 UNIT_SOURCES := $(call sources,tests/base tests/output tests/perf tests/format tests/session \
-	tests/capture tests/analysis tests/synth)
+	tests/capture tests/symbols tests/analysis tests/synth)
 SYSTEM_SOURCES := $(call sources,tests/system tests/manual)
 SUPPORT := $(call objects,objects,$(call sources,tests/support)) $(CORE)
 

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "analysis/annotate/listing.h"
-#include "analysis/symbols/input_file.h"
 #include "base/macros.h"
+#include "symbols/input_file.h"
 
 enum { MAX_SOURCE_MIB = 64 };
 

@@ -4,9 +4,9 @@
 
 #include <jansson.h>
 
-#include "analysis/symbols/symbols.h"
 #include "base/arena.h"
 #include "base/array.h"
+#include "symbols/symbols.h"
 
 typedef struct {
     const char *const *directories; /* The recordings, oldest version first. */

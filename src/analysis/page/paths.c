@@ -8,9 +8,9 @@
 #include "analysis/paths/path_summary.h"
 #include "analysis/paths/sampled/sampled_sequence.h"
 #include "analysis/paths/trace/signatures.h"
-#include "analysis/symbols/input_file.h"
 #include "base/macros.h"
 #include "output/table.h"
+#include "symbols/input_file.h"
 
 enum { MAX_PATHS = 10, MAX_STEPS = 1000, MAX_RUNS = 10000 };
 enum { MAX_FILE_BYTES = 64 << 20, MAX_LINE_BYTES = 200 };

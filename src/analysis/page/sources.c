@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "analysis/page/content.h"
-#include "analysis/symbols/input_file.h"
 #include "base/macros.h"
 #include "output/table.h"
+#include "symbols/input_file.h"
 
 enum { MAX_FILE_BYTES = 2 << 20, MAX_TOTAL_BYTES = 6 << 20 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/recording/recording.h"
-#include "analysis/symbols/symbols.h"
+#include "symbols/symbols.h"
 
 typedef struct {
     const recording *run;

@@ -2,9 +2,9 @@
  * is short, and what the last pass needs has been fetched by then. */
 #include <string.h>
 
-#include "analysis/symbols/bytes.h"
 #include "analysis/trace/reader.h"
 #include "base/macros.h"
+#include "symbols/bytes.h"
 
 typedef struct {
     uint64_t high, tail_mask, tail_bytes;

@@ -8,16 +8,9 @@
 #include <unistd.h>
 
 #include "analysis/run_directory.h"
-#include "analysis/symbols/bytes.h"
-#include "analysis/symbols/input_file.h"
 #include "base/macros.h"
-
-const char *trace_decode_text(decoder *fields, arena *memory)
-{
-    decoder string = decode_string(fields);
-    return bytes_left(string) ? arena_copy(memory, (const char *)string.at, bytes_left(string))
-                              : "";
-}
+#include "symbols/bytes.h"
+#include "symbols/input_file.h"
 
 uint64_t trace_file_read_chunk_header(int file, uint64_t offset, trace_chunk_header *header)
 {
@@ -66,9 +59,9 @@ static const char *read_header(trace *whole, trace_file *found, int file)
     process->parent_pid = (int32_t)decode_number(&fields);
     process->start_wall_ns = decode_number(&fields);
     found->call_pushes_bytes = decode_number(&fields) == EM_X86_64 ? 8 : 0;
-    process->host = trace_decode_text(&fields, &whole->memory);
-    process->program = trace_decode_text(&fields, &whole->memory);
-    process->command = trace_decode_text(&fields, &whole->memory);
+    process->host = bytes_copy_string(&fields, &whole->memory);
+    process->program = bytes_copy_string(&fields, &whole->memory);
+    process->command = bytes_copy_string(&fields, &whole->memory);
     found->chunks_start = found->chunks_end = sizeof header + header.field_bytes;
     return NULL;
 }

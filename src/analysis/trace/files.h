@@ -23,6 +23,3 @@ uint64_t trace_file_read_chunk_header(int file, uint64_t offset, trace_chunk_hea
 
 /* Whether one chunk could have added the difference. Commands size their work by the totals. */
 bool trace_file_totals_can_follow(const trace_totals *before, const trace_totals *after);
-
-/* A string field, as a copy that ends with a NUL. */
-const char *trace_decode_text(decoder *fields, arena *memory);

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/symbols/bytes.h"
-#include "analysis/symbols/input_file.h"
 #include "base/macros.h"
+#include "symbols/bytes.h"
+#include "symbols/input_file.h"
 
 trace_reader *trace_reader_open(const trace *whole, size_t process)
 {

@@ -3,10 +3,10 @@
 
 #include <zstd.h>
 
-#include "analysis/trace/code.h"
 #include "analysis/trace/files.h"
 #include "base/map.h"
 #include "base/string_pool.h"
+#include "format/trace_code.h"
 
 enum {
     BATCH_EXECUTIONS = 256,

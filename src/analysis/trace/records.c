@@ -1,9 +1,9 @@
 /* Applies the records of a trace to a reader: one function for each kind. */
 #include <string.h>
 
-#include "analysis/symbols/bytes.h"
 #include "analysis/trace/reader.h"
 #include "base/macros.h"
+#include "symbols/bytes.h"
 
 /* The item that the next field numbers, or NULL and a failed decoder. */
 #define DECODE_ITEM(fields, array)                                                                 \
@@ -87,7 +87,7 @@ static record_result apply_code(trace_reader *reader, decoder *fields)
 {
     trace_place start = decode_place(reader, fields);
     code_piece *piece = &reader->piece;
-    if (!code_parse(piece, start.address, fields))
+    if (!trace_code_parse(piece, start.address, fields))
         return RECORD_DAMAGED;
     for (uint32_t i = 0; i < piece->access_count; i++)
         piece->accesses[i].index = reader->access_count++;
@@ -117,7 +117,7 @@ static record_result apply_module(trace_reader *reader, decoder *fields)
 {
     trace_module *module = allocate(reader, sizeof *module);
     module->index = (uint32_t)reader->modules.count;
-    module->binary.path = trace_decode_text(fields, &reader->memory);
+    module->binary.path = bytes_copy_string(fields, &reader->memory);
     reader->description_bytes += strlen(module->binary.path);
     decoder build_id = decode_string(fields);
     module->binary.build_id_size = bytes_left(build_id);

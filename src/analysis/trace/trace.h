@@ -22,9 +22,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "analysis/symbols/symbols.h"
 #include "base/failure.h"
-#include "format/trace.h" /* The kinds of access, jump and allocator, and trace_totals. */
+#include "format/trace_code.h"
+#include "symbols/symbols.h"
 
 /* Code */
 
@@ -52,20 +52,6 @@ static inline uint64_t trace_elf_address(trace_place place)
 {
     return place.address - (place.module ? place.module->bias : 0);
 }
-
-typedef struct {
-    uint64_t address;
-    uint32_t size;
-} trace_instruction;
-
-/* One load or store of one instruction. */
-typedef struct {
-    uint32_t index;       /* Blocks that end the same code in different ways share it. */
-    uint16_t instruction; /* Its position in the block's `instructions`. */
-    uint16_t size;        /* Up to 32, but for the few instructions that save all registers. */
-    uint8_t kind;         /* trace_access_kind */
-    bool is_masked;       /* A vector's lane. When it is off, the address is 0: skip it. */
-} trace_access;
 
 /* Consecutive instructions from a jump's target to the next jump, and the way that jump went: the
  * two outcomes of a branch are two blocks with one `code_index`. Blocks overlap where code jumps

@@ -1,8 +1,8 @@
 #include "analysis/variables/data_entry.h"
 
-#include "analysis/symbols/debug_lines.h"
-#include "analysis/symbols/demangle.h"
 #include "base/macros.h"
+#include "symbols/debug_lines.h"
+#include "symbols/demangle.h"
 
 static const entry_row rows[] = {
     {DW_AT_name, DATA_NAME},

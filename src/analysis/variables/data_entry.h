@@ -1,7 +1,7 @@
 /* The attributes of a DWARF entry that bear on naming data. */
 #pragma once
 
-#include "analysis/symbols/debug_unit.h"
+#include "symbols/debug_unit.h"
 
 enum { MAX_ENTRY_DEPTH = 200 }; /* Damaged entries may nest, or refer to each other, without end. */
 

@@ -2,7 +2,7 @@
  * told in full; of the rest, which registers they overwrite. */
 #pragma once
 
-#include "analysis/symbols/bytes.h"
+#include "symbols/bytes.h"
 
 /* Registers have DWARF's numbers. As a base, REGISTER_NONE stands for 0. */
 enum { REGISTER_COUNT = 40, REGISTER_NONE = REGISTER_COUNT };

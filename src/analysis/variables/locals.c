@@ -1,7 +1,7 @@
 #include "analysis/variables/locals.h"
 
-#include "analysis/symbols/debug_ranges.h"
 #include "analysis/variables/statics.h"
+#include "symbols/debug_ranges.h"
 
 typedef struct {
     function_frame *function;

@@ -1,8 +1,8 @@
 /* A binary's instructions, and what a function's prologue makes of the stack. */
 #pragma once
 
-#include "analysis/symbols/elf_file.h"
 #include "analysis/variables/instruction.h"
+#include "symbols/elf_file.h"
 
 typedef struct {
     elf_file *file;

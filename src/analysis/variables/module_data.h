@@ -1,10 +1,10 @@
 /* What one binary says of its data. Each part is read when it is first needed. */
 #pragma once
 
-#include "analysis/symbols/module_files.h"
 #include "analysis/variables/catalog.h"
 #include "analysis/variables/machine_code.h"
 #include "analysis/variables/type_reader.h"
+#include "symbols/module_files.h"
 
 typedef struct {
     catalog *catalog;

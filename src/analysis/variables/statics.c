@@ -1,8 +1,8 @@
 #include "analysis/variables/statics.h"
 
-#include "analysis/symbols/demangle.h"
 #include "analysis/variables/locations.h"
 #include "base/macros.h"
+#include "symbols/demangle.h"
 
 typedef struct {
     entry_place entry, function;

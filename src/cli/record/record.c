@@ -13,10 +13,10 @@
 #include "cli/common/message.h"
 #include "cli/common/preload.h"
 #include "cli/common/program.h"
-#include "cli/record/record_settings.h"
+#include "cli/record/settings.h"
 #include "cli/summary/job.h"
 #include "cli/summary/summary.h"
-#include "output/table.h"
+#include "output/print.h"
 #include "session/job.h"
 
 static const command_syntax syntax = {
@@ -104,7 +104,7 @@ static void explain_emptiness(const run_identity *run, const program *target)
     umask(S_IRWXG | S_IRWXO);
     FILE *report = fopen(arena_format(&memory, "%s/" RECORDING_REPORT_FILE, run->directory), "wxe");
     if (report) {
-        fprintf(report, "Nothing was recorded: %s\n", table_printable(&memory, reason));
+        print_line_to((printer){.stream = report}, "Nothing was recorded: %s", reason);
         fclose(report);
     }
     arena_free(&memory);

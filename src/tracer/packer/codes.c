@@ -40,7 +40,7 @@ bool codes_define(packed_process *process, decoder *fields)
     packed_code code = {.start = modules_place(process, decode_number(fields))};
     size_t size = bytes_left(*fields);
     const uint8_t *copy = arena_clone(&process->memory, fields->at, size, 1);
-    if (!code_parse(process->piece, code.start.address, fields))
+    if (!trace_code_parse(process->piece, code.start.address, fields))
         return false;
     code.description = (decoder){copy, copy + size, false};
     code.first_block = (uint32_t)process->blocks.count;

@@ -4,9 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/symbols/symbol_table.h"
-#include "analysis/trace/files.h"
 #include "base/macros.h"
+#include "symbols/symbol_table.h"
 #include "tracer/packer/process.h"
 
 static const struct {
@@ -140,7 +139,7 @@ void modules_on_code_mapped(packed_process *process, decoder *fields)
 {
     uint64_t address = decode_number(fields), offset = decode_number(fields);
     bool is_loaded_for_use = decode_number(fields);
-    packed_module module = {.binary.path = trace_decode_text(fields, &process->memory),
+    packed_module module = {.binary.path = bytes_copy_string(fields, &process->memory),
                             .is_loaded = true};
     process->ring->watch_count = 0;
     if (modules_place(process, address).module)

@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "analysis/trace/files.h"
 #include "base/clock.h"
 
 void process_notify(packer_status *status, packer_notice_kind kind, const char *format, ...)
@@ -50,9 +49,9 @@ static void on_process(packed_process *process, decoder *fields)
     writer_add(writer, clock_now_ns(CLOCK_REALTIME));
     writer_add(writer, CALL_PUSHES_BYTES ? EM_X86_64 : EM_AARCH64);
     writer_add_text(writer, host);
-    process->program = trace_decode_text(fields, &process->memory);
+    process->program = bytes_copy_string(fields, &process->memory);
     writer_add_text(writer, process->program);
-    writer_add_text(writer, trace_decode_text(fields, &process->memory));
+    writer_add_text(writer, bytes_copy_string(fields, &process->memory));
     writer_create_file(writer, process->status->run.directory, process->pid);
     process->status->programs++;
     if (process->running)

@@ -6,11 +6,11 @@
  */
 #pragma once
 
-#include "analysis/symbols/bytes.h"
-#include "analysis/trace/code.h"
 #include "base/arena.h"
 #include "base/hash.h"
 #include "base/map.h"
+#include "format/trace_code.h"
+#include "symbols/bytes.h"
 
 #include "format/wire.h"
 #include "tracer/packer/packer.h"

@@ -11,10 +11,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "analysis/symbols/input_file.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "fuzz/harness/mutations.h"
+#include "symbols/input_file.h"
 
 enum { CPU_SECONDS_PER_INPUT = 10 };
 

@@ -6,8 +6,8 @@
 
 #include <stdio.h>
 
-#include "analysis/symbols/bytes.h"
 #include "base/macros.h"
+#include "symbols/bytes.h"
 
 typedef struct {
     size_t variant_count; /* Add new ones at the end: kept findings name theirs by number. */

@@ -1,8 +1,0 @@
-/* The bounds of functions, from the unwind tables that even a stripped binary keeps. */
-#pragma once
-
-#include "analysis/symbols/elf_file.h"
-#include "analysis/symbols/spans.h"
-
-/* One span for each entry of .eh_frame, sorted. */
-span_list unwind_entries_read(elf_file *file);

@@ -1,0 +1,12 @@
+/* Names the stubs through which a module calls others. They have no symbols, and linkers lay them
+ * out differently, so each is decoded to find the slot that it jumps through. */
+#pragma once
+
+#include "symbols/symbol_table.h"
+
+/* The section of stubs that holds the address, or NULL. */
+const elf_section *plt_section(const elf_file *file, uint64_t address);
+
+/* The stub around the address, as "NAME@plt". `table` names the targets of indirect functions. */
+bool plt_find(elf_file *file, symbol_table *table, uint64_t address, arena *memory,
+              code_range *found);
