@@ -11,6 +11,7 @@
 #include "base/map.h"
 #include "format/trace_code.h"
 #include "symbols/bytes.h"
+#include "symbols/symbols.h"
 
 #include "format/wire.h"
 #include "tracer/packer/packer.h"
