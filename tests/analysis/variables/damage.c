@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "../symbols/subject.h"
+#include "symbols/subject.h"
 #include "analysis/variables/locals.h"
 #include "analysis/variables/receiver.h"
 #include "analysis/variables/statics.h"

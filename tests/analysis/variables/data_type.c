@@ -1,6 +1,6 @@
 #include "analysis/variables/data_type.h"
 
-#include "../symbols/subject.h"
+#include "symbols/subject.h"
 #include "analysis/variables/statics.h"
 
 #define DECLARATIONS                                                                               \

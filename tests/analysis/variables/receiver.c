@@ -1,6 +1,6 @@
 #include "analysis/variables/receiver.h"
 
-#include "../symbols/subject.h"
+#include "symbols/subject.h"
 #include "base/macros.h"
 
 static void check(const char *compiler, const char *flags)
