@@ -21,9 +21,14 @@ json_t *truth_report(const char *flags)
     return run_json("sect report rec --json %s", flags);
 }
 
+bool has_perf_events(void)
+{
+    return run("rm -rf trial; sect record -q -o trial -e page-faults -- true").status == 0;
+}
+
 void require_perf_events(void)
 {
-    if (run("sect record -q -o trial -e page-faults -- true").status)
+    if (!has_perf_events())
         cr_skip_test("perf events are not permitted here");
 }
 

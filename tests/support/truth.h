@@ -13,7 +13,8 @@ json_t *truth_of(const char *flags, const char *workload);
 /* The report on 'rec' with these flags. */
 json_t *truth_report(const char *flags);
 
-/* Skips the test where an ordinary user cannot sample with perf events. */
+/* Whether an ordinary user can sample with perf events here. The second skips the test if not. */
+bool has_perf_events(void);
 void require_perf_events(void);
 
 /* How far a share may be off: 2 points at 5,000 samples, and more in proportion at fewer. */

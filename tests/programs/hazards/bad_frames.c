@@ -44,6 +44,7 @@ int main(int argc, char **argv)
         0,        1,    -(uintptr_t)8,    0xdeadbeefdeadbeef,           edge - 12,
         edge - 8, edge, (uintptr_t)cycle, (uintptr_t)cycle + (64 << 20)};
     size_t turn = 0;
-    REPEAT_FOR(0.1)
-        spin(200000, frames[turn++ % COUNT_OF(frames)]);
+    MEASURED(FIRST_FUNCTION)
+        REPEAT_FOR(work_seconds)
+            spin(200000, frames[turn++ % COUNT_OF(frames)]);
 }

@@ -20,7 +20,8 @@ static void *keep_forking(void *unused)
 
 DISTINCT static void work_before_forking(void)
 {
-    work(2);
+    MEASURED(SECOND_FUNCTION)
+        work(2);
 }
 
 int main(void)

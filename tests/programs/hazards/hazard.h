@@ -8,9 +8,11 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "hazards/measured.h"
 #include "workload.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -46,20 +48,62 @@ __attribute__((constructor)) static void print_by_lines(void)
     setvbuf(stdout, buffer, _IOLBF, sizeof buffer);
 }
 
-/* A run that is only there for its output need not work as long. */
+/* The harness chooses how long to work. A run that is only there for its output works under 0.1 s.
+ */
 static double work_seconds = 0.1;
+static measured_work *measurements;
 
-__attribute__((constructor)) static void choose_work(void)
+__attribute__((constructor)) static void meet_harness(void)
 {
-    const char *is_profiled = getenv("IS_PROFILED");
-    if (is_profiled && *is_profiled == '0')
-        work_seconds = 0.01;
+    /* One hazard has a getenv of its own. */
+    const char *seconds = secure_getenv("WORK_SECONDS"), *path = secure_getenv("MEASUREMENTS");
+    if (seconds)
+        work_seconds = strtod(seconds, NULL);
+    if (!path)
+        return;
+    int error = errno, file = open(path, O_RDWR);
+    void *shared = mmap(NULL, MEASURED_FUNCTIONS * sizeof *measurements, PROT_READ | PROT_WRITE,
+                        MAP_SHARED, file, 0);
+    CHECK(shared != MAP_FAILED && close(file) == 0);
+    measurements = (measured_work *)shared;
+    errno = error;
 }
 
-/* Does one of `pieces` equal parts of 0.1 s of work. The tests expect it all in the profile. */
+static inline measured_work read_clocks(void)
+{
+    /* The kernel's id for the calling thread's user and system time: CPUCLOCK_PROF, by thread. */
+    const clockid_t tick_clock = -4;
+    measured_work now = {(int64_t)(thread_seconds() * 1e9), (int64_t)(seconds_by(tick_clock) * 1e9),
+                         1};
+    return now;
+}
+
+static inline void add_measurement(int function, measured_work start)
+{
+    if (!measurements)
+        return;
+    measured_work end = read_clocks(), *sum = &measurements[function];
+    __atomic_add_fetch(&sum->cpu_ns, end.cpu_ns - start.cpu_ns, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&sum->tick_ns, end.tick_ns - start.tick_ns, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&sum->stretches, 1, __ATOMIC_RELAXED);
+}
+
+/* Tells the harness how long the statement that follows took. */
+#define MEASURED(function)                                                                         \
+    for (measured_work start_ = read_clocks(); start_.stretches--;                                 \
+         add_measurement(function, start_))
+
+/* Does one of `pieces` equal parts of the work. The tests expect it all in the profile. */
 DISTINCT __attribute__((unused)) static void work(int pieces)
 {
-    BURN(work_seconds / pieces);
+    MEASURED(FIRST_FUNCTION)
+        BURN(work_seconds / pieces);
+}
+
+/* Outlasts the 50 ms of a thread's CPU time after which the agent may change its source. */
+DISTINCT __attribute__((unused)) static void warm_up(void)
+{
+    BURN(0.7 * work_seconds);
 }
 
 static inline pthread_t start_thread(void *(*routine)(void *), void *argument)

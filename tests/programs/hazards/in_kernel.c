@@ -1,4 +1,4 @@
-/* Spends 0.1 s each in system calls, in page faults and in user mode. Writes its own count of its
+/* Spends equal times in system calls, in page faults and in user mode. Writes its own count of its
  * user and system time to the file 'usage'. */
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -11,19 +11,22 @@ DISTINCT static void read_zeros(void)
 {
     static char buffer[SIZE];
     int file = open("/dev/zero", O_RDONLY);
-    REPEAT_FOR(0.1)
-        CHECK(read(file, buffer, SIZE) == SIZE);
+    MEASURED(SECOND_FUNCTION)
+        REPEAT_FOR(work_seconds)
+            CHECK(read(file, buffer, SIZE) == SIZE);
 }
 
 DISTINCT static void touch_pages(void)
 {
-    REPEAT_FOR(0.1) {
-        char *pages = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        CHECK(pages != MAP_FAILED);
-        for (volatile char *page = pages; page < pages + SIZE; page += 4096)
-            *page = 1;
-        CHECK(munmap(pages, SIZE) == 0);
-    }
+    MEASURED(THIRD_FUNCTION)
+        REPEAT_FOR(work_seconds) {
+            char *pages =
+                mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            CHECK(pages != MAP_FAILED);
+            for (volatile char *page = pages; page < pages + SIZE; page += 4096)
+                *page = 1;
+            CHECK(munmap(pages, SIZE) == 0);
+        }
 }
 
 static double in_seconds(struct timeval time)

@@ -30,6 +30,7 @@ int main(int argc, char **argv)
     CHECK(mprotect(memory, sizeof code, PROT_EXEC) == 0);
     if (argc == 2)
         list_code(memory, argv[1]);
-    REPEAT_FOR(0.1)
-        ((void (*)(long))memory)(200000);
+    MEASURED(FIRST_FUNCTION)
+        REPEAT_FOR(work_seconds)
+            ((void (*)(long))memory)(200000);
 }

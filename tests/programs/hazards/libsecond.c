@@ -1,7 +1,7 @@
 /* Has the size and layout of libfirst.so, so that one can take the other's address. */
 #include "workload.h"
 
-void second_work(void)
+void second_work(double seconds)
 {
-    BURN(0.1);
+    BURN(seconds);
 }

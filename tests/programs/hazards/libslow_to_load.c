@@ -1,5 +1,5 @@
 /* Takes its time while it is being relocated, constructed and destroyed. */
-#include "workload.h"
+#include "hazard.h"
 
 static int answer(void)
 {
@@ -23,7 +23,8 @@ int slow_answer(void)
 
 __attribute__((constructor)) DISTINCT static void construct(void)
 {
-    BURN(0.1);
+    MEASURED(FIRST_FUNCTION)
+        BURN(work_seconds);
 }
 
 __attribute__((destructor)) DISTINCT static void destroy(void)

@@ -3,9 +3,10 @@
 
 DISTINCT static void read_clock(void)
 {
-    REPEAT_FOR(0.1)
-        for (int i = 0; i < 2000; i++)
-            seconds_by(CLOCK_MONOTONIC);
+    MEASURED(FIRST_FUNCTION)
+        REPEAT_FOR(work_seconds)
+            for (int i = 0; i < 2000; i++)
+                seconds_by(CLOCK_MONOTONIC);
 }
 
 int main(void)

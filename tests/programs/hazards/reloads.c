@@ -3,12 +3,13 @@
 
 #include "hazard.h"
 
-static void *load_run_and_unload(const char *file, const char *name)
+static void *load_run_and_unload(const char *file, const char *name, int measured_as)
 {
     void *library = dlopen(file, RTLD_NOW);
     CHECK(library);
-    void (*function)(void) = (void (*)(void))dlsym(library, name);
-    function();
+    void (*function)(double) = (void (*)(double))dlsym(library, name);
+    MEASURED(measured_as)
+        function(work_seconds / 2);
     CHECK(dlclose(library) == 0);
     return (void *)function;
 }
@@ -16,8 +17,8 @@ static void *load_run_and_unload(const char *file, const char *name)
 int main(void)
 {
     /* A profiler's own mappings may take the gap once in a while. */
-    void *first = load_run_and_unload("libfirst.so", "first_work");
-    void *second = load_run_and_unload("$ORIGIN/libsecond.so", "second_work");
-    void *third = load_run_and_unload("libfirst.so", "first_work");
+    void *first = load_run_and_unload("libfirst.so", "first_work", FIRST_FUNCTION);
+    void *second = load_run_and_unload("$ORIGIN/libsecond.so", "second_work", SECOND_FUNCTION);
+    void *third = load_run_and_unload("libfirst.so", "first_work", FIRST_FUNCTION);
     CHECK(first == second || second == third);
 }

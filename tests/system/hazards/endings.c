@@ -55,8 +55,8 @@ static void assert_one_summary(const char *command, const char *hottest)
 {
     for (size_t i = 0; i < SOURCE_COUNT; i++) {
         run_ok("rm -rf rec; seq 100000 >numbers\n"
-               "SECT_EVENT=%s SECT_OUTPUT=rec LD_PRELOAD=$AGENT %s >/dev/null 2>summary",
-               hazard_sources[i], command);
+               "%s SECT_OUTPUT=rec LD_PRELOAD=$AGENT %s >/dev/null 2>summary",
+               hazard_sources[i].settings, command);
         cr_assert_str_eq(run("grep -c 'sect report' summary").out, "1\n", "%s",
                          run("cat summary").out);
         assert_contains(run_ok("cat rec/report.txt").out, hottest);
@@ -91,7 +91,7 @@ static void report_names_the_program(const trial *profiled)
 }
 
 HAZARD(hazard_endings, the_agent_copied_alone_still_writes_a_report,
-       "cp $AGENT .; AGENT=$PWD/libsect.so PATH=/usr/bin:/bin host $HAZARDS/plain", .may_warn = 1,
-       .check = report_names_the_program)
+       "cp $AGENT .; AGENT=$PWD/libsect.so PATH=/usr/bin:/bin host $HAZARDS/plain",
+       .may_warn = "sect summary", .check = report_names_the_program)
 
 HAZARD(hazard_endings, the_report_does_not_run_down_the_programs_alarm, "host leaves_alarm")

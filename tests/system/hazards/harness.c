@@ -1,5 +1,6 @@
 #include "system/hazards/harness.h"
 
+#include <glob.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,11 +9,16 @@
 #include <unistd.h>
 
 #include "base/macros.h"
+#include "format/header.h"
 
-enum { FREQUENCY = 10000, TIME_LIMIT_SECONDS = 60, ATTEMPTS = 6 };
+enum { FREQUENCY = 10000, DEFAULT_FREQUENCY = 997, TIME_LIMIT_SECONDS = 60 };
 
-static const double work_seconds = 0.1;
-const char *const hazard_sources[SOURCE_COUNT] = {"cpu-time", "timer"};
+/* A thread moves to SIGTRAP once it has run for a while, which the head start stands in for. */
+const hazard_source hazard_sources[SOURCE_COUNT] = {
+    {"trap", "SECT_SCHEDULE_HEAD_START=1s"},
+    {"urgent", "SECT_TRAPS=0"},
+    {"timer", "SECT_EVENT=timer"},
+};
 
 double tick_seconds(void)
 {
@@ -21,29 +27,87 @@ double tick_seconds(void)
     return (double)tick.tv_nsec / 1e9;
 }
 
-/* Leaves the run's directory current. With no source, there is no agent. */
-static outcome run_hazard(const hazard *subject, const char *source)
+static bool is_timer(const hazard_source *source)
 {
-    const char *directory = source ?: "alone";
+    return !strcmp(source->name, "timer");
+}
+
+/* Leaves the run's directory current. With no source, there is no agent. */
+static outcome run_hazard(const hazard *subject, const hazard_source *source)
+{
+    const char *directory = source ? source->name : "alone";
     cr_assert(mkdir(directory, 0700) == 0 && chdir(directory) == 0);
-    return run("export HAZARDS=$PROGRAMS/hazards PATH=$PROGRAMS/hazards:$PATH IS_PROFILED=%d\n"
+    FILE *measurements = fopen("measurements", "w");
+    cr_assert(measurements && !ftruncate(fileno(measurements), getpagesize()));
+    fclose(measurements);
+
+    /* The timer gets longer work, since it has only a few hundred samples a second. */
+    double work_seconds = !source ? 0.01 : is_timer(source) ? 0.25 : 0.1;
+    char rate[32] = "";
+    if (!subject->default_rate)
+        snprintf(rate, sizeof rate, "SECT_FREQUENCY=%d", FREQUENCY);
+    return run("export HAZARDS=$PROGRAMS/hazards PATH=$PROGRAMS/hazards:$PATH WORK_SECONDS=%g"
+               " MEASUREMENTS=$PWD/measurements\n"
                "host() { exec timeout --foreground --signal=KILL %d $LAUNCHER env"
-               " LD_PRELOAD=\"$BEFORE %s $AFTER\" SECT_EVENT=%s SECT_FREQUENCY=%d"
-               " SECT_OUTPUT=rec SECT_QUIET=1 \"$@\"; }\n%s",
-               source != NULL, TIME_LIMIT_SECONDS, source ? "$AGENT" : "", source ?: "", FREQUENCY,
-               subject->command);
+               " LD_PRELOAD=\"$BEFORE %s $AFTER\" %s %s SECT_OUTPUT=rec SECT_QUIET=1 \"$@\"; }\n%s",
+               work_seconds, TIME_LIMIT_SECONDS, source ? "$AGENT" : "",
+               source ? source->settings : "", rate, subject->command);
+}
+
+static void read_start_of(const char *path, void *bytes, size_t size)
+{
+    FILE *file = fopen(path, "r");
+    cr_assert(file && fread(bytes, size, 1, file) == 1, "cannot read %s", path);
+    fclose(file);
+}
+
+measured_work measurement(int function)
+{
+    measured_work all[MEASURED_FUNCTIONS];
+    read_start_of("measurements", all, sizeof all);
+    cr_assert_gt(all[function].stretches, 0, "the program measured no work");
+    return all[function];
+}
+
+bool has_note(unsigned note)
+{
+    glob_t files;
+    cr_assert_eq(glob("rec/*.process", 0, NULL, &files), 0, "there is no recording");
+    uint64_t notes = 0;
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        process_header header;
+        read_start_of(files.gl_pathv[i], &header, sizeof header);
+        notes |= checked_get(&header.notes);
+    }
+    globfree(&files);
+    return notes & note;
+}
+
+/* The index of the first of `parts`, which have | between them, that the line holds; or -1. */
+static int find_part(const char *line, size_t length, const char *parts)
+{
+    for (int index = 0; parts && *parts; index++) {
+        size_t part_length = strcspn(parts, "|");
+        if (memmem(line, length, parts, part_length))
+            return index;
+        parts += part_length + (parts[part_length] == '|');
+    }
+    return -1;
 }
 
 static void assert_same_stderr(const hazard *subject, const trial *profiled, const char *expected)
 {
     const char *err = profiled->result.err;
-    int warnings = 0;
+    unsigned given = 0;
     for (const char *line = err, *end; *line; line = end) {
         end = strchrnul(line, '\n');
         end += *end == '\n';
         size_t length = (size_t)(end - line);
         if (!strncmp(line, "sect: ", strlen("sect: "))) {
-            warnings++;
+            int index = find_part(line, length, subject->warning ?: subject->may_warn);
+            cr_assert(index >= 0 && !(given & 1U << index), "%s: an unexpected warning:\n%s",
+                      profiled->source, err);
+            given |= 1U << index;
             continue;
         }
         cr_assert(!strncmp(line, expected, length), "%s: stderr differs:\n%s", profiled->source,
@@ -51,10 +115,8 @@ static void assert_same_stderr(const hazard *subject, const trial *profiled, con
         expected += length;
     }
     cr_assert(!*expected, "%s: stderr lacks:\n%s", profiled->source, expected);
-    cr_assert(subject->may_warn ? warnings <= subject->may_warn : warnings == !!subject->warning,
-              "%s: %d warnings:\n%s", profiled->source, warnings, err);
-    if (subject->warning)
-        assert_contains(err, subject->warning);
+    cr_assert(given || !subject->warning, "%s: no warning of '%s'", profiled->source,
+              subject->warning);
 }
 
 static void assert_undisturbed(const hazard *subject, const trial *profiled, outcome alone)
@@ -71,31 +133,54 @@ static void assert_undisturbed(const hazard *subject, const trial *profiled, out
     assert_same_stderr(subject, profiled, alone.err);
 }
 
-/* Each end of a stretch may gain or lose a sample, and stretches shorter than a period are hit at
- * random. Under either source it is ticks that tell user time from kernel time. The rest of the run
- * may be hit at random too, and the function gets its share of the correction for that. */
-static double tolerance(const trial *profiled, double seconds, int pieces)
-{
-    double uncertain_samples = fmin(MAX(pieces, 1), seconds / profiled->period);
-    double total = fmax(number_of(profiled->report, "total"), seconds);
-    double correction = seconds / total * sqrt((total - seconds) * profiled->period);
-    return 3 * profiled->period * sqrt(uncertain_samples) + 3 * correction + 3 * tick_seconds() +
-           0.1 * seconds;
-}
-
 static double time_of(const json_t *report, const char *function)
 {
     const json_t *row = find_row(report, function);
     return row ? number_of(row, "total") : 0;
 }
 
-void assert_time(const trial *profiled, const json_t *report, const char *function, double seconds,
-                 int pieces)
+typedef struct {
+    double least, most;
+} time_range;
+
+/* Samples by ticks may give anything from what the ticks saw to the true time, as calibration makes
+ * up the difference. An event may gain or lose a sample at each end of a stretch. The rest of the
+ * run is hit at random, and the function gets its share of the correction for that. */
+static time_range expected_time(const trial *profiled, int measured_as)
 {
-    double reported = time_of(report, function), margin = tolerance(profiled, seconds, pieces);
-    if (reported == 0 || fabs(reported - seconds) > margin)
-        cr_assert_fail("%s: %s has %.3f s, not %.3f +- %.3f:\n%s", profiled->source, function,
-                       reported, seconds, margin, run("sect report rec --limit 6 2>&1").out);
+    measured_work work = measurement(measured_as);
+    double seconds = (double)work.cpu_ns / 1e9, period = profiled->period;
+    double seen = period >= tick_seconds() ? (double)work.tick_ns / 1e9 : seconds;
+    double uncertain_samples =
+        period == tick_seconds() ? 0 : fmin((double)work.stretches, seconds / period);
+    double total = fmax(number_of(profiled->report, "total"), seconds);
+    double correction = seconds / total * sqrt((total - seconds) * period);
+    double margin =
+        2 * period * sqrt(uncertain_samples) + 3 * correction + tick_seconds() + 0.03 * seconds;
+    return (time_range){fmin(seconds, seen) - margin, fmax(seconds, seen) + margin};
+}
+
+static double not_sampled_for(const json_t *report, const char *cause)
+{
+    char user[64], kernel[64];
+    snprintf(user, sizeof user, "(not sampled: user, %s)", cause);
+    snprintf(kernel, sizeof kernel, "(not sampled: kernel, %s)", cause);
+    return time_of(report, user) + time_of(report, kernel);
+}
+
+static void assert_within(const trial *profiled, const char *function, double reported,
+                          time_range expected)
+{
+    if (reported < expected.least || reported > expected.most)
+        cr_assert_fail("%s: %s has %.3f s, not %.3f to %.3f:\n%s", profiled->source, function,
+                       reported, expected.least, expected.most,
+                       run("sect report rec --limit 6 2>&1").out);
+}
+
+void assert_time(const trial *profiled, const json_t *report, const char *function, int measured_as)
+{
+    assert_within(profiled, function, time_of(report, function),
+                  expected_time(profiled, measured_as));
 }
 
 size_t warning_count(const json_t *report)
@@ -103,20 +188,15 @@ size_t warning_count(const json_t *report)
     return json_array_size(json_object_get(report, "warnings"));
 }
 
-static bool admits_to_lacking(const trial *profiled, double seconds)
-{
-    return seconds > 0 &&
-           (warning_count(profiled->report) || not_sampled_of(profiled->report) > 0.8 * seconds);
-}
-
 static void assert_true_profile(const hazard *subject, const trial *profiled)
 {
-    const json_t *report = profiled->report;
     const char *function = subject->function ?: "work";
-    if (subject->no_work || (subject->may_lack &&
-                             admits_to_lacking(profiled, work_seconds - time_of(report, function))))
-        return;
-    assert_time(profiled, report, function, work_seconds, subject->pieces);
+    time_range expected = expected_time(profiled, FIRST_FUNCTION);
+    if (subject->may_lack)
+        expected.least -= not_sampled_for(profiled->report, subject->may_lack);
+    if (subject->incomplete)
+        expected.least -= 0.01; /* What came after the last interval was never counted. */
+    assert_within(profiled, function, time_of(profiled->report, function), expected);
 }
 
 json_t *report_by(const char *key)
@@ -124,33 +204,24 @@ json_t *report_by(const char *key)
     return run_json("sect report rec --json --by %s", key);
 }
 
-static trial run_trial(const hazard *subject, const char *source, outcome alone)
+static void try_source(const hazard *subject, const hazard_source *source, outcome alone)
 {
     cr_assert(chdir("..") == 0);
-    trial profiled = {.source = source, .result = run_hazard(subject, source)};
+    trial profiled = {source->name, is_timer(source), .result = run_hazard(subject, source)};
     assert_undisturbed(subject, &profiled, alone);
-    if (subject->unrecorded)
-        return profiled;
-    profiled.report = report_by("function");
-    bool by_event = !strcmp(string_of(profiled.report, "source"), "task-clock");
-    profiled.period = by_event ? 1.0 / FREQUENCY : tick_seconds();
-    cr_assert_eq(json_is_true(json_object_get(profiled.report, "complete")), !subject->incomplete,
-                 "%s: 'complete' is wrong", source);
-    return profiled;
-}
-
-/* A very busy scheduler can run a program between the ticks, where the timer cannot see it. Such a
- * run, whose profile owns up to the gap, is repeated: a fault in the agent would leave it again. */
-static bool missed_ticks(const hazard *subject, const trial *profiled)
-{
-    bool needs_ticks = subject->in_kernel || profiled->period >= tick_seconds();
-    if (subject->unrecorded || subject->may_lack || !needs_ticks)
-        return false;
-    double unseen = not_sampled_of(profiled->report);
-    if (subject->no_work || subject->in_kernel)
-        return unseen > 0.1 * number_of(profiled->report, "total");
-    return unseen > tick_seconds() &&
-           time_of(profiled->report, subject->function ?: "work") < 0.8 * work_seconds;
+    if (!subject->unrecorded) {
+        profiled.report = report_by("function");
+        bool by_event = has_note(NOTE_USED_EVENT) && !has_note(NOTE_USED_TIMER) &&
+                        !has_note(NOTE_NO_FREE_SIGNAL);
+        double frequency = subject->default_rate ? DEFAULT_FREQUENCY : FREQUENCY;
+        profiled.period = by_event ? 1 / frequency : tick_seconds();
+        cr_assert_eq(json_is_true(json_object_get(profiled.report, "complete")),
+                     !subject->incomplete, "%s: 'complete' is wrong", source->name);
+        if (!subject->no_work)
+            assert_true_profile(subject, &profiled);
+    }
+    if (subject->check)
+        subject->check(&profiled);
 }
 
 void hazard_try(const hazard *subject)
@@ -159,18 +230,8 @@ void hazard_try(const hazard *subject)
     outcome alone = run_hazard(subject, NULL);
     cr_assert_eq(alone.status, subject->status, "without the agent, status %d:\n%s%s", alone.status,
                  alone.out, alone.err);
-
-    for (size_t i = 0; i < SOURCE_COUNT; i++) {
-        trial profiled = run_trial(subject, hazard_sources[i], alone);
-        for (int attempt = 1; attempt < ATTEMPTS && missed_ticks(subject, &profiled); attempt++) {
-            run_ok("mv ../%s ../%s.%d", profiled.source, profiled.source, attempt);
-            profiled = run_trial(subject, profiled.source, alone);
-        }
-        if (!subject->unrecorded)
-            assert_true_profile(subject, &profiled);
-        if (subject->check)
-            subject->check(&profiled);
-    }
+    for (size_t i = 0; i < SOURCE_COUNT; i++)
+        try_source(subject, &hazard_sources[i], alone);
 }
 
 void require_namespaces(const char *unshare)

@@ -1,18 +1,26 @@
-/* Runs a hazard three times, each in a directory of its own: alone, and with the agent at 10 kHz
- * under each source. With the agent, the output and the exit status must be the same, and the
- * profile must hold the work that the program is known to have done. */
+/* Runs a hazard four times, each in a directory of its own: alone, and with the agent at 10 kHz
+ * under each source. Nothing is tried twice. With the agent, the output and the exit status must be
+ * the same, and the profile must hold the work that the program is known to have done. */
 #pragma once
 
+#include "format/recording.h"
+#include "programs/hazards/measured.h"
 #include "support/command.h"
 #include "support/report.h"
 
-/* The values of SECT_EVENT. */
-enum { SOURCE_COUNT = 2 };
-extern const char *const hazard_sources[SOURCE_COUNT];
+typedef struct {
+    const char *name;
+    const char *settings; /* Variables, as a shell assigns them. */
+} hazard_source;
+
+/* A perf event that raises SIGTRAP, one that raises SIGURG, and the timer. */
+enum { SOURCE_COUNT = 3 };
+extern const hazard_source hazard_sources[SOURCE_COUNT];
 
 /* One run with the agent. Its directory is current, and its recording is 'rec' there. */
 typedef struct {
-    const char *source; /* The value of SECT_EVENT. */
+    const char *source; /* Its name. */
+    bool asks_for_timer;
     outcome result;
     const json_t *report; /* By function. NULL if the hazard is `unrecorded`. */
     double period;        /* CPU seconds between two samples. */
@@ -25,15 +33,16 @@ typedef struct {
      * $LAUNCHER to a command that runs the host and is not profiled. */
     const char *command;
     int status;
+    bool default_rate; /* No frequency is set. */
 
-    const char *function; /* What takes 0.1 s of CPU time, with its callees. Default: work. */
-    int pieces;           /* In how many stretches, if more than one. */
+    const char *function; /* What the program measures as its FIRST_FUNCTION. Default: work. */
     bool no_work;         /* There is no such function. */
-    bool in_kernel;       /* It spends time there, which only ticks see. */
-    bool may_lack;        /* The profile may miss some of that time, if it says so. */
+    /* The profile may show some of that time as not sampled, for this cause. */
+    const char *may_lack;
 
     const char *warning; /* Part of the one warning that the agent must give. */
-    int may_warn;        /* Or how many it may give. By default it must be silent. */
+    /* Or parts of those that it may give, once each, with | between. By default it is silent. */
+    const char *may_warn;
 
     bool incomplete; /* The recording must not claim to be complete. */
     bool unrecorded; /* There need be no recording. */
@@ -49,9 +58,15 @@ typedef struct {
 
 void hazard_try(const hazard *subject);
 
-/* Fails the test unless `function` has `seconds` in `report`, spent in `pieces` stretches. */
-void assert_time(const trial *profiled, const json_t *report, const char *function, double seconds,
-                 int pieces);
+/* Fails the test unless `function` has the time in `report` that the program measured for it. */
+void assert_time(const trial *profiled, const json_t *report, const char *function,
+                 int measured_as);
+
+/* What the trial's program measured for FIRST_FUNCTION or another. */
+measured_work measurement(int function);
+
+/* Whether any process of the trial has this NOTE_* in its header. */
+bool has_note(unsigned note);
 
 /* The time between two of the kernel's ticks. */
 double tick_seconds(void);

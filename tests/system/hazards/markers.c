@@ -16,7 +16,7 @@ static void recording_is_small(const trial *profiled)
 MISUSE(ending_what_never_began_warns_once, "unopened", .warning = "phase")
 MISUSE(never_ending_warns_once, "unclosed", .warning = "phase")
 MISUSE(null_names_warn_once, "null", .warning = "name")
-MISUSE(very_long_names_are_cut, "long", .may_warn = 1)
+MISUSE(very_long_names_are_cut, "long")
 MISUSE(a_million_names_warn_once, "many", .warning = "1024")
 
 static void every_instance_is_counted(const trial *profiled)
@@ -26,4 +26,4 @@ static void every_instance_is_counted(const trial *profiled)
 }
 
 HAZARD(hazard_markers, millions_a_second_are_counted_in_little_space, "host misuses_markers fast",
-       .may_warn = 1, .check = every_instance_is_counted)
+       .check = every_instance_is_counted)

@@ -6,13 +6,13 @@
 
 static void second_library_has_its_own(const trial *profiled)
 {
-    assert_time(profiled, profiled->report, "second_work", 0.1, 1);
+    assert_time(profiled, profiled->report, "second_work", SECOND_FUNCTION);
     cr_assert_str_eq(string_of(row_named(profiled->report, "second_work"), "module"),
                      "libsecond.so");
 }
 
 HAZARD(hazard_names, libraries_at_one_address_keep_their_own_samples, "host reloads",
-       .function = "first_work", .pieces = 2, .check = second_library_has_its_own)
+       .function = "first_work", .check = second_library_has_its_own)
 
 HAZARD(hazard_names, a_moved_program_keeps_its_names,
        "cp $HAZARDS/plain app; (host ./app); mv app moved")
@@ -21,9 +21,23 @@ HAZARD(hazard_names, a_deleted_program_keeps_its_names,
 HAZARD(hazard_names, a_rebuilt_program_keeps_its_names,
        "cp $HAZARDS/plain app; (host ./app); cp $HAZARDS/recursion app")
 
+/* The time must be the program's module's, under its true name or with the reason for none. */
+static void is_named_or_explained(const trial *profiled, const char *module, const char *reason)
+{
+    assert_time(profiled, report_by("module"), module, FIRST_FUNCTION);
+    if (!find_row(profiled->report, "work"))
+        assert_contains(run_ok("sect report rec").err, reason);
+}
+
 static void has_no_name_of_the_other_build(const trial *profiled)
 {
     cr_assert_null(find_row(profiled->report, "impostor"), "%s", profiled->source);
+    is_named_or_explained(profiled, "old", "old has changed since it was recorded");
+}
+
+static void tells_of_the_missing_file(const trial *profiled)
+{
+    is_named_or_explained(profiled, "app", "app cannot be read");
 }
 
 /* The impostor has the same code at the same addresses, under another name. */
@@ -32,12 +46,14 @@ Test(hazard_names, a_program_rebuilt_while_it_runs_never_takes_the_new_names)
     run_ok("build() { cc -O2 -D_GNU_SOURCE -I$SOURCE/tests/programs \"$@\""
            " $SOURCE/tests/programs/hazards/replaces_itself.c; }\n"
            "build -o old && build -o new -Dwork=impostor");
-    hazard_try(&(hazard){"cp ../old ../new .; host ./old new", .may_lack = true, .may_warn = 1,
+    hazard_try(&(hazard){.command = "cp ../old ../new .; host ./old new",
+                         .no_work = true,
                          .check = has_no_name_of_the_other_build});
 }
 
 HAZARD(hazard_names, a_program_deleted_while_it_runs_keeps_its_names_or_warns,
-       "cp $HAZARDS/replaces_itself app; host ./app", .may_lack = true, .may_warn = 1)
+       "cp $HAZARDS/replaces_itself app; host ./app", .no_work = true,
+       .check = tells_of_the_missing_file)
 
 static void hottest_module_has_the_work(const trial *profiled)
 {
@@ -45,7 +61,7 @@ static void hottest_module_has_the_work(const trial *profiled)
     const char *hottest = string_of(row_at(modules, 0), "name");
     cr_assert_str_neq(hottest, "jit");
     cr_assert_null(strstr(hottest, "(not sampled"));
-    assert_time(profiled, modules, hottest, 0.1, 1);
+    assert_time(profiled, modules, hottest, FIRST_FUNCTION);
 }
 
 HAZARD(hazard_names, unlisted_jit_code_counts, "host jit", .no_work = true,

@@ -10,18 +10,17 @@ static void parent_and_child_are_apart(const trial *profiled)
 
 static void parent_is_counted_once(const trial *profiled)
 {
-    assert_time(profiled, profiled->report, "work_before_forking", 0.05, 1);
+    assert_time(profiled, profiled->report, "work_before_forking", SECOND_FUNCTION);
     cr_assert_eq(row_count(report_by("process")), 1 + 40);
 }
 
 HAZARD(hazard_processes, threads_may_fork_with_gigabytes_mapped, "host forking_threads",
-       .pieces = 5, .check = parent_is_counted_once)
+       .check = parent_is_counted_once)
 
 HAZARD(hazard_processes, a_forking_thread_can_be_stopped_by_a_collector, "host stops_the_world")
 
 #define SPAWNS(name, way)                                                                          \
-    HAZARD(hazard_processes, name, "host spawns " way, .pieces = 3,                                \
-           .check = parent_and_child_are_apart)
+    HAZARD(hazard_processes, name, "host spawns " way, .check = parent_and_child_are_apart)
 
 SPAWNS(a_child_of_fork_has_its_own_data, "fork")
 SPAWNS(a_child_of_vfork_has_its_own_data, "vfork")
@@ -30,11 +29,10 @@ SPAWNS(a_child_of_system_has_its_own_data, "system")
 SPAWNS(a_child_of_popen_has_its_own_data, "popen")
 SPAWNS(a_child_forked_without_handlers_has_its_own_data, "_Fork")
 
-HAZARD(hazard_processes, children_of_clone_leave_the_parent_alone, "host raw_children", .pieces = 2)
-HAZARD(hazard_processes, a_daemon_is_followed, "host daemonizes 3>&1 | cat", .pieces = 2)
+HAZARD(hazard_processes, children_of_clone_leave_the_parent_alone, "host raw_children")
+HAZARD(hazard_processes, a_daemon_is_followed, "host daemonizes 3>&1 | cat")
 HAZARD(hazard_processes, a_daemon_lets_go_of_its_callers_stderr,
-       "{ host daemonizes released 2>&1 | timeout 20 cat; echo $?; touch released; } 3>&1 | cat",
-       .pieces = 2)
+       "{ host daemonizes released 2>&1 | timeout 20 cat; echo $?; touch released; } 3>&1 | cat")
 HAZARD(hazard_processes, the_summary_is_made_by_no_visible_child,
        "AFTER=$HAZARDS/liblast_words.so host plain")
 
@@ -48,7 +46,7 @@ static void ended_by_exec(const trial *profiled)
 
 HAZARD(hazard_processes, every_exec_function_may_fail_or_come_at_once, "host exec_chain")
 HAZARD(hazard_processes, work_before_an_emptied_environment_is_kept,
-       "host execs env -i /bin/sh -c 'echo $LD_PRELOAD; exit 3'", .status = 3, .may_warn = 1,
+       "host execs env -i /bin/sh -c 'echo $LD_PRELOAD; exit 3'", .status = 3,
        .check = ended_by_exec)
 
 Test(hazard_processes, work_before_a_static_program_is_kept)
@@ -57,38 +55,25 @@ Test(hazard_processes, work_before_a_static_program_is_kept)
             " $SOURCE/tests/programs/hazards/own_signals.c")
             .status)
         cr_skip_test("there is no static C library");
-    hazard_try(&(hazard){"host execs ../static", .may_warn = 1, .check = ended_by_exec});
+    hazard_try(
+        &(hazard){.command = "host execs env -u MEASUREMENTS ../static", .check = ended_by_exec});
 }
 
-HAZARD(hazard_processes, the_recording_goes_on_after_chdir, "host confines chdir", .pieces = 2)
-HAZARD(hazard_processes, the_recording_goes_on_after_setuid, "host confines setuid", .pieces = 2)
-HAZARD(hazard_processes, the_recording_goes_on_without_an_environment, "host confines clearenv",
-       .pieces = 2)
+HAZARD(hazard_processes, the_recording_goes_on_after_chdir, "host confines chdir")
+HAZARD(hazard_processes, the_recording_goes_on_after_setuid, "host confines setuid")
+HAZARD(hazard_processes, the_recording_goes_on_without_an_environment, "host confines clearenv")
 HAZARD(hazard_processes, a_program_may_forbid_itself_files,
-       "host confines setrlimit 2>&1 | cat >&2", .pieces = 2, .may_lack = true, .may_warn = 1)
-
-static void report_blames_the_sandbox(const trial *profiled)
-{
-    const json_t *warnings = json_object_get(profiled->report, "warnings");
-    cr_assert_eq(json_array_size(warnings), 1, "%s", profiled->source);
-    assert_contains(json_string_value(json_array_get(warnings, 0)), "sandbox");
-}
-
-HAZARD(hazard_processes, a_program_is_not_killed_by_its_own_sandbox, "host sandboxes_itself",
-       .warning = "sandbox", .incomplete = true, .check = report_blames_the_sandbox)
-HAZARD(hazard_processes, a_program_may_forbid_itself_the_clock, "host forbids_counter",
-       .warning = "sandbox", .incomplete = true)
-HAZARD(hazard_processes, threads_may_enter_sandboxes_at_once, "host sandboxes_threads",
-       .warning = "sandbox", .incomplete = true, .no_work = true)
+       "host confines setrlimit 2>&1 | cat >&2", .may_lack = "lost",
+       .may_warn = "cannot grow|descriptors are free")
 
 Test(hazard_processes, a_program_may_enter_a_user_namespace)
 {
     require_namespaces("unshare --user");
-    hazard_try(&(hazard){"host confines unshare", .pieces = 2});
+    hazard_try(&(hazard){.command = "host confines unshare"});
 }
 
 Test(hazard_processes, a_program_may_change_its_root)
 {
     require_namespaces("unshare --user");
-    hazard_try(&(hazard){"host confines chroot", .pieces = 2, .may_lack = true, .may_warn = 1});
+    hazard_try(&(hazard){.command = "host confines chroot"});
 }

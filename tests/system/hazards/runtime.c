@@ -6,22 +6,23 @@
 HAZARD(hazard_runtime, a_plain_program_is_profiled, "host plain", .check = stacks_are_whole)
 HAZARD(hazard_runtime, a_program_sees_its_usual_state, "host first_impressions")
 HAZARD(hazard_runtime, the_environment_gains_only_the_run,
-       "host env | cut -d= -f1 | grep -vx SECT_RUN", .no_work = true)
+       "host env | cut -d= -f1 | "
+       " grep -Evx 'SECT_(RUN|EVENT|TRAPS|SCHEDULE_HEAD_START)'",
+       .no_work = true)
 
-HAZARD(hazard_runtime, threads_may_loop_on_dlopen, "host busy_runtime dlopen", .pieces = 4)
-HAZARD(hazard_runtime, threads_may_loop_on_dl_iterate_phdr, "host busy_runtime dl_iterate_phdr",
-       .pieces = 4)
-HAZARD(hazard_runtime, threads_may_loop_on_malloc, "host busy_runtime malloc", .pieces = 4)
-HAZARD(hazard_runtime, threads_may_loop_on_backtrace, "host busy_runtime backtrace", .pieces = 4)
+HAZARD(hazard_runtime, threads_may_loop_on_dlopen, "host busy_runtime dlopen")
+HAZARD(hazard_runtime, threads_may_loop_on_dl_iterate_phdr, "host busy_runtime dl_iterate_phdr")
+HAZARD(hazard_runtime, threads_may_loop_on_malloc, "host busy_runtime malloc")
+HAZARD(hazard_runtime, threads_may_loop_on_backtrace, "host busy_runtime backtrace")
 HAZARD(hazard_runtime, std_threads_throw_with_their_own_runtime, "host throws",
-       .function = "work(int)", .pieces = 4, .check = stacks_are_whole)
+       .function = "work(int)", .check = stacks_are_whole)
 HAZARD(hazard_runtime, a_half_loaded_library_is_sampled, "host half_loaded",
        .function = "construct")
 
-HAZARD(hazard_runtime, the_programs_malloc_is_never_reentered, "host own_malloc", .pieces = 2)
+HAZARD(hazard_runtime, the_programs_malloc_is_never_reentered, "host own_malloc")
 HAZARD(hazard_runtime, the_programs_locks_are_never_called, "host own_locks",
        .check = stacks_are_whole)
-HAZARD(hazard_runtime, a_program_may_define_getenv_and_setenv, "host own_environment", .pieces = 2)
+HAZARD(hazard_runtime, a_program_may_define_getenv_and_setenv, "host own_environment")
 HAZARD(hazard_runtime, bash_hands_the_run_to_its_children, "host bash -c 'plain; echo $?'")
 
 static void try_with_allocator(const char *library)
@@ -30,7 +31,7 @@ static void try_with_allocator(const char *library)
         cr_skip_test("%s is not installed", library);
     char command[256];
     snprintf(command, sizeof command, "AFTER=%s host busy_runtime malloc", library);
-    hazard_try(&(hazard){command, .pieces = 4});
+    hazard_try(&(hazard){.command = command});
 }
 
 Test(hazard_runtime, jemalloc_runs)
@@ -43,7 +44,7 @@ Test(hazard_runtime, tcmalloc_runs)
     try_with_allocator("libtcmalloc_minimal.so.4");
 }
 
-static void try_built_with(const char *compiler, const char *flags, const char *program, int pieces)
+static void try_built_with(const char *compiler, const char *flags, const char *program)
 {
     require_program(compiler);
     outcome built = run("%s %s -O1 -g -pthread -D_GNU_SOURCE -I$SOURCE/tests/programs -o built"
@@ -52,7 +53,7 @@ static void try_built_with(const char *compiler, const char *flags, const char *
     if (built.status)
         cr_skip_test("%s %s does not work here: %s", compiler, flags, built.err);
     /* Older sanitizers cannot live with the address randomisation of newer kernels. */
-    hazard_try(&(hazard){"LAUNCHER='setarch -R' host ../built", .pieces = pieces});
+    hazard_try(&(hazard){.command = "LAUNCHER='setarch -R' host ../built"});
 }
 
 #define BUILT_WITH(name, ...)                                                                      \
@@ -61,9 +62,9 @@ static void try_built_with(const char *compiler, const char *flags, const char *
         try_built_with(__VA_ARGS__);                                                               \
     }
 
-BUILT_WITH(gcc_address_sanitizer_runs, "gcc", "-fsanitize=address", "thread_and_child", 3)
-BUILT_WITH(gcc_thread_sanitizer_runs, "gcc", "-fsanitize=thread", "thread_and_child", 3)
-BUILT_WITH(clang_address_sanitizer_runs, "clang", "-fsanitize=address", "thread_and_child", 3)
-BUILT_WITH(clang_thread_sanitizer_runs, "clang", "-fsanitize=thread", "thread_and_child", 3)
-BUILT_WITH(a_program_built_for_gprof_runs, "gcc", "-pg", "thread_and_child", 3)
-BUILT_WITH(openmp_threads_are_sampled, "gcc", "-fopenmp", "openmp", 4)
+BUILT_WITH(gcc_address_sanitizer_runs, "gcc", "-fsanitize=address", "thread_and_child")
+BUILT_WITH(gcc_thread_sanitizer_runs, "gcc", "-fsanitize=thread", "thread_and_child")
+BUILT_WITH(clang_address_sanitizer_runs, "clang", "-fsanitize=address", "thread_and_child")
+BUILT_WITH(clang_thread_sanitizer_runs, "clang", "-fsanitize=thread", "thread_and_child")
+BUILT_WITH(a_program_built_for_gprof_runs, "gcc", "-pg", "thread_and_child")
+BUILT_WITH(openmp_threads_are_sampled, "gcc", "-fopenmp", "openmp")

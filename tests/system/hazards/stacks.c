@@ -11,24 +11,22 @@ static void stacks_are_right_or_cut(const trial *profiled)
 
 static void leaf_end_is_kept_and_cut_is_marked(const trial *profiled)
 {
-    assert_time(profiled, profiled->report, "descend", 0.1, 1);
+    assert_time(profiled, profiled->report, "descend", FIRST_FUNCTION);
     cr_assert_lt(number_of(profiled->report, "whole_stacks"), 0.25, "%s", profiled->source);
 }
 
 HAZARD(hazard_stacks, the_smallest_thread_stack_does_not_overflow, "host small_stack",
        .check = stacks_are_whole)
-HAZARD(hazard_stacks, a_small_signal_stack_does_not_overflow, "host signal_stack unused",
-       .pieces = 2)
+HAZARD(hazard_stacks, a_small_signal_stack_does_not_overflow, "host signal_stack unused")
 HAZARD(hazard_stacks, a_handler_may_work_on_a_small_signal_stack, "host signal_stack handler",
-       .pieces = 2, .may_lack = true)
-HAZARD(hazard_stacks, a_program_may_catch_its_stack_overflow, "host signal_stack overflow",
-       .pieces = 2)
+       .may_lack = "no signal")
+HAZARD(hazard_stacks, a_program_may_catch_its_stack_overflow, "host signal_stack overflow")
 HAZARD(hazard_stacks, a_handler_may_jump_off_a_stack_with_room_for_one_signal,
-       "host signal_stack tight", .pieces = 2)
+       "host signal_stack tight")
 HAZARD(hazard_stacks, a_handler_without_a_signal_stack_has_the_whole_stack,
        "host deep_handler SIGUSR1")
 HAZARD(hazard_stacks, a_sigurg_handler_has_the_whole_stack, "host deep_handler SIGURG")
-HAZARD(hazard_stacks, small_coroutine_stacks_do_not_overflow, "host coroutines", .pieces = 4)
+HAZARD(hazard_stacks, small_coroutine_stacks_do_not_overflow, "host coroutines")
 HAZARD(hazard_stacks, deep_recursion_counts_once_and_is_marked_as_cut, "host recursion",
        .check = leaf_end_is_kept_and_cut_is_marked)
 

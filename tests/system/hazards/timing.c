@@ -1,18 +1,9 @@
-/* Work that keeps in step with the samples, or happens where an ordinary user's event is blind. */
+/* Rates that are extreme or that change, and work where an ordinary user's event is blind. */
 #include <math.h>
 #include <stdlib.h>
 
+#include "support/truth.h"
 #include "system/hazards/harness.h"
-
-static void halves_are_equal(const trial *profiled)
-{
-    assert_time(profiled, profiled->report, "first_half", 0.1, 2000);
-    assert_time(profiled, profiled->report, "second_half", 0.1, 2000);
-}
-
-/* The timer cannot leave the tick, and with it this is work of an unrelated period. */
-HAZARD(hazard_timing, work_with_the_sampling_period_has_its_true_shares,
-       "host SECT_FREQUENCY=9091 lockstep 110", .no_work = true, .check = halves_are_equal)
 
 HAZARD(hazard_timing, the_highest_frequency_gives_true_costs_even_if_it_is_throttled,
        "host SECT_FREQUENCY=25000 plain")
@@ -22,8 +13,8 @@ static void kernel_time_has_its_callers(const trial *profiled)
     const json_t *report = profiled->report;
     trial by_ticks = *profiled; /* They alone see the kernel, under either source. */
     by_ticks.period = tick_seconds();
-    assert_time(&by_ticks, report, "read_zeros", 0.1, 1);
-    assert_time(&by_ticks, report, "touch_pages", 0.1, 1);
+    assert_time(&by_ticks, report, "read_zeros", SECOND_FUNCTION);
+    assert_time(&by_ticks, report, "touch_pages", THIRD_FUNCTION);
 
     char *rest;
     double user = strtod(run_ok("cat usage").out, &rest), system = strtod(rest, NULL);
@@ -36,4 +27,73 @@ static void kernel_time_has_its_callers(const trial *profiled)
 }
 
 HAZARD(hazard_timing, system_calls_and_page_faults_are_charged_to_their_callers, "host in_kernel",
-       .pieces = 2, .in_kernel = true, .check = kernel_time_has_its_callers)
+       .check = kernel_time_has_its_callers)
+
+/* Samples for each second of CPU time. */
+static double rate_in(const char *function, int measured_as)
+{
+    json_t *report = run_json("sect report rec --json --function %s", function);
+    return number_of(report, "samples") / ((double)measurement(measured_as).cpu_ns / 1e9);
+}
+
+static void moved_to_the_timer_and_back(const trial *profiled)
+{
+    if (profiled->asks_for_timer || !has_perf_events())
+        return;
+    cr_assert(has_note(NOTE_SWITCHED_OFTEN), "%s", profiled->source);
+    cr_assert_gt(rate_in("work", FIRST_FUNCTION), 0.75 * 997, "%s", profiled->source);
+}
+
+static void kept_its_source(const trial *profiled)
+{
+    cr_assert_not(has_note(NOTE_SWITCHED_OFTEN), "%s", profiled->source);
+}
+
+HAZARD(hazard_timing, threads_that_switch_often_move_to_the_timer_and_back, "host ping_pong",
+       .default_rate = true, .no_work = true, .check = moved_to_the_timer_and_back)
+HAZARD(hazard_timing, threads_that_switch_often_keep_a_rate_that_was_asked_for, "host ping_pong",
+       .check = kept_its_source)
+
+static double early_rate, late_rate;
+
+/* The timer fires at a tick, so it waits for up to one more tick than the period. */
+static void assert_rate(const trial *profiled, const char *function, int measured_as, double rate)
+{
+    double seconds = (double)measurement(measured_as).cpu_ns / 1e9;
+    double least = rate, most = rate;
+    if (profiled->period >= tick_seconds()) {
+        double seen = (double)measurement(measured_as).tick_ns / 1e9 / seconds;
+        least = fmin(seen, 1) / (1 / rate + tick_seconds());
+        most = fmin(rate, fmax(seen, 1) / tick_seconds());
+    }
+    double measured = rate_in(function, measured_as), slack = 2 / seconds;
+    cr_assert(measured > 0.8 * least - slack && measured < 1.25 * most + slack,
+              "%s: %s has %.0f samples a second, not %.0f", profiled->source, function, measured,
+              rate);
+
+    trial at_rate = *profiled;
+    at_rate.period = fmax(profiled->period, 1 / late_rate);
+    assert_time(&at_rate, profiled->report, function, measured_as);
+}
+
+static void has_the_rates_and_true_costs(const trial *profiled)
+{
+    assert_rate(profiled, "early", FIRST_FUNCTION, early_rate);
+    assert_rate(profiled, "late", SECOND_FUNCTION, late_rate);
+}
+
+#define SCHEDULE(name, settings, seconds, early, late)                                             \
+    Test(hazard_timing, name)                                                                      \
+    {                                                                                              \
+        early_rate = (early), late_rate = (late);                                                  \
+        hazard_try(&(hazard){.command = "host SECT_SCHEDULE_HEAD_START=" settings                  \
+                                        " two_stages " #seconds,                                   \
+                             .default_rate = true,                                                 \
+                             .no_work = true,                                                      \
+                             .check = has_the_rates_and_true_costs});                              \
+    }
+
+SCHEDULE(the_rate_halves_at_one_minute, "59.7s", 0.3, 997, 997 / 2.0)
+SCHEDULE(the_rate_halves_again_at_eight_minutes, "479.5s", 0.5, 997 / 8.0, 997 / 16.0)
+SCHEDULE(the_rate_stops_falling_at_nineteen, "1000h", 0.6, 19, 19)
+SCHEDULE(a_rate_that_was_asked_for_is_kept, "1h SECT_FREQUENCY=997", 0.15, 997, 997)
