@@ -62,8 +62,15 @@ static int enter(int directory, int32_t rank)
     return error;
 }
 
-run_claim_result job_join(run_identity *run, const launcher_job *job, const char *path,
-                          failure *why)
+/* How joining went. */
+typedef struct {
+    run_claim_result result;
+    bool is_rank_taken; /* The directory is this job's, but this rank has entered it before. */
+    bool is_job_over;   /* And all ranks have left it. */
+} attempt;
+
+static attempt try_to_join(run_identity *run, const launcher_job *job, const char *path,
+                           failure *why)
 {
     char buffer[64];
     text line = TEXT_IN(buffer);
@@ -74,35 +81,69 @@ run_claim_result job_join(run_identity *run, const launcher_job *job, const char
     text_add(&line, "\n");
     run_claim_result result = run_claim_shared(run, path, buffer, why);
     if (result != RUN_CLAIMED)
-        return result;
+        return (attempt){.result = result};
 
     int directory = open(run->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int error = directory < 0 ? errno : enter(directory, job->rank);
+    bool is_over = error == EEXIST && job->size && job_count_ended(directory) >= job->size;
     if (directory >= 0)
         close(directory);
     run->is_job = !error;
     run->rank = job->rank;
-    return run_claim_outcome(error, path, why);
+    return (attempt){run_claim_outcome(error, path, why), error == EEXIST, is_over};
+}
+
+run_claim_result job_join(run_identity *run, const launcher_job *job, const char *path,
+                          failure *why)
+{
+    return try_to_join(run, job, path, why).result;
+}
+
+/* Joins the first of "STEM.2SUFFIX", "STEM.3SUFFIX" and so on that this rank can enter. */
+static run_claim_result join_numbered(run_identity *run, const launcher_job *job, text *stem,
+                                      const char *suffix, failure *why)
+{
+    enum { MAX_RUNS = 10 * 1000 }; /* Only a bound on the loop. */
+    size_t length = stem->length;
+    run_claim_result result = RUN_OCCUPIED;
+    for (unsigned number = 2; result == RUN_OCCUPIED && number <= MAX_RUNS; number++) {
+        stem->length = length;
+        text_add(stem, ".");
+        text_add_decimal(stem, number, 0);
+        text_add(stem, suffix);
+        result = job_join(run, job, stem->bytes, why);
+    }
+    return result;
+}
+
+run_claim_result job_join_or_move(run_identity *run, const launcher_job *job, const char *path,
+                                  bool *has_moved, failure *why)
+{
+    attempt first = try_to_join(run, job, path, why);
+    char buffer[PATH_MAX + 16];
+    text beside = TEXT_IN(buffer);
+    text_add(&beside, run->directory);
+    size_t length = beside.length;
+    text_add(&beside, ".2");
+    /* Once one rank has moved, the others must follow, even if the first run is over by then. */
+    *has_moved = first.is_rank_taken && (!first.is_job_over || access(buffer, F_OK) == 0);
+    beside.length = length;
+    return *has_moved ? join_numbered(run, job, &beside, "", why) : first.result;
 }
 
 run_claim_result job_join_default(run_identity *run, const launcher_job *job, const char *program,
                                   failure *why)
 {
-    enum { MAX_RUNS = 10 * 1000 };
-    run_claim_result result = RUN_OCCUPIED;
-    for (unsigned number = 1; result == RUN_OCCUPIED && number <= MAX_RUNS; number++) {
-        char buffer[NAME_MAX + 1];
-        text path = TEXT_IN(buffer);
-        run_add_program(&path, program);
-        text_add(&path, job->label);
-        if (number > 1) {
-            text_add(&path, ".");
-            text_add_decimal(&path, number, 0);
-        }
-        text_add(&path, run_recording.suffix);
-        result = job_join(run, job, buffer, why);
-    }
-    return result;
+    char buffer[NAME_MAX + 1];
+    text path = TEXT_IN(buffer);
+    run_add_program(&path, program);
+    text_add(&path, job->label);
+    size_t length = path.length;
+    text_add(&path, run_recording.suffix);
+    run_claim_result result = job_join(run, job, buffer, why);
+    path.length = length;
+    return result == RUN_OCCUPIED ? join_numbered(run, job, &path, run_recording.suffix, why)
+                                  : result;
 }
 
 void job_give_up(const run_identity *run, bool existed)

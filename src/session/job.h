@@ -14,6 +14,11 @@
 run_claim_result job_join(run_identity *run, const launcher_job *job, const char *path,
                           failure *why);
 
+/* The same, but if the job is under way and this rank has entered already, it joins "PATH.2", and
+ * so on. The launcher's variables may be wrong about ranks, which is no reason to stop a job. */
+run_claim_result job_join_or_move(run_identity *run, const launcher_job *job, const char *path,
+                                  bool *has_moved, failure *why);
+
 /* Joins "PROGRAM.JOB.sect"; or "PROGRAM.JOB.2.sect" for the rank's second run, and so on. */
 run_claim_result job_join_default(run_identity *run, const launcher_job *job, const char *program,
                                   failure *why);

@@ -31,6 +31,9 @@ static launcher_job job_with(const char *variables)
 #define SLURM "SLURM_JOB_ID=41 SLURM_NTASKS=64 SLURM_TASK_PID=9 "
 #define STEP SLURM "SLURM_STEP_ID=2 SLURM_STEP_NUM_TASKS=8 SLURM_PROCID=5"
 #define OPEN_MPI "OMPI_COMM_WORLD_RANK=3 OMPI_COMM_WORLD_SIZE=4 PMIX_RANK=3 PMIX_NAMESPACE="
+#define SLURM_PMIX " PMIX_RANK=5 PMIX_NAMESPACE=slurm.pmix.41.2"
+#define SLURM_PMI2 " PMI_RANK=5 PMI_SIZE=8 PMI_JOBID=41.2"
+#define HYDRA " PMI_RANK=1 PMI_SIZE=2 MPI_LOCALRANKID=1"
 
 Test(launcher, the_innermost_launcher_gives_rank_and_size)
 {
@@ -42,7 +45,18 @@ Test(launcher, the_innermost_launcher_gives_rank_and_size)
         {"HOME=/", -1, UINT32_MAX},
         {STEP, 5, 8},
         {STEP " " OPEN_MPI "prterun-node-77@1", 3, 4},
-        {STEP " PMIX_RANK=5 PMIX_NAMESPACE=slurm.pmix.41.2", 5, 8},
+        {STEP SLURM_PMIX, 5, 8},
+        {STEP SLURM_PMI2, 5, 8},
+        {STEP SLURM_PMIX HYDRA, 1, 2},
+        {STEP SLURM_PMI2 HYDRA, 1, 2},
+        {STEP " PMIX_RANK=1 PMIX_NAMESPACE=prterun-node-77@1", 1, 0},
+        {STEP SLURM_PMIX " SLURM_STEP_ID=3 SLURM_PROCID=6", 6, 8},
+        {STEP SLURM_PMI2 " SLURM_STEP_ID=3 SLURM_PROCID=6", 6, 8},
+        {STEP SLURM_PMIX " MV2_COMM_WORLD_RANK=2 MV2_COMM_WORLD_SIZE=3 MPIRUN_ID=70", 2, 3},
+        {"MVP_COMM_WORLD_RANK=2 MVP_COMM_WORLD_SIZE=3 MPIRUN_ID=70", 2, 3},
+        {"PALS_RANKID=4 PALS_APID=5f0c", 4, 0},
+        {"PALS_RANKID=4 PALS_APID=5f0c PMI_RANK=4 PMI_SIZE=6", 4, 6},
+        {"ALPS_APP_PE=4 ALPS_APP_ID=900", 4, 0},
         {STEP " PMI_RANK=1 PMI_SIZE=2", 1, 2},
         {"PMIX_RANK=5 PMIX_NAMESPACE=x", 5, 0},
         {"PMI_RANK=0 PMI_SIZE=1 PMI_JOBID=3", 0, UINT32_MAX},
@@ -72,8 +86,13 @@ static int rank_in_child(bool with_terminal, const char *variables)
 
 Test(launcher, an_interactive_shell_is_no_rank_but_the_steps_that_it_starts_are)
 {
-    cr_assert_eq(rank_in_child(true, STEP " SLURM_PTY_PORT=1"), -1);
-    cr_assert_eq(rank_in_child(false, STEP " SLURM_PTY_PORT=1"), 5);
+    const char *plugins[] = {STEP " SLURM_PTY_PORT=1", STEP SLURM_PMIX " SLURM_PTY_PORT=1",
+                             STEP SLURM_PMI2 " SLURM_PTY_PORT=1"};
+    for (size_t i = 0; i < sizeof plugins / sizeof *plugins; i++) {
+        cr_assert_eq(rank_in_child(true, plugins[i]), -1, "%s", plugins[i]);
+        cr_assert_eq(rank_in_child(false, plugins[i]), 5, "%s", plugins[i]);
+    }
+    cr_assert_eq(rank_in_child(true, STEP SLURM_PMI2 " SLURM_PTY_PORT=1" HYDRA " PMI_RANK=5"), 5);
 }
 
 Test(launcher, ids_tell_jobs_apart_and_not_their_ranks)

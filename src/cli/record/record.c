@@ -45,11 +45,22 @@ static const char *variable(const char *name)
     return getenv(name);
 }
 
+static run_claim_result join(run_identity *run, const launcher_job *job, const char *output,
+                             failure *why)
+{
+    bool has_moved;
+    run_claim_result result = job_join_or_move(run, job, output, &has_moved, why);
+    if (result == RUN_CLAIMED && has_moved && run->is_founder)
+        message_print("%s already has a rank %d of this job, so this one goes to %s", output,
+                      job->rank, run->directory);
+    return result;
+}
+
 static run_claim_result claim(run_identity *run, const char *output, const char *name, failure *why)
 {
     launcher_job job;
     if (launcher_find_job(&job, variable))
-        return output ? job_join(run, &job, output, why) : job_join_default(run, &job, name, why);
+        return output ? join(run, &job, output, why) : job_join_default(run, &job, name, why);
     char path[PATH_MAX];
     text default_path = TEXT_IN(path);
     run_add_default_path(&default_path, name, getpid());

@@ -103,11 +103,13 @@ static void begin_segment(void)
 }
 
 /* System V memory, because a memfd would count against RLIMIT_FSIZE. It is marked for removal at
- * once, so it goes with its last user. */
+ * once, so it goes with its last user. What was at its address is unmapped first, since gVisor
+ * lacks SHM_REMAP. */
 static void attach_ring(void)
 {
     Word id = system_call(__NR_shmget, IPC_PRIVATE, sizeof *ring, 0600, 0);
-    Bool attached = id >= 0 && system_call(__NR_shmat, id, (UWord)ring, SHM_REMAP, 0) > 0;
+    system_call(__NR_munmap, (UWord)ring, sizeof *ring, 0, 0);
+    Bool attached = id >= 0 && system_call(__NR_shmat, id, (UWord)ring, 0, 0) > 0;
     if (id >= 0)
         system_call(__NR_shmctl, id, IPC_RMID, 0, 0);
     if (!attached) /* A child must not go on writing into its parent's. */

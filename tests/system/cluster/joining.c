@@ -67,6 +67,23 @@ Test(joining, a_second_run_is_refused_or_moves_as_one)
     cr_assert_str_eq(run_ok("ls -lR --full-time job").out, before);
 }
 
+Test(joining, processes_that_claim_one_rank_all_run_and_are_all_recorded)
+{
+    outcome job =
+        run_ok(RANK "for r in 0 0 0; do rank 7 $r 3 sect record -q -o job echo ran & "
+                    "pids+=($!); done; for pid in ${pids[@]}; do wait $pid || exit; done");
+    cr_assert_str_eq(job.out, "ran\nran\nran\n");
+    cr_assert_eq(count_of(job.err, "job already has a rank 0 of this job"), 2, "%s", job.err);
+    cr_assert_str_eq(run_ok("dirname */*.process | sort -u").out, "job\njob.2\njob.3\n");
+}
+
+Test(joining, a_rank_follows_those_that_began_a_second_run_early)
+{
+    run_ok(RANK "for r in 0 0 1 1; do rank 7 $r 2 sect record -q -o job true || exit; done");
+    assert_ranks("job", 2);
+    assert_ranks("job.2", 2);
+}
+
 Test(joining, a_stray_rank_variable_makes_no_job)
 {
     outcome alone = run_ok("PMI_RANK=3 LD_PRELOAD=$AGENT SECT_FREQUENCY=x env true");
