@@ -134,7 +134,7 @@ study_recording() {
     INPUT_SIZE=${RECORDED_SIZE[$1]} "prepare_$1"
     "run_$1" quietly sect record -q -o "$1.sect" -- >/dev/null
     fit "$1_recorded" "$1.sect" --meter os
-    curves curve_of_model "$1_recorded.json" >"$1.course"
+    curves curve_of_model "$1_recorded.json" >"$1.curves"
     "run_$1" replay "$1_again" "$1.sect" "${OS_METRICS[*]}"
 }
 
@@ -154,11 +154,11 @@ os_row() {
     replay "${name}_fixed" "$name.sect" "$metrics" sect-synth run "${name}_recorded.json"
     fit "${name}_static" "$name.sect" --meter os --static
     replay "${name}_static" "$name.sect" "$metrics" sect-synth run "${name}_static.json" --hold
-    mapfile -t flags < <(stress_ng_flags "$name.course")
+    mapfile -t flags < <(stress_ng_flags "$name.curves")
     replay "${name}_stress_ng" "$name.sect" "$metrics" stress-ng --quiet "${flags[@]}"
 
     for metric in "${OS_METRICS[@]}"; do
-        show_correlation "${name}_held" "$metric" "$name.course" 0.97
+        show_correlation "${name}_held" "$metric" "$name.curves" 0.97
         show "mean error: $metric" % "100 * ${name}_held_error_$metric" '<=' 5
     done
     show 'the mean of the four errors' % "100 * ${name}_held_error"

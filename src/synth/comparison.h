@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/timeline/correlation.h"
-#include "synth/targets/course.h"
+#include "synth/targets/series.h"
 
 /* Over the slices in which both have the metric. Where there are none, `related.points` is 0. */
 typedef struct {

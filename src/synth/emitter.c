@@ -25,7 +25,7 @@ static const char HEAD[] = " It holds no code or data of the program that it imi
 static const char HOLD[] = " *     ./load --hold       keeps the times, CPU use, faults and memory "
                            "of each slice instead\n";
 
-/* Fields that fill lines. */
+/* Writes the fields of an initialiser, wrapping lines at LINE_WIDTH. */
 typedef struct {
     FILE *out;
     size_t column;
@@ -47,6 +47,7 @@ static void add_field(lines *self, const char *name, double value, int digits)
 
 static void write_slice(const load_slice *slice, FILE *out)
 {
+    /* Significant digits: for counts, which must be exact, and for rates and times. */
     enum { WHOLE = 17, ENOUGH = 9 };
     lines fields = {out, (size_t)fprintf(out, "    {.threads = %u,", slice->threads)};
     add_field(&fields, ".seconds", slice->seconds, ENOUGH);

@@ -7,5 +7,5 @@
 
 void emitter_write(const load *whole, FILE *out);
 
-/* For an output_kind. */
+/* Whether a file starts like an emitted load, and so may be overwritten. See output_kind. */
 bool emitter_recognises(const char *start, size_t size);

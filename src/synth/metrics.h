@@ -1,4 +1,5 @@
-/* What a load is fitted to and compared by. The names are the same in CSV, load models and JSON. */
+/* The metrics that a load is fitted to and compared by. Their names are the same in CSV, load
+ * models and JSON. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,7 +17,8 @@ typedef enum {
     METRIC_I1,
     METRIC_LL, /* Of data and instructions. */
     METRIC_BRANCH,
-    METRIC_D1_WRITE, /* From here on, they give way to those above. */
+    /* From here on, they only refine those above, and yield to them in a conflict. */
+    METRIC_D1_WRITE,
     METRIC_LL_WRITE,
     METRIC_LL_FETCH,
     METRIC_LL_ACCESSES,
@@ -28,12 +30,12 @@ typedef struct {
     const char *event; /* The hardware event behind it, beside instructions; or NULL. */
     double largest;    /* A target above it is a mistake. */
     double negligible; /* A difference that does not matter, however small the target. */
-    double weight;     /* Where targets conflict, the lighter gives way. */
+    double weight;     /* Where targets conflict, the higher weight wins. */
 } metric;
 
 extern const metric metrics[METRIC_COUNT];
 
-/* NAN is absent. */
+/* A value for each metric; NAN where it is absent. */
 typedef struct {
     double of[METRIC_COUNT];
 } metric_values;
@@ -62,8 +64,8 @@ metric_set metrics_present(const metric_values *values);
 /* Those that a PMU can count. */
 metric_set metrics_with_events(void);
 
-/* Of the sums of the differences and of the originals. NAN where only the latter is 0. */
+/* The summed absolute errors over the summed original values. NAN if only the latter is 0. */
 double metric_mean_error(double errors, double originals);
 
-/* In any case. METRIC_COUNT if there is none. */
+/* Looks a metric up by name, ignoring case. Returns METRIC_COUNT if there is none. */
 metric_id metric_find(const char *name);

@@ -1,4 +1,4 @@
-/* From a load model to what the player takes. */
+/* Converts a load model to the `load` that the player takes. */
 #pragma once
 
 #include "synth/model/model.h"
@@ -7,8 +7,8 @@
  * thread busy, and 0 leaves the time to whatever the other targets take. */
 double playing_cpu(const model_slice *slice, const metric_values *targets);
 
-/* What holding keeps is the whole of each target where `with_background`, since the command's part
- * is then counted as it runs; otherwise it is the part that was left when the model was fitted. */
+/* With `with_background`, the load's hold targets are the full targets, since the command's usage
+ * is counted as it runs. Otherwise they are the remainder that was fitted. */
 load playing_load(const load_model *model, bool with_background, arena *memory);
 
 /* Whether any slice has fixed work. One that was written by hand may have only targets. */

@@ -4,7 +4,7 @@
 
 #include "base/macros.h"
 #include "synth/playing.h"
-#include "synth/targets/course.h"
+#include "synth/targets/series.h"
 
 static const double MOST_STEPS = 0x1p53, MOST_SECONDS = 1e9;
 
@@ -15,8 +15,8 @@ static double seconds_awake(const model_slice *slice)
 
 void reshape_static(load_model *model)
 {
-    double length = course_length(model), awake = 0, memory = 0;
-    load_model even = course_cut(model, &(positions){&length, .count = 1});
+    double length = series_length(model), awake = 0, memory = 0;
+    load_model even = series_cut(model, &(positions){&length, .count = 1});
     model_slice *whole = even.slices.items;
     array_each(slice, &model->slices) {
         memory += slice_length(slice) * (double)slice->memory;

@@ -7,6 +7,6 @@
 /* One slice, as long as all of them, with their mean targets and all their work. */
 void reshape_static(load_model *model);
 
-/* `speed` times as short, at the same intensity; and `scale` times the CPU, faults and memory in
- * the same time, with more threads if that takes them. Ratios stay. */
+/* Makes the load `speed` times shorter at the same intensity, and multiplies its CPU, faults and
+ * memory by `scale`, adding threads if needed. Ratios do not change. */
 bool reshape_resize(load_model *model, double speed, double scale, failure *why);

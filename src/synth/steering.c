@@ -5,14 +5,15 @@
 /* A calibration runs inside the load, so it must add next to nothing to it. */
 enum { CALIBRATION_INSTRUCTIONS = 30000, ENOUGH_INSTRUCTIONS = 200000 };
 
-void helm_start(helm *self, meter *gauge, generator_set usable)
+void controller_start(controller *self, meter *measurer, generator_set usable)
 {
-    *self = (helm){ratios_calibrate(gauge, usable), .metrics = gauge->metrics};
+    *self = (controller){ratios_calibrate(measurer, usable), .metrics = measurer->metrics};
     self->loops = (regulator){&self->model, GAINS_FOR_STEERING, metrics_absent(),
                               .reach = meter_kinds[METER_PMU].reach};
 }
 
-void helm_steer(helm *self, const reading *taken, const metric_values *targets, mix *work)
+void controller_steer(controller *self, const reading *taken, const metric_values *targets,
+                      mix *work)
 {
     self->pending.instructions += taken->instructions;
     for (metric_id id = 0; id < METRIC_COUNT; id++)
@@ -22,7 +23,7 @@ void helm_steer(helm *self, const reading *taken, const metric_values *targets, 
         regulator_correct(&self->loops, &measured);
         self->pending = (reading){0};
     }
-    self->loops.targets = ratios_turned(targets, self->metrics);
+    self->loops.targets = ratios_invert_ipc(targets, self->metrics);
     regulator_aim(&self->loops);
     mix steered = ratios_work(self->loops.amounts, ROUND_INSTRUCTIONS);
     if (metrics_present(&self->loops.targets) && mix_instructions(&steered) > 0)
@@ -30,10 +31,10 @@ void helm_steer(helm *self, const reading *taken, const metric_values *targets, 
 }
 
 typedef struct {
-    meter gauge;
+    meter measurer;
     mixer *playing;
     thread_counters counters;
-    helm loops;
+    controller loops;
 } steered_thread;
 
 struct steering {
@@ -65,9 +66,9 @@ void steering_free(steering *self)
 }
 
 /* Only the ratios of this reading mean anything. */
-static reading measure_briefly(meter *gauge, const mix *work)
+static reading measure_briefly(meter *measurer, const mix *work)
 {
-    steered_thread *self = (steered_thread *)gauge;
+    steered_thread *self = (steered_thread *)measurer;
     mix brief = mix_scaled(work, CALIBRATION_INSTRUCTIONS / mix_instructions(work));
     thread_counters_take(&self->counters);
     mixer_play(self->playing, &brief);
@@ -81,13 +82,13 @@ static steered_thread *start_thread(const steering *self, mixer *playing)
     failure why;
     if (!thread_counters_open(&thread->counters, self->wanted, &why))
         return thread;
-    thread->gauge = (meter){METER_PMU, thread->counters.metrics, .measure = measure_briefly};
+    thread->measurer = (meter){METER_PMU, thread->counters.metrics, .measure = measure_briefly};
     thread->playing = playing;
     generator_set usable = ratios_generators(self->wanted, METER_PMU);
     for (int id = 0; id < SYSTEM; id++)
         if (generators[id].area != AREA_NONE && !playing->walks[generators[id].area].base)
             usable &= ~(1U << id);
-    helm_start(&thread->loops, &thread->gauge, usable);
+    controller_start(&thread->loops, &thread->measurer, usable);
     return thread;
 }
 
@@ -101,5 +102,5 @@ void steering_steer(void *context, unsigned thread, mixer *playing, size_t slice
         return;
     reading taken = thread_counters_take(&own->counters);
     metric_values targets = model_own_targets(&self->model->slices.items[slice]);
-    helm_steer(&own->loops, &taken, &targets, work);
+    controller_steer(&own->loops, &taken, &targets, work);
 }

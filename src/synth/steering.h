@@ -1,21 +1,24 @@
-/* Keeps the ratios of a load that is being held, by each thread's hardware counters. */
+/* Feedback control in hold mode: adjusts each thread's mix by its hardware counters, to keep the
+ * load's ratios on target. */
 #pragma once
 
 #include "synth/fit/ratios.h"
 #include "synth/meters/counters.h"
 
-/* One thread's loops. They go on from slice to slice, since most of an error is the machine's. */
+/* One thread's controller. Its state carries over between slices, since most of the error comes
+ * from the machine and not the slice. */
 typedef struct {
     plant model;
     regulator loops;
     metric_set metrics;
-    reading pending; /* Too short to tell anything yet. */
-} helm;
+    reading pending; /* Counts that are still too few to act on. */
+} controller;
 
-void helm_start(helm *self, meter *gauge, generator_set usable);
+void controller_start(controller *self, meter *measurer, generator_set usable);
 
-/* Takes what the last work did, and gives the next, towards `targets`. */
-void helm_steer(helm *self, const reading *taken, const metric_values *targets, mix *work);
+/* Takes the reading of the last work, and sets `work` to the next mix towards `targets`. */
+void controller_steer(controller *self, const reading *taken, const metric_values *targets,
+                      mix *work);
 
 typedef struct steering steering;
 

@@ -47,7 +47,8 @@ static bool start_tracing(const char *command, char *directory, arena *memory, f
         return fail(why, "cannot make %s (%m): set TMPDIR", directory);
     const char *arguments[] = {sect,      "trace", "-q",    "-o", directory,
                                "/bin/sh", "-c",    command, NULL};
-    bool has_started = background_start(&(keeper_orders){arguments, .scratch = directory}, why);
+    bool has_started =
+        background_start(&(supervisor_options){arguments, .scratch = directory}, why);
     if (!has_started)
         rmdir(directory);
     return has_started;
@@ -81,7 +82,7 @@ static bool trace_command(load_model *model, const char *command, failure *warni
     }
     if (done)
         background_spread(model, &traced.run.steps, warning);
-    course_free(&traced.run);
+    series_free(&traced.run);
     arena_free(&memory);
     return done;
 }
@@ -162,5 +163,5 @@ bool background_end(const load_model *model, const char *command, bool was_playe
 load_usage background_others(void *unused)
 {
     (void)unused;
-    return background_usage_with_keeper();
+    return background_usage_with_supervisor();
 }

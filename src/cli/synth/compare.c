@@ -82,14 +82,14 @@ static bool cut_alike(compared_runs *runs, load_input both[2], const compare_opt
                     "with hardware counters",
                     runs->names[0], runs->names[1]);
     runs->are_files = both[0].is_file && both[1].is_file;
-    runs->lengths[0] = course_length(first);
-    runs->lengths[1] = course_length(second);
+    runs->lengths[0] = series_length(first);
+    runs->lengths[1] = series_length(second);
     if (options->stretch)
         stretch(second, runs->lengths[0] / runs->lengths[1]);
     runs->ends =
-        load_input_ends(both, fmin(runs->lengths[0], course_length(second)), &options->input);
+        load_input_ends(both, fmin(runs->lengths[0], series_length(second)), &options->input);
     for (int run = 0; run < 2; run++)
-        runs->cut[run] = course_cut(&both[run].run.steps, &runs->ends);
+        runs->cut[run] = series_cut(&both[run].run.steps, &runs->ends);
     return true;
 }
 
@@ -120,7 +120,7 @@ int synth_compare_command(int argc, char **argv)
         load_input_read(&both[1], operands[1], &options.input, &both[0].run.steps.caches, &why) &&
         cut_alike(&runs, both, &options, &why) && show(&runs, &options, &why);
     for (int run = 0; run < 2; run++) {
-        course_free(&both[run].run);
+        series_free(&both[run].run);
         model_free(&runs.cut[run]);
     }
     array_free(&runs.ends);

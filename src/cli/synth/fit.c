@@ -75,13 +75,13 @@ static bool read_targets(load_model *model, const char *operand, const fit_flags
     load_input from = {0};
     bool done = load_input_read(&from, operand, &options->input, NULL, why);
     if (done) {
-        positions ends = load_input_ends(&from, course_length(&from.run.steps), &options->input);
-        *model = course_cut(&from.run.steps, &ends);
+        positions ends = load_input_ends(&from, series_length(&from.run.steps), &options->input);
+        *model = series_cut(&from.run.steps, &ends);
         array_free(&ends);
     }
     if (done && options->is_static)
         reshape_static(model);
-    course_free(&from.run);
+    series_free(&from.run);
     return done;
 }
 

@@ -8,7 +8,7 @@
 #include "cli/synth/metric_text.h"
 #include "output/print.h"
 #include "synth/background/measure.h"
-#include "synth/targets/course.h"
+#include "synth/targets/series.h"
 
 /* In instructions, of which about 140,000 are the start. */
 enum { SHORT_TRACE = 2000000 };
@@ -81,7 +81,7 @@ static void warn(json_t *warnings, const char *warning)
 static json_t *print_warnings(arena *memory, const load_model *model, const fit_report *report)
 {
     json_t *warnings = json_array();
-    if (!model_is_timed(model) && course_length(model) < SHORT_TRACE)
+    if (!model_is_timed(model) && series_length(model) < SHORT_TRACE)
         warn(warnings, "much of so short a load is the start of its process, which differs from "
                        "system to system: trace a longer run for closer figures");
     for (metric_id id = 0; id < METRIC_COUNT; id++) {

@@ -17,14 +17,14 @@
 enum { FEWEST_TIMED_SLICES = 10, MOST_TIMED_SLICES = 1000, TRACE_SLICES = 50 };
 static const double USUAL_SECONDS = 0.1, LEAST_SECONDS = 0.02, LEAST_INSTRUCTIONS = 1e6;
 
-static bool read_recording(course *run, const char *operand, const profile_filter *filter,
+static bool read_recording(metric_series *run, const char *operand, const profile_filter *filter,
                            failure *why)
 {
     input opened;
     selection chosen = {0};
     bool done = input_open(&opened, operand, &(lookup_options){0}, SYMBOLS_TABLES, why) &&
                 selection_make(&chosen, &opened.names, filter, why) &&
-                course_of_recording(run, opened.run, &chosen, why);
+                series_of_recording(run, opened.run, &chosen, why);
     if (done)
         input_print_warnings(&opened);
     selection_free(&chosen);
@@ -32,12 +32,12 @@ static bool read_recording(course *run, const char *operand, const profile_filte
     return done;
 }
 
-static bool read_trace(course *run, const char *operand, const trace_options *options,
+static bool read_trace(metric_series *run, const char *operand, const trace_options *options,
                        const cache_setup *caches, failure *why)
 {
     trace_input opened;
     bool done = trace_input_open(&opened, operand, options, NAME_CODE, why) &&
-                course_of_trace(run, &opened.source, caches, why);
+                series_of_trace(run, &opened.source, caches, why);
     if (done)
         trace_input_print_warnings(&opened);
     trace_input_close(&opened);
@@ -162,5 +162,5 @@ positions load_input_ends(const load_input *from, double length, const load_inpu
     if (length / each > MODEL_MAX_SLICES)
         usage_error("that makes %.0f slices, and the limit is %d: give a longer --slice",
                     length / each, MODEL_MAX_SLICES);
-    return course_even_ends(length, each);
+    return series_even_ends(length, each);
 }

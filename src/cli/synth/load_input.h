@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/common/either_input.h"
-#include "synth/targets/course.h"
+#include "synth/targets/series.h"
 
 /* Start from LOAD_INPUT_DEFAULTS. */
 typedef struct {
@@ -31,9 +31,9 @@ typedef struct {
                "of a trace, only these instructions, such as 10M:20M")
 /* clang-format on */
 
-/* A zeroed one is ready. Free its course either way. */
+/* A zeroed one is ready. Free its metric_series either way. */
 typedef struct {
-    course run;
+    metric_series run;
     bool is_file; /* Its steps are then the slices that it gives. */
 } load_input;
 

@@ -12,45 +12,47 @@
 #include "base/macros.h"
 #include "synth/background/process_tree.h"
 
-static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
 static struct {
-    pid_t keeper, owner;
-    int leash[2]; /* The reading end stays open, so that writing never raises SIGPIPE. */
-    keeper_report *report;
+    pid_t supervisor, owner;
+    /* A byte written here tells the supervisor to stop the command. We keep the reading end open
+     * too, so that the write never raises SIGPIPE. */
+    int stop_pipe[2];
+    supervisor_report *report;
     uint64_t started_ns;
-    struct sigaction before[COUNT_OF(endings)];
+    struct sigaction before[COUNT_OF(ending_signals)];
 } running;
 
-/* Async-signal-safe. Gives the keeper's wait status. */
-static int call_off(void)
+/* Stops the command, and returns the supervisor's wait status. Async-signal-safe. */
+static int request_stop(void)
 {
     int status = 0;
-    if (getpid() == running.owner && write(running.leash[1], "", 1) == 1)
-        while (waitpid(running.keeper, &status, 0) < 0 && errno == EINTR)
+    if (getpid() == running.owner && write(running.stop_pipe[1], "", 1) == 1)
+        while (waitpid(running.supervisor, &status, 0) < 0 && errno == EINTR)
             continue;
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        sigaction(endings[i], &running.before[i], NULL);
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
+        sigaction(ending_signals[i], &running.before[i], NULL);
     return status;
 }
 
 static void on_ending(int number)
 {
     int saved = errno;
-    call_off();
+    request_stop();
     raise(number);
     errno = saved;
 }
 
-/* One that is ignored, as under nohup, stays so. */
-static void catch_endings(void)
+/* A signal that is already ignored, as under nohup, stays ignored. */
+static void catch_ending_signals(void)
 {
     struct sigaction action = {.sa_handler = on_ending};
     sigfillset(&action.sa_mask);
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        sigaction(endings[i], NULL, &running.before[i]);
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++) {
+        sigaction(ending_signals[i], NULL, &running.before[i]);
         if (running.before[i].sa_handler != SIG_IGN)
-            sigaction(endings[i], &action, NULL);
+            sigaction(ending_signals[i], &action, NULL);
     }
 }
 
@@ -60,13 +62,13 @@ static bool refuse_start(int error, failure *why)
                 strerror(error));
 }
 
-static void close_leash(void)
+static void close_stop_pipe(void)
 {
-    close(running.leash[0]);
-    close(running.leash[1]);
+    close(running.stop_pipe[0]);
+    close(running.stop_pipe[1]);
 }
 
-bool background_start(const keeper_orders *orders, failure *why)
+bool background_start(const supervisor_options *options, failure *why)
 {
     if (!process_tree_is_visible())
         return fail(why, "cannot follow a background command without /proc: mount it");
@@ -74,7 +76,7 @@ bool background_start(const keeper_orders *orders, failure *why)
         munmap(running.report, sizeof *running.report);
     running.report = mmap(NULL, sizeof *running.report, PROT_READ | PROT_WRITE,
                           MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (running.report == MAP_FAILED || pipe2(running.leash, O_CLOEXEC))
+    if (running.report == MAP_FAILED || pipe2(running.stop_pipe, O_CLOEXEC))
         return refuse_start(errno, why);
 
     sigset_t all, mask;
@@ -82,16 +84,16 @@ bool background_start(const keeper_orders *orders, failure *why)
     sigprocmask(SIG_BLOCK, &all, &mask);
     running.owner = getpid();
     running.report->seen_ns = running.started_ns = clock_now_ns(CLOCK_MONOTONIC);
-    running.keeper = fork();
-    if (running.keeper == 0) {
-        close(running.leash[1]);
-        keeper_serve(orders, running.leash[0], running.report);
+    running.supervisor = fork();
+    if (running.supervisor == 0) {
+        close(running.stop_pipe[1]);
+        supervisor_serve(options, running.stop_pipe[0], running.report);
     }
-    bool has_started = running.keeper > 0 || refuse_start(errno, why);
+    bool has_started = running.supervisor > 0 || refuse_start(errno, why);
     if (has_started)
-        catch_endings();
+        catch_ending_signals();
     else
-        close_leash();
+        close_stop_pipe();
     sigprocmask(SIG_SETMASK, &mask, NULL);
     return has_started;
 }
@@ -99,7 +101,7 @@ bool background_start(const keeper_orders *orders, failure *why)
 bool background_start_shell(const char *command, bool is_watched, failure *why)
 {
     const char *arguments[] = {"/bin/sh", "-c", command, NULL};
-    return background_start(&(keeper_orders){arguments, is_watched, NULL}, why);
+    return background_start(&(supervisor_options){arguments, is_watched, NULL}, why);
 }
 
 load_usage background_usage(void)
@@ -108,9 +110,9 @@ load_usage background_usage(void)
     return (load_usage){used->cpu, used->system, used->faults, used->memory};
 }
 
-load_usage background_usage_with_keeper(void)
+load_usage background_usage_with_supervisor(void)
 {
-    const shared_usage *more = &running.report->keeper;
+    const shared_usage *more = &running.report->supervisor;
     load_usage used = background_usage();
     return (load_usage){used.cpu + more->cpu, used.system + more->system,
                         used.faults + more->faults, used.memory};
@@ -134,9 +136,9 @@ static bool refuse_survivors(failure *why)
 
 bool background_check(failure *why)
 {
-    siginfo_t keeper = {0};
-    waitid(P_PID, (id_t)running.keeper, &keeper, WEXITED | WNOHANG | WNOWAIT);
-    if (keeper.si_pid && keeper.si_code != CLD_EXITED)
+    siginfo_t supervisor = {0};
+    waitid(P_PID, (id_t)running.supervisor, &supervisor, WEXITED | WNOHANG | WNOWAIT);
+    if (supervisor.si_pid && supervisor.si_code != CLD_EXITED)
         return refuse_survivors(why);
     int status = running.report->wait_status;
     if (running.report->start_error)
@@ -150,9 +152,9 @@ bool background_check(failure *why)
 
 bool background_stop(failure *why)
 {
-    int keeper_status = call_off();
-    close_leash();
-    if (keeper_status || running.report->has_survivors)
+    int supervisor_status = request_stop();
+    close_stop_pipe();
+    if (supervisor_status || running.report->has_survivors)
         return refuse_survivors(why);
     return background_check(why);
 }

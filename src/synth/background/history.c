@@ -71,7 +71,7 @@ void history_fill(const history *seen, load_model *model)
 static bool exceeds(const model_slice *slice, metric_id id)
 {
     double part = slice->background.of[id], whole = slice->targets.of[id];
-    /* Its cycles are what add up. */
+    /* Weight by cycles, which add up where IPC does not. */
     if (id == METRIC_IPC) {
         part = 1 / part;
         whole = 1 / whole;

@@ -1,4 +1,4 @@
-/* What a background command did over time, and from that its part in each slice of a load. */
+/* Records a background command's usage over time, and shares it out among a load's slices. */
 #pragma once
 
 #include "synth/model/model.h"
@@ -12,10 +12,10 @@ typedef struct {
 
 typedef struct {
     ARRAY(history_point) points; /* In order, from one at 0 seconds. */
-    bool has_ended;              /* Or else it goes on at its mean. */
+    bool has_ended;              /* If false, the command is assumed to go on at its mean rate. */
 } history;
 
-/* For slices of time. */
+/* Fills in each slice's `background`. The slices must be measured in seconds. */
 void history_fill(const history *seen, load_model *model);
 
 /* False, with a warning, if the background alone exceeds some target. For any slices. */

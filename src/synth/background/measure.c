@@ -6,10 +6,11 @@
 #include "synth/background/command.h"
 #include "synth/background/history.h"
 #include "synth/meters/counters.h"
-#include "synth/targets/course.h"
+#include "synth/targets/series.h"
 
 enum { LOOK_EVERY_US = 5000 };
-/* The load keeps some instructions, with which to come nearer the ratios. */
+/* The largest share of instructions credited to the background. The load keeps the rest, so that it
+ * can still correct the ratios. */
 static const double MOST_SHARE = 0.99;
 
 static history_point first_point(metric_set counted)
@@ -68,7 +69,7 @@ bool background_measure(load_model *model, const char *command, stage_progress p
     array_push(&seen.points, first_point(counters.metrics));
     bool is_measured = background_start_shell(command, true, why);
     if (is_measured) {
-        watch(&seen, &counters, fmin(course_length(model), MEASURE_MOST_SECONDS), progress);
+        watch(&seen, &counters, fmin(series_length(model), MEASURE_MOST_SECONDS), progress);
         is_measured = background_stop(why);
     }
     if (is_measured)
@@ -81,7 +82,7 @@ bool background_measure(load_model *model, const char *command, stage_progress p
 void background_spread(load_model *model, const load_model *steps, failure *warning)
 {
     *warning = (failure){0};
-    double share = course_length(steps) / course_length(model), end = 0;
+    double share = series_length(steps) / series_length(model), end = 0;
     if (share > 1)
         fail(warning,
              "the background command alone runs %.3g times the load's instructions: use a shorter "
@@ -90,7 +91,7 @@ void background_spread(load_model *model, const load_model *steps, failure *warn
     positions ends = {0};
     array_each(slice, &model->slices)
         array_push(&ends, end += slice_length(slice) * share);
-    load_model cut = course_cut(steps, &ends);
+    load_model cut = series_cut(steps, &ends);
     for (size_t i = 0; i < cut.slices.count; i++) {
         model->slices.items[i].background = cut.slices.items[i].targets;
         model->slices.items[i].background_share = fmin(share, MOST_SHARE);

@@ -37,7 +37,8 @@ static bool read_fields(pid_t id, uint64_t fields[STAT_FIELDS])
     ssize_t size = read(file, line, sizeof line - 1);
     close(file);
     line[size > 0 ? size : 0] = '\0';
-    /* The name may hold anything. One that is dead has been added to its parent. */
+    /* The process name may contain ')', so search from the end. A dead process's usage is already
+     * in its parent's. */
     char *at = strrchr(line, ')');
     if (!at || strlen(at) < strlen(") S ") || at[2] == 'X')
         return false;
@@ -77,24 +78,25 @@ static const tree_member *find_member(const process_tree *tree, pid_t id)
     return NULL;
 }
 
-/* Adds it after its ancestors, if it is ours. A stranger stays one for life. */
-static bool adopt(process_tree *tree, map *strangers, pid_t id) // NOLINT(misc-no-recursion)
+/* Adds a process, after its ancestors, if it descends from us. One that does not is remembered in
+ * `unrelated`, since that never changes. */
+static bool adopt(process_tree *tree, map *unrelated, pid_t id) // NOLINT(misc-no-recursion)
 {
     if (id == getpid() || find_member(tree, id))
         return true;
     uint64_t field[STAT_FIELDS];
-    bool may_be_ours = map_get(&tree->strangers, 0, (uint64_t)id) == MAP_ABSENT &&
-                       map_get(strangers, 0, (uint64_t)id) == MAP_ABSENT;
+    bool may_be_ours = map_get(&tree->unrelated, 0, (uint64_t)id) == MAP_ABSENT &&
+                       map_get(unrelated, 0, (uint64_t)id) == MAP_ABSENT;
     for (pid_t tried = 0;
          may_be_ours && read_fields(id, field) && (pid_t)field[STAT_PARENT] != tried;) {
-        /* A parent that has just died has left it to another, so it is asked again. */
+        /* If the parent has just died, the process has a new one: read it again. */
         tried = (pid_t)field[STAT_PARENT];
-        if (adopt(tree, strangers, tried)) {
+        if (adopt(tree, unrelated, tried)) {
             array_push(&tree->members, (tree_member){.id = id, .parent = tried});
             return true;
         }
     }
-    map_intern(strangers, 0, (uint64_t)id, 0);
+    map_intern(unrelated, 0, (uint64_t)id, 0);
     return false;
 }
 
@@ -103,15 +105,15 @@ static void search(process_tree *tree)
     DIR *all = opendir("/proc");
     if (!all)
         return;
-    map strangers = {0};
+    map unrelated = {0};
     for (const struct dirent *entry; (entry = readdir(all));) {
         pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
         if (id > 0)
-            adopt(tree, &strangers, id);
+            adopt(tree, &unrelated, id);
     }
     closedir(all);
-    map_free(&tree->strangers);
-    tree->strangers = strangers;
+    map_free(&tree->unrelated);
+    tree->unrelated = unrelated;
 }
 
 /* However many processes the machine has, searching takes at most 1% of a core. */
@@ -120,7 +122,7 @@ static void search_when_due(process_tree *tree)
     uint64_t now = clock_now_ns(CLOCK_MONOTONIC);
     if (now < tree->next_search_ns)
         return;
-    bool is_first = !tree->next_search_ns; /* It alone reads every stranger. */
+    bool is_first = !tree->next_search_ns; /* Only the first search reads every process. */
     uint64_t before = clock_now_ns(CLOCK_THREAD_CPUTIME_ID);
     search(tree);
     tree->next_search_ns =
@@ -170,7 +172,7 @@ load_usage process_tree_own_usage(void)
 
 void process_tree_signal(process_tree *tree, int number)
 {
-    tree->members.count = 0; /* The ids of the dead may be another's by now. */
+    tree->members.count = 0; /* Start afresh: a dead member's pid may have been reused. */
     search(tree);
     array_each(member, &tree->members) {
         kill(member->id, number);

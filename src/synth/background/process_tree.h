@@ -1,5 +1,5 @@
-/* The descendants of this process, which must be a subreaper so that none can leave. They are
- * found in /proc, so they need not cooperate. A zeroed tree is empty and ready. */
+/* Finds and measures the descendants of this process, which must be a subreaper so that none can
+ * escape. They are found in /proc, so they need not cooperate. A zeroed tree is empty and ready. */
 #pragma once
 
 #include <sys/types.h>
@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     ARRAY(tree_member) members; /* Parents first. */
-    map strangers;
+    map unrelated;
     load_usage discarded;
     uint64_t next_search_ns;
 } process_tree;
@@ -24,11 +24,13 @@ typedef struct {
 /* False where /proc is missing, or numbers the processes of another namespace. */
 bool process_tree_is_visible(void);
 
-/* Of the living and the dead. It may fall short for a moment, but counts nothing twice. */
+/* The total usage of living and dead descendants. It may briefly be too low, but counts nothing
+ * twice. */
 load_usage process_tree_usage(process_tree *tree);
 
 /* Of this process alone, without memory. */
 load_usage process_tree_own_usage(void);
 
-/* Also wakes those that are stopped. Usage is not kept past it. */
+/* Signals every descendant, and resumes any that is stopped. Usage is not tracked after this
+ * call. */
 void process_tree_signal(process_tree *tree, int number);

@@ -15,6 +15,7 @@
 #include "output/table.h"
 #include "synth/runtime/load.h"
 
+/* Well above what MAX_CASES cases take, so a larger file is not ours. */
 enum { LARGEST_FILE = 4 << 20 };
 
 static char *copy_of(const char *string)

@@ -1,13 +1,13 @@
-/* The case base: targets that were solved before, with the offsets that solved them.
- *
- * Cases hold only on the machine, with the meter and with the generators that made them, so each
- * such key has a file of its own. A file is a cache: one that cannot be read is started anew. */
+/* A cache of solved cases: the targets of earlier slices, each with the controller offsets that met
+ * them. A case holds only for the machine, meter and generator version that made it, so each
+ * combination has its own file. A file that cannot be read is started anew. */
 #pragma once
 
 #include "base/array.h"
 #include "base/failure.h"
 #include "synth/metrics.h"
 
+/* Every slice searches all cases, so their number is bounded. */
 enum { MAX_CASES = 1000 };
 
 typedef struct {
@@ -23,7 +23,8 @@ typedef struct {
 /* $XDG_CACHE_HOME/sect or ~/.cache/sect, to be freed; or NULL. */
 char *cases_default_directory(void);
 
-/* `meter` describes the meter, with whatever changes what it reads. */
+/* Loads the cases for this machine. `meter` names the meter and any settings that affect its
+ * readings. */
 void cases_open(case_base *base, const char *directory, const char *meter);
 bool cases_save(const case_base *base, failure *why);
 void cases_free(case_base *base);

@@ -88,7 +88,8 @@ static bool approach(double x[MAX], const double goal[MAX], column_set *used)
 
 void least_squares_solve(const least_squares *problem, double x[LEAST_SQUARES_MAX])
 {
-    column_set used = 0, useless = 0; /* The second, where only rounding promised a gain. */
+    /* `useless` holds the columns whose apparent gain was only rounding error. */
+    column_set used = 0, useless = 0;
     memset(x, 0, MAX * sizeof *x);
     for (unsigned pass = 0; pass < MAX * MAX; pass++) {
         int column = steepest_column(problem, used | useless, x);

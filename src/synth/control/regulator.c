@@ -12,7 +12,10 @@ _Static_assert((int)GENERATOR_COUNT <= LEAST_SQUARES_MAX, "a column each");
 const pid_gains GAINS_FOR_TRIALS = {.proportional = 0.05, .integral = 0.85, .derivative = 0.01};
 const pid_gains GAINS_FOR_STEERING = {.proportional = 0.1, .integral = 0.35, .derivative = 0.02};
 
-static const double SHARES_WEIGHT = 300, RELUCTANCE_WEIGHT = 0.003;
+/* Row weights in the least squares, where a metric's is about 1: that the shares add up to 1 is
+ * nearly a hard constraint, and the penalty only breaks ties. */
+static const double SHARES_WEIGHT = 300, PENALTY_WEIGHT = 0.003;
+/* Keeps a loop from running away when its metric does not respond. */
 static const double LARGEST_OFFSET = 50;
 
 static bool is_wanted(const regulator *self, metric_id id)
@@ -51,7 +54,7 @@ static least_squares pose(const regulator *self)
         add_row(&problem, model, values, aim_of(self, id) - model->constant.of[id],
                 metrics[id].weight / regulator_scale(self, id));
     }
-    add_row(&problem, model, model->reluctance, 0, RELUCTANCE_WEIGHT);
+    add_row(&problem, model, model->penalty, 0, PENALTY_WEIGHT);
     for (int i = 0; i < GENERATOR_COUNT; i++)
         values[i] = 1;
     if (model->are_shares)
@@ -79,14 +82,15 @@ static double error_of(const regulator *self, const metric_values *measured, met
     return (self->targets.of[id] - measured->of[id]) / regulator_scale(self, id);
 }
 
-/* What the mix was known to fall short of its aim. No loop can mend that part of an error, and
- * taking it away is what keeps the integral from winding up. */
+/* How far the solver already expected the mix to miss its aim. Feedback cannot correct that part of
+ * the error, and subtracting it prevents integral windup. */
 static double shortfall(const regulator *self, metric_id id)
 {
     return (aim_of(self, id) - self->expected.of[id]) / regulator_scale(self, id);
 }
 
-/* In the incremental form, whose output is its own integral. */
+/* A PID step in incremental (velocity) form: it adds to the last output, so no integral is
+ * stored. */
 void regulator_correct(regulator *self, const metric_values *measured)
 {
     self->earlier[1] = self->earlier[0];

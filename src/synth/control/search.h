@@ -11,7 +11,7 @@ typedef struct {
     unsigned max_tries;
     case_base *cases; /* Or NULL. */
 
-    /* Plays or simulates the amounts, and gives what they did. */
+    /* Plays or simulates the amounts, and returns the measured metrics. */
     metric_values (*try)(void *context, const double amounts[GENERATOR_COUNT]);
     /* Called when the last try is the best so far. May be NULL. */
     void (*prefer)(void *context);

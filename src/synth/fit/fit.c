@@ -8,11 +8,13 @@
 #include "synth/fit/times.h"
 #include "synth/playing.h"
 
-/* Slices of time are tried as if they had this many instructions. Only proportions come of it. */
+/* A slice measured in seconds is fitted as if it had this many instructions. Only the resulting
+ * proportions are used. */
 static const double TRIAL_INSTRUCTIONS = 5e7;
-/* The C library's pages and the player's. */
+/* The resident bytes of an emitted load with no work: the C library and the player. */
 static const double PLAYER_RESIDENT = 1.5 * (1 << 20);
-/* Below this many misses in 1,000 instructions, the last level gives way to the resident memory. */
+/* Below this many last-level misses in 1,000 instructions, meeting the rss target matters more than
+ * meeting the misses. */
 static const double FEW_MISSES = 0.5;
 
 typedef struct {
@@ -86,12 +88,12 @@ static bool prepare_ratios(fitting *self, failure *why)
     generator_set usable =
         affordable(model, ratios_generators(self->wanted & offered, model->meter));
     failure cause;
-    self->ratios.gauge = model->meter == METER_PMU
-                             ? meter_of_pmu(&model->caches, usable, self->wanted, &cause)
-                             : meter_of_model(&model->caches);
-    if (!self->ratios.gauge)
+    self->ratios.measurer = model->meter == METER_PMU
+                                ? meter_of_pmu(&model->caches, usable, self->wanted, &cause)
+                                : meter_of_model(&model->caches);
+    if (!self->ratios.measurer)
         return fail(why, "the pmu meter does not work here (%s): use --meter model", cause.text);
-    self->ratio_plant = ratios_calibrate(self->ratios.gauge, usable);
+    self->ratio_plant = ratios_calibrate(self->ratios.measurer, usable);
     self->ratios.method = method_for(self, model->meter);
     self->ratios.method.model = &self->ratio_plant;
     return true;
@@ -104,8 +106,8 @@ static bool prepare_times(fitting *self, failure *why)
         for (int id = 0; id < SYSTEM; id++)
             used |= (generator_set)(slice->steps[id] > 0) << id;
     }
-    self->times.gauge = meter_of_os(&self->model->caches, used, why);
-    if (!self->times.gauge)
+    self->times.measurer = meter_of_os(&self->model->caches, used, why);
+    if (!self->times.measurer)
         return false;
     cpu_set_t allowed;
     self->times.cores =
@@ -143,7 +145,7 @@ static void fit_ratios(fitting *self, model_slice *slice)
     double weight =
         slice->instructions ? instructions : slice->seconds * playing_cpu(slice, &targets);
     solution found = {.measured = metrics_absent()};
-    if (self->ratios.gauge && self->ratios.gauge->metrics & metrics_present(&targets) &&
+    if (self->ratios.measurer && self->ratios.measurer->metrics & metrics_present(&targets) &&
         self->ratio_plant.usable && instructions >= 1 && weight > 0)
         found = ratios_fit(&self->ratios, &targets, instructions, &work);
     for (int id = 0; id < GENERATOR_COUNT; id++)
@@ -198,13 +200,13 @@ bool fit_model(load_model *model, const fit_options *options, fit_report *report
     model->meter = options->meter == METER_COUNT ? best_meter(model, self.wanted) : options->meter;
     double part = model->meter == METER_OS ? 0 : model_is_timed(model) ? 0.5 : 1;
     bool done = run_stage(&self, (stage){prepare_ratios, fit_ratios}, 0, part, why);
-    if (self.ratios.gauge)
-        self.ratios.gauge->free(self.ratios.gauge);
+    if (self.ratios.measurer)
+        self.ratios.measurer->free(self.ratios.measurer);
     if (done && model_is_timed(model))
         done = run_stage(&self, (stage){prepare_times, fit_times}, part, 1, why);
-    if (self.times.gauge)
-        self.times.gauge->free(self.times.gauge);
-    /* However short the slices, it must not look as if it had never been fitted. */
+    if (self.times.measurer)
+        self.times.measurer->free(self.times.measurer);
+    /* Give it one step at least, or a model of very short slices would look unfitted. */
     if (!playing_has_work(model))
         model->slices.items->steps[INDEPENDENT] = 1;
     for (meter_id id = 0; id < METER_COUNT; id++) {

@@ -6,7 +6,7 @@
 
 typedef struct {
     meter_id meter;             /* METER_COUNT takes the best there is for these targets. */
-    const char *case_directory; /* NULL does without cases. */
+    const char *case_directory; /* Where solved cases are cached, or NULL for no cache. */
     bool without_pid;           /* One try a slice. */
     double tolerance;           /* Or 0 for each meter's own. */
     stage_progress progress;

@@ -2,39 +2,41 @@
 
 #include <math.h>
 
+/* A calibration is thousands of steps of any generator, so the player's overhead is lost in it. The
+ * first slice gets more tries, since the calibration does not cover cold caches. */
 enum { CALIBRATION_INSTRUCTIONS = 200000, MORE_TRIES_WHEN_COLD = 3 };
 
 #define FOR(id) (1U << METRIC_##id)
 
-/* A generator is used where some metric of `any` and every one of `all` is wanted. The reluctance
- * follows the memory that it takes. */
+/* When each generator is used: if some metric of `any` and every metric of `all` has a target. The
+ * penalty grows with the memory that the generator needs. */
 static const struct {
     metric_set any, all;
-    double reluctance;
+    double penalty;
     bool needs_pmu; /* The simulated caches cannot tell it from another. */
 } uses[SYSTEM] = {
     [DEPENDENT] = {FOR(IPC), .needs_pmu = true},
     [INDEPENDENT] = {.any = UINT32_MAX},
     [LOAD_L1] = {.any = FOR(READS)},
     [STORE_L1] = {.any = FOR(WRITES)},
-    [LOAD_L2] = {FOR(D1), .reluctance = 0.1},
-    [STORE_L2] = {FOR(WRITES) | FOR(D1_WRITE), FOR(D1), .reluctance = 0.2},
+    [LOAD_L2] = {FOR(D1), .penalty = 0.1},
+    [STORE_L2] = {FOR(WRITES) | FOR(D1_WRITE), FOR(D1), .penalty = 0.2},
     [LOAD_LL] = {FOR(LL) | FOR(LL_ACCESSES), 0, 0.5, .needs_pmu = true},
     [STORE_LL] = {FOR(LL_ACCESSES), 0, 0.6, .needs_pmu = true},
-    [LOAD_MEMORY] = {FOR(LL), .reluctance = 1},
-    [STORE_MEMORY] = {FOR(WRITES) | FOR(LL_WRITE), FOR(LL), .reluctance = 1.2},
+    [LOAD_MEMORY] = {FOR(LL), .penalty = 1},
+    [STORE_MEMORY] = {FOR(WRITES) | FOR(LL_WRITE), FOR(LL), .penalty = 1.2},
     [CHASE_MEMORY] = {FOR(IPC), FOR(LL), 1, .needs_pmu = true},
-    [FETCH_L2] = {FOR(I1), .reluctance = 0.1},
-    [FETCH_MEMORY] = {FOR(I1), FOR(LL), .reluctance = 4},
+    [FETCH_L2] = {FOR(I1), .penalty = 0.1},
+    [FETCH_MEMORY] = {FOR(I1), FOR(LL), .penalty = 4},
     [BRANCH] = {.any = FOR(BRANCH)},
 };
 
-generator_set ratios_generators(metric_set wanted, meter_id judge)
+generator_set ratios_generators(metric_set wanted, meter_id measured_by)
 {
     generator_set set = 0;
     for (int id = 0; id < SYSTEM; id++)
         if (wanted & uses[id].any && (wanted & uses[id].all) == uses[id].all &&
-            (judge == METER_PMU || !uses[id].needs_pmu))
+            (measured_by == METER_PMU || !uses[id].needs_pmu))
             set |= 1U << id;
     return set;
 }
@@ -47,15 +49,15 @@ mix ratios_work(const double shares[GENERATOR_COUNT], double instructions)
     return work;
 }
 
-static void carry_caches_over(meter *gauge)
+static void carry_caches_over(meter *measurer)
 {
-    if (gauge->choose) {
-        gauge->choose(gauge);
-        gauge->advance(gauge);
+    if (measurer->choose) {
+        measurer->choose(measurer);
+        measurer->advance(measurer);
     }
 }
 
-plant ratios_calibrate(meter *gauge, generator_set usable)
+plant ratios_calibrate(meter *measurer, generator_set usable)
 {
     plant model = {.are_shares = true};
     for (int id = 0; id < SYSTEM; id++) {
@@ -64,20 +66,20 @@ plant ratios_calibrate(meter *gauge, generator_set usable)
         double alone[GENERATOR_COUNT] = {0};
         alone[id] = 1;
         mix work = ratios_work(alone, CALIBRATION_INSTRUCTIONS);
-        gauge->measure(gauge, &work);
-        carry_caches_over(gauge);
-        reading taken = gauge->measure(gauge, &work);
+        measurer->measure(measurer, &work);
+        carry_caches_over(measurer);
+        reading taken = measurer->measure(measurer, &work);
         model.effects[id] = reading_ratios(&taken);
-        model.reluctance[id] = uses[id].reluctance;
-        metric_set lacking = gauge->metrics & ~metrics_present(&model.effects[id]);
+        model.penalty[id] = uses[id].penalty;
+        metric_set lacking = measurer->metrics & ~metrics_present(&model.effects[id]);
         model.usable |= (generator_set)(!lacking && taken.instructions > 0) << id;
     }
-    if (gauge->restart)
-        gauge->restart(gauge);
+    if (measurer->restart)
+        measurer->restart(measurer);
     return model;
 }
 
-metric_values ratios_turned(const metric_values *values, metric_set set)
+metric_values ratios_invert_ipc(const metric_values *values, metric_set set)
 {
     metric_values ratios = metrics_absent();
     for (metric_id id = METRIC_IPC; id < METRIC_COUNT; id++)
@@ -95,7 +97,7 @@ static metric_values try_shares(void *context, const double shares[GENERATOR_COU
     self->tried = ratios_work(shares, self->tried_instructions);
     for (int id = 0; id < GENERATOR_COUNT; id++)
         self->tried.steps[id] = round(self->tried.steps[id]);
-    reading taken = self->gauge->measure(self->gauge, &self->tried);
+    reading taken = self->measurer->measure(self->measurer, &self->tried);
     if (taken.instructions > 0)
         self->tried_instructions =
             fmax(self->tried_instructions + self->instructions - taken.instructions,
@@ -107,15 +109,17 @@ static void prefer_last(void *context)
 {
     ratio_fitter *self = context;
     self->chosen = self->tried;
-    if (self->gauge->choose)
-        self->gauge->choose(self->gauge);
+    if (self->measurer->choose)
+        self->measurer->choose(self->measurer);
 }
 
-/* No slice is bent by more than half of what still counts as met. */
-static metric_values mended(const ratio_fitter *self, const metric_values *targets)
+/* The targets, shifted to cancel the error left by earlier slices, but by at most half the error
+ * that still counts as met. */
+static metric_values compensated(const ratio_fitter *self, const metric_values *targets)
 {
     metric_values aims = *targets;
-    for (metric_id id = METRIC_READS; id < METRIC_COUNT && self->gauge->id == METER_MODEL; id++) {
+    for (metric_id id = METRIC_READS; id < METRIC_COUNT && self->measurer->id == METER_MODEL;
+         id++) {
         double most = fmax(aims.of[id] * self->method.reach, metrics[id].negligible) / 2;
         double owed = fmax(-most, fmin(self->surplus.of[id] / self->instructions, most));
         aims.of[id] -= owed < aims.of[id] ? owed : aims.of[id];
@@ -127,7 +131,7 @@ solution ratios_fit(ratio_fitter *self, const metric_values *targets, double ins
                     mix *work)
 {
     /* The calibration knows nothing of the process's start, or of empty caches. */
-    bool is_cold = !self->instructions && self->gauge->restart && self->method.max_tries > 1;
+    bool is_cold = !self->instructions && self->measurer->restart && self->method.max_tries > 1;
     double overhead = self->instructions ? self->instructions - self->tried_instructions : 0;
     self->tried_instructions = instructions - fmin(fabs(overhead), instructions / 200);
     self->instructions = instructions;
@@ -136,15 +140,15 @@ solution ratios_fit(ratio_fitter *self, const metric_values *targets, double ins
     method.try = try_shares;
     method.prefer = prefer_last;
     method.context = self;
-    metric_values wanted = ratios_turned(targets, self->gauge->metrics);
-    metric_values aims = mended(self, &wanted);
+    metric_values wanted = ratios_invert_ipc(targets, self->measurer->metrics);
+    metric_values aims = compensated(self, &wanted);
     solution found = search_solve(&method, &aims);
-    if (self->gauge->advance)
-        self->gauge->advance(self->gauge);
+    if (self->measurer->advance)
+        self->measurer->advance(self->measurer);
     for (metric_id id = 0; id < METRIC_COUNT; id++)
         if (!isnan(found.measured.of[id] - wanted.of[id]))
             self->surplus.of[id] += (found.measured.of[id] - wanted.of[id]) * instructions;
-    found.measured = ratios_turned(&found.measured, self->gauge->metrics);
+    found.measured = ratios_invert_ipc(&found.measured, self->measurer->metrics);
     *work = self->chosen;
     return found;
 }

@@ -5,24 +5,25 @@
 #include "synth/control/search.h"
 #include "synth/meters/meter.h"
 
-/* Those worth having for these metrics, with this meter. */
-generator_set ratios_generators(metric_set wanted, meter_id judge);
+/* The generators that are useful for these metrics under this meter. */
+generator_set ratios_generators(metric_set wanted, meter_id measured_by);
 
 /* Measures each generator alone. */
-plant ratios_calibrate(meter *gauge, generator_set usable);
+plant ratios_calibrate(meter *measurer, generator_set usable);
 
-/* The ratios of `values` that are in `set`, with `ipc` turned over: to cycles an instruction, as a
+/* The ratios of `values` that are in `set`, with `ipc` inverted: to cycles per instruction, as a
  * regulator takes it, or back. */
-metric_values ratios_turned(const metric_values *values, metric_set set);
+metric_values ratios_invert_ipc(const metric_values *values, metric_set set);
 
 /* The steps that make up so many instructions. */
 mix ratios_work(const double shares[GENERATOR_COUNT], double instructions);
 
 typedef struct {
-    meter *gauge;
+    meter *measurer;
     search method; /* With its plant and limits; the rest is set here. */
 
-    /* In events: what whole steps and unreachable slices have left over, for later ones to mend. */
+    /* Events in excess of the targets so far, from rounding and unreachable slices. Later slices
+     * compensate. */
     metric_values surplus;
     double instructions;
     mix tried, chosen;

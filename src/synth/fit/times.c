@@ -15,7 +15,7 @@ void times_calibrate(time_fitter *self, generator_set used, bool grows)
         alone.steps[id] = STEPS;
         if (generator_in(used, id))
             self->step_seconds[id] =
-                self->gauge->measure(self->gauge, &alone).counts.of[METRIC_CPU] / STEPS;
+                self->measurer->measure(self->measurer, &alone).counts.of[METRIC_CPU] / STEPS;
     }
     for (int is_huge = 0; grows && is_huge < 2; is_huge++)
         self->growth_costs[is_huge] = meter_cost_of_growth(is_huge);
@@ -41,7 +41,7 @@ static metric_values try_cores(void *context, const double cores[GENERATOR_COUNT
     metric_values rates = self->model.constant;
     if (mix_instructions(&work) == 0)
         return rates;
-    reading taken = self->gauge->measure(self->gauge, &work);
+    reading taken = self->measurer->measure(self->measurer, &work);
     for (metric_id id = 0; id < METRIC_RSS; id++)
         rates.of[id] += taken.counts.of[id] / self->seconds;
     return rates;

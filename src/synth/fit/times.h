@@ -1,12 +1,12 @@
-/* The second half of fitting a slice that lasts a time: how much of the mix, of system calls, of
- * faults and of sleep fill it on this machine, and how much memory is resident. */
+/* The second half of fitting a slice that is measured in seconds: divides its time on this machine
+ * among the user-mode mix, system calls, page faults and sleep, and sets its resident memory. */
 #pragma once
 
 #include "synth/control/search.h"
 #include "synth/meters/meter.h"
 
 typedef struct {
-    meter *gauge;
+    meter *measurer;
     search method; /* With its limits; the rest is set here. */
     unsigned cores;
     double least_resident; /* What the generators and the player take in any case. */

@@ -5,9 +5,9 @@
 
 typedef struct {
     meter_id meter;
-    size_t slices;       /* That have a target. */
-    size_t measured;     /* Of those. */
-    size_t out_of_reach; /* Of those: no mix of the generators meets it. */
+    size_t slices;       /* Slices that have a target for the metric. */
+    size_t measured;     /* How many of those were measured. */
+    size_t out_of_reach; /* How many of those no mix of generators can meet. */
 
     /* Sums, weighted by the slices' lengths. */
     double weight, targets;

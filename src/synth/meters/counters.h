@@ -14,9 +14,11 @@ typedef struct {
 } thread_counters;
 
 bool thread_counters_open(thread_counters *self, metric_set wanted, failure *why);
-/* These count instead the programs that the thread's descendants execute from now on. */
+/* Like thread_counters_open(), but counts the programs that the thread's descendants execute from
+ * now on. */
 bool thread_counters_open_for_programs(thread_counters *self, metric_set wanted, failure *why);
 void thread_counters_close(thread_counters *self);
 
-/* Since the last call. What was not counted is absent, and without instructions all is. */
+/* The counts since the last call. A metric that was not counted is NAN; all are if instructions
+ * were not counted. */
 reading thread_counters_take(thread_counters *self);

@@ -1,5 +1,5 @@
-/* A meter tells what a mix of generators does: `pmu` by the processor's counters, `model` by
- * simulated caches, and `os` by the kernel's accounts. */
+/* A meter measures a mix of generators: `pmu` with hardware counters, `model` with simulated
+ * caches, and `os` with the kernel's accounting. */
 #pragma once
 
 #include "base/failure.h"
@@ -14,8 +14,8 @@ typedef struct {
 
 typedef struct {
     const char *name, *basis;
-    double tolerance; /* A regulator stops within this part of a target, */
-    double reach;     /* and within this part the target counts as met. */
+    double tolerance; /* The relative error at which a regulator stops trying. */
+    double reach;     /* The relative error within which a target counts as met. */
     unsigned max_tries;
 } meter_kind;
 
@@ -27,14 +27,15 @@ enum {
 
 extern const meter_kind meter_kinds[METER_COUNT];
 
-/* Tests put simulated machines in its place. */
+/* An interface, so that tests can substitute a simulated machine. */
 typedef struct meter {
     meter_id id;
     metric_set metrics;
-    /* Of all the work, from as much of it as a try has time for. */
+    /* The totals for all of `work`, extrapolated from as much as one trial has time to run. */
     reading (*measure)(struct meter *self, const mix *work);
-    /* For a meter whose caches carry over; otherwise NULL. Marks the last work measured as chosen;
-     * goes on from the end of that; and goes back to a process that has only just started. */
+    /* Only for a meter whose cache state carries over between slices; otherwise NULL. choose()
+     * remembers the state after the last measurement, advance() continues from that state, and
+     * restart() resets to a process that has just started. */
     void (*choose)(struct meter *self);
     void (*advance)(struct meter *self);
     void (*restart)(struct meter *self);
@@ -55,7 +56,7 @@ meter *meter_of_model(const cache_setup *caches);
 meter *meter_of_os(const cache_setup *caches, generator_set used, failure *why);
 meter *meter_of_pmu(const cache_setup *caches, generator_set used, metric_set wanted, failure *why);
 
-/* What it takes to make a byte resident, by small pages or by huge ones. */
+/* The CPU time and faults needed to make one byte resident, with small or huge pages. */
 metric_values meter_cost_of_growth(bool by_huge_pages);
 
 /* The ratios in a reading, with cycles an instruction for `ipc`. */

@@ -6,6 +6,7 @@
 
 /* In seconds of CPU time. */
 static const double WARM_UP = 0.002, TRIAL = 0.008;
+/* Bytes. Enough for several huge pages. */
 enum { GROWTH_TRIAL = 16 << 20 };
 
 typedef struct {

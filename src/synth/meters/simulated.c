@@ -8,7 +8,8 @@
 #include "base/macros.h"
 #include "synth/meters/meter.h"
 
-/* A try simulates about this many accesses. Their later half then stands for the rest. */
+/* A trial simulates about this many accesses, which bounds the time of a fit. The rest are
+ * extrapolated from the second half, when the caches are warm. */
 enum { MOST_ACCESSES = 600000 };
 
 /* What is not the generators': the C library's start, and the player's loop, which touches a few

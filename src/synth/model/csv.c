@@ -45,7 +45,7 @@ static decimal_marks find_decimal_mark(const csv_sheet *sheet)
     return seen;
 }
 
-/* 0 where only a guess could choose. */
+/* The decimal mark to read a cell with, or 0 if that is ambiguous. */
 static decimal_marks mark_for(const reader *self, const char *cell)
 {
     decimal_marks marks = csv_number_marks(cell);
@@ -210,7 +210,7 @@ static bool read_lengths(reader *self, model_slice *slices)
     return true;
 }
 
-/* The whole */
+/* The whole file */
 
 static void warn_of_empty_cells(reader *self)
 {

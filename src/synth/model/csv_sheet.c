@@ -196,7 +196,7 @@ static bool keep_row(csv_sheet *sheet, const csv_row *row, const csv_row *header
     return true;
 }
 
-/* As where two exports were joined. */
+/* Whether a row repeats the header, as where two exports were joined. */
 static bool repeats(const csv_row *row, const csv_row *header)
 {
     return row->bytes.count == header->bytes.count &&

@@ -26,7 +26,8 @@ static const char *read_date(const char *cell, bool is_day_first, long double *s
         if (!rest || date.tm_year < 0)
             continue;
         *seconds = (long double)timegm(&date);
-        return date.tm_mday == day ? rest : NULL; /* 30 February has moved on. */
+        /* timegm() turns 30 February into a day of March. */
+        return date.tm_mday == day ? rest : NULL;
     }
     return NULL;
 }

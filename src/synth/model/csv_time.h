@@ -1,4 +1,4 @@
-/* Times that are not plain numbers. */
+/* Parses clock times and dates in the time column of a CSV. */
 #pragma once
 
 #include <stdbool.h>

@@ -19,7 +19,7 @@ bool input_read(input_bytes *bytes, const char *path, failure *why)
     struct stat status;
     bool fits = fstat(fileno(in), &status) || (size_t)status.st_size <= MAX_BYTES;
     char block[1 << 16];
-    /* A NUL, in any encoding, is enough for it to be refused. */
+    /* Stop early at binary data, such as /dev/zero. No encoding of text has four NULs in a row. */
     for (bool is_text = true; is_text && fits && !feof(in) && !ferror(in);) {
         size_t size = fread(block, 1, sizeof block, in);
         array_append(bytes, block, size);
@@ -50,22 +50,16 @@ bool input_text_open(input_text *input, const char *name, const char *bytes, siz
     return true;
 }
 
-bool input_refuse_list(input_text *input, const char *at, const char *format, va_list arguments)
+bool input_refuse(input_text *input, const char *at, const char *format, ...)
 {
     size_t line = 1;
     for (const char *before = input->text; before < at; before++)
         line += *before == '\n';
-    return fail(input->why, "%s, line %zu: %s", input->name, line,
-                arena_format_list(&input->memory, format, arguments));
-}
-
-bool input_refuse(input_text *input, const char *at, const char *format, ...)
-{
     va_list arguments;
     va_start(arguments, format);
-    input_refuse_list(input, at, format, arguments);
+    const char *message = arena_format_list(&input->memory, format, arguments);
     va_end(arguments);
-    return false;
+    return fail(input->why, "%s, line %zu: %s", input->name, line, message);
 }
 
 const char *input_excerpt(input_text *input, const char *piece)

@@ -1,4 +1,5 @@
-/* The text of a file that a person may have saved, and errors that name its lines. */
+/* Loads a text file as people save it, in any usual encoding and line ending, and reports errors by
+ * line. */
 #pragma once
 
 #include <stdarg.h>
@@ -28,8 +29,6 @@ bool input_text_open(input_text *input, const char *name, const char *bytes, siz
 /* Fails with "NAME, line N: ...". `at` points into the text. */
 bool input_refuse(input_text *input, const char *at, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-bool input_refuse_list(input_text *input, const char *at, const char *format, va_list arguments)
-    __attribute__((format(printf, 3, 0)));
 
 /* A piece of the text as an error may quote it: printable and short. */
 const char *input_excerpt(input_text *input, const char *piece);

@@ -1,5 +1,4 @@
-/* JSON whose values can be refused by their line. jansson keeps no positions, so a value carries
- * the way to it, and the text is scanned only when there is something to say. */
+/* A JSON value together with its path from the root, so that an error can say where it is. */
 #pragma once
 
 #include <jansson.h>
@@ -8,20 +7,19 @@
 
 typedef struct json_place {
     input_text *input;
-    json_t *value; /* NULL for a key that is absent, whose line is its parent's. */
+    json_t *value; /* NULL for a key that is absent. */
     const struct json_place *parent;
     const char *key; /* In an object. */
     size_t index;    /* In a list. */
 } json_place;
 
-enum { PLACE_MAX_DEPTH = 8 };
-
 /* All numbers become reals. The caller releases `root->value`. */
-bool place_parse(json_place *root, input_text *input, size_t max_items, size_t max_values);
+bool place_parse(json_place *root, input_text *input);
 
 json_place place_member(const json_place *object, const char *key);
 json_place place_item(const json_place *list, size_t index);
 
+/* Fails with "NAME, slices[3].targets.cpu: ...". */
 bool place_refuse(const json_place *place, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 

@@ -15,7 +15,7 @@ metric_values model_own_targets(const model_slice *slice)
         double target = own.of[id], theirs = slice->background.of[id];
         if (isnan(target) || isnan(theirs))
             continue;
-        if (id == METRIC_IPC) /* It is cycles that add up. */
+        if (id == METRIC_IPC) /* Weight by cycles, which add up where IPC does not. */
             own.of[id] = (1 - share) / fmax(1 / target - share / fmax(theirs, 1e-3), 0.01);
         else
             own.of[id] = fmax(

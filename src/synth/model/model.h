@@ -23,8 +23,8 @@ typedef struct {
     unsigned threads; /* 1 to MAX_THREADS. */
     /* `rss` is the mean over the slice. A slice of instructions has only ratios. */
     metric_values targets;
-    /* What a background command does, where the work is only the rest: the same metrics, and how
-     * much of the slice's instructions are its own, from 0 to 1. Otherwise absent, and 0. */
+    /* If the model was fitted beside a background command: that command's metrics, and its share of
+     * the slice's instructions, from 0 to 1. Otherwise absent, and 0. */
     metric_values background;
     double background_share;
 

@@ -9,7 +9,8 @@
 #include "synth/model/quantity.h"
 #include "synth/runtime/generators.h"
 
-enum { MAX_VALUES_IN_SLICE = 2 * METRIC_COUNT + GENERATOR_COUNT + 16 };
+/* More than any slice can have. */
+enum { BRACKETS_IN_SLICE = 5, COMMAS_IN_SLICE = 2 * METRIC_COUNT + GENERATOR_COUNT + 16 };
 
 /* Each reader leaves its result as it is when the key is absent. */
 
@@ -148,12 +149,33 @@ static bool read_slice(const json_place *place, const load_model *model, model_s
            read_threads(place, slice) && read_work(place, slice);
 }
 
+static bool refuse_size(input_text *input)
+{
+    return fail(input->why, "%s is too long: a load has at most %d slices, so join or remove some",
+                input->name, MODEL_MAX_SLICES);
+}
+
+/* Runs before parsing, because jansson takes up to a hundred times the text's size in memory. */
+static bool check_size(input_text *input)
+{
+    int brackets = 0, commas = 0;
+    for (const char *at = input->text; *at; at++) {
+        brackets += *at == '{' || *at == '[';
+        commas += *at == ',';
+    }
+    return (brackets <= MODEL_MAX_SLICES * BRACKETS_IN_SLICE &&
+            commas <= MODEL_MAX_SLICES * COMMAS_IN_SLICE) ||
+           refuse_size(input);
+}
+
 static bool read_slices(const json_place *root, load_model *model)
 {
     json_place list = place_member(root, "slices");
     if (!json_array_size(list.value))
         return place_refuse(&list, "there are no slices: give a list such as \"slices\": "
                                    "[{\"seconds\": 1, \"targets\": {\"cpu\": 0.5}}]");
+    if (json_array_size(list.value) > MODEL_MAX_SLICES)
+        return refuse_size(root->input);
     double seconds = 0, instructions = 0;
     for (size_t i = 0; i < json_array_size(list.value); i++) {
         json_place place = place_item(&list, i);
@@ -253,9 +275,7 @@ bool model_file_parse(load_model *model, const char *name, const char *bytes, si
         (starts_as_json(&input) ||
          input_refuse(&input, input.text,
                       "this is not a load model, which is JSON: make one with 'sect-synth fit'")) &&
-        place_parse(&root, &input, MODEL_MAX_SLICES,
-                    (size_t)MODEL_MAX_SLICES * MAX_VALUES_IN_SLICE) &&
-        read_model(&root, model);
+        check_size(&input) && place_parse(&root, &input) && read_model(&root, model);
     json_decref(root.value);
     arena_free(&input.memory);
     if (!is_read)

@@ -6,7 +6,7 @@
 #define MODEL_FORMAT "sect load model"
 enum { MODEL_VERSION = 1 };
 
-/* Each overwrites `model`, and leaves it empty on failure. A failure names the file and the line.
+/* Each overwrites `model`, and leaves it empty on failure. A failure names the file and the place.
  * What they accept cannot overflow: see quantity.h. */
 bool model_file_read(load_model *model, const char *path, failure *why);
 bool model_file_parse(load_model *model, const char *name, const char *bytes, size_t size,
@@ -14,7 +14,7 @@ bool model_file_parse(load_model *model, const char *name, const char *bytes, si
 
 /* Replaces only a load model. "-" is stdout. */
 bool model_file_write(const load_model *model, const char *path, failure *why);
-/* Refuses what that would, and changes nothing. */
+/* Checks that model_file_write() would accept the path, without touching it. */
 bool model_file_may_write(const char *path, failure *why);
 
 /* Whether it is a regular file that starts as a load model does. */

@@ -30,6 +30,6 @@ const char *quantity_describe(arena *memory, quantity range);
 /* As many as the slice's CPU needs. */
 unsigned quantity_default_threads(const model_slice *slice);
 
-/* The target that another value of the slice rules out, with the reason and the remedy; or
- * METRIC_COUNT. */
+/* Finds a target that contradicts another value of the slice, and puts the reason and remedy in
+ * `why`. Returns METRIC_COUNT if there is none. */
 metric_id quantity_find_conflict(const model_slice *slice, failure *why);

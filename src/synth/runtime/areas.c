@@ -24,7 +24,7 @@ static unsigned copies_of(const areas *self, area_id id)
     return id == AREA_L1 || id == AREA_L2 || id == AREA_FAULTS ? self->threads : 1;
 }
 
-/* Walking round twice a cache's size misses it every time. */
+/* Cycling through twice a cache's size misses on every access. */
 static double wanted_size(load_caches caches, area_id id)
 {
     double sizes[AREA_COUNT] = {
@@ -49,7 +49,7 @@ areas areas_plan(load_caches caches, const double steps[GENERATOR_COUNT], unsign
     }
     for (area_id id = AREA_L1; id < AREA_COUNT; id++) {
         double size = wanted_size(caches, id), least = (double)(AREA_PARTS * self.line);
-        /* A walk that ends before it comes round misses as often in a smaller area. */
+        /* A walk too short to wrap around misses just as often in a smaller area. */
         if ((id == AREA_MEMORY || id == AREA_CODE_MEMORY) && walked[id] < size)
             size = walked[id];
         self.sizes[id] = walked[id] > 0 ? power_of_two_from(size > least ? size : least) : 0;

@@ -11,7 +11,7 @@ typedef struct {
     char *bases[AREA_COUNT];
 } areas;
 
-/* Plans for these steps, with INFINITY where there is no telling. Maps nothing. */
+/* Sizes the areas for these step counts; INFINITY stands for an unknown count. Maps nothing. */
 areas areas_plan(load_caches caches, const double steps[GENERATOR_COUNT], unsigned threads);
 
 /* How much of them will be resident. */

@@ -1,4 +1,5 @@
-/* The generators. Their loops are assembly, so a step is the same under every compiler. */
+/* The generators: small loops that each drive mainly one metric. They are assembly, so a step is
+ * the same under every compiler. */
 #pragma once
 
 #include "synth/runtime/load.h"

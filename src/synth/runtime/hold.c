@@ -4,8 +4,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* In seconds. A thread works until it is one period ahead, a turn at a time, and then sleeps. */
+/* In seconds. A thread works in turns of TURN until it is one period ahead of its targets, and then
+ * sleeps. A turn is long beside the system calls that check on it, and a period is short enough
+ * that a monitor sees a steady load. */
 static const double TURN = 0.0004, LONGEST_PERIOD = 0.01;
+/* A slice has at least this many periods, so that even a short one is evenly loaded. The other two
+ * keep a turn in the kernel about as short as TURN. */
 enum { PERIODS_IN_SLICE = 10, SYSTEM_STEPS_IN_TURN = 16, FAULTS_IN_TURN = 128 };
 
 static double at_most(double value, double limit)
@@ -155,8 +159,8 @@ static bool take_turn(holder *self, load_usage rates, const mix *work, double ho
     return true;
 }
 
-/* What a slice lacked or overdid is not made up for later, beyond the error of counting: that
- * would bend the slices that follow. */
+/* Closes a slice's account. Any shortfall or excess beyond counting error is dropped, since making
+ * it up would distort the following slices. */
 static void settle(load_usage *lead, load_usage rates, double seconds)
 {
     double tick = kernel_tick();

@@ -1,5 +1,5 @@
-/* Keeps one thread to its part of a slice's CPU time, system time and faults, by the kernel's own
- * counts, for as long as the slice lasts. */
+/* Hold mode (--hold): keeps one thread to its share of a slice's CPU time, system time and faults,
+ * by the kernel's own counts, for as long as the slice lasts. */
 #pragma once
 
 #include "synth/runtime/mixer.h"
@@ -7,7 +7,7 @@
 
 /* Either function may be NULL. Every thread calls them, hundreds of times a second. */
 typedef struct {
-    /* What others have done towards the targets. */
+    /* The usage of other processes that counts towards the targets. */
     load_usage (*others)(void *context);
     /* May change the proportions of the work in user mode. */
     void (*steer)(void *context, unsigned thread, mixer *playing, size_t slice, mix *work);
@@ -24,15 +24,15 @@ typedef struct {
     hold_hooks hooks;
     unsigned thread;
     mixer *playing;
-    resident *memory; /* In the first thread alone. */
+    resident *memory; /* NULL except in the first thread. */
     growth_usage *growth;
 
-    load_usage lead;    /* What it has done beyond its part. */
+    load_usage lead;    /* How far its usage is ahead of its share. */
     load_usage counted; /* Its own usage, when that was last added to the lead. */
-    load_usage others;  /* The same, of others. */
+    load_usage others;  /* The same for `hooks.others`. */
     double round_instructions;
-    bool is_active; /* The last slice had a part for it. */
+    bool is_active; /* Whether it took part in the previous slice. */
 } holder;
 
-/* From `start`, by CLOCK_MONOTONIC. */
+/* Plays one slice, which begins at `start` seconds of CLOCK_MONOTONIC. */
 void hold_slice(holder *self, const load *whole, size_t index, double start);

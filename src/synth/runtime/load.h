@@ -1,5 +1,5 @@
-/* A load as it is played: slices of work for generators that each move mostly one thing.
- * This folder needs only the C library, because an emitted load is its files, joined. */
+/* A load in the form that is played: slices with a step count for each generator. This folder may
+ * use only the C library, because an emitted load is these files joined together. */
 #pragma once
 
 #include <stdbool.h>
@@ -38,7 +38,8 @@ typedef struct {
     double sleep;                    /* Seconds, of each thread. */
     uint64_t memory;                 /* Resident bytes, or 0 to add none. */
 
-    /* What holding keeps instead: cores, faults a second, and bytes. */
+    /* The targets of hold mode, used in place of the fixed work: cores, faults a second, and
+     * bytes. */
     double seconds, cpu, system, faults, rss;
 } load_slice;
 

@@ -24,8 +24,8 @@ static double lesser(double a, double b)
     return a < b ? a : b;
 }
 
-/* A round has a few dozen reads and writes of its own, so work with next to none gets few rounds.
- */
+/* Each round costs the player a few dozen reads and writes. So work that has very few accesses gets
+ * fewer, longer rounds, or the player's accesses would distort its ratios. */
 uint64_t mix_rounds(const mix *work)
 {
     enum { LONGEST_ROUND = 2000000, READS_IN_ROUND = 400, WRITES_IN_ROUND = 200 };

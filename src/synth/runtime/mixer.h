@@ -1,10 +1,12 @@
-/* Plays generators in turn, in short rounds, so that a slice is the same throughout. */
+/* Interleaves generators in short rounds, so that a slice's behaviour is even throughout. */
 #pragma once
 
 #include <time.h>
 
 #include "synth/runtime/areas.h"
 
+/* A round takes a fraction of a millisecond: too short for a profile to show, and long beside the
+ * cost of switching generators. */
 enum { ROUND_INSTRUCTIONS = 500000, MIN_ROUNDS = 16 };
 
 /* Steps of each generator, which need not be whole. */
@@ -12,7 +14,7 @@ typedef struct {
     double steps[GENERATOR_COUNT];
 } mix;
 
-/* One thread's. */
+/* One thread's position in each area, and the fractions of steps that it has yet to play. */
 typedef struct {
     walk walks[AREA_COUNT];
     mix owed;

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In seconds: sleep is taken in pieces of about this length. */
+/* In seconds. Sleep is taken in pieces of about NAP, so that it spreads over the slice. Waking more
+ * than LATEST_WAKING late means that the process was stopped. */
 static const double NAP = 0.004, LATEST_WAKING = 0.1;
 enum { THREAD_STACK = 256 << 10 };
 
@@ -199,7 +200,7 @@ bool load_play(const load *whole, const play_options *options, load_error *why)
                               options->hold ? thread_faults() - options->faults_so_far : 0,
                           .gate = PTHREAD_MUTEX_INITIALIZER};
     unsigned threads = shared.walked.threads;
-    /* A load of one thread, as a trace's is, spares its start the C library's heap and threads. */
+    /* A single-threaded load avoids malloc and pthreads, whose start-up would add to its counts. */
     player alone;
     player *players =
         threads == 1 ? &alone : aligned_alloc(_Alignof(player), threads * sizeof *players);

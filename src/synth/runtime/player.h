@@ -8,13 +8,14 @@ typedef struct {
     uint64_t repeats; /* How many times in all, or 0 for ever. */
     hold_hooks hooks;
     double
-        faults_so_far; /* Of getting ready, which count towards the first slice's when holding. */
+        /* Faults taken during set-up. In hold mode they count towards the first slice. */
+        faults_so_far;
 } play_options;
 
-/* A failure comes before any work. */
+/* Plays the load. It can fail only before any work has begun. */
 bool load_play(const load *whole, const play_options *options, load_error *why);
 
-/* The resident bytes that it would come to, leaving out the program's own. */
+/* The load's peak resident bytes, not counting the program's own. */
 uint64_t load_peak_bytes(const load *whole, const play_options *options);
 
 /* One thread's fixed work in one slice. It is never inlined, so that tools can cut a run there. */

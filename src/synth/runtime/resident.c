@@ -9,7 +9,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Less than this is not worth the instructions that asking would add to a short load. */
+/* Below this size the limits are not checked: the check would add noticeably to a short load's
+ * instructions. */
 enum { SURELY_AVAILABLE = 16 << 20 };
 enum { TEXT_SIZE = 4096 };
 
@@ -111,7 +112,7 @@ double resident_huge_part(double growth, double faults)
     return excess > HUGE_PAGE / 8.0 ? excess : 0;
 }
 
-static void resize(ballast *part, uint64_t wanted, uint64_t reserved)
+static void resize(filler_memory *part, uint64_t wanted, uint64_t reserved)
 {
     uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
     if (wanted == part->filled)

@@ -6,28 +6,28 @@
 typedef struct {
     char *base;
     uint64_t filled;
-} ballast;
+} filler_memory;
 
 typedef struct {
-    ballast small, huge; /* By the size of their pages. */
-    uint64_t reserved;   /* For each. */
+    filler_memory small, huge; /* By the size of their pages. */
+    uint64_t reserved;         /* For each. */
 } resident;
 
 /* Fails unless this machine, and our container, can give so many bytes. */
 bool resident_check(uint64_t bytes, load_error *why);
 
-/* Release it either way. */
+/* Reserves address space for up to `most` bytes. Call resident_release() even after a failure. */
 bool resident_reserve(resident *self, uint64_t most, load_error *why);
 void resident_release(resident *self);
 
-/* Comes as near as it can. It grows by a fault a page, as programs do, while `faults` last; and
- * then by huge pages, where there are any. */
+/* Brings resident memory as near to `bytes` as it can. It grows by one fault a page, as programs
+ * do, until `faults` are used up, and then by huge pages if the system has them. */
 void resident_set(resident *self, double bytes, double faults);
 
 /* How much of a growth comes by huge pages. */
 double resident_huge_part(double growth, double faults);
 
-/* Of this process now, or NAN. */
+/* This process's resident bytes now, or NAN. */
 double resident_bytes(void);
 /* The most so far, or NAN. Unlike getrusage(), it leaves out what ran before the exec. */
 double resident_peak_bytes(void);

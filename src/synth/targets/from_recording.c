@@ -8,6 +8,7 @@
 #include "base/order.h"
 #include "base/units.h"
 
+/* MOST_STEPS bounds the series' memory, and is far more than the usual 1,000 slices need. */
 enum { MOST_STEPS = 50000, RUNNABLE = METRIC_COUNT };
 
 /* The timeline's formulas: one for each metric that the recording can tell, and the last for how
@@ -64,7 +65,7 @@ static model_slice step_at(const timeline *whole, const questions *asked, size_t
     return step;
 }
 
-static void add_marks(course *result, const recording *run, const selection *chosen)
+static void add_marks(metric_series *result, const recording *run, const selection *chosen)
 {
     double from_ns = (double)chosen->filter.from_ns;
     array_each(thread, &run->threads)
@@ -76,7 +77,7 @@ static void add_marks(course *result, const recording *run, const selection *cho
     array_sort(&result->marks, order_double);
 }
 
-bool course_of_recording(course *result, const recording *run, const selection *chosen,
+bool series_of_recording(metric_series *result, const recording *run, const selection *chosen,
                          failure *why)
 {
     arena memory = {0};

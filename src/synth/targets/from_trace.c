@@ -6,10 +6,12 @@
 #include "base/macros.h"
 #include "synth/meters/meter.h"
 
+/* Steps start at LEAST_STEP instructions and lengthen as the trace goes on, so that their memory is
+ * bounded. */
 enum { MOST_STEPS = 20000, LEAST_STEP = 1000 };
 
 typedef struct {
-    course *result;
+    metric_series *result;
     simulator_options options;
     simulator *caches;
     uint64_t step_length;
@@ -100,7 +102,8 @@ static void end_process(void *context, const replay_process *process)
     self->phase = NULL;
 }
 
-bool course_of_trace(course *result, replay_source *source, const cache_setup *caches, failure *why)
+bool series_of_trace(metric_series *result, replay_source *source, const cache_setup *caches,
+                     failure *why)
 {
     double instructions = 0;
     for (size_t i = 0; i < trace_process_count(source->whole); i++)

@@ -5,7 +5,7 @@
 #include "base/macros.h"
 #include "base/order.h"
 
-/* Changes are looked for among at most so many points. */
+/* The series is reduced to this many points first, since merging takes quadratic time. */
 enum { MOST_POINTS = 500 };
 
 /* A cut must explain this much of the metrics' squares, as parts of their means, over the run. */
@@ -66,9 +66,9 @@ static double noise_of(const segmenting *self)
 
 static positions ends_at_changes(const load_model *steps, double shortest)
 {
-    double whole = course_length(steps);
-    segmenting self = {.points = course_even_ends(whole, fmax(shortest, whole / MOST_POINTS))};
-    load_model fine = course_cut(steps, &self.points);
+    double whole = series_length(steps);
+    segmenting self = {.points = series_even_ends(whole, fmax(shortest, whole / MOST_POINTS))};
+    load_model fine = series_cut(steps, &self.points);
     size_t count = fine.slices.count;
     self.sums = memory_allocate(count + 1, sizeof *self.sums);
     for (metric_id id = 0; !metric_is_detail(id); id++) {
@@ -87,9 +87,9 @@ static positions ends_at_changes(const load_model *steps, double shortest)
     return self.ends;
 }
 
-positions phases_ends(const course *run, double shortest)
+positions phases_ends(const metric_series *run, double shortest)
 {
-    double whole = course_length(&run->steps), last = 0;
+    double whole = series_length(&run->steps), last = 0;
     positions ends = {0};
     shortest = fmax(shortest, whole / MODEL_MAX_SLICES * 2);
     array_each(mark, &run->marks)

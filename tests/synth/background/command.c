@@ -121,7 +121,7 @@ Test(background, usage_counts_the_living_the_dead_and_orphans)
 
     struct rusage before, after;
     getrusage(RUSAGE_CHILDREN, &before);
-    used = background_usage_with_keeper();
+    used = background_usage_with_supervisor();
     cr_assert(background_stop(&why));
     getrusage(RUSAGE_CHILDREN, &after);
     double faults = (double)(after.ru_minflt - before.ru_minflt);

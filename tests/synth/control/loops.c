@@ -87,7 +87,7 @@ static metric_values random_targets(uint64_t *seed)
 /* Judged without noise, and by the machine rather than by what the fit says. */
 static double worst_error(const machine *real, const mix *work, const metric_values *targets)
 {
-    metric_values cycles = true_ratios(real, work), truth = ratios_turned(&cycles, COUNTED);
+    metric_values cycles = true_ratios(real, work), truth = ratios_invert_ipc(&cycles, COUNTED);
     double worst = 0;
     for (metric_id id = 0; id < METRIC_COUNT; id++)
         worst = fmax(worst, fabs(truth.of[id] / targets->of[id] - 1));
@@ -154,13 +154,13 @@ Test(loops, stale_cases_are_replaced)
 }
 
 /* Gives the mean of the worst errors in the later half of the periods. */
-static double steer_for(helm *loops, machine *real, const metric_values *targets, mix *work,
+static double steer_for(controller *loops, machine *real, const metric_values *targets, mix *work,
                         unsigned periods)
 {
     double sum = 0;
     for (unsigned period = 0; period < periods; period++) {
         reading taken = mix_instructions(work) > 0 ? measure(&real->base, work) : (reading){0};
-        helm_steer(loops, &taken, targets, work);
+        controller_steer(loops, &taken, targets, work);
         sum += period >= periods / 2 ? worst_error(real, work, targets) : 0;
     }
     return 2 * sum / periods;
@@ -169,9 +169,9 @@ static double steer_for(helm *loops, machine *real, const metric_values *targets
 Test(loops, steering_follows_slices_and_a_machine_that_changes)
 {
     machine real = new_machine(0.04);
-    helm loops;
+    controller loops;
     mix work = {0};
-    helm_start(&loops, &real.base, ratios_generators(COUNTED, METER_PMU));
+    controller_start(&loops, &real.base, ratios_generators(COUNTED, METER_PMU));
     for (uint64_t slice = 0, seed = 5; slice < SLICES; slice++) {
         metric_values targets = random_targets(&seed);
         real.coupling = slice < SLICES / 2 ? 1 : 0.3;
@@ -183,12 +183,12 @@ Test(loops, steering_follows_slices_and_a_machine_that_changes)
 Test(loops, a_long_unreachable_target_winds_nothing_up)
 {
     machine real = new_machine(0.01);
-    helm loops;
+    controller loops;
     mix work = {0};
     uint64_t seed = 9;
     metric_values usual = random_targets(&seed), absurd = usual;
     absurd.of[METRIC_IPC] = 12;
-    helm_start(&loops, &real.base, ratios_generators(COUNTED, METER_PMU));
+    controller_start(&loops, &real.base, ratios_generators(COUNTED, METER_PMU));
     cr_assert_gt(steer_for(&loops, &real, &absurd, &work, 1000), 0.5);
     cr_assert(metric_in(regulator_out_of_reach(&loops.loops), METRIC_IPC));
     double error = steer_for(&loops, &real, &usual, &work, 16);

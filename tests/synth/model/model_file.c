@@ -93,63 +93,71 @@ Test(model_file, a_person_may_type_units_and_leave_out_defaults)
     cr_assert_gt(model.caches.ll.size, 0);
 }
 
-static void assert_refused_at(const char *text, unsigned line, const char *cause)
+static void assert_refused_at(const char *text, const char *place, const char *cause)
 {
     cr_assert_not(parse(text), "accepted, instead of '%s'", cause);
-    char place[32];
-    snprintf(place, sizeof place, "m.json, line %u: ", line);
     assert_contains(why.text, place);
     assert_contains(why.text, cause);
     cr_assert(!strpbrk(why.text, "\n\033") && !model.slices.count);
 }
 
-Test(model_file, every_error_has_its_line)
+Test(model_file, every_error_says_where_it_is)
 {
     static const struct {
         const char *text;
-        unsigned line;
+        const char *place;
         const char *cause;
     } cases[] = {
-        {"", 1, "not a load model"},
-        {"{\"a\": 1}", 1, "not a load model"},
-        {"{\"format\": \"sect load model\",\n\"new\": 1,\n\"version\": 2}", 3, "upgrade sect"},
-        {"{\"format\": \"sect load model\"}", 1, "\"version\": 1"},
-        {HEAD "\"generators\": 99}", 3, "sect-synth fit"},
-        {HEAD "\"meter\": \"o\"}", 3, "pmu|model|os"},
-        {HEAD "\"caches\": {\n\"d1\": \"32K,8,63\"}}", 4, "power of two"},
-        {MODEL(""), 3, "no slices"},
-        {MODEL("{\"seconds\": 1},\n7"), 5, "expected an object"},
-        {MODEL("{\"seconds\": 1}\n{\"seconds\": 1}"), 5, "commas"},
-        {MODEL("{\"seconds\": 1,\n\"seconds\": 2}"), 5, "duplicate"},
-        {MODEL("{\"seconds\": 1,\r\n\r\n\"tragets\": {}}"), 6, "did you mean \"targets\"?"},
-        {MODEL("{\"seconds\": \"],\\\"{\",\n\"\\u001b\\n\": 1}"), 5, "use one of seconds, "},
-        {MODEL("{\"work\": {\"sleep\": 1, \"branch\": 2},\n\"seconds\": -1}"), 5, "is -1: give"},
-        {MODEL("{\"seconds\": 1e999}"), 4, "smaller"},
-        {MODEL("{\"seconds\": \"0x10\"}"), 4, "100ms"},
-        {MODEL("{\"seconds\": null}"), 4, "no number"},
-        {MODEL("{\"seconds\": 1e9},\n{\"seconds\": 1}"), 5, "shorten"},
-        {MODEL("{\"seconds\": 1, \"work\": {\"system\": 9e15}}"), 4, "shorten"},
-        {MODEL("{\"seconds\": 1, \"work\":\n{\"branch\": 1e16}}"), 5, "whole number"},
-        {MODEL("{\"seconds\": 1, \"threads\": 1.5}"), 4, "whole number from 1 to 1024"},
-        {MODEL("{}"), 4, "one length"},
-        {MODEL("{\"seconds\": 1, \"instructions\": 1}"), 4, "not both"},
-        {MODEL("{\"seconds\": 1},\n{\"instructions\": 1}"), 5, "mix"},
-        {MODEL("{\"instructions\": 1, \"targets\": {\n\"cpu\": 1}}"), 5, "only ratios"},
-        {MODEL("{\"seconds\": 1, \"targets\": {\"cpu\": 1,\n\"system\": 2}}"), 5, "above cpu"},
-        {MODEL("{\"seconds\": 1, \"threads\": 1,\n\"targets\": {\"cpu\": 2}}"), 5, "threads to 2"},
-        {MODEL("[[[[[[[[1]]]]]]]]"), 4, "deep"},
-        {HEAD "\"slices\": [", 3, "cut short"},
+        {"", "line 1:", "not a load model"},
+        {"{\"a\": 1}", "format:", "not a load model"},
+        {"{\"format\": \"sect load model\",\n\"new\": 1,\n\"version\": 2}",
+         "version:", "upgrade sect"},
+        {"{\"format\": \"sect load model\"}", "version:", "\"version\": 1"},
+        {HEAD "\"generators\": 99}", "generators:", "sect-synth fit"},
+        {HEAD "\"meter\": \"o\"}", "meter:", "pmu|model|os"},
+        {HEAD "\"caches\": {\n\"d1\": \"32K,8,63\"}}", "caches.d1:", "power of two"},
+        {MODEL(""), "slices:", "no slices"},
+        {MODEL("{\"seconds\": 1},\n7"), "slices[1]:", "expected an object"},
+        {MODEL("{\"seconds\": 1}\n{\"seconds\": 1}"), "line 5:", "commas"},
+        {MODEL("{\"seconds\": 1,\n\"seconds\": 2}"), "line 5:", "duplicate"},
+        {MODEL("{\"seconds\": 1,\r\n\r\n\"tragets\": {}}"),
+         "slices[0]:", "did you mean \"targets\"?"},
+        {MODEL("{\"seconds\": \"],\\\"{\",\n\"\\u001b\\n\": 1}"),
+         "slices[0]:", "use one of seconds, "},
+        {MODEL("{\"work\": {\"sleep\": 1, \"branch\": 2},\n\"seconds\": -1}"),
+         "slices[0].seconds:", "is -1: give"},
+        {MODEL("{\"seconds\": 1e999}"), "line 4:", "smaller"},
+        {MODEL("{\"seconds\": \"0x10\"}"), "slices[0].seconds:", "100ms"},
+        {MODEL("{\"seconds\": null}"), "slices[0].seconds:", "no number"},
+        {MODEL("{\"seconds\": 1e9},\n{\"seconds\": 1}"), "slices[1]:", "shorten"},
+        {MODEL("{\"seconds\": 1, \"work\": {\"system\": 9e15}}"), "slices[0]:", "shorten"},
+        {MODEL("{\"seconds\": 1, \"work\":\n{\"branch\": 1e16}}"),
+         "slices[0].work.branch:", "whole number"},
+        {MODEL("{\"seconds\": 1, \"threads\": 1.5}"),
+         "slices[0].threads:", "whole number from 1 to 1024"},
+        {MODEL("{}"), "slices[0]:", "one length"},
+        {MODEL("{\"seconds\": 1, \"instructions\": 1}"), "slices[0]:", "not both"},
+        {MODEL("{\"seconds\": 1},\n{\"instructions\": 1}"), "slices[1]:", "mix"},
+        {MODEL("{\"instructions\": 1, \"targets\": {\n\"cpu\": 1}}"),
+         "slices[0].targets.cpu:", "only ratios"},
+        {MODEL("{\"seconds\": 1, \"targets\": {\"cpu\": 1,\n\"system\": 2}}"),
+         "slices[0].targets.system:", "above cpu"},
+        {MODEL("{\"seconds\": 1, \"threads\": 1,\n\"targets\": {\"cpu\": 2}}"),
+         "slices[0].targets.cpu:", "threads to 2"},
+        {MODEL("[[[[[[[[1]]]]]]]]"), "slices[0]:", "expected an object"},
+        {HEAD "\"slices\": [", "line 3:", "cut short"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_refused_at(cases[i].text, cases[i].line, cases[i].cause);
+        assert_refused_at(cases[i].text, cases[i].place, cases[i].cause);
 }
 
 Test(model_file, limits_are_stated)
 {
     const char *slices = run_ok("seq %d | sed 's|.*|{},|'", MODEL_MAX_SLICES).out;
     arena memory = {0};
-    assert_refused_at(arena_format(&memory, MODEL("%s{}"), slices), 3 + MODEL_MAX_SLICES,
-                      "at most 100000");
+    assert_refused_at(arena_format(&memory, MODEL("%s{}"), slices), "m.json", "at most 100000");
+    /* This is not JSON, so only a check before parsing can give the limit as the cause. */
+    assert_refused_at(run_ok("yes { | head -1000000").out, "m.json", "at most 100000");
     arena_free(&memory);
     run_ok("truncate -s 1G large.json");
     cr_assert_not(model_file_read(&model, "large.json", &why));

@@ -14,7 +14,7 @@ static model_slice *add_step(load_model *steps, double seconds, double cpu)
 }
 
 /* At one cycle a second: 2 instructions with 20 misses, and then 0.5 with none. */
-Test(course, rates_are_means_over_time_and_ratios_over_instructions)
+Test(metric_series, rates_are_means_over_time_and_ratios_over_instructions)
 {
     load_model steps = {0};
     model_slice *step = add_step(&steps, 1, 1);
@@ -23,8 +23,8 @@ Test(course, rates_are_means_over_time_and_ratios_over_instructions)
     step = add_step(&steps, 4, 0.25);
     step->targets.of[METRIC_IPC] = 1;
     step->targets.of[METRIC_D1] = 0;
-    positions ends = course_even_ends(5, 3);
-    load_model cut = course_cut(&steps, &ends);
+    positions ends = series_even_ends(5, 3);
+    load_model cut = series_cut(&steps, &ends);
     cr_assert_eq(cut.slices.count, 2);
     const double *first = cut.slices.items[0].targets.of;
     assert_near(first[METRIC_CPU], 1.5 / 3, 1e-12, "cpu");
@@ -39,16 +39,16 @@ Test(course, rates_are_means_over_time_and_ratios_over_instructions)
 
 static positions phases_of_noisy_levels(const double *levels, size_t count)
 {
-    course run = {0};
+    metric_series run = {0};
     uint64_t seed = 1;
     for (size_t i = 0; i < 50 * count; i++)
         add_step(&run.steps, 0.02, levels[i / 50] + (double)random_below(&seed, 100) / 1000);
     positions ends = phases_ends(&run, 0.02);
-    course_free(&run);
+    series_free(&run);
     return ends;
 }
 
-Test(course, phases_are_found_where_the_metrics_change_and_not_in_noise)
+Test(metric_series, phases_are_found_where_the_metrics_change_and_not_in_noise)
 {
     positions ends = phases_of_noisy_levels((double[]){0.2, 0.8, 0.2, 0.8, 0.8, 0.5}, 6);
     const double expected[] = {1, 2, 3, 5, 6};
@@ -61,7 +61,7 @@ Test(course, phases_are_found_where_the_metrics_change_and_not_in_noise)
     array_free(&ends);
 }
 
-Test(course, reshaping_keeps_work_and_sleep_in_step_with_the_targets)
+Test(metric_series, reshaping_keeps_work_and_sleep_in_step_with_the_targets)
 {
     load_model model = {0};
     failure why;

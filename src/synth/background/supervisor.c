@@ -1,4 +1,4 @@
-#include "synth/background/keeper.h"
+#include "synth/background/supervisor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,28 +14,31 @@
 #include "base/clock.h"
 #include "synth/background/process_tree.h"
 
-enum { LEASH = STDERR_FILENO + 1, TICK_MS = 10, GRACE_MS = 1000, PATIENCE_MS = 5000 };
+/* The command is measured every TICK_MS, as often as hold mode acts on it. It gets GRACE_MS to
+ * clean up after SIGTERM. A process that is still there after PATIENCE_MS cannot be killed by
+ * us. */
+enum { STOP_PIPE = STDERR_FILENO + 1, TICK_MS = 10, GRACE_MS = 1000, PATIENCE_MS = 5000 };
 
-/* What the command will inherit, and the leash. */
-static void arrange_descriptors(int leash)
+/* Keeps open only the descriptors that the command inherits, and the stop pipe. */
+static void arrange_descriptors(int stop_pipe)
 {
-    leash = fcntl(leash, F_DUPFD, LEASH);
-    int null = fcntl(open("/dev/null", O_RDWR), F_DUPFD, LEASH);
+    stop_pipe = fcntl(stop_pipe, F_DUPFD, STOP_PIPE);
+    int null = fcntl(open("/dev/null", O_RDWR), F_DUPFD, STOP_PIPE);
     /* Were stderr closed, a descriptor of ours would have its number. */
     if (fcntl(STDERR_FILENO, F_GETFD) != 0)
         dup2(null, STDERR_FILENO);
     dup2(null, STDIN_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    dup2(leash, LEASH);
-    closefrom(LEASH + 1);
+    dup2(stop_pipe, STOP_PIPE);
+    closefrom(STOP_PIPE + 1);
 }
 
 /* In a group of its own, a script's `kill 0` ends only the script. */
-static pid_t start(const char *const *arguments, keeper_report *report)
+static pid_t start(const char *const *arguments, supervisor_report *report)
 {
     pid_t child = fork();
     if (child == 0) {
-        close(LEASH);
+        close(STOP_PIPE);
         setpgid(0, 0);
         signal(SIGPIPE, SIG_DFL);
         signal(SIGTERM, SIG_DFL);
@@ -51,7 +54,7 @@ static pid_t start(const char *const *arguments, keeper_report *report)
     return child;
 }
 
-/* Whether any are left. */
+/* Collects the children that have exited. Returns whether any are still running. */
 static bool reap(pid_t first, atomic_int *first_status)
 {
     int status;
@@ -71,29 +74,31 @@ static void publish(shared_usage *shared, load_usage usage)
     shared->memory = usage.memory;
 }
 
-/* Whether any are left when we are called off. */
-static bool watch(const keeper_orders *orders, process_tree *tree, pid_t first,
-                  keeper_report *report)
+/* Publishes the command's usage until told to stop. Returns whether any process is still
+ * running. */
+static bool watch(const supervisor_options *options, process_tree *tree, pid_t first,
+                  supervisor_report *report)
 {
-    struct pollfd leash = {.fd = LEASH, .events = POLLIN};
+    struct pollfd stop_pipe = {.fd = STOP_PIPE, .events = POLLIN};
     for (bool is_called_off = false; !is_called_off;) {
-        is_called_off = poll(&leash, 1, TICK_MS) > 0;
+        is_called_off = poll(&stop_pipe, 1, TICK_MS) > 0;
         bool is_alive = reap(first, &report->wait_status);
-        if (orders->is_watched) {
+        if (options->is_watched) {
             publish(&report->command, process_tree_usage(tree));
-            publish(&report->keeper, process_tree_own_usage());
+            publish(&report->supervisor, process_tree_own_usage());
         }
         report->seen_ns = clock_now_ns(CLOCK_MONOTONIC);
         if (!is_alive) {
             report->has_ended = true;
-            poll(&leash, 1, -1);
+            poll(&stop_pipe, 1, -1);
             return false;
         }
     }
     return true;
 }
 
-/* Killing is repeated, since they may fork meanwhile. One that runs as another user outlasts it. */
+/* Signals all descendants until none is left, since they may fork meanwhile. A process that runs as
+ * another user survives this. */
 static bool stop_all(process_tree *tree)
 {
     process_tree_signal(tree, SIGTERM);
@@ -114,22 +119,22 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-void keeper_serve(const keeper_orders *orders, int leash, keeper_report *report)
+void supervisor_serve(const supervisor_options *options, int stop_pipe, supervisor_report *report)
 {
-    /* What kills us by name, group or session must not kill the keeper too. */
+    /* What kills us by name, group or session must not kill the supervisor too. */
     prctl(PR_SET_NAME, "sect-keeper");
     setsid();
     signal(SIGCHLD, SIG_DFL);
-    arrange_descriptors(leash);
+    arrange_descriptors(stop_pipe);
     pid_t first = -1;
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) == 0)
-        first = start(orders->arguments, report);
+        first = start(options->arguments, report);
     else
         report->start_error = errno;
     process_tree tree = {0};
-    if (watch(orders, &tree, first, report))
+    if (watch(options, &tree, first, report))
         report->has_survivors = !stop_all(&tree);
-    if (orders->scratch)
-        nftw(orders->scratch, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
+    if (options->scratch)
+        nftw(options->scratch, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
     _exit(EXIT_SUCCESS);
 }

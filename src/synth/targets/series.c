@@ -1,14 +1,14 @@
-#include "synth/targets/course.h"
+#include "synth/targets/series.h"
 
 #include <math.h>
 
-void course_free(course *self)
+void series_free(metric_series *self)
 {
     model_free(&self->steps);
     array_free(&self->marks);
 }
 
-double course_length(const load_model *steps)
+double series_length(const load_model *steps)
 {
     double length = 0;
     array_each(step, &steps->slices)
@@ -16,7 +16,7 @@ double course_length(const load_model *steps)
     return length;
 }
 
-positions course_even_ends(double whole, double length)
+positions series_even_ends(double whole, double length)
 {
     positions ends = {0};
     for (size_t count = 1; ((double)count + 0.5) * length <= whole; count++)
@@ -61,7 +61,7 @@ static metric_values means_of(const means *self)
     return result;
 }
 
-/* How far the cutting has come. */
+/* The position reached in the series while it is cut into slices. */
 typedef struct {
     const model_slice *step, *end;
     double step_start, position;
@@ -101,7 +101,7 @@ static model_slice cut_until(cursor *at, double end, bool is_timed)
     return slice;
 }
 
-load_model course_cut(const load_model *steps, const positions *ends)
+load_model series_cut(const load_model *steps, const positions *ends)
 {
     load_model cut = {steps->source, steps->meter, .caches = steps->caches};
     cursor at = {steps->slices.items, .end = steps->slices.items + steps->slices.count};
