@@ -4,15 +4,22 @@
 #include "analysis/paths/suffix_repeats.h"
 
 enum {
-    SAMPLES = 64,        /* Of a candidate's occurrences, for an estimate. */
-    MOST_KEPT = 1 << 15, /* Of the repeats. */
-    CUTS_EACH = 3,       /* How many pieces one estimate may offer. */
-    CUT_BUDGET = 8,      /* The steps of all pieces, for each element. */
+    /* Occurrences looked at to estimate a score: a constant cost, and good to about 1/8. */
+    SAMPLES = 64,
+    /* Repeats kept as candidates. It bounds memory, and is far more than the paths that can be
+     * chosen. */
+    MOST_KEPT = 1 << 15,
+    /* New candidates that one estimate may cut from the parts not yet covered. */
+    CUTS_EACH = 3,
+    /* Total steps of all such pieces, for each element of the sequence. It keeps the time
+     * linear. */
+    CUT_BUDGET = 8,
     LEAST_BUDGET = 1 << 22,
 };
 
-/* An estimate may be this much too low. */
-#define DOUBT 0.7
+/* An estimate from SAMPLES occurrences may be this fraction of the truth, so thresholds are lowered
+ * by it. */
+#define ESTIMATE_MARGIN 0.7
 
 /* A loop by itself is worth as much as a path of two steps. */
 #define LOOP_VARIETY 0.5
@@ -65,7 +72,7 @@ static uint32_t sample_at(const candidate_pool *pool, suffix_range range, uint32
         .suffixes[range.first + (2 * (uint64_t)sample + 1) * range.count / (2 * (uint64_t)samples)];
 }
 
-/* Keeps it if what is still free of it may weigh enough. */
+/* Estimates a candidate's score, and keeps it if its uncovered occurrences may weigh enough. */
 static void estimate(candidate_pool *pool, candidate which)
 {
     uint32_t samples = MIN(which.range.count, SAMPLES), free_samples = 0;
@@ -81,7 +88,7 @@ static void estimate(candidate_pool *pool, candidate which)
     which.score = candidate_score(&which, all, free_samples * scale);
     which.round = pool->round;
     which.is_exact = false;
-    if (which.score > 0 && all >= pool->least_weight * DOUBT)
+    if (which.score > 0 && all >= pool->least_weight * ESTIMATE_MARGIN)
         candidates_put_back(pool, which);
 }
 
@@ -90,7 +97,7 @@ static bool has_allowed_length(const candidate_pool *pool, uint32_t length)
     return length >= MAX(pool->query->min_length, 2);
 }
 
-/* Offers the steps at a position, with all their occurrences. */
+/* Adds the steps at a position as a candidate, with all their occurrences. */
 static void offer_piece(candidate_pool *pool, uint32_t position, uint32_t length)
 {
     if (!has_allowed_length(pool, length) ||
@@ -103,7 +110,8 @@ static void offer_piece(candidate_pool *pool, uint32_t position, uint32_t length
         estimate(pool, (candidate){.range = range, .length = length});
 }
 
-/* What lies between chosen paths is often no repeat of its own, since they always surround it. */
+/* Adds the uncovered parts of a candidate. They are often not listed as repeats themselves, because
+ * the chosen paths always surround them. */
 static void offer_free_pieces(candidate_pool *pool, const candidate *which)
 {
     uint32_t samples = MIN(which->range.count, CUTS_EACH);
@@ -114,7 +122,7 @@ static void offer_free_pieces(candidate_pool *pool, const candidate *which)
             to = position_set_next(&pool->covered, from, end);
             double weight =
                 (double)sequence_weight(pool->run, from, to - from) * which->range.count;
-            if (to - from < which->length && weight >= pool->least_weight * DOUBT) {
+            if (to - from < which->length && weight >= pool->least_weight * ESTIMATE_MARGIN) {
                 offer_piece(pool, from, to - from);
                 cuts++;
             }
@@ -159,7 +167,7 @@ static void offer_repeat(candidate_pool *pool, const suffix_repeat *repeat, uint
         return;
     uint64_t each = MAX(sequence_weight_bound(pool->run, repeat->first_position, length),
                         sequence_weight_bound(pool->run, repeat->last_position, length));
-    if ((double)each * repeat->range.count < pool->least_weight * DOUBT)
+    if ((double)each * repeat->range.count < pool->least_weight * ESTIMATE_MARGIN)
         return;
     estimate(pool, (candidate){.range = repeat->range, .length = length});
     if (pool->heap.count > (size_t)2 * MOST_KEPT) {
@@ -168,8 +176,8 @@ static void offer_repeat(candidate_pool *pool, const suffix_repeat *repeat, uint
     }
 }
 
-/* A repeat that overlaps itself offers its period. Periodic input has as many repeats as elements,
- * and this leaves few of them. One that was cut is offered in pieces, end to end. */
+/* A repeat that overlaps itself is replaced by its period. Periodic input has as many repeats as
+ * elements, and this leaves few. A repeat over the length limit is added as consecutive pieces. */
 static void consider(void *context, const suffix_repeat *repeat)
 {
     candidate_pool *pool = context;

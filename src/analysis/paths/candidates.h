@@ -1,9 +1,9 @@
-/* For hot.c: the repeats that may become hot paths, best first.
- *
- * A path's score is the weight that it covers, times its variety (see path_shape.h), times the part
- * of its occurrences that repeat an earlier one. So it pays to be long, until that means going
- * round a loop again or leaving occurrences behind. Scores are estimated from some occurrences, and
- * only fall as paths are chosen, so each is renewed only when it comes first. */
+/* The repeats that may become hot paths, in a priority queue for hot.c. A path's score is the
+ * weight that it covers, times its variety (see path_shape.h), times the share of its occurrences
+ * that repeat an earlier one. So longer paths score higher, until they only go round a loop again
+ * or lose occurrences. Scores are estimated from a sample of occurrences. They can only fall as
+ * paths are chosen, so each is recomputed only when it reaches the top of the heap (lazy greedy
+ * selection). */
 #pragma once
 
 #include "analysis/paths/hot.h"
@@ -15,7 +15,8 @@ typedef struct {
     uint32_t length;
     uint32_t round; /* How many paths had been chosen when it was scored. */
     double score;
-    float variety; /* 0 until it first comes first. */
+    /* Measured when the candidate first reaches the top of the heap; 0 until then. */
+    float variety;
     bool is_exact; /* The score is from all its occurrences. */
 } candidate;
 
@@ -23,7 +24,7 @@ typedef struct {
     const sequence *run;
     const hot_query *query;
     suffix_index index;
-    position_set covered; /* By the chosen paths. */
+    position_set covered; /* The positions inside paths already chosen. */
     uint32_t round;
     double least_weight;
 
@@ -36,7 +37,8 @@ void candidates_gather(candidate_pool *pool, const sequence *run, const hot_quer
                        stage_progress progress);
 void candidates_free(candidate_pool *pool);
 
-/* Removes the best, which is scored for this round and is no multiple. False if none is left. */
+/* Pops the best candidate. Its score is up to date, and it is not a shorter path repeated. Returns
+ * false if none is left. */
 bool candidates_take(candidate_pool *pool, candidate *best);
 void candidates_put_back(candidate_pool *pool, candidate which);
 

@@ -1,4 +1,5 @@
-/* Takes the best candidate, covers its occurrences, and goes on with what is left. */
+/* Greedy selection: takes the best candidate, marks its occurrences as covered, and repeats on what
+ * is left. */
 #include "analysis/paths/hot.h"
 
 #include "analysis/paths/candidates.h"
@@ -17,8 +18,8 @@ typedef struct {
     uint64_t counted; /* Occurrences and steps, against the budget. */
 } hot_search;
 
-/* Adds it to the chosen with the occurrences that are free and do not overlap an earlier one. NULL
- * if there are none. */
+/* Adds a candidate to the chosen paths, with those occurrences that are uncovered and do not
+ * overlap an earlier one. Returns NULL if there are none. */
 static const path *add_free_occurrences(hot_search *search, const candidate *which)
 {
     const candidate_pool *pool = &search->pool;
@@ -55,7 +56,7 @@ static bool passes(const candidate_pool *pool, const path *found)
              (double)query->max_reuse_distance);
 }
 
-/* Gives it its exact score, which is 0 if it cannot be chosen. */
+/* Replaces a candidate's estimate by its exact score, which is 0 if it cannot be chosen. */
 static void count_exactly(hot_search *search, candidate *which)
 {
     which->score = 0;
@@ -71,7 +72,8 @@ static void count_exactly(hot_search *search, candidate *which)
     search->chosen.left_out = 0;
 }
 
-/* Counts candidates until one stays first, or until that has cost much and one will do. */
+/* Scores candidates exactly until one stays at the top. Once the budget is spent, it settles for
+ * any that qualifies. */
 static bool find_best(hot_search *search, candidate *best)
 {
     candidate_pool *pool = &search->pool;
@@ -94,7 +96,7 @@ static bool find_best(hot_search *search, candidate *best)
     return best->score > 0;
 }
 
-/* Gives the weight that it covers. */
+/* Returns the weight that the chosen path covers. */
 static uint64_t choose(hot_search *search, const candidate *best)
 {
     const path *chosen = add_free_occurrences(search, best);

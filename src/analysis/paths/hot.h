@@ -6,7 +6,7 @@
 #include "base/stage_progress.h"
 
 typedef struct {
-    size_t limit;              /* Of paths. */
+    size_t limit;              /* The most paths to return. */
     double min_coverage;       /* All occurrences' share of the total weight. */
     double min_local_coverage; /* One occurrence's mean share. */
     uint64_t max_reuse_distance;
@@ -22,5 +22,5 @@ typedef struct {
                  .min_length = 1,                                                                  \
                  .max_length = 100000})
 
-/* The heaviest comes first. A path may occur in several threads. */
+/* Returns the paths, heaviest first. A path may occur in several threads. */
 path_list hot_find(const sequence *run, const hot_query *query);

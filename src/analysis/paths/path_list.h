@@ -7,12 +7,12 @@ enum { PATH_COSTS = 8 };
 
 /* The occurrences of a path in one thread. */
 typedef struct {
-    uint32_t thread;           /* An index of the sequence's. */
+    uint32_t thread;           /* An index into the sequence's `threads`. */
     const uint32_t *positions; /* Rising. Each covers the path's `length` elements. */
     uint32_t count;
-    uint64_t weight;          /* Of them all. */
+    uint64_t weight;          /* The total of all these occurrences. */
     uint64_t gaps;            /* Elements between each and the next, summed. */
-    double costs[PATH_COSTS]; /* Zero. Sums that a front end may add, with meanings of its own. */
+    double costs[PATH_COSTS]; /* Initially zero. A front end may add its own sums here. */
 } path_part;
 
 typedef struct {
@@ -27,10 +27,10 @@ typedef struct {
 
 typedef struct {
     ARRAY(path) paths;
-    uint64_t left_out; /* How many more a limit kept out, where that is known. */
+    uint64_t left_out; /* How many more paths the limit cut off, if known. */
 } path_list;
 
-/* Takes over the positions, which are from malloc(), rise, and are at least one. */
+/* Adds a path, taking ownership of `positions`: at least one, in rising order, from malloc(). */
 void path_list_adopt(path_list *list, const sequence *run, uint32_t length, uint32_t *positions,
                      uint32_t count);
 
@@ -42,15 +42,15 @@ uint64_t path_list_covered(const path_list *list, const sequence *run);
 
 void path_list_free(path_list *list);
 
-/* The parts added up, with the first one's thread. */
+/* The sum of a path's parts over all threads. `thread` is the first part's. */
 path_part path_total(const path *whole);
 
 /* The mean number of elements between an occurrence and the next in its thread, or NAN. Where they
  * overlap, there are none. */
 double path_reuse_distance(const path_part *parts, uint32_t part_count);
 
-/* For a second pass over the run, which adds costs: one thread's occurrences of hot paths, which
- * never overlap, in the order that they ran. */
+/* Iterates over one thread's occurrences of hot paths, in the order that they ran; they never
+ * overlap. A second pass over the run uses it to add costs. */
 typedef struct {
     uint32_t position, length;
     uint32_t path;   /* An index of the list. */

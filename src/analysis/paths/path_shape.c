@@ -26,19 +26,22 @@ uint32_t path_shape_root(const uint32_t *steps, uint32_t length)
 
 double path_shape_variety(const uint32_t *steps, uint32_t length)
 {
+    /* Only this many steps are examined, which bounds the cost for each candidate. */
     enum { MOST_STEPS = 4096 };
     uint32_t seen = MIN(length, MOST_STEPS);
     map moves = {0};
     for (uint32_t i = 1; i < seen; i++)
         map_intern(&moves, steps[i - 1], steps[i], 0);
-    /* Where moves already come again, the rest of the path is taken to add few new ones. */
+    /* If transitions already repeat in the steps examined, assume that the rest adds few new
+     * ones. */
     double share = (double)moves.count / seen;
     map_free(&moves);
     share *= seen / (seen + (1 - share) * (length - seen));
     return share * share * length / (length - 1);
 }
 
-/* By Knuth, Morris and Pratt, in `count` steps of a path that starts again after `length`. */
+/* Knuth-Morris-Pratt search for `part` in `count` steps of a path that wraps around after
+ * `length`. */
 static bool holds(const uint32_t *steps, uint32_t length, size_t count, const uint32_t *part,
                   uint32_t part_length)
 {

@@ -1,15 +1,16 @@
-/* What the steps of a path say by themselves. */
+/* Properties of a path that follow from its steps alone: period, variety and containment. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The length of the shortest path of which this is a multiple, or its own. */
+/* The length of the shortest path that gives this one when repeated, which may be `length`
+ * itself. */
 uint32_t path_shape_root(const uint32_t *steps, uint32_t length);
 
-/* From how many of its moves, from one step to the next, differ: 1 - 1/length if they all do, and
- * that times the square of their share otherwise. So it is near 0 for a path that goes round a loop
- * many times. Of a very long path it is an estimate. It needs two steps. */
+/* Scores how varied a path's transitions from step to step are: 1 - 1/length if all differ, and
+ * otherwise that times the square of the distinct share. So a path that goes round a loop many
+ * times scores near 0. It is an estimate for a very long path. `length` must be at least 2. */
 double path_shape_variety(const uint32_t *steps, uint32_t length);
 
 /* Whether one is a part or a rotation of the other. */

@@ -45,6 +45,8 @@ static void keep_best(repeat_search *search)
 
 static void consider(void *context, const suffix_repeat *repeat)
 {
+    /* Under a limit, the list is sorted and cut only once it has this many entries, so that the
+     * cost is amortised. */
     enum { SLACK = 4096 };
     repeat_search *search = context;
     const repeats_query *query = search->query;

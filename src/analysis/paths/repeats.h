@@ -1,5 +1,5 @@
-/* The exact questions about a sequence. Each thread is searched by itself, so a path has one part,
- * and occurrences that overlap all count. */
+/* Exact queries for repeats in a sequence. Each thread is searched separately, so a path has one
+ * part. Overlapping occurrences all count. */
 #pragma once
 
 #include "analysis/paths/path_list.h"
@@ -7,7 +7,7 @@
 #include "base/stage_progress.h"
 
 typedef enum {
-    REPEATS_LONGEST,   /* All that are as long as any. */
+    REPEATS_LONGEST,   /* All repeats of the greatest length. */
     REPEATS_OF_LENGTH, /* All of `length` steps. */
     REPEATS_MAXIMAL,   /* Those of `length` or more that lose an occurrence if they grow. */
     REPEATS_PATTERN,   /* The `length` symbols of `pattern`, even if they occur once. */
@@ -17,11 +17,11 @@ typedef struct {
     repeats_kind kind;
     uint32_t length;
     const uint32_t *pattern;
-    size_t limit; /* Of paths. */
+    size_t limit; /* The most paths to return. */
     stage_progress progress;
 } repeats_query;
 
-/* Of steps and positions in an answer, which can have the square of the sequence's size. */
+/* The most steps and positions in an answer, whose size can be quadratic in the sequence's. */
 #define REPEATS_ANSWER_LIMIT 200000000ULL
 
 /* Fills an empty list: those with the most steps in all their occurrences come first, and then

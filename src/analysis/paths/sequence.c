@@ -2,7 +2,8 @@
 
 #include "base/macros.h"
 
-/* The weight before every so many elements is kept. */
+/* A prefix sum of the weights is kept at this spacing: little memory, and a short scan for each
+ * query. */
 enum { CHECKPOINT_SPACING = 32 };
 
 /* In `weights`: the weight is in `large_weights`. */

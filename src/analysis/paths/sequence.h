@@ -21,7 +21,7 @@
  */
 #define SEQUENCE_BREAK 0U
 
-/* Of all threads together. */
+/* The most elements in all threads together. Positions must fit in 31 bits. */
 #define SEQUENCE_LIMIT 1000000000U
 
 /* Its strings must outlive the sequence; see `memory`. */
@@ -58,7 +58,8 @@ typedef struct {
 sequence sequence_start(void);
 void sequence_free(sequence *run);
 
-/* Gives its number, from 1. Until the search begins, the front end may change it in `symbols`. */
+/* Returns the new symbol's number, from 1. Until the search begins, the front end may edit it in
+ * `symbols`. */
 uint32_t sequence_add_symbol(sequence *run, sequence_symbol symbol);
 
 void sequence_begin_thread(sequence *run, sequence_thread thread);
@@ -72,13 +73,14 @@ void sequence_weigh_last(sequence *run, uint64_t more);
 /* Ends the last thread. Only then may the sequence be searched or weighed. */
 void sequence_finish(sequence *run);
 
-/* Of `length` elements, in constant time. From a thread's `start`, it is that thread's clock. */
+/* The total weight of `length` elements, in constant time. Measured from a thread's `start`, it
+ * serves as that thread's clock. */
 uint64_t sequence_weight(const sequence *run, uint32_t position, uint32_t length);
 
-/* No less than that, and cheaper. */
+/* An upper bound on sequence_weight() that is cheaper to compute. */
 uint64_t sequence_weight_bound(const sequence *run, uint32_t position, uint32_t length);
 
-/* The elements that are no breaks. */
+/* The number of elements that are not breaks. */
 static inline uint64_t sequence_step_count(const sequence *run)
 {
     return run->elements.count - run->break_count;

@@ -1,11 +1,11 @@
-/* valleys.h defines the words. With the valleys in order, one scan up puts each falling suffix in
- * place from the suffix after it, and one scan down each rising one. A bucket is the part of the
- * array for the suffixes that start with one symbol. */
+/* lms.h defines the terms. Given the LMS suffixes in order, a left-to-right scan places each L-type
+ * suffix from the suffix after it, and a right-to-left scan each S-type one. A bucket is the part
+ * of the array for the suffixes that start with one symbol. */
 #include "analysis/paths/suffix_array.h"
 
 #include <string.h>
 
-#include "analysis/paths/valleys.h"
+#include "analysis/paths/lms.h"
 
 /* Such a function is compiled once for each `width`. */
 #define BY_WIDTH static inline __attribute__((always_inline))
@@ -13,7 +13,8 @@
 /* On an entry: the scan that meets it must not place the suffix before it. */
 #define SKIP 0x80000000U
 
-/* How many entries ahead a scan asks for memory that it will need. */
+/* Prefetch distances, in entries. Each dependent load is issued a memory latency before the next
+ * needs it. */
 enum { NEAR = 24, AHEAD = 64, FAR = 128 };
 
 typedef struct {
@@ -39,7 +40,7 @@ static packed_text pack(const uint32_t *symbols, uint32_t length, uint32_t alpha
                          .width = width};
 }
 
-BY_WIDTH void find_valleys_and_buckets(level *at, unsigned width)
+BY_WIDTH void find_lms_and_buckets(level *at, unsigned width)
 {
     packed_text *text = &at->text;
     const void *symbols = text->symbols;
@@ -52,8 +53,8 @@ BY_WIDTH void find_valleys_and_buckets(level *at, unsigned width)
         symbol = before;
         rises = before_rises;
         if (i % 64 == 0 || i == 1) {
-            text->valleys.words[i / 64] = word << i % 64;
-            text->valley_count += (uint32_t)__builtin_popcountll(word);
+            text->lms_positions.words[i / 64] = word << i % 64;
+            text->lms_count += (uint32_t)__builtin_popcountll(word);
             word = 0;
         }
     }
@@ -62,8 +63,9 @@ BY_WIDTH void find_valleys_and_buckets(level *at, unsigned width)
         at->starts[bucket + 1] += at->starts[bucket];
 }
 
-/* Asks for the symbols before the entry at `far`. The entry at `near` may have been placed since it
- * was far; with many buckets, its cursor is more likely to be missing. */
+/* Prefetches the symbols before the entry at `far`, and again for the entry at `near`, which may
+ * have been placed since. With many buckets, it prefetches that entry's cursor instead, as the
+ * likelier cache miss. */
 BY_WIDTH void look_ahead(const level *at, unsigned width, size_t far, size_t near)
 {
     const char *symbols = at->text.symbols;
@@ -94,7 +96,8 @@ BY_WIDTH void place_rising(const level *at, unsigned width, uint32_t suffix)
     at->suffixes[to] = suffix | (uint32_t)(before > symbol) << 31;
 }
 
-/* Unless `is_final`, only the valleys are left marked with SKIP, in the order of their segments. */
+/* Induced sorting. Unless `is_final`, only the LMS suffixes are left marked with SKIP, in the order
+ * of their segments. */
 BY_WIDTH void induce(level at, unsigned width, bool is_final)
 {
     size_t length = at.text.length, cursor_bytes = at.text.alphabet * sizeof *at.cursors;
@@ -124,15 +127,14 @@ BY_WIDTH void induce(level at, unsigned width, bool is_final)
     }
 }
 
-/* Leaves the valleys at the start of the array. */
+/* Sorts the LMS suffixes by their segments, and leaves them at the start of the array. */
 BY_WIDTH void sort_segments(const level *at, unsigned width)
 {
     const packed_text *text = &at->text;
     uint32_t *suffixes = at->suffixes;
     memset(suffixes, 0, text->length * sizeof *suffixes);
     memcpy(at->cursors, at->starts + 1, text->alphabet * sizeof *at->cursors);
-    valleys_each(valley, text)
-        suffixes[--at->cursors[packed_at(text->symbols, width, valley)]] = valley;
+    lms_each(lms, text) suffixes[--at->cursors[packed_at(text->symbols, width, lms)]] = lms;
     induce(*at, width, false);
     for (size_t i = 0, kept = 0, length = text->length; i < length; i++) {
         uint32_t entry = suffixes[i];
@@ -141,32 +143,32 @@ BY_WIDTH void sort_segments(const level *at, unsigned width)
     }
 }
 
-/* From the sorted segments, as valleys_name_by_table() with `names` at the end of the array. No two
- * valleys are next to each other, so each has a slot at half its position. */
+/* Names the sorted segments as lms_name_by_table() does, with `names` at the end of the array. No
+ * two LMS positions are adjacent, so each has a slot at half its position. */
 BY_WIDTH uint32_t name_sorted_segments(const level *at, unsigned width)
 {
     const packed_text text = at->text;
     const char *symbols = text.symbols;
-    uint32_t *sorted = at->suffixes, *slots = sorted + text.valley_count;
+    uint32_t *sorted = at->suffixes, *slots = sorted + text.lms_count;
     uint32_t slot_count = text.length / 2, name = 0, last = 0, last_span = 0;
     memset(slots, 0, slot_count * sizeof *slots);
-    for (uint32_t i = 0; i < text.valley_count; i++) {
-        uint32_t coming = sorted[MIN(i + AHEAD / 2, text.valley_count - 1)], valley = sorted[i];
+    for (uint32_t i = 0; i < text.lms_count; i++) {
+        uint32_t coming = sorted[MIN(i + AHEAD / 2, text.lms_count - 1)], lms = sorted[i];
         __builtin_prefetch(symbols + (size_t)coming * width);
         __builtin_prefetch(&slots[coming / 2], 1);
-        __builtin_prefetch(&text.valleys.words[coming / 64]);
-        uint32_t end = position_set_next(&text.valleys, valley + 1, text.length);
-        uint32_t span = end == text.length ? 0 : end - valley, same = 0;
+        __builtin_prefetch(&text.lms_positions.words[coming / 64]);
+        uint32_t end = position_set_next(&text.lms_positions, lms + 1, text.length);
+        uint32_t span = end == text.length ? 0 : end - lms, same = 0;
         if (span && span == last_span)
-            while (same <= span && packed_at(symbols, width, valley + same) ==
-                                       packed_at(symbols, width, last + same))
+            while (same <= span &&
+                   packed_at(symbols, width, lms + same) == packed_at(symbols, width, last + same))
                 same++;
         name += same <= span;
-        slots[valley / 2] = name;
-        last = valley;
+        slots[lms / 2] = name;
+        last = lms;
         last_span = span;
     }
-    for (uint32_t to = text.length - 1; to >= text.length - text.valley_count;) {
+    for (uint32_t to = text.length - 1; to >= text.length - text.lms_count;) {
         uint32_t slot = slots[--slot_count];
         at->suffixes[to] = slot - 1;
         to -= slot != 0;
@@ -174,11 +176,11 @@ BY_WIDTH uint32_t name_sorted_segments(const level *at, unsigned width)
     return name;
 }
 
-/* Leaves at the start of the array the valleys' numbers, in the order of their suffixes. */
-BY_WIDTH void sort_valleys(level *at, unsigned width, stage_progress progress)
+/* Leaves the LMS suffixes' numbers at the start of the array, in sorted order. */
+BY_WIDTH void sort_lms(level *at, unsigned width, stage_progress progress)
 {
-    uint32_t count = at->text.valley_count, *names = at->suffixes + at->text.length - count;
-    uint32_t distinct = valleys_name_by_table(&at->text, names);
+    uint32_t count = at->text.lms_count, *names = at->suffixes + at->text.length - count;
+    uint32_t distinct = lms_name_by_table(&at->text, names);
     if (!distinct) {
         at->cursors = memory_allocate(at->text.alphabet, sizeof *at->cursors);
         sort_segments(at, width);
@@ -196,14 +198,15 @@ BY_WIDTH void sort_valleys(level *at, unsigned width, stage_progress progress)
 
 /* Turns those numbers into positions, moves them to the ends of their buckets, and clears the
  * rest. The cursors must be zero. */
-BY_WIDTH void place_valleys(const level *at, unsigned width)
+BY_WIDTH void place_lms(const level *at, unsigned width)
 {
     const packed_text text = at->text;
-    uint32_t *suffixes = at->suffixes, *positions = suffixes + text.length - text.valley_count;
+    uint32_t *suffixes = at->suffixes, *positions = suffixes + text.length - text.lms_count;
     uint32_t count = 0, *bucket_counts = at->cursors;
-    valleys_each(valley, &text) {
-        positions[count++] = valley;
-        bucket_counts[packed_at(text.symbols, width, valley)]++;
+    lms_each(lms, &text)
+    {
+        positions[count++] = lms;
+        bucket_counts[packed_at(text.symbols, width, lms)]++;
     }
     for (uint32_t i = 0; i < count; i++) {
         __builtin_prefetch(&positions[suffixes[MIN(i + AHEAD, count - 1)]]);
@@ -212,19 +215,19 @@ BY_WIDTH void place_valleys(const level *at, unsigned width)
     memset(suffixes + count, 0, (text.length - count) * sizeof *suffixes);
     for (uint32_t bucket = text.alphabet; bucket-- > 0;)
         for (uint32_t left = bucket_counts[bucket], to = at->starts[bucket + 1]; left; left--) {
-            uint32_t valley = suffixes[--count];
+            uint32_t lms = suffixes[--count];
             suffixes[count] = 0;
-            suffixes[--to] = valley;
+            suffixes[--to] = lms;
         }
 }
 
 BY_WIDTH void sort_level(level *at, unsigned width, stage_progress progress)
 {
-    find_valleys_and_buckets(at, width);
-    if (at->text.valley_count)
-        sort_valleys(at, width, stage_progress_part(progress, 0, 0.6));
+    find_lms_and_buckets(at, width);
+    if (at->text.lms_count)
+        sort_lms(at, width, stage_progress_part(progress, 0, 0.6));
     at->cursors = memory_allocate(at->text.alphabet, sizeof *at->cursors);
-    place_valleys(at, width);
+    place_lms(at, width);
     induce(*at, width, true);
     free(at->cursors);
     stage_progress_report(progress, 1);
@@ -235,14 +238,14 @@ static void sort_packed(packed_text text, uint32_t *suffixes, stage_progress pro
     level at = {.text = text};
     at.suffixes = suffixes;
     at.starts = memory_allocate(text.alphabet + 1, sizeof *at.starts);
-    at.text.valleys = position_set_make(text.length);
+    at.text.lms_positions = position_set_make(text.length);
     if (text.width == 1)
         sort_level(&at, 1, progress);
     else if (text.width == 2)
         sort_level(&at, 2, progress);
     else
         sort_level(&at, 4, progress);
-    position_set_free(&at.text.valleys);
+    position_set_free(&at.text.lms_positions);
     free(at.starts);
 }
 

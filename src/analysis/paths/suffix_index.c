@@ -33,6 +33,8 @@ suffix_range suffix_index_find(const suffix_index *index, const uint32_t *patter
 
 void suffix_index_positions(const suffix_index *index, suffix_range range, uint32_t *positions)
 {
+    /* With fewer than one position in this many, sorting them beats scanning a bitmap of the whole
+     * text. */
     enum { SPARSE = 2048 };
     const uint32_t *unsorted = index->suffixes + range.first;
     if (range.count <= index->length / SPARSE) {

@@ -4,9 +4,9 @@
 #include "base/macros.h"
 #include "base/worker.h"
 
-/* The LCP of a suffix is how much it has in common with the one before it in the array. From one
- * position of the text to the next it falls by at most one. So it is kept only for every so many
- * positions, and that gives the others a start. */
+/* The LCP (longest common prefix) of a suffix is the length that it shares with the one before it
+ * in the array. From one text position to the next it falls by at most one. So storing it for one
+ * position in 16 saves memory, and gives a lower bound from which to compute the others. */
 enum { LCP_SPACING = 16 };
 
 static uint32_t *sample_lcp(const suffix_index *index, uint32_t max_length)

@@ -3,7 +3,8 @@
 
 #include "analysis/paths/suffix_index.h"
 
-/* What occurs at least twice, and does not always go on alike. It holds no break. */
+/* A substring that occurs at least twice and is not always followed by the same symbol. It contains
+ * no break. */
 typedef struct {
     suffix_range range;
     uint32_t length;
@@ -12,10 +13,11 @@ typedef struct {
     /* The distance between two of its occurrences. Where many overlap it is nearly always the
      * least, which is the period. */
     uint32_t distance;
-    bool is_maximal; /* What comes before it varies too. */
+    bool is_maximal; /* It is not always preceded by the same symbol either. */
 } suffix_repeat;
 
-/* Visits each repeat, in linear time. Those longer than `max_length` come as one, cut to it. */
+/* Visits each repeat, in linear time. Repeats that agree on their first `max_length` symbols are
+ * visited once, cut to that length. */
 void suffix_repeats_visit(const suffix_index *index, uint32_t max_length,
                           void (*visit)(void *context, const suffix_repeat *repeat), void *context,
                           stage_progress progress);

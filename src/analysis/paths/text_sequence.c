@@ -18,7 +18,7 @@ typedef struct {
     failure *why;
     bool is_blank[256], ends_step[256];
     string_pool labels;
-    ARRAY(char) step; /* What has come of it so far. */
+    ARRAY(char) step; /* The bytes of the current step so far. */
     uint64_t steps_seen;
     size_t bytes_without_step; /* In whole chunks. */
 } splitter;
@@ -61,7 +61,7 @@ static bool split_bytes(splitter *split, const char *bytes, size_t size)
     split->bytes_without_step += size;
     for (size_t i = 0; i < size; i++) {
         uint8_t byte = (uint8_t)bytes[i];
-        /* Files that were joined have a mark where each began. */
+        /* Concatenated files have a byte order mark where each began. */
         if (byte > 0x7f && drop_character(split, byte, BYTE_ORDER_MARK))
             continue;
         if (byte > 0x7f && drop_character(split, byte, NO_BREAK_SPACE))

@@ -96,7 +96,7 @@ static void print_saving(report *self, const char *how, size_t plan)
 static bool has_long_steps(const path_list *hot)
 {
     array_each(listed, &hot->paths)
-        if (listed->length > 1 && listed->weight / listed->count >= 2 * ADAPTIVE_LONG_STRETCH)
+        if (listed->length > 1 && listed->weight / listed->count >= 2 * ADAPTIVE_LONG_RUN)
             return true;
     return false;
 }

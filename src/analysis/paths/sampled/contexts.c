@@ -6,13 +6,17 @@
 #include "base/macros.h"
 #include "base/map.h"
 
-/* A callee with less than this of its caller's samples has no say in whether that is split. */
+/* A callee with less than this share of its caller's samples is ignored in deciding whether to
+ * split the caller. */
 #define LEAST_SHARE 0.01
-/* Of the doubt about which callee comes next, the last sample must remove this much. */
+/* To split a caller, knowing one sample's callee must remove this share of the entropy of the
+ * next. */
 #define LEAST_PREDICTED 0.2
-/* A stage is left for at least this part of the time that it runs. */
+/* To count as a stage, a context must be inactive for at least this share of the time that it is
+ * active. */
 #define LEAST_AWAY 0.1
 
+/* Fewer samples, or a single return, could be chance. */
 enum { LEAST_SAMPLES = 4, LEAST_RETURNS = 2 };
 
 typedef struct {
@@ -21,7 +25,7 @@ typedef struct {
     uint32_t away, returns; /* Samples between its own, and the times that there were several. */
     uint32_t stays;         /* How often it was also the callee of its caller's last sample. */
 
-    /* Over its weighty callees. The last three are in nats. */
+    /* Sums over its callees above LEAST_SHARE. The last three are in nats. */
     double weighty_samples, entropy, information, chance;
     bool has_split_callee, is_split;
 } context_sums;

@@ -1,8 +1,7 @@
-/* Cuts the tree of calling contexts where its order can be seen.
- *
- * Whole stacks change from each sample to the next, and the root never does. In between are the
- * stages: the outermost calls that the program leaves and comes back to. A context is split into
- * its callees only if they last long enough for one sample to predict the next. */
+/* Divides the tree of calling contexts into stages whose order sampling can show. Whole stacks
+ * change from each sample to the next, and the root never does. Stages lie in between: they are the
+ * outermost calls that the program leaves and returns to. A context is split into its callees only
+ * if they last long enough for one sample to predict the next. */
 #pragma once
 
 #include "analysis/profile/code_names.h"

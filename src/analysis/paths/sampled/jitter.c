@@ -9,13 +9,14 @@
 
 /* A stage with shorter runs than this, on average, is often missed altogether. */
 #define LEAST_MEAN_RUN 1.5
-/* So its samples are strays, unless it has this much of its neighbourhood. */
+/* Samples of such a stage count as strays, unless it has this share of the samples around them. */
 #define STRAY_SHARE 0.05
 
 enum {
     LONGEST_STRAY = 3,
-    USUAL_TO_STRAY = 8, /* A stage's mean run, to one of its runs that is a stray. */
-    MIXED_ODDS = 4,     /* Of staying, to changing; 1 if two stages are sampled at random. */
+    USUAL_TO_STRAY = 8, /* A run this many times shorter than its stage's mean is a stray. */
+    /* Stages count as mixed below these odds of staying to changing; random sampling gives 1. */
+    MIXED_ODDS = 4,
 };
 
 typedef struct {

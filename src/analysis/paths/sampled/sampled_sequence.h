@@ -16,8 +16,9 @@ typedef struct {
     uint64_t stray_count;      /* Samples that were counted with the run before them. */
 } sampled_sequence;
 
-/* Fills `run`, short of sequence_finish(). A thread's `thread` is an index of the recording's.
- * `names` must outlive `run`. Fails if it is too long. Free `spans` either way. */
+/* Fills `run`; the caller then calls sequence_finish(). A thread's `thread` indexes the recording's
+ * threads. `names` must outlive `run`. Fails if the sequence is too long. Free `spans` either
+ * way. */
 bool sampled_sequence_build(sampled_sequence *result, sequence *run, code_names *names,
                             const selection *chosen, bool innermost, failure *why);
 

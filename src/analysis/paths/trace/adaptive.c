@@ -51,7 +51,8 @@ static bool is_better(score a, score b)
     return (COMPARE(a.excess_cycles, b.excess_cycles) ?: COMPARE(a.energy, b.energy) ?: COMPARE(a.bytes, b.bytes)) < 0;
 }
 
-/* Each owner misses as it did in that configuration unflushed, and `refill` more at each switch. */
+/* Estimates a plan's cost: each owner's misses in that configuration without flushes, plus `refill`
+ * misses at each switch. */
 static score estimate(const adaptive_study *study, adaptive_plan *plan, uint64_t refill)
 {
     for (uint32_t i = 0; i < study->owner_count; i++)
@@ -90,7 +91,7 @@ static score improve(const adaptive_study *study, adaptive_plan *plan, uint64_t 
 }
 
 /* What each owner would choose if switching were free. */
-static adaptive_plan each_for_itself(const adaptive_study *study)
+static adaptive_plan best_without_switch_costs(const adaptive_study *study)
 {
     adaptive_plan plan = study->plans.items[study->model.fixed];
     for (uint32_t i = 0; i < study->owner_count; i++)
@@ -120,7 +121,7 @@ static void add_plan(adaptive_study *study, const adaptive_plan *plan)
 static void propose(adaptive_study *study)
 {
     for (size_t i = 0; i < COUNT_OF(refill_guesses); i++) {
-        adaptive_plan best = each_for_itself(study);
+        adaptive_plan best = best_without_switch_costs(study);
         score best_score = improve(study, &best, refill_guesses[i]);
         for (unsigned row = 0; row < study->model.table.count; row++) {
             adaptive_plan plan = study->plans.items[row];

@@ -1,15 +1,16 @@
-/* A data cache that takes another configuration where a hot path begins, and is emptied each time.
- *
- * The run is shared among owners: each hot path, and last the other code. A path keeps the cache
- * until another owner's code begins, and other code takes it only for a long stretch. A plan gives
- * each owner a configuration. Every figure here comes from replaying the trace under a plan. */
+/* Studies an adaptive data cache, which switches configuration where a hot path begins and is
+ * flushed at each switch. The run is divided among owners: each hot path, and last all other code.
+ * A path keeps the cache until another owner's code begins; other code takes it only when it runs
+ * for long. A plan gives each owner a configuration. Every figure here comes from replaying the
+ * trace under a plan. */
 #pragma once
 
 #include "analysis/paths/path_list.h"
 #include "analysis/paths/trace/configurations.h"
 #include "analysis/paths/trace/reduced.h"
 
-enum { ADAPTIVE_LONG_STRETCH = 10000 }; /* Instructions. */
+/* Instructions. Shorter runs of other code would not repay a flush. */
+enum { ADAPTIVE_LONG_RUN = 10000 };
 enum { ADAPTIVE_MAX_PATHS = 100 };
 
 /* An instruction takes a cycle. A switch costs what a miss does. */
@@ -40,7 +41,7 @@ typedef struct {
     uint64_t instructions[ADAPTIVE_MAX_PATHS + 1], accesses[ADAPTIVE_MAX_PATHS + 1];
     ARRAY(adaptive_handover) handovers;
 
-    /* The first `model.table.count` never switch, and have that row throughout. */
+    /* The first `model.table.count` plans each keep one configuration throughout. */
     ARRAY(adaptive_plan) plans;
     /* Those that take least energy within the slowdown: of all, and of those that never switch. */
     size_t best, best_single;
@@ -51,7 +52,7 @@ typedef struct {
     double energy, cycles;
 } adaptive_cost;
 
-/* Of one owner's share, or with `owner_count` of the whole run. */
+/* The cost of one owner under a plan. Pass `owner_count` for the whole run. */
 adaptive_cost adaptive_cost_of(const adaptive_study *study, const adaptive_plan *plan,
                                uint32_t owner);
 
@@ -61,7 +62,7 @@ bool adaptive_find(adaptive_study *study, const adaptive_model *model, path_list
                    const reduced_trace *reduced, replay_source *source, failure *why);
 void adaptive_free(adaptive_study *study);
 
-/* One pass of it: fills in the misses and switches of the plans from `first` on, and with 0 the
- * instructions, accesses and handovers too. */
+/* One pass over the trace. Fills in the misses and switches of the plans from `first` on; if
+ * `first` is 0, also the instructions, accesses and handovers. */
 bool adaptive_replay(adaptive_study *study, size_t first, path_list *hot,
                      const reduced_trace *reduced, replay_source *source, failure *why);

@@ -118,8 +118,7 @@ static uint32_t owner_at(replayer *self, uint32_t listed, uint32_t element)
     if (next->part && position >= next->position + next->length) {
         *next = path_walk_next(&thread->walk);
         uint32_t end = next->part ? next->position : about->start + about->length;
-        if (end > position &&
-            sequence_weight(run, position, end - position) >= ADAPTIVE_LONG_STRETCH)
+        if (end > position && sequence_weight(run, position, end - position) >= ADAPTIVE_LONG_RUN)
             thread->owner = other;
     }
     if (next->part && position >= next->position)

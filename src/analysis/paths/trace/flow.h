@@ -1,4 +1,5 @@
-/* The control flow that one process showed, and which of its blocks begin a step of a path. */
+/* Builds the control-flow graph of a traced process, and chooses which of its blocks begin a step
+ * of a path. */
 #pragma once
 
 #include "analysis/memory/replay.h"
@@ -33,7 +34,7 @@ typedef ARRAY(flow_role) flow_roles;
 typedef struct {
     uint64_t executions;
     uint32_t successor; /* The latest, plus 1. */
-    bool starts_run;    /* Nothing that the filter takes led to it. */
+    bool starts_run;    /* It ran with no predecessor that the filter selects. */
 } flow_block;
 
 typedef struct {
@@ -57,7 +58,7 @@ static inline bool flow_takes(const replay_step *step, size_t execution)
 
 void flow_add(flow *seen, const replay_step *step);
 
-/* What this thread runs next does not follow from what it ran last. */
+/* Marks a gap: no edge is added from this thread's last block to its next. */
 void flow_interrupt(flow *seen, const trace_thread *thread);
 
 flow_roles flow_reduce(const flow *seen, const replay_process *process, symbols *names,

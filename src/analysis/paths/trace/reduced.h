@@ -1,6 +1,6 @@
-/* A trace as a sequence. It takes two passes: one learns the control flow and chooses the steps,
- * and one lists them. A step that follows itself is one element, so a loop's rounds count once.
- * What the trace or a filter leaves out is a break. */
+/* Reduces a trace to a sequence of steps, in two passes: one learns the control flow and chooses
+ * the steps, and one lists them. A step that follows itself is one element, so a loop's iterations
+ * count once. Whatever the trace or a filter leaves out becomes a break. */
 #pragma once
 
 #include "analysis/paths/sequence.h"
@@ -8,7 +8,7 @@
 
 typedef struct {
     flow_roles roles;    /* Their steps are symbols. */
-    size_t first_thread; /* Its own follow each other, in the order of their indices. */
+    size_t first_thread; /* Its threads are consecutive in `threads`, starting here. */
 } reduced_process;
 
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     ARRAY(reduced_process) processes; /* By their index in the trace. */
     ARRAY(reduced_thread) threads;
 
-    /* Of all that the filter takes. */
+    /* The number of executed blocks that the filter selects. */
     uint64_t blocks;
     uint64_t kept_blocks; /* Those that begin a step, before loops are compacted. */
 } reduced_trace;
@@ -37,7 +37,7 @@ bool reduced_check_size(const replay_source *source, failure *why);
 bool reduced_choose_steps(reduced_trace *result, replay_source *source, flow_grain grain,
                           failure *why);
 
-/* Fills the sequence, short of sequence_finish(). */
+/* Fills the sequence; the caller then calls sequence_finish(). */
 bool reduced_list_steps(reduced_trace *result, replay_source *source, failure *why);
 
 void reduced_free(reduced_trace *result);

@@ -3,6 +3,8 @@
 #include "analysis/memory/simulator.h"
 #include "base/order.h"
 
+/* Round figures for the usual order of magnitude of each miss. They serve to rank paths, not to
+ * predict times. */
 enum { FIRST_MISS_CYCLES = 10, LAST_MISS_CYCLES = 100 };
 enum { FIRST_MISS_ENERGY = 5, LAST_MISS_ENERGY = 50 };
 
@@ -116,8 +118,8 @@ static void charge_steps(measurer *self, measured_thread *thread, const reduced_
     }
 }
 
-static void stretch_span(measurer *self, const path_occurrence *running, const reduced_piece *piece,
-                         uint32_t ordinal)
+static void extend_span(measurer *self, const path_occurrence *running, const reduced_piece *piece,
+                        uint32_t ordinal)
 {
     for (; self->clock_execution < piece->first; self->clock_execution++)
         self->clock +=
@@ -141,7 +143,7 @@ static void measure_piece(measurer *self, measured_thread *thread, const reduced
         const path *whole = &self->hot->paths.items[next->path];
         const uint32_t *found =
             bsearch(&next->position, whole->positions, whole->count, sizeof *found, order_uint32);
-        stretch_span(self, next, piece, (uint32_t)(found - whole->positions));
+        extend_span(self, next, piece, (uint32_t)(found - whole->positions));
     }
 }
 

@@ -1,4 +1,5 @@
-/* What hot paths cost: a further pass over the trace, through simulated caches. */
+/* Measures what hot paths cost, in a further pass over the trace through simulated caches. A
+ * signature is the vector of costs of a path or a step. */
 #pragma once
 
 #include "analysis/cache/shape.h"
@@ -20,7 +21,8 @@ typedef struct {
     double parts[SIGNATURE_PARTS];
 } signature;
 
-/* The model. Its unit of energy is one access to the first-level data cache. */
+/* A simple cost model over a signature. Its unit of energy is one access to the first-level data
+ * cache. */
 double signature_cycles(const double *parts);
 double signature_energy(const double *parts);
 

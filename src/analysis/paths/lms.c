@@ -1,4 +1,4 @@
-#include "analysis/paths/valleys.h"
+#include "analysis/paths/lms.h"
 
 #include <string.h>
 
@@ -7,8 +7,9 @@
 #include "base/map.h"
 
 enum {
-    LEAST_REUSE = 8, /* The table gives up when more than one segment in so many is new. */
-    BATCH = 64,      /* Segments whose slots are asked for before any is used. */
+    /* Give up when more than one segment in this many is new: induced sorting is then faster. */
+    LEAST_REUSE = 8,
+    BATCH = 64, /* Table slots prefetched together, so that their cache misses overlap. */
 };
 
 typedef struct {
@@ -69,7 +70,7 @@ static inline pending_segment prepare(const segment_table *table, uint32_t start
     return (pending_segment){key, start, length};
 }
 
-/* False if one has the key of another. */
+/* Numbers a batch of segments. Returns false if two different segments have the same key. */
 static bool number_batch(segment_table *table, const pending_segment *batch, size_t count,
                          uint32_t *numbers)
 {
@@ -90,8 +91,9 @@ static bool number_batch(segment_table *table, const pending_segment *batch, siz
     return true;
 }
 
-/* Where one ends and the other goes on, the one rises and the other falls, so the longer is less.
- * The last segment ends with the text, which is less than any symbol. */
+/* Where one segment is a prefix of the other, it ends in an S-type suffix and the other has an
+ * L-type there, so the longer sorts first. The last segment ends with the text, which is less than
+ * any symbol. */
 static int compare_segments(const void *left, const void *right, void *context)
 {
     const segment *a = left, *b = right;
@@ -105,10 +107,11 @@ static int compare_segments(const void *left, const void *right, void *context)
                       ?: COMPARE(b->length, a->length);
 }
 
-/* New segments come fastest at first, but a start that is far off shows the end. */
+/* Whether to give up early. New segments are most frequent at first, but a rate far over the limit
+ * will not recover. */
 static bool is_hopeless(const segment_table *table, size_t seen)
 {
-    size_t most = table->text->valley_count / LEAST_REUSE;
+    size_t most = table->text->lms_count / LEAST_REUSE;
     return table->distinct.count > MIN(most, (most / 4 + seen) / 3);
 }
 
@@ -117,11 +120,12 @@ static bool number_segments(segment_table *table, uint32_t *numbers)
     const packed_text *text = table->text;
     pending_segment batch[BATCH];
     size_t waiting = 0, seen = 0;
-    uint32_t start = 0; /* Never a valley. */
-    valleys_each(valley, text) {
+    uint32_t start = 0; /* Position 0 is never LMS. */
+    lms_each(lms, text)
+    {
         if (start)
-            batch[waiting++] = prepare(table, start, valley - start + 1);
-        start = valley;
+            batch[waiting++] = prepare(table, start, lms - start + 1);
+        start = lms;
         if (waiting < BATCH)
             continue;
         if (!number_batch(table, batch, BATCH, numbers + seen) || is_hopeless(table, seen + BATCH))
@@ -133,7 +137,7 @@ static bool number_segments(segment_table *table, uint32_t *numbers)
     return number_batch(table, batch, waiting, numbers + seen);
 }
 
-uint32_t valleys_name_by_table(const packed_text *text, uint32_t *names)
+uint32_t lms_name_by_table(const packed_text *text, uint32_t *names)
 {
     segment_table table = {.text = text};
     uint32_t count = number_segments(&table, names) ? (uint32_t)table.distinct.count : 0;
@@ -143,7 +147,7 @@ uint32_t valleys_name_by_table(const packed_text *text, uint32_t *names)
         uint32_t *ranks = memory_allocate(count, sizeof *ranks);
         for (uint32_t rank = 0; rank < count; rank++)
             ranks[table.distinct.items[rank].number] = rank;
-        for (uint32_t i = 0; i < text->valley_count; i++)
+        for (uint32_t i = 0; i < text->lms_count; i++)
             names[i] = ranks[names[i]];
         free(ranks);
     }
