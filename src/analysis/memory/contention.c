@@ -1,7 +1,7 @@
 #include "analysis/memory/contention.h"
 
 #include "analysis/cache/line_index.h"
-#include "analysis/memory/stretch.h"
+#include "analysis/memory/parallel_region.h"
 #include "base/macros.h"
 
 /* The uses of a line form a list, the latest first. Index 0 ends it. */
@@ -22,13 +22,13 @@ typedef struct {
     ARRAY(contention_use) line_uses; /* Of the line that is being judged. */
 
     /* Of the current process. */
-    stretch_tracker stretch;
+    parallel_region_tracker region;
     line_index *lines;
     ARRAY(uint32_t) heads; /* By a line's number. */
-    ARRAY(open_line) open; /* Those used in this stretch. */
+    ARRAY(open_line) open; /* The lines used in this parallel region. */
     ARRAY(linked_use) uses;
-    uint32_t spare_uses; /* A list too. */
-} watching;
+    uint32_t spare_uses; /* The head of the free list of uses. */
+} contention_pass;
 
 static uint64_t accesses_of(const contention_use *use)
 {
@@ -53,8 +53,8 @@ typedef struct {
     uint64_t contended;
 } line_share;
 
-static uint32_t row_for(watching *work, const contention_use *use, const contention_use *writer,
-                        bool is_false)
+static uint32_t row_for(contention_pass *work, const contention_use *use,
+                        const contention_use *writer, bool is_false)
 {
     contention_profile *result = work->result;
     uint32_t index = map_intern(&work->rows, use->field, (uint64_t)writer->field * 2 + is_false,
@@ -67,7 +67,7 @@ static uint32_t row_for(watching *work, const contention_use *use, const content
     return index;
 }
 
-static void add_share(watching *work, line_share share, uint64_t line)
+static void add_share(contention_pass *work, line_share share, uint64_t line)
 {
     contention_row *row = &work->result->rows.items[share.row];
     row->contended += share.contended;
@@ -76,13 +76,13 @@ static void add_share(watching *work, line_share share, uint64_t line)
         return;
     row->worst = share.contended;
     row->address = line * work->result->line;
-    row->process = work->stretch.process;
+    row->process = work->region.process;
     row->uses.count = 0;
     array_append(&row->uses, work->line_uses.items, work->line_uses.count);
     array_sort(&row->uses, compare_uses);
 }
 
-static void find_rivals(const watching *work, const contention_use *use, rivals kinds[2])
+static void find_rivals(const contention_pass *work, const contention_use *use, rivals kinds[2])
 {
     array_each(other, &work->line_uses) {
         rivals *kind = &kinds[!(other->written & use->touched)];
@@ -94,8 +94,9 @@ static void find_rivals(const watching *work, const contention_use *use, rivals 
     }
 }
 
-/* True sharing comes first: what it explains, no change of layout would save. */
-static void judge_uses(watching *work, uint64_t line)
+/* Classifies a line's uses as true or false sharing. True sharing is counted first, since no change
+ * of layout would remove it. */
+static void classify_uses(contention_pass *work, uint64_t line)
 {
     ARRAY(line_share) shares = {0};
     array_each(use, &work->line_uses) {
@@ -120,8 +121,8 @@ static void judge_uses(watching *work, uint64_t line)
     array_free(&shares);
 }
 
-/* Judges a line, and forgets its uses. */
-static void settle_line(watching *work, open_line line)
+/* Adds a line's contention to the rows, and forgets its uses. */
+static void settle_line(contention_pass *work, open_line line)
 {
     uint32_t *head = &work->heads.items[line.number];
     bool is_shared = false;
@@ -136,17 +137,17 @@ static void settle_line(watching *work, open_line line)
         work->spare_uses = index;
     }
     if (is_shared)
-        judge_uses(work, line.line);
+        classify_uses(work, line.line);
 }
 
-static void settle_stretch(watching *work)
+static void settle_region(contention_pass *work)
 {
     array_each(line, &work->open)
         settle_line(work, *line);
     work->open.count = 0;
 }
 
-static uint32_t new_use(watching *work, const contention_use *fresh)
+static uint32_t new_use(contention_pass *work, const contention_use *fresh)
 {
     uint32_t index = work->spare_uses ?: (uint32_t)work->uses.count;
     array_extend(&work->uses, (size_t)index + 1);
@@ -160,7 +161,7 @@ static bool is_same_user(const contention_use *a, const contention_use *b)
     return a->field == b->field && a->tid == b->tid && a->is_chosen == b->is_chosen;
 }
 
-static contention_use *find_use(watching *work, uint64_t line, const contention_use *fresh)
+static contention_use *find_use(contention_pass *work, uint64_t line, const contention_use *fresh)
 {
     uint32_t number = line_index_number(work->lines, line);
     array_extend(&work->heads, work->lines->count);
@@ -180,7 +181,7 @@ static contention_use *find_use(watching *work, uint64_t line, const contention_
     return &work->uses.items[index].use;
 }
 
-static void note_access(watching *work, const contention_use *fresh, uint64_t address,
+static void note_access(contention_pass *work, const contention_use *fresh, uint64_t address,
                         const trace_access *site)
 {
     uint64_t size = work->result->line, end = address + site->size;
@@ -197,12 +198,12 @@ static void note_access(watching *work, const contention_use *fresh, uint64_t ad
 
 static void watch_step(void *context, const replay_step *step)
 {
-    watching *work = context;
+    contention_pass *work = context;
     size_t position = 0;
     for (size_t i = 0; i < step->batch.count; i++) {
         const trace_block *block = step->batch.executions[i].block;
         size_t end = position + block->access_count;
-        for (uint32_t j = 0; position < end && stretch_is_parallel(&work->stretch);
+        for (uint32_t j = 0; position < end && parallel_region_is_open(&work->region);
              j++, position++) {
             contention_use fresh = {.field = step->hits[position].field,
                                     .tid = step->thread->tid,
@@ -211,13 +212,13 @@ static void watch_step(void *context, const replay_step *step)
                 note_access(work, &fresh, step->batch.addresses[position], &block->accesses[j]);
         }
         position = end;
-        if (stretch_follow_block(&work->stretch, block))
-            settle_stretch(work);
+        if (parallel_region_follow_block(&work->region, block))
+            settle_region(work);
     }
 }
 
-/* Whoever gets the memory next shares nothing with those who had it. */
-static void settle_block(watching *work, const variables_block *block)
+/* Closes the lines of a freed block: its next owner shares nothing with the last. */
+static void settle_block(contention_pass *work, const variables_block *block)
 {
     uint64_t size = work->result->line, end = (block->address + block->size) / size;
     for (uint64_t line = howmany(block->address, size); line < end; line++) {
@@ -241,27 +242,28 @@ static void settle_block(watching *work, const variables_block *block)
 
 static void follow_event(void *context, const trace_event *event, const variables_block *block)
 {
-    watching *work = context;
-    if (stretch_follow_event(&work->stretch, event))
-        settle_stretch(work);
+    contention_pass *work = context;
+    if (parallel_region_follow_event(&work->region, event))
+        settle_region(work);
     else if (event->kind == TRACE_FREE && block && work->open.count)
         settle_block(work, block);
-    work->result->has_threads |= stretch_is_parallel(&work->stretch);
+    work->result->has_threads |= parallel_region_is_open(&work->region);
 }
 
 static void begin_process(void *context, const replay_process *process)
 {
-    watching *work = context;
-    work->stretch = (stretch_tracker){.names = work->source->names, .process = process->about};
+    contention_pass *work = context;
+    work->region =
+        (parallel_region_tracker){.names = work->source->names, .process = process->about};
     work->lines = memory_allocate(1, sizeof *work->lines);
 }
 
 static void end_process(void *context, const replay_process *process)
 {
     (void)process;
-    watching *work = context;
-    settle_stretch(work);
-    stretch_free(&work->stretch);
+    contention_pass *work = context;
+    settle_region(work);
+    parallel_region_free(&work->region);
     line_index_free(work->lines);
     free(work->lines);
     array_free(&work->heads);
@@ -277,7 +279,7 @@ bool contention_build(contention_profile *result, replay_source *source, uint32_
                       failure *why)
 {
     *result = (contention_profile){.line = line};
-    watching work = {.result = result, .source = source};
+    contention_pass work = {.result = result, .source = source};
     array_extend(&work.uses, 1);
     replay_visitor visitor = {begin_process, watch_step, follow_event, end_process};
     bool built = replay_run(source, &visitor, &work, why);

@@ -1,6 +1,7 @@
-/* Finds the cache lines that threads share, from the bytes that each touches within a stretch of
- * the run (see stretch.h). An access can only find its line taken away if another thread wrote to
- * it, so a thread's accesses and the others' writes bound how often that happens. */
+/* Finds true and false sharing of cache lines, from the bytes that each thread touches within a
+ * parallel region (see parallel_region.h). An access can find its line invalidated only if another
+ * thread wrote to it, so a thread's accesses and the others' writes give an upper bound on
+ * contended accesses. */
 #pragma once
 
 #include "analysis/memory/replay.h"
@@ -20,11 +21,12 @@ typedef struct {
 } contention_use;
 
 typedef struct {
-    const variables_field *field;  /* Whose accesses suffer. */
+    const variables_field *field;  /* The field whose accesses are slowed. */
     const variables_field *writer; /* What the other threads write most in those lines. */
-    bool is_false;                 /* They write other bytes than those that are used. */
-    uint64_t contended;            /* The bound, over all lines and stretches. */
-    uint64_t lines;                /* A line counts once for each stretch. */
+    /* False sharing: the others write different bytes of the line. */
+    bool is_false;
+    uint64_t contended; /* The upper bound, over all lines and parallel regions. */
+    uint64_t lines;     /* A line counts once for each parallel region. */
 
     /* The line with the highest bound. */
     uint64_t worst, address;
@@ -38,8 +40,8 @@ typedef struct {
     ARRAY(contention_row) rows; /* Highest bound first. */
 } contention_profile;
 
-/* The source needs `data` with fields. Its filter chooses whose accesses suffer, and every thread's
- * writes count. Free the result either way. */
+/* The source needs `data` with fields. Its filter chooses the accesses to report, but every
+ * thread's writes count. Free the result even after a failure. */
 bool contention_build(contention_profile *result, replay_source *source, uint32_t line,
                       failure *why);
 void contention_free(contention_profile *result);

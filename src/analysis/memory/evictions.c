@@ -15,7 +15,7 @@ typedef struct {
     /* Of the current process. */
     simulator *caches;
     line_index lines;
-    ARRAY(uint32_t) evictors; /* Of each line, the last. */
+    ARRAY(uint32_t) evictors; /* For each line, the variable or field that last evicted it. */
 } search;
 
 static void begin_process(void *context, const replay_process *process)
@@ -43,16 +43,16 @@ static uint32_t *evictor_of(search *work, uint64_t line)
     return &work->evictors.items[number];
 }
 
-static eviction_party party_at(const search *work, uint32_t index)
+static eviction_owner party_at(const search *work, uint32_t index)
 {
     if (index == INSTRUCTIONS)
-        return (eviction_party){"(instructions)", NULL};
+        return (eviction_owner){"(instructions)", NULL};
     if (work->result->query.by_field) {
         const variables_field *field = variables_field_at(work->data, index);
-        return (eviction_party){field->name, field->variable};
+        return (eviction_owner){field->name, field->variable};
     }
     const variables_variable *variable = variables_at(work->data, index);
-    return (eviction_party){variable->name, variable};
+    return (eviction_owner){variable->name, variable};
 }
 
 static void count_miss(search *work, uint32_t victim, uint64_t line, miss_cause cause)

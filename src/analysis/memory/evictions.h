@@ -1,4 +1,5 @@
-/* Finds who evicts whom. An eviction counts when it costs a miss: when the line is wanted again. */
+/* Finds which variables evict which from a cache. An eviction counts only when it causes a miss,
+ * because the line is needed again. */
 #pragma once
 
 #include "analysis/memory/replay.h"
@@ -20,18 +21,19 @@ typedef struct {
 typedef struct {
     const char *name;
     const variables_variable *variable; /* NULL for instructions, which share the last level. */
-} eviction_party;
+} eviction_owner;
 
 typedef struct {
-    eviction_party victim;  /* Whose access missed. The filter chooses among these. */
-    eviction_party evictor; /* Whose access had pushed that line out. */
+    eviction_owner victim;  /* Whose access missed. The filter chooses among these. */
+    eviction_owner evictor; /* Whose access had pushed that line out. */
     uint64_t misses, conflicts;
     ARRAY(uint32_t) sets; /* Those of the conflict misses, in order. */
 } eviction_pair;
 
 typedef struct {
     eviction_query query;
-    uint64_t causes[CAUSE_CONFLICT + 1]; /* Of data. The pairs add up to all but the cold. */
+    /* Data misses by cause. The pairs add up to all but the cold misses. */
+    uint64_t causes[CAUSE_CONFLICT + 1];
     ARRAY(eviction_pair) pairs;
 } evictions;
 

@@ -21,7 +21,7 @@ typedef struct {
     const char *key; /* As in the JSON of 'sect-mem report'. */
     const char *heading;
     bool is_simulated; /* And otherwise counted. */
-    bool is_of_code;   /* A variable has none. */
+    bool is_of_code;   /* It belongs to instructions, so variables have no value for it. */
 } measure_info;
 
 extern const measure_info measures[MEASURE_COUNT];

@@ -3,7 +3,8 @@
 #include "analysis/memory/memory_rows.h"
 #include "base/worker.h"
 
-/* Enough that handing them to another thread costs little, and few enough to stay in its cache. */
+/* Executions in a parcel: enough that handing them to another thread costs little, and few enough
+ * to stay in its cache. */
 enum { PARCEL_EXECUTIONS = 16384 };
 
 typedef struct {
@@ -11,7 +12,7 @@ typedef struct {
     uint32_t shared_row;
 } parcel_step;
 
-/* Steps on their way through the caches, with the rows that their misses will go to. One parcel is
+/* A parcel is a buffer of steps to simulate, with the rows that their misses will go to. One is
  * simulated on a second thread while the next is read. */
 typedef struct {
     ARRAY(trace_execution) executions;
@@ -36,7 +37,7 @@ typedef struct {
     uint32_t *slot_rows; /* Whose miss fetched the line in each slot of the data cache. */
     ARRAY(uint64_t)
     executions; /* Of each block, where all of it was chosen and none is added yet. */
-} counting;
+} profile_pass;
 
 void memory_counts_add(memory_counts *sum, const memory_counts *part)
 {
@@ -44,12 +45,12 @@ void memory_counts_add(memory_counts *sum, const memory_counts *part)
         ((uint64_t *)sum)[i] += ((const uint64_t *)part)[i];
 }
 
-static memory_counts *counts_of(const counting *work, uint32_t row)
+static memory_counts *counts_of(const profile_pass *work, uint32_t row)
 {
     return &work->result->rows.items[row].counts;
 }
 
-static size_t slot_count(const counting *work)
+static size_t slot_count(const profile_pass *work)
 {
     cache_shape shape = work->result->query.simulation.caches.d1;
     return shape.size / shape.line;
@@ -57,13 +58,13 @@ static size_t slot_count(const counting *work)
 
 static void begin_process(void *context, const replay_process *process)
 {
-    counting *work = context;
+    profile_pass *work = context;
     work->caches = simulator_new(&work->result->query.simulation);
     work->slot_rows = memory_allocate(slot_count(work), sizeof *work->slot_rows);
     memory_rows_begin(&work->rows, process);
 }
 
-static void find_code_rows(counting *work, const trace_batch *batch, uint32_t *out)
+static void find_code_rows(profile_pass *work, const trace_batch *batch, uint32_t *out)
 {
     for (size_t i = 0; i < batch->count; i++) {
         const trace_block *block = batch->executions[i].block;
@@ -74,7 +75,7 @@ static void find_code_rows(counting *work, const trace_batch *batch, uint32_t *o
 }
 
 /* Gives the row of the step's instructions, where they share one. */
-static uint32_t find_rows(counting *work, const replay_step *step)
+static uint32_t find_rows(profile_pass *work, const replay_step *step)
 {
     size_t count = step->batch.address_count;
     array_extend(&work->access_rows, count + 1);
@@ -93,7 +94,7 @@ static uint32_t find_rows(counting *work, const replay_step *step)
     return shared;
 }
 
-static void count_accesses(counting *work, const trace_batch *batch)
+static void count_accesses(profile_pass *work, const trace_batch *batch)
 {
     memory_row *rows = work->result->rows.items;
     const uint32_t *access_rows = work->access_rows.items;
@@ -107,7 +108,7 @@ static void count_accesses(counting *work, const trace_batch *batch)
 }
 
 /* `chosen` may be NULL for all. */
-static void count_block(counting *work, const trace_block *block, const bool *chosen,
+static void count_block(profile_pass *work, const trace_block *block, const bool *chosen,
                         uint32_t shared, uint64_t times)
 {
     const uint32_t *rows = work->is_of_code ? memory_rows_of_code(&work->rows, block) : NULL;
@@ -121,7 +122,7 @@ static void count_block(counting *work, const trace_block *block, const bool *ch
     }
 }
 
-static void count_instructions(counting *work, const replay_step *step, uint32_t shared)
+static void count_instructions(profile_pass *work, const replay_step *step, uint32_t shared)
 {
     const trace_batch *batch = &step->batch;
     if (step->chosen_instructions) {
@@ -140,7 +141,7 @@ static void count_instructions(counting *work, const replay_step *step, uint32_t
     }
 }
 
-static void count_data_miss(counting *work, const simulated_miss *miss)
+static void count_data_miss(profile_pass *work, const simulated_miss *miss)
 {
     uint32_t row = work->simulated.access_rows.items[miss->position];
     counts_of(work, work->slot_rows[miss->slot])->used_bytes += miss->used_bytes;
@@ -154,7 +155,7 @@ static void count_data_miss(counting *work, const simulated_miss *miss)
     counts->last_causes[miss->last_level]++;
 }
 
-static void count_code_miss(counting *work, const simulated_miss *miss, uint32_t shared)
+static void count_code_miss(profile_pass *work, const simulated_miss *miss, uint32_t shared)
 {
     const parcel *done = &work->simulated;
     if (shared == ROW_UNCHOSEN || !work->result->has_instructions ||
@@ -172,14 +173,14 @@ static void count_code_miss(counting *work, const simulated_miss *miss, uint32_t
 
 static void simulate(void *context)
 {
-    counting *work = context;
+    profile_pass *work = context;
     const parcel *next = &work->simulated;
     work->misses = simulator_run(work->caches,
                                  &(trace_batch){next->executions.items, next->executions.count,
                                                 next->addresses.items, next->addresses.count, 0});
 }
 
-static void collect_misses(counting *work)
+static void collect_misses(profile_pass *work)
 {
     worker_wait(work->simulation);
     const parcel_step *step = work->simulated.steps.items;
@@ -194,7 +195,7 @@ static void collect_misses(counting *work)
     work->misses.count = 0;
 }
 
-static void send_parcel(counting *work)
+static void send_parcel(profile_pass *work)
 {
     collect_misses(work);
     parcel empty = work->simulated;
@@ -207,7 +208,7 @@ static void send_parcel(counting *work)
 
 static void count_step(void *context, const replay_step *step)
 {
-    counting *work = context;
+    profile_pass *work = context;
     const trace_batch *batch = &step->batch;
     uint32_t shared = find_rows(work, step);
     if (step->is_chosen)
@@ -222,7 +223,8 @@ static void count_step(void *context, const replay_step *step)
     array_append(&next->addresses, batch->addresses, batch->address_count);
     array_append(&next->access_rows, work->access_rows.items, batch->address_count);
     array_push(&next->steps, (parcel_step){next->executions.count, shared});
-    /* Parcels end alike in every view, since their last branch cannot be predicted. */
+    /* Parcels must end at the same places in every view, or the totals would differ: a parcel's
+     * last branch cannot be predicted. */
     bool ends_batch = batch->executions + batch->count ==
                       step->event->batch.executions + step->event->batch.count;
     if (ends_batch && next->executions.count >= PARCEL_EXECUTIONS)
@@ -240,7 +242,7 @@ static void free_parcel(parcel *used)
 
 static void end_process(void *context, const replay_process *process)
 {
-    counting *work = context;
+    profile_pass *work = context;
     send_parcel(work);
     collect_misses(work);
     for (size_t i = 0; i < work->executions.count; i++)
@@ -260,8 +262,8 @@ bool memory_profile_build(memory_profile *result, replay_source *source, const m
                           failure *why)
 {
     *result = (memory_profile){.query = *query, .has_instructions = !source->filter.variable};
-    counting work = {result, memory_rows_new(result, source),
-                     .is_of_code = memory_view_is_of_code(query->view)};
+    profile_pass work = {result, memory_rows_new(result, source),
+                         .is_of_code = memory_view_is_of_code(query->view)};
     replay_visitor visitor = {.begin = begin_process, .step = count_step, .end = end_process};
     work.simulation = worker_new(simulate, &work);
     bool built = replay_run(source, &visitor, &work, why);

@@ -33,7 +33,8 @@ typedef struct {
     uint64_t last_misses[MISS_WRITE + 1];      /* The same. */
     uint64_t first_causes[CAUSE_CONFLICT + 1]; /* By miss_cause, of data alone. */
     uint64_t last_causes[CAUSE_CONFLICT + 1];
-    uint64_t fetched_bytes, used_bytes; /* Of the first-level lines that its misses brought. */
+    /* Bytes of the first-level lines that its misses fetched, and how many were used. */
+    uint64_t fetched_bytes, used_bytes;
 } memory_counts;
 
 void memory_counts_add(memory_counts *sum, const memory_counts *part);
@@ -59,7 +60,7 @@ static inline uint64_t memory_counts_ll_misses(const memory_counts *counts)
            counts->last_misses[MISS_WRITE];
 }
 
-/* What a view does not have is NULL, or 0. */
+/* Fields that do not apply to the view are NULL or 0. */
 typedef struct {
     memory_counts counts;
     const char *name;

@@ -3,8 +3,8 @@
 
 #include "analysis/memory/memory_profile.h"
 
-/* Until memory_rows_finish(), these come first: for what the filter leaves out, and for the
- * instructions of a view of data. */
+/* Until memory_rows_finish(), the first two rows are reserved: for what the filter leaves out, and
+ * for instructions in a view of data. */
 enum { ROW_UNCHOSEN, ROW_CODE, ROW_FIRST };
 
 typedef struct {

@@ -1,5 +1,6 @@
-/* Goes through a trace, one process after another, naming its data and applying a filter. A filter
- * chooses what is counted. Caches must see everything, so every batch comes all the same. */
+/* Replays a trace to a visitor, one process after another, naming its data and applying a filter.
+ * The filter only marks what is to be counted: the visitor still gets every batch, because
+ * simulated caches must see all accesses. */
 #pragma once
 
 #include "analysis/variables/variables.h"
@@ -27,9 +28,10 @@ typedef struct {
     symbols *names;  /* At SYMBOLS_LINES. */
     variables *data; /* NULL leaves data unnamed, and rules out a filter on it. */
     replay_filter filter;
-    uint64_t slice; /* Unless 0, batches are also cut at each multiple of so many instructions. */
+    uint64_t slice; /* Unless 0, batches are also cut at each multiple of this many instructions. */
 
-    /* Steps then have no hits: the visitor calls variables_find(), and filters by variable. */
+    /* If set, steps have no `hits`: the visitor calls variables_find() and filters by variable
+     * itself. */
     bool visitor_names_data;
     bool is_stopped; /* A visitor may set it to end the pass. */
 
@@ -51,12 +53,13 @@ typedef struct {
 typedef struct {
     trace_batch batch;
     const trace_event *event; /* With the whole batch. */
-    uint64_t instructions;    /* Of the process, before it. */
+    uint64_t instructions;    /* The instructions that the process ran before this step. */
     const trace_thread *thread;
     const trace_phase *phase;
     const variables_hit *hits; /* For each address; NULL where data is unnamed. */
 
-    /* False when the filter takes none of it. Otherwise these two may narrow that. */
+    /* False if the filter selects nothing in this step. Otherwise the next two fields may narrow
+     * the selection. */
     bool is_chosen;
     const bool *chosen_accesses; /* For each address, or NULL for all. */
     /* For each execution, a flag for each of its instructions; or NULL for all. */
@@ -85,6 +88,6 @@ typedef struct {
     void (*end)(void *context, const replay_process *process);
 } replay_visitor;
 
-/* One pass. It fails when a filter names what the trace does not have, and says what it has;
- * and when damage leaves nothing to read. */
+/* Makes one pass over the trace. Fails if a filter names something that the trace lacks (the
+ * message lists what it has), or if damage leaves nothing to read. */
 bool replay_run(replay_source *source, const replay_visitor *visitor, void *context, failure *why);

@@ -28,7 +28,7 @@ typedef struct {
     distance_meter *meter;
     ARRAY(open_row) rows;     /* By variable or by field. */
     ARRAY(block_lives) lives; /* By variable. */
-} measuring;
+} reuse_pass;
 
 uint64_t reuse_bucket_start(unsigned bucket)
 {
@@ -38,11 +38,11 @@ uint64_t reuse_bucket_start(unsigned bucket)
 static void begin_process(void *context, const replay_process *process)
 {
     (void)process;
-    ((measuring *)context)->meter = distance_meter_new();
+    ((reuse_pass *)context)->meter = distance_meter_new();
 }
 
 /* An access that straddles lines misses if any of them does. */
-static uint64_t distance_of(measuring *work, uint64_t address, uint32_t size)
+static uint64_t distance_of(reuse_pass *work, uint64_t address, uint32_t size)
 {
     uint64_t distance = 0, last = (address + MAX(size, 1) - 1) >> work->line_bits;
     for (uint64_t line = address >> work->line_bits; line <= last; line++) {
@@ -52,7 +52,7 @@ static uint64_t distance_of(measuring *work, uint64_t address, uint32_t size)
     return distance;
 }
 
-static void begin_use(measuring *work, open_row *open, variables_hit hit, uint64_t now)
+static void begin_use(reuse_pass *work, open_row *open, variables_hit hit, uint64_t now)
 {
     open->is_used = true;
     open->first_use = now;
@@ -63,7 +63,7 @@ static void begin_use(measuring *work, open_row *open, variables_hit hit, uint64
     open->row->field = work->by_field ? variables_field_at(work->data, hit.field) : NULL;
 }
 
-static void count_access(measuring *work, variables_hit hit, uint64_t distance, uint64_t now)
+static void count_access(reuse_pass *work, variables_hit hit, uint64_t distance, uint64_t now)
 {
     open_row *open = &work->rows.items[work->by_field ? hit.field : hit.variable];
     if (!open->is_used)
@@ -80,7 +80,7 @@ static void count_access(measuring *work, variables_hit hit, uint64_t distance, 
 
 static void measure_step(void *context, const replay_step *step)
 {
-    measuring *work = context;
+    reuse_pass *work = context;
     array_extend(&work->rows,
                  work->by_field ? variables_field_count(work->data) : variables_count(work->data));
     uint64_t now = step->instructions;
@@ -100,7 +100,7 @@ static void measure_step(void *context, const replay_step *step)
 
 static void follow_event(void *context, const trace_event *event, const variables_block *block)
 {
-    measuring *work = context;
+    reuse_pass *work = context;
     if (event->kind != TRACE_FREE || !block)
         return;
     array_extend(&work->lives, (size_t)block->variable + 1);
@@ -111,7 +111,7 @@ static void follow_event(void *context, const trace_event *event, const variable
 static void end_process(void *context, const replay_process *process)
 {
     (void)process;
-    measuring *work = context;
+    reuse_pass *work = context;
     distance_meter_free(work->meter);
     array_each(open, &work->rows) {
         if (open->is_used &&
@@ -123,7 +123,7 @@ static void end_process(void *context, const replay_process *process)
     }
 }
 
-static void finish_row(const measuring *work, reuse_row *row, reuse_row *totals)
+static void finish_row(const reuse_pass *work, reuse_row *row, reuse_row *totals)
 {
     if (row->variable->index < work->lives.count) {
         row->freed_blocks = work->lives.items[row->variable->index].freed;
@@ -146,7 +146,7 @@ bool reuse_build(reuse_profile *result, replay_source *source, uint32_t line, bo
                  failure *why)
 {
     *result = (reuse_profile){.line = line};
-    measuring work = {result, source->data, by_field, .line_bits = (unsigned)__builtin_ctz(line)};
+    reuse_pass work = {result, source->data, by_field, .line_bits = (unsigned)__builtin_ctz(line)};
     replay_visitor visitor = {begin_process, measure_step, follow_event, end_process};
     bool built = replay_run(source, &visitor, &work, why);
     array_each(row, &result->rows)

@@ -16,7 +16,7 @@ typedef struct {
     uint64_t buckets[REUSE_BUCKETS];
     double distance_sum;
 
-    /* In instructions. Of several processes, the one where it is in use for longest. */
+    /* In instructions. With several processes, from the one that uses it for longest. */
     uint64_t first_use, last_use;
     uint64_t freed_blocks;
     double block_life_sum; /* From allocation to release. */

@@ -7,7 +7,9 @@
 #include "analysis/cache/predictor.h"
 #include "base/macros.h"
 
-enum { MASK_BITS = 6 }; /* A line's use is kept in 2^6 equal parts, or in bytes if it has fewer. */
+/* The use of a line is tracked in a 64-bit mask: a bit for each 64th of it, or for each byte of a
+ * shorter line. */
+enum { MASK_BITS = 6 };
 
 enum { SIZE_GROUP = 8 };
 
@@ -214,7 +216,8 @@ static __attribute__((noinline)) void touch_lines(simulator *self, uint32_t posi
         touch(self, position, address, last);
 }
 
-/* Most accesses are within the line that their set used last. A masked lane's line 0 never is. */
+/* The fast path: most accesses hit the line that their set used last. A masked-off vector lane has
+ * line 0, which never matches. */
 static void run_data(simulator *self, const trace_batch *batch)
 {
     const cache lines = self->d1.lines;

@@ -6,7 +6,7 @@
 
 typedef struct simulator simulator;
 
-/* Each part that is asked for costs time. */
+/* Each optional analysis slows the simulation. */
 typedef struct {
     cache_setup caches;
     bool with_causes;   /* Otherwise every miss has CAUSE_COLD. */
@@ -42,10 +42,11 @@ typedef struct {
 simulator *simulator_new(const simulator_options *options);
 void simulator_free(simulator *self);
 
-/* The misses by execution, and in each its fetches first; valid until the next call. */
+/* Returns the misses in order of execution, with fetches before data in each. Valid until the next
+ * call. */
 simulated_misses simulator_run(simulator *self, const trace_batch *batch);
 
-/* Of the line that a slot of the data cache holds now. */
+/* How many bytes have been used of the line that a slot of the data cache now holds. */
 uint32_t simulator_used_bytes(const simulator *self, uint32_t slot);
 
 static inline bool simulator_is_branch(const trace_block *block)

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/macros.h"
 
+/* Bounds memory: a trace with more distinct stacks is refused, with advice to narrow it. */
 enum { MAX_ENTRIES = 4000000 };
 
 /* What is the same for every execution of a block. */

@@ -1,5 +1,5 @@
-/* Makes stack costs from a trace. Every instruction under every stack would outgrow any memory, so
- * each reader says which part of the stacks it needs. */
+/* Adds up a trace's costs by call stack. Keeping every instruction under every stack would take too
+ * much memory, so the caller says how much detail it needs. */
 #pragma once
 
 #include "analysis/memory/measure.h"

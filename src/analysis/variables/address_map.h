@@ -1,5 +1,6 @@
 /* Maps addresses to small numbers, in constant time however many ranges there are. It is a radix
- * tree in which an entry at any level may stand for all that is under it. Its grain is 8 bytes. */
+ * tree in which an entry at any level may stand for all that is under it. Its resolution is 8
+ * bytes. */
 #pragma once
 
 #include <stdint.h>
@@ -21,7 +22,8 @@ typedef struct {
     ARRAY(uint32_t) spare_nodes;
 } address_map;
 
-/* Covers every grain that [start, end) touches. `value` must be below ADDRESS_MAP_IS_NODE. */
+/* Maps every 8-byte unit that [start, end) touches to `value`, which must be below
+ * ADDRESS_MAP_IS_NODE. */
 void address_map_set(address_map *all, uint64_t start, uint64_t end, uint32_t value);
 
 static inline uint32_t address_map_get(const address_map *all, uint64_t address)

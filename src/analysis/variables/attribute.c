@@ -1,5 +1,5 @@
-/* The loop over a batch. Most accesses touch what their instruction touched last time, and those
- * cost two comparisons. */
+/* Attributes a batch's accesses to variables. Most accesses touch what their instruction touched
+ * last time, and those cost two comparisons. */
 #include "analysis/variables/tracker.h"
 #include "base/macros.h"
 
@@ -22,8 +22,9 @@ static void enter_batch(variables_tracker *tracker, const trace_event *event)
         (trace_place){last->module, last->end - 1};
 }
 
-/* Calls have come and gone since; but the frame that was meant may still be at the same call. */
-static bool renew_caller(const variables_tracker *tracker, access_memory *memory)
+/* Revalidates a cached answer in a caller's frame: after other calls and returns, that frame may
+ * still be at the same call. */
+static bool renew_caller(const variables_tracker *tracker, cached_access *memory)
 {
     const trace_stack *stack =
         memory->owner == tracker->thread ? tracker->stack : &memory->owner->stack;
@@ -37,35 +38,36 @@ static bool renew_caller(const variables_tracker *tracker, access_memory *memory
 
 static void make_room(variables_tracker *tracker, size_t count)
 {
-    char *storage = memory_allocate(count + 1, sizeof(access_memory));
-    void *aligned = storage + (-(uintptr_t)storage & (_Alignof(access_memory) - 1));
+    char *storage = memory_allocate(count + 1, sizeof(cached_access));
+    void *aligned = storage + (-(uintptr_t)storage & (_Alignof(cached_access) - 1));
     if (tracker->access_count)
-        memcpy(aligned, tracker->accesses, tracker->access_count * sizeof(access_memory));
+        memcpy(aligned, tracker->accesses, tracker->access_count * sizeof(cached_access));
     free(tracker->access_storage);
     tracker->access_storage = storage;
     tracker->accesses = aligned;
     tracker->access_count = count;
 }
 
-static __attribute__((noinline)) access_memory *recall_slowly(variables_tracker *tracker,
+static __attribute__((noinline)) cached_access *recall_slowly(variables_tracker *tracker,
                                                               const trace_execution *execution,
                                                               const trace_access *access,
                                                               uint64_t address)
 {
     if (access->index >= tracker->access_count)
         make_room(tracker, 2 * (size_t)access->index + 1);
-    access_memory *memory = &tracker->accesses[access->index];
+    cached_access *memory = &tracker->accesses[access->index];
     if (!memory->is_in_caller || address - memory->low >= memory->span ||
         !renew_caller(tracker, memory))
         tracker_look_up(tracker, execution, access, address, memory);
     return memory;
 }
 
-/* Also turns `address` into the offset in the variable. */
-static inline access_memory *recall(variables_tracker *tracker, const trace_execution *execution,
+/* Returns the cached answer for an access, looking it up again if it is stale. Also turns `address`
+ * into the offset in the variable. */
+static inline cached_access *recall(variables_tracker *tracker, const trace_execution *execution,
                                     const trace_access *access, uint64_t *address)
 {
-    access_memory *memory;
+    cached_access *memory;
     if (__builtin_expect(access->index < tracker->access_count, true)) {
         memory = &tracker->accesses[access->index];
         uint64_t relative = *address - (tracker->cfa & memory->frame_mask);
@@ -81,7 +83,7 @@ static inline access_memory *recall(variables_tracker *tracker, const trace_exec
 }
 
 /* The pattern is cut to 32 bits around the offset, so that a remainder takes two products. */
-static __attribute__((noinline)) void find_field(variables *all, access_memory *memory,
+static __attribute__((noinline)) void find_field(variables *all, cached_access *memory,
                                                  uint64_t offset)
 {
     data_leaf leaf;
@@ -102,7 +104,7 @@ static __attribute__((noinline)) void find_field(variables *all, access_memory *
     memory->width = leaf.width;
 }
 
-static inline bool has_same_field(const access_memory *memory, uint64_t offset)
+static inline bool has_same_field(const cached_access *memory, uint64_t offset)
 {
     if (memory->has_one_field)
         return true;
@@ -123,7 +125,7 @@ attribute(variables_tracker *tracker, const trace_batch *batch, bool wants_field
         const trace_access *access = block->accesses, *end = access + block->access_count;
         for (; access < end; access++) {
             uint64_t offset = *address++;
-            access_memory *memory = recall(tracker, execution, access, &offset);
+            cached_access *memory = recall(tracker, execution, access, &offset);
             if (wants_fields && __builtin_expect(!has_same_field(memory, offset), false))
                 find_field(tracker->all, memory, offset);
             *hit++ = (variables_hit){memory->variable, memory->field, offset};
@@ -153,7 +155,7 @@ variables_datum variables_find(variables_tracker *tracker, const trace_event *ev
 {
     enter_batch(tracker, event);
     enter_frames(tracker, execution);
-    const access_memory *memory =
+    const cached_access *memory =
         recall(tracker, &event->batch.executions[execution], access, &address);
     variables_datum datum = {variables_at(tracker->all, memory->variable), memory->type, address,
                              memory->has_offset, .owner = memory->owner};

@@ -13,12 +13,12 @@ typedef struct {
     map by_identity, by_path;
 } catalog;
 
-/* The variable with the description's scope, names, line and size of type, and with `distinction`.
- * It copies the strings. */
+/* Finds or adds the variable with the description's scope, names, line and type size. `distinction`
+ * tells apart variables that agree in all of those. The strings are copied. */
 variables_variable *catalog_variable(catalog *all, variables_variable description,
                                      uint64_t distinction);
 
-/* The stand-in for what has no name in a scope. */
+/* The placeholder variable for bytes of a scope that have no name. */
 variables_variable *catalog_unnamed(catalog *all, variables_scope scope);
 
 /* The field at an offset. `type` is that of the instance, or NULL; `leaf` is filled in. */

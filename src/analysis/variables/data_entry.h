@@ -1,4 +1,4 @@
-/* The attributes of a DWARF entry that bear on naming data. */
+/* Reads the attributes of a DWARF debugging entry (DIE) that are needed to name data. */
 #pragma once
 
 #include "symbols/debug_unit.h"

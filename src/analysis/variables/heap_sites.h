@@ -1,4 +1,5 @@
-/* Names the blocks that a stack of calls allocates: by the user's line, and by their type. */
+/* Names the heap blocks that a call stack allocates, by the user's source line and by their
+ * type. */
 #pragma once
 
 #include "analysis/variables/module_data.h"
@@ -25,7 +26,8 @@ typedef struct {
     const data_type *many, *one; /* A block as an array, and as one element and what trails it. */
     uint64_t header_size;
     bool has_one_element;
-    uint32_t callers_used; /* The outer ones made no difference. */
+    /* How many callers decided the name. Those further out made no difference. */
+    uint32_t callers_used;
 } heap_site;
 
 /* `callers` go outwards from the allocator's. `size` is that of the first block. */

@@ -1,5 +1,5 @@
-/* What an instruction does to pointers. Only whole 64-bit moves, loads, stores and additions are
- * told in full; of the rest, which registers they overwrite. */
+/* Decodes what a machine instruction does to pointers. Only whole 64-bit moves, loads, stores and
+ * additions are described in full; for the rest, only which registers they overwrite. */
 #pragma once
 
 #include "symbols/bytes.h"

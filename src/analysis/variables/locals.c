@@ -252,8 +252,9 @@ static local *find_variable_array(function_frame *function, local_moment moment,
     return array;
 }
 
-/* Optimised code touches a variable outside its scope's ranges too. A slot that is only ever one
- * variable's is that variable's then as well. A list gives a slot only after the store to it. */
+/* Ranks how strongly a local claims a stack slot. Optimised code also touches a variable outside
+ * its scope's ranges, so a slot that only one variable ever uses counts as its own there too. A
+ * location list names a slot only after the store to it. */
 static unsigned claim_of(const function_frame *function, const local_placement *placement,
                          local_moment moment)
 {

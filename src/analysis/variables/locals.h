@@ -1,4 +1,5 @@
-/* The locals of a function and of all that was inlined into it, and where each is at an address. */
+/* Reads from DWARF the locals of a function and of all that was inlined into it, and where each
+ * lives at a given instruction. */
 #pragma once
 
 #include "analysis/variables/locations.h"
@@ -13,7 +14,7 @@ typedef struct {
 typedef struct {
     entry_place entry;
     uint32_t scope;
-    bool is_described; /* The rest is set. */
+    bool is_described; /* Whether the fields below have been filled in. */
     const char *name;  /* Or NULL. */
     const data_type *type;
     variables_variable *variable;
@@ -42,7 +43,7 @@ typedef struct function_frame {
 /* The function around an ELF address, or NULL if DWARF does not describe it. */
 function_frame *locals_function_at(module_data *module, uint64_t address);
 
-/* A moment in a function. */
+/* A point in a function's execution. `cfa` is its canonical frame address. */
 typedef struct {
     uint64_t cfa;
     uint64_t code; /* The ELF address of the instruction, or of any byte of it. */
@@ -50,7 +51,7 @@ typedef struct {
 } local_moment;
 
 /* The local at a run-time address, or NULL. Either way `extent` is narrowed to the addresses that
- * give the same answer, and for a local the rest of it is set. */
+ * give the same answer; its other fields are set if a local is found. */
 local *locals_find(function_frame *function, local_moment moment, uint64_t address,
                    data_extent *extent);
 

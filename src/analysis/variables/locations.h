@@ -1,4 +1,5 @@
-/* Where DWARF says that a variable is. Only what needs no values from the run is kept. */
+/* Decodes DWARF location expressions and lists. Only locations that need no run-time values are
+ * kept. */
 #pragma once
 
 #include "analysis/variables/data_entry.h"

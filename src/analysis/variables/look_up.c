@@ -1,4 +1,5 @@
-/* Finds what is at an address when the access's last answer no longer holds. */
+/* The slow path of attribution: finds the variable at an address when the access's cached answer is
+ * stale. */
 #include "analysis/variables/locals.h"
 #include "analysis/variables/statics.h"
 #include "analysis/variables/tracker.h"
@@ -7,7 +8,7 @@
 enum { NEARBY = 4096, LARGEST_FOREIGN_FRAME = 1 << 20 };
 
 /* `shift` turns the extent's addresses into those that `memory` keeps. */
-static void remember(access_memory *memory, const data_extent *found, uint64_t shift,
+static void remember(cached_access *memory, const data_extent *found, uint64_t shift,
                      const uint64_t *guard)
 {
     if (!memory->guard || memory->variable != found->variable->index ||
@@ -35,7 +36,7 @@ static void note_instance(const data_extent *found, uint64_t shift)
 }
 
 static void look_in_block(variables_tracker *tracker, const region *block, uint64_t address,
-                          access_memory *memory)
+                          cached_access *memory)
 {
     data_extent found = {tracker->all->catalog.variables.items[block->variable],
                          block->type,
@@ -48,7 +49,7 @@ static void look_in_block(variables_tracker *tracker, const region *block, uint6
     remember(memory, &found, 0, &block->serial);
 }
 
-static void look_in_module(const region *whole, uint64_t address, access_memory *memory)
+static void look_in_module(const region *whole, uint64_t address, cached_access *memory)
 {
     uint64_t relative = address - whole->origin;
     data_extent found = statics_find(
@@ -118,7 +119,7 @@ static size_t frames_above(const trace_stack *stack, uint64_t address)
     return low;
 }
 
-static void remember_frame(const stack_search *search, size_t frame, access_memory *memory)
+static void remember_frame(const stack_search *search, size_t frame, cached_access *memory)
 {
     variables_tracker *tracker = search->tracker;
     note_instance(&search->found, 0);
@@ -139,7 +140,7 @@ static void remember_frame(const stack_search *search, size_t frame, access_memo
 }
 
 /* Arguments that do not fit in registers lie in the caller's frame, and are the callee's. */
-static void look_in_stack(stack_search *search, access_memory *memory)
+static void look_in_stack(stack_search *search, cached_access *memory)
 {
     const trace_stack *stack = search->stack;
     size_t above = frames_above(stack, search->address), frame = above - 1;
@@ -165,7 +166,7 @@ static bool is_in_stack(const trace_thread *thread, uint64_t address)
     return address >= thread->stack_start && address < thread->stack_end;
 }
 
-static bool look_in_stacks(stack_search *search, bool may_be_anothers, access_memory *memory)
+static bool look_in_stacks(stack_search *search, bool may_be_anothers, cached_access *memory)
 {
     variables_tracker *tracker = search->tracker;
     for (size_t i = 0; !is_in_stack(search->owner, search->address); i++) {
@@ -185,7 +186,7 @@ static bool may_be_in_foreign_stack(const variables_tracker *tracker, uint64_t a
            !is_in_stack(tracker->thread, tracker->cfa);
 }
 
-static bool look_in_foreign_stack(stack_search search, access_memory *memory)
+static bool look_in_foreign_stack(stack_search search, cached_access *memory)
 {
     uint64_t cfa = search.tracker->cfa;
     if (!cfa || !may_be_in_foreign_stack(search.tracker, search.address))
@@ -200,7 +201,7 @@ static bool look_in_foreign_stack(stack_search search, access_memory *memory)
 static __attribute__((noinline)) void look_everywhere(variables_tracker *tracker,
                                                       const trace_execution *execution,
                                                       const trace_access *access, uint64_t address,
-                                                      access_memory *memory)
+                                                      cached_access *memory)
 {
     uint32_t number = address_map_get(&tracker->regions.by_address, address);
     const region *found = number >= REGION_FIRST ? regions_at(&tracker->regions, number) : NULL;
@@ -232,7 +233,7 @@ static __attribute__((noinline)) void look_everywhere(variables_tracker *tracker
 
 /* Code that chases pointers comes here at every step: to another block of the same variable. */
 void tracker_look_up(variables_tracker *tracker, const trace_execution *execution,
-                     const trace_access *access, uint64_t address, access_memory *memory)
+                     const trace_access *access, uint64_t address, cached_access *memory)
 {
     uint32_t number = address_map_get(&tracker->regions.by_address, address);
     const region *block = number >= REGION_FIRST ? regions_at(&tracker->regions, number) : NULL;

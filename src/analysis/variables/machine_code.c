@@ -1,5 +1,6 @@
 #include "analysis/variables/machine_code.h"
 
+/* In instructions: enough to save every register and probe the stack. */
 enum { MAX_PROLOGUE_LENGTH = 64 };
 
 machine_code machine_code_of(elf_file *file)

@@ -1,4 +1,4 @@
-/* What one binary says of its data. Each part is read when it is first needed. */
+/* The debug information about one binary's data. Each part is read when it is first needed. */
 #pragma once
 
 #include "analysis/variables/catalog.h"
@@ -10,7 +10,7 @@ typedef struct {
     catalog *catalog;
     symbols_module *names;
     const char *name;
-    bool is_runtime; /* The C library and its like, whose DWARF is not worth its reading. */
+    bool is_runtime; /* The C library or the like, whose DWARF is not worth reading. */
 
     bool is_open;
     module_files files; /* `debug` is NULL in a runtime. */

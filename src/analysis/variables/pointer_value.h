@@ -1,4 +1,5 @@
-/* What reading the code, without running it, tells of a register's or a slot's value. */
+/* Symbolic values: what static analysis of the code tells about the pointer in a register or a
+ * stack slot. */
 #pragma once
 
 #include "analysis/variables/locals.h"

@@ -3,9 +3,11 @@
 #include "analysis/variables/pointer_value.h"
 #include "base/macros.h"
 
+/* Limits of the search. The receiving store is usually a few instructions after the call, and these
+ * keep a site cheap when there is none. */
 enum { MAX_SLOTS = 16, MAX_PATHS = 24, MAX_INSTRUCTIONS = 400, MAX_HEADER_SIZE = 64 };
 
-/* One way through the code. */
+/* One execution path through the code after the call. */
 typedef struct {
     uint64_t address; /* 0 when it has ended. */
     pointer_value registers[REGISTER_COUNT + 1];
@@ -26,7 +28,7 @@ typedef struct {
     uint64_t pinned; /* Registers that stay as the prologue left them. */
 } search;
 
-/* void * says least, and char * is often just as little. */
+/* How informative a pointer's type is: void * least, and char * often hardly more. */
 enum { RANK_NONE, RANK_VOID, RANK_BYTES, RANK_TYPED };
 
 static unsigned rank_of(const data_type *type)
@@ -72,7 +74,8 @@ static pointer_value read_register(const search *state, const path *way, unsigne
     return value.kind ? value : pointer_value_of_register(&state->context, number);
 }
 
-/* Names drop indices, so of a base and an index it keeps whichever is more of a pointer. */
+/* The address that a step uses. Names leave out indices, so of the base and index registers it
+ * follows whichever is better known to be a pointer. */
 static pointer_value address_of(const search *state, const path *way, const instruction_step *step)
 {
     pointer_value address = read_register(state, way, step->base);

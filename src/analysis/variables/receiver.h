@@ -1,6 +1,6 @@
-/* Finds the pointer that receives a block, by reading the code that follows the allocating call.
- * It needs nothing from the run, so it serves for blocks that were made while tracing was paused.
- */
+/* Finds the pointer variable that receives a heap block, by following the machine code after the
+ * allocating call. It needs no run-time values, so it also works for blocks allocated while tracing
+ * was paused. */
 #pragma once
 
 #include "analysis/variables/module_data.h"

@@ -1,4 +1,4 @@
-/* Works out what names each byte of a record. */
+/* Completes a record type: works out which member names each byte. */
 #pragma once
 
 #include "analysis/variables/data_type.h"

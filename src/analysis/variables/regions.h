@@ -1,4 +1,4 @@
-/* The stretches of a process's memory that come and go: modules, heap blocks, mappings, and each
+/* The address ranges of a process that come and go: modules, heap blocks, mappings, and each
  * thread's thread-locals. */
 #pragma once
 
@@ -48,7 +48,7 @@ void regions_add(region_list *all, region added);
 /* The region stays readable until the next is added. */
 void regions_remove(region_list *all, uint32_t number);
 
-/* Says whose the memory is that no region has yet: REGION_UNKNOWN or REGION_ALLOCATORS. */
+/* Marks memory that is in no region yet as REGION_UNKNOWN or REGION_ALLOCATORS. */
 void regions_mark(region_list *all, uint64_t start, uint64_t end, uint32_t mark);
 
 void regions_free(region_list *all);

@@ -15,7 +15,8 @@ enum { RECENT_COUNT = 1024, RECENT_GRAIN = 8 };
 /* DWARF's spans are one byte long, since only a variable's type tells where it ends. */
 typedef struct {
     span_list described, symbols;
-    data_extent recent[RECENT_COUNT]; /* A virtual call goes from one vtable to the next. */
+    /* A cache of lookups, since virtual calls jump between vtables. */
+    data_extent recent[RECENT_COUNT];
 } static_index;
 
 struct statics {

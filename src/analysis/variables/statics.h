@@ -6,8 +6,8 @@
 /* Opens the module, and goes through all of its units once, for their variables and their types. */
 void statics_read(module_data *module);
 
-/* What is at an ELF address, or for SCOPE_TLS at an offset in the module's block. Bytes that no
- * variable has go to a stand-in for their section. */
+/* The variable at an ELF address, or for SCOPE_TLS at an offset in the module's block. Bytes that
+ * belong to no variable get a placeholder for their section. */
 data_extent statics_find(module_data *module, variables_scope scope, uint64_t address);
 
 /* The same, but only if DWARF describes a variable there. It narrows `found`. */

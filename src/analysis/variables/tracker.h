@@ -1,4 +1,4 @@
-/* What the parts behind variables.h share. */
+/* Internal state shared by the files that implement variables.h. */
 #pragma once
 
 #include "analysis/variables/heap_sites.h"
@@ -16,9 +16,9 @@ struct variables {
     map site_by_caller;
 };
 
-/* The last answer for one instruction's access, and when it holds: while *guard == expected, for
- * the addresses with address - (cfa & frame_mask) - low < span. What every access reads fills the
- * first cache line, and what a field needs starts the second. */
+/* The cached answer for one instruction's access. It is valid while *guard == expected, for
+ * addresses with address - (cfa & frame_mask) - low < span. What every access reads fills the first
+ * cache line, and what a field needs starts the second. */
 typedef struct {
     _Alignas(64) uint64_t low;
     uint64_t span, origin;
@@ -36,14 +36,14 @@ typedef struct {
     const data_type *type;
     const trace_thread *owner;
     uint64_t cfa, resumes_at; /* Of a caller's frame: what proves that it is still the same. */
-} access_memory;
+} cached_access;
 
 struct variables_tracker {
     variables *all;
     trace_reader *reader;
     ARRAY(module_data *) modules; /* By the trace's numbers, as are the next two. */
     ARRAY(heap_site *) sites;
-    access_memory *accesses;
+    cached_access *accesses;
     size_t access_count;
     void *access_storage;                /* The same, before it is aligned. */
     ARRAY(const trace_thread *) threads; /* The live ones. */
@@ -58,7 +58,7 @@ struct variables_tracker {
     const trace_stack *stack;
     uint64_t cfa, serial; /* Of the running call, or 0. */
 
-    /* Guards, which change with what they are named for. */
+    /* Version counters that cached answers use as their `guard`. */
     uint64_t layout_version; /* Modules, threads and their thread-locals. */
     uint64_t frames_version;
 };
@@ -68,6 +68,6 @@ module_data *tracker_module(variables_tracker *tracker, const trace_module *modu
 
 variables_variable *tracker_unnamed(variables *all, variables_scope scope);
 
-/* Makes `memory` hold for `address`. */
+/* Looks up `address`, and caches the answer in `memory`. */
 void tracker_look_up(variables_tracker *tracker, const trace_execution *execution,
-                     const trace_access *access, uint64_t address, access_memory *memory);
+                     const trace_access *access, uint64_t address, cached_access *memory);

@@ -1,4 +1,4 @@
-/* Makes layouts from a module's DWARF, each once. */
+/* Converts a module's DWARF types to data_type, reading each once. */
 #pragma once
 
 #include "analysis/variables/data_entry.h"
@@ -15,7 +15,7 @@ typedef struct {
     unsigned depth;
 } type_reader;
 
-/* Tells of a type that has a name, so that it can stand in where a unit only declares it. */
+/* Registers a named type's definition, for use where another unit only declares it. */
 void type_reader_define(type_reader *reader, const data_entry *entry);
 
 /* Never NULL: void, and what cannot be read, are scalars of size 0. */

@@ -13,8 +13,8 @@
  *     }
  *
  * An access belongs to its first byte. Every access has a variable and a field: bytes with no name
- * belong to stand-ins such as "(unnamed stack)". Variables and fields are numbered from 0 with no
- * gaps as they are met, across all processes and passes, and live until variables_close(). What
+ * belong to placeholders such as "(unnamed stack)". Variables and fields are numbered from 0 with
+ * no gaps as they are met, across all processes and passes, and live until variables_close(). What
  * is missing, changed or damaged gives plainer names and a note: see symbols_note_at(). Memory
  * follows the program's footprint. Names are raw bytes from outside. One thread at a time. */
 #pragma once
@@ -30,15 +30,15 @@ typedef enum { SCOPE_GLOBAL, SCOPE_STACK, SCOPE_HEAP, SCOPE_TLS, SCOPE_OTHER } v
 /* "global", "stack", "heap", "tls" or "other". */
 const char *variables_scope_name(variables_scope scope);
 
-/* One stands for every instance: of a local in each call, of a thread-local in each thread, and
- * of the blocks that one line allocates for one pointer. */
+/* One variable covers all its instances: a local in every call, a thread-local in every thread, or
+ * all the blocks that one line allocates for one pointer. */
 typedef struct {
     uint32_t index;
     variables_scope scope;
     const char *name; /* "matrix", "ns::table", "main.c:42 particles", "(app .rodata)" */
-    bool is_named;    /* False for a stand-in. */
+    bool is_named;    /* False for a placeholder. */
 
-    /* These tell namesakes apart. Each may be NULL, or 0. */
+    /* These tell apart variables of the same name. Each may be NULL or 0. */
     const char *function; /* That declares it, or that allocates it. */
     const char *module, *file;
     uint32_t line;
@@ -47,7 +47,7 @@ typedef struct {
     uint64_t size;         /* Of an instance; on the heap, of the largest so far. 0 if unknown. */
     uint64_t address;      /* Of the instance that was met first. */
 
-    /* Of the heap, so far. A second pass adds to them. */
+    /* For a heap variable: totals so far. A second pass adds to them. */
     uint64_t block_count, live_bytes, peak_bytes;
 } variables_variable;
 
@@ -104,7 +104,7 @@ const variables_block *variables_block_at(variables_tracker *tracker, uint64_t a
 
 typedef struct {
     uint32_t variable, field;
-    uint64_t offset; /* From the start of the instance. In a stand-in, it means nothing. */
+    uint64_t offset; /* From the start of the instance. In a placeholder, it means nothing. */
 } variables_hit;
 
 /* One hit for each address of a batch, valid until the next call. It runs trace_stack_at() to the
@@ -116,7 +116,7 @@ typedef struct {
     const variables_variable *variable;
     const data_type *type; /* Of this instance, for data_type_spell(); or NULL. */
     uint64_t offset;
-    bool has_offset;           /* False in a stand-in, and in an array of variable length. */
+    bool has_offset;           /* False in a placeholder, and in an array of variable length. */
     const trace_thread *owner; /* Whose stack or thread-local it is, or NULL. */
     uint32_t frame;            /* On a stack: 0 for the owner's running call, 1 for its caller... */
 } variables_datum;

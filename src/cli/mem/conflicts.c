@@ -64,7 +64,7 @@ static const char *spell_sets(arena *memory, const eviction_pair *pair, bool is_
 }
 
 static void put_party(table *rows, const char *const keys[3], const char *heading,
-                      eviction_party party, bool is_text)
+                      eviction_owner party, bool is_text)
 {
     const variables_variable *variable = party.variable;
     table_put_text(rows, keys[0], heading, COLUMN_ELASTIC,

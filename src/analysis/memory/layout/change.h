@@ -22,7 +22,7 @@ enum { CHANGE_MAX_BYTES = 1 << 20 };
 typedef struct {
     change_kind kind;
     const char *typed;    /* The flag's value. */
-    const char *variable; /* As for variables_is_called(). */
+    const char *variable; /* A name, matched by variables_is_called(). */
     uint64_t bytes;
     uint64_t row_bytes; /* Or 0, for the rows that the type declares. */
     const char *fields; /* Or NULL. */
@@ -30,7 +30,7 @@ typedef struct {
 
 typedef ARRAY(layout_change) change_list;
 
-/* Without its dashes. */
+/* The name of the flag for this kind of change, without its dashes. */
 const char *change_flag(change_kind kind);
 
 /* The result points into `typed` and `memory`. */

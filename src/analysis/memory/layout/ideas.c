@@ -5,9 +5,11 @@
 
 #include "base/macros.h"
 
-enum { MAX_SUSPECTS = 5, MAX_MOVED_TOGETHER = 32, MAX_FIELDS = 256 };
+/* Every proposal is simulated over the whole trace, so these bound the time of a search. */
+enum { MAX_VARIABLES = 5, MAX_MOVED_TOGETHER = 32, MAX_FIELDS = 256 };
 
-/* Of the cost of all misses. */
+/* The share of the total miss cost from which a variable is worth changing, alone or as one of a
+ * group. */
 #define NOTABLE_SHARE 0.01
 #define NOTABLE_SHARE_IN_GROUP 0.002
 
@@ -23,7 +25,8 @@ static bool is_notable(const proposer *work, miss_totals misses, double share)
     return miss_totals_cost(misses) > share * miss_totals_cost(work->found->misses);
 }
 
-/* Ideas are spelled and parsed as flags are, so that their flags replay exactly them. */
+/* A proposal is written as a flag and then parsed, so that the flag shown to the user replays
+ * exactly the same change. */
 static void add_change(const proposer *work, scenario *plan, change_kind kind,
                        const variables_variable *variable, const char *value)
 {
@@ -91,7 +94,7 @@ static void pad_rows(const proposer *work, const variables_variable *variable, u
                   arena_format(work->memory, "%" PRIu64 "%s", pads[i], row));
 }
 
-static void avoid_conflicts(const proposer *work, const suspect *owner)
+static void avoid_conflicts(const proposer *work, const costly_variable *owner)
 {
     const variables_variable *variable = owner->variable;
     offer_one(work, CHANGE_MOVE, variable, decimal(work, work->line));
@@ -115,7 +118,7 @@ static void move_apart(const proposer *work)
 {
     const variables_variable *group[MAX_MOVED_TOGETHER];
     size_t count = 0;
-    array_each(each, &work->found->suspects)
+    array_each(each, &work->found->costly)
         if (count < COUNT_OF(group) && is_notable(work, each->clashes, NOTABLE_SHARE_IN_GROUP))
             group[count++] = each->variable;
     if (count < 3)
@@ -151,8 +154,9 @@ static int compare_places(const void *left, const void *right)
                       ?: COMPARE(a->piece->start, b->piece->start);
 }
 
-/* Groups the fields, up to `last_group`: one that is `drop` times colder than the first of a group
- * starts the next. The last of several goes without saying. NULL for a split with one group. */
+/* Writes the fields as groups, up to `last_group`. A field `drop` times colder than the first of
+ * its group starts the next. The last of several groups is implied, and left out. Returns NULL for
+ * a split with one group. */
 static const char *spell_groups(const proposer *work, ranked_field *fields, size_t count,
                                 double drop, unsigned last_group, change_kind kind)
 {
@@ -201,8 +205,9 @@ static void rearrange_fields(const proposer *work, const variables_variable *var
     if (is_users_type(&pieces)) {
         ranked_field fields[MAX_FIELDS];
         for (size_t i = 0; i < pieces.count; i++)
-            fields[i] = (ranked_field){&pieces.items[i],
-                                       survey_heat(work->found, variable, &pieces.items[i]), 0};
+            fields[i] = (ranked_field){
+                &pieces.items[i], survey_accesses_per_byte(work->found, variable, &pieces.items[i]),
+                0};
         for (size_t i = 0; i < COUNT_OF(ways); i++) {
             const char *list = spell_groups(work, fields, pieces.count, ways[i].drop,
                                             ways[i].last_group, ways[i].kind);
@@ -215,7 +220,7 @@ static void rearrange_fields(const proposer *work, const variables_variable *var
 }
 
 /* An element that straddles two lines can cost two misses. */
-static void align_elements(const proposer *work, const suspect *owner)
+static void align_elements(const proposer *work, const costly_variable *owner)
 {
     const variables_variable *variable = owner->variable;
     uint64_t stride = layout_stride_of(variable), line = work->line;
@@ -234,8 +239,8 @@ void ideas_propose(const survey *found, const cache_setup *caches, arena *memory
                    scenario_list *out)
 {
     proposer work = {found, caches->d1.line, caches->d1.size / caches->d1.ways, memory, out};
-    for (size_t i = 0; i < MIN(found->suspects.count, MAX_SUSPECTS); i++) {
-        const suspect *owner = &found->suspects.items[i];
+    for (size_t i = 0; i < MIN(found->costly.count, MAX_VARIABLES); i++) {
+        const costly_variable *owner = &found->costly.items[i];
         if (!is_notable(&work, owner->misses, NOTABLE_SHARE))
             break;
         if (is_notable(&work, owner->conflicts, NOTABLE_SHARE))

@@ -1,4 +1,4 @@
-/* Proposes changes that are worth a replay. */
+/* Proposes changes of layout that are worth simulating. */
 #pragma once
 
 #include "analysis/memory/layout/survey.h"

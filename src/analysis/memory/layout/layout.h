@@ -1,5 +1,6 @@
-/* Where the bytes of a variable lie after some changes. An instance is an array of elements, maybe
- * of one. It becomes one or more parts, each an array with some pieces of every element. */
+/* Computes where the bytes of a variable lie after some changes of layout. An instance of the
+ * variable is an array of elements, maybe of one. It becomes one or more parts, each an array that
+ * holds some pieces of every element. */
 #pragma once
 
 #include "analysis/memory/layout/change.h"
@@ -34,8 +35,8 @@ typedef struct {
     uint64_t row_length, row_extra; /* In elements, or 0. */
 } layout;
 
-/* Works out the rest from the first two fields, or says why the variable cannot take one of the
- * changes. Free it either way. */
+/* Set `variable` and `changes`, and this fills in the rest. It fails if a change does not suit the
+ * variable. Call layout_free() even after a failure. */
 bool layout_build(layout *self, failure *why);
 void layout_free(layout *self);
 
@@ -43,7 +44,8 @@ void layout_free(layout *self);
 uint64_t layout_stride_of(const variables_variable *variable);
 uint64_t layout_row_bytes_of(const variables_variable *variable);
 
-/* None unless the elements are records of a fixed size. The caller frees them. */
+/* The pieces of one element; empty unless elements are records of a fixed size. The caller frees
+ * the list. */
 piece_list layout_pieces_of(const variables_variable *variable);
 
 /* What a change of this kind gives, or 0. */
@@ -56,11 +58,11 @@ static inline uint64_t layout_bytes(const layout *self, change_kind kind)
  */
 uint64_t layout_place_parts(const layout *self, uint64_t size, uint64_t *starts);
 
-/* Bytes that were together and stay so. */
+/* A range of bytes that is contiguous both before and after the changes. */
 typedef struct {
     uint64_t offset, length; /* The offset is within the part. */
     uint32_t part;
-    bool is_padding; /* It is gone. */
+    bool is_padding; /* Padding has no place in the new layout. */
 } layout_run;
 
 layout_run layout_run_at(const layout *self, uint64_t old_offset);

@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 
+/* Above the addresses that programs use, so moved data overlaps nothing. */
 #define FIRST_SPARE (1ULL << 52)
 #define LONGEST_PERIOD (1ULL << 32)
 
@@ -22,7 +23,8 @@ static uint64_t chunk_size(uint64_t size)
     return MAX(roundup(size + 8, 16), 32);
 }
 
-/* Gives 0 unless the block closely followed the last one, and there is room for it to do so now. */
+/* The new address of a heap block that directly followed the last one, if there is room for it to
+ * do so still; otherwise 0. */
 static uint64_t follow_last(const placement *self, uint64_t address, uint64_t new_size)
 {
     uint64_t gap = address - self->old_end;

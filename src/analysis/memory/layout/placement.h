@@ -15,7 +15,7 @@ typedef struct {
 
 spare_addresses placement_spare_addresses(const cache_setup *caches);
 
-/* Of one variable in one process. Start with only `shape`. */
+/* The new addresses of one variable in one process. Set `shape`, and zero the rest. */
 typedef struct {
     const layout *shape;
     ARRAY(uint64_t) starts;           /* Of each part of each instance. */

@@ -37,7 +37,8 @@ static bool resolve_change(scenario *self, const layout_change *change, const va
 {
     near_choices known = {0};
     bool is_applied = false;
-    const variables_variable *largest = NULL; /* Of namesakes, its refusal is the one to give. */
+    /* If several variables of that name refuse the change, report the largest. */
+    const variables_variable *largest = NULL;
     for (size_t i = 0; i < variables_count(data); i++) {
         const variables_variable *variable = variables_at(data, i);
         if (variable->is_named)

@@ -15,7 +15,7 @@ static inline double miss_totals_cost(miss_totals misses)
     return (double)misses.d1 + 10 * (double)misses.ll;
 }
 
-/* Start with only `changes`. */
+/* Set `changes`, and zero the rest. */
 typedef struct {
     change_list changes;
     ARRAY(layout) layouts;

@@ -13,8 +13,9 @@ typedef struct {
 /* A variable that some scenario changes. */
 typedef struct {
     const variables_variable *variable;
-    ARRAY(instance) instances; /* Of the current process. An address that is reused keeps its. */
-    uint32_t recent;           /* The index of a live one plus 1, or 0. */
+    /* Instances in the current process. A reused address keeps its entry. */
+    ARRAY(instance) instances;
+    uint32_t recent; /* The index of a live one plus 1, or 0. */
 } subject;
 
 typedef struct {
@@ -29,14 +30,15 @@ typedef struct {
     scenario *plan;
     cache d1, ll;
     spare_addresses spare;
-    placement *placements; /* By subject. Those that it leaves alone have no shape. */
-} world;
+    /* One for each subject. `shape` is NULL where this scenario does not change it. */
+    placement *placements;
+} scenario_state;
 
 typedef struct {
     const cache_setup *caches;
     miss_totals *unchanged;
     bool counts_fetches;
-    ARRAY(world) worlds;
+    ARRAY(scenario_state) worlds;
     ARRAY(subject) subjects;    /* The first stands for all other data. */
     ARRAY(uint32_t) subject_of; /* By variable. */
     ARRAY(request) requests;
@@ -53,10 +55,10 @@ static void begin_process(void *context, const replay_process *process)
     work->tracker = process->tracker;
     work->original = simulator_new(&(simulator_options){.caches = *work->caches});
     array_each(each, &work->worlds) {
-        *each = (world){each->plan, cache_new(work->caches->d1, work->caches->policy),
-                        cache_new(work->caches->ll, work->caches->policy),
-                        placement_spare_addresses(work->caches),
-                        memory_allocate(work->subjects.count, sizeof(placement))};
+        *each = (scenario_state){each->plan, cache_new(work->caches->d1, work->caches->policy),
+                                 cache_new(work->caches->ll, work->caches->policy),
+                                 placement_spare_addresses(work->caches),
+                                 memory_allocate(work->subjects.count, sizeof(placement))};
         array_each(shape, &each->plan->layouts)
             each->placements[work->subject_of.items[shape->variable->index]].shape = shape;
     }
@@ -166,7 +168,7 @@ static void list_requests(trial *work, const replay_step *step)
     }
 }
 
-static inline void touch(world *in, uint64_t address, uint64_t size, bool is_counted)
+static inline void touch(scenario_state *in, uint64_t address, uint64_t size, bool is_counted)
 {
     unsigned bits = in->d1.line_bits;
     bool missed_first = false, missed_last = false;
@@ -183,7 +185,7 @@ static inline void touch(world *in, uint64_t address, uint64_t size, bool is_cou
 }
 
 /* Bytes of the access that are no longer together make accesses of their own. */
-static void touch_changed(world *in, const request *wanted, instance whole)
+static void touch_changed(scenario_state *in, const request *wanted, instance whole)
 {
     const placement *placed = &in->placements[wanted->subject];
     const uint64_t *starts = placement_starts(placed, wanted->instance);
@@ -207,7 +209,8 @@ static void touch_changed(world *in, const request *wanted, instance whole)
         touch(in, low, high - low, wanted->is_counted);
 }
 
-static __attribute__((noinline)) void serve(const trial *work, world *in, const request *wanted)
+static __attribute__((noinline)) void serve(const trial *work, scenario_state *in,
+                                            const request *wanted)
 {
     if (!wanted->size)
         in->plan->misses.ll += cache_touch(&in->ll, wanted->address).missed && wanted->is_counted;
@@ -219,7 +222,7 @@ static __attribute__((noinline)) void serve(const trial *work, world *in, const 
 }
 
 /* Most requests are for data that stays where it was, in the line that its set used last. */
-static void run_requests(const trial *work, world *in)
+static void run_requests(const trial *work, scenario_state *in)
 {
     const cache lines = in->d1;
     const placement *placements = in->placements;
@@ -244,7 +247,7 @@ bool scenarios_replay(scenario *all, size_t count, replay_source *source, const 
     trial work = {caches, unchanged, .counts_fetches = !source->filter.variable};
     array_push(&work.subjects, (subject){0});
     for (scenario *plan = all; count--; plan++) {
-        array_push(&work.worlds, (world){.plan = plan});
+        array_push(&work.worlds, (scenario_state){.plan = plan});
         array_each(shape, &plan->layouts) {
             if (subject_of(&work, shape->variable->index))
                 continue;

@@ -26,8 +26,8 @@ static void end_process(void *context, const replay_process *process)
     simulator_free(((surveying *)context)->original);
 }
 
-/* Boyer and Moore's vote: a step that has a majority ends in the lead. */
-static void vote_for_step(suspect *owner, uint64_t *last, uint64_t address)
+/* Boyer-Moore majority vote on the stride between an instruction's conflict misses. */
+static void vote_for_step(costly_variable *owner, uint64_t *last, uint64_t address)
 {
     uint64_t step = MAX(address, *last) - MIN(address, *last);
     *last = address;
@@ -45,7 +45,7 @@ static void add_miss(miss_totals *sum, bool in_first, bool in_last)
 static void count_miss(surveying *work, const replay_step *step, const simulated_miss *miss)
 {
     uint32_t variable = step->hits[miss->position].variable;
-    suspect *owner = &work->result->suspects.items[variable];
+    costly_variable *owner = &work->result->costly.items[variable];
     add_miss(&work->result->misses, miss->first_level, miss->last_level);
     add_miss(&owner->misses, miss->first_level, miss->last_level);
     bool in_first = miss->first_level == CAUSE_CONFLICT,
@@ -65,7 +65,7 @@ static void visit_step(void *context, const replay_step *step)
 {
     surveying *work = context;
     survey *result = work->result;
-    array_extend(&result->suspects, variables_count(result->data));
+    array_extend(&result->costly, variables_count(result->data));
     array_extend(&result->accesses, variables_field_count(result->data));
     for (size_t i = 0; step->is_chosen && i < step->batch.address_count; i++)
         result->accesses.items[step->hits[i].field] += replay_takes_access(step, i);
@@ -75,9 +75,9 @@ static void visit_step(void *context, const replay_step *step)
             count_miss(work, step, miss);
 }
 
-static int compare_suspects(const void *left, const void *right)
+static int compare_costly(const void *left, const void *right)
 {
-    const suspect *a = left, *b = right;
+    const costly_variable *a = left, *b = right;
     return COMPARE(miss_totals_cost(b->misses), miss_totals_cost(a->misses))
                ?: COMPARE(a->variable->index, b->variable->index);
 }
@@ -89,29 +89,29 @@ bool survey_take(survey *result, replay_source *source, const cache_setup *cache
     replay_visitor visitor = {.begin = begin_process, .step = visit_step, .end = end_process};
     bool taken = replay_run(source, &visitor, &work, why);
     size_t kept = 0;
-    for (size_t i = 0; i < result->suspects.count; i++) {
-        suspect each = result->suspects.items[i];
+    for (size_t i = 0; i < result->costly.count; i++) {
+        costly_variable each = result->costly.items[i];
         each.variable = variables_at(result->data, i);
         each.has_many_blocks = each.variable->peak_bytes > each.variable->size;
         each.conflict_step = each.step_lead ? each.conflict_step : 0;
         if (!each.variable->is_named || !each.variable->size)
             result->unnamed_misses += each.misses.d1;
         else if (each.misses.d1)
-            result->suspects.items[kept++] = each;
+            result->costly.items[kept++] = each;
     }
-    result->suspects.count = kept;
-    array_sort(&result->suspects, compare_suspects);
+    result->costly.count = kept;
+    array_sort(&result->costly, compare_costly);
     return taken;
 }
 
 void survey_free(survey *result)
 {
-    array_free(&result->suspects);
+    array_free(&result->costly);
     array_free(&result->accesses);
 }
 
-double survey_heat(const survey *result, const variables_variable *variable,
-                   const layout_piece *piece)
+double survey_accesses_per_byte(const survey *result, const variables_variable *variable,
+                                const layout_piece *piece)
 {
     double bytes = 0;
     for (size_t i = 0; i < result->accesses.count; i++) {

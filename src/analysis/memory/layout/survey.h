@@ -1,4 +1,5 @@
-/* Finds the variables that miss most, and what hints at a better layout for each. */
+/* A first pass for the layout search: finds the variables that miss most, with hints at a better
+ * layout for each. */
 #pragma once
 
 #include "analysis/memory/layout/scenario.h"
@@ -10,14 +11,14 @@ typedef struct {
     uint64_t conflict_step; /* The bytes between most of one instruction's conflicts, or 0. */
     uint64_t step_lead;
     bool has_many_blocks;
-} suspect;
+} costly_variable;
 
 typedef struct {
     const variables *data;
-    miss_totals misses;       /* Of data. */
-    uint64_t unnamed_misses;  /* In the first level, of data that cannot be changed. */
-    ARRAY(suspect) suspects;  /* Those that can be changed, the costliest first. */
-    ARRAY(uint64_t) accesses; /* By field. */
+    miss_totals misses;            /* Of data. */
+    uint64_t unnamed_misses;       /* In the first level, of data that cannot be changed. */
+    ARRAY(costly_variable) costly; /* Those that can be changed, the costliest first. */
+    ARRAY(uint64_t) accesses;      /* By field. */
 } survey;
 
 /* The source must name fields. Free the result either way. */
@@ -25,5 +26,5 @@ bool survey_take(survey *result, replay_source *source, const cache_setup *cache
 void survey_free(survey *result);
 
 /* How often each byte of a piece of the variable's elements was used, in all elements together. */
-double survey_heat(const survey *result, const variables_variable *variable,
-                   const layout_piece *piece);
+double survey_accesses_per_byte(const survey *result, const variables_variable *variable,
+                                const layout_piece *piece);

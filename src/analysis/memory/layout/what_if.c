@@ -2,7 +2,8 @@
 
 #include "analysis/memory/layout/ideas.h"
 
-/* Of the cost of all misses: within it, the simpler change comes first. */
+/* Gains within this share of the total miss cost count as equal, and the simpler change comes
+ * first. */
 #define TIE 0.002
 
 static void skip_step(void *context, const replay_step *step)
@@ -112,7 +113,7 @@ static void combine(what_if *result, const variables *data)
     }
 }
 
-/* Of the combinations, only one stays, and only if each of its changes earns its place. */
+/* Keeps only the best combination, and only if each of its changes adds a worthwhile gain. */
 static void keep_best_combination(what_if *result, size_t singles)
 {
     scenario *all = result->scenarios.items;

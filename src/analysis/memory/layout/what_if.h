@@ -3,7 +3,7 @@
 
 #include "analysis/memory/layout/scenario.h"
 
-/* Of the cost of all misses: a change that saves less is not worth making. */
+/* A change that saves less than this share of the total miss cost is not worth making. */
 #define WHAT_IF_LEAST_GAIN 0.01
 
 typedef struct {

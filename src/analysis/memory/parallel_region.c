@@ -1,20 +1,20 @@
-#include "analysis/memory/stretch.h"
+#include "analysis/memory/parallel_region.h"
 
 #include <fnmatch.h>
 
 enum { UNKNOWN, PLAIN, CREATE, JOIN };
 
-bool stretch_follow_event(stretch_tracker *tracker, const trace_event *event)
+bool parallel_region_follow_event(parallel_region_tracker *tracker, const trace_event *event)
 {
-    bool was_parallel = stretch_is_parallel(tracker);
+    bool was_parallel = parallel_region_is_open(tracker);
     tracker->started += event->kind == TRACE_THREAD_START && event->thread->index > 0;
     tracker->ended += event->kind == TRACE_THREAD_END && event->thread->index > 0;
     bool is_marker = event->kind == TRACE_PHASE_BEGIN || event->kind == TRACE_PHASE_END;
     return was_parallel &&
-           (!stretch_is_parallel(tracker) || (is_marker && event->thread->index == 0));
+           (!parallel_region_is_open(tracker) || (is_marker && event->thread->index == 0));
 }
 
-static uint8_t kind_of(const stretch_tracker *tracker, const trace_block *block)
+static uint8_t kind_of(const parallel_region_tracker *tracker, const trace_block *block)
 {
     const symbols_location *location =
         trace_locate(tracker->names, tracker->process, (trace_place){block->module, block->start});
@@ -26,7 +26,7 @@ static uint8_t kind_of(const stretch_tracker *tracker, const trace_block *block)
     return fnmatch("*(_)pthread_join", name, FNM_EXTMATCH) == 0 ? JOIN : PLAIN;
 }
 
-bool stretch_follow_block(stretch_tracker *tracker, const trace_block *block)
+bool parallel_region_follow_block(parallel_region_tracker *tracker, const trace_block *block)
 {
     uint8_t *kind = array_slot(&tracker->blocks, block->code_index);
     if (*kind == UNKNOWN)
@@ -35,10 +35,10 @@ bool stretch_follow_block(stretch_tracker *tracker, const trace_block *block)
     if (*kind != JOIN || tracker->joined >= MAX(tracker->created, tracker->started))
         return false;
     tracker->joined++;
-    return !stretch_is_parallel(tracker);
+    return !parallel_region_is_open(tracker);
 }
 
-void stretch_free(stretch_tracker *tracker)
+void parallel_region_free(parallel_region_tracker *tracker)
 {
     array_free(&tracker->blocks);
 }
