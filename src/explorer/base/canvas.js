@@ -2,7 +2,8 @@
 
 /** @typedef {CanvasRenderingContext2D} Pen */
 
-/** They stay apart under the common kinds of colour blindness. style/theme.css has their values. */
+/** The series colours, which stay distinct under the common kinds of colour blindness.
+ * style/theme.css has their values. */
 export const COLOURS = ['blue', 'orange', 'green', 'pink', 'sky', 'red', 'yellow', 'grey'];
 
 /** @param {number} index */

@@ -1,4 +1,4 @@
-/* Work that is skipped while its inputs stay the same. */
+/* Memoisation: skips work while its inputs stay the same. */
 
 /**
  * Calls `work` again only when an argument is no longer identical.

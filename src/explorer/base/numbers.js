@@ -1,4 +1,4 @@
-/* Small things to do with numbers and lists of them. */
+/* Numeric helpers: clamping, binary search, round axis steps and correlations. */
 
 /** @param {number} value @param {number} low @param {number} high */
 export function clamp(value, low, high) {

@@ -17,7 +17,7 @@ export function createList(className, rowHeight) {
     function draw() {
         const first = clamp(Math.floor(node.scrollTop / rowHeight), 0, rows.count);
         const count = Math.min(Math.ceil(node.clientHeight / rowHeight) + 1, rows.count - first);
-        /* Rebuilding must not take the keyboard's place away. */
+        /* Keep the keyboard focus when the rows are rebuilt. */
         const focused =
             sheet.contains(document.activeElement) && document.activeElement?.ariaRowIndex;
         const built = indices(count).map((i) =>

@@ -16,7 +16,7 @@ import { ownerFlags, ownerTitle } from '../model/owners.js';
 /** @param {App} app */
 function command({ recordings, state }) {
     const { recording, range, phase, owner } = state;
-    /* No flag names a thread by its order, as two recordings would need. */
+    /* No flag selects a thread by its index, which a comparison of two recordings would need. */
     const compare = state.compare && partnerOf(recordings, state) && !owner.includes('#');
     const chosen = recordings[recording];
     const [from, to] = range?.map((us) => `${us / US_PER_SECOND}s`) ?? [];

@@ -1,4 +1,4 @@
-/* The one tooltip. */
+/* The tooltip, which all parts of the page share. */
 import { element, fill, swatch } from '../base/dom.js';
 
 /**

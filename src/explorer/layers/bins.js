@@ -7,7 +7,8 @@ import { phasesUnder, sampleSpan } from '../model/recording.js';
 /** @import { Scope, Surface } from './kinds.js' */
 
 export const BIN_PIXELS = 2;
-/** A sample just after the view stands for time inside it. */
+/** The longest time that one sample is spread over. A sample this far past the view may still cover
+ * time inside it. */
 const LONGEST_SAMPLE_US = 20_000;
 
 /**

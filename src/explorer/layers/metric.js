@@ -36,7 +36,7 @@ export function runsOf(scope, values) {
 }
 
 /**
- * Calls `draw` for each stretch of one height, in whole pixels. Rectangles are far quicker to
+ * Calls `draw` for each run of equal height, in whole pixels. Rectangles are far quicker to
  * paint than one jagged path.
  * @param {Surface} surface @param {Run} run
  * @param {(left: number, width: number, level: number, before: number) => void} draw

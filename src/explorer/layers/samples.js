@@ -49,7 +49,7 @@ function describeSample({ samples, spots, calls, functions, phases }, sample) {
     return [...rows, { note: `Sampled. The stack is the nearest sample’s${mode}.` }];
 }
 
-/** The mean cores of each thread. */
+/** Each thread's mean CPU use, in cores. */
 const coresOf = oncePer((/** @type {Recording} */ recording) =>
     recording.threads.map(({ start, end }, thread) => {
         const [begin, stop] = sampleSpan(recording, thread, [0, Infinity]);

@@ -9,7 +9,7 @@ import { COLOURED, variableColour, variableLabel } from './model.js';
 /** @import { Figure, Tick } from '../frame/chart.js' */
 /** @import { TraceApp } from './model.js' */
 
-/** Of the D1 misses, for a curve that was not asked for. */
+/** A variable needs this share of the D1 misses to get a curve without being selected. */
 const LEAST_SHARE = 0.005;
 const NOTE =
     'Simulated, for a fully associative LRU cache. A curve drops where that data starts to fit.';

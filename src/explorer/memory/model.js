@@ -56,7 +56,7 @@ export const CAUSES = [
     { label: 'Conflict', colour: 'heat-4' },
 ];
 
-/** So many variables have a colour of their own. */
+/** The number of variables that get a colour of their own. */
 export const COLOURED = 6;
 
 export const BASIS = 'Accesses are counted, and misses simulated.';

@@ -1,4 +1,4 @@
-/* Keeps the state in the URL, after the '#'. */
+/* Saves the page's state in the URL fragment (after the '#'), and restores it. */
 import { US_PER_SECOND } from '../base/format.js';
 import { FUNCTION_ORDERS } from '../panels/functions.js';
 import { PANELS } from '../panels/panels.js';

@@ -22,7 +22,7 @@ const NEW_LAYER = {
     value: 'cpu/wall',
     filter: '',
     colour: 'blue',
-    /** Layers that name the same axis have the same scale, in any strip. */
+    /** Layers with the same axis name share a scale, in any strip. */
     axis: '',
     min: /** @type {number | null} */ (null),
     max: /** @type {number | null} */ (null),

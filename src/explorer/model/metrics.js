@@ -16,7 +16,7 @@ import { instanceSpan, spanOf } from './recording.js';
 /* The first two of a recording's counters. */
 const WALL = 0;
 const CPU = 1;
-/** A slice has a sum when the readings cover all but this part of its CPU time. */
+/** A slice gets a value only if counter readings cover all but this share of its CPU time. */
 const TOLERATED_LACK = 0.02;
 
 /**

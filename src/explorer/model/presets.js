@@ -18,7 +18,7 @@ import { instanceSpan, spanOf } from './recording.js';
 
 const MAX_LANES = 256;
 const MAX_RANK_LANES = 1536;
-/** More lanes than this go under the other strips. */
+/** With more lanes than this, they go below the other strips, so that those stay in sight. */
 const FEW_LANES = 6;
 const MAX_COUNTER_STRIPS = 16;
 

@@ -15,7 +15,8 @@ export const ranksOf = oncePer((/** @type {Recording} */ { ranks, processes, thr
     return all;
 });
 
-/** Blue and orange are a lane's own. The last is for all the remaining calls. */
+/** Blue and orange are left out: lanes use them for user and kernel time. The last colour is for
+ * all remaining calls. */
 const CALL_COLOURS = ['green', 'pink', 'yellow', 'red', 'sky', 'grey'];
 
 const UNNAMED = '(unnamed call of MPI)';

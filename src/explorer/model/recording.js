@@ -61,7 +61,7 @@ import { unpack } from './unpack.js';
  * @typedef {ReturnType<typeof assemble>} Recording
  */
 
-/* The first functions, and their nodes, are made up: "(cut)", and each kind of unsampled cost. */
+/* The first functions and nodes are synthetic: "(cut)", and one for each kind of unsampled cost. */
 export const CUT_FUNCTION = 0;
 export const FIRST_REAL_FUNCTION = 18;
 export const FIRST_UNSAMPLED_NODE = 2;
@@ -120,7 +120,8 @@ function assemble({ functions, ...head }, columns, sharedNumbers) {
             file: columns.placeFile,
             line: columns.placeLine,
         },
-        /** Where a sample fell. Sections count from 1, and 0 is none. */
+        /** A spot is a distinct pair of stack and section where samples fell. Sections count from
+         * 1, and 0 is none. */
         spots: {
             line: spotLine,
             call: spotLine.map((node) => columns.lineCall[node]),
@@ -147,7 +148,8 @@ export async function readRecordings(texts) {
 
 /** Where one group lies in columns that hold one after another. @param {Column} ends @param {number} group */
 export function spanOf(ends, group) {
-    /* Loops are far quicker over what the engine knows to be integers. */
+    /* The `| 0` tells the JavaScript engine that these are integers, which makes loops far
+     * quicker. */
     return [group ? ends[group - 1] | 0 : 0, ends[group] | 0];
 }
 

@@ -11,7 +11,7 @@ import { runsBetween } from './model.js';
 
 export const LANE = 14;
 const FAINTEST = 0.15;
-/** In pixels. Such a run leaves a gap before the next. */
+/** A run at least this many pixels wide is drawn with a gap before the next. */
 const WIDE_RUN = 12;
 
 /** For each pixel, the part of its time that these threads spent in occurrences. @param {Runs[]} threads @param {Range} view @param {number} width */

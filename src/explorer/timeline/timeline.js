@@ -64,7 +64,7 @@ export function createTimeline(app) {
 
     function render() {
         const [shown, current] = [rows(), scene()];
-        /* First, since the room for strips follows from its size. */
+        /* Render the ruler first, since its size decides the room for strips. */
         ruler.render(current);
         reveal(app.state.editing);
         revealRank(app.state.owner);
