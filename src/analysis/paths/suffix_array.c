@@ -45,13 +45,14 @@ BY_WIDTH void find_lms_and_buckets(level *at, unsigned width)
     packed_text *text = &at->text;
     const void *symbols = text->symbols;
     uint32_t *sizes = at->starts + 1;
-    uint64_t rises = 0, word = 0, symbol = packed_at(symbols, width, text->length - 1);
+    uint64_t is_s_type = 0, word = 0, symbol = packed_at(symbols, width, text->length - 1);
     for (size_t i = text->length - 1; i > 0; i--) {
-        uint64_t before = packed_at(symbols, width, i - 1), before_rises = before < symbol + rises;
-        word = word << 1 | (rises & ~before_rises);
+        uint64_t before = packed_at(symbols, width, i - 1),
+                 before_is_s_type = before < symbol + is_s_type;
+        word = word << 1 | (is_s_type & ~before_is_s_type);
         sizes[symbol]++;
         symbol = before;
-        rises = before_rises;
+        is_s_type = before_is_s_type;
         if (i % 64 == 0 || i == 1) {
             text->lms_positions.words[i / 64] = word << i % 64;
             text->lms_count += (uint32_t)__builtin_popcountll(word);
@@ -78,7 +79,7 @@ BY_WIDTH void look_ahead(const level *at, unsigned width, size_t far, size_t nea
         __builtin_prefetch(symbols + near_suffix * width);
 }
 
-BY_WIDTH void place_falling(const level *at, unsigned width, uint32_t suffix)
+BY_WIDTH void place_l_type(const level *at, unsigned width, uint32_t suffix)
 {
     uint32_t symbol = packed_at(at->text.symbols, width, suffix);
     uint32_t before = packed_at(at->text.symbols, width, suffix - (suffix > 0));
@@ -87,7 +88,7 @@ BY_WIDTH void place_falling(const level *at, unsigned width, uint32_t suffix)
     at->suffixes[to] = suffix | (uint32_t)(before < symbol) << 31;
 }
 
-BY_WIDTH void place_rising(const level *at, unsigned width, uint32_t suffix)
+BY_WIDTH void place_s_type(const level *at, unsigned width, uint32_t suffix)
 {
     uint32_t symbol = packed_at(at->text.symbols, width, suffix);
     uint32_t before = packed_at(at->text.symbols, width, suffix - (suffix > 0));
@@ -102,7 +103,7 @@ BY_WIDTH void induce(level at, unsigned width, bool is_final)
 {
     size_t length = at.text.length, cursor_bytes = at.text.alphabet * sizeof *at.cursors;
     memcpy(at.cursors, at.starts, cursor_bytes);
-    place_falling(&at, width, (uint32_t)length - 1);
+    place_l_type(&at, width, (uint32_t)length - 1);
     for (size_t i = 0; i < length; i++) {
         if (i + FAR + FAR < length) {
             __builtin_prefetch(&at.suffixes[i + FAR + FAR]);
@@ -111,7 +112,7 @@ BY_WIDTH void induce(level at, unsigned width, bool is_final)
         uint32_t entry = at.suffixes[i];
         at.suffixes[i] = is_final || entry & SKIP ? entry ^ SKIP : 0;
         if ((int32_t)entry > 0)
-            place_falling(&at, width, entry - 1);
+            place_l_type(&at, width, entry - 1);
     }
     memcpy(at.cursors, at.starts + 1, cursor_bytes);
     for (size_t i = length; i-- > 0;) {
@@ -123,7 +124,7 @@ BY_WIDTH void induce(level at, unsigned width, bool is_final)
         if (is_final)
             at.suffixes[i] = entry & ~SKIP;
         if ((int32_t)entry > 0)
-            place_rising(&at, width, entry - 1);
+            place_s_type(&at, width, entry - 1);
     }
 }
 
