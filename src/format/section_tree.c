@@ -36,7 +36,7 @@ void section_tree_init(section_tree *tree, section_shape shape, uint32_t capacit
 {
     tree->shape = shape;
     tree->capacity = capacity;
-    tree->used = 1;
+    replace(tree->used, &(uint32_t){0}, 1);
 }
 
 /* The last split is narrower when the sizes are no whole number of splits apart. */

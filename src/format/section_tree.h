@@ -49,7 +49,8 @@ bool section_shape_is_valid(section_shape shape);
 /* The bytes that a tree of `capacity` nodes needs. */
 size_t section_tree_size(uint32_t capacity);
 
-/* `tree` must be zeroed. */
+/* `tree` must be zeroed. Threads may race to call it with the same values, and use the tree as soon
+ * as their own call returns. */
 void section_tree_init(section_tree *tree, section_shape shape, uint32_t capacity);
 
 /* Counts one sample. When the pool is empty the hit stays on the deepest existing node, and when

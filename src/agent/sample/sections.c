@@ -1,41 +1,54 @@
 #include "agent/sample/sections.h"
 
+#include <sys/mman.h>
+
 #include "agent/guest/console.h"
 #include "agent/process.h"
 #include "agent/store/store.h"
 #include "base/units.h"
 #include "format/section_tree.h"
 
-enum { LIST_LENGTH = 10 };
+enum { LIST_LENGTH = 10 }; /* Leaves room on a terminal for the program's own output. */
 
 static section_tree *tree;
+/* A tree in memory is set up by its first sample, which most child processes end before. */
+static _Atomic bool tree_is_set_up;
 static uint64_t *listed_hits; /* Each node's own hits at the last live list. */
 static _Atomic uint64_t list_due_ns;
 
-/* Fresh zeroed memory, in place of what a forked child has from its parent. */
+/* Zeroed memory: new, or what a forked child has from its parent. */
 static void *renew(void *memory, size_t size)
 {
-    if (memory)
-        sys(munmap, memory, size);
-    return system_allocate(size);
+    if (!memory)
+        return system_allocate(size);
+    return sys(madvise, memory, size, MADV_DONTNEED) ? NULL : memory;
+}
+
+static void set_up_tree(void)
+{
+    section_tree_init(tree, settings_section_shape(&process.settings),
+                      (uint32_t)process.settings.section_nodes);
+    tree_is_set_up = true;
+}
+
+static bool start_tree_in_file(size_t size)
+{
+    chunk_header *chunk = process_file_add_chunk(&process_writer.file, CHUNK_TREE, size);
+    if (!chunk)
+        return false;
+    tree = (section_tree *)chunk->payload;
+    set_up_tree();
+    chunk_commit_fixed(chunk, offsetof(section_tree, used));
+    return true;
 }
 
 bool sections_start(void)
 {
     uint32_t capacity = (uint32_t)process.settings.section_nodes;
-    chunk_header *chunk = NULL;
-    if (process.settings.sections_only) {
-        chunk =
-            process_file_add_chunk(&process_writer.file, CHUNK_TREE, section_tree_size(capacity));
-        tree = chunk ? (section_tree *)chunk->payload : NULL;
-    } else {
-        tree = renew(tree, section_tree_size(capacity));
-    }
-    if (!tree)
+    size_t size = section_tree_size(capacity);
+    tree_is_set_up = false;
+    if (process.settings.sections_only ? !start_tree_in_file(size) : !(tree = renew(tree, size)))
         return false;
-    section_tree_init(tree, process.header->sections, capacity);
-    if (chunk)
-        chunk_commit_fixed(chunk, offsetof(section_tree, used));
 
     if (process.settings.live_ns)
         listed_hits = renew(listed_hits, capacity * sizeof *listed_hits);
@@ -45,6 +58,8 @@ bool sections_start(void)
 
 void sections_count(const raw_sample *sample)
 {
+    if (!tree_is_set_up)
+        set_up_tree();
     const frame *frames = sample->stack->frames;
     section_tree_hit(tree, frame_module(frames[0]), frame_address(frames[0]), sample->cost,
                      sample->kind == RECORD_KERNEL_SAMPLE);
@@ -110,7 +125,8 @@ static void add_row(text *out, const hot_list *list, const list_row *row)
 static void add_list(text *out, bool is_live)
 {
     hot_list list = {.is_live = is_live};
-    section_tree_visit(tree, rank, &list);
+    if (tree_is_set_up)
+        section_tree_visit(tree, rank, &list);
     text_add(out, "sect: hot sections of ");
     text_add_printable(out, process.header->program);
     text_add(out, " (pid ");

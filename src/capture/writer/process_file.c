@@ -90,7 +90,8 @@ int process_file_start(process_file *file, const file_owner *owner, int descript
      * descriptor is closed. */
     sys(fcntl, descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
     file->owner = *owner;
-    file->page_size = (size_t)getpagesize();
+    if (!file->page_size) /* Calling the C library would cost a forked child a page fault. */
+        file->page_size = (size_t)getpagesize();
     file->size = file->retry_ns = 0;
     file->is_broken = false;
     long address = extend(file, descriptor, (mapping){.size = file->page_size});
