@@ -55,10 +55,9 @@ Test(doctor, blames_seccomp_and_still_records_with_the_timer)
 
 Test(doctor, names_the_line_that_lifts_each_limit)
 {
-    const char *out = run_ok("touch " LIBUNWIND_SONAME " " LIBPFM_SONAME "; ulimit -n 100 -i 0;"
+    const char *out = run_ok("touch " LIBPFM_SONAME "; ulimit -n 100 -i 0;"
                              "LD_LIBRARY_PATH=$PWD sect doctor || true")
                           .out;
-    assert_contains(out, "stacks: sudo apt-get install libunwind8\n");
     assert_contains(out, "event-names: sudo apt-get install libpfm4\n");
     assert_contains(out, "descriptors: ulimit -n");
     assert_contains(out, "timer: raise ulimit -i\n");

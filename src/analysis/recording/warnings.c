@@ -35,7 +35,7 @@ static const struct {
     {NOTE_NO_SOURCE, "a thread could not be sampled: see 'sect doctor'"},
     {NOTE_NO_KERNEL_TIME,
      "a thread had no timer, so its kernel time has no callers: raise 'ulimit -i'"},
-    {NOTE_NO_UNWINDER, "libunwind could not be loaded, so there are no call stacks: install it"},
+    {NOTE_NO_UNWINDER, "sect 0.1.0 could not load libunwind, so there are no call stacks"},
     {NOTE_MARKERS_DROPPED, "markers that were unbalanced or past a limit are left out"},
     {NOTE_SIGNAL_TAKEN, "the program kept the sampling signal blocked, so samples are missing"},
     {NOTE_SANDBOXED, "it entered a sandbox that forbids sampling, so the profile stops there"},

@@ -1,5 +1,4 @@
 /* sect doctor: what works on this machine, why, and what would unlock more. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
@@ -130,12 +129,14 @@ static finding check_counters(checkup *state)
 
 static finding check_stacks(checkup *state)
 {
-    void *library = dlopen(LIBUNWIND_SONAME, RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-        return (finding){ABSENT, arena_format(state->memory, "%s", dlerror()),
-                         "sudo apt-get install libunwind8"};
-    dlclose(library);
-    return (finding){WORKS, LIBUNWIND_SONAME " needs no frame pointers", NULL};
+    /* A short run has few samples, and one of them may be in startup code without tables. */
+    const double enough = 0.8;
+    if (!state->trial.samples)
+        return (finding){UNKNOWN, "nothing could be recorded", NULL};
+    return (finding){state->trial.whole_stacks >= enough ? WORKS : LIMITED,
+                     arena_format(state->memory, "%.0f%% of the shell loop's stacks were whole",
+                                  100 * state->trial.whole_stacks),
+                     NULL};
 }
 
 static finding check_event_names(checkup *state)

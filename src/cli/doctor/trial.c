@@ -51,7 +51,8 @@ static trial read_report(int file)
 {
     lseek(file, 0, SEEK_SET);
     json_t *report = json_loadfd(file, 0, NULL), *row;
-    trial result = {.samples = (uint64_t)json_number_value(json_object_get(report, "samples"))};
+    trial result = {.samples = (uint64_t)json_number_value(json_object_get(report, "samples")),
+                    .whole_stacks = json_number_value(json_object_get(report, "whole_stacks"))};
     size_t index;
     json_array_foreach(json_object_get(report, "rows"), index, row) {
         if (strcmp(json_string_value(json_object_get(row, "module")) ?: "", LIBC_SO) == 0) {

@@ -7,6 +7,7 @@
 
 typedef struct {
     uint64_t samples;
+    double whole_stacks; /* The share of the time whose stacks reach the entry point. */
     bool saw_libc, saw_libc_lines;
 } trial;
 

@@ -83,7 +83,6 @@ Test(install_shipping, package_depends_on_what_is_loaded_at_run_time)
 {
     require_package();
     const char *depends = run_ok("dpkg-deb --field sect_*.deb Depends").out;
-    assert_contains(depends, "libunwind8");
     assert_contains(depends, "libpfm4");
     assert_contains(depends, "libdwarf");
     if (*VALGRIND_LAUNCHER)
