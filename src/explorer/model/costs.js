@@ -13,20 +13,23 @@ import { addUp, outermost, sumBy } from './tree.js';
 const ALL_TIME = [0, Infinity];
 /** What subtraction may leave of a cost that is gone. */
 const ROUNDING_RESIDUE = 1e-11;
+/** A spot's cost, kernel cost, count and sum of squared costs lie together in `sums`. */
+const FIELDS = 4;
 
 /**
- * This is the page's hottest loop. A spot's cost, kernel cost and count lie together in `sums`.
+ * This is the page's hottest loop.
  * @param {Recording['samples']} samples @param {number[]} span @param {Uint8Array} takesPhase
  * @param {Float64Array} sums @param {number} sign
  */
 function addSamples({ spot, phase, cost, count, inKernel }, span, takesPhase, sums, sign) {
     for (let i = span[0], end = span[1]; i < end; i++) {
         if (takesPhase[phase[i]] === 0) continue;
-        const at = (3 * spot[i]) | 0;
+        const at = (FIELDS * spot[i]) | 0;
         const amount = sign * cost[i];
         sums[at] += amount;
         sums[at + 1] += amount * inKernel[i];
         sums[at + 2] += sign * count[i];
+        sums[at + 3] += amount * cost[i];
     }
 }
 
@@ -34,7 +37,7 @@ function addSamples({ spot, phase, cost, count, inKernel }, span, takesPhase, su
 const ledgerOf = oncePer((/** @type {Recording} */ { spots }) => ({
     key: '',
     range: [0, 0],
-    sums: new Float64Array(3 * spots.line.length),
+    sums: new Float64Array(FIELDS * spots.line.length),
 }));
 
 /** @param {Recording} recording @param {number[]} threads @param {Range} range @param {Uint8Array} takesPhase */
@@ -64,14 +67,14 @@ function addUpSamples(recording, threads, range, takesPhase) {
     }
     Object.assign(ledger, { key, range: [from, to] });
 
-    const [self, system, samples] = indices(3).map((field) => {
-        const values = new Float64Array(sums.length / 3);
+    const [self, system, samples, squares] = indices(FIELDS).map((field) => {
+        const values = new Float64Array(sums.length / FIELDS);
         for (let spot = 0; spot < values.length; spot++)
-            if (sums[3 * spot + 2] > 0 && sums[3 * spot + field] > ROUNDING_RESIDUE)
-                values[spot] = sums[3 * spot + field];
+            if (sums[FIELDS * spot + 2] > 0 && sums[FIELDS * spot + field] > ROUNDING_RESIDUE)
+                values[spot] = sums[FIELDS * spot + field];
         return values;
     });
-    return { self, system, samples };
+    return { self, system, samples, squares };
 }
 
 const outermostCalls = oncePer((/** @type {Recording} */ { calls, functions }) =>
@@ -112,6 +115,7 @@ function addUpSelection(recording, range, owner, phase) {
         total: total[0],
         samples: byFunction.samples.reduce((sum, count) => sum + count, 0),
         bySpot: bySpot.self,
+        squaresBySpot: bySpot.squares,
         byCall: { self, total },
         byFunction,
         scope: { threads, range: range ?? ALL_TIME, counted },
@@ -124,6 +128,16 @@ const adderOf = oncePer((/** @type {Recording} */ _) => memo(addUpSelection));
 export function costsOf(recording, { range, owner, phase }) {
     return adderOf(recording)(recording, range, owner, phase);
 }
+
+/**
+ * For each call, the cost of a typical sample under it, from which errors follow. Samples do not
+ * weigh the same: the timer's are coarser than the event's, and a long run's than a short one's.
+ */
+export const typicalCosts = oncePer((/** @type {Costs} */ { recording, squaresBySpot, byCall }) => {
+    const { calls, spots } = recording;
+    const sums = addUp(calls, sumBy(squaresBySpot, spots.call, calls.key.length));
+    return sums.map((squares, node) => squares && squares / byCall.total[node]);
+});
 
 /** The self cost of every phase, whichever is selected. */
 export const phaseCosts = oncePer((/** @type {Costs} */ { recording, scope }) => {

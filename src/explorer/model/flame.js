@@ -1,4 +1,5 @@
 /* Lays out a flame graph, for one set of costs or two. Only what is wide enough to see is built. */
+import { typicalCosts } from './costs.js';
 
 /** @import { Costs } from './costs.js' */
 
@@ -13,6 +14,7 @@
  * @property {number} left From 0 to 1, as is `width`.
  * @property {number} width
  * @property {number[]} costs One for each side.
+ * @property {Part[]} parts The same.
  */
 
 /**
@@ -65,8 +67,9 @@ function childrenOf(sides, parts, inverted) {
  */
 export function layOutFlame(sides, inverted, zoom, narrowest) {
     const costs = sides.map((side) => side.total);
+    const roots = costs.map((cost) => ({ nodes: [0], weights: [cost], cost }));
     /** @type {Box[]} */
-    const boxes = [{ id: -1, parent: null, depth: 0, left: 0, width: 1, costs }];
+    const boxes = [{ id: -1, parent: null, depth: 0, left: 0, width: 1, costs, parts: roots }];
     /** @type {{box: Box, parts: (Part | null)[]}[]} */
     const pending = [{ box: boxes[0], parts: sides.map(() => null) }];
     let zoomDepth = 0;
@@ -81,13 +84,31 @@ export function layOutFlame(sides, inverted, zoom, narrowest) {
             const width = focus ? 1 : (parent.width * parts[0].cost) / parent.costs[0];
             if (width < narrowest) break;
             const depth = parent.depth + 1;
-            const box = { id, parent, depth, left, width, costs: parts.map(({ cost }) => cost) };
+            const box = {
+                id,
+                parent,
+                depth,
+                left,
+                width,
+                parts,
+                costs: parts.map(({ cost }) => cost),
+            };
             boxes.push(box);
             pending.push({ box, parts });
             left += width;
         }
     }
     return { boxes, zoomDepth };
+}
+
+/** How far sampling may have moved a box's costs, summed over the sides. @param {Costs[]} sides @param {Box} box */
+export function varianceOf(sides, box) {
+    let variance = 0;
+    box.parts.forEach(({ nodes, weights }, side) => {
+        const typical = typicalCosts(sides[side]);
+        nodes.forEach((node, i) => (variance += weights[i] * typical[node]));
+    });
+    return variance;
 }
 
 /** The functions from the root down to a box. @param {Box} box */

@@ -5,7 +5,7 @@ import { formatChange, formatShare } from '../base/format.js';
 import { memo, oncePer } from '../base/memo.js';
 import { hideTip, showTip } from '../frame/tooltip.js';
 import { comparedCosts } from '../model/costs.js';
-import { costUnder, layOutFlame, pathTo } from '../model/flame.js';
+import { costUnder, layOutFlame, pathTo, varianceOf } from '../model/flame.js';
 import { FIRST_REAL_FUNCTION } from '../model/recording.js';
 import { functionsFound } from '../model/search.js';
 import { sumBy } from '../model/tree.js';
@@ -39,10 +39,7 @@ const moduleColours = oncePer((/** @type {Recording} */ recording) => {
 
 /** Later less earlier, and the half-width of its 95% interval. @param {Graph} graph @param {Box} box */
 function changeOf({ costs, other, sign }, box) {
-    const variance = [costs, other ?? costs].reduce(
-        (sum, { total, samples }, side) => sum + (samples && (box.costs[side] * total) / samples),
-        0,
-    );
+    const variance = varianceOf([costs, other ?? costs], box);
     return { change: sign * (box.costs[0] - box.costs[1]), error: 1.96 * Math.sqrt(variance) };
 }
 
