@@ -22,6 +22,7 @@ typedef enum {
     ENDING_NONE, /* Still running, or killed. A running process holds a lock on its file. */
     ENDING_EXIT,
     ENDING_EXEC,
+    ENDING_SIGNAL, /* Set by 'sect record', which also sets ENDING_EXIT after an unseen exit. */
 } process_ending;
 
 /* What the process was set to do. */

@@ -7,7 +7,6 @@
 #include "base/macros.h"
 #include "base/units.h"
 #include "format/codec.h"
-#include "format/header.h"
 #include "support/command.h"
 
 enum { MAX_PHASES = 16, MAX_RECORD_BYTES = 8192, MODULE = 1 };
@@ -19,7 +18,7 @@ struct synthetic_process {
     marker_block phases[MAX_PHASES];
     unsigned phase_count, threads;
     uint64_t next_node;
-    uint64_t now_ns, logged_ns, uncounted_ns; /* Of the current thread. */
+    uint64_t now_ns, logged_ns, uncounted_ns, period_ns; /* Of the current thread. */
     const char *symbols;
 };
 
@@ -93,20 +92,38 @@ process_header *synthetic_header(synthetic_process *process)
     return &process->header;
 }
 
-static void log_counters(synthetic_process *process)
+static void update_header(synthetic_process *process)
 {
-    if (process->uncounted_ns)
-        ADD(process, RECORD_COUNTERS, process->now_ns - process->logged_ns, 1 << COUNTER_CPU_NS, 0,
-            process->uncounted_ns);
-    process->logged_ns = process->uncounted_ns ? process->now_ns : process->logged_ns;
     checked_add(&process->header.cpu_ns, process->uncounted_ns);
     checked_raise(&process->header.updated_ns, process->now_ns);
     process->uncounted_ns = 0;
 }
 
+static void log_counters(synthetic_process *process)
+{
+    uint64_t elapsed = process->uncounted_ns ? take_elapsed(process) : 0;
+    if (process->uncounted_ns)
+        ADD(process, RECORD_COUNTERS, elapsed, 1 << COUNTER_CPU_NS, 0, process->uncounted_ns);
+    update_header(process);
+}
+
+/* A reading that also has what getrusage() tells. */
+static void log_usage(synthetic_process *process, const synthetic_samples *samples)
+{
+    uint64_t elapsed = take_elapsed(process), cpu_ns = process->uncounted_ns;
+    uint64_t system_ns = samples->missed_system_ms * NS_PER_MS +
+                         (samples->in_kernel ? samples->count * process->period_ns : 0);
+    ADD(process, RECORD_COUNTERS, elapsed, (2 << COUNTER_PREEMPTIONS) - 1, 0, cpu_ns,
+        (cpu_ns - system_ns) / NS_PER_US, system_ns / NS_PER_US, 0, 0, samples->sleeps, 0);
+    checked_add(&process->header.user_ns, cpu_ns - system_ns);
+    checked_add(&process->header.system_ns, system_ns);
+    update_header(process);
+}
+
 void synthetic_thread(synthetic_process *process, int tid, const char *name)
 {
     process->now_ns = process->logged_ns = 0;
+    process->period_ns = NS_PER_MS;
     ADD(process, RECORD_OWNER, process->threads, 0);
     if (process->threads++ == 0)
         add_module(process);
@@ -114,6 +131,13 @@ void synthetic_thread(synthetic_process *process, int tid, const char *name)
     uint8_t fields[MAX_RECORD_BYTES];
     const uint8_t *end = encode_string(fields, name, strlen(name));
     synthetic_record(process, RECORD_THREAD_NAME, fields, (size_t)(end - fields));
+}
+
+void synthetic_slow_down(synthetic_process *process, unsigned period_ms, unsigned interval_ms)
+{
+    process->period_ns = period_ms * NS_PER_MS;
+    uint64_t elapsed = take_elapsed(process);
+    ADD(process, RECORD_RATE, elapsed, process->period_ns, interval_ms * NS_PER_MS);
 }
 
 unsigned synthetic_phase(synthetic_process *process, const char *name, unsigned parent)
@@ -155,16 +179,23 @@ void synthetic_run(synthetic_process *process, synthetic_samples samples)
 {
     uint64_t callers = add_callers(process, &samples.stack);
     uint64_t address = address_of(process, samples.stack, strlen(samples.stack)) + samples.offset;
+    record_kind kind = samples.in_kernel  ? RECORD_KERNEL_SAMPLE
+                       : samples.by_timer ? RECORD_USER_SAMPLE
+                                          : RECORD_EVENT_SAMPLE;
     for (unsigned i = 0; i < samples.count; i++) {
-        process->now_ns += NS_PER_MS / 2;
+        process->now_ns += process->period_ns / 2;
         uint64_t elapsed = take_elapsed(process);
-        ADD(process, samples.in_kernel ? RECORD_KERNEL_SAMPLE : RECORD_EVENT_SAMPLE, elapsed,
-            callers, MODULE, address, samples.cpu, samples.phase, NS_PER_MS);
-        process->now_ns += NS_PER_MS / 2;
+        ADD(process, kind, elapsed, callers, MODULE, address, samples.cpu, samples.phase,
+            process->period_ns);
+        process->now_ns += process->period_ns / 2;
     }
-    uint64_t duration = samples.count * NS_PER_MS;
+    uint64_t duration = samples.count * process->period_ns + samples.missed_ms * NS_PER_MS;
+    process->now_ns += samples.missed_ms * NS_PER_MS;
     process->uncounted_ns += duration;
-    log_counters(process);
+    if (samples.missed_ms || samples.sleeps)
+        log_usage(process, &samples);
+    else
+        log_counters(process);
     if (!samples.phase)
         return;
     ADD(process, RECORD_PHASE_END, 0, samples.phase, duration);

@@ -5,16 +5,20 @@
 
 #include <stdint.h>
 
-#include "format/recording.h"
+#include "format/header.h"
 
 typedef struct synthetic_process synthetic_process;
 
 typedef struct {
     const char *stack; /* "main;load;parse". A first name of "..." marks a cut. */
-    unsigned count;    /* Each takes a millisecond of wall time and of CPU time. */
+    unsigned count;    /* Each takes one period of wall time and of CPU time. */
     unsigned cpu, phase;
     int in_kernel;
     unsigned offset; /* Of the sampled address, in its function. */
+    int by_timer;    /* In user mode, they are the timer's and not the event's. */
+    /* The reading that follows them also has this much CPU time that no sample saw, of which
+     * `missed_system_ms` is in the kernel; and this many sleeps. */
+    unsigned missed_ms, missed_system_ms, sleeps;
 } synthetic_samples;
 
 /* Makes the directory if need be. Processes are finished in any order. */
@@ -26,6 +30,9 @@ process_header *synthetic_header(synthetic_process *process);
 
 /* The calls that follow are about a new thread, which starts at time 0. */
 void synthetic_thread(synthetic_process *process, int tid, const char *name);
+
+/* Changes the thread's period, which starts as a millisecond, and its interval. */
+void synthetic_slow_down(synthetic_process *process, unsigned period_ms, unsigned interval_ms);
 
 /* Gives the phase's number. */
 unsigned synthetic_phase(synthetic_process *process, const char *name, unsigned parent);

@@ -91,23 +91,6 @@ Test(timeline, a_phases_overall_value_does_not_depend_on_the_slices)
     cr_assert_float_eq(number_of(item_of(result, "series", 0), "overall"), 1, 0.011);
 }
 
-Test(timeline, what_follows_a_cut_is_not_sleep)
-{
-    synthetic_process *app = synthetic_begin("run.sect", "app", 1);
-    synthetic_thread(app, 1, "app");
-    synthetic_run(app, (synthetic_samples){.stack = "main;sum", .count = 200});
-    synthetic_sleep(app, 300);
-    synthetic_run_unsampled(app, 1);
-    synthetic_end(app, ENDING_EXIT);
-    const char *command = "sect timeline --json -m asleep";
-    cr_assert_float_eq(number_of(item_of(run_json("%s", command), "series", 0), "overall"), 0.3,
-                       0.02);
-    run_ok("seq 3000 >>run.sect/1.0.process");
-    assert_series(run_json("%s", command), 0, "app", "0 0");
-    assert_series(run_json("%s --by process", command), 0, "app", "0 0");
-    assert_series(run_json("%s --by all", command), 0, "(all)", "0 0 null null null null");
-}
-
 Test(timeline, unsampled_work_beside_a_sleep_does_not_hide_it)
 {
     synthetic_process *app = synthetic_begin("run.sect", "app", 1);

@@ -1,5 +1,6 @@
 #include "analysis/diff/sampled_side.h"
 
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -125,7 +126,8 @@ static void add_thread(side_builder *build, const recording_thread *thread)
 }
 
 /* Start-up and the like are counted, but brief and erratic. They get the variance that they would
- * have if they were sampled. */
+ * have if they were sampled. How much is not sampled depends on the machine's other work, so only
+ * the total tells whether that grew. */
 static void add_counted(side_builder *build, const profile *modules)
 {
     diff_side *side = build->side;
@@ -136,8 +138,27 @@ static void add_counted(side_builder *build, const profile *modules)
         uint32_t row = build->by_phase ? row_of_phase(build, 0)
                                        : row_named(build, counted->name, counted->name, NULL);
         side->rows.items[row].cost += counted->self.cost;
-        side->rows.items[row].variance += counted->self.cost * MAX(unit, side->sample_cost);
+        bool is_startup = counted->name == unsampled_row_name(UNSAMPLED_STARTUP);
+        side->rows.items[row].variance +=
+            counted->self.cost *
+            MAX(MAX(unit, side->sample_cost), is_startup ? 0 : counted->self.cost);
         side->total.variance += counted->self.cost * unit;
+    }
+}
+
+/* A row may have had more than its share of what is not sampled, and less than its share of what is
+ * inferred. The square root lies between its share and all. Both count as two standard errors. */
+static void add_doubt(diff_side *side, const profile *modules)
+{
+    double sampled = modules->total.cost - modules->total.counted;
+    double lacking =
+        unsampled_total(&modules->unsampled) - modules->unsampled.of[UNSAMPLED_STARTUP];
+    if (!(sampled > 0))
+        return;
+    array_each(row, &side->rows) {
+        double share = MIN(row->cost / sampled, 1);
+        double doubt = sqrt(share) * lacking + 2 * modules->inferred * (1 - share) * row->cost;
+        row->variance += doubt * doubt / 4;
     }
 }
 
@@ -176,7 +197,10 @@ static void fill_side(side_builder *build, const profile *modules)
     side->total.cost = modules->total.cost;
     side->sample_cost = sampled > 0 ? modules->total.squares / sampled : 0;
     side->drifts = !is_steady(run->event);
-    side->pace = pace_of(run, chosen);
+    /* The pace is the time that a signal takes, and SIGTRAP takes less. */
+    bool is_alike =
+        recording_has_note(run, NOTE_USED_TRAP) == recording_has_note(build->other, NOTE_USED_TRAP);
+    side->pace = is_alike ? pace_of(run, chosen) : (diff_pace){NAN, NAN};
     side->breadth = breadth_of(run, chosen, sampled);
 
     array_each(thread, &run->threads)
@@ -186,6 +210,7 @@ static void fill_side(side_builder *build, const profile *modules)
     bool is_counted = !chosen->by_time && !chosen->by_code && !chosen->filter.phase;
     side->total.variance =
         is_counted ? 0 : side->total.variance + side->sample_cost * side->sample_cost;
+    add_doubt(side, modules);
     add_counted(build, modules);
 }
 

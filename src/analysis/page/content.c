@@ -35,11 +35,22 @@ static json_t *head_of(const recording *run, const char *directory)
                      (json_int_t)page_time(run->duration_ns) + 1, "warnings");
 }
 
+static void add_sampling_notes(page_content *content, json_t *hints)
+{
+    profile modules;
+    profile_query query = {.view = VIEW_MODULE, .filter = PROFILE_EVERYTHING};
+    if (profile_build(&modules, content->names, &query, &(failure){""}))
+        array_each(note, &modules.notes)
+            json_array_append_new(hints, table_json_string(*note));
+    profile_free(&modules);
+}
+
 static void add_warnings(page_content *content)
 {
     array_each(warning, &content->run->warnings)
         content_warn(content, "%s", *warning);
     json_t *hints = content_add_list(content, "hints");
+    add_sampling_notes(content, hints);
     if (content->folds_inlines)
         json_array_append_new(hints,
                               json_string("a recorded binary has changed or gone, so in every run "

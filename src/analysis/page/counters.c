@@ -15,7 +15,8 @@ static uint64_t count_cells(const recording *run, uint64_t cell_ns)
 {
     uint64_t count = 0;
     array_each(thread, &run->threads)
-        count += (thread->end_ns - thread->start_ns) / cell_ns;
+        count +=
+            ((thread->gaps.count ? run->duration_ns : thread->end_ns) - thread->start_ns) / cell_ns;
     return MAX(count, run->duration_ns / cell_ns);
 }
 
@@ -23,7 +24,8 @@ static uint64_t count_cells(const recording *run, uint64_t cell_ns)
 static uint64_t choose_cell(page_content *content)
 {
     const recording *run = content->run;
-    uint64_t interval_ns = MAX(page_time(run->processes.items[0].interval_ns), 1) * NS_PER_US;
+    uint64_t interval_ns =
+        MAX(page_time(recording_longest_interval(run, UINT64_MAX)), 1) * NS_PER_US;
     uint64_t cell_ns = interval_ns;
     for (unsigned i = 0; count_cells(run, cell_ns) > MAX_CELLS && cell_ns < UINT64_MAX / 5; i++)
         cell_ns = i % 3 == 1 ? cell_ns / 2 * 5 : cell_ns * 2;

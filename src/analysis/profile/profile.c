@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/profile/builder.h"
+#include "analysis/profile/sampling_notes.h"
 #include "base/macros.h"
 #include "perf/event.h"
 
@@ -121,25 +122,6 @@ static double inferred_share(const builder *build)
     return inferred > 0 ? inferred / (inferred + sampled) : 0;
 }
 
-/* Says why, for each cause that leaves out enough to matter. */
-static void explain_gaps(profile *result)
-{
-    static const double noticeable_inferred = 0.05;
-    for (unsampled_cause cause = 0; cause < UNSAMPLED_CAUSES; cause++) {
-        const char *note = unsampled_explain(&result->memory, &result->unsampled, cause,
-                                             result->total.cost, result->run->cost_is_time);
-        if (note)
-            array_push(&result->notes, note);
-    }
-    if (result->inferred >= noticeable_inferred)
-        array_push(&result->notes,
-                   arena_format(&result->memory,
-                                "%.0f%% of the sampled time was short bursts that fell between the "
-                                "kernel's ticks: it goes to the bursts that ticks saw at the same "
-                                "time, and the errors allow for that",
-                                100 * result->inferred));
-}
-
 static int compare_identities(const profile_row *a, const profile_row *b)
 {
     if (a->rank && b->rank)
@@ -191,14 +173,18 @@ static void note_lack_of_event(profile *result)
     if (run->cost_is_time || recording_has_note(run, NOTE_USED_EVENT))
         return;
     array_each(process, &run->processes) {
-        if (!(process->notes & NOTE_NO_SOURCE) || result->lacks_event)
+        bool was_counted = process->notes & NOTE_EVENT_UNSAFE;
+        if (!(process->notes & NOTE_NO_SOURCE) || was_counted || result->lacks_event)
             continue;
         result->lacks_event = true;
         result->has_costs = false;
         array_push(&result->notes,
                    arena_format(&result->memory,
                                 "there are no costs: %s could not be sampled, because %s",
-                                run->event, event_explain_error(process->event_error)));
+                                run->event,
+                                process->notes & NOTE_FILTER_MAY_KILL
+                                    ? "a seccomp filter might kill the program for it"
+                                    : event_explain_error(process->event_error)));
     }
 }
 
@@ -214,7 +200,7 @@ static void add_rows(builder *build)
     views[result->view].add_rows(build);
     note_lack_of_event(result);
     if (result->has_costs)
-        explain_gaps(result);
+        sampling_notes_add(result);
     free(build->stacks);
     free(build->passes);
 

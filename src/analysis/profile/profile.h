@@ -115,7 +115,7 @@ typedef struct {
     size_t rank_count;   /* Of those chosen. From 2 on, functions, lines, modules and phases have
                             spreads. */
     ARRAY(profile_row) rows;
-    ARRAY(const char *) notes; /* Why something is absent. */
+    ARRAY(const char *) notes; /* Why something is absent, or sampled more coarsely. */
     arena memory;
 } profile;
 

@@ -97,8 +97,23 @@ void log_collect_definitions(process_loader *load, chunk_kind kind, decoder byte
 void process_loader_free(process_loader *load);
 /* A string field, from the recording's pool. */
 const char *log_intern_name(recording *run, decoder bytes);
-/* Takes in a RECORD_RATE. */
-void log_add_rate(recording_thread *thread, record_cursor *at, uint64_t time_ns);
+
+/* rates.c: takes in a RECORD_RATE; and lists the recording's rates once every process is read. */
+void rates_read(recording_thread *thread, record_cursor *at, uint64_t time_ns);
+void rates_gather(recording *run);
+
+/* gaps.c: how far a thread's samples and readings have got. Start it zeroed. */
+typedef struct {
+    uint64_t last_ns;
+    off_t chunk;    /* The offset of the one that the last is in. */
+    bool may_go_on; /* That chunk is full enough to have had another after it. */
+} log_extent;
+/* For each sample and reading. */
+void gaps_see_record(const recording *run, recording_thread *thread, log_extent *extent,
+                     const chunk_cursor *chunk, uint64_t time_ns);
+/* Once the ends of the process and the thread are known. */
+void gaps_settle(const recording_process *process, recording_thread *thread,
+                 const log_extent *extent, bool has_ended);
 
 /* sample_costs.c: empty sums for a thread; its sums; and its costs, once they are calibrated. */
 thread_sums sample_costs_start(const recording *run, const recording_thread *thread);

@@ -9,6 +9,7 @@
 typedef struct {
     uint64_t named_ns;
     bool ended;
+    log_extent extent;
 } thread_progress;
 
 typedef struct {
@@ -81,19 +82,6 @@ static void read_sample(log_reader *log, record_cursor *at, uint64_t time_ns)
                                       (uint16_t)raw.cpu, at->kind - RECORD_EVENT_SAMPLE});
 }
 
-/* The agent halves its rate a few times. A damaged file must not make every look-up slow. */
-void log_add_rate(recording_thread *thread, record_cursor *at, uint64_t time_ns)
-{
-    enum { MAX_RATES = 64 };
-    recording_rate rate = {.start_ns = time_ns};
-    if (!records_rate(at, &rate.period_ns, &rate.interval_ns) || thread->rates.count == MAX_RATES)
-        return;
-    recording_rate *place = array_push(&thread->rates, rate);
-    for (; place > thread->rates.items && place[-1].start_ns > time_ns; place--)
-        place[0] = place[-1];
-    *place = rate;
-}
-
 static void read_marker(log_reader *log, record_cursor *at, uint64_t time_ns)
 {
     marker_record raw;
@@ -122,7 +110,7 @@ static void read_event(log_reader *log, record_cursor *at)
     else if (at->kind == RECORD_MEMORY && records_memory(at, &bytes))
         array_push(&log->load.process->memory, (recording_memory){time_ns, bytes});
     else if (at->kind == RECORD_RATE)
-        log_add_rate(log->thread, at, time_ns);
+        rates_read(log->thread, at, time_ns);
     else if (at->kind == RECORD_COUNTERS)
         array_push(&log->thread->intervals,
                    (recording_interval){0, time_ns, counter_sets_read(&log->load, at)});
@@ -134,8 +122,16 @@ static void read_events(log_reader *log, int file, const chunk_cursor *chunk)
 {
     record_cursor at = {
         .rest = process_file_read_again(file, chunk->offset, chunk->verified, &log->bytes)};
-    while (records_next(&at))
+    unsigned owners = 0;
+    for (record_kind before = 0; records_next(&at); before = at.kind) {
         read_event(log, &at);
+        owners += at.kind == RECORD_OWNER;
+        /* The thread that ends a process logs a last reading for each of the others. */
+        bool is_anothers = before == RECORD_OWNER && owners > 1;
+        if (records_is_sample(at.kind) || (at.kind == RECORD_COUNTERS && !is_anothers))
+            gaps_see_record(log->load.run, log->thread, &progress_of(log, log->thread)->extent,
+                            chunk, log->load.process->start_ns + at.time_ns);
+    }
     log->load.process->damaged |= records_failed(&at);
 }
 
@@ -206,13 +202,12 @@ static void finish_threads(log_reader *log)
         process->end_ns = MAX(process->end_ns, run->threads.items[i].end_ns);
     for (size_t i = process->first_thread; i < run->threads.count; i++) {
         recording_thread *thread = &run->threads.items[i];
-        if (!progress_of(log, thread)->ended)
+        const thread_progress *progress = progress_of(log, thread);
+        if (!progress->ended)
             thread->end_ns = process->end_ns;
         order_thread(thread);
         markers_match_instances(run, thread);
-        /* What follows the last sample may be lost, and must not pass for sleep. */
-        if (process->damaged && thread->samples.count)
-            thread->end_ns = thread->samples.items[thread->samples.count - 1].time_ns;
+        gaps_settle(process, thread, &progress->extent, progress->ended);
     }
     array_sort(&process->memory, compare_memory);
 }

@@ -59,6 +59,7 @@ recording_process processes_describe(recording *run, const char *file, process_h
         .pid_namespace = header->pid_namespace,
         .flags = header->flags,
         .ended = processes_ending(header, locked),
+        .was_signalled = checked_get(&header->ending) == ENDING_SIGNAL,
         .shape = header->sections,
         .end_ns = checked_get(&header->updated_ns),
         .start_monotonic_ns = header->start_ns,
@@ -115,6 +116,7 @@ static void read_header(loader *load, const char *name, file_tally *files)
         return;
     }
     run->complete = false;
+    run->lacks_files |= state == HEADER_BAD || !locked;
     if (state == HEADER_UNWRITTEN) {
         files->unwritten += !locked;
         return;
@@ -166,13 +168,30 @@ bool processes_are_same_kind(const recording_process *a, const recording_process
            ((a->flags & PROCESS_COST_IS_TIME) || strcasecmp(a->event, b->event) == 0);
 }
 
+/* Tells the program before `dropped`, if that is among the `count` kept, that it is the last. */
+static void unlink_exec(recording_process *kept, size_t count, const recording_process *dropped)
+{
+    while (count--) {
+        recording_process *before = &kept[count];
+        if (before->pid == dropped->pid && before->cpu_ns == dropped->inherited_cpu_ns) {
+            before->continued = false;
+            before->continued_unlike = true;
+            return;
+        }
+    }
+}
+
 /* A child can be given other settings, and its costs would not add to the others'. */
 static void drop_other_kinds(recording *run)
 {
     size_t kept = 0;
-    array_each(process, &run->processes)
+    array_each(process, &run->processes) {
         if (processes_are_same_kind(process, run->processes.items))
             run->processes.items[kept++] = *process;
+        else if (process->inherited_cpu_ns)
+            unlink_exec(run->processes.items, kept, process);
+    }
+    run->lacks_files |= kept < run->processes.count;
     if (kept < run->processes.count)
         array_push(&run->warnings,
                    arena_format(&run->memory,
@@ -219,7 +238,7 @@ bool processes_load(loader *load, const char *path, failure *why)
     if (!read_headers(load, path, why))
         return false;
     clocks_align(load->run);
-    drop_other_kinds(load->run);
     processes_link_execs(load->run);
+    drop_other_kinds(load->run);
     return true;
 }

@@ -6,7 +6,6 @@
 #include "analysis/recording/loader.h"
 #include "analysis/run_directory.h"
 #include "base/macros.h"
-#include "base/units.h"
 
 static recording *new_recording(void)
 {
@@ -34,6 +33,7 @@ static bool load_contents(loader *load, failure *why)
             !process->damaged && (process->ended == ENDED_EXIT || process->ended == ENDED_EXEC);
     }
     ranks_gather(run);
+    rates_gather(run);
     markers_finish(load);
     array_each(thread, &run->threads)
         sample_costs_add_up(run, thread);
@@ -89,6 +89,7 @@ void recording_close(recording *run)
         array_free(&thread->intervals);
         array_free(&thread->instances);
         array_free(&thread->rates);
+        array_free(&thread->gaps);
     }
     array_each(process, &run->processes)
         array_free(&process->memory);
@@ -96,6 +97,7 @@ void recording_close(recording *run)
     array_free(&run->warnings);
     array_free(&run->processes);
     array_free(&run->ranks);
+    array_free(&run->rates);
     array_free(&run->threads);
     array_free(&run->modules);
     array_free(&run->locations);
@@ -109,23 +111,6 @@ void recording_close(recording *run)
     string_pool_free(&run->strings);
     arena_free(&run->memory);
     free(run);
-}
-
-recording_rate recording_first_rate(const recording_process *process)
-{
-    uint64_t period_ns = NS_PER_SECOND / MAX(process->frequency, 1);
-    if (process->period)
-        period_ns = process->flags & PROCESS_COST_IS_TIME ? process->period : 0;
-    return (recording_rate){process->start_ns, period_ns, process->interval_ns};
-}
-
-recording_rate recording_rate_at(const recording *run, const recording_thread *thread,
-                                 uint64_t time_ns)
-{
-    for (size_t i = thread->rates.count; i-- > 0;)
-        if (thread->rates.items[i].start_ns <= time_ns)
-            return thread->rates.items[i];
-    return recording_first_rate(&run->processes.items[thread->process]);
 }
 
 bool recording_has_flag(const recording *run, uint32_t flags)
@@ -169,6 +154,8 @@ const char *recording_source(const recording *run)
 {
     if (!run->cost_is_time)
         return "perf-event";
-    bool by_timer = recording_has_note(run, NOTE_USED_TIMER) || !strcasecmp(run->event, "timer");
+    bool by_timer = !strcasecmp(run->event, "timer");
+    array_each(process, &run->processes)
+        by_timer |= recording_used_timer_alone(process);
     return by_timer && !recording_has_note(run, NOTE_USED_EVENT) ? "timer" : "task-clock";
 }

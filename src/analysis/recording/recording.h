@@ -48,6 +48,12 @@ typedef struct {
     uint64_t interval_ns;
 } recording_rate;
 
+/* A stretch in which a thread may have run, and of which the recording has nothing. Where sampling
+ * was stopped, it outlasts the thread and ends at UINT64_MAX. */
+typedef struct {
+    uint64_t start_ns, end_ns;
+} recording_gap;
+
 typedef struct {
     uint32_t process;
     int32_t tid;
@@ -57,6 +63,7 @@ typedef struct {
     ARRAY(recording_interval) intervals; /* By time. */
     ARRAY(recording_instance) instances; /* Those that were logged, by phase and then time. */
     ARRAY(recording_rate) rates;         /* Each change from the process's first rate, by time. */
+    ARRAY(recording_gap) gaps;           /* One that outlasts the thread is the last. */
     uint64_t start_cpu_ns;               /* Its CPU clock when sampling began. */
 
     thread_sums sums;
@@ -85,7 +92,9 @@ typedef struct {
     uint32_t flags, notes; /* PROCESS_*, NOTE_* */
     int event_error;
     recording_ending ended;
-    bool continued; /* The program that it went on to exec is in the recording too. */
+    bool continued;        /* The program that it went on to exec is in the recording too. */
+    bool continued_unlike; /* That program recorded another event or mode, and is left out. */
+    bool was_signalled;    /* Its parent saw a signal end it. */
     bool damaged;
     uint32_t chunks;
     uint64_t children_cpu_ns; /* As in process_header. */
@@ -174,6 +183,7 @@ typedef struct {
     bool cost_is_time, sections_only;
     bool complete;       /* Every process ended by exit or exec, and every file is whole. */
     bool lacks_programs; /* Some ran that the agent did not enter. A warning tells of them. */
+    bool lacks_files;    /* Some processes are left out, and a warning says why. */
     bool is_job;         /* Its ranks each joined it, with no recorded launcher above them. */
     uint32_t job_size;   /* How many were started, or 0 if that is not known. */
     uint64_t duration_ns, lost;
@@ -182,6 +192,7 @@ typedef struct {
 
     ARRAY(recording_process) processes; /* By start; at least one. */
     ARRAY(recording_rank) ranks;        /* By number. */
+    ARRAY(recording_rate) rates;        /* Each that was used, with its first use; fastest first. */
     ARRAY(recording_thread) threads;
     ARRAY(recording_module) modules;
     ARRAY(recording_location) locations;
@@ -207,6 +218,10 @@ counter_set recording_counters(const recording *run, counters_handle handle);
 recording_rate recording_first_rate(const recording_process *process);
 recording_rate recording_rate_at(const recording *run, const recording_thread *thread,
                                  uint64_t time_ns);
+/* Between two readings of any thread, up to that time. Finer slices of time tell nothing more. */
+uint64_t recording_longest_interval(const recording *run, uint64_t until_ns);
+/* Whether the timer sampled user mode in some of its threads, for at least a while. */
+bool recording_used_timer_alone(const recording_process *process);
 
 /* Whether any process has one of these PROCESS_* flags, or NOTE_* notes. */
 bool recording_has_flag(const recording *run, uint32_t flags);

@@ -1,7 +1,5 @@
 #include "analysis/recording/unsampled.h"
 
-#include "base/units.h"
-
 #define CAUSE(name, meaning)                                                                       \
     {                                                                                              \
         name, {"(not sampled: user, " name ")", "(not sampled: kernel, " name ")"}, meaning        \
@@ -24,7 +22,8 @@ static const struct {
         CAUSE("no timer", "only a timer finds the callers of kernel time, and threads had none"),
     [CAUSE_NO_SOURCE] =
         CAUSE("no source", "nothing could sample these threads, so only their totals are known"),
-    [CAUSE_LOST] = CAUSE("lost", "samples were taken, and the recording had no room for them"),
+    [CAUSE_LOST] =
+        CAUSE("lost", "samples were taken, and the recording had no room for them or is damaged"),
     [CAUSE_UNSEEN_THREADS] =
         CAUSE("unseen threads", "the process ran threads that sect did not see start, such as "
                                 "those made by a raw clone, by io_uring or inside the C library"),
@@ -45,28 +44,6 @@ const char *unsampled_cause_name(unsampled_cause cause)
 const char *unsampled_cause_meaning(unsampled_cause cause)
 {
     return causes[cause].meaning;
-}
-
-static const char *place_of(arena *memory, double user, double kernel, double total)
-{
-    static const double rounds_to_nothing = 0.005;
-    if (user < rounds_to_nothing * total || kernel < rounds_to_nothing * total)
-        return user > kernel ? "in user mode" : "in the kernel";
-    return arena_format(memory, "%.0f%% in the kernel and %.0f%% in user mode",
-                        100 * kernel / total, 100 * user / total);
-}
-
-const char *unsampled_explain(arena *memory, const unsampled_costs *costs, unsampled_cause cause,
-                              double total, bool cost_is_time)
-{
-    static const double noticeable_share = 0.02, noticeable_ns = 20 * NS_PER_MS;
-    double user = costs->of[unsampled_kind(cause, false)];
-    double kernel = costs->of[unsampled_kind(cause, true)];
-    if (user + kernel < noticeable_share * total ||
-        user + kernel < (cost_is_time ? noticeable_ns : 1))
-        return NULL;
-    return arena_format(memory, "%.0f%% is not sampled (%s): %s", 100 * (user + kernel) / total,
-                        place_of(memory, user, kernel, total), causes[cause].meaning);
 }
 
 void unsampled_add(unsampled_costs *sum, const unsampled_costs *part, double factor)

@@ -4,8 +4,6 @@
 
 #include <stdbool.h>
 
-#include "base/arena.h"
-
 typedef enum {
     CAUSE_BETWEEN_TICKS,
     CAUSE_BETWEEN_SAMPLES,
@@ -41,11 +39,6 @@ const char *unsampled_row_name(unsigned kind);
 /* A few words, as in a row's name; and a sentence without its full stop. */
 const char *unsampled_cause_name(unsampled_cause cause);
 const char *unsampled_cause_meaning(unsampled_cause cause);
-
-/* A line that says how much of `total` the cause leaves out, where, and why; or NULL if that is too
- * little to matter. */
-const char *unsampled_explain(arena *memory, const unsampled_costs *costs, unsampled_cause cause,
-                              double total, bool cost_is_time);
 
 /* Adds `factor` times each of `part`. */
 void unsampled_add(unsampled_costs *sum, const unsampled_costs *part, double factor);

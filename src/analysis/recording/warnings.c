@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "analysis/recording/loader.h"
@@ -12,26 +11,54 @@
 
 /* Troubles beyond the format's notes. */
 enum {
-    WENT_ON = 1 << 26,
-    IS_OUT_OF_SIGHT = 1 << 27,
-    IS_DAMAGED = 1 << 28,
-    WAS_KILLED = 1 << 29,
-    IS_RUNNING = 1 << 30
+    WENT_ON = 1 << 23,
+    IS_OUT_OF_SIGHT = 1 << 24,
+    IS_DAMAGED = 1 << 25,
+    WAS_KILLED = 1 << 26,
+    HAS_VANISHED = 1 << 27,
+    IS_RUNNING = 1 << 28,
+    HAS_TOTALS_ONLY = 1 << 29,
+};
+
+/* After these, the programs that a process starts cannot be recorded. */
+enum {
+    SHUTS_OUT = NOTE_DIRECTORY_MISSING | NOTE_DIRECTORY_DENIED | NOTE_NO_SPACE | NOTE_SANDBOXED
 };
 
 #define NOT_ENTERED "sect cannot enter static or setuid programs, or those run without LD_PRELOAD"
+#define UNSAFE_TIMER "on this kernel a timer's signal could interrupt a system call"
 
 static const struct {
     uint32_t trouble;
     const char *meaning;
 } troubles[] = {
     {IS_DAMAGED, "the data is cut short or damaged, so only what is whole is shown"},
-    {WAS_KILLED, "killed, crashed or ended by a raw system call, so the profile is incomplete: "
-                 "it stops at the last sample"},
+    {WAS_KILLED, "killed or crashed, so the profile is incomplete: it stops at the last sample"},
+    {HAS_VANISHED, "killed, crashed or ended by a raw system call, so the profile is incomplete: "
+                   "it stops at the last sample"},
+    {NOTE_HIDDEN_EXIT,
+     "a Go program exits unseen, so whether it ended normally is not known; all of "
+     "its samples are here. 'sect record' knows, for the program that it starts"},
     {IS_OUT_OF_SIGHT, "killed, or still running on another host, so the profile is incomplete"},
     {IS_RUNNING, "still running, so the profile is incomplete"},
     {WENT_ON, "it executed a program that is not in the recording: " NOT_ENTERED},
     {NOTE_NO_SPACE, "the recording could not grow: free some disk space, or raise 'ulimit -f'"},
+    {NOTE_DIRECTORY_MISSING,
+     "after chroot or a change of mounts the recording was out of its reach, so "
+     "the programs that it then started are left out"},
+    {NOTE_DIRECTORY_DENIED,
+     "after a change of user or a Landlock rule it could not write to the recording, so "
+     "the programs that it then started are left out"},
+    {HAS_TOTALS_ONLY,
+     "there are only totals and no samples, since it had no perf event and " UNSAFE_TIMER
+     ": see 'sect doctor'"},
+    {NOTE_TIMER_UNSAFE, "its kernel time is counted and has no callers, since " UNSAFE_TIMER},
+    {NOTE_FILTER_MAY_KILL,
+     "it opened no perf event, since its seccomp filter might kill it for that: "
+     "'sect record' tries one out first"},
+    {NOTE_EVENT_UNSAFE,
+     "the event was counted and not sampled, since SIGTRAP could not be used and "
+     "another signal could interrupt a sleep: --no-traps takes that risk"},
     {NOTE_NO_SOURCE, "a thread could not be sampled: see 'sect doctor'"},
     {NOTE_NO_KERNEL_TIME,
      "a thread had no timer, so its kernel time has no callers: raise 'ulimit -i'"},
@@ -52,16 +79,45 @@ static bool is_rank_elsewhere(const recording_process *process)
     return process->rank >= 0 && !gethostname(host, sizeof host - 1) && strcmp(host, process->host);
 }
 
+static uint32_t trouble_of_ending(const recording_process *process)
+{
+    if (process->ended == ENDED_RUNNING)
+        return IS_RUNNING;
+    if (process->ended == ENDED_EXEC)
+        return process->continued || process->continued_unlike || (process->notes & SHUTS_OUT)
+                   ? 0
+                   : WENT_ON;
+    if (process->ended == ENDED_EXIT || (process->notes & NOTE_SANDBOXED))
+        return 0;
+    if (process->was_signalled)
+        return WAS_KILLED;
+    if (is_rank_elsewhere(process))
+        return IS_OUT_OF_SIGHT;
+    return process->notes & NOTE_HIDDEN_EXIT ?: HAS_VANISHED;
+}
+
+/* A note that gives a cause silences those that give only its effect. */
+static uint32_t troubles_of_notes(uint32_t notes)
+{
+    notes &= (WENT_ON - 1) & ~NOTE_HIDDEN_EXIT;
+    if (notes & (NOTE_TIMER_UNSAFE | NOTE_FILTER_MAY_KILL | NOTE_EVENT_UNSAFE))
+        notes &= ~NOTE_NO_SOURCE;
+    if (notes & NOTE_FILTER_MAY_KILL)
+        notes &= ~NOTE_NO_COUNTERS;
+    if (notes & NOTE_TIMER_UNSAFE)
+        notes &= ~NOTE_NO_KERNEL_TIME;
+    if ((notes & NOTE_TIMER_UNSAFE) && !(notes & NOTE_USED_EVENT))
+        notes = (notes & ~NOTE_TIMER_UNSAFE) | HAS_TOTALS_ONLY;
+    return notes;
+}
+
 static uint32_t troubles_of(const recording_process *process)
 {
-    bool was_killed = process->ended == ENDED_UNKNOWN && !(process->notes & NOTE_SANDBOXED);
-    bool went_on = process->ended == ENDED_EXEC && !process->continued;
-    return (process->notes & (WENT_ON - 1)) | (process->damaged ? IS_DAMAGED : 0) |
-           (went_on ? WENT_ON : 0) |
-           (!was_killed                  ? 0
-            : is_rank_elsewhere(process) ? IS_OUT_OF_SIGHT
-                                         : WAS_KILLED) |
-           (process->ended == ENDED_RUNNING ? IS_RUNNING : 0);
+    uint32_t notes = process->notes;
+    if (!(process->flags & PROCESS_COST_IS_TIME))
+        notes &= ~NOTE_TIMER_UNSAFE; /* The timer samples only time. */
+    return troubles_of_notes(notes) | trouble_of_ending(process) |
+           (process->damaged ? IS_DAMAGED : 0);
 }
 
 static void warn_of(recording *run, uint32_t trouble, const char *meaning)
@@ -123,6 +179,21 @@ static void add_to_family(family *tree, const recording_process *process, double
     }
 }
 
+static const char *why_children_are_missing(const recording *run)
+{
+    if (recording_has_note(run, NOTE_DIRECTORY_MISSING))
+        return "it was out of their reach, after chroot or a change of mounts";
+    if (recording_has_note(run, NOTE_DIRECTORY_DENIED))
+        return "they could not write to it, after a change of user or a Landlock rule";
+    if (recording_has_note(run, NOTE_NO_SPACE))
+        return "it could not grow";
+    if (recording_has_note(run, NOTE_SANDBOXED))
+        return "a sandbox forbade sampling";
+    if (run->lacks_files)
+        return "some processes are left out, as the warning before says";
+    return NOT_ENTERED ", and one with its own SECT_OUTPUT is recorded there";
+}
+
 static void warn_of_missing_children(recording *run)
 {
     enum { NOTICEABLE_NS = 50 * NS_PER_MS };
@@ -146,14 +217,14 @@ static void warn_of_missing_children(recording *run)
     array_push(&run->warnings,
                arena_format(&run->memory,
                             "child processes used %.2f s of CPU time that is not in the "
-                            "recording: " NOT_ENTERED,
-                            missing / NS_PER_SECOND));
+                            "recording: %s",
+                            missing / NS_PER_SECOND, why_children_are_missing(run)));
 }
 
 static void warn_of_timer(recording *run)
 {
     array_each(process, &run->processes) {
-        if (!(process->notes & NOTE_USED_TIMER) || strcasecmp(process->event, "timer") == 0)
+        if (!(process->notes & NOTE_USED_TIMER) || !process->event_error)
             continue;
         array_push(&run->warnings,
                    arena_format(&run->memory,
@@ -188,7 +259,8 @@ void warnings_add(recording *run)
 {
     warn_of_missing_children(run);
     array_each(process, &run->processes)
-        run->lacks_programs |= (troubles_of(process) & WENT_ON) != 0;
+        run->lacks_programs |= (process->ended == ENDED_EXEC && !process->continued) ||
+                               (process->notes & (NOTE_DIRECTORY_MISSING | NOTE_DIRECTORY_DENIED));
     for (size_t i = 0; i < COUNT_OF(troubles); i++)
         warn_of(run, troubles[i].trouble, troubles[i].meaning);
     warn_of_missing_ranks(run);

@@ -19,25 +19,37 @@ typedef struct {
     const recording *run;
     const recording_process *process;
     const recording_thread *thread;
-    double period_ns;
     size_t next_sample;
     ARRAY(step) steps;
     activity spans;
 
     /* Of the interval that is being placed. */
+    double period_ns, interval_ns;
     size_t first_span;
     counter_set counters;
     bool is_last;
 } placement;
 
-static uint64_t sample_period_ns(const recording_process *process)
+/* Whether the event has a sample among those that are left up to that time. */
+static bool has_event_sample(const placement *place, uint64_t end_ns)
 {
-    uint64_t period_ns = process->period ?: NS_PER_SECOND / MAX(process->frequency, 1);
-    if (!(process->flags & PROCESS_COST_IS_TIME))
-        period_ns = process->interval_ns;
-    else if (process->notes & NOTE_USED_TIMER)
-        period_ns = MAX(period_ns, process->tick_ns);
-    return MAX(period_ns, 1);
+    const recording_sample *samples = place->thread->samples.items;
+    for (size_t i = place->next_sample;
+         i < place->thread->samples.count && samples[i].time_ns <= end_ns; i++)
+        if (samples[i].kind == SAMPLE_EVENT)
+            return true;
+    return false;
+}
+
+/* A thread may slow down, and move between its event and the timer. */
+static void take_rate(placement *place, const recording_interval *interval)
+{
+    recording_rate rate = recording_rate_at(place->run, place->thread, interval->start_ns);
+    uint64_t period_ns = place->run->cost_is_time ? rate.period_ns : rate.interval_ns;
+    if (recording_used_timer_alone(place->process) && !has_event_sample(place, interval->end_ns))
+        period_ns = MAX(period_ns, place->process->tick_ns);
+    place->period_ns = (double)MAX(period_ns, 1);
+    place->interval_ns = (double)rate.interval_ns;
 }
 
 static double length_of(const step *part)
@@ -126,10 +138,12 @@ static void add_span(placement *place, uint64_t start_ns, uint64_t end_ns, doubl
  * shared its CPU and never slept, or it went on for long without a signal. */
 static bool is_even(const placement *place, const step *part)
 {
-    if (part->cpu_ns > 2 * place->period_ns &&
-        place->counters.values[COUNTER_SWITCHES] >= MANY_SWITCHES)
+    uint64_t switches = place->counters.values[COUNTER_SWITCHES];
+    if (part->cpu_ns > 2 * place->period_ns && switches >= MANY_SWITCHES)
         return true;
-    if (part->cpu_ns <= 2 * MAX(place->period_ns, (double)place->process->interval_ns))
+    if (length_of(part) <= place->interval_ns && switches >= MANY_SWITCHES * place->steps.count)
+        return true;
+    if (part->cpu_ns <= 2 * MAX(place->period_ns, place->interval_ns))
         return false;
     return activity_never_slept(&place->counters) || (place->is_last && !part->ends_in_sample);
 }
@@ -144,7 +158,7 @@ static double work_before_pause(const placement *place, const step *part)
     if (place->is_last && read_by_another)
         return part->cpu_ns;
     double after = MIN(part->cpu_ns, place->period_ns) / 2;
-    double longest = (double)place->process->interval_ns + place->period_ns;
+    double longest = place->interval_ns + place->period_ns;
     return part->cpu_ns > longest ? longest / 2 : part->cpu_ns - after;
 }
 
@@ -163,6 +177,7 @@ static void place_step(placement *place, const step *part)
 static void place_interval(placement *place, const recording_interval *interval, double cpu_ns)
 {
     place->first_span = place->spans.count;
+    take_rate(place, interval);
     cut_at_samples(place, interval->start_ns, interval->end_ns);
     share_cpu_time(place, cpu_ns);
     array_each(part, &place->steps)
@@ -193,7 +208,6 @@ activity activity_of(const recording *run, const recording_thread *thread)
 {
     placement place = {
         .run = run, .process = &run->processes.items[thread->process], .thread = thread};
-    place.period_ns = (double)sample_period_ns(place.process);
     uint64_t known_ns = thread->start_ns;
     array_each(interval, &thread->intervals) {
         place.counters = recording_counters(run, interval->counters);

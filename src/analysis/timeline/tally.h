@@ -16,6 +16,7 @@ typedef struct {
     timeline_lane lane;
     tally_cell *cells; /* By point, and then by column. */
     bool *is_present;  /* By point: its phase was open or sampled. */
+    bool *is_cut;      /* By point: one of its threads has a gap there. */
     ARRAY(timeline_span) open;
     double open_s; /* How long its phase was open, or NAN. */
 } tally_lane;
@@ -33,7 +34,6 @@ typedef struct {
     ARRAY(tally_lane) lanes;
     uint32_t *lane_of;   /* For each thread, process, CPU or phase; or RECORDING_NONE. */
     double *kept, *lost; /* By slice: the cost of the samples that were kept, and of the rest. */
-    bool *is_cut;        /* By slice: a damaged process ran, and its file does not say how. */
     arena memory;
 } tally;
 

@@ -4,36 +4,43 @@
 #include "analysis/timeline/tally.h"
 #include "base/macros.h"
 
-/* A damaged process's threads end at their last samples, and nothing is known after those. */
-static uint64_t known_until_ns(const recording *run, const recording_process *process)
+/* A thread that sect stopped sampling ran on for nobody knows how long. */
+static uint64_t life_end_ns(const recording_thread *thread)
 {
-    if (!process->damaged)
-        return process->end_ns;
-    uint64_t end_ns = process->start_ns;
-    array_each(thread, &run->threads)
-        if (&run->processes.items[thread->process] == process && thread->samples.count)
-            end_ns = MAX(end_ns, thread->end_ns);
+    uint64_t gap_end_ns =
+        thread->gaps.count ? thread->gaps.items[thread->gaps.count - 1].end_ns : 0;
+    return MAX(thread->end_ns, gap_end_ns);
+}
+
+static uint64_t process_end_ns(const recording *run, const recording_process *process)
+{
+    uint64_t end_ns = process->end_ns;
+    for (uint32_t i = 0; i < process->thread_count; i++)
+        end_ns = MAX(end_ns, life_end_ns(&run->threads.items[process->first_thread + i]));
     return end_ns;
 }
 
-/* For lanes that add up several processes. */
-static void mark_cut_slices(tally *sums)
+/* A slice that a gap reaches into has no value, since only a part of it is known. */
+static void mark_gap(const timeline *whole, tally_lane *into, const recording_gap *gap)
 {
-    const timeline *whole = sums->result;
-    sums->is_cut = arena_allocate(&sums->memory, whole->slice_count, sizeof(bool));
-    if (sums->split == SPLIT_THREAD || sums->split == SPLIT_PROCESS)
+    const timeline_lane *lane = &into->lane;
+    uint64_t start_ns = MAX(gap->start_ns, lane->start_ns), end_ns = MIN(gap->end_ns, lane->end_ns);
+    if (start_ns >= end_ns)
         return;
-    array_each(process, &sums->run->processes) {
-        if (!process->damaged || (process->main_thread != RECORDING_NONE &&
-                                  !sums->chosen->threads[process->main_thread]))
-            continue;
-        uint64_t cut_ns = known_until_ns(sums->run, process);
-        for (size_t slice = tally_slice_at(whole, cut_ns);
-             slice <= tally_slice_at(whole, process->end_ns); slice++) {
-            uint64_t start_ns = whole->start_ns + slice * whole->interval_ns;
-            sums->is_cut[slice] |= start_ns >= cut_ns && start_ns < process->end_ns;
-        }
-    }
+    size_t last = tally_slice_at(whole, end_ns - 1);
+    for (size_t slice = tally_slice_at(whole, start_ns); slice <= last; slice++)
+        into->is_cut[slice - lane->first_slice] = true;
+}
+
+/* Nothing tells on which CPU or in which phase a thread was meanwhile. */
+static void mark_gaps(tally *sums, const recording_thread *thread)
+{
+    bool is_anywhere = sums->split == SPLIT_CPU || sums->split == SPLIT_PHASE;
+    tally_lane *first = is_anywhere ? sums->lanes.items : tally_lane_of_thread(sums, thread);
+    size_t count = is_anywhere ? sums->lanes.count : first != NULL;
+    array_each(gap, &thread->gaps)
+        for (size_t i = 0; i < count; i++)
+            mark_gap(sums->result, &first[i], gap);
 }
 
 /* Describes the lane of a thread, process, CPU or phase, and gives its life. */
@@ -46,12 +53,12 @@ static timeline_span describe_lane(tally *sums, uint32_t number, timeline_lane *
         lane->name = lane->thread->name;
         bool is_main = lane->process->main_thread == number;
         return (timeline_span){is_main ? lane->process->start_ns : lane->thread->start_ns,
-                               lane->thread->end_ns};
+                               life_end_ns(lane->thread)};
     }
     if (sums->split == SPLIT_PROCESS) {
         lane->process = &run->processes.items[number];
         lane->name = lane->process->program;
-        return (timeline_span){lane->process->start_ns, known_until_ns(run, lane->process)};
+        return (timeline_span){lane->process->start_ns, process_end_ns(run, lane->process)};
     }
     if (sums->split == SPLIT_CPU) {
         lane->cpu = number;
@@ -113,9 +120,12 @@ bool tally_make_lanes(tally *sums, failure *why)
         each->cells =
             arena_allocate(&sums->memory, count * sums->columns.count, sizeof(tally_cell));
         each->is_present = arena_allocate(&sums->memory, count, sizeof(bool));
+        each->is_cut = arena_allocate(&sums->memory, count, sizeof(bool));
     }
     sums->kept = arena_allocate(&sums->memory, sums->result->slice_count, sizeof(double));
     sums->lost = arena_allocate(&sums->memory, sums->result->slice_count, sizeof(double));
-    mark_cut_slices(sums);
+    array_each(thread, &run->threads)
+        if (sums->chosen->threads[thread - run->threads.items])
+            mark_gaps(sums, thread);
     return true;
 }

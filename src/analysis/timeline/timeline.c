@@ -30,7 +30,7 @@ uint64_t timeline_round_interval(const recording *run, const profile_filter *fil
     static const unsigned steps[] = {10, 15, 20, 25, 30, 40, 50, 60, 80};
     timeline_span window = window_of(run, filter);
     uint64_t least_ns = MAX((window.end_ns - window.start_ns - 1) / slices + 1,
-                            run->processes.items[0].interval_ns);
+                            recording_longest_interval(run, window.end_ns));
     for (uint64_t scale = 1; scale <= UINT64_MAX / 100; scale *= 10)
         for (size_t i = 0; i < COUNT_OF(steps); i++)
             if (steps[i] * scale >= least_ns)
@@ -113,7 +113,7 @@ static bool is_gap(const tally *sums, const tally_lane *from, size_t point)
 {
     size_t slice = from->lane.first_slice + point;
     return (follows_phases(sums) && !from->is_present[point]) || tally_lost_slice(sums, slice) ||
-           sums->is_cut[slice];
+           from->is_cut[point];
 }
 
 static void accumulate(const tally *sums, tally_cell *totals, const tally_cell *cells)
@@ -157,7 +157,7 @@ static timeline_lane evaluate_lane(tally *sums, const tally_lane *from, double *
         for (size_t i = 0; i < result->metrics.count; i++)
             lane.points[i][point] =
                 gap ? NAN : expression_evaluate(&result->metrics.items[i].formula, values);
-        lane.is_asleep[point] = is_asleep(values);
+        lane.is_asleep[point] = !from->is_cut[point] && is_asleep(values);
         if (!gap)
             accumulate(sums, totals, cells);
         wall_ns += gap ? 0 : span.end_ns - span.start_ns;
@@ -170,6 +170,15 @@ static timeline_lane evaluate_lane(tally *sums, const tally_lane *from, double *
     lane.cpu_s = values[QUANTITY_CPU];
     lane.preempted_s = values[QUANTITY_PREEMPTED];
     return lane;
+}
+
+static bool has_cut(const tally *sums)
+{
+    array_each(each, &sums->lanes)
+        for (size_t point = 0; point < each->lane.point_count; point++)
+            if (each->is_cut[point])
+                return true;
+    return false;
 }
 
 static void add_remarks(const tally *sums)
@@ -193,9 +202,13 @@ static void add_remarks(const tally *sums)
                          "the CPUs were contended: threads ran for %.2f s, and waited %.2f s "
                          "for their turn; see the metric preempted/wall",
                          cpu_s, preempted_s));
-    if (result->interval_ns < sums->run->processes.items[0].interval_ns)
+    if (result->interval_ns < recording_longest_interval(sums->run, result->end_ns))
         array_push(&result->notes, "the slices are finer than the recording's readings, which are "
                                    "spread over them: record with a shorter --interval");
+    if (has_cut(sums))
+        array_push(&result->notes,
+                   "a series has a gap where the recording of one of its threads is "
+                   "cut: --by thread shows which");
     if (sums->by_samples && (recording_has_note(sums->run, NOTE_WAS_PAUSED) ||
                              recording_has_flag(sums->run, PROCESS_STARTED_PAUSED)))
         array_push(&result->notes, "what ran while paused has no samples, and is left out");

@@ -162,7 +162,7 @@ static void read_thread(recording *run, recording_thread *thread, record_cursor 
     } else if (at->kind == RECORD_THREAD_NAME && records_thread_name(at, &name)) {
         thread->name = log_intern_name(run, name);
     } else if (at->kind == RECORD_RATE) {
-        log_add_rate(thread, at, at->time_ns);
+        rates_read(thread, at, at->time_ns);
         thread->sums.period_ns = sample_costs_start(run, thread).period_ns;
     }
 }
