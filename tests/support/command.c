@@ -78,7 +78,7 @@ void keep_capabilities(void)
     keeps_capabilities = true;
 }
 
-static void become_command(const char *command, int out, int err)
+static void become_command(const char *command, bool stops_at_failure, int out, int err)
 {
     setpgid(0, 0);
     dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
@@ -91,7 +91,8 @@ static void become_command(const char *command, int out, int err)
     /* Root loses its capabilities at exec, and the kernel then treats it as any other user. */
     if (!keeps_capabilities)
         prctl(PR_SET_SECUREBITS, SECBIT_NOROOT);
-    execlp("bash", "bash", "-o", "pipefail", "-c", command, NULL);
+    execlp("bash", "bash", stops_at_failure ? "-e" : "+e", "-O", "inherit_errexit", "-o",
+           "pipefail", "-c", command, NULL);
     _exit(127);
 }
 
@@ -118,7 +119,7 @@ static bool ends_in_time(pid_t child)
     return false;
 }
 
-static outcome execute(const char *format, va_list arguments)
+static outcome execute(bool must_succeed, const char *format, va_list arguments)
 {
     enter_scratch();
     char *command = arena_allocate(&results, MAX_COMMAND, 1);
@@ -130,46 +131,42 @@ static outcome execute(const char *format, va_list arguments)
     pid_t child = fork();
     cr_assert_geq(child, 0);
     if (child == 0)
-        become_command(command, out, err);
+        become_command(command, must_succeed, out, err);
     bool in_time = ends_in_time(child);
     kill(-child, SIGKILL);
-    waitpid(child, &status, 0);
+    struct rusage usage;
+    wait4(child, &status, 0, &usage);
 
     outcome result = {command, WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-                      take_output(out), take_output(err)};
+                      take_output(out), take_output(err), usage.ru_maxrss};
     cr_assert(in_time, "timed out: %s\n%s", command, result.err);
+    cr_assert(!must_succeed || !result.status, "status %d from: %s\n%s", result.status, command,
+              result.err);
     return result;
 }
 
-static outcome succeeded(outcome result)
-{
-    cr_assert_eq(result.status, 0, "status %d from: %s\n%s", result.status, result.command,
-                 result.err);
-    return result;
-}
-
-#define EXECUTE(format)                                                                            \
+#define EXECUTE(must_succeed, format)                                                              \
     ({                                                                                             \
         va_list arguments;                                                                         \
         va_start(arguments, format);                                                               \
-        outcome executed = execute(format, arguments);                                             \
+        outcome executed = execute(must_succeed, format, arguments);                               \
         va_end(arguments);                                                                         \
         executed;                                                                                  \
     })
 
 outcome run(const char *format, ...)
 {
-    return EXECUTE(format);
+    return EXECUTE(false, format);
 }
 
 outcome run_ok(const char *format, ...)
 {
-    return succeeded(EXECUTE(format));
+    return EXECUTE(true, format);
 }
 
 json_t *run_json(const char *format, ...)
 {
-    outcome result = succeeded(EXECUTE(format));
+    outcome result = EXECUTE(true, format);
     json_error_t error;
     json_t *document = json_loads(result.out, 0, &error);
     cr_assert(document, "bad JSON (%s) from: %s\n%.2000s", error.text, result.command, result.out);

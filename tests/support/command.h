@@ -16,6 +16,7 @@ typedef struct {
     const char *command;
     int status; /* The exit status, or 128 plus the signal that ended it. */
     const char *out, *err;
+    long peak_kib; /* The resident memory of its largest process. */
 } outcome;
 
 #define FORMATTED __attribute__((format(printf, 1, 2)))
@@ -23,7 +24,8 @@ typedef struct {
 /* Runs a command with bash. The test fails if that takes more than two minutes. */
 outcome run(const char *format, ...) FORMATTED;
 
-/* The same, and the test fails unless the status is 0. */
+/* The same under `set -e`, and the test fails unless the status is 0. Beware that the shell still
+ * lets `a` fail in `a && b; c` and in `a & wait`. */
 outcome run_ok(const char *format, ...) FORMATTED;
 
 /* The same, and gives the output as JSON. */
@@ -51,4 +53,7 @@ void require_tracer(void);
 void assert_refused(outcome result, int status, const char *cause);
 
 #define assert_contains(string, part)                                                              \
-    cr_assert(strstr(string, part), "no '%s' in:\n%s", part, string)
+    do {                                                                                           \
+        const char *string_ = (string), *part_ = (part);                                           \
+        cr_assert(strstr(string_, part_), "no '%s' in:\n%s", part_, string_);                      \
+    } while (0)

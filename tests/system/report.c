@@ -257,5 +257,7 @@ Test(report, wrong_usage_is_refused_before_anything_is_read)
 
 Test(report, a_closed_pipe_ends_it_quietly)
 {
-    cr_assert_str_empty(run("sect report known --json | true").err);
+    outcome result = run("exec 3> >(:); wait $!; sect report known --json >&3");
+    cr_assert_eq(result.status, 141);
+    cr_assert_str_empty(result.err);
 }

@@ -31,7 +31,7 @@ Test(top, follows_a_tree_of_processes_to_its_end_and_misses_nothing)
     run_ok("sect record -q -F 5000 -o run.sect sh -c '$PROGRAMS/stages C.3 & "
            "$PROGRAMS/hazards/forking_threads; wait; exec $PROGRAMS/stages G.4' >/dev/null & "
            "until [ -e run.sect/run ]; do sleep 0.01; done; "
-           "sect top run.sect --json --refresh 20ms >frames; wait");
+           "sect top run.sect --json --refresh 20ms >frames; wait $!");
     cr_assert(json_is_true(json_object_get(run_json("head -n 1 frames"), "running")));
     json_t *last = run_json("tail -n 1 frames"), *report = run_json("sect report run.sect --json");
     cr_assert(json_is_false(json_object_get(last, "running")));
@@ -48,7 +48,7 @@ Test(top, ends_when_the_program_is_killed_or_its_reader_leaves)
 {
     run_ok("SECT_OUTPUT=run.sect LD_PRELOAD=$AGENT sleep 100 & program=$!; "
            "until ls run.sect/*.process >/dev/null 2>&1; do sleep 0.01; done; "
-           "sect top run.sect --refresh 10ms | head -n 1; "
+           "sect top run.sect --refresh 10ms | head -n 1 || test $? = 141; "
            "sect top run.sect --refresh 1h >frames & top=$!; "
            "until [ -s frames ]; do sleep 0.01; done; kill -KILL $program; wait $top");
     assert_contains(run_ok("cat frames").out, "ended after");

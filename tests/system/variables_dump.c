@@ -1,5 +1,3 @@
-#include <sys/resource.h>
-
 #include "support/command.h"
 
 /* The program of the paper that the format comes from, in short. */
@@ -79,10 +77,8 @@ Test(variables_dump, memory_does_not_grow_with_the_accesses)
 {
     require_tracer();
     run_ok("sect trace -q -o t --function main $PROGRAMS/memory/patterns");
-    struct rusage before, after;
-    run_ok("sect-mem dump t --limit 20k >/dev/null");
-    getrusage(RUSAGE_CHILDREN, &before);
-    run_ok("sect-mem dump t --limit 1M >/dev/null");
-    getrusage(RUSAGE_CHILDREN, &after);
-    cr_assert_lt(after.ru_maxrss - before.ru_maxrss, 16 << 10, "in KiB");
+    long few = run_ok("sect-mem dump t --limit 20k >/dev/null").peak_kib;
+    long many = run_ok("sect-mem dump t --limit 1M >/dev/null").peak_kib;
+    /* The accesses alone would take 8 MB. */
+    cr_assert_lt(many - few, 4 << 10, "%ld KiB, and then %ld", few, many);
 }

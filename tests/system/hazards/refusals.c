@@ -224,8 +224,8 @@ Test(hazard_refusals, a_set_id_program_ignores_the_settings_and_survives_being_e
 Test(hazard_refusals, two_jobs_with_one_pid_get_a_recording_each)
 {
     require_namespaces(IN_CONTAINER);
-    run_ok("for job in 1 2 3; do " IN_CONTAINER "env LD_PRELOAD=$AGENT $PROGRAMS/hazards/plain &"
-           " done; wait");
+    run_ok("seq 3 | xargs -P 3 -I {} " IN_CONTAINER
+           "env LD_PRELOAD=$AGENT $PROGRAMS/hazards/plain");
     const json_t *reports =
         run_json("for each in *; do sect report $each --json --by process; echo ,; done |"
                  " sed '1s/^/[/; $s/,/]/'");

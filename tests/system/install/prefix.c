@@ -50,7 +50,8 @@ Test(install_prefix, staged_install_is_readable_by_all_and_works_after_it_is_mov
 {
     run_ok("umask 077;" INSTALL "PREFIX=/opt/sect \"DESTDIR=$PWD/it's a stage\"");
     cr_assert_str_empty(run_ok("mv it*/opt/sect moved; find it* -type f; find moved ! -perm -o+r;"
-                               "grep -rlIe /opt/sect -e \"$BUILD\" moved --exclude='*.md' || true")
+                               "grep -rlIe /opt/sect -e \"$BUILD\" moved --exclude='*.md' ||"
+                               " test $? = 1")
                             .out);
     assert_contains(run_ok("moved/bin/sect record -q -o out printenv LD_PRELOAD").out,
                     "/moved/lib/libsect.so");
