@@ -6,17 +6,19 @@ RATE=4000 # The most that gperftools allows.
 PERF=(perf record --quiet --no-buildid-cache --no-bpf-event -e task-clock:u)
 PERF_REPORT=(perf report --stdio --no-inline --call-graph none)
 
-# launch TOOL RATE: sets $launcher to what runs a program under that tool, into 'rec' or 'perf.data'.
+# launch TOOL [RATE]: sets $launcher to what runs a program under that tool, into 'rec' or
+# 'perf.data'. With no rate, sect has its defaults, and the others the rate that it starts at.
 launch() {
+    local rate=${2:-997}
     rm -rf rec perf.data
     case $1 in
     bare) launcher=(env) ;;
-    floor) launcher=(env FLOOR_FREQUENCY="$2" LD_PRELOAD="$PROGRAMS/libfloor.so") ;;
-    sect) launcher=(sect record -F "$2" -o rec --) ;;
-    perf) launcher=("${PERF[@]}" -F "$2" --) ;;
-    dwarf) launcher=("${PERF[@]}" -F "$2" --call-graph dwarf --) ;;
+    interrupt) launcher=(env INTERRUPT_FREQUENCY="$rate" LD_PRELOAD="$PROGRAMS/libinterrupt.so") ;;
+    sect) launcher=(sect record ${2:+-F "$2"} -o rec --) ;;
+    perf) launcher=("${PERF[@]}" -F "$rate" --) ;;
+    dwarf) launcher=("${PERF[@]}" -F "$rate" --call-graph dwarf --) ;;
     gperftools)
-        launcher=(env CPUPROFILE=gperftools.out CPUPROFILE_FREQUENCY="$2" CPUPROFILE_REALTIME=1
+        launcher=(env CPUPROFILE=gperftools.out CPUPROFILE_FREQUENCY="$rate" CPUPROFILE_REALTIME=1
             LD_PRELOAD=libprofiler.so.0)
         ;;
     esac
@@ -25,7 +27,7 @@ launch() {
 name_of() {
     case $1 in
     bare) echo 'no profiler' ;;
-    floor) echo 'the floor' ;;
+    interrupt) echo 'the bare interrupt' ;;
     perf) echo 'perf, no stacks' ;;
     dwarf) echo 'perf, DWARF stacks' ;;
     *) echo "$1" ;;
@@ -33,12 +35,12 @@ name_of() {
 }
 
 find_peers() {
-    for tool in floor perf dwarf gperftools; do
+    for tool in interrupt perf dwarf gperftools; do
         launch $tool $RATE
         offer $tool "${launcher[@]}" true
     done
     [ -f gperftools.out ] || absent gperftools 'libprofiler.so.0 is not installed'
-    is_present floor || absent sect 'without perf events, sect samples no faster than the tick'
+    is_present interrupt || absent sect 'without perf events, sect samples no faster than the tick'
 }
 
 prepare() {
@@ -49,34 +51,82 @@ prepare() {
 }
 
 row_sample() {
-    local tools=(floor sect gperftools perf dwarf)
+    local tools=(interrupt sect gperftools perf dwarf)
     once find_peers
     for _ in $(rounds); do
-        take bare_usual "$PROGRAMS/gaps" 0.3 0
         for tool in "${tools[@]}"; do
             launch "$tool" $RATE
             take "${tool}_gap" "${launcher[@]}" "$PROGRAMS/gaps" 0.2 $RATE
-            launch "$tool" 997
-            take "${tool}_usual" "${launcher[@]}" "$PROGRAMS/gaps" 0.3 0
         done
     done
     title 'What a sample with a 32-frame stack costs the thread'
     for tool in "${tools[@]}"; do
         show "$(name_of "$tool")" us "${tool}_gap_median"
     done
-    show 'sect / the floor' x 'sect_gap_median / floor_gap_median' '<=' 1.25
+    show 'sect / the bare interrupt' x 'sect_gap_median / interrupt_gap_median' '<=' 1.3
     show 'sect / gperftools' x 'sect_gap_median / gperftools_gap_median' '<=' 0.333
     show 'sect / perf, no stacks' x 'sect_gap_median / perf_gap_median'
-    title 'All that the thread loses at 997 samples a second'
-    for tool in "${tools[@]}"; do
-        show "$(name_of "$tool")" % "100 * (${tool}_usual_lost - bare_usual_lost)"
+}
+
+# The machine's own interruptions come and go, so each tool has a bare run just before it.
+row_loss() {
+    local tools=(interrupt sect dwarf perf gperftools)
+    once find_peers
+    for _ in $(rounds); do
+        for tool in "${tools[@]}"; do
+            take "${tool}_alone" "$PROGRAMS/gaps" 0.5 0
+            launch "$tool"
+            take "${tool}_usual" "${launcher[@]}" "$PROGRAMS/gaps" 0.5 0
+        done
     done
+    title 'All that a busy thread loses at the default rate'
+    for tool in "${tools[@]}"; do
+        show "$(name_of "$tool")" % "100 * (${tool}_usual_lost - ${tool}_alone_lost)"
+    done
+    show 'sect / perf, DWARF stacks' x \
+        '(sect_usual_lost - sect_alone_lost) / (dwarf_usual_lost - dwarf_alone_lost)' '<=' 1.5
+}
+
+row_switches() {
+    local tools=(bare interrupt sect perf dwarf)
+    once find_peers
+    for _ in $(rounds); do
+        for tool in "${tools[@]}"; do
+            launch "$tool"
+            take "${tool}_trip" "${launcher[@]}" "$PROGRAMS/round_trips" 0.3
+        done
+    done
+    title 'A round trip through pipes between two threads'
+    show 'with no profiler' us bare_trip_us
+    show 'sect / no profiler' x 'sect_trip_us / bare_trip_us' '<=' 1.3
+    for tool in interrupt perf dwarf; do
+        show "$(name_of $tool) / no profiler" x "${tool}_trip_us / bare_trip_us"
+    done
+}
+
+# run_late SERIES SECONDS: samples a busy thread as if it had already run for an hour.
+run_late() {
+    launch sect
+    SECT_SCHEDULE_HEAD_START=1h take "$1" "${launcher[@]}" "$PROGRAMS/gaps" "$2" 0
+    take "$1" "$PROGRAMS/log_bytes" rec/*.process
+}
+
+row_long() {
+    once find_peers
+    for _ in $(rounds); do
+        run_late sect_brief 0.5
+        run_late sect_late 3.5
+    done
+    title 'A run that is an hour old'
+    show 'what a busy thread loses, at most' % '100 * sect_late_signalled' '<=' 0.1
+    show 'a day of 64 busy threads' GB \
+        '(sect_late_bytes - sect_brief_bytes) / (3.5 - 0.5) * 64 * 86400 / 1e9' '<=' 4
 }
 
 # Profiles a workload once with each tool, and prints each one's report.
 profile_with_each() {
     local workload=$1 tool
-    for tool in bare floor sect gperftools perf dwarf; do
+    for tool in bare interrupt sect gperftools perf dwarf; do
         is_present $tool || continue
         launch $tool $RATE
         "run_$workload" timed "${tool}_${workload}_run" "${launcher[@]}"
@@ -105,7 +155,7 @@ profile_workloads() {
 # added TOOL WORKLOAD: the formula for the CPU time that it added, with its report if it has one.
 added() {
     case $1 in
-    floor | gperftools) echo "($1_$2_run_cpu - bare_$2_run_cpu)" ;;
+    interrupt | gperftools) echo "($1_$2_run_cpu - bare_$2_run_cpu)" ;;
     *) echo "($1_$2_run_cpu + $1_$2_report_cpu - bare_$2_run_cpu)" ;;
     esac
 }
@@ -115,7 +165,7 @@ row_overhead() {
     for workload in "${WORKLOADS[@]}"; do
         title "CPU added to $workload, up to a printed report"
         show 'the program alone takes' ms "1000 * bare_${workload}_run_cpu"
-        for tool in floor gperftools; do
+        for tool in interrupt gperftools; do
             show "$(name_of $tool), with no report" ms "1000 * $(added $tool "$workload")"
         done
         for tool in sect perf dwarf; do
@@ -125,12 +175,12 @@ row_overhead() {
     done
 }
 
-# time_handler SERIES PROGRAM...
+# time_handler SERIES PROGRAM...: the stopwatch is on SIGURG, so the agent must stay there.
 time_handler() {
     is_present sect || return 0
     rm -rf rec handler
-    quietly env SECT_OUTPUT=rec SECT_FREQUENCY=$RATE LD_PRELOAD="$PROGRAMS/libstopwatch.so:$AGENT" \
-        "${@:2}" >/dev/null
+    quietly env SECT_OUTPUT=rec SECT_FREQUENCY=$RATE SECT_TRAPS=0 \
+        LD_PRELOAD="$PROGRAMS/libstopwatch.so:$AGENT" "${@:2}" >/dev/null
     put_all "$1" handler
 }
 
@@ -166,7 +216,7 @@ row_size() {
     once profile_workloads
     title 'Recording size'
     for workload in bzip2 sqlite3; do
-        launch sect 997
+        launch sect
         "run_$workload" quietly "${launcher[@]}" >/dev/null
         put "usual_${workload}_bytes" "$(cat rec/*.process | wc -c)"
         put "usual_${workload}_samples" "$(sample_count rec)"
@@ -179,18 +229,18 @@ row_size() {
 }
 
 row_child() {
-    local peers=(floor gperftools perf dwarf)
+    local peers=(interrupt gperftools perf dwarf)
     once find_peers
     for call in vfork fork; do
         for _ in $(rounds); do
             for tool in bare sect "${peers[@]}"; do
-                launch "$tool" 997
+                launch "$tool"
                 take "${tool}_$call" "${launcher[@]}" "$PROGRAMS/children" $call 50 /bin/true
             done
         done
         title "Wall time added to /bin/true as a child, by $call"
         show 'the child alone takes' ms "bare_${call}_ms"
-        show sect ms "sect_${call}_ms - bare_${call}_ms" '<=' 1
+        show sect ms "sect_${call}_ms - bare_${call}_ms" '<=' 0.7
         for tool in "${peers[@]}"; do
             show "$(name_of "$tool")" ms "${tool}_${call}_ms - bare_${call}_ms"
         done
@@ -222,7 +272,7 @@ row_memory() {
 
 row_markers() {
     for _ in $(rounds); do
-        launch sect 997
+        launch sect
         take attached "${launcher[@]}" "$PROGRAMS/marker_pairs"
         take detached "$PROGRAMS/marker_pairs"
     done

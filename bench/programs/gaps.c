@@ -1,27 +1,61 @@
 /* gaps SECONDS FREQUENCY: spins on the clock at the end of a 32-frame stack, where each
  * interruption shows as a gap. Prints the median gap of a sampler of that frequency, and the share
- * of the time that all gaps took. */
+ * of the time that all gaps took. Under sect, it also prints the share of those with a signal. */
 #include <execinfo.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "durations.h"
 #include "workload.h"
 
-enum { FRAMES = 32, SHORTEST_GAP_NS = 1000 };
+enum {
+    FRAMES = 32,
+    SHORTEST_GAP_NS = 1000,
+    WARM_UP_NS = 100000000, /* By then sect has settled on a source. */
+    WATCHED_BYTES = 256,    /* The kernel leaves less than this unused above a signal's frame. */
+};
 
 static durations gaps;
-static uint64_t wanted_ns, spun_ns;
+static uint64_t wanted_ns, spun_ns, signalled_ns;
+static char *signal_stack_top;
+
+/* sect's sigaltstack() would hide its stack. */
+static void find_signal_stack(void)
+{
+    stack_t stack;
+    CHECK(syscall(SYS_sigaltstack, NULL, &stack) == 0);
+    if (stack.ss_sp)
+        signal_stack_top = (char *)stack.ss_sp + stack.ss_size - WATCHED_BYTES;
+}
+
+/* Whether a signal's frame has been written since the last call. */
+static bool signal_came(void)
+{
+    static const char zeros[WATCHED_BYTES];
+    if (!signal_stack_top || memcmp(signal_stack_top, zeros, WATCHED_BYTES) == 0)
+        return false;
+    memset(signal_stack_top, 0, WATCHED_BYTES);
+    return true;
+}
 
 DISTINCT static void spin(void)
 {
     void *frames[2 * FRAMES];
     CHECK(backtrace(frames, 2 * FRAMES) + 2 == FRAMES); /* The clock's two are not there yet. */
-    for (uint64_t before = now_ns(); spun_ns < wanted_ns;) {
+    for (uint64_t before = now_ns(); spun_ns < WARM_UP_NS + wanted_ns;) {
         uint64_t now = now_ns(), gap = now - before;
-        if (gap >= SHORTEST_GAP_NS)
-            durations_add(&gaps, gap);
-        if (gap < LONGEST_DURATION_NS)
-            spun_ns += gap;
+        bool has_signal = gap >= SHORTEST_GAP_NS && signal_came();
         before = now;
+        if (gap >= LONGEST_DURATION_NS)
+            continue;
+        spun_ns += gap;
+        if (gap >= SHORTEST_GAP_NS && spun_ns > WARM_UP_NS) {
+            durations_add(&gaps, gap);
+            signalled_ns += has_signal ? gap : 0;
+        }
     }
 }
 
@@ -46,10 +80,13 @@ int main(int argc, char **argv)
     CHECK(argc == 3);
     double seconds = strtod(argv[1], NULL), samples = seconds * strtod(argv[2], NULL);
     wanted_ns = (uint64_t)(seconds * 1e9);
+    find_signal_stack();
     first();
     /* The kernel's tick makes gaps too, and most of those are shorter than a sample's. */
     CHECK(gaps.count >= 0.8 * samples);
     if (samples > 0)
         printf("median %.2f\n", durations_from_top(&gaps, (uint64_t)(samples / 2)));
-    printf("lost %.6f\n", (double)gaps.sum_ns / (double)spun_ns);
+    printf("lost %.6f\n", (double)gaps.sum_ns / (double)wanted_ns);
+    if (signalled_ns)
+        printf("signalled %.6f\n", (double)signalled_ns / (double)wanted_ns);
 }

@@ -1,10 +1,8 @@
-/* The least that sampling by signal can cost: the agent's event in each thread, FLOOR_FREQUENCY
- * times a second, with a handler that does nothing. */
+/* The least that a sample can cost: the agent's event interrupts each thread, INTERRUPT_FREQUENCY
+ * times a second, and nothing more happens. */
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
-#include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,14 +13,9 @@ typedef struct {
     void *argument;
 } thread_start;
 
-static void do_nothing(int number)
-{
-    (void)number;
-}
-
 static void sample_this_thread(void)
 {
-    const char *frequency = getenv("FLOOR_FREQUENCY");
+    const char *frequency = getenv("INTERRUPT_FREQUENCY");
     CHECK(frequency);
     struct perf_event_attr attributes = {
         .size = sizeof attributes,
@@ -32,9 +25,7 @@ static void sample_this_thread(void)
         .exclude_kernel = 1,
         .exclude_hv = 1,
     };
-    int event = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (event < 0 || fcntl(event, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, gettid()}) ||
-        fcntl(event, F_SETSIG, SIGURG) || fcntl(event, F_SETFL, O_ASYNC)) {
+    if (syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC) < 0) {
         perror("perf_event_open");
         _exit(1);
     }
@@ -42,7 +33,6 @@ static void sample_this_thread(void)
 
 __attribute__((constructor)) static void start(void)
 {
-    signal(SIGURG, do_nothing);
     sample_this_thread();
 }
 
