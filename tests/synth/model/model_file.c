@@ -157,7 +157,7 @@ Test(model_file, limits_are_stated)
     arena memory = {0};
     assert_refused_at(arena_format(&memory, MODEL("%s{}"), slices), "m.json", "at most 100000");
     /* This is not JSON, so only a check before parsing can give the limit as the cause. */
-    assert_refused_at(run_ok("yes { | head -1000000").out, "m.json", "at most 100000");
+    assert_refused_at(run_ok("seq 200000 | tr -c { {").out, "m.json", "at most 100000");
     arena_free(&memory);
     run_ok("truncate -s 1G large.json");
     cr_assert_not(model_file_read(&model, "large.json", &why));
