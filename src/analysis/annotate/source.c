@@ -1,50 +1,37 @@
 /* Reads the source of a block. */
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "analysis/annotate/listing.h"
+#include "analysis/annotate/source_file.h"
 #include "base/macros.h"
-#include "symbols/input_file.h"
 
 enum { MAX_SOURCE_MIB = 64 };
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Gives the text, in `scratch`; or NULL, with a note. */
 static const char *read_source(annotation *result, const annotation_block *block, arena *scratch)
 {
-    struct stat status;
-    const char *trouble = NULL;
-    const char *text = "";
-    int file = input_file_open(block->file, 0, &status);
-    if (file < 0) {
-        trouble = arena_format(scratch, "%s: if it has moved, give --source-map OLD=NEW",
-                               strerror(errno));
-    } else if (status.st_size > MAX_SOURCE_MIB << 20) {
-        close(file);
-        trouble = arena_format(scratch, "it is larger than %d MiB", MAX_SOURCE_MIB);
-    } else {
-        decoder bytes = input_file_read(file, &status, scratch);
-        text = (const char *)bytes.at;
-        if (bytes.failed || memchr(bytes.at, 0, bytes.end - bytes.at))
-            trouble = "it is not text";
-    }
-    if (trouble) {
+    source_file file = source_file_read(block->file, MAX_SOURCE_MIB << 20, scratch);
+    if (!file.text) {
+        const char *trouble =
+            file.error == EILSEQ ? "it is not text"
+            : file.error == EFBIG
+                ? arena_format(scratch, "it is larger than %d MiB", MAX_SOURCE_MIB)
+                : arena_format(scratch, "%s: if it has moved, give --source-map OLD=NEW",
+                               strerror(file.error));
         listing_remark(&result->notes,
                        arena_format(&result->memory, "cannot read %s: %s", block->file, trouble));
         return NULL;
     }
 
     const stack_module *module = block->first.place->module;
-    if (module->binary.modified_ns && input_file_modified_ns(&status) > module->binary.modified_ns)
+    if (module->binary.modified_ns && file.modified_ns > module->binary.modified_ns)
         listing_remark(&result->warnings,
                        arena_format(&result->memory,
                                     "%s is newer than %s, so costs may be beside the wrong lines: "
                                     "rebuild and record again",
                                     block->file, symbols_module_name(module->names)));
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    return strncmp(text, BYTE_ORDER_MARK, mark) == 0 ? text + mark : text;
+    return file.text;
 }
 
 /* The line of the function's first instruction, which is where a reader wants to start; or 0. */

@@ -1,8 +1,8 @@
 #include "analysis/page/paths.h"
 
 #include <string.h>
-#include <unistd.h>
 
+#include "analysis/annotate/source_file.h"
 #include "analysis/page/content.h"
 #include "analysis/paths/hot.h"
 #include "analysis/paths/path_summary.h"
@@ -10,10 +10,12 @@
 #include "analysis/paths/trace/signatures.h"
 #include "base/macros.h"
 #include "output/table.h"
-#include "symbols/input_file.h"
 
+/* These bound the size of the page: more paths, steps or runs could not be told apart on a
+ * screen. */
 enum { MAX_PATHS = 10, MAX_STEPS = 1000, MAX_RUNS = 10000 };
 enum { MAX_FILE_BYTES = 64 << 20, MAX_LINE_BYTES = 200 };
+/* Finding the paths of a longer trace would hold up the whole page. */
 enum { MAX_MILLION_BLOCKS = 500 };
 
 typedef struct {
@@ -36,16 +38,9 @@ typedef struct {
 static const char *text_of_file(describer *self, const char *file)
 {
     uint32_t number = map_intern(&self->text_by_file, 0, (uintptr_t)file, self->texts.count);
-    if (number < self->texts.count)
-        return self->texts.items[number];
-    struct stat status;
-    int descriptor = input_file_open(file, 0, &status);
-    if (descriptor < 0)
-        return *array_push(&self->texts, NULL);
-    status.st_size = MIN(status.st_size, MAX_FILE_BYTES);
-    decoder bytes = input_file_read(descriptor, &status, &self->run.memory);
-    bool is_text = !bytes.failed && !memchr(bytes.at, 0, bytes.end - bytes.at);
-    return *array_push(&self->texts, is_text ? (const char *)bytes.at : NULL);
+    if (number == self->texts.count)
+        array_push(&self->texts, source_file_read(file, MAX_FILE_BYTES, &self->run.memory).text);
+    return self->texts.items[number];
 }
 
 /* NULL where there is none. */

@@ -1,47 +1,31 @@
 #include "cli/synth/cpu_list.h"
 
-#include <ctype.h>
 #include <sched.h>
 #include <stdlib.h>
 
+#include "analysis/profile/rank_list.h"
 #include "cli/common/message.h"
 
-static bool read_number(const char **at, unsigned long *number)
+static bool is_beyond_any_set(const char *list)
 {
-    char *end;
-    bool is_digit = isdigit((unsigned char)**at);
-    *number = strtoul(*at, &end, 10);
-    *at = end;
-    return is_digit;
-}
-
-/* `beyond` gets a CPU that no set can hold. */
-static bool parse(const char *at, cpu_set_t *set, unsigned long *beyond)
-{
-    CPU_ZERO(set);
-    do {
-        unsigned long first, last;
-        if (!read_number(&at, &first))
-            return false;
-        last = first;
-        if (*at == '-' && (at++, !read_number(&at, &last) || last < first))
-            return false;
-        *beyond = last >= CPU_SETSIZE ? last : *beyond;
-        for (unsigned long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
-            CPU_SET(cpu, set);
-    } while (*at++ == ',');
-    return !at[-1];
+    for (char *end; *list; list = end + (*end != '\0'))
+        if (strtoul(list, &end, 10) >= CPU_SETSIZE)
+            return true;
+    return false;
 }
 
 bool cpu_list_apply(const char *typed, failure *why)
 {
-    cpu_set_t wanted, given;
-    unsigned long lacking = 0;
     if (!typed)
         return true;
-    if (!parse(typed, &wanted, &lacking))
+    /* CPUs are listed in the same way as ranks. */
+    if (!rank_list_is_valid(typed))
         usage_error("--cpus cannot be '%s': give numbers and ranges, such as 0,2-3", typed);
-    return (!lacking && sched_setaffinity(0, sizeof wanted, &wanted) == 0 &&
+    cpu_set_t wanted = {0}, given;
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (rank_list_has(typed, cpu))
+            CPU_SET(cpu, &wanted);
+    return (!is_beyond_any_set(typed) && sched_setaffinity(0, sizeof wanted, &wanted) == 0 &&
             sched_getaffinity(0, sizeof given, &given) == 0 && CPU_EQUAL(&wanted, &given)) ||
            fail(why,
                 "not all of the CPUs %s are ours to use: 'taskset -pc $$' lists those that are",
