@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 
+/* Large enough that malloc() is rare, and small enough that a short-lived arena is cheap. */
 enum { BLOCK_BYTES = 64 * 1024 };
 
 struct arena_block {
@@ -20,7 +21,7 @@ void *arena_allocate(arena *memory, size_t count, size_t size)
 {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
-        bytes = SIZE_MAX / 2; /* More than can be had, which memory_allocate reports. */
+        bytes = SIZE_MAX / 2; /* Too large to allocate, so memory_allocate() reports it. */
     bytes = (bytes + alignof(max_align_t) - 1) & -alignof(max_align_t);
 
     if (!memory->newest || bytes > memory->newest->size - memory->used) {

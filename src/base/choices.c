@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
+/* So that MAX_CHOICES long C++ names still fit in one `failure`. */
 enum { MAX_CHOICE_BYTES = 80 };
 
 void choices_offer(choices *known, const char *name)

@@ -1,5 +1,5 @@
-/* What a filter could have named, for the line that refuses it. A zeroed list is empty and ready.
- * The names must outlive it. */
+/* Collects the names that a filter could have matched, to list them in the error when it matches
+ * none. A zeroed list is empty and ready. The names must outlive it. */
 #pragma once
 
 #include <stdint.h>
@@ -17,7 +17,7 @@ typedef struct {
 
 void choices_offer(choices *known, const char *name);
 
-/* Whether `typed` is the name or the id of a thread or process, which is also offered. */
+/* Whether `typed` is the name or the id of a thread or process. Also adds that one to `known`. */
 bool choices_match_owner(choices *known, arena *memory, const char *typed, const char *name,
                          int32_t id);
 
@@ -25,7 +25,7 @@ bool choices_match_owner(choices *known, arena *memory, const char *typed, const
 bool choices_refuse(const choices *known, const char *kind, const char *typed, const char *input,
                     failure *why);
 
-/* Where there are many, those that hold what was typed, or are spelt like it, are worth listing. */
+/* For long lists: prefers the names that contain what was typed, or are spelt like it. */
 typedef struct {
     choices alike, others;
 } near_choices;

@@ -5,12 +5,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PATIENCE_MS = 3000 };
+/* Long enough for a writer to start on a busy machine, and short enough to wait for. */
+enum { WRITER_TIMEOUT_MS = 3000 };
 
-/* Only a read tells a writer that is slow from none at all, so this may take the first byte. */
+/* Waits for a named pipe's writer. Only a read can tell a slow writer from none, so this may read
+ * the first byte and put it back. */
 static bool has_writer(FILE *pipe)
 {
-    if (poll(&(struct pollfd){.fd = fileno(pipe), .events = POLLIN}, 1, PATIENCE_MS) > 0)
+    if (poll(&(struct pollfd){.fd = fileno(pipe), .events = POLLIN}, 1, WRITER_TIMEOUT_MS) > 0)
         return true;
     int first = getc(pipe);
     bool is_silent = ferror(pipe);

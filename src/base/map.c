@@ -8,7 +8,7 @@
 struct map_slot {
     uint64_t key;
     uint32_t group;
-    uint32_t value_plus_one; /* 0 in a free slot, which so reads as MAP_ABSENT. */
+    uint32_t value_plus_one; /* 0 in a free slot, so that it reads as MAP_ABSENT. */
 };
 
 static inline size_t hash_of(uint32_t group, uint64_t key)

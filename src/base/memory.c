@@ -17,7 +17,8 @@ static void *checked(void *block)
     return block;
 }
 
-/* Large tables are read all over, and then spend most of their time missing the TLB. */
+/* Large tables are accessed at random, and with small pages most of their time goes to TLB
+ * misses. */
 static void *prefer_huge_pages(void *block, size_t bytes)
 {
     enum { PAGE = 4096, LARGE = 4 << 20 };

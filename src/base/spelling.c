@@ -6,6 +6,7 @@
 
 #include "base/macros.h"
 
+/* Longer than any flag or key. It bounds the table of edit distances, which is on the stack. */
 enum { MAX_LENGTH = 32 };
 
 static bool same(char a, char b)

@@ -1,5 +1,5 @@
-/* The commands, one file each. argv[0] is the command's name, and the result is the exit status.
- * main.c lists them, and checks afterwards that their output was written. */
+/* The commands of sect, each in a folder of its own. argv[0] is the command's name, and the result
+ * is the exit status. main.c lists them, and checks afterwards that their output was written. */
 #pragma once
 
 int record_command(int argc, char **argv);

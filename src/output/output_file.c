@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { TELLING_BYTES = 1 << 16 };
+enum { RECOGNITION_BYTES = 1 << 16 };
 
 static bool refuse_write(const char *path, failure *why)
 {
@@ -19,14 +19,15 @@ static bool is_of_kind(const char *path, const output_kind *kind)
     FILE *in = fopen(path, "re");
     if (!in)
         return false;
-    char start[TELLING_BYTES];
+    char start[RECOGNITION_BYTES];
     size_t size = fread(start, 1, sizeof start - 1, in);
     start[size] = '\0';
     fclose(in);
     return kind->recognises(start, size);
 }
 
-/* `old` is NULL for a new file. */
+/* Opens the temporary file that will replace the target. `old` is the target's status, or NULL if
+ * it is new. */
 static bool open_draft(output_file *file, const struct stat *old, failure *why)
 {
     if (old && access(file->path, W_OK))
@@ -43,7 +44,7 @@ static bool open_draft(output_file *file, const struct stat *old, failure *why)
     }
     if (old)
         fchmod(fileno(file->stream), old->st_mode & ACCESSPERMS);
-    /* Past ulimit -f, the signal would leave the draft behind and say nothing. */
+    /* Beyond ulimit -f, SIGXFSZ would kill us silently and leave the temporary file behind. */
     file->on_too_large = signal(SIGXFSZ, SIG_IGN);
     return true;
 }

@@ -46,7 +46,7 @@ static void lay_column(layout *page, const table *rows, size_t index)
         array_push(&page->columns, laid);
 }
 
-/* The last column usually holds the names, so it gives way half as readily as the others. */
+/* Chooses the column to narrow next. The last usually holds the names, so its width counts half. */
 static laid_column *next_to_narrow(layout *page)
 {
     laid_column *best = NULL;
@@ -63,7 +63,8 @@ static laid_column *next_to_narrow(layout *page)
     return best;
 }
 
-/* Leaves the last column all that it needs, or two thirds of the line. Gives the new total. */
+/* Drops COLUMN_SPARE columns until the last column has all that it needs, or two thirds of the
+ * line. Returns the new total width. */
 static size_t drop_spare_columns(layout *page, size_t total)
 {
     size_t kept = 0, last = page->columns.items[page->columns.count - 1].width;
@@ -98,7 +99,8 @@ static const char *colour_of(const table_column *column, table_cell cell)
     return column->style & COLUMN_DIM ? DIM : NULL;
 }
 
-/* The headings, when `cells` is NULL. Spaces wait for text to follow, so no line ends in any. */
+/* Prints a row, or the headings if `cells` is NULL. Padding is written only before more text, so no
+ * line ends in spaces. */
 static void print_row(layout *page, const table_cell *cells, size_t row)
 {
     size_t spaces = page->to.indent;

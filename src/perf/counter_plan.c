@@ -41,7 +41,8 @@ bool counter_plan_has_pmu(const counter_kernel *kernel)
     return try_alone(kernel, &cycles) == 0;
 }
 
-/* Arm kernels before 6.6 cannot be told which kind an event is for, and choose one themselves. */
+/* Arm kernels before 6.6 cannot be told which kind of core an event is for, and choose one
+ * themselves. */
 core_kinds counter_plan_usable_kinds(core_kinds kinds, const counter_kernel *kernel)
 {
     event encoded;
@@ -55,11 +56,11 @@ typedef struct {
     counter_plan *plan;
     unsigned kind;
 
-    /* The group on trial. */
+    /* The group that is being built. */
     planned_event *leader;
     int descriptors[MAX_PLAN_COUNTERS + 2];
     unsigned open_count;
-    bool can_watch; /* It runs here and now, so we will see if a new member stops it. */
+    bool can_watch; /* The group is running now, so we can see whether a new member stops it. */
 } planner;
 
 static void end_group(planner *trial)
@@ -69,8 +70,9 @@ static void end_group(planner *trial)
     trial->leader = NULL;
 }
 
-/* The kernel refuses a group that an idle PMU could not hold. It accepts one that never runs
- * because others have pinned some of the counters. */
+/* Tries to add an event to the group. The kernel refuses a group that is too large for the PMU, but
+ * accepts one that will never run because others have pinned some counters; so check that it still
+ * runs. */
 static int join_group(planner *trial, const event *which)
 {
     int leader = trial->descriptors[0], opened = trial->kernel->open(which, leader);
@@ -115,7 +117,7 @@ static void place(planner *trial, unsigned counter, const event *which)
     int error = trial->leader ? join_group(trial, which) : begin_group(trial, which);
     if (error && trial->leader && trial->request->may_take_turns &&
         !(error = try_alone(trial->kernel, which))) {
-        end_group(trial); /* First, or the two would compete. */
+        end_group(trial); /* Close the full group first, or the two would compete for counters. */
         error = begin_group(trial, which);
     }
     plan->errors[counter] = error;
@@ -143,7 +145,8 @@ void counter_plan_make(const counter_request *request, const counter_kernel *ker
 {
     *plan = (counter_plan){0};
     planner trial = {.request = request, .kernel = kernel, .plan = plan};
-    place_all(&trial, EVENT_SOFTWARE); /* In a group of their own, they never wait for a turn. */
+    /* In a group of their own, software events are never multiplexed. */
+    place_all(&trial, EVENT_SOFTWARE);
     for (; trial.kind < request->kinds.count; trial.kind++)
         place_all(&trial, EVENT_HARDWARE);
 }

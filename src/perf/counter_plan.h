@@ -1,5 +1,5 @@
-/* Arranges events in groups that fit the processor's counters. The kernel runs a group whole or
- * not at all, and takes turns when there are several. Allocation-free. */
+/* Arranges events in groups that fit the processor's counters. The kernel runs a group whole or not
+ * at all, and multiplexes when there are several. Allocation-free. */
 #pragma once
 
 #include "perf/core_kinds.h"
@@ -20,21 +20,23 @@ extern const counter_kernel counter_real_kernel;
 typedef struct {
     event wanted[MAX_PLAN_COUNTERS]; /* The most wanted first. */
     unsigned count;
-    bool may_take_turns;  /* Or else what does not fit in one group is left out. */
-    const event *sampled; /* It keeps a counter to itself, if it is the processor's. */
+    /* Allows multiplexing. Otherwise what does not fit in one group is left out. */
+    bool may_take_turns;
+    /* The sampled event. If it is a hardware event, a counter is kept free for it. */
+    const event *sampled;
     core_kinds kinds;
 } counter_request;
 
 typedef struct {
     event encoding;
     uint8_t counter;    /* An index of `wanted`. On a hybrid, each kind of core counts a part. */
-    uint8_t group_size; /* It leads this many, itself included; 0 in the members that follow. */
+    uint8_t group_size; /* In a leader, the size of its group; 0 in the members that follow it. */
 } planned_event;
 
 typedef struct {
     planned_event events[MAX_PLANNED_EVENTS];
     unsigned count;
-    uint32_t counters;             /* A mask of those that have a place. */
+    uint32_t counters;             /* A mask of the wanted events that were placed. */
     int errors[MAX_PLAN_COUNTERS]; /* Why the kernel refused the others. */
 } counter_plan;
 

@@ -3,8 +3,11 @@
 #include <stdatomic.h>
 
 enum {
+    /* A counter that ran for less than 1/16 of the time says too little to scale up. */
     MAX_SCALE = 16,
-    JITTER_PART = 100, /* The parts of a sum are read one after another, so their times differ. */
+    /* The kinds of core are read one after another, so allow 1% between their times. */
+    JITTER_PART = 100,
+    /* An attempt fails only if the thread is interrupted during it, which is rare. */
     PAGE_ATTEMPTS = 3,
 };
 

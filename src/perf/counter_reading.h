@@ -6,12 +6,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Totals since the counter was started, when all are zero. */
+/* Totals since the counter was started. A zeroed reading stands for that start. */
 typedef struct {
     uint64_t value;
     uint64_t enabled_ns, running_ns;
     uint8_t parts;   /* How many kinds of core it is the sum of. */
-    bool is_untimed; /* It had always been running, and the times were not read. */
+    bool is_untimed; /* The counter has never been multiplexed, so its times were not read. */
 } counter_reading;
 
 /* Adds what one kind of core counted. */

@@ -1,4 +1,4 @@
-/* Has objdump list the instructions of a block. */
+/* Disassembles a block's code by running objdump. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -88,7 +88,7 @@ static void move_costs(annotation_block *block, annotation_lines instructions)
     block->lines = instructions;
 }
 
-/* Gives NULL, or why it could not. */
+/* Returns NULL on success, or else the reason. */
 static const char *disassemble(annotation *result, annotation_block *block)
 {
     const stack_place *place = block->first.place;

@@ -1,5 +1,6 @@
-/* Gives a block, whose lines so far are those with costs, its text and the lines in between. What
- * goes wrong becomes a warning or a note of `result`, and the costs stay. */
+/* Fills in the text of an annotation block, as source or as instructions. The block starts with
+ * only the lines that have costs, and gains those in between. A problem becomes a warning or a note
+ * of `result`, and the costs are kept. */
 #pragma once
 
 #include "analysis/annotate/annotation.h"

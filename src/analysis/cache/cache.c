@@ -29,7 +29,7 @@ void cache_flush(cache *self)
     memset(self->entries, 0, self->shape.size / self->shape.line * sizeof(uint64_t));
 }
 
-/* The line takes over the way of `victim`, or else the empty one at `position`. */
+/* Puts a line in the way that `victim` held, or else in the empty way at `position`. */
 static cache_result fill(uint64_t *entry, uint32_t first_slot, uint64_t key, uint64_t victim,
                          uint32_t position)
 {

@@ -33,7 +33,8 @@ static inline uint64_t cache_set_of(const cache *self, uint64_t line)
                                                              : line % self->sets;
 }
 
-/* Whether the line is the first of its set, so that touching it would change nothing. */
+/* Whether the line is at the front of its set, so that touching it would change nothing. This is
+ * the fast path. */
 static inline bool cache_find_first(const cache *self, uint64_t line, uint32_t *slot)
 {
     uint32_t first_slot = (uint32_t)cache_set_of(self, line) * self->shape.ways;
@@ -47,7 +48,7 @@ static inline bool cache_has_first(const cache *self, uint64_t line)
     return cache_find_first(self, line, &(uint32_t){0});
 }
 
-/* The rest of cache_touch(). */
+/* The slow path of cache_touch(). */
 cache_result cache_search(cache *self, uint64_t line);
 
 static inline cache_result cache_touch(cache *self, uint64_t line)

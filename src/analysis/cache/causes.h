@@ -1,4 +1,5 @@
-/* Says why a cache misses, by following a fully associative LRU cache of the same size. */
+/* Classifies a cache's misses as cold, capacity or conflict, by simulating a fully associative LRU
+ * cache of the same size beside it. */
 #pragma once
 
 #include "analysis/cache/cache.h"
@@ -9,11 +10,12 @@ typedef enum {
     CAUSE_NONE,     /* It hit. */
     CAUSE_COLD,     /* The line was never used before. */
     CAUSE_CAPACITY, /* The fully associative cache misses too. */
-    CAUSE_CONFLICT, /* It does not. */
+    CAUSE_CONFLICT, /* The fully associative cache hits. */
 } miss_cause;
 
-/* The lines that it holds form a ring with node CAUSES_RING, which comes before the newest. Outside
- * the ring `newer` is 0, and `older` says whether the line was ever in it. */
+/* The fully associative cache is a circular doubly linked list, whose sentinel CAUSES_RING comes
+ * before the newest line. For a line outside the list, `newer` is 0 and `older` says whether it was
+ * ever in it. */
 typedef struct {
     uint32_t newer, older;
 } cause_node;

@@ -6,6 +6,7 @@
 #include "analysis/cache/line_index.h"
 #include "base/array.h"
 
+/* When the bitmap is packed it is sized at GROWTH times the live lines, so that packing is rare. */
 enum { WORD = 64, MIN_WORDS = 1024, GROWTH = 8 };
 
 struct distance_meter {

@@ -1,6 +1,6 @@
-/* Exact reuse distances: how many other lines were touched since a line was last. A fully
- * associative LRU cache of N lines hits exactly where that is below N. Memory follows the number of
- * distinct lines. */
+/* Measures exact reuse distances: how many other cache lines were touched since a line's last
+ * touch. A fully associative LRU cache of N lines hits exactly when that is below N. Memory is
+ * proportional to the number of distinct lines. */
 #pragma once
 
 #include <stdint.h>

@@ -1,6 +1,6 @@
-/* Numbers the lines of an address space, so that what is known of each can be kept in an array.
- * Neighbours get their numbers together, and keep their order. A zeroed index is empty and ready.
- */
+/* Gives the cache lines of an address space dense numbers, so that data about each can be kept in
+ * an array. Lines are numbered in groups of LINE_GROUP neighbours, so one hash lookup serves many.
+ * A zeroed index is empty and ready. */
 #pragma once
 
 #include "base/map.h"

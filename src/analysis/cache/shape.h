@@ -36,5 +36,6 @@ static inline uint64_t cache_shape_sets(cache_shape shape)
 bool cache_shape_parse(const char *typed, cache_shape *shape, failure *why);
 const char *cache_shape_text(arena *memory, cache_shape shape);
 
-/* This machine's shapes. False if it does not tell them all: common ones then stand in. */
+/* Reads this machine's cache shapes. Returns false if some are unknown, and uses common ones for
+ * those. */
 bool cache_setup_of_machine(cache_setup *setup);

@@ -8,10 +8,10 @@
 #include "base/text.h"
 #include "output/table.h"
 
-/* The first functions: "(cut)", and one for each kind of unsampled cost. Each has a node under the
- * root, whose number is one more than its own. */
-static symbols_function made_up[1 + UNSAMPLED_KINDS];
-static_assert(COUNT_OF(made_up) == 18, "FIRST_REAL_FUNCTION in explorer/model/recording.js");
+/* The synthetic functions that come first: "(cut)", and one for each kind of unsampled cost. Each
+ * has a node under the root, whose number is one more than its own. */
+static symbols_function synthetic[1 + UNSAMPLED_KINDS];
+static_assert(COUNT_OF(synthetic) == 18, "FIRST_REAL_FUNCTION in explorer/model/recording.js");
 
 static uint32_t function_number(page_content *content, const symbols_function *function)
 {
@@ -67,10 +67,10 @@ void code_begin(page_content *content)
     array_push(&content->places, (symbols_frame){0});
     array_push(&content->files, (page_file){.path = ""});
     content->line_nodes[NODE_CUT] = add_node(content, 0, 0);
-    for (uint32_t i = 0; i < COUNT_OF(made_up); i++) {
-        made_up[i] =
+    for (uint32_t i = 0; i < COUNT_OF(synthetic); i++) {
+        synthetic[i] =
             (symbols_function){.name = i ? unsampled_row_name(i - 1) : "(cut)", .module = ""};
-        array_push(&content->functions, &made_up[i]);
+        array_push(&content->functions, &synthetic[i]);
         call_tree_child(&content->calls, 0, i, false);
     }
 }

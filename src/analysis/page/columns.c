@@ -99,7 +99,7 @@ void columns_print(const column_set *all, json_t *head, FILE *out)
     deflateInit(&pack.stream, DEFLATE_LEVEL);
     flush_block(&pack);
     pack_bytes(&pack, text, length + 1, Z_BLOCK);
-    /* Each column ends a block, so that it gets codes of its own. */
+    /* Each column ends a deflate block, so that it gets Huffman codes of its own. */
     array_each(list, all)
         pack_bytes(&pack, (*list)->bytes, (*list)->size, Z_BLOCK);
     pack_bytes(&pack, NULL, 0, Z_FINISH);

@@ -1,4 +1,5 @@
-/* Describes a run's hot paths to the page. src/explorer/paths/model.js is the reader. */
+/* Describes a run's hot paths to the explorer page, where src/explorer/paths/model.js reads
+ * them. */
 #pragma once
 
 #include <jansson.h>
@@ -7,7 +8,7 @@
 #include "analysis/memory/replay.h"
 #include "analysis/profile/selection.h"
 
-/* Each gives the description. Where there can be no paths, that holds the reason. */
+/* Each returns the description as JSON. If paths cannot be found, it holds the reason. */
 json_t *paths_of_recording(code_names *names, const selection *chosen);
 
 /* Time is in instructions, and processes follow one another. It takes three passes. With

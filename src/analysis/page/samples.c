@@ -6,10 +6,10 @@
 #include "base/macros.h"
 #include "output/table.h"
 
-/* What a browser still redraws at once. */
+/* About the most that a browser can still redraw without a noticeable delay. */
 enum { MAX_SAMPLES = 1500 * 1000, MAX_FRAMES = 1500 * 1000 };
 
-/* Samples in a row, of which one stands for all. */
+/* Consecutive samples, of which one is kept to stand for all. */
 typedef struct {
     const recording_sample *kept;
     double cost;

@@ -6,9 +6,10 @@
 #include "base/text.h"
 #include "output/table.h"
 
+/* These bound the size of the page, at about what its panels have room to draw. */
 enum { MAX_VARIABLES = 200, MAX_SET_COLUMNS = 1024, MAX_PARTS = 512, SLICES = 300 };
 
-/* All that is left out of the page shares one last of these. */
+/* A variable as the page shows it. One last entry stands for all that are left out. */
 typedef struct {
     const variables_variable *variable;
     memory_counts counts;

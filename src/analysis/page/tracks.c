@@ -5,6 +5,7 @@
 #include "base/macros.h"
 #include "output/table.h"
 
+/* Phase instances in a page. It bounds the page's size and the time to redraw it. */
 enum { MAX_INSTANCES = 300 * 1000 };
 
 typedef struct {

@@ -1,5 +1,6 @@
-/* The hot loops of a reader. A batch takes three passes, so that the only chain of dependent loads
- * is short, and what the last pass needs has been fetched by then. */
+/* Decodes block executions and their addresses: the hot loops of a trace reader. A batch takes
+ * three passes, so that the only chain of dependent loads is short, and the last pass finds its
+ * data prefetched. */
 #include <string.h>
 
 #include "analysis/trace/reader.h"

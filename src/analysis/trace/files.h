@@ -21,5 +21,6 @@ struct trace {
 /* Gives the offset of the chunk after the one at `offset`, or 0 if its header is damaged. */
 uint64_t trace_file_read_chunk_header(int file, uint64_t offset, trace_chunk_header *header);
 
-/* Whether one chunk could have added the difference. Commands size their work by the totals. */
+/* Checks that one chunk could have added the difference between two totals. Commands size their
+ * work by the totals, so damaged ones must not pass. */
 bool trace_file_totals_can_follow(const trace_totals *before, const trace_totals *after);

@@ -75,7 +75,7 @@ static void find_record(trace_reader *reader)
     if (!bytes_left(*records))
         return;
     uint64_t executions = decode_number(records);
-    /* One that would lie past the chunk's end is met at once, as damage. */
+    /* A record placed beyond the chunk's end is reported as damage at once. */
     records->failed |= executions > reader->chunk_executions - reader->position;
     reader->next_record = reader->position + (records->failed ? 0 : executions);
 }

@@ -1,4 +1,4 @@
-/* The state of a reader, shared by its three parts: chunks, records and executions. */
+/* The internal state of a trace reader, shared by reader.c (chunks), records.c and executions.c. */
 #pragma once
 
 #include <zstd.h>
@@ -9,15 +9,17 @@
 #include "format/trace_code.h"
 
 enum {
+    /* A batch's executions and addresses then fit in a first-level cache. */
     BATCH_EXECUTIONS = 256,
     BATCH_NUMBERS = 1024, /* A batch ends once it has so many addresses or values. A power of 2. */
-    RULE_GROUP = 2,       /* To spare branches, so many addresses are worked out at once. */
+    RULE_GROUP = 2,       /* Addresses are computed in groups of this many, to avoid branches. */
     BATCH_VALUES = BATCH_NUMBERS + TRACE_MAX_VALUES,
-    STREAM_SLACK_BYTES = 8 * BATCH_VALUES, /* A damaged batch may read this far too far. */
+    /* Padding, since a damaged batch may read this far past a stream's end. */
+    STREAM_SLACK_BYTES = 8 * BATCH_VALUES,
 };
 
-/* zstd can say in a few bytes what would fill any memory. Descriptions of code, modules, threads,
- * sites and phases may take this much, and so many times the size of their file on top. */
+/* A few bytes of zstd can expand to fill any memory. So descriptions of code, modules, threads,
+ * sites and phases are limited to the base size plus this multiple of their file's size. */
 enum { DESCRIPTION_BASE_BYTES = 64 << 20, DESCRIPTION_EXPANSION = 4096 };
 enum { MAX_MILLION_FRAMES = 16 }; /* Of one thread. */
 

@@ -156,8 +156,9 @@ typedef enum {
     TRACE_GAP,           /* `skipped`: so many instructions of this thread were left out here. */
 } trace_event_kind;
 
-/* Whatever is left out of a trace, modules, threads, frames, phases and live allocations are right
- * at every batch. So a forked child's trace begins with those that it inherited. */
+/* Even where a filter left code out of the trace, modules, threads, frames, phases and live
+ * allocations are correct at every batch. So a forked child's trace begins with those that it
+ * inherited. */
 typedef struct {
     trace_event_kind kind;
     const trace_thread *thread; /* Never NULL. */

@@ -8,7 +8,7 @@
 typedef struct {
     double min_share;
     uint64_t context;
-    uint64_t limit; /* Unless 0: in place of those, so many of the costliest. */
+    uint64_t limit; /* Unless 0, show only this many of the costliest lines instead. */
 } annotate_window;
 
 /* Every run of lines that is left out becomes one row with their costs. */

@@ -22,7 +22,8 @@ typedef struct {
      "which line a cache evicts (default: lru)"}
 /* clang-format on */
 
-/* What the flags leave open is this machine's. Exits on wrong usage. */
+/* Returns the caches to simulate, with this machine's for any flag not given. Exits on wrong
+ * usage. */
 cache_setup cache_flags_read(const cache_options *options);
 
 /* Reads the value of one such flag into `shape`, unless `typed` is NULL. Exits on wrong usage. */

@@ -12,10 +12,11 @@ typedef struct {
 
 typedef struct {
     const char *program;
-    const char *description;      /* Lines, each with its newline. */
-    const char *examples;         /* The same, indented. */
-    const char *first_step;       /* What to try when no command is given. */
-    const char *command_for_path; /* What was meant by a path in place of a command. */
+    const char *description; /* Lines, each with its newline. */
+    const char *examples;    /* The same, indented. */
+    const char *first_step;  /* The command line to suggest when no command is given. */
+    /* The command to suggest when a path is given in place of a command. */
+    const char *command_for_path;
     const command *commands;
     size_t command_count;
 } command_set;
@@ -23,5 +24,5 @@ typedef struct {
 /* Runs the command that argv[1] names, or "help", and checks that its output was written. */
 int dispatch_main(const command_set *set, int argc, char **argv);
 
-/* The command NAME that becomes the program sect-NAME, from this executable's folder. */
+/* Runs the command NAME by executing the program sect-NAME, from this executable's folder. */
 int dispatch_to_sibling(int argc, char **argv);

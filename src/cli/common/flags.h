@@ -28,7 +28,7 @@ typedef enum {
     FLAG_CHOICE,   /* unsigned: the value's position in `value_name`, which reads "a|b|c" */
 } flag_type;
 
-/* What a count or a duration starts as, where 0 is a value that can be typed. */
+/* The initial value of a count or a duration for which 0 is a valid input. */
 #define NOT_GIVEN UINT64_MAX
 /* The same for a choice. */
 #define NOT_CHOSEN UINT32_MAX

@@ -9,7 +9,8 @@
 /* Where a part of sect should be, given its path from the prefix that holds this executable. */
 bool preload_find_part(const char *relative, char path[PATH_MAX], failure *why);
 
-/* `path` if LD_PRELOAD can hold it, or else a link to it that it can; or NULL. */
+/* Returns `path` if it is usable in LD_PRELOAD, or else the path of a link to it that is. NULL on
+ * failure. */
 const char *preload_plain_path(arena *memory, const char *path, failure *why);
 
 /* The agent is lib/libsect.so, beside the folder that holds this executable. */

@@ -1,4 +1,4 @@
-/* Finds the program that a user named, and tells whether the agent can enter it. */
+/* Finds the program that a user named, and checks whether the agent can be preloaded into it. */
 #pragma once
 
 #include <limits.h>
@@ -15,7 +15,7 @@ typedef struct {
     char path[PATH_MAX]; /* Holds a slash. */
     bool is_elf;
     program_reach reach;
-    bool stops_valgrind; /* The obstacle is one to tracing too. */
+    bool stops_valgrind; /* The obstacle prevents tracing too. */
     failure obstacle;    /* Unless the reach is REACH_ALL. */
 } program;
 

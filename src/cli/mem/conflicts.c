@@ -40,7 +40,7 @@ static const command_syntax syntax = {
     .flag_count = COUNT_OF(flags),
 };
 
-/* "0-3,17". In text, many ranges give way to their count. */
+/* Formats a pair's sets as "0-3,17". Text shows a count instead if there are many ranges. */
 static const char *spell_sets(arena *memory, const eviction_pair *pair, bool is_text)
 {
     const uint32_t *sets = pair->sets.items;
@@ -63,13 +63,13 @@ static const char *spell_sets(arena *memory, const eviction_pair *pair, bool is_
                : list.bytes;
 }
 
-static void put_party(table *rows, const char *const keys[3], const char *heading,
-                      eviction_owner party, bool is_text)
+static void put_owner(table *rows, const char *const keys[3], const char *heading,
+                      eviction_owner owner, bool is_text)
 {
-    const variables_variable *variable = party.variable;
+    const variables_variable *variable = owner.variable;
     table_put_text(rows, keys[0], heading, COLUMN_ELASTIC,
-                   is_text && variable ? report_table_label(&rows->memory, variable, party.name)
-                                       : party.name);
+                   is_text && variable ? report_table_label(&rows->memory, variable, owner.name)
+                                       : owner.name);
     table_put_text(rows, keys[1], NULL, 0, variable ? variables_scope_name(variable->scope) : NULL);
     table_put_text(rows, keys[2], NULL, 0, variable ? variable->function : NULL);
 }
@@ -88,8 +88,8 @@ static void add_row(table *rows, const evictions *result, const eviction_pair *p
     table_put_number(rows, "conflict", "Conflict", COLUMN_COUNT, pair->conflicts);
     table_put_number(rows, "set_count", NULL, COLUMN_COUNT, pair->sets.count);
     table_put_text(rows, "sets", "In sets", COLUMN_DIM, spell_sets(&rows->memory, pair, is_text));
-    put_party(rows, (const char *[]){"name", "scope", "function"}, "Victim", pair->victim, is_text);
-    put_party(rows, (const char *[]){"evictor", "evictor_scope", "evictor_function"}, "Evicted by",
+    put_owner(rows, (const char *[]){"name", "scope", "function"}, "Victim", pair->victim, is_text);
+    put_owner(rows, (const char *[]){"evictor", "evictor_scope", "evictor_function"}, "Evicted by",
               pair->evictor, is_text);
     table_end_row(rows);
 }

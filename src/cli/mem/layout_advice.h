@@ -1,4 +1,5 @@
-/* Puts a scenario into words. Names in them are raw bytes from outside. */
+/* Describes a what-if scenario in words. Names in the results come from the program, and are not
+ * yet escaped. */
 #pragma once
 
 #include "analysis/memory/layout/scenario.h"

@@ -151,7 +151,8 @@ static void narrow_to(trace_options *chosen, arena *memory, const trace_input *o
             MIN(row->number + opened->source.slice, opened->source.filter.to));
 }
 
-/* Any other view leads to the variables of its worst row, and those lead to a better layout. */
+/* Suggests the next command. Other views lead to the variables of their worst row, and a view of
+ * variables leads to a better layout. */
 static void print_next_step(question *asked, const memory_profile *result)
 {
     const memory_counts *totals = &result->totals;

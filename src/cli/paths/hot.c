@@ -9,6 +9,7 @@
 #include "cli/paths/step_table.h"
 #include "output/print.h"
 
+/* The list, and the steps of its first paths, then fit on about one screen. */
 enum { TEXT_PATHS = 10, DETAILED_PATHS = 3, DETAILED_STEPS = 12 };
 
 typedef struct {

@@ -26,7 +26,7 @@ bool summary_job_leave(const char *directory, int32_t rank)
 {
     int job = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (job < 0)
-        return rank == 0; /* So that one rank says what is wrong. */
+        return rank == 0; /* Only rank 0 goes on, so that the error is reported once. */
     bool is_last = job_leave(job, rank);
     close(job);
     return is_last;

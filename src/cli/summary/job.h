@@ -10,7 +10,7 @@
  * be the last; so the first to fail saves the names and a report of what there is. */
 void summary_job_rescue(const char *directory, int32_t rank, bool quiet);
 
-/* True when no other rank is running, and this one should call the next. */
+/* Returns true if no other rank is running. The caller should then call summary_job_write(). */
 bool summary_job_leave(const char *directory, int32_t rank);
 
 /* As summary_write(). While ranks are missing it prints one line, as they may be yet to start. */

@@ -151,7 +151,7 @@ bool background_end(const load_model *model, const char *command, bool was_playe
 {
     if (!command)
         return true;
-    /* All of its instructions were counted on. */
+    /* The fit counted on all of the command's instructions, so let it finish. */
     if (was_played && !model_is_timed(model) && background_is_in(model))
         while (!background_has_ended())
             usleep(POLL_US);

@@ -9,7 +9,7 @@
 #include "cli/synth/compare_table.h"
 #include "cli/synth/load_input.h"
 
-/* Lengths that differ by less than this part are not worth a warning. */
+/* Lengths that differ by less than this share are not worth a warning. */
 static const double ALIKE = 0.05;
 
 typedef struct {

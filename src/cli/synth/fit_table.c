@@ -22,53 +22,53 @@ static const char *why_unmeasured(metric_id id, meter_id used)
                                         : "it needs hardware counters, and --meter pmu";
 }
 
-static const char *result_text(const verdict *judged)
+static const char *result_text(const verdict *outcome)
 {
-    return !judged->measured             ? "not fitted"
-           : !verdict_is_matched(judged) ? "not reached"
-           : judged->out_of_reach        ? "mostly matched"
-                                         : "matched";
+    return !outcome->measured             ? "not fitted"
+           : !verdict_is_matched(outcome) ? "not reached"
+           : outcome->out_of_reach        ? "mostly matched"
+                                          : "matched";
 }
 
-static void add_row(table *rows, metric_id id, const verdict *judged)
+static void add_row(table *rows, metric_id id, const verdict *outcome)
 {
     const char *meter_name = NULL, *basis = NULL;
-    if (judged->measured) {
-        meter_name = meter_kinds[judged->meter].name;
+    if (outcome->measured) {
+        meter_name = meter_kinds[outcome->meter].name;
         /* The player sets the resident memory itself as it goes. */
-        basis = id == METRIC_RSS ? "planned" : meter_kinds[judged->meter].basis;
+        basis = id == METRIC_RSS ? "planned" : meter_kinds[outcome->meter].basis;
     }
     table_put_text(rows, "name", "Metric", 0, metrics[id].name);
-    metric_text_put(rows, "target", "Target", id, judged->targets / judged->weight);
+    metric_text_put(rows, "target", "Target", id, outcome->targets / outcome->weight);
     metric_text_put(rows, "achieved", "Achieved", id,
-                    judged->measured ? judged->achieved / judged->measured_weight : NAN);
+                    outcome->measured ? outcome->achieved / outcome->measured_weight : NAN);
     table_put(
         rows, "mean_error", "Error", COLUMN_SHARE,
-        cell_if(judged->measured, metric_mean_error(judged->errors, judged->measured_targets)));
+        cell_if(outcome->measured, metric_mean_error(outcome->errors, outcome->measured_targets)));
     table_put_text(rows, "meter", "Meter", 0, meter_name);
     table_put_text(rows, "basis", "Basis", COLUMN_DIM, basis);
-    table_put_number(rows, "matched", NULL, COLUMN_FLAG, verdict_is_matched(judged));
+    table_put_number(rows, "matched", NULL, COLUMN_FLAG, verdict_is_matched(outcome));
     table_put(rows, "slices_out_of_reach", NULL, COLUMN_COUNT,
-              cell_if(judged->measured, judged->out_of_reach));
-    table_put_text(rows, "result", "Result", 0, result_text(judged));
+              cell_if(outcome->measured, outcome->out_of_reach));
+    table_put_text(rows, "result", "Result", 0, result_text(outcome));
     table_end_row(rows);
 }
 
-static const char *warning_for(arena *memory, metric_id id, const verdict *judged)
+static const char *warning_for(arena *memory, metric_id id, const verdict *outcome)
 {
     const char *name = metrics[id].name;
-    if (!judged->measured)
+    if (!outcome->measured)
         return arena_format(memory, "%s was not fitted: %s", name,
-                            why_unmeasured(id, judged->meter));
-    if (judged->out_of_reach)
+                            why_unmeasured(id, outcome->meter));
+    if (outcome->out_of_reach)
         return arena_format(memory, "%s cannot be reached in %zu of %s, which %s the nearest load",
-                            name, judged->out_of_reach,
-                            table_counted(memory, judged->slices, "slice"),
-                            judged->out_of_reach == 1 ? "gets" : "get");
-    if (!verdict_is_matched(judged))
-        return arena_format(memory, "%s did not settle, and has the nearest load that was tried%s",
-                            name,
-                            judged->meter == METER_MODEL ? "" : ": fit again on a quieter machine");
+                            name, outcome->out_of_reach,
+                            table_counted(memory, outcome->slices, "slice"),
+                            outcome->out_of_reach == 1 ? "gets" : "get");
+    if (!verdict_is_matched(outcome))
+        return arena_format(
+            memory, "%s did not settle, and has the nearest load that was tried%s", name,
+            outcome->meter == METER_MODEL ? "" : ": fit again on a quieter machine");
     return NULL;
 }
 
@@ -85,9 +85,9 @@ static json_t *print_warnings(arena *memory, const load_model *model, const fit_
         warn(warnings, "much of so short a load is the start of its process, which differs from "
                        "system to system: trace a longer run for closer figures");
     for (metric_id id = 0; id < METRIC_COUNT; id++) {
-        const verdict *judged = &report->verdicts[id];
+        const verdict *outcome = &report->verdicts[id];
         const char *warning =
-            judged->slices && !metric_is_detail(id) ? warning_for(memory, id, judged) : NULL;
+            outcome->slices && !metric_is_detail(id) ? warning_for(memory, id, outcome) : NULL;
         if (warning)
             warn(warnings, warning);
     }

@@ -106,7 +106,7 @@ bool load_input_read(load_input *result, const char *operand, const load_input_o
     return true;
 }
 
-/* The least of 1, 2, 5, 10 and so on that is no less. */
+/* Rounds up to 1, 2 or 5 times a power of ten. */
 static double round_up(double value)
 {
     double power = pow(10, floor(log10(value))), digit = value / power;
@@ -130,7 +130,7 @@ static positions own_ends(const load_model *steps)
     return ends;
 }
 
-/* A last slice that has lost over half of its length goes. */
+/* Cuts the slices off at `length`. A last slice that loses over half of its length is dropped. */
 static void end_by(positions *ends, double length)
 {
     size_t kept = 0;

@@ -31,14 +31,14 @@ typedef struct {
                "of a trace, only these instructions, such as 10M:20M")
 /* clang-format on */
 
-/* A zeroed one is ready. Free its metric_series either way. */
+/* A zeroed one is ready. Call series_free() on `run` even after a failure. */
 typedef struct {
     metric_series run;
-    bool is_file; /* Its steps are then the slices that it gives. */
+    bool is_file; /* The input is a CSV or a load model, whose steps are its own slices. */
 } load_input;
 
-/* A NULL `operand` is the newest recording or trace here. Caches that the flags leave open are
- * `caches`, unless that is NULL. Exits on flags that do not apply to the input. */
+/* Reads the input; a NULL `operand` means the newest recording or trace here. Unless NULL, `caches`
+ * supplies the shapes that no flag gives. Exits on flags that do not apply to the input. */
 bool load_input_read(load_input *result, const char *operand, const load_input_options *options,
                      const cache_setup *caches, failure *why);
 

@@ -75,7 +75,8 @@ static range widen(range so_far, const timeline *whole, const timeline_lane *lan
     return so_far;
 }
 
-/* Lanes that have the very same level are drawn once, as the one that lasts longest. */
+/* Whether another lane of the same process will show this level, such as rss. It is drawn once, in
+ * the lane that lasts longest. */
 static bool repeats_level(const chart *draw, size_t index)
 {
     const timeline_lane *lane = draw->lanes.items[index];
@@ -88,7 +89,8 @@ static bool repeats_level(const chart *draw, size_t index)
     return false;
 }
 
-/* A sliver of a slice can have a wild rate, which would flatten all the rest. */
+/* The range of a metric's bars. Very short slices are left out, since one wild rate would flatten
+ * all the rest. */
 static range scale_of(const chart *draw, size_t metric)
 {
     range scale = {0, 0}, with_slivers = {0, 0};

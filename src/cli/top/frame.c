@@ -87,7 +87,7 @@ static const char *seconds_text(arena *memory, uint64_t time_ns)
     return table_format_number(memory, COLUMN_SECONDS, (double)time_ns / NS_PER_SECOND);
 }
 
-/* A table keeps a line within the screen. */
+/* Prints a line cut to the screen's width, by making it a table of one cell. */
 static void print_fitted(const char *line, unsigned look, printer to)
 {
     table one = {0};

@@ -59,7 +59,8 @@ static void give_back(void)
     is_taken = false;
 }
 
-/* Lets the signal do what it would have. If that was to stop us, this goes on afterwards. */
+/* Restores the terminal, and lets the signal take its default action. If that was to stop us, this
+ * continues on SIGCONT. */
 static void on_interruption(int number)
 {
     int error = errno;

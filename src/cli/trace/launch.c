@@ -52,7 +52,8 @@ static uint64_t main_stack_bytes(void)
     return MAX(MIN(limit.rlim_cur, 1ULL << 30), 1 << 20);
 }
 
-/* Above the three that the program may have been started without, and kept through exec. */
+/* Duplicates a descriptor to above stderr, without close-on-exec. The program may have been started
+ * with 0 to 2 closed. */
 static int hand_over(int descriptor)
 {
     return descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD, STDERR_FILENO + 1);

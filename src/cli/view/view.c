@@ -14,6 +14,7 @@
 #include "cli/common/either_input.h"
 #include "cli/common/message.h"
 
+/* The explorer has this many colours to tell recordings apart. */
 enum { MAX_RECORDINGS = 8 };
 
 typedef struct {

@@ -1,10 +1,10 @@
-/* The live blocks of the heap, and the live mappings. */
+/* Tracks the live heap blocks and mappings of a traced process. */
 #include <search.h>
 
 #include "base/macros.h"
 #include "tracer/packer/process.h"
 
-/* The `allocator` of what an allocator maps for itself. */
+/* The `allocator` value for memory that an allocator maps for its own use. */
 enum { HEAP_AREA = TRACE_ALLOCATOR_COUNT };
 
 typedef struct allocation {
@@ -71,7 +71,8 @@ static void release_block(packed_process *process, allocation *entry)
         write_release(process, &taken, taken.address, taken.address + taken.size);
 }
 
-/* What a new block overlaps was freed unseen. New mappings have had their place cleared. */
+/* A block that the new one overlaps must have been freed without our seeing it. For a mapping, the
+ * caller has already cleared the range. */
 static void insert(packed_process *process, void **tree, allocation made)
 {
     allocation *entry = memory_allocate(1, sizeof *entry);

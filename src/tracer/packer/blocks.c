@@ -97,9 +97,9 @@ static inline bool follow_jump(packed_process *process, packed_thread *thread,
         return true;
     thread->stack_pointer = stack_pointer;
     if (is_call)
-        frames_call_oddly(thread, (call_frame){cfa, block->end});
+        frames_irregular_call(thread, (call_frame){cfa, block->end});
     else
-        frames_leave_oddly(process, thread, block->jump == TRACE_JUMP_RETURN);
+        frames_irregular_exit(process, thread, block->jump == TRACE_JUMP_RETURN);
     return false;
 }
 
@@ -131,10 +131,12 @@ static void close_streams(trace_writer *writer, stream_cursors out, const uint64
         writer_write_chunk(writer, TRACE_CUT);
 }
 
-/* Takes executions for as long as the choice to keep them surely holds. Compiled once for each. */
-static inline __attribute__((always_inline)) const uint8_t *
-take_stretch(packed_process *process, const uint8_t *at, const uint8_t *end, uint32_t budget,
-             bool keeps)
+/* Consumes executions for as long as the decision to keep or skip them cannot change. It is inlined
+ * twice, once for each decision. */
+static inline __attribute__((always_inline)) const uint8_t *take_run(packed_process *process,
+                                                                     const uint8_t *at,
+                                                                     const uint8_t *end,
+                                                                     uint32_t budget, bool keeps)
 {
     packed_thread *thread = process->running;
     packed_block *blocks = process->blocks.items,
@@ -202,10 +204,10 @@ const uint8_t *blocks_consume(packed_process *process, const uint8_t *at, const 
     if (!markers_allow(process, &lasting)) {
         frames_mark_stale(thread, thread->stack.count);
         thread->has_stale_stack_pointer = true;
-        return take_stretch(process, at, end, (uint32_t)MIN(lasting, UINT32_MAX), false);
+        return take_run(process, at, end, (uint32_t)MIN(lasting, UINT32_MAX), false);
     }
     process_sync(process);
     if (first->index == UNWRITTEN)
         codes_write(process, &process->codes.items[first->code]);
-    return take_stretch(process, at, end, (uint32_t)MIN(lasting, UINT32_MAX), true);
+    return take_run(process, at, end, (uint32_t)MIN(lasting, UINT32_MAX), true);
 }

@@ -1,6 +1,6 @@
-/* Keeps the frames right through longjmp, exceptions and switches of stack. A frame that is left
- * without a return may belong to a coroutine that will come back, so its stack is parked, under the
- * stack pointer with which it would resume. */
+/* Keeps the call stack correct through longjmp, exceptions and stack switches. A frame that is left
+ * without a return may belong to a coroutine that will resume, so its stack is saved ("parked"),
+ * keyed by the stack pointer with which it would resume. */
 #include "base/macros.h"
 #include "tracer/packer/process.h"
 
@@ -16,7 +16,7 @@ static bool is_on_own_stack(const packed_thread *thread, uint64_t address)
     return address >= thread->stack_start && address <= thread->stack_end;
 }
 
-void frames_call_oddly(packed_thread *thread, call_frame frame)
+void frames_irregular_call(packed_thread *thread, call_frame frame)
 {
     call_stack *stack = &thread->stack;
     while (stack->count > 1 && stack->items[stack->count - 1].cfa <= frame.cfa)
@@ -71,7 +71,7 @@ static size_t surviving_depth(const packed_thread *thread)
     return depth;
 }
 
-void frames_leave_oddly(packed_process *process, packed_thread *thread, bool is_return)
+void frames_irregular_exit(packed_process *process, packed_thread *thread, bool is_return)
 {
     call_stack *stack = &thread->stack;
     if (is_return) /* The reader has popped a frame. */

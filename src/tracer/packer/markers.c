@@ -1,6 +1,7 @@
-/* The markers of sect.h, and the choice of what to keep. */
+/* Handles the markers of sect.h, and decides from them and from bursts which code is kept. */
 #include "tracer/packer/process.h"
 
+/* Bounds memory where a program makes up a new name for every phase. */
 enum { MAX_MARKER_NAMES = 1024 };
 
 bool markers_allow(const packed_process *process, uint64_t *lasting)

@@ -1,4 +1,5 @@
-/* The binaries of a process, and the functions in them that the tool must watch. */
+/* Tracks the binaries that a process maps, and finds in them the functions that the tool must
+ * watch. */
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -221,8 +222,8 @@ static void locate_call(packed_process *process, code_place caller)
     modules_locate(process, caller);
 }
 
-/* Packers take turns, each adding to what the last one saved. The names are a courtesy, so a
- * failure to save them is none of the trace's. */
+/* Packers save one at a time, each adding to what the last one saved. The trace is usable without
+ * the names, so a failure here is ignored. */
 void modules_save_names(packed_process *process)
 {
     const char *path = process->status->run.directory;

@@ -1,9 +1,8 @@
-/* What a packer knows of its process, and the parts that keep it.
- *
- * The packer follows everything, and the file learns of it only before a block is kept. So what
- * comes and goes during a pause costs no space, and a forked child's file is simply one that has
- * learnt nothing yet. Each part has a `_sync` that catches the file up, and a `_forget` for forks.
- */
+/* The packer's model of its traced process, and the files that maintain it. The model follows
+ * everything that happens, but changes are written to the trace only just before a block is kept.
+ * So what comes and goes during a pause takes no space, and a forked child's file is simply one to
+ * which nothing has been written yet. Each part has a `_sync` function that writes its pending
+ * changes, and a `_forget` that marks everything unwritten after a fork. */
 #pragma once
 
 #include "base/arena.h"
@@ -61,10 +60,11 @@ typedef struct {
 typedef struct {
     uint32_t index; /* In the file, or UNWRITTEN. */
     uint64_t tid, stack_start, stack_end, stack_pointer;
-    uint64_t skipped; /* Instructions since the file last heard of it. */
+    uint64_t skipped; /* Instructions left out since the thread was last written. */
 
     call_stack stack;
-    size_t shared_depth; /* While the frames are stale, the reader has so many right. */
+    /* While the frames are stale: how many of those already written still hold. */
+    size_t shared_depth;
     bool has_stale_frames, has_stale_stack_pointer;
     size_t function_depth; /* Of the chosen function that it is in, or 0. */
     code_place interrupted;
@@ -160,7 +160,7 @@ void process_consume(packed_process *process, const uint8_t *bytes, size_t lengt
 void process_become_child(packed_process *process);
 /* Ends the file, and frees `process`. */
 void process_finish(packed_process *process, trace_ending ending);
-/* Catches the file up with everything, so that it can take the running thread's blocks. */
+/* Writes all pending changes, so that the running thread's blocks can follow. */
 void process_sync(packed_process *process);
 void process_notify(packer_status *status, packer_notice_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -171,7 +171,8 @@ void codes_write(packed_process *process, const packed_code *code);
 void codes_forget(packed_process *process);
 
 /* blocks.c */
-/* Takes executions up to the next event, or NULL if one names no block. */
+/* Consumes executions up to the next event. Returns where it stopped, or NULL if one names an
+ * unknown block. */
 const uint8_t *blocks_consume(packed_process *process, const uint8_t *at, const uint8_t *end);
 
 /* modules.c */
@@ -192,16 +193,16 @@ void threads_on_end(packed_process *process, decoder *fields);
 void threads_on_run(packed_process *process, decoder *fields);
 void threads_on_signal(packed_process *process, decoder *fields);
 void threads_on_locals(packed_process *process, decoder *fields);
-/* Makes the records that follow this thread's. */
+/* Switches the trace to this thread, so that the following records belong to it. */
 void threads_select(packed_process *process, packed_thread *thread);
 void threads_sync(packed_process *process, packed_thread *thread);
 void threads_forget(packed_process *process);
 void threads_free(packed_process *process);
 
-/* frames.c: what the plain rule, that a call pushes a frame and a return pops it, gets wrong. */
+/* frames.c: the exceptions to the rule that a call pushes a frame and a return pops it. */
 
-void frames_call_oddly(packed_thread *thread, call_frame frame);
-void frames_leave_oddly(packed_process *process, packed_thread *thread, bool is_return);
+void frames_irregular_call(packed_thread *thread, call_frame frame);
+void frames_irregular_exit(packed_process *process, packed_thread *thread, bool is_return);
 void frames_mark_stale(packed_thread *thread, size_t shared_depth);
 
 /* allocations.c */

@@ -1,4 +1,5 @@
-/* The packer's end of the wire. */
+/* The packer's main loop: receives the Valgrind tool's messages, and reads its shared ring
+ * buffer. */
 #include <errno.h>
 #include <signal.h>
 #include <sys/shm.h>

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+/* A chunk is large enough for zstd to find a loop's repeats, and small enough that a kill loses
+ * little. The fastest level lets the packer keep up with the program. */
 enum { CHUNK_PLAIN_BYTES = 1 << 20, COMPRESSION_LEVEL = 1 };
 
 static size_t length_of(const byte_buffer *buffer)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The tool's end of the wire. If the packer goes away, the program runs on and nothing is kept. */
+/* Sends the tool's events to the packer, through a shared ring buffer and a socket. If the packer
+ * goes away, the program runs on and nothing is kept. */
 #pragma once
 
 #include "tracer/tool/core.h"
@@ -13,7 +14,8 @@ void channel_open(void);
 /* Hands over the current segment, and begins the next. Generated code calls it. */
 void channel_flush(void);
 
-/* The same, and waits until the packer has dealt with it. False if there is no packer. */
+/* Flushes, and waits until the packer has consumed everything. Returns False if there is no
+ * packer. */
 Bool channel_drain(void);
 
 /* The three sides of a fork. The child gets a ring and a packer of its own. */

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Works out which addresses of a piece of code differ by a constant, so that only one of them has
- * to be written down when it runs. Each temporary is a root, which is unknown, plus an offset. */
+/* Works out which addresses in a piece of code differ by a constant, so that only one of them has
+ * to be recorded when it runs. Each VEX temporary is expressed as a `form`: an unknown root value
+ * plus a constant offset. */
 #pragma once
 
 #include "tracer/tool/core.h"
 
-/* The first two are known to the reader. No temporary has the third. */
+/* The trace's reader knows the first two roots. No temporary has the third. */
 enum { ROOT_ZERO, ROOT_STACK_POINTER, ROOT_UNSHARED, FIRST_TEMPORARY_ROOT };
 
 typedef struct {
