@@ -44,3 +44,10 @@ static inline double thread_seconds(void)
              seconds_by(CLOCK_MONOTONIC) < wall_;)                                                 \
             for (unsigned long step_ = 0, state_ = 1; step_ < 50000; step_++)                      \
     __asm__ volatile("" : "=r"(state_) : "0"(state_ * state_ + step_))
+
+/* Repeats the statement that follows for `seconds` of the thread's CPU time. Like BURN, it
+ * seldom reads that clock. */
+#define REPEAT_FOR(seconds)                                                                        \
+    for (double rest_, deadline_ = thread_seconds() + (seconds);                                   \
+         (rest_ = deadline_ - thread_seconds()) > 0;)                                              \
+        for (double end_ = seconds_by(CLOCK_MONOTONIC) + rest_; seconds_by(CLOCK_MONOTONIC) < end_;)

@@ -37,9 +37,15 @@ double truth_tolerance(double samples)
     return 0.02 * sqrt(5000 / MIN(samples, 5000));
 }
 
+/* Each stretch gains or loses up to a sample and a half at its ends. The rest is for the moments
+ * when the machine's host took the CPU, which no sample sees. */
+double seconds_tolerance(const json_t *report, double seconds)
+{
+    return 8 * number_of(report, "total") / number_of(report, "samples") + 0.03 * seconds;
+}
+
 void assert_seconds(const json_t *report, const char *name, const char *field, double seconds)
 {
-    double total = number_of(report, "total"), samples = number_of(report, "samples");
-    double error = 0.02 + 2 * sqrt(seconds * total / samples);
-    assert_near(number_of(row_named(report, name), field), seconds, MIN(error, seconds / 2), name);
+    assert_near(number_of(row_named(report, name), field), seconds,
+                seconds_tolerance(report, seconds), name);
 }

@@ -20,8 +20,10 @@ void require_perf_events(void);
 /* How far a share may be off: 2 points at 5,000 samples, and more in proportion at fewer. */
 double truth_tolerance(double samples);
 
-/* Fails the test unless a row's `field` is `seconds`, within the error of a few samples. For work
- * done in a few long stretches, at the default frequency. */
+/* How far the report may be off for work of `seconds`, done in a few long stretches. */
+double seconds_tolerance(const json_t *report, double seconds);
+
+/* Fails the test unless a row's `field` is `seconds`, within that. */
 void assert_seconds(const json_t *report, const char *name, const char *field, double seconds);
 
 #define assert_near(measured, expected, tolerance, what)                                           \

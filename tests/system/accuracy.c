@@ -44,21 +44,9 @@ Test(accuracy, the_timer_gives_true_shares)
     cr_assert_str_eq(string_of(truth_report(""), "source"), "timer");
 }
 
-static bool owns_up_to_a_gap(const json_t *report)
-{
-    return not_sampled_of(report) > 0.05 * number_of(report, "total");
-}
-
-/* Only ticks see the kernel, and a very busy scheduler can run a program between them. Such a run
- * is repeated: a fault in the agent would leave the gap again. */
 static void assert_kernel_time(const char *flags, const char *workload, double seconds)
 {
     json_t *truth = truth_of(flags, workload), *report = truth_report("");
-    for (int attempt = 1; attempt < 3 && owns_up_to_a_gap(report); attempt++) {
-        run_ok("rm -r rec");
-        truth = truth_of(flags, workload);
-        report = truth_report("");
-    }
     double samples = seconds * TICKS_PER_SECOND, tolerance = truth_tolerance(samples);
     double system = number_of(truth, "system") / number_of(truth, "total");
     cr_assert_gt(system, 0.5, "the workload spent only %.2f of its time in the kernel", system);
@@ -115,21 +103,21 @@ static void assert_sample_count(double expected, double error)
 Test(accuracy, a_low_frequency_gives_few_samples_and_the_same_total)
 {
     assert_shares(truth_of("-F 100", "shares 1.5"), "function", 150);
-    assert_sample_count(150, 0.4);
+    assert_sample_count(150, 0.15);
 }
 
 Test(accuracy, a_high_frequency_gives_true_shares)
 {
     require_perf_events();
     assert_all_shares(truth_of("-F 10000", "shares 1"), 10000);
-    assert_sample_count(10000, 0.2);
+    assert_sample_count(10000, 0.1);
 }
 
 Test(accuracy, a_period_is_in_nanoseconds_of_cpu_time)
 {
     require_perf_events();
     assert_shares(truth_of("--period 500000", "shares 1"), "function", 2000);
-    assert_sample_count(2000, 0.15);
+    assert_sample_count(2000, 0.1);
 }
 
 static void assert_faults(const char *flags, double error)

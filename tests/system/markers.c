@@ -14,7 +14,7 @@ Test(markers, a_pause_leaves_out_every_threads_work)
     cr_assert_null(find_row(report, "during"));
     assert_seconds(report, "before", "total", 0.1);
     assert_seconds(report, "after", "total", 0.2);
-    assert_near(number_of(report, "total"), 0.3, 0.05, "the total");
+    assert_near(number_of(report, "total"), 0.3, seconds_tolerance(report, 0.3), "the total");
 }
 
 Test(markers, a_paused_start_keeps_nothing_until_the_program_resumes)
@@ -24,7 +24,7 @@ Test(markers, a_paused_start_keeps_nothing_until_the_program_resumes)
     cr_assert_null(find_row(report, "before"));
     cr_assert_null(find_row(report, "during"));
     assert_seconds(report, "after", "total", 0.2);
-    assert_near(number_of(report, "total"), 0.2, 0.05, "the total");
+    assert_near(number_of(report, "total"), 0.2, seconds_tolerance(report, 0.2), "the total");
 }
 
 Test(markers, phases_are_counted_while_paused)

@@ -18,13 +18,6 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define SELF "/proc/self/exe"
 
-/* Repeats the statement that follows for `seconds` of the thread's CPU time. Like BURN, it
- * seldom reads that clock. */
-#define REPEAT_FOR(seconds)                                                                        \
-    for (double rest_, deadline_ = thread_seconds() + (seconds);                                   \
-         (rest_ = deadline_ - thread_seconds()) > 0;)                                              \
-        for (double end_ = seconds_by(CLOCK_MONOTONIC) + rest_; seconds_by(CLOCK_MONOTONIC) < end_;)
-
 /* The row of `table` whose `name` is `wanted`. */
 #define ROW_NAMED(table, wanted)                                                                   \
     ({                                                                                             \
@@ -48,8 +41,7 @@ __attribute__((constructor)) static void print_by_lines(void)
     setvbuf(stdout, buffer, _IOLBF, sizeof buffer);
 }
 
-/* The harness chooses how long to work. A run that is only there for its output works under 0.1 s.
- */
+/* The harness chooses it. A run that is only there for its output works for less. */
 static double work_seconds = 0.1;
 static measured_work *measurements;
 

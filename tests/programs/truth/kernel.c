@@ -14,7 +14,7 @@ static char *memory;
 
 DISTINCT static void enter_kernel(double seconds)
 {
-    for (double until = thread_seconds() + seconds; thread_seconds() < until;) {
+    REPEAT_FOR(seconds) {
         if (!by_faults) {
             CHECK(read(zeros, memory, BYTES) == BYTES);
             continue;

@@ -1,7 +1,6 @@
 #include <stdlib.h>
 
-#include "support/command.h"
-#include "support/report.h"
+#include "support/truth.h"
 
 #define SHAPES "$PROGRAMS/compare/shapes"
 #define MAPPED " --source-map $SOURCE/tests/programs/compare=."
@@ -14,6 +13,8 @@ static double sum_of(const json_t *annotation, const char *field)
     return sum;
 }
 
+#define assert_line(row, report, seconds)                                                          \
+    assert_near(number_of(row, "total"), seconds, seconds_tolerance(report, seconds), #row)
 #define assert_same_cost(a, b) cr_assert_float_eq(a, b, 1e-6)
 
 Test(annotate, lines_have_the_costs_that_the_program_spent_there)
@@ -23,8 +24,8 @@ Test(annotate, lines_have_the_costs_that_the_program_spent_there)
     cr_assert_str_eq(string_of(hot, "name"), "hot");
     assert_same_cost(number_of(hot, "self"), number_of(row_named(report, "hot"), "self"));
     assert_same_cost(number_of(hot, "total"), number_of(row_named(report, "hot"), "total"));
-    cr_assert_float_eq(number_of(row_with_text(hot, "first line"), "total"), 0.12, 0.03);
-    cr_assert_float_eq(number_of(row_with_text(hot, "second line"), "total"), 0.04, 0.02);
+    assert_line(row_with_text(hot, "first line"), report, 0.12);
+    assert_line(row_with_text(hot, "second line"), report, 0.04);
 
     json_t *call = row_with_text(hot, "calling line"),
            *inlined = row_with_text(hot, "inlined line");
@@ -80,7 +81,7 @@ Test(annotate, stripped_code_is_disassembled_under_its_address)
     run_ok("strip -o app " SHAPES " && sect record -q -o run ./app");
     unsigned long start = strtoul(run_ok("nm " SHAPES " | grep ' hot$'").out, NULL, 16);
     json_t *code = run_json("sect annotate run app+0x%lx --json", start + 4);
-    json_t *hottest = row_at(run_json("sect report run --json"), 0);
+    json_t *report = run_json("sect report run --json"), *hottest = row_at(report, 0);
     cr_assert_str_eq(string_of(code, "view"), "disassembly");
     cr_assert_str_eq(string_of(code, "name"), string_of(hottest, "name"));
     assert_same_cost(sum_of(code, "self"), number_of(hottest, "self"));
@@ -91,7 +92,7 @@ Test(annotate, stripped_code_is_disassembled_under_its_address)
     unsigned long leaf = strtoul(run_ok("nm " SHAPES " | grep ' leaf$'").out, NULL, 16);
     char target[32];
     snprintf(target, sizeof target, " %lx", leaf);
-    cr_assert_float_eq(number_of(row_with_text(code, target), "total"), 0.03, 0.015);
+    assert_line(row_with_text(code, target), report, 0.03);
 
     outcome without = run_ok("PATH=/nowhere $BUILD/bin/sect annotate run");
     assert_contains(without.err, "install binutils");
