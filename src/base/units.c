@@ -21,6 +21,7 @@ static bool look_up(const unit *units, const char *name, uint64_t *value)
 
 static bool parse_quantity(const char *string, const unit *units, uint64_t *result)
 {
+    /* Any 19 digits fit in 64 bits. */
     enum { MAX_DIGITS = 19 };
     uint64_t mantissa = 0, divisor = 1, factor;
     unsigned digits = 0;

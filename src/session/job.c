@@ -49,6 +49,8 @@ bool job_has_ended(int directory, int32_t rank)
 /* A rank that leaves may remove the folder between the two steps. */
 static int enter(int directory, int32_t rank)
 {
+    /* An attempt fails only when another rank leaves at that moment. The limit is for a broken file
+     * system. */
     enum { MAX_ATTEMPTS = 1000 };
     if (job_has_ended(directory, rank))
         return EEXIST;

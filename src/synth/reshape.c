@@ -6,6 +6,7 @@
 #include "synth/playing.h"
 #include "synth/targets/series.h"
 
+/* The limits of a model file: see model/quantity.h. */
 static const double MOST_STEPS = 0x1p53, MOST_SECONDS = 1e9;
 
 static double seconds_awake(const model_slice *slice)

@@ -10,6 +10,7 @@
 
 #include "analysis/annotate/listing.h"
 
+/* In bytes, on x86-64. */
 enum { LONGEST_INSTRUCTION = 15 };
 
 /* Gives the pipe of its output, or NULL with errno set. */

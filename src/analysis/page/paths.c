@@ -14,6 +14,8 @@
 /* These bound the size of the page: more paths, steps or runs could not be told apart on a
  * screen. */
 enum { MAX_PATHS = 10, MAX_STEPS = 1000, MAX_RUNS = 10000 };
+/* Only single lines are embedded, so a file may be large; a line is cut to about a screen's
+ * width. */
 enum { MAX_FILE_BYTES = 64 << 20, MAX_LINE_BYTES = 200 };
 /* Finding the paths of a longer trace would hold up the whole page. */
 enum { MAX_MILLION_BLOCKS = 500 };

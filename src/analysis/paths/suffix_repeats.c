@@ -25,6 +25,7 @@ static uint32_t *sample_lcp(const suffix_index *index, uint32_t max_length)
     return samples;
 }
 
+/* CHUNK entries make the hand-over between threads cheap. AHEAD is the prefetch distance. */
 enum { CHUNK = 1 << 16, AHEAD = 16 };
 
 typedef struct {

@@ -145,6 +145,7 @@ static bool apply_given_type(naming *state, site_type_list *types,
 
 static const char *label_of(const data_type *type, arena *memory)
 {
+    /* A longer type name would crowd the rest of a table's row. */
     enum { LONGEST_LABEL = 40 };
     if (!type->name)
         return type->kind == TYPE_POINTER ? "(pointers)" : "(elements)";

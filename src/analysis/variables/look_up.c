@@ -5,6 +5,8 @@
 #include "analysis/variables/tracker.h"
 #include "base/macros.h"
 
+/* NEARBY bounds the range for which an answer in a stack is cached. An address further than
+ * LARGEST_FOREIGN_FRAME below the running frame is not taken for a coroutine's local. */
 enum { NEARBY = 4096, LARGEST_FOREIGN_FRAME = 1 << 20 };
 
 /* `shift` turns the extent's addresses into those that `memory` keeps. */

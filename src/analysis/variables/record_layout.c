@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/macros.h"
 
+/* Keeps the name of a large union's bytes readable. */
 enum { MAX_NAMES_IN_PART = 6 };
 
 /* By insertion, since members come nearly in order, and those of a union must stay in theirs. */

@@ -10,6 +10,8 @@ typedef struct {
     variables_variable *variable;
 } described_static;
 
+/* The lookup cache has an entry for each pointer-sized slot, and room for the vtables of a hot
+ * loop. */
 enum { RECENT_COUNT = 1024, RECENT_GRAIN = 8 };
 
 /* DWARF's spans are one byte long, since only a variable's type tells where it ends. */

@@ -41,6 +41,7 @@ static const command_syntax syntax = {
     .flag_count = COUNT_OF(flags),
 };
 
+/* Names are cut to LONGEST_NAME, so that a line can be built on the stack. */
 enum { FETCH = TRACE_MODIFY + 1, LONGEST_NAME = 2048 };
 
 typedef struct {

@@ -18,6 +18,7 @@
 #define ENTER "\033[?1049h\033[?25l\033[?7l"
 #define LEAVE "\033[0m\033[?7h\033[?25h\033[?1049l"
 
+/* That of a VT100, for a terminal that does not report its size. */
 enum { USUAL_HEIGHT = 24 };
 
 static struct termios original;

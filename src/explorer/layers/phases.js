@@ -10,6 +10,7 @@ import { instanceSpan, phasesUnder } from '../model/recording.js';
 
 const ROW = 19;
 const TOP = 3;
+/* Deeper phases would leave the lane no room. */
 const MAX_ROWS = 8;
 
 /** @param {number} phase */

@@ -15,6 +15,7 @@ const ROW = 14;
 /** Room for the strip's name and the key. */
 const TOP = 22;
 const SHADES = 32;
+/* Enough samples to rank the rows, and few enough to do it on every redraw. */
 const RANKED_SAMPLES = 100_000;
 
 /** For ranking, which needs only every `stride`-th of many samples. @param {Scope} scope */

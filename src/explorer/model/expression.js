@@ -9,6 +9,7 @@
 
 export class ExpressionError extends Error {}
 
+/* The same limits as 'sect timeline' has. */
 const MAX_BYTES = 1000;
 const MAX_DEPTH = 32;
 const WORD = /[A-Za-z_]\w*/y;

@@ -10,6 +10,7 @@ import { OWNER_PATTERN } from './owners.js';
 
 const FORMAT = 'sect-layout';
 const VERSION = 1;
+/* Above what any preset makes. They keep a bad layout file from hanging the page. */
 export const MAX_STRIPS = 4000;
 export const MAX_LAYERS = 100;
 export const LOWEST_STRIP = 20;

@@ -15,6 +15,7 @@ import { phasesUnder, sampleSpan } from '../model/recording.js';
 /** @import { App, Part, Range } from '../model/state.js' */
 /** @typedef {{x: number, y: number, span: Range, phase: number}} Dot */
 
+/* More points would only cover each other. */
 const MOST_SLICES = 2000;
 const REACH_PIXELS = 10;
 const MARGINS = { left: 64, right: 28, top: 12, bottom: 26 };

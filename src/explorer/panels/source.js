@@ -13,6 +13,7 @@ import { highlight } from './syntax.js';
 /** @import { Line, Recording } from '../model/recording.js' */
 /** @import { App, Part } from '../model/state.js' */
 
+/* A longer line is generated code, and would be slow to colour. */
 const LONGEST_LINE = 500;
 
 const linesOf = oncePer((/** @type {Recording['files'][number]} */ { text }) =>

@@ -9,6 +9,8 @@
 #include "base/spelling.h"
 #include "synth/model/model_file.h"
 
+/* The search for a header stops after MAX_TITLE_LINES, so a wrong file is refused at once. A
+ * one-line warning has room for MAX_NAMED_COLUMNS. */
 enum { MAX_TITLE_LINES = 100, MAX_NAMED_COLUMNS = 5 };
 
 const char *csv_field_name(unsigned field)

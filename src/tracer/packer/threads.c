@@ -1,6 +1,7 @@
 #include "base/macros.h"
 #include "tracer/packer/process.h"
 
+/* Far above Valgrind's --max-threads. It bounds memory if the program overwrites the ring. */
 enum { MAX_THREAD_SLOTS = 1 << 20 };
 
 static packed_thread **slot_of(packed_process *process, decoder *fields)

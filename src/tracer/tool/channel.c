@@ -4,6 +4,7 @@
 #include <sys/shm.h>
 #include <sys/socket.h>
 
+/* Pages are up to 64 KiB on aarch64. */
 enum { EVENT_HEAD_BYTES = 2 * sizeof(UInt), LARGEST_PAGE_BYTES = 64 << 10 };
 
 wire_ring *ring;

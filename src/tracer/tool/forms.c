@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tracer/tool/forms.h"
 
+/* Bounds the search for an equal operation in one piece of code. */
 enum { MAX_OPERATIONS = 256 };
 
 /* An operation on roots, so that `a + 8 * i` has one root however often it is computed. */

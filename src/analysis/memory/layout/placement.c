@@ -4,8 +4,12 @@
 
 /* Above the addresses that programs use, so moved data overlaps nothing. */
 #define FIRST_SPARE (1ULL << 52)
+/* Where the caches' set counts share few factors, their common period would use up the spare
+ * addresses. */
 #define LONGEST_PERIOD (1ULL << 32)
 
+/* Heap blocks within SMALL_BLOCK bytes of each other count as consecutive, and each such run gets
+ * ROOM_FOR_FOLLOWERS bytes to grow into. */
 enum { SMALL_BLOCK = 4096, ROOM_FOR_FOLLOWERS = 1 << 24 };
 
 spare_addresses placement_spare_addresses(const cache_setup *caches)

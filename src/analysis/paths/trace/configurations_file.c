@@ -10,6 +10,7 @@
 #include "base/input_stream.h"
 #include "base/macros.h"
 
+/* Far more than a table of CONFIGURATION_LIMIT rows needs, so a wrong file is refused at once. */
 enum { MAX_FILE_BYTES = 1 << 16, MAX_FIELDS = 16, ABSENT = MAX_FIELDS };
 
 typedef enum { BY_NAME, BY_SIZE, BY_WAYS, BY_LINE, BY_ENERGY, COLUMN_KINDS } column_kind;
