@@ -32,6 +32,8 @@ enum {
     COLUMN_HEAT = 1 << 10,  /* Large shares stand out. */
     COLUMN_SPARE = 1 << 11, /* Left out when it would crowd the last column on a terminal. */
     COLUMN_PROSE = 1 << 12, /* With COLUMN_ELASTIC: it is no name, and loses its end instead. */
+    COLUMN_ASIDE =
+        1 << 13, /* With COLUMN_ELASTIC: it is last, but matters no more than the rest. */
 };
 
 typedef struct {

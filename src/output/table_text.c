@@ -52,7 +52,8 @@ static laid_column *next_to_narrow(layout *page)
     laid_column *best = NULL;
     size_t best_claim = 0;
     array_each(laid, &page->columns) {
-        bool last = laid == page->columns.items + page->columns.count - 1;
+        bool last = laid == page->columns.items + page->columns.count - 1 &&
+                    !(laid->column->style & COLUMN_ASIDE);
         size_t claim = laid->width * (last ? 1 : 2);
         if ((laid->column->style & COLUMN_ELASTIC) && laid->width > NARROWEST_ELASTIC &&
             claim > best_claim) {

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <wchar.h>
 
+#include "base/macros.h"
+#include "base/short_name.h"
 #include "base/text.h"
 
 /* The columns that a character takes, whatever the user's locale. */
@@ -36,52 +38,35 @@ size_t width_of(const char *string)
     return width;
 }
 
-/* Whether the bracket at `at` opens the arguments of a name, and is no operator. */
-static bool opens_arguments(const char *string, const char *at)
+/* The columns from a qualified name's last "::" to its end; 0 if it has none. */
+static size_t width_of_last_part(const char *string)
 {
-    const size_t word = strlen("operator");
-    if (at == string || at[-1] == ' ' || at[-1] == ':' || at[-1] == *at)
-        return false;
-    return (size_t)(at - string) < word || strncmp(at - word, "operator", word) != 0;
+    const char *last = NULL;
+    for (const char *at = string; (at = strstr(at, "::")); at += 2)
+        last = at;
+    return last ? width_of(last) : 0;
 }
 
-/* "map<int, pair<int, int> >::find" becomes "map<…>::find", given the `brackets` "<>". */
-static const char *fold(arena *memory, const char *string, const char brackets[2])
-{
-    size_t size = strlen(string) + 1, depth = 0;
-    text folded = text_in(arena_allocate(memory, size, 1), size);
-    const char *inside = NULL;
-    for (const char *at = string; *at; at++) {
-        if (!depth) {
-            text_add_bytes(&folded, at, 1);
-            depth = *at == brackets[0] && opens_arguments(string, at);
-            inside = at + 1;
-        } else if (*at == brackets[0]) {
-            depth++;
-        } else if (*at == brackets[1] && at[-1] != '-' && --depth == 0) {
-            bool is_short = at - inside <= (ptrdiff_t)strlen("double");
-            text_add_bytes(&folded, is_short ? inside : "…",
-                           is_short ? (size_t)(at - inside) : strlen("…"));
-            text_add_bytes(&folded, at, 1);
-        }
-    }
-    return depth ? string : folded.bytes;
-}
-
-/* A name's template arguments go first, and then its parameters. After that, both ends tell it from
- * its neighbours, so the middle goes. */
+/* A name's template arguments go first, then its return type, and then its parameters. After that,
+ * both ends tell it from its neighbours, so the middle goes, and a method's own name stays. */
 const char *width_shorten_name(arena *memory, const char *string, size_t width)
 {
     if (width_of(string) > width)
-        string = fold(memory, string, "<>");
+        string = short_name_plain(memory, string);
     if (width_of(string) > width)
-        string = fold(memory, string, "()");
-    size_t left = width_of(string);
+        string = short_name_fold(memory, string, "<>");
+    if (width_of(string) > width)
+        string = short_name_without_return(memory, string);
+    if (width_of(string) > width)
+        string = short_name_fold(memory, string, "()");
+    size_t left = width_of(string), last = width_of_last_part(string);
     if (left <= width)
         return string;
+    size_t head = 0, head_room = width * 3 / 5;
+    if (last < width)
+        head_room = MIN(head_room, width - last);
     const char *head_end = string;
-    size_t head = 0;
-    while (head + 2 <= width * 3 / 5)
+    while (head + 2 <= head_room)
         head += step(&head_end);
     const char *tail = head_end;
     for (left -= head; head + 1 + left > width;)

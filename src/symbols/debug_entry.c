@@ -9,6 +9,7 @@ static const entry_row fields[] = {
     {DW_AT_abstract_origin, ENTRY_ORIGIN},
     {DW_AT_specification, ENTRY_SPECIFICATION},
     {DW_AT_external, ENTRY_EXTERNAL},
+    {DW_AT_artificial, ENTRY_ARTIFICIAL},
     {DW_AT_decl_file, ENTRY_DECLARED_FILE},
     {DW_AT_decl_line, ENTRY_DECLARED_LINE},
     {DW_AT_call_file, ENTRY_CALL_FILE},

@@ -115,7 +115,7 @@ void debug_info_each_unit(debug_info *info, void (*visit)(debug_unit *unit, void
 typedef struct {
     const char *name, *linkage_name, *file;
     uint64_t line;
-    bool is_external;
+    bool is_external, is_artificial;
 } declaration;
 
 /* An entry leaves out whatever its origin or its declaration says already. */
@@ -135,6 +135,7 @@ static declaration declaration_at(entry_place place)
         result.file = result.file ?: debug_lines_file(place.unit, fields[ENTRY_DECLARED_FILE]);
         result.line = result.line ?: fields[ENTRY_DECLARED_LINE].number;
         result.is_external |= fields[ENTRY_EXTERNAL].kind != VALUE_ABSENT;
+        result.is_artificial |= fields[ENTRY_ARTIFICIAL].kind != VALUE_ABSENT;
         place = debug_unit_follow(
             place.unit, fields[fields[ENTRY_ORIGIN].kind ? ENTRY_ORIGIN : ENTRY_SPECIFICATION]);
     }
@@ -151,7 +152,9 @@ static debug_function describe(declaration declared, code_range symbol, arena *m
         return (debug_function){.name = symbol.name, .file = symbol.file, .scope = symbol.scope};
 
     bool is_signature = symbol.name && !declared.linkage_name && strchr(symbol.name, '(');
-    debug_function function = {.name = demangle(memory, name), .file = declared.file};
+    debug_function function = {.name = demangle(memory, name),
+                               .file = declared.file,
+                               .is_artificial = declared.is_artificial};
     if (is_signature || (symbol.name && function.name[0] == '_'))
         function.name = symbol.name;
     if (!declared.is_external && declared.file && !demangle_is_rust(name))

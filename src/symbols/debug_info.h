@@ -7,9 +7,10 @@
 typedef struct debug_info debug_info;
 
 typedef struct {
-    const char *name;              /* Demangled. */
-    const char *file;              /* Where it is defined, or NULL. */
-    uint64_t scope;                /* As in a code_range. */
+    const char *name; /* Demangled. */
+    const char *file; /* Where it is defined, or NULL. */
+    uint64_t scope;   /* As in a code_range. */
+    bool is_artificial;
     const symbols_function *known; /* NULL at first, and the caller's to set. */
 } debug_function;
 

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/macros.h"
+#include "base/short_name.h"
 #include "base/string_pool.h"
 #include "base/text.h"
 #include "symbols/debug_info.h"
@@ -23,6 +24,7 @@ struct symbols_module {
 
     symbols_binary recorded; /* With no path, the module is a process's. */
     bool lacks_names;        /* And a note says so. */
+    bool skips_debug_info;
     binary *files;
     debug_info *debug;
 
@@ -37,7 +39,7 @@ struct symbols {
     string_pool strings;
     note_list notes;
     ARRAY(symbols_module *) modules;
-    ARRAY(const symbols_function *) functions;
+    ARRAY(symbols_function *) functions;
     ARRAY(const symbols_location *) locations;
     saved_name_list names; /* Those that were loaded, and those found since. */
     map module_by_key, module_by_binary, function_by_name, location_by_address, name_by_range;
@@ -149,15 +151,40 @@ bool symbols_is_named(const symbols_function *function, const char *name)
 {
     size_t length = strlen(name);
     const char *own = function->name;
-    return strncmp(own, name, length) == 0 && (!own[length] || own[length] == '(');
+    if (strncmp(own, name, length) == 0 && (!own[length] || own[length] == '('))
+        return true;
+    /* This runs for each frame, so only a name with the right last part is shortened. */
+    const char *colon = strrchr(name, ':');
+    if (!strpbrk(own, "<([") || !strstr(own, colon ? colon + 1 : name))
+        return false;
+    arena memory = {0};
+    bool is_same = strcmp(short_name_bare(&memory, own), name) == 0;
+    arena_free(&memory);
+    return is_same;
 }
 
 bool symbols_location_holds(const symbols_location *location, const char *name)
 {
     for (uint32_t i = 0; i < location->frame_count; i++)
-        if (symbols_is_named(location->frames[i].function, name))
+        if (symbols_is_named(location->frames[i].function, name) ||
+            symbols_is_in_file(&location->frames[i], name))
             return true;
     return false;
+}
+
+bool symbols_is_in_file(const symbols_frame *frame, const char *typed)
+{
+    const char *dot = frame->file ? strrchr(typed, '.') : NULL;
+    if (!dot)
+        return false;
+    const char *end = dot + strcspn(dot, ":");
+    while (strncmp(typed, "./", 2) == 0 || strncmp(typed, "../", 3) == 0)
+        typed = strchr(typed, '/') + 1;
+    size_t length = end > typed ? (size_t)(end - typed) : 0, whole = strlen(frame->file);
+    if (!length || length > whole)
+        return false;
+    const char *tail = frame->file + whole - length;
+    return strncmp(tail, typed, length) == 0 && (tail == frame->file || tail[-1] == '/');
 }
 
 bool symbols_is_unnamed(const symbols_function *function)
@@ -243,9 +270,10 @@ static void open_binary(symbols_module *module)
     const char *path = module->recorded.path;
     debug_search search = {&all->options, &module->notes, path, &all->memory};
     binary *files = module->files = binary_open(&module->recorded, &search);
-    if (all->options.detail != SYMBOLS_TABLES)
+    symbols_detail detail = module->skips_debug_info ? SYMBOLS_TABLES : all->options.detail;
+    if (detail != SYMBOLS_TABLES)
         module->debug = debug_info_open(files);
-    if (all->options.detail == SYMBOLS_LINES && !module->debug)
+    if (detail == SYMBOLS_LINES && !module->debug)
         binary_note_lack(files, "line information");
     if (files->file || files->separate)
         return;
@@ -304,8 +332,8 @@ static const char *source_path(symbols *all, const char *original)
     return all->source_paths.items[index];
 }
 
-static const symbols_function *function_named(symbols_module *module, const char *name,
-                                              const char *file, uint64_t scope)
+static symbols_function *function_named(symbols_module *module, const char *name, const char *file,
+                                        uint64_t scope)
 {
     symbols *all = module->owner;
     name = intern(all, name);
@@ -317,7 +345,7 @@ static const symbols_function *function_named(symbols_module *module, const char
         return all->functions.items[index];
 
     symbols_function *function = arena_allocate(&all->memory, 1, sizeof *function);
-    *function = (symbols_function){index, name, module->name, source_path(all, file)};
+    *function = (symbols_function){index, name, module->name, .file = source_path(all, file)};
     return *array_push(&all->functions, function);
 }
 
@@ -325,9 +353,12 @@ static const symbols_function *function_named(symbols_module *module, const char
 static const symbols_function *function_of(symbols_module *module, debug_function *described,
                                            const code_range *range)
 {
-    if (described && !described->known)
-        described->known =
+    if (described && !described->known) {
+        symbols_function *function =
             function_named(module, described->name, described->file, described->scope);
+        function->is_artificial = described->is_artificial;
+        described->known = function;
+    }
     if (described)
         return described->known;
     const char *name =
@@ -372,4 +403,19 @@ const symbols_location *symbols_find(symbols_module *module, uint64_t address)
     if (index == all->locations.count)
         array_push(&all->locations, locate(module, address));
     return all->locations.items[index];
+}
+
+const symbols_location *symbols_stand_in(symbols_module *module, const char *name)
+{
+    symbols_function *function = function_named(module, name, NULL, 0);
+    function->is_stand_in = true;
+    symbols_location *location =
+        arena_allocate(&module->owner->memory, 1, sizeof *location + sizeof(symbols_frame));
+    location->frames[location->frame_count++].function = function;
+    return location;
+}
+
+void symbols_skip_debug_info(symbols_module *module)
+{
+    module->skips_debug_info = true;
 }

@@ -60,6 +60,8 @@ typedef struct {
     const char *name;   /* Demangled; "MODULE+0xSTART" if it has none. */
     const char *module; /* As symbols_module_name(). */
     const char *file;   /* Where it is defined, to tell namesakes apart; or NULL. */
+    bool is_artificial; /* DWARF says that the compiler declared it: a lambda, an implicit copy. */
+    bool is_stand_in;   /* See symbols_stand_in(). */
 } symbols_function;
 
 typedef struct {
@@ -98,10 +100,22 @@ const char *symbols_module_file(symbols_module *module);
 /* `address` is an ELF address, or a run-time address in a process's module. */
 const symbols_location *symbols_find(symbols_module *module, uint64_t address);
 
-/* Whether a function has this name. C++ parameters may be left out. */
+/* A place with no address, whose function stands for code of the module that is not shown. */
+const symbols_location *symbols_stand_in(symbols_module *module, const char *name);
+
+/* Names this module by its symbol tables alone, whatever the options say. Call it before any lookup
+ * there. */
+void symbols_skip_debug_info(symbols_module *module);
+
+/* Whether a function has this name. C++ parameters may be left out, and with them all else that
+ * short_name_bare() drops. */
 bool symbols_is_named(const symbols_function *function, const char *name);
 
-/* The same, for any function there, inlined or not. */
+/* Whether a frame's line is in a file whose path is `typed`, or ends in a slash and `typed`. That
+ * must have an extension, and may start with "./" or end in ":LINE". */
+bool symbols_is_in_file(const symbols_frame *frame, const char *typed);
+
+/* Whether either holds for any frame there, inlined or not. */
 bool symbols_location_holds(const symbols_location *location, const char *name);
 
 /* Whether its name is "MODULE+0xSTART". */

@@ -37,7 +37,7 @@ Test(table_text, a_long_name_loses_its_arguments_before_the_functions_own_name)
         {"grid<double>::operator<<(stream_of_things&)", 30, "grid<double>::operator<<(…)"},
         {"less<some_long_type>::operator()(int, long)", 25, "less<…>::operator()(…)"},
         {"<a::Tree<Key, Value> as b::Drop>::drop", 32, "<a::Tree<…> as b::Drop>::drop"},
-        {"(anonymous namespace)::f(int, long, char)", 30, "(anonymous namespace)::f(…)"},
+        {"(anonymous namespace)::f(int, long, char)", 30, "f(int, long, char)"},
         {"unbalanced<aaaaaaaaaaaaaaaaaaaaaaaz", 20, "unbalanced<…aaaaaaaz"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)

@@ -3,14 +3,18 @@
 #include <string.h>
 
 #include "analysis/annotate/listing.h"
+#include "base/hash.h"
 #include "base/macros.h"
 
 static bool is_wanted(const annotation_query *query, const symbols_function *hottest,
-                      const symbols_function *function)
+                      const symbols_frame *frame)
 {
-    if (!function->module)
+    const symbols_function *function = frame->function;
+    if (!function->module || function->is_stand_in)
         return false;
-    return query->function ? symbols_is_named(function, query->function) : function == hottest;
+    return query->function ? symbols_is_named(function, query->function) ||
+                                 symbols_is_in_file(frame, query->function)
+                           : function == hottest;
 }
 
 /* Of the functions that the query could mean, the one with the most cost of its own. */
@@ -23,7 +27,7 @@ static const symbols_function *find_hottest(const stack_costs *costs, const anno
     array_each(entry, &costs->entries) {
         const stack_place *place = &costs->places.items[costs->nodes.items[entry->node].place];
         const symbols_function *function = place->code->frames->function;
-        if (!is_wanted(query, function, function))
+        if (!is_wanted(query, function, place->code->frames))
             continue;
         uint32_t number = map_intern(&numbers, 0, (uintptr_t)function, numbers.count);
         sums[number] += entry->self.of[0];
@@ -41,6 +45,8 @@ typedef struct {
     annotation *result;
     const annotation_query *query;
     map blocks, lines;
+    map calls; /* For each line and call, a number in `call_costs`. */
+    ARRAY(uint64_t) call_costs;
     map last_entries;                /* For each line and block, a number in `seen`. */
     ARRAY(const stack_entry *) seen; /* The last entry that passed each. */
 } tally;
@@ -51,8 +57,9 @@ static uint32_t block_of(tally *count, const stack_step *step, bool inlined)
     const symbols_function *function = step->frame->function;
     const char *file = result->is_disassembly ? NULL : step->frame->file;
     uint64_t part = result->is_disassembly ? step->place->code->start : (uintptr_t)file;
-    uint32_t index =
-        map_intern(&count->blocks, function->index * 2 + inlined, part, result->blocks.count);
+    uint32_t group =
+        result->is_of_file && !result->is_disassembly ? 0 : function->index * 2 + inlined;
+    uint32_t index = map_intern(&count->blocks, group, part, result->blocks.count);
     if (index == result->blocks.count)
         array_push(&result->blocks,
                    (annotation_block){
@@ -71,6 +78,18 @@ static bool is_first_pass(tally *count, uint32_t block, uint64_t key, const stac
     return is_first;
 }
 
+static void add_call(tally *count, annotation_line *line, uint32_t block, uint64_t key,
+                     const stack_entry *entry)
+{
+    uint32_t number = map_intern(&count->calls, block, hash_mix(key) + (uintptr_t)entry->call,
+                                 count->calls.count);
+    uint64_t cost = *array_slot(&count->call_costs, number) += entry->self.of[0];
+    if (cost > line->call_cost) {
+        line->call = entry->call;
+        line->call_cost = cost;
+    }
+}
+
 static void add_step(tally *count, const stack_entry *entry, const stack_step *step, bool inlined,
                      bool is_self)
 {
@@ -82,11 +101,14 @@ static void add_step(tally *count, const stack_entry *entry, const stack_step *s
         array_push(&block->lines,
                    (annotation_line){.file = step->frame->file,
                                      .line = step->frame->line,
+                                     .function = step->frame->function,
                                      .address = count->result->is_disassembly ? key : 0});
     if (is_self) {
         cost_values_add(&block->lines.items[index].self, &entry->self);
         cost_values_add(&block->self, &entry->self);
     }
+    if (is_self && entry->call)
+        add_call(count, &block->lines.items[index], block_index, key, entry);
     if (is_first_pass(count, block_index, key, entry))
         cost_values_add(&block->lines.items[index].total, &entry->self);
     if (is_first_pass(count, block_index, UINT64_MAX, entry))
@@ -101,10 +123,10 @@ static void add_entry(tally *count, const stack_entry *entry, const stack_steps 
     array_each(step, steps) {
         size_t steps_after = steps->items + steps->count - step - 1;
         size_t inlined_after = step->frame - step->place->code->frames;
-        bool wanted = is_wanted(count->query, result->function, step->frame->function);
+        bool wanted = is_wanted(count->query, result->function, step->frame);
         if (wanted && result->is_disassembly && !is_inside)
             add_step(count, entry, step, false, steps_after == inlined_after);
-        else if ((wanted || is_inside) && !result->is_disassembly)
+        else if ((wanted || (is_inside && !result->is_of_file)) && !result->is_disassembly)
             add_step(count, entry, step, !wanted, steps_after == 0);
         if (wanted && !result->function)
             result->function = step->frame->function;
@@ -154,6 +176,8 @@ static void add_costs(annotation *result, const stack_costs *costs, const annota
 
     array_free(&steps);
     array_free(&count.seen);
+    array_free(&count.call_costs);
+    map_free(&count.calls);
     map_free(&count.blocks);
     map_free(&count.lines);
     map_free(&count.last_entries);
@@ -168,12 +192,22 @@ static bool add_sources(annotation *result, uint32_t context)
     return has_own;
 }
 
+static bool names_a_file(const stack_costs *costs, const annotation_query *query)
+{
+    array_each(place, &costs->places)
+        for (uint32_t i = 0; query->function && i < place->code->frame_count; i++)
+            if (symbols_is_in_file(&place->code->frames[i], query->function))
+                return true;
+    return false;
+}
+
 bool annotation_make(annotation *result, const stack_costs *costs, const annotation_query *query)
 {
     *result = (annotation){.function = find_hottest(costs, query),
-                           .is_disassembly = query->wants_disassembly};
+                           .is_disassembly = query->wants_disassembly,
+                           .is_of_file = names_a_file(costs, query)};
     add_costs(result, costs, query);
-    if (!result->is_disassembly && !add_sources(result, query->context)) {
+    if (!result->is_disassembly && !add_sources(result, query->context) && !result->is_of_file) {
         result->is_disassembly = true;
         add_costs(result, costs, query);
     }

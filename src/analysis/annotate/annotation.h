@@ -1,5 +1,6 @@
-/* One function's source lines or instructions, with their costs. `self` was spent at a line, and
- * `total` adds what was called or inlined there, with recursion counted once. */
+/* One function's or file's source lines, or a function's instructions, with their costs. `self` was
+ * spent at a line, and `total` adds what was called or inlined there, with recursion counted once.
+ */
 #pragma once
 
 #include "analysis/profile/stack_costs.h"
@@ -10,6 +11,9 @@ typedef struct {
     uint64_t address; /* Of an instruction. */
     const char *text; /* NULL if it could not be had. Without tabs. */
     cost_values self, total;
+    const symbols_function *function; /* The first that had costs there, or NULL. */
+    const char *call; /* The call of hidden code that has most of `self`, or NULL. */
+    uint64_t call_cost;
 } annotation_line;
 
 typedef ARRAY(annotation_line) annotation_lines;
@@ -26,7 +30,8 @@ typedef struct {
 } annotation_block;
 
 typedef struct {
-    const char *function; /* As symbols_is_named() takes it, or NULL for the hottest. */
+    const char *function; /* As symbols_is_named() or symbols_is_in_file() takes it, or NULL for the
+                             hottest. */
     bool wants_disassembly;
     uint32_t context; /* Source lines to keep beyond the first and last that have costs. */
 } annotation_query;
@@ -34,7 +39,7 @@ typedef struct {
 typedef struct {
     const symbols_function *function; /* The hottest of those that have the name. */
     cost_values self, total;          /* Of all of them. */
-    bool is_disassembly;
+    bool is_disassembly, is_of_file;
     ARRAY(annotation_block) blocks; /* The function's own first, and then by self cost. */
     annotation_remarks warnings, notes;
     arena memory;

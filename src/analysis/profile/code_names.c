@@ -1,5 +1,7 @@
 #include "analysis/profile/code_names.h"
 
+#include "analysis/profile/trimmed_stacks.h"
+
 bool code_names_open(code_names *names, const recording *run, const char *directory,
                      const symbols_options *options, failure *why)
 {
@@ -14,6 +16,7 @@ bool code_names_open(code_names *names, const recording *run, const char *direct
 
 void code_names_close(code_names *names)
 {
+    trimmed_stacks_undo(names);
     symbols_close(names->symbols);
     free(names->modules);
     free(names->locations);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "analysis/profile/trimmed_stacks.h"
 #include "base/macros.h"
 
 /* What the bindings for Fortran put after a name, and then perhaps underscores. */
@@ -70,6 +71,7 @@ bool mpi_call_name(const symbols_function *function, char name[MPI_CALL_NAME_SIZ
 
 bool *mpi_call_find_stacks(code_names *names)
 {
+    names = trimmed_stacks_whole(names);
     const recording *run = names->run;
     bool *is_call = memory_allocate(run->locations.count, sizeof *is_call), any = false;
     for (uint32_t i = 0; i < run->locations.count; i++) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/profile/builder.h"
+#include "analysis/profile/row_tree.h"
 #include "analysis/profile/sampling_notes.h"
 #include "base/macros.h"
 #include "perf/event.h"
@@ -205,7 +206,11 @@ static void add_rows(builder *build)
     free(build->passes);
 
     profile_order order = build->query->order;
-    if (result->view < VIEW_TOP_DOWN && result->rows.count)
+    result->is_tree = result->view >= VIEW_TOP_DOWN;
+    result->is_trimmed = build->names->trimmed;
+    if (build->query->as_tree)
+        row_tree_arrange(result);
+    if (!result->is_tree && result->rows.count)
         qsort_r(result->rows.items, result->rows.count, sizeof(profile_row), compare_rows, &order);
 }
 

@@ -43,6 +43,9 @@ typedef struct {
     profile_filter filter;
     double min_share; /* A tree leaves out branches below it. */
     bool with_spreads;
+    bool as_tree;             /* Of phases or processes: see row_tree.h. */
+    bool without_runtime;     /* A call tree starts at main(), and at each thread's function. */
+    bool collapses_recursion; /* In a call tree, a call of an open function returns to its node. */
 } profile_query;
 
 typedef struct {
@@ -76,6 +79,12 @@ typedef struct {
     profile_spread wall; /* Of a phase, in nanoseconds. */
 } profile_spreads;
 
+/* The part of a row's `self` that went to one call of hidden code. */
+typedef struct {
+    const char *name;
+    double cost;
+} profile_call;
+
 typedef struct {
     const char *name;
     const char *module; /* Or NULL, as for every pointer here. */
@@ -88,6 +97,11 @@ typedef struct {
 
     bool inlined, last_child; /* In a tree, where each row is followed by its children. */
     uint32_t depth;
+
+    const symbols_function *function;
+    uint32_t module_index;     /* The recording's, of `function`. */
+    const profile_call *calls; /* Costliest first; see trimmed_stacks.h. */
+    size_t call_count;
 
     const recording_thread *thread;
     const recording_process *process;
@@ -110,6 +124,8 @@ typedef struct {
      * bursts which they saw; see recording/missed_ticks.h. */
     double inferred;
     double whole_stacks; /* The share of samples whose stacks reach an entry point. */
+    bool is_tree;        /* Each row is followed by its children. */
+    bool is_trimmed;     /* Some frames are hidden, so rows have `calls`. */
     bool has_costs;      /* False for phases without samples: see `notes`. */
     bool lacks_event;    /* It could not be opened, so the total is not known either. */
     size_t rank_count;   /* Of those chosen. From 2 on, functions, lines, modules and phases have

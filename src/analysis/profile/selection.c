@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/profile/rank_list.h"
+#include "analysis/profile/trimmed_stacks.h"
 #include "base/choices.h"
 #include "base/units.h"
 
@@ -185,8 +186,9 @@ bool selection_make(selection *chosen, code_names *names, const profile_filter *
     const recording *run = names->run;
     return choose_ranks(chosen, run, why) && choose_processes(chosen, run, why) &&
            choose_threads(chosen, run, why) && choose_phases(chosen, run, why) &&
-           choose_modules(chosen, names, why) && choose_stacks(chosen, names, why) &&
-           check_cpu(chosen, run, why) && check_time(chosen, run, why);
+           choose_modules(chosen, names, why) &&
+           choose_stacks(chosen, trimmed_stacks_whole(names), why) && check_cpu(chosen, run, why) &&
+           check_time(chosen, run, why);
 }
 
 void selection_free(selection *chosen)

@@ -2,6 +2,7 @@
 
 #include "analysis/profile/builder.h"
 #include "analysis/profile/stack_fold.h"
+#include "analysis/profile/trimmed_stacks.h"
 #include "base/macros.h"
 
 void stack_costs_walk(const stack_costs *costs, uint32_t node, stack_steps *steps)
@@ -136,7 +137,9 @@ static void add_samples(gatherer *all)
     uint32_t *entries = memory_allocate(all->run->frames.count, sizeof *entries); /* From 1. */
     selection_each(thread, sample, costs->chosen, all->run) {
         if (!entries[sample->stack]) {
-            array_push(&costs->entries, (stack_entry){.node = sample->stack});
+            array_push(&costs->entries,
+                       (stack_entry){.node = sample->stack,
+                                     .call = trimmed_stacks_call(all->names, sample->stack)});
             entries[sample->stack] = costs->entries.count;
         }
         add_sample(&all->rounding, &costs->entries.items[entries[sample->stack] - 1], sample);

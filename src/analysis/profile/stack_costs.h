@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
     uint32_t node;
     cost_values self;
+    const char *call; /* As trimmed_stacks_call() gives it. */
 } stack_entry;
 
 /* Where calls were counted, an entry's stack is only its place and that place's caller, and this

@@ -1,7 +1,11 @@
 /* The views that follow stacks: functions, lines, modules and the call trees. */
+#include <string.h>
+
 #include "analysis/profile/builder.h"
 #include "analysis/profile/call_tree.h"
+#include "analysis/profile/library_calls.h"
 #include "analysis/profile/spread.h"
+#include "analysis/profile/tree_shape.h"
 #include "base/hash.h"
 
 /* The chosen stacks, as a tree whose keys are rows. */
@@ -27,7 +31,7 @@ static uint32_t row_of_module(code_tree *code, uint32_t module)
     return index;
 }
 
-static uint32_t row_of_frame(code_tree *code, const symbols_frame *frame)
+static uint32_t row_of_frame(code_tree *code, const symbols_frame *frame, uint32_t location)
 {
     profile *result = code->build->result;
     bool by_line = result->view == VIEW_LINE;
@@ -35,6 +39,8 @@ static uint32_t row_of_frame(code_tree *code, const symbols_frame *frame)
     uint32_t index = map_intern(&code->rows, frame->function->index, line, result->rows.count);
     if (index == result->rows.count) {
         profile_row *row = builder_add_row(code->build, frame->function->name);
+        row->function = frame->function;
+        row->module_index = code->build->run->locations.items[location].module;
         row->module = frame->function->module;
         row->file = by_line ? frame->file : frame->function->file;
         row->line = by_line ? frame->line : 0;
@@ -51,7 +57,7 @@ static uint32_t add_location(code_tree *code, uint32_t node, uint32_t location)
     }
     const symbols_location *named = code_names_location(build->names, location);
     for (uint32_t i = named->frame_count; i-- > 0;)
-        node = call_tree_child(&code->tree, node, row_of_frame(code, &named->frames[i]),
+        node = call_tree_child(&code->tree, node, row_of_frame(code, &named->frames[i], location),
                                i + 1 < named->frame_count);
     return node;
 }
@@ -133,6 +139,18 @@ static void add_spreads(const code_tree *code, const bool *is_nested, counted_ro
     array_free(&tree.nodes);
 }
 
+/* `row_of_node` is NULL where a node's key is its row. */
+static void add_calls(const code_tree *code, const uint32_t *row_of_node)
+{
+    size_t count = code->build->run->frames.count;
+    uint32_t *rows = memory_allocate(count, sizeof *rows);
+    for (size_t i = NODE_FIRST; i < count; i++)
+        rows[i] =
+            row_of_node ? row_of_node[code->nodes[i]] : code->tree.nodes.items[code->nodes[i]].key;
+    library_calls_add(code->build, rows);
+    free(rows);
+}
+
 void view_code(builder *build)
 {
     code_tree code = grow_tree(build, false);
@@ -140,6 +158,8 @@ void view_code(builder *build)
     flatten(&code.tree, build->result, is_nested);
     if (recording_has_flag(build->run, PROCESS_SAMPLE_COUNTERS))
         add_sample_counters(&code);
+    if (build->names->trimmed)
+        add_calls(&code, NULL);
     counted_rows counted = builder_add_counted_rows(build, &build->result->unsampled, 0);
     if (builder_wants_spreads(build))
         add_spreads(&code, is_nested, counted);
@@ -147,14 +167,18 @@ void view_code(builder *build)
     free_tree(&code);
 }
 
-/* Replaces the rows, which were one a function, with one a node. */
-static void list_nodes(const call_tree *tree, profile *result)
+/* Replaces the rows, which were one a function, with one a node. Gives each node's row, or
+ * RECORDING_NONE; free that. */
+static uint32_t *list_nodes(const call_tree *tree, profile *result)
 {
+    uint32_t *row_of_node = memory_allocate(tree->nodes.count, sizeof *row_of_node);
+    memset(row_of_node, 0xff, tree->nodes.count * sizeof *row_of_node);
     typeof(result->rows) functions = result->rows;
     result->rows = (typeof(result->rows)){0};
     uint32_t depth = 0;
     for (uint32_t at = 0, left; (at = call_tree_next(tree, at, &left)); depth++) {
         const call_node *node = &tree->nodes.items[at];
+        row_of_node[at] = result->rows.count;
         profile_row *row = array_push(&result->rows, functions.items[node->key]);
         depth -= left;
         row->depth = depth;
@@ -164,19 +188,34 @@ static void list_nodes(const call_tree *tree, profile *result)
         row->last_child = !node->next_sibling;
     }
     array_free(&functions);
+    return row_of_node;
+}
+
+static void reshape(code_tree *code)
+{
+    const builder *build = code->build;
+    uint32_t *moved = tree_shape_apply(&code->tree, build->result, build->query);
+    for (size_t i = 0; i < build->run->frames.count; i++)
+        code->nodes[i] = moved[code->nodes[i]];
+    free(moved);
 }
 
 void view_tree(builder *build)
 {
     double min_cost = build->query->min_share * build->result->total.cost;
     code_tree code = grow_tree(build, true);
+    if (build->query->without_runtime || build->query->collapses_recursion)
+        reshape(&code);
     if (build->result->view == VIEW_BOTTOM_UP) {
         call_tree inverse = call_tree_invert(&code.tree, min_cost);
         call_tree_free(&code.tree);
         code.tree = inverse;
     }
     call_tree_link(&code.tree, min_cost);
-    list_nodes(&code.tree, build->result);
+    uint32_t *row_of_node = list_nodes(&code.tree, build->result);
+    if (build->names->trimmed && build->result->view == VIEW_TOP_DOWN)
+        add_calls(&code, row_of_node);
+    free(row_of_node);
     free_tree(&code);
     builder_add_counted_rows(build, &build->result->unsampled, min_cost);
 }

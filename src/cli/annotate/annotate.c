@@ -36,18 +36,21 @@ static const flag flags[] = {
     {"json", 0, FLAG_SWITCH, AT(json), NULL, "print JSON"},
     FILTER_FLAGS(AT(filter)),
     EITHER_FLAGS(AT(either)),
+    OWN_FLAGS(AT(lookup)),
     LOOKUP_FLAGS(AT(lookup)),
 };
 
 static const command_syntax syntax = {
-    .operands = "[RECORDING|TRACE] [FUNCTION]",
+    .operands = "[RECORDING|TRACE] [FUNCTION|SOURCE]",
     .max_operands = 2,
     .description =
-        "Shows a function's source with the cost of each line, and the code inlined into\n"
-        "it. Where there is no source, it shows the instructions. With no function named,\n"
-        "it takes the hottest; with no input, the newest in the current directory.\n",
+        "Shows the source of a function or a file with the cost of each line, and the code\n"
+        "inlined into a function. Where there is no source, it shows the instructions.\n"
+        "With nothing named, it takes the hottest function; with no input, the newest in\n"
+        "the current directory.\n",
     .examples = "sect annotate\n"
                 "sect annotate app.sect parse --phase load\n"
+                "sect annotate app.sect parser.cpp --own\n"
                 "sect annotate app.sect libz.so.1+0x4a10\n"
                 "sect annotate app.trace --cost d1-misses\n",
     .flags = flags,
@@ -60,6 +63,7 @@ typedef struct {
     annotate_window window;
     const char *directory; /* Once it is open. */
     const char *command;   /* Of a trace that kept only a part of the run; or NULL. */
+    input *opened;         /* Of a recording. */
 } annotate_job;
 
 /* "module+0xADDRESS" stands for the function around any address of a module. */
@@ -109,18 +113,36 @@ static void add_hints(const annotate_job *job, const symbols *names, annotation 
             array_push(&result->notes, note->text);
 }
 
-/* Of a recording, who calls the function; of a trace, which data it misses. */
-static void print_next(const annotate_job *job, const annotation *result, const stack_costs *costs)
+/* Whether the lines shown are the user's, and hold most of their cost themselves. */
+static bool is_guilty(const annotate_job *job, const annotation *result)
+{
+    const stack_step *step = &result->blocks.items[0].first;
+    const recording *run = job->opened->run;
+    profile_row row = {
+        .function = step->frame->function, .file = step->frame->file, .line = step->frame->line};
+    while (row.module_index + 1 < run->modules.count &&
+           code_names_module(&job->opened->names, row.module_index) != step->place->module->names)
+        row.module_index++;
+    return 2 * result->self.of[0] >= result->total.of[0] && input_row_is_own(job->opened, &row);
+}
+
+/* Of a trace, which data the code misses. Of a recording, the user's lines above or below it, or
+ * else the explorer. */
+static void print_next(const annotate_job *job, const annotation *result)
 {
     arena memory = {0};
-    const char *name = shell_word(&memory, result->function->name);
-    if (costs->caches)
+    const char *name =
+        shell_word(&memory, result->is_of_file ? job->query.function
+                                               : next_command_function(&memory, result->function));
+    if (!job->opened)
         next_command_print("sect-mem report", job->directory,
                            arena_format(&memory, "--function %s", name),
                            KEEP_OWNERS KEEP_SPAN KEEP_CACHES);
+    else if (is_guilty(job, result))
+        next_command_print("sect view", job->directory, "", KEEP_LOOKUP);
     else
         next_command_print("sect report", job->directory,
-                           arena_format(&memory, "--tree top-down --function %s", name),
+                           arena_format(&memory, NEXT_OWN_LINES " --function %s", name),
                            KEEP_OWNERS KEEP_SPAN);
     arena_free(&memory);
 }
@@ -140,7 +162,7 @@ static void print_annotation(const annotate_job *job, const symbols *names, anno
         if (job->command)
             print_prose("%s", job->command);
         annotate_print_text(result, costs, job->window);
-        print_next(job, result, costs);
+        print_next(job, result);
         json_decref(head);
     }
 }
@@ -169,6 +191,10 @@ static bool annotate_samples(annotate_job *job, input *opened, failure *why)
     if (done) {
         input_print_warnings(opened);
         job->directory = opened->directory;
+        job->opened = opened;
+        const char *taken = trimmed_stacks_describe(names, &result.memory);
+        if (taken)
+            array_push(&result.notes, taken);
         print_annotation(job, names->symbols, &result, &costs, recording_head(opened));
     }
     annotation_free(&result);
@@ -238,13 +264,16 @@ static bool annotate_trace(annotate_job *job, const char *directory, failure *wh
     return done;
 }
 
-/* Whether a lone operand names the input rather than a function. A path that does not exist should
- * get the message for a missing recording. */
+/* Whether a lone operand names the input rather than a function or its source. A path that does not
+ * exist should get the message for a missing recording. */
 static bool is_input(const char *operand)
 {
     struct stat status;
     if (stat(operand, &status) == 0 && S_ISDIR(status.st_mode))
         return true;
+    if (fnmatch("*.@([ch]|[ch]pp|[ch]xx|cc|hh|cu|rs|go|[fF]*([0-9]))?(:*)", operand,
+                FNM_EXTMATCH) == 0)
+        return false;
     return fnmatch("*.sect", operand, 0) == 0 || fnmatch("*.trace", operand, 0) == 0 ||
            (strchr(operand, '/') && !strstr(operand, "operator"));
 }

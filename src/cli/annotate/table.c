@@ -2,8 +2,10 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/macros.h"
+#include "base/short_name.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "output/json.h"
@@ -79,11 +81,27 @@ static void add_row(listing *self, const annotation_block *block, const annotati
               cell_if(line->line, line->line));
     table_put_text(rows, "text", is_code ? "Instruction" : "Source", COLUMN_ELASTIC | COLUMN_PROSE,
                    gap ?: source);
-    table_put_text(rows, "name", NULL, 0, block->function->name);
+    table_put_text(rows, "call", NULL, 0, line->call);
+    table_put_text(rows, "name", NULL, 0, (line->function ?: block->function)->name);
     table_put_text(rows, "module", NULL, 0, block->function->module);
     table_put_text(rows, "file", NULL, 0, line->file);
     table_put_number(rows, "inlined", NULL, COLUMN_FLAG, block->inlined);
     table_end_row(rows);
+}
+
+/* Text gives a noticeable call of hidden code a row of its own, under its line. */
+static void add_line(listing *self, const annotation_block *block, const annotation_line *line)
+{
+    const double noticeable_share = 0.1;
+    add_row(self, block, line, NULL);
+    double share = (double)line->call_cost / (double)MAX(line->self.of[0], 1);
+    if (!self->is_text || share < noticeable_share ||
+        share_of(self, &line->self) < self->window.min_share)
+        return;
+    int indent = line->text ? (int)strspn(line->text, " ") : 0;
+    add_row(self, block, &(annotation_line){0},
+            arena_format(&self->rows.memory, "%*s└ %.0f%% of Self in %s", indent, "", 100 * share,
+                         line->call));
 }
 
 static void add_gap(listing *self, const annotation_block *block, size_t start, size_t end)
@@ -91,7 +109,9 @@ static void add_gap(listing *self, const annotation_block *block, size_t start, 
     annotation_line sum = {0};
     for (size_t i = start; i < end; i++) {
         cost_values_add(&sum.self, &block->lines.items[i].self);
-        cost_values_add(&sum.total, &block->lines.items[i].total);
+        /* A file's lines call each other, so their totals do not add up. */
+        if (!self->result->is_of_file)
+            cost_values_add(&sum.total, &block->lines.items[i].total);
     }
     add_row(self, block, &sum, arena_format(&self->rows.memory, "(%zu more)", end - start));
 }
@@ -102,13 +122,20 @@ static int compare_descending(const void *left, const void *right)
     return COMPARE(b, a);
 }
 
+/* In a file that does its own work, the callers' lines would push the guilty ones out. */
+static double rank_of(const annotation *result, const annotation_line *line)
+{
+    bool by_self = result->is_of_file && 2 * result->self.of[0] >= result->total.of[0];
+    return (double)(by_self ? line->self : line->total).of[0];
+}
+
 /* Flags the costliest lines of all blocks, in their order; the earlier of equals wins. */
 static const bool *choose_costliest(arena *memory, const annotation *result, uint64_t limit)
 {
     ARRAY(double) sorted = {0};
     array_each(block, &result->blocks)
         array_each(line, &block->lines)
-            array_push(&sorted, (double)line->total.of[0]);
+            array_push(&sorted, rank_of(result, line));
     array_sort(&sorted, compare_descending);
     bool *chosen = arena_allocate(memory, sorted.count, sizeof *chosen), *next = chosen;
     size_t count = MIN(limit, sorted.count), equals = 0;
@@ -117,9 +144,9 @@ static const bool *choose_costliest(arena *memory, const annotation *result, uin
         equals += sorted.items[i] == least && least > 0;
     array_each(block, &result->blocks) {
         array_each(line, &block->lines) {
-            bool is_equal = (double)line->total.of[0] == least && equals;
+            bool is_equal = rank_of(result, line) == least && equals;
             equals -= is_equal;
-            *next++ = is_equal || (double)line->total.of[0] > least;
+            *next++ = is_equal || rank_of(result, line) > least;
         }
     }
     array_free(&sorted);
@@ -163,10 +190,17 @@ static void add_block(listing *self, const annotation_block *block)
         for (end = start + 1; !shown[start] && end < block->lines.count && !shown[end];)
             end++;
         if (shown[start])
-            add_row(self, block, &block->lines.items[start], NULL);
+            add_line(self, block, &block->lines.items[start]);
         else if (self->is_text)
             add_gap(self, block, start, end);
     }
+}
+
+static const char *subject_of(const annotation *result, arena *memory)
+{
+    const char *file = result->blocks.items[0].first.frame->file;
+    return result->is_of_file && file ? text_base_name(file)
+                                      : short_name_plain(memory, result->function->name);
 }
 
 static void print_heading(const annotation *result, const stack_costs *costs, arena *memory)
@@ -177,7 +211,7 @@ static void print_heading(const annotation *result, const stack_costs *costs, ar
                            ? arena_format(memory, "%s, %s", column->heading, column->basis)
                            : column->name;
     print_prose("%s in %s\n%s: %s self (%.1f%% of the run), %s total (%.1f%%)",
-                result->function->name, result->function->module, name,
+                subject_of(result, memory), result->function->module, name,
                 cost_text(memory, column, result->self.of[0]), (double)result->self.of[0] * percent,
                 cost_text(memory, column, result->total.of[0]),
                 (double)result->total.of[0] * percent);
@@ -188,8 +222,10 @@ static void print_heading(const annotation *result, const stack_costs *costs, ar
 static void print_title(const annotation *result, const annotation_block *block, arena *memory)
 {
     const char *title = block->file ?: result->is_disassembly ? "Disassembly" : "No source file";
-    if (block->inlined || block->function != result->function)
-        title = arena_format(memory, "%s: %s%s", title, block->function->name,
+    bool is_of_function = !result->is_of_file || result->is_disassembly;
+    if (is_of_function && (block->inlined || block->function != result->function))
+        title = arena_format(memory, "%s: %s%s", title,
+                             short_name_folded(memory, block->function->name),
                              block->inlined ? ", inlined" : "");
     else if (result->is_disassembly &&
              block->first.frame->function != code_names_outermost(block->first.place->code))
@@ -228,7 +264,9 @@ void annotate_print_json(const annotation *result, const stack_costs *costs, ann
                          json_t *head)
 {
     const cost_column *column = costs->columns.items;
-    json_put_text(head, "name", result->function->name);
+    json_put_text(head, "name",
+                  result->is_of_file ? result->blocks.items[0].first.frame->file ?: ""
+                                     : result->function->name);
     json_put_text(head, "module", result->function->module);
     json_put_number(head, "self", value_of(column, result->self.of[0]));
     json_put_number(head, "total", value_of(column, result->total.of[0]));

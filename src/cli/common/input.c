@@ -17,9 +17,28 @@ void input_check_filter(const profile_filter *filter)
 
 symbols_options input_symbols_options(const lookup_options *lookup, symbols_detail detail)
 {
-    return (symbols_options){detail, lookup->debug_directories.items,
-                             lookup->debug_directories.count, lookup->source_maps.items,
-                             lookup->source_maps.count};
+    frame_rules rules = input_frame_rules(lookup);
+    return (symbols_options){frame_rules_hide_any(&rules) ? SYMBOLS_LINES : detail,
+                             lookup->debug_directories.items, lookup->debug_directories.count,
+                             lookup->source_maps.items, lookup->source_maps.count};
+}
+
+frame_rules input_frame_rules(const lookup_options *lookup)
+{
+    return (frame_rules){lookup->own,
+                         {lookup->own_code.items, lookup->own_code.count},
+                         {lookup->hidden.items, lookup->hidden.count}};
+}
+
+void input_refuse_rules(const lookup_options *lookup, const char *what)
+{
+    frame_rules rules = input_frame_rules(lookup);
+    if (frame_rules_hide_any(&rules))
+        usage_error("--%s is for recordings, and this is %s: leave it out",
+                    rules.own           ? "own"
+                    : rules.added.count ? "own-code"
+                                        : "hide",
+                    what);
 }
 
 char *input_take_newest(const run_kind *kind, failure *why)
@@ -44,8 +63,15 @@ bool input_open(input *opened, const char *operand, const lookup_options *lookup
         return false;
     opened->run = recording_open(opened->directory, why);
     symbols_options options = input_symbols_options(lookup, detail);
-    return opened->run &&
-           code_names_open(&opened->names, opened->run, opened->directory, &options, why);
+    if (!opened->run ||
+        !code_names_open(&opened->names, opened->run, opened->directory, &options, why))
+        return false;
+    frame_rules rules = input_frame_rules(lookup);
+    opened->judge.rules = rules;
+    trimmed_stacks_apply(&opened->names, &rules);
+    return !opened->names.trimmed || !opened->run->sections_only ||
+           fail(why, "this recording was made with --sections-only, so it has no stacks to trim: "
+                     "leave out --own and --hide, or record again without it");
 }
 
 void input_close(input *opened)
@@ -54,8 +80,29 @@ void input_close(input *opened)
         code_names_close(&opened->names);
     if (opened->run)
         recording_close(opened->run);
+    own_code_free(&opened->judge);
     array_free(&opened->warnings);
     free(opened->newest);
+}
+
+static own_code *judge_of(input *opened)
+{
+    opened->judge.names = trimmed_stacks_whole(&opened->names);
+    own_code_update(&opened->judge);
+    return &opened->judge;
+}
+
+bool input_has_local_code(input *opened)
+{
+    return judge_of(opened)->has_local_module;
+}
+
+bool input_row_is_own(input *opened, const profile_row *row)
+{
+    if (!row->function || row->function->is_stand_in)
+        return false;
+    symbols_frame frame = {row->function, row->line ? row->file : NULL, row->line};
+    return own_code_is_own(judge_of(opened), row->module_index, &frame);
 }
 
 void input_gather_warnings(input *opened)
@@ -67,6 +114,12 @@ void input_gather_warnings(input *opened)
     for (size_t i = 0; (note = symbols_note_at(opened->names.symbols, i)); i++)
         if (note->is_warning)
             array_push(&opened->warnings, note->text);
+    const char *idle = trimmed_stacks_idle_pattern(&opened->names);
+    if (idle)
+        array_push(&opened->warnings,
+                   arena_format(&opened->run->memory,
+                                "'%.200s' is in the name of no sampled function, file or module",
+                                idle));
 }
 
 void input_print_warnings(input *opened)
@@ -91,4 +144,7 @@ void input_add_hints(const input *opened, profile *result)
     for (size_t i = 0; (note = symbols_note_at(opened->names.symbols, i)); i++)
         if (!note->is_warning && is_weighty(result, note->module))
             array_push(&result->notes, note->text);
+    const char *taken = trimmed_stacks_describe(&opened->names, &result->memory);
+    if (taken)
+        array_push(&result->notes, taken);
 }

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "analysis/profile/profile.h"
+#include "analysis/profile/trimmed_stacks.h"
 #include "analysis/run_directory.h"
 #include "cli/common/flags.h"
 
-/* Where debug files and sources are. */
+/* Where debug files and sources are, and which of a recording's frames to show. */
 typedef struct {
     flag_list debug_directories, source_maps;
+    bool own;
+    flag_list own_code, hidden;
 } lookup_options;
 
 /* Rows for a table of flags. `at` is the offset of a lookup_options, or of a profile_filter that
@@ -18,6 +21,13 @@ typedef struct {
      "look here too for debug files; may be repeated"},                                            \
     {"source-map", 0, FLAG_MAPPINGS, (at) + offsetof(lookup_options, source_maps), "OLD=NEW",      \
      "replace this start of source paths; may be repeated"}
+#define OWN_FLAGS(at)                                                                              \
+    {"own", 0, FLAG_SWITCH, (at) + offsetof(lookup_options, own), NULL,                            \
+     "charge each sample to the innermost frame of your own code"},                                \
+    {"own-code", 0, FLAG_LIST, (at) + offsetof(lookup_options, own_code), "PATTERN",               \
+     "the same, with these functions, files or modules as yours too"},                             \
+    {"hide", 0, FLAG_LIST, (at) + offsetof(lookup_options, hidden), "PATTERN",                     \
+     "charge these functions, files or modules to their callers"}
 
 #define FILTER_FLAG(at, name, type, field, value_name, meaning)                                    \
     {name, 0, type, (at) + offsetof(profile_filter, field), value_name, meaning}
@@ -38,6 +48,11 @@ void input_check_filter(const profile_filter *filter);
 
 symbols_options input_symbols_options(const lookup_options *lookup, symbols_detail detail);
 
+frame_rules input_frame_rules(const lookup_options *lookup);
+
+/* Exits if any of OWN_FLAGS was given for `what`, which is no recording: "a trace". */
+void input_refuse_rules(const lookup_options *lookup, const char *what);
+
 /* Takes the newest of that kind here, and says which. NULL if there is none; otherwise free it. */
 char *input_take_newest(const run_kind *kind, failure *why);
 
@@ -45,7 +60,8 @@ typedef struct {
     const char *directory;
     char *newest; /* The same, when it was not named. */
     recording *run;
-    code_names names;
+    code_names names;             /* Of the stacks as OWN_FLAGS trim them. */
+    own_code judge;               /* For the two questions below. */
     ARRAY(const char *) warnings; /* See input_gather_warnings(). */
 } input;
 
@@ -54,6 +70,12 @@ typedef struct {
 bool input_open(input *opened, const char *operand, const lookup_options *lookup,
                 symbols_detail detail, failure *why);
 void input_close(input *opened);
+
+/* Whether any module lies outside the directories of libraries and installed programs. */
+bool input_has_local_code(input *opened);
+
+/* Whether a row of a profile made with `names` is a function or a line of the user's own. */
+bool input_row_is_own(input *opened, const profile_row *row);
 
 /* Sets `warnings` to those of the recording and of the names looked up so far. */
 void input_gather_warnings(input *opened);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/short_name.h"
 #include "cli/common/flags.h"
 #include "cli/common/shell.h"
 #include "output/print.h"
@@ -13,11 +14,21 @@ void next_command_print(const char *command, const char *input_path, const char 
     const char *line = arena_format(&memory, "%s %s%s%s", command, shell_path(&memory, input_path),
                                     *more ? " " : "", more);
     const char *names = arena_format(&memory, " %s", kept);
+    const char *given = arena_format(&memory, " %s ", more);
     const flag_use *use;
     for (size_t i = 0; (use = flags_use_at(i)); i++)
-        if (strstr(names, arena_format(&memory, " %s ", use->name)))
+        if (strstr(names, arena_format(&memory, " %s ", use->name)) &&
+            (use->value || !strstr(given, arena_format(&memory, " --%s ", use->name))))
             line = arena_format(&memory, "%s --%s%s%s", line, use->name, use->value ? " " : "",
                                 use->value ? shell_word(&memory, use->value) : "");
     print_line("Next: %s", line);
     arena_free(&memory);
+}
+
+/* A name that fits a line stays whole, and so tells overloads apart. */
+const char *next_command_function(arena *memory, const symbols_function *function)
+{
+    enum { LONGEST_WHOLE = 40 };
+    return strlen(function->name) <= LONGEST_WHOLE ? function->name
+                                                   : short_name_bare(memory, function->name);
 }

@@ -56,6 +56,7 @@ static const struct {
     [LIFETIME] = {{"wall", "Wall", COLUMN_SECONDS, 0}, OWNERS | IN(RANK)},
     [PEAK_MEMORY] = {{"peak_rss", "Memory", COLUMN_BYTES, 0}, IN(PROCESS)},
     [COMMAND] = {{"command", NULL, COLUMN_TEXT, 0}, IN(PROCESS)},
+    [CALLS] = {{"calls", NULL, COLUMN_JSON, 0}, IN(FUNCTION) | IN(LINE) | IN(TOP_DOWN)},
     [MPI_COST] = {{"mpi", NULL, COLUMN_AMOUNT, 0}, IN(RANK)},
     [MPI_SHARE] = {{"mpi_share", "In MPI", COLUMN_SHARE, 0}, IN(RANK)},
     [SELF_MIN] = {{"rank_min", "Min", COLUMN_AMOUNT, 0}, SPREAD},
@@ -84,7 +85,9 @@ table_column profile_field_column(const recording *run, profile_field field)
 
 bool profile_field_is_in(profile_field field, const profile *result)
 {
-    return (fields[field].views >> result->view & 1) &&
+    if (field == DEPTH && result->is_tree)
+        return true;
+    return (fields[field].views >> result->view & 1) && (field != CALLS || result->is_trimmed) &&
            (field < SELF_MIN || result->rank_count > 1);
 }
 
@@ -212,4 +215,14 @@ void profile_fields_fill(const profile *result, const profile_row *row,
         fill_rank(result->run, row, cells);
     if (row->spreads)
         fill_spreads(result->run, row->spreads, cells);
+}
+
+json_t *profile_calls_json(const profile *result, const profile_row *row)
+{
+    json_t *calls = json_array();
+    for (const profile_call *call = row->calls; call && call < row->calls + row->call_count; call++)
+        json_array_append_new(calls,
+                              json_pack("{so sf}", "name", table_json_string(call->name), "self",
+                                        profile_cost_value(result->run, call->cost)));
+    return calls;
 }

@@ -46,6 +46,7 @@ typedef enum {
     LIFETIME,
     PEAK_MEMORY,
     COMMAND,
+    CALLS,
     MPI_COST,
     MPI_SHARE,
     /* Three spreads over the ranks, each with these four in this order. */
@@ -72,6 +73,9 @@ bool profile_field_is_in(profile_field field, const profile *result);
 /* Sets the cells that the row has, and leaves the others. */
 void profile_fields_fill(const profile *result, const profile_row *row,
                          table_cell cells[FIELD_COUNT]);
+
+/* The cell of CALLS, which profile_fields_fill() leaves alone. */
+json_t *profile_calls_json(const profile *result, const profile_row *row);
 
 /* A cost as JSON has it: in seconds, if it is time. */
 double profile_cost_value(const recording *run, double cost);

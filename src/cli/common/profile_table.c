@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/short_name.h"
 #include "base/text.h"
+#include "cli/common/process_label.h"
 #include "cli/common/profile_counters.h"
 #include "output/print.h"
 
@@ -24,14 +26,14 @@ static const struct {
     [VIEW_SECTION] = {"Functions",
                       {SHARE, RETURNS, START, SIZE, LOWEST, HIGHEST},
                       {SHARE, LOWEST, HIGHEST}},
-    [VIEW_LINE] = {"Line", {SHARE, TOTAL_SHARE, SYSTEM}, {0}},
+    [VIEW_LINE] = {"Line", {SHARE, TOTAL_SHARE, SYSTEM}, {SHARE}},
     [VIEW_MODULE] = {"Module", {SHARE, TOTAL_SHARE, SYSTEM}, {0}},
     [VIEW_THREAD] = {"Thread", {SHARE, SYSTEM, LIFETIME, HOST, RANK, PID, TID}, {0}},
     [VIEW_PHASE] = {"Phase",
                     {SHARE, TOTAL_SHARE, SYSTEM, COUNT, OPEN, WALL, MEDIAN, P99},
                     {SHARE, COUNT, WALL}},
     [VIEW_PROCESS] = {"Process",
-                      {SHARE, SYSTEM, LIFETIME, PEAK_MEMORY, HOST, RANK, PID, ENDED},
+                      {SHARE, TOTAL_SHARE, SYSTEM, LIFETIME, PEAK_MEMORY, HOST, RANK, PID, ENDED},
                       {0}},
     [VIEW_CPU] = {"Processor", {SHARE, SYSTEM}, {0}},
     [VIEW_RANK] = {"Rank", {SHARE, SYSTEM, MPI_SHARE, LIFETIME, HOST}, {0}},
@@ -56,9 +58,10 @@ typedef struct {
     profile_layout layout;
     ARRAY(profile_field) fields;  /* Of the first columns. */
     bool more_below[TREE_LEVELS]; /* Whether a tree's line goes on down at each level. */
+    process_labels processes;
 } filler;
 
-static const char *tree_label(filler *fill, const profile_row *row)
+static const char *tree_label(filler *fill, const profile_row *row, const char *name)
 {
     char buffer[TREE_LEVELS * sizeof "│ " + 32];
     text lines = TEXT_IN(buffer);
@@ -74,7 +77,7 @@ static const char *tree_label(filler *fill, const profile_row *row)
         text_add(&lines, row->last_child ? "└ " : "├ ");
     if (row->depth && row->depth <= TREE_LEVELS)
         fill->more_below[level] = !row->last_child;
-    return arena_format(&fill->out->memory, "%s%s%s", buffer, row->name,
+    return arena_format(&fill->out->memory, "%s%s%s", buffer, name,
                         row->inlined ? " (inlined)" : "");
 }
 
@@ -94,17 +97,49 @@ static const char *label_of(filler *fill, size_t index)
 {
     const profile_row *row = &fill->result->rows.items[index];
     arena *memory = &fill->out->memory;
-    if (fill->result->view >= VIEW_TOP_DOWN)
-        return tree_label(fill, row);
+    const char *name = row->name;
+    if (fill->result->view == VIEW_PROCESS)
+        name = process_label(&fill->processes, row->process, memory);
+    /* Beside a library call, or after a tree's lines, there is no room for arguments. */
+    else if (row->function && fill->result->is_trimmed && fill->result->view == VIEW_LINE)
+        name = short_name_bare(memory, name);
+    else if (row->function && (fill->result->is_trimmed || fill->result->is_tree))
+        name = short_name_folded(memory, name);
+    if (fill->result->is_tree && fill->result->view != VIEW_PHASE)
+        return tree_label(fill, row, name);
     if (row->section)
         return row->section->functions;
     if (row->file && row->line)
-        return arena_format(memory, "%s:%u  %s", text_base_name(row->file), row->line, row->name);
+        return arena_format(memory, "%s:%u  %s", text_base_name(row->file), row->line, name);
     if (!row->file || !has_namesake(fill->result, index))
-        return row->name;
+        return name;
     if (fill->result->view == VIEW_MODULE)
         return row->file;
-    return arena_format(memory, "%s (%s)", row->name, text_base_name(row->file));
+    return arena_format(memory, "%s (%s)", name, text_base_name(row->file));
+}
+
+/* The costliest call, and its share of the row's own cost, unless that is slight. */
+static void put_call(const filler *fill, const profile_row *row, table_cell cells[2])
+{
+    const double noticeable_share = 0.1;
+    double share = row->calls && row->self.cost > 0 ? row->calls->cost / row->self.cost : 0;
+    if (share < noticeable_share || row->self.cost < negligible * fill->result->total.cost)
+        return;
+    cells[0] = cell_text(arena_format(&fill->out->memory, "%.0f%%", 100 * share));
+    cells[1] = cell_text(row->calls->name);
+}
+
+static bool has_one_module(const profile *result)
+{
+    const char *first = NULL;
+    array_each(row, &result->rows) {
+        if (!row->function || row->function->is_stand_in)
+            continue;
+        first = first ?: row->module;
+        if (row->module != first)
+            return false;
+    }
+    return first;
 }
 
 /* Text leaves out a column that would say nothing new. */
@@ -160,10 +195,18 @@ static bool shows_counters(const filler *fill)
     return fill->layout <= LAYOUT_TEXT && fill->result->run->counter_names.count;
 }
 
+static bool shows_calls(const filler *fill)
+{
+    return fill->layout != LAYOUT_DATA && profile_field_is_in(CALLS, fill->result);
+}
+
 /* What a narrow terminal does without. */
 static bool is_spare(const profile *result, profile_field field)
 {
     profile_view view = result->view;
+    if (profile_field_is_in(CALLS, result) &&
+        (field == SYSTEM || field == MODULE || (field == TOTAL_SHARE && !result->is_tree)))
+        return true;
     if (has_spreads(result))
         return field == SYSTEM || field == SELF || field == MODULE || field == MEDIAN ||
                field == P99;
@@ -188,11 +231,18 @@ static void add_columns(filler *fill)
     if (fill->layout == LAYOUT_DATA)
         return;
     add_column(fill, MODULE);
+    if (fill->result->is_trimmed && has_one_module(fill->result))
+        fill->out->columns.items[fill->out->columns.count - 1].heading = NULL;
     /* The summary at exit reads no DWARF, so its figures can differ from those of 'sect report'. */
     bool is_whole = fill->layout == LAYOUT_BRIEF && fill->result->view == VIEW_FUNCTION;
     const char *label =
         is_whole ? "Function, with inlines" : text_layouts[fill->result->view].label;
     array_push(&fill->out->columns, (table_column){NULL, label, COLUMN_TEXT, COLUMN_ELASTIC});
+    if (!shows_calls(fill))
+        return;
+    array_push(&fill->out->columns, (table_column){NULL, "Of it", COLUMN_NUMERAL, COLUMN_DIM});
+    array_push(&fill->out->columns,
+               (table_column){NULL, "in a call of", COLUMN_TEXT, COLUMN_ELASTIC | COLUMN_ASIDE});
 }
 
 /* A blank is easier to read past than a zero. */
@@ -214,8 +264,14 @@ static void add_row(filler *fill, size_t index)
     if (fill->layout != LAYOUT_DATA) {
         blank_zeros(row, fields);
         table_cell *last = &cells[fill->out->columns.count - 1];
+        if (shows_calls(fill)) {
+            last -= 2;
+            put_call(fill, row, last + 1);
+        }
         last[-1] = fill->result->view == VIEW_MODULE ? (table_cell){0} : fields[MODULE];
         last[0] = cell_text(label_of(fill, index));
+    } else if (profile_field_is_in(CALLS, fill->result)) {
+        fields[CALLS] = cell_json(profile_calls_json(fill->result, row));
     }
     array_each(field, &fill->fields)
         *cells++ = fields[*field];
@@ -223,9 +279,41 @@ static void add_row(filler *fill, size_t index)
         profile_counters_fill(fill->result->run, row, cells);
 }
 
+static int compare_descending(const void *left, const void *right)
+{
+    return COMPARE(*(const double *)right, *(const double *)left);
+}
+
+/* The summary is for the hottest rows, and elsewhere a row needs its parent. */
+static double rank_in_tree(const profile_row *row, profile_layout layout)
+{
+    return layout == LAYOUT_BRIEF ? row->self.cost : row->total.cost;
+}
+
+/* A tree of phases or processes loses its smallest rows to a limit, and not its last. Gives the
+ * rank to exceed, and in `equals` how many rows of just that rank fit too. */
+static double rank_to_exceed(const profile *result, profile_layout layout, size_t limit,
+                             size_t *equals)
+{
+    *equals = 0;
+    if (!result->is_tree || result->view >= VIEW_TOP_DOWN || result->rows.count <= limit)
+        return -1;
+    ARRAY(double) ranks = {0};
+    array_each(row, &result->rows)
+        array_push(&ranks, rank_in_tree(row, layout));
+    array_sort(&ranks, compare_descending);
+    double least = ranks.items[limit];
+    for (size_t i = 0; i < limit; i++)
+        *equals += ranks.items[i] == least;
+    array_free(&ranks);
+    return least;
+}
+
 void profile_table_fill(table *out, const profile *result, profile_layout layout, size_t limit)
 {
-    filler fill = {.out = out, .result = result, .layout = layout};
+    filler fill = {.out = out, .result = result, .layout = layout, .processes.run = result->run};
+    size_t equals;
+    double least = rank_to_exceed(result, layout, limit, &equals);
     choose_fields(&fill);
     add_columns(&fill);
     for (size_t i = 0; i < result->rows.count; i++) {
@@ -236,11 +324,14 @@ void profile_table_fill(table *out, const profile *result, profile_layout layout
             (layout == LAYOUT_BRIEF && !row->durations && row->self.cost == 0) ||
             (layout == LAYOUT_WALLS && !row->durations && !(row->spreads->wall.max > 0)))
             continue;
-        if (out->rows.count < limit)
+        bool is_equal = rank_in_tree(row, layout) == least && equals;
+        equals -= is_equal;
+        if (out->rows.count < limit && (is_equal || rank_in_tree(row, layout) > least))
             add_row(&fill, i);
         else if (layout != LAYOUT_BRIEF)
             out->left_out++;
     }
+    process_labels_free(&fill.processes);
     array_free(&fill.fields);
 }
 

@@ -41,6 +41,7 @@ static const flag flags[] = {
     TRACE_FLAG(AT(either.trace), variable, "NAME", "of a trace, only this variable"),
     OUTPUT_FLAGS(AT(output)),
     TRACE_TYPE_FLAG(AT(either.trace)),
+    OWN_FLAGS(AT(lookup)),
     LOOKUP_FLAGS(AT(lookup)),
 };
 

@@ -24,6 +24,7 @@ static const flag flags[] = {
     {"output", 'o', FLAG_FILE, AT(output), "FILE", "write here, and not to stdout"},
     FILTER_FLAGS(AT(filter)),
     EITHER_FLAGS(AT(either)),
+    OWN_FLAGS(AT(lookup)),
     LOOKUP_FLAGS(AT(lookup)),
 };
 

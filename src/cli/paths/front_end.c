@@ -84,6 +84,8 @@ static void check_options(paths_input *opened)
         if (filters[i].is_given && !filters[i].applies)
             usage_error("--%s does not apply to %s: choose a part with %s", filters[i].name,
                         front->noun, is_recording ? "--from and --to" : "--window");
+    if (!is_recording)
+        input_refuse_rules(&options->trace.lookup, front->noun);
     const char *window = options->trace.window;
     if (is_text && window && !trace_input_parse_window(window, &REPLAY_EVERYTHING))
         usage_error("--window cannot be '%s': give FROM:TO in steps, such as 0:10M", window);

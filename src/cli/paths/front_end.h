@@ -50,6 +50,7 @@ typedef struct {
      "only from this long after a recording's start"},                                             \
     {"to", 0, FLAG_DURATION, (at) + offsetof(paths_input_options, to_ns), "TIME",                  \
      "only until then"},                                                                           \
+    OWN_FLAGS(PATHS_TRACE_AT(at) + offsetof(trace_options, lookup)),                               \
     LOOKUP_FLAGS(PATHS_TRACE_AT(at) + offsetof(trace_options, lookup))
 /* clang-format on */
 

@@ -1,9 +1,12 @@
+/* Each suggestion is a step nearer to a line that the user can change: from who ran and when, to
+ * the user's own lines there, to their source. */
 #include "cli/report/next.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/text.h"
 #include "cli/common/next_command.h"
 #include "cli/common/shell.h"
 
@@ -11,35 +14,58 @@ typedef struct {
     const char *command, *more, *kept;
 } suggestion;
 
-static bool is_in_program(const recording *run, const profile_row *row)
+/* The flags to keep beside a filter of the suggestion's own. A later flag would override it. */
+static const char *keep_but(arena *memory, const char *dropped)
 {
-    array_each(process, &run->processes)
-        if (row->module && strcmp(row->module, process->program) == 0)
-            return true;
-    return false;
+    const char *all = " " KEEP_FILTERS, *word = arena_format(memory, " %s ", dropped);
+    const char *at = strstr(all, word);
+    return at ? arena_format(memory, "%.*s %s", (int)(at - all), all, at + strlen(word)) : all;
 }
 
-/* Rows in parentheses stand for no function, module or phase. Among a function's callers, the one
- * to look at is the first in the user's own program. */
-static const profile_row *leading_row(const profile *result)
+/* The user's lines, in the part of the run that a filter takes; `filter` may be NULL. */
+static suggestion to_own_lines(arena *memory, const char *filter, const char *value)
 {
-    array_each(row, &result->rows)
-        if (*row->name != '(' &&
-            (result->view != VIEW_BOTTOM_UP || is_in_program(result->run, row)))
-            return row;
-    return NULL;
+    if (!filter)
+        return (suggestion){"sect report", NEXT_OWN_LINES, KEEP_FILTERS};
+    return (suggestion){
+        "sect report",
+        arena_format(memory, NEXT_OWN_LINES " --%s %s", filter, shell_word(memory, value)),
+        keep_but(memory, filter)};
 }
 
-/* The program's function in which the slowest rank is furthest above the mean, if that is a good
- * part of what a rank does; or NULL. */
-static const profile_row *most_uneven(const profile *result)
+static suggestion to_source(arena *memory, const profile_row *row, bool with_own)
+{
+    const char *name =
+        row->line ? text_base_name(row->file) : next_command_function(memory, row->function);
+    return (suggestion){
+        "sect annotate",
+        arena_format(memory, "%s%s", shell_word(memory, name), with_own ? " --own" : ""),
+        KEEP_FILTERS};
+}
+
+/* Rows in parentheses stand for no code, owner or phase. In a tree, a parent leads only by what
+ * lies under it. */
+static const profile_row *costliest_row(const profile *result)
+{
+    const profile_row *found = NULL;
+    array_each(row, &result->rows) {
+        bool is_real = row->function ? !row->function->is_stand_in : *row->name != '(';
+        if (is_real && row->self.samples > 0 && (!found || row->self.cost > found->self.cost))
+            found = row;
+    }
+    return found;
+}
+
+/* The user's function in which the slowest rank is furthest above the mean, if that is a good part
+ * of what a rank does; or NULL. */
+static const profile_row *most_uneven(input *opened, const profile *result)
 {
     const double noticeable_share = 0.1;
     const profile_row *found = NULL;
     double most = noticeable_share * result->total.cost / (double)MAX(result->rank_count, 1);
     array_each(row, &result->rows) {
         double excess = row->spreads ? row->spreads->self.max - row->spreads->self.mean : 0;
-        if (excess > most && is_in_program(result->run, row)) {
+        if (excess > most && input_row_is_own(opened, row)) {
             most = excess;
             found = row;
         }
@@ -47,53 +73,71 @@ static const profile_row *most_uneven(const profile *result)
     return found;
 }
 
-static suggestion after_row(arena *memory, const profile *result, const profile_row *row)
+/* Ranks that wait in MPI are as busy as the others. */
+static const profile_row *busiest_rank(const profile *result)
 {
-    const char *name = shell_word(memory, row->name);
-    switch (result->view) {
-    case VIEW_FUNCTION:
-        /* Of a library's function, the callers matter more than the lines. */
-        if (!is_in_program(result->run, row) && !isnan(result->whole_stacks))
-            return (suggestion){"sect report", "--tree bottom-up", KEEP_FILTERS};
-        return (suggestion){"sect annotate", name, KEEP_FILTERS};
-    case VIEW_BOTTOM_UP:
-        return (suggestion){"sect annotate", name, KEEP_FILTERS};
-    case VIEW_LINE:
-    case VIEW_SECTION:
-        return (suggestion){"sect annotate", "", KEEP_FILTERS};
-    case VIEW_MODULE:
-        return (suggestion){"sect report", arena_format(memory, "--module %s", name),
-                            "phase thread process rank cpu function " KEEP_SPAN KEEP_LOOKUP};
-    case VIEW_PHASE:
-        return (suggestion){"sect timeline", "--by phase", KEEP_FILTERS};
-    case VIEW_THREAD:
-        return (suggestion){"sect timeline", "", KEEP_FILTERS};
-    case VIEW_PROCESS:
-        return (suggestion){"sect timeline", "--by process", KEEP_FILTERS};
-    case VIEW_CPU:
-        return (suggestion){"sect timeline", "--by cpu", KEEP_FILTERS};
-    default:
-        return (suggestion){"sect view", "", KEEP_LOOKUP};
+    const profile_row *found = NULL;
+    double most = 0;
+    array_each(row, &result->rows) {
+        double work = row->self.cost - (isnan(row->mpi_cost) ? 0 : row->mpi_cost);
+        if (row->rank && row->self.samples > 0 && (!found || work > most)) {
+            most = work;
+            found = row;
+        }
     }
+    return found;
 }
 
-void report_print_next(const input *opened, const profile *result)
+static suggestion after_row(arena *memory, input *opened, const profile *result,
+                            const profile_row *row)
+{
+    const profile_row *rank = result->view == VIEW_RANK ? busiest_rank(result) : NULL;
+    if (rank)
+        return to_own_lines(memory, "rank", arena_format(memory, "%d", rank->rank->number));
+    switch (result->view) {
+    case VIEW_FUNCTION:
+    case VIEW_LINE:
+        if (input_row_is_own(opened, row))
+            return to_source(memory, row, false);
+        break;
+    case VIEW_MODULE:
+        return to_own_lines(memory, "module", row->name);
+    case VIEW_PHASE:
+        return to_own_lines(memory, "phase", row->name);
+    case VIEW_THREAD:
+        if (row->thread->tid)
+            return to_own_lines(memory, "thread", arena_format(memory, "%d", row->thread->tid));
+        break;
+    case VIEW_PROCESS:
+        return to_own_lines(memory, "process", arena_format(memory, "%d", row->process->pid));
+    default:
+        break;
+    }
+    return to_own_lines(memory, NULL, NULL);
+}
+
+void report_print_next(input *opened, const profile *result, const own_lines *own)
 {
     if (opened->run->sections_only)
         return;
     arena memory = {0};
-    const profile_row *row = leading_row(result);
+    const profile_row *row = costliest_row(result);
+    const profile_row *uneven = result->view == VIEW_FUNCTION ? most_uneven(opened, result) : NULL;
     suggestion next = {"sect view", "", KEEP_LOOKUP};
-    const profile_row *uneven = result->view == VIEW_FUNCTION ? most_uneven(result) : NULL;
     if (uneven)
         next = (suggestion){
             "sect report",
-            arena_format(&memory, "--by rank --function %s", shell_word(&memory, uneven->name)),
+            arena_format(&memory, "--by rank --function %s",
+                         shell_word(&memory, next_command_function(&memory, uneven->function))),
             KEEP_SPAN KEEP_OWNERS};
+    else if (own->leads)
+        next = to_source(&memory, own_lines_first(own), true);
     else if (row)
-        next = after_row(&memory, result, row);
+        next = after_row(&memory, opened, result, row);
     else if (result->view == VIEW_PHASE)
         next = (suggestion){"sect timeline", "--find-phases", KEEP_FILTERS};
+    else if (opened->names.trimmed && result->total.samples > 0)
+        next = (suggestion){"sect report", "--tree bottom-up", keep_but(&memory, "own")};
     next_command_print(next.command, opened->directory, next.more, next.kept);
     arena_free(&memory);
 }

@@ -1,7 +1,7 @@
 /* What to run after 'sect report'. */
 #pragma once
 
-#include "cli/common/input.h"
+#include "cli/common/own_lines.h"
 
 /* Prints nothing for a recording that has only sections. */
-void report_print_next(const input *opened, const profile *result);
+void report_print_next(input *opened, const profile *result, const own_lines *own);

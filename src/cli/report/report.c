@@ -1,6 +1,7 @@
 /* sect report: one view of a recording, as text, JSON or CSV. */
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/macros.h"
 #include "base/units.h"
@@ -14,12 +15,13 @@
 #include "output/json.h"
 #include "output/print.h"
 
-enum { COMMAND_WIDTH = 100 };
+enum { COMMAND_WIDTH = 100, OWN_ROWS = 10 };
 
 typedef struct {
     unsigned by, tree, sort;
     profile_filter filter;
     double min_share;
+    bool collapse;
     output_options output;
     lookup_options lookup;
 } report_options;
@@ -28,12 +30,16 @@ typedef struct {
 
 static const flag flags[] = {
     {"by", 0, FLAG_CHOICE, AT(by), PROFILE_VIEW_NAMES, "what a row is (default: function)"},
-    {"tree", 0, FLAG_CHOICE, AT(tree), "top-down|bottom-up", "show a call tree instead"},
+    {"tree", 0, FLAG_CHOICE, AT(tree), "top-down|bottom-up",
+     "show a tree of calls, or with --by process of processes"},
+    {"collapse-recursion", 0, FLAG_SWITCH, AT(collapse), NULL,
+     "show a function once on each path of a call tree"},
     FILTER_FLAGS(AT(filter)),
     {"sort", 0, FLAG_CHOICE, AT(sort), PROFILE_ORDER_NAMES, "the order of rows (default: self)"},
     {"min-share", 0, FLAG_SHARE, AT(min_share), "PERCENT",
      "leave out a tree's smaller branches (default: 1% in text)"},
     OUTPUT_FLAGS(AT(output)),
+    OWN_FLAGS(AT(lookup)),
     LOOKUP_FLAGS(AT(lookup)),
 };
 
@@ -43,6 +49,7 @@ static const command_syntax syntax = {
     .description = "Shows where a recording's time went. With no recording named, it takes the\n"
                    "newest in the current directory.\n",
     .examples = "sect report\n"
+                "sect report app.sect --own --by line\n"
                 "sect report app.sect --by line --function parse\n"
                 "sect report job.sect --by rank --function solve\n"
                 "sect report --tree bottom-up --phase load --from 1s --to 2s\n",
@@ -52,16 +59,23 @@ static const command_syntax syntax = {
 
 static profile_query make_query(const report_options *options)
 {
-    bool is_tree = options->tree != NOT_CHOSEN;
+    bool is_text = output_is_text(&options->output), is_sorted = options->sort != NOT_CHOSEN;
+    bool has_parents = options->by == VIEW_PROCESS || options->by == VIEW_PHASE;
+    bool as_tree =
+        options->tree == 0 ? has_parents : options->by == VIEW_PHASE && is_text && !is_sorted;
+    bool is_tree = options->tree != NOT_CHOSEN && !(has_parents && options->tree == 0);
     if (is_tree && options->by != NOT_CHOSEN && options->by != VIEW_FUNCTION)
-        usage_error("a call tree is of functions: give either --tree or --by");
-    if (is_tree && options->sort != NOT_CHOSEN && options->sort != ORDER_TOTAL)
-        usage_error("a call tree is sorted by total: leave out --sort");
+        usage_error("a call tree is of functions: give either --tree or --by, or --tree top-down "
+                    "with --by process");
+    if (options->tree != NOT_CHOSEN && is_sorted && options->sort != ORDER_TOTAL)
+        usage_error("a tree is sorted by total: leave out --sort");
+    if (!is_tree && options->collapse)
+        usage_error("--collapse-recursion shapes a call tree: add --tree");
     if (!is_tree && !isnan(options->min_share))
         usage_error("--min-share prunes a call tree: add --tree, or use --limit");
     output_check(&options->output);
     input_check_filter(&options->filter);
-    double usual_share = output_is_text(&options->output) ? 0.01 : 0;
+    double usual_share = is_text ? 0.01 : 0;
     return (profile_query){
         .view = is_tree                     ? VIEW_TOP_DOWN + options->tree
                 : options->by == NOT_CHOSEN ? VIEW_FUNCTION
@@ -70,13 +84,16 @@ static profile_query make_query(const report_options *options)
         .filter = options->filter,
         .min_share = isnan(options->min_share) ? usual_share : options->min_share,
         .with_spreads = true,
+        .as_tree = as_tree,
+        .without_runtime = is_text,
+        .collapses_recursion = options->collapse,
     };
 }
 
 /* Views that name no function need no DWARF. */
 static symbols_detail detail_for(const profile_query *query)
 {
-    if (query->view == VIEW_LINE)
+    if (query->view == VIEW_LINE || (query->filter.function && strchr(query->filter.function, '.')))
         return SYMBOLS_LINES;
     bool names_functions = query->view == VIEW_FUNCTION || query->view >= VIEW_TOP_DOWN;
     return names_functions || query->filter.function ? SYMBOLS_INLINES : SYMBOLS_TABLES;
@@ -87,6 +104,7 @@ typedef struct {
     input opened;
     profile_query query;
     profile result;
+    own_lines own;
 } report;
 
 static json_t *json_head(const report *page)
@@ -129,7 +147,7 @@ static bool is_filtered(const profile_filter *filter)
            filter->cpu != NOT_GIVEN;
 }
 
-static void print_text(const report *page, size_t limit)
+static void print_text(report *page, size_t limit)
 {
     const profile *result = &page->result;
     arena memory = {0};
@@ -137,6 +155,10 @@ static void print_text(const report *page, size_t limit)
                 overview_usage(&memory, result->run),
                 is_filtered(&page->query.filter) ? "Selected: " : "",
                 overview_total(&memory, result));
+    if (page->own.leads) {
+        own_lines_print(&page->own, MIN(OWN_ROWS, limit), printer_for(stdout));
+        print_blank();
+    }
     if (result->rows.count)
         profile_table_print(result, LAYOUT_TEXT, limit, printer_for(stdout));
     else
@@ -146,7 +168,7 @@ static void print_text(const report *page, size_t limit)
     if (result->notes.count || !result->run->sections_only)
         print_blank();
     print_notes(&result->notes);
-    report_print_next(&page->opened, result);
+    report_print_next(&page->opened, result, &page->own);
     arena_free(&memory);
 }
 
@@ -156,6 +178,13 @@ static void print_report(report *page)
     input_add_hints(&page->opened, &page->result);
 
     const report_options *options = page->options;
+    bool is_of_code = page->query.view == VIEW_FUNCTION || page->query.view == VIEW_LINE;
+    if (is_of_code && output_is_text(&options->output))
+        own_lines_find(&page->own, &page->opened, &options->lookup, &page->result,
+                       &page->query.filter);
+    if (page->own.leads)
+        array_push(&page->result.notes,
+                   trimmed_stacks_describe(&page->own.names, &page->result.memory));
     bool is_whole_tree = page->query.view >= VIEW_TOP_DOWN && options->output.limit == NOT_GIVEN;
     size_t limit = is_whole_tree ? SIZE_MAX : output_limit(&options->output);
     if (output_is_text(&options->output))
@@ -182,6 +211,7 @@ int report_command(int argc, char **argv)
     done = done && profile_build(&page.result, &page.opened.names, &page.query, &why);
     if (done)
         print_report(&page);
+    own_lines_free(&page.own);
     profile_free(&page.result);
     input_close(&page.opened);
     return message_status(done, &why);

@@ -15,8 +15,9 @@
 #include "cli/commands.h"
 #include "cli/common/input.h"
 #include "cli/common/message.h"
+#include "cli/common/next_command.h"
 #include "cli/common/overview.h"
-#include "cli/common/profile_table.h"
+#include "cli/common/own_lines.h"
 #include "cli/common/shell.h"
 #include "cli/summary/job.h"
 #include "format/recording.h"
@@ -26,7 +27,7 @@
 /* LOG_WIDTH is for stderr that is no terminal, where a long C++ name would flood a log. */
 enum { COMMAND_WIDTH = 200, LOG_WIDTH = 120, INDENT = 2 };
 /* The brief summary is to stay within about ten lines. */
-enum { REPORT_ROWS = 30, BRIEF_ROWS = 5, BRIEF_PHASES = 3 };
+enum { REPORT_ROWS = 30, BRIEF_ROWS = 5, BRIEF_ROWS_AFTER_OWN = 2, BRIEF_PHASES = 3 };
 
 /* report.txt has these views, in this order. */
 enum {
@@ -45,6 +46,7 @@ typedef struct {
     input opened;
     profile parts[PART_COUNT]; /* One that the recording cannot give has no rows. */
     const profile *hottest;
+    own_lines own;
     arena memory;
 } summary;
 
@@ -63,14 +65,18 @@ static void build_parts(summary *whole)
 {
     const recording *run = whole->opened.run;
     for (size_t i = 0; i < PART_COUNT; i++) {
-        profile_query query = {
-            .view = views[i], .filter = PROFILE_EVERYTHING, .with_spreads = true};
+        profile_query query = {.view = views[i],
+                               .filter = PROFILE_EVERYTHING,
+                               .with_spreads = true,
+                               .as_tree = views[i] == VIEW_PHASE};
         failure unavailable;
         if (is_worth_building(run, views[i]) &&
             !profile_build(&whole->parts[i], &whole->opened.names, &query, &unavailable))
             whole->parts[i].rows.count = 0;
     }
     whole->hottest = &whole->parts[run->sections_only ? SECTIONS_PART : FUNCTIONS_PART];
+    own_lines_find(&whole->own, &whole->opened, &(lookup_options){0}, whole->hottest,
+                   &PROFILE_EVERYTHING);
 }
 
 /* Callers and markers too, which a later report may ask for when their binary is gone. */
@@ -92,14 +98,19 @@ static void print_report(summary *whole, printer to)
         print_line_to(to, "%s", waiting);
     array_each(warning, &whole->opened.warnings)
         print_line_to(to, "Warning: %s", *warning);
+    if (whole->own.leads) {
+        print_blank_to(to);
+        own_lines_print(&whole->own, REPORT_ROWS, to);
+    }
     for (const profile *part = whole->parts; part < whole->parts + PART_COUNT; part++) {
         if (!part->rows.count)
             continue;
         print_blank_to(to);
         profile_table_print(part, LAYOUT_TEXT, REPORT_ROWS, to);
     }
-    print_line_to(to, "\nNames are from symbol tables. 'sect report' adds inlined functions, lines "
-                      "and call trees.");
+    print_line_to(
+        to, "\nFunctions are named from symbol tables. 'sect report' adds inlined functions, lines "
+            "and call trees.");
 }
 
 /* In one step, so that a reader never meets half a report. */
@@ -132,8 +143,11 @@ static void print_brief(summary *whole)
 
     message_print("%s", overview_usage(memory, run));
     print_line_to(to, "%s", overview_total(memory, whole->hottest));
+    if (whole->own.leads)
+        own_lines_print(&whole->own, BRIEF_ROWS, to);
     if (whole->hottest->total.samples > 0)
-        profile_table_print(whole->hottest, LAYOUT_BRIEF, BRIEF_ROWS, to);
+        profile_table_print(whole->hottest, LAYOUT_BRIEF,
+                            whole->own.leads ? BRIEF_ROWS_AFTER_OWN : BRIEF_ROWS, to);
     if (whole->parts[PHASES_PART].rows.count)
         profile_table_print(&whole->parts[PHASES_PART], LAYOUT_BRIEF, BRIEF_PHASES, to);
     const char *waiting = overview_waiting(memory, run);
@@ -142,7 +156,11 @@ static void print_brief(summary *whole)
     /* The agent has said the rest as it happened. */
     if ((!run->complete || run->lacks_programs) && run->warnings.count)
         message_print("warning: %s", run->warnings.items[0]);
-    print_line_to(to, "Next: sect report %s", shell_path(memory, whole->opened.directory));
+    /* In a job, the plain report comes first, since it compares the ranks. */
+    bool has_own_lines = !run->sections_only && run->ranks.count <= 1 &&
+                         whole->hottest->total.samples > 0 && input_has_local_code(&whole->opened);
+    print_line_to(to, "Next: sect report %s%s", shell_path(memory, whole->opened.directory),
+                  has_own_lines ? " " NEXT_OWN_LINES : "");
 }
 
 bool summary_write(const char *directory, bool quiet, failure *why)
@@ -165,6 +183,7 @@ bool summary_write(const char *directory, bool quiet, failure *why)
     }
     for (size_t i = 0; i < PART_COUNT; i++)
         profile_free(&whole.parts[i]);
+    own_lines_free(&whole.own);
     input_close(&whole.opened);
     arena_free(&whole.memory);
     return written;

@@ -29,6 +29,7 @@ static const flag flags[] = {
      "estimate which phases of the two could run together"},
     {"cores", 0, FLAG_COUNT, AT(cores), "N", "on this many CPUs (default: as many as here)"},
     OUTPUT_FLAGS(AT(output)),
+    OWN_FLAGS(AT(lookup)),
     LOOKUP_FLAGS(AT(lookup)),
 };
 

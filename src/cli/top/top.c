@@ -42,6 +42,7 @@ static const flag flags[] = {
     {"frames", 0, FLAG_COUNT, AT(frames), "N", "end after N frames"},
     {"plain", 0, FLAG_SWITCH, AT(plain), NULL, "print frame after frame, as off a terminal"},
     {"json", 0, FLAG_SWITCH, AT(json), NULL, "print each frame as one line of JSON"},
+    OWN_FLAGS(AT(lookup)),
     LOOKUP_FLAGS(AT(lookup)),
 };
 
@@ -201,6 +202,8 @@ static void print_warnings(const live_profile *live)
 static void follow(session *top)
 {
     const top_options *options = top->options;
+    frame_rules rules = input_frame_rules(&options->lookup);
+    live_profile_trim(&top->live, &rules);
     update(top);
     top->has_screen =
         top->live.follow.running && !options->plain && !options->json && top_terminal_enter();
@@ -215,7 +218,7 @@ static void follow(session *top)
     print_frame(top);
     print_warnings(&top->live);
     if (!options->json)
-        next_command_print("sect report", top->directory, "", KEEP_LOOKUP);
+        next_command_print("sect report", top->directory, "", KEEP_RULES KEEP_LOOKUP);
 }
 
 int top_command(int argc, char **argv)

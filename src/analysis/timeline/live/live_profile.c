@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/profile/trimmed_stacks.h"
 #include "base/macros.h"
 
 bool live_profile_open(live_profile *live, const char *directory, const symbols_options *options,
@@ -228,14 +229,26 @@ static void add_up_recent(live_profile *live)
     live->recent.count = kept;
 }
 
-void live_profile_update(live_profile *live)
+static void grow_names(live_profile *live)
 {
-    code_names *names = &live->names;
-    follower_look(&live->follow);
-    follower_read(&live->follow, take_sample, live);
+    code_names *names = trimmed_stacks_whole(&live->names);
     names->modules = grow_table(names->modules, &live->named_modules, names->run->modules.count);
     names->locations =
         grow_table(names->locations, &live->named_locations, names->run->locations.count);
+    trimmed_stacks_update(&live->names);
+}
+
+void live_profile_trim(live_profile *live, const frame_rules *rules)
+{
+    grow_names(live);
+    trimmed_stacks_apply(&live->names, rules);
+}
+
+void live_profile_update(live_profile *live)
+{
+    follower_look(&live->follow);
+    follower_read(&live->follow, take_sample, live);
+    grow_names(live);
     array_each(sample, &live->fresh)
         add_fresh(live, sample);
     live->fresh.count = 0;

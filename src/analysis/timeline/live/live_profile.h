@@ -2,7 +2,7 @@
  * since it began. Costs are in the recording's unit, and calibrated anew at each update. */
 #pragma once
 
-#include "analysis/profile/code_names.h"
+#include "analysis/profile/own_code.h"
 #include "analysis/timeline/live/follower.h"
 
 typedef enum { LIVE_FUNCTIONS, LIVE_THREADS, LIVE_PHASES, LIVE_LISTS } live_list;
@@ -49,6 +49,9 @@ typedef struct {
 bool live_profile_open(live_profile *live, const char *directory, const symbols_options *options,
                        uint64_t window_ns, failure *why);
 void live_profile_close(live_profile *live);
+
+/* Shows only the frames that the rules do. Call it before the first update. */
+void live_profile_trim(live_profile *live, const frame_rules *rules);
 
 /* Takes in what was written since the last time. */
 void live_profile_update(live_profile *live);

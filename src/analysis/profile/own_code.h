@@ -1,0 +1,72 @@
+/* Judges which of a recording's frames the user wants to see: those of their own code, less those
+ * that a pattern hides. docs/internals/own-code.md gives the rules. */
+#pragma once
+
+#include "analysis/profile/code_names.h"
+
+/* Each item is as code_pattern.h says, and must outlive whatever takes the list. */
+typedef struct {
+    const char **items;
+    size_t count;
+} pattern_list;
+
+typedef struct {
+    bool own;            /* Show own code alone. */
+    pattern_list added;  /* This is own code too. Any of them implies `own`. */
+    pattern_list hidden; /* This is not shown, whoever's it is. */
+} frame_rules;
+
+static inline bool frame_rules_want_own(const frame_rules *rules)
+{
+    return rules->own || rules->added.count;
+}
+
+static inline bool frame_rules_hide_any(const frame_rules *rules)
+{
+    return frame_rules_want_own(rules) || rules->hidden.count;
+}
+
+typedef struct {
+    bool is_installed; /* It lies in a directory of libraries. */
+    bool is_program, has_own_sources;
+} judged_module;
+
+/* Start from one with the first two set, and update it. */
+typedef struct {
+    code_names *names;
+    frame_rules rules;
+
+    /* Some module is not installed. If none is, an installed program stands for own code. */
+    bool has_local_module;
+    /* What own_code_shows() has taken as own so far: source files, and modules without any. */
+    ARRAY(const char *) taken_files, taken_modules;
+
+    ARRAY(judged_module) modules;
+    size_t seen_locations;
+    map library_files, verdicts, taken;
+} own_code;
+
+/* Takes in the modules that the recording has gained. It names nothing. */
+void own_code_update_modules(own_code *judge);
+
+/* The same, and its locations too. It names those in modules that may be the user's. */
+void own_code_update(own_code *judge);
+void own_code_free(own_code *judge);
+
+/* False if all of a module is library code, whatever its debug information says. */
+bool own_code_may_hold(const own_code *judge, uint32_t module);
+
+/* Whether a frame in that module is the user's own. Hidden ones may be. */
+bool own_code_is_own(own_code *judge, uint32_t module, const symbols_frame *frame);
+
+/* Whether the rules show it. */
+bool own_code_shows(own_code *judge, uint32_t module, const symbols_frame *frame);
+
+/* The source file by which a frame is judged, or NULL. */
+const char *own_code_file(const symbols_frame *frame);
+
+/* Whether a line of this file belongs to a library. */
+bool own_code_is_library_file(own_code *judge, const char *file);
+
+/* A note that says what was taken as own code, and how to adjust that. */
+const char *own_code_describe(const own_code *judge, arena *memory);

@@ -1,0 +1,182 @@
+#include "analysis/profile/trimmed_stacks.h"
+
+#include "analysis/profile/code_pattern.h"
+#include "analysis/profile/library_code.h"
+#include "base/macros.h"
+
+typedef struct trimmed_stacks {
+    code_names whole;
+    own_code judge;
+    recording run; /* A shallow copy, but for its frames. */
+
+    /* For each location: */
+    ARRAY(const symbols_location *) locations;
+    ARRAY(const symbols_function *) location_calls; /* The outermost inside all that is shown. */
+    /* For each frame: */
+    ARRAY(recording_frame) frames;
+    ARRAY(uint32_t) shown_frames; /* Itself, or its nearest caller that is shown. */
+    ARRAY(const symbols_function *) calls;
+
+    ARRAY(const char *) call_names; /* By a function's index, or NULL so far. */
+    string_pool strings;
+    arena memory;
+} trimmed_stacks;
+
+static bool wants_own(const trimmed_stacks *trimmed)
+{
+    return frame_rules_want_own(&trimmed->judge.rules);
+}
+
+/* Compilers give an own function some lines of what was inlined into it. */
+static symbols_frame without_foreign_line(trimmed_stacks *trimmed, const symbols_frame *frame)
+{
+    const char *home = own_code_file(frame);
+    bool is_foreign = wants_own(trimmed) && frame->file && frame->file != home &&
+                      own_code_is_library_file(&trimmed->judge, frame->file);
+    return is_foreign ? (symbols_frame){frame->function, home, 0} : *frame;
+}
+
+/* A location that shows nothing is named by a stand-in, for the stacks that show nothing at all. */
+static void add_location(trimmed_stacks *trimmed)
+{
+    code_names *whole = trimmed->judge.names;
+    uint32_t index = trimmed->locations.count, module = whole->run->locations.items[index].module;
+    const symbols_location *named = code_names_location(whole, index);
+    symbols_location *shown = arena_allocate(
+        &trimmed->memory, 1, sizeof *shown + named->frame_count * sizeof(symbols_frame));
+    *shown = (symbols_location){.start = named->start, .size = named->size};
+    const symbols_function *called = NULL;
+    for (uint32_t i = 0; i < named->frame_count; i++) {
+        if (own_code_shows(&trimmed->judge, module, &named->frames[i]))
+            shown->frames[shown->frame_count++] = without_foreign_line(trimmed, &named->frames[i]);
+        else if (!shown->frame_count)
+            called = named->frames[i].function;
+    }
+    array_push(&trimmed->location_calls, called);
+    array_push(&trimmed->locations,
+               shown->frame_count
+                   ? shown
+                   : symbols_stand_in(code_names_module(whole, module),
+                                      wants_own(trimmed) ? "(no own code)" : "(hidden)"));
+}
+
+/* A frame that is not shown becomes a copy of its nearest caller that is. */
+static void add_frame(trimmed_stacks *trimmed)
+{
+    uint32_t index = trimmed->frames.count;
+    recording_frame frame = trimmed->judge.names->run->frames.items[index];
+    const symbols_function *called = NULL;
+    uint32_t shown = index;
+    if (index >= NODE_FIRST) {
+        uint32_t caller = frame.caller, shown_caller = trimmed->shown_frames.items[caller];
+        called = trimmed->location_calls.items[frame.location];
+        frame.caller = shown_caller;
+        if (trimmed->locations.items[frame.location]->frames->function->is_stand_in)
+            shown = shown_caller;
+        if (shown != index && shown >= NODE_FIRST) {
+            frame = trimmed->frames.items[shown];
+            called = trimmed->calls.items[caller] ?: called;
+        }
+    }
+    array_push(&trimmed->frames, frame);
+    array_push(&trimmed->shown_frames, shown);
+    array_push(&trimmed->calls, called);
+}
+
+void trimmed_stacks_update(code_names *names)
+{
+    trimmed_stacks *trimmed = names->trimmed;
+    if (!trimmed)
+        return;
+    const recording *run = trimmed->whole.run;
+    own_code_update(&trimmed->judge);
+    while (trimmed->locations.count < run->locations.count)
+        add_location(trimmed);
+    while (trimmed->frames.count < run->frames.count)
+        add_frame(trimmed);
+
+    trimmed->run = *run;
+    trimmed->run.frames.items = trimmed->frames.items;
+    *names = trimmed->whole;
+    names->run = &trimmed->run;
+    names->locations = trimmed->locations.items;
+    names->trimmed = trimmed;
+}
+
+void trimmed_stacks_apply(code_names *names, const frame_rules *rules)
+{
+    if (!frame_rules_hide_any(rules))
+        return;
+    trimmed_stacks *trimmed = memory_allocate(1, sizeof *trimmed);
+    trimmed->whole = *names;
+    trimmed->judge = (own_code){.names = &trimmed->whole, .rules = *rules};
+    names->trimmed = trimmed;
+    trimmed_stacks_update(names);
+}
+
+void trimmed_stacks_undo(code_names *names)
+{
+    trimmed_stacks *trimmed = names->trimmed;
+    if (!trimmed)
+        return;
+    *names = trimmed->whole;
+    own_code_free(&trimmed->judge);
+    array_free(&trimmed->locations);
+    array_free(&trimmed->location_calls);
+    array_free(&trimmed->frames);
+    array_free(&trimmed->shown_frames);
+    array_free(&trimmed->calls);
+    array_free(&trimmed->call_names);
+    string_pool_free(&trimmed->strings);
+    arena_free(&trimmed->memory);
+    free(trimmed);
+}
+
+code_names *trimmed_stacks_whole(code_names *names)
+{
+    return names->trimmed ? &names->trimmed->whole : names;
+}
+
+const char *trimmed_stacks_call(const code_names *names, uint32_t stack)
+{
+    trimmed_stacks *trimmed = names->trimmed;
+    const symbols_function *called = trimmed ? trimmed->calls.items[stack] : NULL;
+    if (!called)
+        return NULL;
+    const char **name = array_slot(&trimmed->call_names, called->index);
+    if (!*name)
+        *name = string_pool_intern(&trimmed->strings, library_call_name(&trimmed->memory, called));
+    return *name;
+}
+
+const char *trimmed_stacks_describe(const code_names *names, arena *memory)
+{
+    const trimmed_stacks *trimmed = names->trimmed;
+    return trimmed && wants_own(trimmed) && trimmed->locations.count
+               ? own_code_describe(&trimmed->judge, memory)
+               : NULL;
+}
+
+static bool matches_anything(code_names *names, const char *pattern)
+{
+    for (uint32_t i = 0; i < names->run->locations.count; i++) {
+        const symbols_location *named = code_names_location(names, i);
+        for (const symbols_frame *at = named->frames; at < named->frames + named->frame_count; at++)
+            if (code_pattern_matches(pattern, at->function, own_code_file(at)))
+                return true;
+    }
+    return false;
+}
+
+const char *trimmed_stacks_idle_pattern(const code_names *names)
+{
+    const trimmed_stacks *trimmed = names->trimmed;
+    if (!trimmed)
+        return NULL;
+    const pattern_list lists[] = {trimmed->judge.rules.added, trimmed->judge.rules.hidden};
+    for (size_t list = 0; list < COUNT_OF(lists); list++)
+        for (size_t i = 0; i < lists[list].count; i++)
+            if (!matches_anything(trimmed->judge.names, lists[list].items[i]))
+                return lists[list].items[i];
+    return NULL;
+}

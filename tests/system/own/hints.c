@@ -1,0 +1,97 @@
+/* Follows the hints as a new user would, on programs whose guilty lines are marked. */
+#include "base/macros.h"
+#include "support/command.h"
+
+#define SOURCES "$SOURCE/tests/programs/own/"
+
+/* Whether a table has the line in a row of its own, or an annotation has a cost beside it. */
+static bool names_fault(const char *source, const char *mark)
+{
+    return !run("line=$(grep -n '%s fault' " SOURCES "%s | cut -d : -f 1) &&"
+                "grep -qE \"%%.* (%s:$line  |$line  .*%s fault)\" shown",
+                mark, source, source, mark)
+                .status;
+}
+
+static void follow_hint(void)
+{
+    run_ok("hint=$(sed -n 's/^ *Next: //p' shown) && [ -n \"$hint\" ] && eval \"$hint\" >shown");
+}
+
+static void expect_summary_to_name(const char *program, const char *source)
+{
+    run_ok("sect record -o run.sect %s 2>shown", program);
+    cr_assert(names_fault(source, "first"), "%s", run("cat shown").out);
+    run_ok("grep -A 2 'these lines of yours' shown | tail -n 1 | grep -q %s:", source);
+    run_ok("grep -q %s: run.sect/report.txt", source);
+    follow_hint();
+    cr_assert(names_fault(source, "first"), "%s", run("cat shown").out);
+}
+
+/* From any view, one hint gives the line, and the next its source. */
+static void expect_views_to_lead_to(const char *source)
+{
+    static const char *const views[] = {
+        "",           "--by line", "--by module",  "--by thread",     "--by section",
+        "--by phase", "--by cpu",  "--by process", "--tree top-down", "--tree bottom-up",
+    };
+    for (size_t i = 0; i < COUNT_OF(views); i++) {
+        run_ok("sect report run.sect %s >shown", views[i]);
+        /* With no phases marked, the timeline finds some first. */
+        for (int more = strcmp(views[i], "--by phase") == 0 ? 2 : 1; more; more--)
+            follow_hint();
+        cr_assert(names_fault(source, "first"), "%s:\n%s", views[i], run("cat shown").out);
+    }
+    follow_hint();
+    run_ok("grep -q '%%.*first fault' shown && grep -q '^Next: sect view' shown");
+}
+
+Test(own_hints, lead_to_the_lines_of_c)
+{
+    expect_summary_to_name("$PROGRAMS/own/callers", "callers.c");
+    cr_assert(names_fault("callers.c", "second"));
+    expect_views_to_lead_to("callers.c");
+}
+
+Test(own_hints, lead_to_the_lines_of_cxx)
+{
+    expect_summary_to_name("$PROGRAMS/own/templates", "templates.cc");
+    cr_assert(names_fault("templates.cc", "second"));
+    run_ok("sect annotate run.sect malloc >shown");
+    follow_hint();
+    cr_assert(names_fault("templates.cc", "first"), "%s", run("cat shown").out);
+}
+
+Test(own_hints, lead_to_the_lines_of_rust)
+{
+    require_program("rustc");
+    run_ok("rustc -O -g " SOURCES "iterators.rs");
+    expect_summary_to_name("./iterators", "iterators.rs");
+    run_ok("sect report run.sect --tree top-down | grep -A 1 'what it calls' |"
+           "grep -q ' iterators::main$'");
+}
+
+Test(own_hints, lead_to_the_lines_of_fortran)
+{
+    require_program("gfortran");
+    run_ok("gfortran -O2 -g " SOURCES "formats.f90 -o formats");
+    expect_summary_to_name("./formats", "formats.f90");
+}
+
+Test(own_hints, name_functions_where_there_are_no_lines)
+{
+    run_ok("strip -g -o plain $PROGRAMS/own/templates && sect record -o run.sect ./plain 2>shown");
+    run_ok("grep -A 2 'these functions of yours' shown | tail -n 1 | grep -q ' copy_all '");
+    follow_hint();
+    assert_contains(run_ok("cat shown").out, "the functions of plain (for lines, build with -g");
+}
+
+Test(own_hints, lead_to_a_line_that_is_hot_itself)
+{
+    run_ok("echo 'int main(void) { BURN(0.1); }' >spin.c &&"
+           "cc -g -include $SOURCE/tests/programs/workload.h spin.c -o spin &&"
+           "sect record -o run.sect ./spin 2>shown");
+    cr_assert_not(strstr(run_ok("cat shown").out, "in libraries"));
+    follow_hint();
+    run_ok("grep -A 1 ' Line' shown | grep -q 'spin.c:1 '");
+}
