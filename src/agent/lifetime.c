@@ -9,8 +9,16 @@
 #include "agent/guest/environment.h"
 #include "agent/guest/libc.h"
 #include "agent/process.h"
+#include "agent/sample/sampler.h"
 #include "agent/sample/sections.h"
+#include "agent/sample/totals.h"
 #include "agent/setup.h"
+#include "agent/signals/actions.h"
+#include "agent/signals/handler.h"
+#include "agent/signals/masks.h"
+#include "agent/signals/ownership.h"
+#include "agent/signals/resend.h"
+#include "agent/signals/signal_stack.h"
 #include "agent/store/store.h"
 #include "agent/summary.h"
 #include "agent/thread.h"
@@ -45,8 +53,10 @@ static bool open_recording(void)
     }
     if (process.paused)
         process_note(NOTE_WAS_PAUSED);
-    counters_disown_children();
-    counters_update_process(0);
+    if (modules_is_go((void *)getauxval(AT_ENTRY)))
+        process_note(NOTE_HIDDEN_EXIT);
+    totals_disown_children();
+    totals_update(0);
     *process.recording = true;
     return true;
 }
@@ -55,8 +65,9 @@ static bool open_recording(void)
 static void log_ending(process_ending ending)
 {
     threads_log_all();
-    counters_update_process(process_now());
-    counters_settle_peak();
+    totals_update(process_now());
+    totals_settle_peak();
+    store_note_if_out_of_reach();
     checked_set(&process.header->ending, ending);
 }
 
@@ -64,7 +75,7 @@ static void report_once(void)
 {
     if (process_is_reporter() && !atomic_exchange(&reported, true)) {
         summary_write();
-        counters_disown_children();
+        totals_disown_children();
     }
 }
 
@@ -124,14 +135,19 @@ void lifetime_finish(void)
  * to trip over what has been destroyed. So while there are any, the report comes first. */
 void lifetime_begin_exit(void)
 {
-    if (is_ours_to_end() && process_is_reporter() && threads_have_others())
+    if (!is_ours_to_end() || !process_is_reporter())
+        return;
+    console_keep_to_the_end();
+    if (threads_have_others())
         log_exit_and_report(false);
 }
 
 void lifetime_retire(void)
 {
-    if (!is_ours_to_end())
+    if (!is_ours_to_end()) {
+        process.retired = process_is_current();
         return;
+    }
     signal_mask mask = system_block_signals();
     if (atomic_exchange(&retiring, true)) {
         wait_for_retirement();
@@ -151,37 +167,35 @@ void lifetime_retire(void)
 
 exec_state lifetime_before_exec(void)
 {
-    thread_state *thread = current_thread;
+    if (!ownership_borrowed() || process.retired)
+        return (exec_state){0};
     bool is_ours = is_ours_to_end();
-    exec_state state = {.mask = system_block_signals()};
+    exec_state state = {.has_mask = true, .mask = system_block_signals()};
     if (is_ours) {
         log_ending(ENDING_EXEC);
-        state.stopped = thread && !thread->signals.yielded;
+        state.stopped = current_thread;
     }
-    if (state.stopped) {
-        /* The next program may inherit the signal blocked, and must not find one of ours waiting.
-         */
-        source_stop(&thread->source);
-        system_change_mask(SIG_UNBLOCK, SAMPLING_BIT);
+    if (state.stopped) { /* The next program must not find a signal of ours waiting. */
+        source_stop(&current_thread->source);
+        system_change_mask(SIG_UNBLOCK, ownership_free() | RESERVED_BIT);
     }
-    signals_before_exec();
-    system_restore_signals(thread ? signals_program_mask(&thread->signals, state.mask)
-                                  : state.mask);
+    actions_hand_down(true);
+    system_restore_signals(masks_believed(state.mask));
     return state;
 }
 
 void lifetime_after_exec(exec_state state)
 {
-    int error = errno;
+    if (!state.has_mask || process.retired)
+        return;
     system_block_signals();
-    signals_after_exec();
+    actions_hand_down(false);
     if (is_ours_to_end()) {
         checked_set(&process.header->ending, ENDING_NONE);
         if (state.stopped)
-            source_start(&current_thread->source);
+            source_start(&current_thread->source, state.mask);
     }
     system_restore_signals(state.mask);
-    errno = error;
 }
 
 void lifetime_finish_after_fork(bool finish)
@@ -197,23 +211,25 @@ static void after_fork_in_parent(void)
 
 static void after_fork_in_child(void)
 {
-    process.retired = retiring;
+    process.retired = process.retired || retiring;
     if (process.retired)
         return;
     signal_mask mask = system_block_signals();
     *process.recording = process.reporting = false;
     process.pid = (pid_t)sys(getpid);
     process.run.reporter = 0;
+    actions_unlock();
+    resend_forget();
     console_release();
     store_forget();
-    counters_forget_process();
+    totals_forget();
     markers_forget();
     threads_forget();
 
     header.flags |= PROCESS_FORKED;
     thread_state *thread = current_thread;
-    if (open_recording() && thread && !thread->signals.yielded)
-        thread_begin(thread);
+    if (open_recording() && thread)
+        thread_begin(thread, mask);
     system_restore_signals(mask);
 }
 
@@ -272,11 +288,45 @@ static bool allocate_recording_flag(void)
     return true;
 }
 
+static void on_signals_taken(void)
+{
+    actions_refresh();
+    if (process_is_recording())
+        threads_leave_taken_signals();
+}
+
+static void borrow_signals(void)
+{
+    signal_mask mask = system_block_signals();
+    bool may_trap = process.kernel.trap_is_safe && process.settings.traps;
+    handler_start(&(signal_users){source_raised, sampler_on_signal, store_absorb_fault});
+    signal_stack_start(actions_refresh);
+    ownership_start(URGENT_BIT | BUS_BIT | (may_trap ? TRAP_BIT : 0), on_signals_taken);
+    actions_start();
+    system_restore_signals(mask);
+}
+
+/* What the C library calls for us as we start, which is again after each exec: in realpath(), in
+ * malloc(), and to claim a directory. */
+static void list_library_calls(void)
+{
+#ifdef SYS_readlink
+    system_list_call(readlink);
+    system_list_call(mkdir);
+#endif
+    system_list_call(readlinkat);
+    system_list_call(mkdirat);
+    system_list_call(getcwd);
+    system_list_call(brk);
+    system_list_call(getrandom);
+    system_list_call(geteuid);
+    system_list_call(getdents64);
+}
+
 static void start(void)
 {
+    list_library_calls();
     libc_resolve();
-    console_start();
-    process.pid = (pid_t)sys(getpid);
     if (getauxval(AT_SECURE) || !setup_from_environment(&header))
         return;
     if (process_is_reporter())
@@ -284,15 +334,16 @@ static void start(void)
     modules_start();
 
     thread_state *thread = threads_start() ? thread_reserve() : NULL;
-    if (!thread || !walk_start() || !allocate_recording_flag() || !signals_start()) {
+    if (!thread || !walk_start() || !allocate_recording_flag()) {
         console_say("out of memory, so ", header.program, " is not profiled");
         return;
     }
-    if (open_recording()) {
-        watch_endings();
-        thread_attach(thread, sys(gettid) == process.pid ? environment_stack_top()
-                                                         : (void *)pthread_self());
-    }
+    if (!open_recording())
+        return;
+    borrow_signals();
+    watch_endings();
+    thread_attach(thread,
+                  sys(gettid) == process.pid ? environment_stack_top() : (void *)pthread_self());
 }
 
 __attribute__((constructor)) void lifetime_start(void)

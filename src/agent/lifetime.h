@@ -26,7 +26,8 @@ void lifetime_finish_after_fork(bool finish);
 pid_t lifetime_fork_without_handlers(void);
 
 typedef struct {
-    bool stopped;     /* The thread's sampling. */
+    bool stopped; /* The thread's sampling. */
+    bool has_mask;
     signal_mask mask; /* The real one before. */
 } exec_state;
 

@@ -1,27 +1,16 @@
 #include "agent/markers.h"
 
 #include "agent/guest/console.h"
-#include "agent/guest/libc.h"
-#include "agent/lifetime.h"
 #include "agent/process.h"
 #include "agent/store/modules.h"
 #include "agent/store/store.h"
-#include "agent/thread.h"
 #include "base/macros.h"
 #include "base/units.h"
-
-EXPORTED void sect_agent_phase_begin(const char *name);
-EXPORTED void sect_agent_phase_end(void);
-EXPORTED void sect_agent_counter(const char *name, double value);
-EXPORTED void sect_agent_pause(void);
-EXPORTED void sect_agent_resume(void);
 
 /* A thread logs 10,000 instances at once and then 1,000 a second, and as many values. Phases as
  * long as that spacing limit their own rate, so they are always logged. */
 #define LOG_SPACING_NS NS_PER_MS
 #define LOG_BURST_NS (10000 * LOG_SPACING_NS)
-
-#define CALL_SITE() ((uint64_t)__builtin_extract_return_addr(__builtin_return_address(0)) - 1)
 
 /* Keeps the compiler from moving our stores past a point where a signal handler looks. */
 #define signal_fence() atomic_signal_fence(memory_order_seq_cst)
@@ -32,14 +21,6 @@ EXPORTED void sect_agent_resume(void);
 static _Atomic uint32_t main_phase;
 static _Atomic bool adding; /* A lock: one thread at a time adds a marker. */
 static _Atomic bool value_is_unlogged[MARKER_LIMIT + 1];
-
-/* NULL when this thread is not recorded. A marker may come before the agent's constructor. */
-static inline thread_markers *own_markers(void)
-{
-    if (__builtin_expect(!current_thread, false))
-        lifetime_start();
-    return current_thread && process_is_recording() ? &current_thread->markers : NULL;
-}
 
 __attribute__((cold)) static void note_dropped(const char *reason)
 {
@@ -94,7 +75,7 @@ static inline marker_block *find_marker(thread_markers *markers, marker_key key,
     marker_block *marker = marker_table_find(&process_writer.markers, &key);
     if (!marker && !was_full)
         marker = add_marker(markers, &key, site);
-    if (!marker)
+    if (!marker && !process_writer.file.is_broken)
         note_dropped("a process can have 1024 phases and counters, and space for them");
     return marker;
 }
@@ -113,11 +94,8 @@ uint32_t markers_current_phase(const thread_markers *markers)
                           : atomic_load_explicit(&main_phase, memory_order_relaxed);
 }
 
-void sect_agent_phase_begin(const char *name)
+void markers_begin_phase(thread_markers *markers, const char *name, uint64_t site)
 {
-    thread_markers *markers = own_markers();
-    if (!markers)
-        return;
     uint32_t depth = markers->depth++;
     signal_fence();
     if (depth >= PHASE_DEPTH_LIMIT) {
@@ -127,7 +105,7 @@ void sect_agent_phase_begin(const char *name)
     open_phase *open = &markers->open[depth];
     *open = (open_phase){.outer_phase = markers->phase};
     marker_block *marker =
-        find_marker(markers, (marker_key){MARKER_PHASE, markers->phase, name}, CALL_SITE());
+        find_marker(markers, (marker_key){MARKER_PHASE, markers->phase, name}, site);
     if (!marker)
         return;
     open->start_ns = process_now();
@@ -157,12 +135,11 @@ static inline void end_phase(thread_markers *markers)
                    2);
 }
 
-void sect_agent_phase_end(void)
+void markers_end_phase(thread_markers *markers)
 {
-    thread_markers *markers = own_markers();
-    if (markers && markers->depth)
+    if (markers->depth)
         end_phase(markers);
-    else if (markers)
+    else
         note_dropped("sect_phase_end() came with no phase open in its thread");
 }
 
@@ -173,11 +150,9 @@ static bool log_value(thread_markers *markers, const marker_block *marker, uint6
                       (uint64_t[]){marker->id, age_ns, marker->value_bits}, 3);
 }
 
-void sect_agent_counter(const char *name, double value)
+void markers_set_counter(thread_markers *markers, const char *name, double value, uint64_t site)
 {
-    thread_markers *markers = own_markers();
-    marker_block *marker =
-        markers ? find_marker(markers, (marker_key){MARKER_COUNTER, 0, name}, CALL_SITE()) : NULL;
+    marker_block *marker = find_marker(markers, (marker_key){MARKER_COUNTER, 0, name}, site);
     if (!marker)
         return;
     uint64_t now_ns = process_now(), bits;
@@ -190,20 +165,6 @@ void sect_agent_counter(const char *name, double value)
     atomic_store_explicit(&marker->value_ns, now_ns, memory_order_relaxed);
     atomic_store_explicit(&value_is_unlogged[marker->id],
                           !may_log || !log_value(markers, marker, now_ns), memory_order_relaxed);
-}
-
-void sect_agent_pause(void)
-{
-    lifetime_start();
-    process.paused = true;
-    if (process_is_recording())
-        process_note(NOTE_WAS_PAUSED);
-}
-
-void sect_agent_resume(void)
-{
-    lifetime_start();
-    process.paused = false;
 }
 
 void markers_begin_thread(thread_markers *markers, uint32_t thread, bool is_main)

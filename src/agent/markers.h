@@ -1,4 +1,4 @@
-/* The functions behind sect.h, and each thread's open phases. Totals are exact, and are kept in
+/* Each thread's open phases, and the program's own counters. Totals are exact, and are kept in
  * place in the file. Single instances and values are logged up to a rate. */
 #pragma once
 
@@ -23,6 +23,11 @@ typedef struct {
     record_log log; /* Apart from the samples', whose handler may interrupt a marker. */
     open_phase open[PHASE_DEPTH_LIMIT];
 } thread_markers;
+
+/* As in sect.h. `site` is an address in the instruction that called it. */
+void markers_begin_phase(thread_markers *markers, const char *name, uint64_t site);
+void markers_end_phase(thread_markers *markers);
+void markers_set_counter(thread_markers *markers, const char *name, double value, uint64_t site);
 
 /* The phase that a sample of this thread is in. Async-signal-safe. */
 uint32_t markers_current_phase(const thread_markers *markers);

@@ -7,6 +7,7 @@
 #include "agent/guest/system.h"
 #include "format/recording.h"
 #include "perf/core_kinds.h"
+#include "perf/kernel.h"
 #include "session/run.h"
 #include "session/settings.h"
 
@@ -21,7 +22,13 @@ typedef struct {
     _Atomic bool retired;   /* A sandbox forbids our system calls: make none. */
     _Atomic bool reporting; /* One thread logs the exit and reports; the others keep still. */
     settings settings;      /* Its strings are valid only while the agent starts. */
+    bool rate_is_given, interval_is_given;
+    uint64_t
+        head_start_ns; /* Added to each thread's CPU time, to try a long run's rates at once. */
     event event;
+    char event_name[sizeof((process_header *)0)->event];
+    kernel_features kernel;
+    uint64_t tick_ns;
     core_kinds kinds;         /* One, unless the processor is a hybrid and its counters are used. */
     uint64_t hardware_gap_ns; /* The least mean time between samples of a hardware event. */
     run_identity run;

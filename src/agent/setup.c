@@ -8,6 +8,7 @@
 
 #include "agent/guest/console.h"
 #include "agent/guest/environment.h"
+#include "agent/guest/seccomp.h"
 #include "agent/process.h"
 #include "agent/sample/hardware.h"
 #include "base/hash.h"
@@ -36,6 +37,10 @@ static void read_settings(bool warns)
     while (!settings_reconcile(&process.settings, &why))
         if (warns)
             console_say(why.text, "; using the default");
+    process.rate_is_given = process.settings.period || environment_get("SECT_FREQUENCY");
+    process.interval_is_given = environment_get("SECT_INTERVAL");
+    units_parse_duration(environment_get("SECT_SCHEDULE_HEAD_START") ?: "0s",
+                         &process.head_start_ns);
 }
 
 static run_claim_result claim(const launcher_job *job, const char *path, failure *why)
@@ -155,13 +160,15 @@ static void describe(process_header *header)
     header->frequency = given->period ? 0 : given->frequency;
     header->period = given->period;
     header->interval_ns = given->interval_ns;
-    header->tick_ns = tick_ns();
+    header->tick_ns = process.tick_ns = tick_ns();
     header->sections = settings_section_shape(given);
 
     struct utsname machine = {0};
     sys(uname, &machine);
     set_string(header->host, sizeof header->host, machine.nodename);
+    process.kernel = kernel_features_of(machine.release);
     set_string(header->event, sizeof header->event, given->event);
+    set_string(process.event_name, sizeof process.event_name, given->event);
     set_string(header->program, sizeof header->program, program_name());
     text command = TEXT_IN(header->command);
     for (char **argument = environment_arguments(); *argument; argument++) {
@@ -180,11 +187,13 @@ static bool speaks_for_run(int32_t rank)
 bool setup_from_environment(process_header *header)
 {
     const char *inherited = environment_get(RUN_VARIABLE);
-    if (inherited && strcmp(inherited, NO_RUN) == 0)
+    bool is_inherited = inherited && run_parse_value(inherited, &process.run);
+    if ((inherited && strcmp(inherited, NO_RUN) == 0) || process.run.forbidden & FORBIDS_ALL)
         return false;
+    console_start();
+    process.pid = (pid_t)sys(getpid);
     uint64_t output_hash = run_hash_output(environment_get("SECT_OUTPUT"));
-    bool joins = inherited && run_parse_value(inherited, &process.run) &&
-                 (process.run.output_hash == output_hash || !output_hash);
+    bool joins = is_inherited && (process.run.output_hash == output_hash || !output_hash);
 
     header->rank = launcher_rank(environment_get);
     /* A launcher hands the run on to other hosts, where a rank may have the reporter's pid. */

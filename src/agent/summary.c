@@ -5,13 +5,17 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <sys/time.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "agent/guest/alarms.h"
 #include "agent/guest/console.h"
 #include "agent/guest/environment.h"
+#include "agent/guest/libc.h"
 #include "agent/process.h"
 #include "agent/sample/sections.h"
+#include "agent/sandbox.h"
+#include "agent/thread.h"
 #include "base/macros.h"
 #include "base/units.h"
 #include "format/header.h"
@@ -19,8 +23,8 @@
 
 enum { CHILD_STACK_SIZE = 32 * 1024, NOT_RUN = 127 };
 
-/* clone(), under the name that no sanitizer takes over. */
-typeof(clone) __clone;
+/* The command needs this many, and the program may have left none free. */
+enum { FREED_DESCRIPTORS = 16 };
 
 static char command[PATH_MAX];
 static char *environment[4];
@@ -68,18 +72,24 @@ void summary_prepare(void)
 
 static void reset_action(int number)
 {
-    sys(rt_sigaction, number, &(uint64_t[4]){0}, NULL, sizeof(signal_mask));
+    system_set_action(number, &(kernel_action){0});
 }
 
 static int run_command(void *unused)
 {
     (void)unused;
+    struct rlimit files = {0};
+    sys(prlimit64, 0, RLIMIT_NOFILE, NULL, &files);
+    files.rlim_cur = files.rlim_max;
+    if (files.rlim_max < FREED_DESCRIPTORS || sys(prlimit64, 0, RLIMIT_NOFILE, &files, NULL))
+        return NOT_RUN;
     int console = console_descriptor();
     if (console < 0)
         console = (int)sys(openat, AT_FDCWD, "/dev/null", O_WRONLY);
     for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++)
         sys(dup3, console, standard, 0);
-    sys(close_range, STDERR_FILENO + 1, ~0U, 0);
+    for (int file = STDERR_FILENO + 1; file <= STDERR_FILENO + FREED_DESCRIPTORS; file++)
+        sys(close, file);
     reset_action(SIGINT);
     system_change_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGINT));
 
@@ -93,6 +103,9 @@ static int run_command(void *unused)
 static int run_child(int (*function)(void *), char *stack_top, int exit_signal)
 {
     int status = 0;
+    system_list_call(clone, CLONE_VM | CLONE_VFORK);
+    system_list_call(clone, CLONE_VM | CLONE_VFORK | SIGCHLD);
+    system_list_call(exit);
     int child = __clone(function, stack_top, CLONE_VM | CLONE_VFORK | exit_signal, stack_top);
     if (child < 0 || sys(wait4, child, &status, __WALL, NULL) != child)
         return NOT_RUN;
@@ -143,13 +156,16 @@ static void report_sections(void)
 void summary_write(void)
 {
     int error = errno;
-    /* The program would have ended before its alarm, so the alarm waits for us. */
-    struct itimerval none = {0}, alarm = {0};
-    sys(setitimer, ITIMER_REAL, &none, &alarm);
-    char *stacks = system_allocate(2 * CHILD_STACK_SIZE);
-    if (!stacks || run_child(run_hidden_parent, stacks + 2 * CHILD_STACK_SIZE, 0) != 0)
+    /* The program would have ended before its alarms, so they wait for us. */
+    paused_alarms alarms;
+    char *stacks = sandbox_allows_children() ? system_allocate(2 * CHILD_STACK_SIZE) : NULL;
+    bool is_written = false;
+    if (stacks) {
+        alarms_pause(&alarms, threads_have_timer);
+        is_written = run_child(run_hidden_parent, stacks + 2 * CHILD_STACK_SIZE, 0) == 0;
+        alarms_resume(&alarms);
+    }
+    if (!is_written)
         report_sections();
-    if (timerisset(&alarm.it_value))
-        sys(setitimer, ITIMER_REAL, &alarm, NULL);
     errno = error;
 }

@@ -4,12 +4,19 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "agent/process.h"
+#include "agent/signals/handler.h"
+#include "agent/signals/masks.h"
+#include "agent/signals/signal_stack.h"
 #include "agent/store/store.h"
 
 _Thread_local thread_state *current_thread;
-size_t thread_stack_size;
+
+/* Each state has a stack just below it, for signal handlers. The program's own may run there too,
+ * so it is roomy; only the pages that are used take memory. */
+static size_t stack_size;
 
 static thread_state *_Atomic all_threads;
 static _Atomic uint32_t thread_count;
@@ -17,12 +24,12 @@ static pthread_key_t ending_key;
 
 static thread_state *allocate_state(void)
 {
-    size_t guard = (size_t)getpagesize(), size = guard + thread_stack_size + sizeof(thread_state);
+    size_t guard = (size_t)getpagesize(), size = guard + stack_size + sizeof(thread_state);
     char *memory = system_allocate(size);
     if (!memory)
         return NULL;
     sys(mprotect, memory, guard, PROT_NONE);
-    return (thread_state *)(memory + guard + thread_stack_size);
+    return (thread_state *)(memory + guard + stack_size);
 }
 
 thread_state *thread_reserve(void)
@@ -49,30 +56,34 @@ void thread_release(thread_state *thread)
     thread->status = THREAD_FREE;
 }
 
-void thread_begin(thread_state *thread)
+void thread_begin(thread_state *thread, signal_mask blocked)
 {
-    thread->number = thread_count++;
-    thread->tid = (pid_t)sys(gettid);
-    log_set_thread(&thread->log, thread->number);
-    markers_begin_thread(&thread->markers, thread->number, thread->tid == process.pid);
-    counters_prepare(thread);
-    source_start(&thread->source);
-    counters_begin(thread);
+    counted_thread counted = {(pid_t)sys(gettid), thread_count++, &thread->log, &thread->source,
+                              &thread->hardware};
+    log_set_thread(&thread->log, counted.number);
+    markers_begin_thread(&thread->markers, counted.number, counted.tid == process.pid);
+    counters_prepare(&thread->counters, counted);
+    source_start(&thread->source, blocked);
+    counters_begin(&thread->counters);
     thread->status = THREAD_RUNNING;
+    source_leave_taken_signals(&thread->source); /* Other threads could not see it until now. */
 }
 
 void thread_attach(thread_state *thread, const void *stack_top)
 {
     signal_mask mask = system_block_signals();
+    masks_hidden = thread->hidden_mask;
+    mask = masks_believed(mask);
+    handler_retake_reserved();
     if (process_is_recording() && pthread_setspecific(ending_key, thread) == 0) {
         thread->destructor_rounds = 0;
         thread->bounds = walk_bounds_from(stack_top);
         thread->markers.depth = thread->markers.phase = 0;
-        mask = signals_attach(thread, mask);
+        mask = masks_accept(mask);
+        signal_stack_attach((stack_t){.ss_sp = (char *)thread - stack_size, .ss_size = stack_size});
         current_thread = thread;
-        thread_begin(thread);
+        thread_begin(thread, mask);
     } else {
-        mask = signals_program_mask(&thread->signals, mask);
         thread_release(thread);
     }
     system_restore_signals(mask);
@@ -92,12 +103,12 @@ static void detach(void *state)
     signal_mask mask = system_block_signals();
     if (process_is_recording()) {
         markers_end_thread(&thread->markers);
-        counters_end(thread);
+        counters_end(&thread->counters);
         source_stop(&thread->source);
         hardware_stop(&thread->hardware);
     }
     current_thread = NULL;
-    mask = signals_detach(thread, mask);
+    signal_stack_detach();
     thread_release(thread);
     system_restore_signals(mask);
 }
@@ -109,7 +120,7 @@ bool threads_start(void)
     sys(prlimit64, 0, RLIMIT_AS, NULL, &space);
     sys(prlimit64, 0, RLIMIT_DATA, NULL, &data);
     bool is_rationed = space.rlim_cur != RLIM_INFINITY || data.rlim_cur != RLIM_INFINITY;
-    thread_stack_size = is_rationed ? 128 * 1024 : 1536 * 1024;
+    stack_size = is_rationed ? 128 * 1024 : 1536 * 1024;
     return pthread_key_create(&ending_key, detach) == 0;
 }
 
@@ -119,10 +130,10 @@ void threads_log_all(void)
     record_log spare = writer_new_log(&process_writer), *log = self ? &self->log : &spare;
     for (thread_state *thread = all_threads; thread; thread = thread->next)
         if (thread != self && thread->status == THREAD_RUNNING)
-            counters_log_other(thread, log);
+            counters_log_other(&thread->counters, log);
     if (self) {
-        log_set_thread(log, self->number);
-        counters_log(self, process_now(), true);
+        log_set_thread(log, self->counters.thread.number);
+        counters_log(&self->counters, process_now(), true);
     }
     log_release(&spare);
 }
@@ -131,7 +142,22 @@ void threads_stop_all(void)
 {
     for (thread_state *thread = all_threads; thread; thread = thread->next)
         if (thread->status == THREAD_RUNNING)
-            source_stop(&thread->source);
+            source_silence(&thread->source);
+}
+
+void threads_leave_taken_signals(void)
+{
+    for (thread_state *thread = all_threads; thread; thread = thread->next)
+        if (thread->status == THREAD_RUNNING)
+            source_leave_taken_signals(&thread->source);
+}
+
+bool threads_have_timer(int id)
+{
+    for (thread_state *thread = all_threads; thread; thread = thread->next)
+        if (ticks_have_timer(&thread->source.ticks, id))
+            return true;
+    return false;
 }
 
 void threads_forget(void)

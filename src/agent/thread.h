@@ -6,7 +6,6 @@
 #include "agent/sample/counters.h"
 #include "agent/sample/hardware.h"
 #include "agent/sample/source.h"
-#include "agent/signals.h"
 #include "agent/unwind/walk.h"
 
 typedef enum { THREAD_FREE, THREAD_RESERVED, THREAD_RUNNING } thread_status;
@@ -16,13 +15,11 @@ typedef struct thread_state {
     _Atomic thread_status status;
     void *(*routine)(void *); /* What a reserved thread is to run. */
     void *argument;
+    signal_mask hidden_mask; /* That it inherits; see signals/masks.h. */
     unsigned destructor_rounds;
 
-    uint32_t number; /* In the recording. */
-    pid_t tid;
     record_log log; /* Written with signals blocked. */
     stack_bounds bounds;
-    thread_signals signals;
     sample_source source;
     interval_counters counters;
     thread_markers markers;
@@ -31,15 +28,6 @@ typedef struct thread_state {
 
 /* NULL in a thread that is not being sampled. */
 extern _Thread_local thread_state *current_thread;
-
-/* Each state has a stack just below it, for signal handlers. The program's own may run there too
- * (see signals.h), so it is roomy; only the pages that are used take memory. */
-extern size_t thread_stack_size;
-
-static inline char *thread_stack_bottom(const thread_state *thread)
-{
-    return (char *)thread - thread_stack_size;
-}
 
 bool threads_start(void);
 
@@ -56,9 +44,15 @@ void threads_log_all(void);
 /* Stops the signals of every thread, once nothing is being recorded. */
 void threads_stop_all(void);
 
+/* Stops every thread from raising signals that the program has taken. */
+void threads_leave_taken_signals(void);
+
+/* Whether the POSIX timer with this id is a thread's of ours. */
+bool threads_have_timer(int id);
+
 /* In a forked child: drops the parent's threads, and later begins the one that is left. */
 void threads_forget(void);
-void thread_begin(thread_state *thread);
+void thread_begin(thread_state *thread, signal_mask blocked);
 
 /* Whether any thread but the caller is being sampled. */
 bool threads_have_others(void);

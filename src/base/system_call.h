@@ -3,13 +3,42 @@
  */
 #pragma once
 
+#include <stdint.h>
 #include <sys/syscall.h>
 
-/* sys(close, file) gives the result, or -errno. */
+/* One place in the code that makes a system call. The linker gathers them all in the section
+ * "system_calls", so that a seccomp filter can be tried on them. */
+typedef struct {
+    _Alignas(32) int number;
+    int arguments[6]; /* The low half of those that are constants. */
+} system_call_site;
+
+enum { VARYING_ARGUMENT = INT32_MIN };
+
+/* sys(close, file) gives the result, or -errno. No argument may hold another sys(). */
 #define sys(name, ...) SYS_WITH_SIX_(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define SYS_WITH_SIX_(number, a, b, c, d, e, f, ...)                                               \
-    arch_system_call(                                                                              \
-        number, (const long[]){(long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)})
+    ({                                                                                             \
+        SITE_WITH_SIX_(number, a, b, c, d, e, f);                                                  \
+        arch_system_call(number, (const long[]){(long)(a), (long)(b), (long)(c), (long)(d),        \
+                                                (long)(e), (long)(f)});                            \
+    })
+
+/* Lists a call that the C library or the kernel makes for us. Arguments left out can be any. */
+#define system_list_call(name, ...)                                                                \
+    ({ SITE_WITH_SIX_(SYS_##name, ##__VA_ARGS__, ANY_, ANY_, ANY_, ANY_, ANY_, ANY_, ANY_); })
+#define ANY_ VARYING_ARGUMENT
+
+/* Times 0, only an integer constant makes a null pointer constant, which takes the other side's
+ * type.
+ */
+#define IF_CONSTANT_(x)                                                                            \
+    _Generic(1 ? (void *)((long)(x) * 0) : (int *)1, int *: (int)(long)(x), default: VARYING_ARGUMENT)
+#define SITE_WITH_SIX_(number, a, b, c, d, e, f, ...)                                              \
+    __attribute__((used, section("system_calls"))) static const system_call_site site_ = {         \
+        number,                                                                                    \
+        {IF_CONSTANT_(a), IF_CONSTANT_(b), IF_CONSTANT_(c), IF_CONSTANT_(d), IF_CONSTANT_(e),      \
+         IF_CONSTANT_(f)}}
 
 #ifdef __x86_64__
 static inline long arch_system_call(long number, const long arguments[6])

@@ -21,7 +21,9 @@ typedef struct {
     uint64_t place;           /* Stands for the host and the pid namespace that `reporter` is in. */
     int32_t rank;             /* The first process's, or -1. */
     bool is_job;              /* That rank has joined a job, and must leave it. */
-    bool is_founder;          /* This claim wrote the run file. Not handed down. */
+    /* How many seccomp filters are known, and which of the agent's calls they kill for. */
+    uint32_t known_filters, forbidden;
+    bool is_founder; /* This claim wrote the run file. Not handed down. */
 } run_identity;
 
 typedef enum { RUN_CLAIMED, RUN_OCCUPIED, RUN_FAILED } run_claim_result;

@@ -34,6 +34,8 @@ const setting setting_table[] = {
      "start paused, until sect_resume()"},
     {"SECT_QUIET", "quiet", 'q', SETTING_SWITCH, AT(quiet), NULL, "0", NULL, NULL,
      "print no summary"},
+    {"SECT_TRAPS", "no-traps", 0, SETTING_SWITCH, AT(traps), NULL, "1", NULL, NULL,
+     "sample by SIGURG alone, never by SIGTRAP"},
     {"SECT_SECTION_ROOT", "section-root", 0, SETTING_POWER_OF_TWO, AT(section_root), "SIZE", "1M",
      "4K", "1G", "the size that sections start from"},
     {"SECT_SECTION_LEAF", "section-leaf", 0, SETTING_POWER_OF_TWO, AT(section_leaf), "SIZE", "1K",

@@ -9,8 +9,20 @@
 /* Notes which file stderr is. */
 void console_start(void);
 
-/* Holds a duplicate, so that the summary still comes when the program closes its stderr. */
+/* Makes the summary come even if the program closes its stderr, by holding a duplicate. A pipe or a
+ * socket has a reader that waits for it to close, so that is held only from console_before_close(),
+ * and only for a moment unless the program is ending. */
 void console_keep(void);
+
+/* The program is about to close descriptor 2. If it lives on it may never run our code again, so a
+ * thread of ours lets go of the duplicate. Without `may_start_thread`, none is taken. */
+void console_before_close(bool may_start_thread);
+
+/* The program has begun to exit. */
+void console_keep_to_the_end(void);
+
+/* Lets go at once, and waits until that thread is gone. */
+void console_end_thread(void);
 
 /* Lets go of it: a forked child must not keep a pipe open that it means to close. */
 void console_release(void);

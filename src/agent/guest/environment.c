@@ -7,9 +7,9 @@
 
 extern void *__libc_stack_end; /* Where the kernel left argc, with argv after it. */
 
-static char **find(const char *name, size_t length)
+static char **find(char **entries, const char *name, size_t length)
 {
-    for (char **entry = environ; entry && *entry; entry++)
+    for (char **entry = entries; entry && *entry; entry++)
         if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
             return entry;
     return NULL;
@@ -18,21 +18,36 @@ static char **find(const char *name, size_t length)
 const char *environment_get(const char *name)
 {
     size_t length = strlen(name);
-    char **entry = find(name, length);
+    char **entry = find(environ, name, length);
     return entry && (*entry)[length + 1] ? *entry + length + 1 : NULL;
+}
+
+size_t environment_copy_size(char *const *entries)
+{
+    size_t count = 0;
+    while (entries && entries[count])
+        count++;
+    return (count + 2) * sizeof *entries;
+}
+
+char **environment_copy_with(char **copy, char *const *entries, char *entry)
+{
+    size_t count = environment_copy_size(entries) / sizeof *entries - 2;
+    for (size_t i = 0; i < count; i++)
+        copy[i] = entries[i];
+    copy[count] = copy[count + 1] = NULL;
+    *(find(copy, entry, strcspn(entry, "=")) ?: &copy[count]) = entry;
+    return copy;
 }
 
 bool environment_put(char *entry)
 {
-    char **existing = find(entry, strcspn(entry, "="));
+    char **existing = find(environ, entry, strcspn(entry, "="));
     if (existing) {
         *existing = entry;
         return true;
     }
 
-    size_t count = 0;
-    while (environ && environ[count])
-        count++;
     /* Some programs look for the auxiliary vector after the array that main is given, so a
      * longer copy must have it too. */
     char **arguments = environment_arguments();
@@ -47,14 +62,12 @@ bool environment_put(char *entry)
     while (vector[words - 2])
         words += 2;
 
-    char **longer = system_allocate((count + 2 + words) * sizeof *longer);
+    size_t size = environment_copy_size(environ);
+    char **longer = system_allocate(size + words * sizeof *vector);
     if (!longer)
         return false;
-    for (size_t i = 0; i < count; i++)
-        longer[i] = environ[i];
-    longer[count] = entry;
-    memcpy(longer + count + 2, vector, words * sizeof *vector);
-    environ = longer;
+    memcpy((char *)longer + size, vector, words * sizeof *vector);
+    environ = environment_copy_with(longer, environ, entry);
     return true;
 }
 

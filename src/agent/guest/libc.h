@@ -1,13 +1,23 @@
 /* The functions behind the agent's wrappers, and those it must reach past other libraries. */
 #pragma once
 
+#include <poll.h>
 #include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/msg.h>
 #include <sys/prctl.h>
+#include <sys/select.h>
+#include <sys/signalfd.h>
 #include <threads.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 /* Marks what libsect.so exports: the wrappers, and the functions behind sect.h. */
@@ -15,10 +25,14 @@
 
 /* clang-format off */
 #define LIBC_WRAPPED(X)                                                                            \
-    X(pthread_create) X(thrd_create) X(sigaction) X(signal) X(sysv_signal) X(sigprocmask)          \
-    X(pthread_sigmask) X(sigsuspend) X(sigwait) X(sigtimedwait) X(sigaltstack) X(execve)           \
-    X(execvpe) X(fexecve) X(execveat) X(exit) X(_exit) X(daemon) X(prctl) X(syscall)             \
-    X(_Fork) X(mlockall)
+    X(pthread_create) X(thrd_create)                                                               \
+    X(sigaction) X(pthread_sigmask) X(sigaltstack) X(signalfd) X(setcontext) X(swapcontext)        \
+    X(pause) X(sigsuspend) X(sigtimedwait) X(poll) X(ppoll) X(select) X(pselect) X(epoll_wait)     \
+    X(epoll_pwait) X(epoll_pwait2) X(nanosleep) X(clock_nanosleep) X(sem_timedwait)                \
+    X(sem_clockwait) X(msgrcv) X(msgsnd)                                                           \
+    X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) X(popen)  \
+    X(exit) X(_exit) X(daemon) X(_Fork)                                                            \
+    X(close) X(fclose) X(unshare) X(setns) X(prctl) X(syscall) X(mlockall)
 /* clang-format on */
 
 #define LIBC_FIELD_(name) typeof(name) *name; /* NOLINT(bugprone-macro-parentheses) */
@@ -34,6 +48,9 @@ typedef struct {
 } libc_functions;
 
 extern libc_functions libc;
+
+/* clone(), under the name that no sanitizer takes over. */
+typeof(clone) __clone;
 
 /* Fills `libc`. Wrappers can run before the agent's constructor, so they go through NEXT(). */
 void libc_resolve(void);

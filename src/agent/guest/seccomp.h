@@ -1,9 +1,16 @@
-/* Tells whether a seccomp filter would kill the program for the agent's system calls. */
+/* Tells which of the agent's system calls a seccomp filter would kill the program for. */
 #pragma once
 
 #include <linux/filter.h>
-#include <stdbool.h>
 
-/* Runs the filter on each call that the agent makes, with arguments of 0. A filter that only
- * makes them fail is harmless. `program` comes from the user, and may be unreadable or invalid. */
-bool seccomp_is_lethal(const struct sock_fprog *program);
+/* What the agent must do without. */
+enum {
+    FORBIDS_EVENTS = 1 << 0,   /* perf_event_open */
+    FORBIDS_CHILDREN = 1 << 1, /* The process that writes the report, and any thread of ours. */
+    FORBIDS_ALL = 1 << 2,
+};
+
+/* Runs the filter on every system call in the agent's code. An argument that is no constant is
+ * taken to have the worst value. A filter that only makes calls fail is harmless. `program` comes
+ * from the user, and may be unreadable or invalid. */
+unsigned seccomp_forbids(const struct sock_fprog *program);

@@ -87,6 +87,25 @@ signal_mask system_change_mask(int how, signal_mask mask)
     return before;
 }
 
+signal_mask system_pending_signals(void)
+{
+    signal_mask pending = 0;
+    sys(rt_sigpending, &pending, sizeof pending);
+    return pending;
+}
+
+kernel_action system_read_action(int number)
+{
+    kernel_action action = {0};
+    sys(rt_sigaction, number, NULL, &action, sizeof action.mask);
+    return action;
+}
+
+void system_set_action(int number, const kernel_action *action)
+{
+    sys(rt_sigaction, number, action, NULL, sizeof action->mask);
+}
+
 size_t system_read_file(const char *path, char *buffer, size_t size)
 {
     long length = 0, file = sys(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);

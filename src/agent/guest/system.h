@@ -5,17 +5,11 @@
 
 #include <signal.h>
 #include <stddef.h>
-#include <sys/syscall.h>
 #include <sys/types.h>
 #include <time.h>
 
 #include "agent/arch/arch.h"
-
-/* sys(close, file) gives the result, or -errno. */
-#define sys(name, ...) SYS_WITH_SIX_(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-#define SYS_WITH_SIX_(number, a, b, c, d, e, f, ...)                                               \
-    arch_system_call(                                                                              \
-        number, (const long[]){(long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)})
+#include "base/units.h"
 
 /* Zeroed private pages, or NULL. They are never given back. */
 void *system_allocate(size_t size);
@@ -28,6 +22,11 @@ bool system_can_read(uint64_t address);
 
 /* Nanoseconds, or 0 if there is no such clock. */
 uint64_t system_clock(clockid_t clock);
+
+static inline uint64_t timeval_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
+}
 
 /* CLOCK_MONOTONIC, by the vDSO. */
 uint64_t system_now(void);
@@ -48,6 +47,12 @@ static inline clockid_t system_thread_clock(pid_t tid, thread_clock which)
 typedef uint64_t signal_mask;
 #define SIGNAL_BIT(number) ((signal_mask)1 << ((number)-1))
 
+#define UNBLOCKABLE_SIGNALS (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
+#define GLIBC_SIGNALS (SIGNAL_BIT(32) | SIGNAL_BIT(33)) /* For cancelling, and for setuid(). */
+#define FAULT_SIGNALS                                                                              \
+    (SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGFPE) |          \
+     SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGSYS))
+
 static inline signal_mask *system_mask_in(const sigset_t *set)
 {
     return (signal_mask *)set->__val;
@@ -56,14 +61,40 @@ static inline signal_mask *system_mask_in(const sigset_t *set)
 /* sigprocmask(). Returns the mask from before. */
 signal_mask system_change_mask(int how, signal_mask mask);
 
+/* All but SIGBUS, which touching the recording can raise. */
 static inline signal_mask system_block_signals(void)
 {
-    return system_change_mask(SIG_BLOCK, ~(signal_mask)0);
+    return system_change_mask(SIG_SETMASK, ~SIGNAL_BIT(SIGBUS));
 }
 
 static inline void system_restore_signals(signal_mask mask)
 {
     system_change_mask(SIG_SETMASK, mask);
+}
+
+signal_mask system_pending_signals(void);
+
+/* A signal's action as the kernel has it, on both architectures. */
+typedef struct {
+    void *handler;
+    uint64_t flags;
+    void *restorer;
+    signal_mask mask;
+} kernel_action;
+
+/* A flag that the C library adds to every action, where the kernel needs it. */
+#ifdef __x86_64__
+enum { KERNEL_HAS_RESTORER = 0x04000000 };
+#else
+enum { KERNEL_HAS_RESTORER = 0 };
+#endif
+
+kernel_action system_read_action(int number);
+void system_set_action(int number, const kernel_action *action);
+
+static inline bool system_is_handler(const void *handler)
+{
+    return handler != SIG_DFL && handler != SIG_IGN;
 }
 
 /* Reads a short file whole, and ends it with a NUL. Returns its length, or 0. */

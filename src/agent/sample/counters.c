@@ -1,30 +1,17 @@
 #include "agent/sample/counters.h"
 
-#include <fcntl.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include "agent/process.h"
-#include "agent/thread.h"
-#include "base/macros.h"
-#include "base/units.h"
-#include "format/header.h"
+#include "agent/sample/totals.h"
 
+/* Threads seldom change their names, and reading one is a system call. */
 enum { INTERVALS_PER_NAME = 8 };
-
-static _Atomic uint64_t process_due_ns;
-static _Atomic bool reading_memory;
-static descriptor memory_file;
 
 static bool is_logging(void)
 {
     return !process.settings.sections_only;
-}
-
-static uint64_t in_us(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * 1000000 + (uint64_t)time.tv_usec;
 }
 
 static void set_counter(counter_set *set, counter_id id, uint64_t value)
@@ -39,8 +26,8 @@ static bool read_usage(uint64_t totals[COUNTER_PREEMPTIONS + 1])
     struct rusage usage = {0};
     if (sys(getrusage, RUSAGE_THREAD, &usage))
         return false;
-    totals[COUNTER_USER_US] = in_us(usage.ru_utime);
-    totals[COUNTER_SYSTEM_US] = in_us(usage.ru_stime);
+    totals[COUNTER_USER_US] = timeval_ns(usage.ru_utime) / NS_PER_US;
+    totals[COUNTER_SYSTEM_US] = timeval_ns(usage.ru_stime) / NS_PER_US;
     totals[COUNTER_FAULTS] = (uint64_t)(usage.ru_minflt + usage.ru_majflt);
     totals[COUNTER_MAJOR_FAULTS] = (uint64_t)usage.ru_majflt;
     totals[COUNTER_SWITCHES] = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw);
@@ -84,185 +71,89 @@ static bool log_name(record_log *log, const char *name)
     return out;
 }
 
-static void log_own_name(thread_state *thread)
+static void log_own_name(interval_counters *counters)
 {
     char name[THREAD_NAME_SIZE] = {0};
-    if (sys(prctl, PR_GET_NAME, name) == 0 &&
-        __builtin_memcmp(name, thread->counters.name, sizeof name) && log_name(&thread->log, name))
-        __builtin_memcpy(thread->counters.name, name, sizeof name);
+    if (sys(prctl, PR_GET_NAME, name) == 0 && __builtin_memcmp(name, counters->name, sizeof name) &&
+        log_name(counters->thread.log, name))
+        __builtin_memcpy(counters->name, name, sizeof name);
 }
 
-void counters_prepare(thread_state *thread)
+void counters_prepare(interval_counters *counters, counted_thread thread)
 {
-    thread->counters = (interval_counters){0};
+    *counters = (interval_counters){.thread = thread, .rate = schedule_rate(0)};
     if (!is_logging())
         return;
-    log_own_name(thread);
-    hardware_start(&thread->hardware);
+    log_own_name(counters);
+    hardware_start(thread.hardware);
 }
 
-void counters_begin(thread_state *thread)
+static void log_changed_rate(interval_counters *counters, uint64_t now_ns)
+{
+    sample_rate rate = counters->thread.source->rate;
+    if (rate.period_ns != counters->rate.period_ns && is_logging())
+        log_numbers(counters->thread.log, RECORD_RATE, now_ns, rate.period_ns, rate.interval_ns);
+    counters->rate = rate;
+}
+
+void counters_begin(interval_counters *counters)
 {
     uint64_t now_ns = process_now();
-    thread->counters.due_ns = now_ns + process.settings.interval_ns;
-    if (!is_logging())
-        return;
-    thread->counters.cpu_ns = system_clock(CLOCK_THREAD_CPUTIME_ID);
-    read_usage(thread->counters.usage);
-    log_numbers(&thread->log, RECORD_THREAD_BEGIN, now_ns, (uint64_t)thread->tid,
-                thread->counters.cpu_ns);
+    if (is_logging()) {
+        counters->cpu_ns = system_clock(CLOCK_THREAD_CPUTIME_ID);
+        read_usage(counters->usage);
+        log_numbers(counters->thread.log, RECORD_THREAD_BEGIN, now_ns,
+                    (uint64_t)counters->thread.tid, counters->cpu_ns);
+    }
+    log_changed_rate(counters, now_ns);
+    counters->due_ns = now_ns + counters->rate.interval_ns;
 }
 
-static void log_interval(thread_state *thread, uint64_t now_ns)
+static void log_interval(interval_counters *counters, uint64_t now_ns)
 {
+    const counted_thread *thread = &counters->thread;
     /* Take the space first: what is read is not read again. */
-    uint8_t *out = log_begin_at(&thread->log, RECORD_COUNTERS, MAX_COUNTER_SET_BYTES, now_ns);
+    uint8_t *out = log_begin_at(thread->log, RECORD_COUNTERS, MAX_COUNTER_SET_BYTES, now_ns);
     if (!out)
         return;
     counter_set set;
     set.present = set.scaled = 0;
-    add_cpu_time(&thread->counters, system_clock(CLOCK_THREAD_CPUTIME_ID), &set);
-    add_usage(&thread->counters, &set);
-    if (source_take_count(&thread->source, &set.values[COUNTER_EVENT]))
+    add_cpu_time(counters, system_clock(CLOCK_THREAD_CPUTIME_ID), &set);
+    add_usage(counters, &set);
+    if (overflows_take_count(&thread->source->event, &set.values[COUNTER_EVENT]))
         set.present |= 1U << COUNTER_EVENT;
-    hardware_read(&thread->hardware, READ_FOR_INTERVAL, &set);
-    log_commit(&thread->log, encode_counter_set(out, &set));
+    hardware_read(thread->hardware, READ_FOR_INTERVAL, &set);
+    log_commit(thread->log, encode_counter_set(out, &set));
 }
 
-static int open_memory_file(void)
+void counters_log(interval_counters *counters, uint64_t now_ns, bool is_last)
 {
-    int file = (int)sys(openat, AT_FDCWD, "/proc/self/statm", O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return -1;
-    if (descriptor_identify(&memory_file, file))
-        descriptor_keep(&memory_file, file);
-    sys(close, file);
-    return descriptor_check(&memory_file);
+    if (is_logging())
+        log_interval(counters, now_ns);
+    log_changed_rate(counters, now_ns);
+    if (is_logging() && (is_last || counters->intervals++ % INTERVALS_PER_NAME == 0))
+        log_own_name(counters);
+
+    /* The next multiple, so that threads' intervals end together. */
+    uint64_t interval_ns = counters->rate.interval_ns;
+    counters->due_ns = now_ns - now_ns % interval_ns + interval_ns;
+    totals_log_if_due(counters->thread.log, now_ns, interval_ns);
 }
 
-/* The number that follows the first spaces. */
-static uint64_t second_field(const char *at)
-{
-    uint64_t number = 0;
-    while (*at > ' ')
-        at++;
-    while (*at == ' ' || *at == '\t')
-        at++;
-    for (; *at >= '0' && *at <= '9'; at++)
-        number = number * 10 + (uint64_t)(*at - '0');
-    return number;
-}
-
-static void raise_peak(uint64_t bytes)
-{
-    checked_raise(&process.header->peak_rss_bytes, bytes);
-}
-
-static void log_memory(record_log *log, uint64_t now_ns)
-{
-    static bool unavailable;
-    if (unavailable || atomic_exchange(&reading_memory, true))
-        return;
-    char fields[64] = {0};
-    int file = descriptor_check(&memory_file);
-    unavailable = file < 0 && (file = open_memory_file()) < 0;
-    if (!unavailable && sys(pread64, file, fields, sizeof fields - 1, 0) > 0) {
-        uint64_t bytes = second_field(fields) * (uint64_t)getpagesize();
-        log_numbers(log, RECORD_MEMORY, now_ns, bytes / 1024);
-        raise_peak(bytes);
-    }
-    reading_memory = false;
-}
-
-/* The part of the kernel's count that is from before exec, or is the agent's own child. */
-static uint64_t others_children_ns;
-
-/* 0 if it cannot be read. */
-static uint64_t children_ns(void)
-{
-    struct rusage usage = {0};
-    sys(getrusage, RUSAGE_CHILDREN, &usage);
-    return (in_us(usage.ru_utime) + in_us(usage.ru_stime)) * NS_PER_US;
-}
-
-void counters_disown_children(void)
-{
-    uint64_t all = children_ns(), own = checked_get(&process.header->children_cpu_ns);
-    others_children_ns = all - MIN(own, all);
-}
-
-/* The kernel's peak runs on through exec, so it is ours only once it has passed the launcher's. */
-static uint64_t first_peak_bytes;
-
-void counters_update_process(uint64_t now_ns)
-{
-    struct rusage usage = {0};
-    uint64_t cpu_ns = system_clock(CLOCK_PROCESS_CPUTIME_ID);
-    if (!cpu_ns || sys(getrusage, RUSAGE_SELF, &usage))
-        return;
-    process_header *header = process.header;
-    checked_set(&header->cpu_ns, cpu_ns);
-    checked_set(&header->user_ns, in_us(usage.ru_utime) * NS_PER_US);
-    checked_set(&header->system_ns, in_us(usage.ru_stime) * NS_PER_US);
-    uint64_t peak_bytes = (uint64_t)usage.ru_maxrss * 1024;
-    if (!now_ns)
-        first_peak_bytes = peak_bytes;
-    if (peak_bytes > first_peak_bytes)
-        raise_peak(peak_bytes);
-    uint64_t children = children_ns();
-    if (children > others_children_ns)
-        checked_set(&header->children_cpu_ns, children - others_children_ns);
-    checked_set(&header->updated_ns, now_ns);
-}
-
-void counters_settle_peak(void)
-{
-    static char status[4096];
-    if (checked_get(&process.header->peak_rss_bytes) > first_peak_bytes)
-        return;
-    system_read_file("/proc/self/status", status, sizeof status);
-    const char *line = strstr(status, "\nVmHWM:");
-    raise_peak(line ? second_field(line + 1) * 1024 : first_peak_bytes);
-}
-
-/* The first multiple of the interval after now, so that threads' intervals end together. */
-static uint64_t next_due(uint64_t now_ns)
-{
-    return now_ns - now_ns % process.settings.interval_ns + process.settings.interval_ns;
-}
-
-void counters_log(thread_state *thread, uint64_t now_ns, bool is_last)
-{
-    thread->counters.due_ns = next_due(now_ns);
-    if (is_logging()) {
-        log_interval(thread, now_ns);
-        if (is_last || thread->counters.intervals++ % INTERVALS_PER_NAME == 0)
-            log_own_name(thread);
-    }
-
-    uint64_t due_ns = process_due_ns;
-    if (now_ns >= MAX(due_ns, process.settings.interval_ns) &&
-        atomic_compare_exchange_strong(&process_due_ns, &due_ns, next_due(now_ns))) {
-        counters_update_process(now_ns);
-        if (is_logging())
-            log_memory(&thread->log, now_ns);
-    }
-}
-
-void counters_end(thread_state *thread)
+void counters_end(interval_counters *counters)
 {
     uint64_t now_ns = process_now();
-    counters_log(thread, now_ns, true);
+    counters_log(counters, now_ns, true);
     if (is_logging())
-        log_number_array(&thread->log, RECORD_THREAD_END, now_ns, NULL, 0);
+        log_number_array(counters->thread.log, RECORD_THREAD_END, now_ns, NULL, 0);
 }
 
-static void log_other_name(const thread_state *thread, record_log *log)
+static void log_other_name(pid_t tid, record_log *log)
 {
     char buffer[64], name[THREAD_NAME_SIZE + 1];
     text path = TEXT_IN(buffer);
     text_add(&path, "/proc/self/task/");
-    text_add_decimal(&path, (uint64_t)thread->tid, 0);
+    text_add_decimal(&path, (uint64_t)tid, 0);
     text_add(&path, "/comm");
     size_t length = system_read_file(buffer, name, sizeof name);
     if (length) {
@@ -271,25 +162,18 @@ static void log_other_name(const thread_state *thread, record_log *log)
     }
 }
 
-void counters_log_other(thread_state *thread, record_log *log)
+void counters_log_other(interval_counters *counters, record_log *log)
 {
-    uint32_t number = thread->number;
-    uint64_t cpu_ns = system_clock(system_thread_clock(thread->tid, THREAD_CLOCK_EXACT));
+    counted_thread thread = counters->thread;
+    uint64_t cpu_ns = system_clock(system_thread_clock(thread.tid, THREAD_CLOCK_EXACT));
     if (!is_logging() || !cpu_ns)
         return;
-    log_set_thread(log, number);
+    log_set_thread(log, thread.number);
     uint8_t *out = log_begin_at(log, RECORD_COUNTERS, MAX_COUNTER_SET_BYTES, process_now());
-    if (!out || thread->number != number) /* It ended meanwhile, and its state is another's. */
+    if (!out || counters->thread.number != thread.number) /* It ended, and another took over. */
         return;
     counter_set set = {0};
-    add_cpu_time(&thread->counters, cpu_ns, &set);
+    add_cpu_time(counters, cpu_ns, &set);
     log_commit(log, encode_counter_set(out, &set));
-    log_other_name(thread, log);
-}
-
-void counters_forget_process(void)
-{
-    descriptor_close(&memory_file);
-    process_due_ns = 0;
-    reading_memory = false;
+    log_other_name(thread.tid, log);
 }

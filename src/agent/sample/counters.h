@@ -1,14 +1,24 @@
-/* What the kernel counts for each thread and for the process, read once an interval. Call these
- * with signals blocked; all are async-signal-safe. */
+/* What the kernel counts for one thread, read once an interval. Call these with signals blocked;
+ * all are async-signal-safe. */
 #pragma once
 
+#include "agent/sample/hardware.h"
+#include "agent/sample/source.h"
 #include "capture/writer/log.h"
-
-struct thread_state;
 
 enum { THREAD_NAME_SIZE = 16 };
 
 typedef struct {
+    pid_t tid;
+    uint32_t number; /* In the recording. */
+    record_log *log;
+    sample_source *source;
+    hardware_counters *hardware;
+} counted_thread;
+
+typedef struct {
+    counted_thread thread;
+    sample_rate rate; /* As last logged. */
     uint64_t due_ns;
     uint32_t intervals;
     /* These three are also taken by a thread that ends the process. */
@@ -20,24 +30,19 @@ typedef struct {
 
 /* Does the slow part of beginning, so that counters_begin() can follow the source's start at once.
  */
-void counters_prepare(struct thread_state *thread);
-void counters_begin(struct thread_state *thread);
+void counters_prepare(interval_counters *counters, counted_thread thread);
+void counters_begin(interval_counters *counters);
+
+/* A change of rate ends the interval too, so that each has one rate. */
+static inline bool counters_are_due(const interval_counters *counters, uint64_t now_ns)
+{
+    return now_ns >= counters->due_ns ||
+           counters->thread.source->rate.period_ns != counters->rate.period_ns;
+}
 
 /* Ends the calling thread's interval. The name is looked at now and then, or if `is_last`. */
-void counters_log(struct thread_state *thread, uint64_t now_ns, bool is_last);
-void counters_end(struct thread_state *thread);
+void counters_log(interval_counters *counters, uint64_t now_ns, bool is_last);
+void counters_end(interval_counters *counters);
 
 /* Logs as much as can be seen of another thread from outside: its CPU time and name. */
-void counters_log_other(struct thread_state *thread, record_log *log);
-
-/* Brings the header's totals up to date. */
-void counters_update_process(uint64_t now_ns);
-
-/* After the last update: the peak of a program that stayed smaller than what started it. */
-void counters_settle_peak(void);
-
-/* The children that have been waited for since the last update were not this program's. */
-void counters_disown_children(void);
-
-/* In a forked child. */
-void counters_forget_process(void);
+void counters_log_other(interval_counters *counters, record_log *log);

@@ -8,6 +8,7 @@
 #include "agent/guest/environment.h"
 #include "agent/process.h"
 #include "agent/sample/hardware_choice.h"
+#include "agent/sandbox.h"
 #include "base/macros.h"
 
 /* The pages count as locked memory, and as mappings, and the program needs some of both. */
@@ -121,6 +122,10 @@ void hardware_start(hardware_counters *counters)
 {
     if (!plan.count)
         return;
+    if (!sandbox_allows_events()) {
+        process_note(NOTE_NO_COUNTERS | NOTE_FILTER_MAY_KILL);
+        return;
+    }
     __builtin_memset(counters->last, 0, sizeof counters->last);
     counters->is_counting = true;
     int error = 0;

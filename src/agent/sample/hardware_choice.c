@@ -4,6 +4,7 @@
 
 #include "agent/guest/console.h"
 #include "agent/process.h"
+#include "agent/sandbox.h"
 #include "base/macros.h"
 #include "base/units.h"
 #include "format/header.h"
@@ -78,7 +79,7 @@ static void name_counters(choice *made, counter_plan *plan)
         at->counter = (uint8_t)__builtin_popcount(plan->counters & ((1U << at->counter) - 1));
 }
 
-/* The timer is the way around a sandbox that kills on perf_event_open, so it tries nothing. */
+/* Who asks for the timer wants no perf events. */
 static const char *wanted_list(void)
 {
     const char *given = process.settings.counters;
@@ -109,8 +110,14 @@ void hardware_choice_make(process_header *header, counter_plan *plan)
     choice made = {.header = header,
                    .request = {.may_take_turns = process.settings.counters != NULL,
                                .sampled = &process.event}};
-    read_list(&made, wanted_list());
     process.kinds = ONE_CORE_KIND;
+    if (!sandbox_allows_events()) {
+        if (process.settings.counters && *wanted_list())
+            COMPLAIN(&made, "nothing is counted, since a seccomp filter might kill for "
+                            "perf_event_open: 'sect record' can try it");
+        return;
+    }
+    read_list(&made, wanted_list());
     if (needs_processor(&made.request))
         process.kinds =
             counter_plan_usable_kinds(core_kinds_find(EVENT_SOURCES), &counter_real_kernel);

@@ -4,12 +4,15 @@
 
 #include "agent/process.h"
 #include "agent/sample/sections.h"
+#include "agent/signals/signal_stack.h"
 #include "agent/store/store.h"
+#include "agent/thread.h"
 #include "base/macros.h"
 #include "base/units.h"
 #include "capture/unwind/registers.h"
 #include "format/header.h"
 
+/* A signal and its handler take about a tenth of this in a virtual machine. */
 #define LONGEST_DELIVERY_NS (100 * NS_PER_US)
 
 /* The kernel keeps it in the thread's restartable-sequence area, where glibc has one. */
@@ -100,29 +103,51 @@ static void discount_own_delivery(sample_costs *costs, const ucontext_t *context
     if (costs->event) {
         event_registers = hash_registers(context);
         event_ns = now_ns;
-    } else if (costs->kernel && now_ns - event_ns < LONGEST_DELIVERY_NS &&
+    } else if (costs->origin == RAISED_IN_KERNEL && now_ns - event_ns < LONGEST_DELIVERY_NS &&
                hash_registers(context) == event_registers) {
-        costs->kernel -= MIN(costs->kernel, MAX(process.header->tick_ns, source_mean_period_ns()));
+        uint64_t one_sample_ns = MAX(process.tick_ns, current_thread->source.rate.period_ns);
+        costs->kernel -= MIN(costs->kernel, one_sample_ns);
+        costs->origin = RAISED_IN_USER_MODE;
     }
 }
 
-void sampler_on_signal(thread_state *thread, const siginfo_t *signal, const ucontext_t *context,
-                       uint64_t trampoline)
+typedef struct {
+    const siginfo_t *signal;
+    const ucontext_t *context;
+    uint64_t trampoline;
+    signal_origin origin;
+} delivery;
+
+static void handle(void *argument)
 {
-    sample_costs costs = source_weigh(&thread->source, signal);
+    delivery *what = argument;
+    thread_state *thread = current_thread;
     uint64_t now_ns = process_now();
-    discount_own_delivery(&costs, context, now_ns);
+    sample_costs costs = source_weigh(&thread->source, what->signal, now_ns);
+    discount_own_delivery(&costs, what->context, now_ns);
+    what->origin = costs.origin;
     if (costs.event | costs.user | costs.kernel) {
-        walk_request walk = {context, trampoline, &thread->bounds, &thread->log, 0};
+        walk_request walk = {what->context, what->trampoline, &thread->bounds, &thread->log, 0};
         if (process.paused)
             skip_sample(thread, costs);
         else
             take_sample(thread, now_ns, costs, &walk);
     }
-    if (now_ns >= thread->counters.due_ns) {
-        counters_log(thread, now_ns, false);
-        if (signal->si_code == SI_TIMER)
-            source_repair(&thread->source);
-    }
+    source_review(&thread->source, *system_mask_in(&what->context->uc_sigmask));
+    if (counters_are_due(&thread->counters, now_ns))
+        counters_log(&thread->counters, now_ns, false);
     sections_print_if_due(now_ns);
+}
+
+signal_origin sampler_on_signal(const siginfo_t *signal, const ucontext_t *context,
+                                uint64_t trampoline)
+{
+    delivery what = {signal, context, trampoline, RAISED_IN_KERNEL};
+    if (process.reporting) {
+        while (process.reporting)
+            sys(nanosleep, &(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
+    } else if (current_thread && process_is_recording()) {
+        signal_stack_call_on_ours(handle, &what, context);
+    }
+    return what.origin;
 }

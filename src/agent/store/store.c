@@ -58,6 +58,17 @@ int store_create(const process_header *header)
     return result;
 }
 
+void store_note_if_out_of_reach(void)
+{
+    long file = sys(openat, AT_FDCWD, path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    if (file >= 0)
+        sys(close, file);
+    else if (file == -EACCES || file == -EPERM || file == -EROFS)
+        process_note(NOTE_DIRECTORY_DENIED);
+    else if (file == -ENOENT || file == -ENOTDIR)
+        process_note(NOTE_DIRECTORY_MISSING);
+}
+
 void store_forget(void)
 {
     descriptor_close(&held);

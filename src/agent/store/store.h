@@ -10,6 +10,10 @@ extern writer process_writer;
  */
 int store_create(const process_header *header);
 
+/* Notes in the header if the recording can no longer be reached by its name, as after chroot or a
+ * change of user. New processes cannot be recorded then. */
+void store_note_if_out_of_reach(void);
+
 /* In a forked child: lets go of the parent's file. */
 void store_forget(void);
 

@@ -1,6 +1,7 @@
 #include "agent/unwind/walk.h"
 
 #include "agent/guest/system.h"
+#include "agent/signals/stubs.h"
 #include "capture/unwind/unwind.h"
 
 enum {
@@ -53,6 +54,8 @@ bool walk_stack(const walk_request *request, call_stack *stack)
 {
     register_set registers;
     registers_from_context(&registers, request->context);
+    /* The kernel's work to deliver a signal is the handler's, for which a stub stands. */
+    registers.pc = (uint64_t)stubs_handler((signal_handler *)registers.pc) ?: registers.pc;
     grow_bounds(request->bounds, registers.values[REGISTER_SP]);
     unwinder own = {.space = {read_own_memory, find_own_module, (void *)request},
                     .cache = rules,

@@ -3,8 +3,10 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "agent/guest/environment.h"
 #include "agent/guest/libc.h"
 #include "agent/lifetime.h"
+#include "agent/sandbox.h"
 
 EXPORTED void exit(int status)
 {
@@ -40,6 +42,9 @@ EXPORTED pid_t _Fork(void)
 
 /* The call returns only if it fails. */
 #define EXEC(call)                                                                                 \
+    if (sandbox_run_entry() && environment)                                                        \
+        environment = environment_copy_with(alloca(environment_copy_size(environment)),            \
+                                            environment, sandbox_run_entry());                     \
     exec_state state = lifetime_before_exec();                                                     \
     int result = call;                                                                             \
     lifetime_after_exec(state);                                                                    \

@@ -1,41 +1,51 @@
-/* The C library's functions for signal actions, masks and stacks. See agent/signals.h. */
-#include "agent/signals.h"
+/* The C library's functions for signal actions, masks and stacks. See agent/signals/. */
+#include <errno.h>
+
 #include "agent/guest/libc.h"
-#include "agent/handler_masks.h"
-#include "agent/thread.h"
+#include "agent/signals/actions.h"
+#include "agent/signals/masks.h"
+#include "agent/signals/ownership.h"
+#include "agent/signals/signal_stack.h"
 
 EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *before)
 {
-    if (number != SAMPLING_SIGNAL)
-        return handler_masks_change_action(number, action, before);
-    if (!signals_are_shared())
-        return NEXT(sigaction)(number, action, before);
-    signals_change_action(action, before);
-    return 0;
+    return actions_change(number, action, before);
 }
 
-static sighandler_t change_handler(typeof(signal) *next, int number, sighandler_t handler,
-                                   int flags)
+static sighandler_t change_handler(int number, sighandler_t handler, int flags)
 {
-    if (number != SAMPLING_SIGNAL || !signals_are_shared() || handler == SIG_ERR) {
-        sighandler_t old = next(number, handler);
-        if (old != SIG_ERR)
-            handler_masks_forget(number);
-        return old;
+    struct sigaction action = {.sa_handler = handler, .sa_flags = flags}, before;
+    if (handler == SIG_ERR) {
+        errno = EINVAL;
+        return SIG_ERR;
     }
-    struct sigaction before;
-    signals_change_action(&(struct sigaction){.sa_handler = handler, .sa_flags = flags}, &before);
+    if ((!(flags & SA_NODEFER) && sigaddset(&action.sa_mask, number)) ||
+        actions_change(number, &action, &before))
+        return SIG_ERR;
     return before.sa_handler;
 }
 
+/* The signals for which signal() is to leave out SA_RESTART. */
+static sigset_t interrupting;
+
 EXPORTED sighandler_t signal(int number, sighandler_t handler)
 {
-    return change_handler(NEXT(signal), number, handler, SA_RESTART);
+    return change_handler(number, handler, sigismember(&interrupting, number) ? 0 : SA_RESTART);
+}
+
+EXPORTED int siginterrupt(int number, int interrupts)
+{
+    struct sigaction action;
+    if (actions_change(number, NULL, &action))
+        return -1;
+    (interrupts ? sigaddset : sigdelset)(&interrupting, number);
+    action.sa_flags = interrupts ? action.sa_flags & ~SA_RESTART : action.sa_flags | SA_RESTART;
+    return actions_change(number, &action, NULL);
 }
 
 EXPORTED sighandler_t sysv_signal(int number, sighandler_t handler)
 {
-    return change_handler(NEXT(sysv_signal), number, handler, SA_RESETHAND | SA_NODEFER);
+    return change_handler(number, handler, SA_RESETHAND | SA_NODEFER);
 }
 
 /* Their other names. The first is what signal() means in strict ISO C. */
@@ -49,92 +59,89 @@ EXPORTED int sigignore(int number)
     return sigaction(number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 }
 
+static int change_one(int how, int number, sigset_t *before)
+{
+    sigset_t one = {0};
+    return sigaddset(&one, number) ?: sigprocmask(how, &one, before);
+}
+
+EXPORTED int sighold(int number)
+{
+    return change_one(SIG_BLOCK, number, NULL);
+}
+
+EXPORTED int sigrelse(int number)
+{
+    return change_one(SIG_UNBLOCK, number, NULL);
+}
+
 EXPORTED sighandler_t sigset(int number, sighandler_t handler)
 {
     bool holds = handler == SIG_HOLD;
     struct sigaction before;
-    sigset_t one = {0}, blocked;
-    if (sigaddset(&one, number) ||
-        sigaction(number, holds ? NULL : &(struct sigaction){.sa_handler = handler}, &before) ||
-        sigprocmask(holds ? SIG_BLOCK : SIG_UNBLOCK, &one, &blocked))
+    sigset_t blocked;
+    if (sigaction(number, holds ? NULL : &(struct sigaction){.sa_handler = handler}, &before) ||
+        change_one(holds ? SIG_BLOCK : SIG_UNBLOCK, number, &blocked))
         return SIG_ERR;
     return sigismember(&blocked, number) ? SIG_HOLD : before.sa_handler;
 }
 
-static signal_mask mask_after(int how, signal_mask before, signal_mask change)
+static int change_by_libc(int how, const signal_mask *change, signal_mask *before)
 {
-    return how == SIG_BLOCK ? before | change : how == SIG_UNBLOCK ? before & ~change : change;
-}
-
-static int change_mask(typeof(sigprocmask) *next, int how, const sigset_t *change, sigset_t *before)
-{
-    thread_state *thread = current_thread;
-    if (!thread || (change && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK))
-        return next(how, change, before);
-
-    signal_mask real = system_change_mask(SIG_BLOCK, 0);
-    signal_mask seen = signals_program_mask(&thread->signals, real);
-    sigset_t adjusted;
-    if (change) {
-        adjusted = *change;
-        bool really_blocked =
-            signals_change_mask(thread, real, mask_after(how, seen, *system_mask_in(change)));
-        if (!really_blocked && how != SIG_UNBLOCK)
-            *system_mask_in(&adjusted) &= ~SAMPLING_BIT;
-        if (!really_blocked && real & SAMPLING_BIT)
-            system_change_mask(SIG_UNBLOCK, SAMPLING_BIT);
-    }
-    int result = next(how, change ? &adjusted : NULL, before);
-    if (result == 0 && before)
-        *system_mask_in(before) |= seen & SAMPLING_BIT;
-    return result;
-}
-
-EXPORTED int sigprocmask(int how, const sigset_t *change, sigset_t *before)
-{
-    return change_mask(NEXT(sigprocmask), how, change, before);
+    sigset_t wanted = {{change ? *change : 0}}, old = {0};
+    int error = NEXT(pthread_sigmask)(how, change ? &wanted : NULL, &old);
+    *before = *system_mask_in(&old);
+    return error;
 }
 
 EXPORTED int pthread_sigmask(int how, const sigset_t *change, sigset_t *before)
 {
-    return change_mask(NEXT(pthread_sigmask), how, change, before);
+    signal_mask wanted = change ? *system_mask_in(change) & ~GLIBC_SIGNALS : 0;
+    return masks_change(change_by_libc, how, change ? &wanted : NULL,
+                        before ? system_mask_in(before) : NULL);
 }
 
-EXPORTED int sigsuspend(const sigset_t *mask)
+EXPORTED int sigprocmask(int how, const sigset_t *change, sigset_t *before)
 {
-    thread_state *thread = current_thread;
-    if (thread)
-        thread->signals.suspended = !(*system_mask_in(mask) & SAMPLING_BIT);
-    int result = NEXT(sigsuspend)(mask);
-    if (thread)
-        thread->signals.suspended = false;
-    signals_resume(thread);
+    int error = pthread_sigmask(how, change, before);
+    if (error)
+        errno = error;
+    return error ? -1 : 0;
+}
+
+/* A context that was saved has a real mask already, and the thread's belief goes with that. One
+ * whose mask the program has filled in is given a real one. */
+static void accept_context(const ucontext_t *context)
+{
+    signal_mask *mask = system_mask_in(&context->uc_sigmask);
+    if (*mask & (ownership_free() | BUS_BIT) && ownership_borrowed()) {
+        signal_mask real = masks_accept(*mask);
+        if (real != *mask)
+            *mask = real;
+    }
+}
+
+EXPORTED int setcontext(const ucontext_t *context)
+{
+    accept_context(context);
+    return NEXT(setcontext)(context);
+}
+
+EXPORTED int swapcontext(ucontext_t *saved, const ucontext_t *context)
+{
+    accept_context(context);
+    return NEXT(swapcontext)(saved, context);
+}
+
+EXPORTED int signalfd(int file, const sigset_t *signals, int flags)
+{
+    int result = NEXT(signalfd)(file, signals, flags);
+    if (result >= 0)
+        masks_give_up(*system_mask_in(signals));
     return result;
-}
-
-EXPORTED int sigwait(const sigset_t *set, int *number)
-{
-    int result = NEXT(sigwait)(set, number);
-    signals_resume(current_thread);
-    return result;
-}
-
-EXPORTED int sigtimedwait(const sigset_t *set, siginfo_t *signal, const struct timespec *timeout)
-{
-    int result = NEXT(sigtimedwait)(set, signal, timeout);
-    signals_resume(current_thread);
-    return result;
-}
-
-EXPORTED int sigwaitinfo(const sigset_t *set, siginfo_t *signal)
-{
-    return sigtimedwait(set, signal, NULL);
 }
 
 EXPORTED int sigaltstack(const stack_t *stack, stack_t *before)
 {
-    thread_state *thread = current_thread;
-    if (stack && signals_are_shared())
-        handler_masks_expect_own_stack();
-    return thread ? signals_change_stack(thread, stack, before) : NEXT(sigaltstack)(stack, before);
+    return signal_stack_change(stack, before);
 }

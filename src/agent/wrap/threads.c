@@ -4,6 +4,8 @@
 #include "agent/guest/libc.h"
 #include "agent/lifetime.h"
 #include "agent/process.h"
+#include "agent/signals/handler.h"
+#include "agent/signals/masks.h"
 #include "agent/thread.h"
 
 /* Also starts C11 threads: their routine's int comes back in the same register. */
@@ -30,9 +32,16 @@ static thread_state *prepare(void *(*routine)(void *), void *argument, bool inhe
     }
     thread->routine = routine;
     thread->argument = argument;
-    thread->signals =
-        current_thread && inherits_mask ? current_thread->signals : (thread_signals){0};
+    thread->hidden_mask = inherits_mask ? masks_hidden : 0;
     return thread;
+}
+
+static void finish(thread_state *thread, bool has_failed)
+{
+    if (thread && has_failed)
+        thread_release(thread);
+    if (process_is_recording())
+        handler_retake_reserved();
 }
 
 EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
@@ -41,21 +50,17 @@ EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
     sigset_t mask;
     bool has_own_mask = attributes && pthread_attr_getsigmask_np(attributes, &mask) == 0;
     thread_state *thread = prepare(routine, argument, !has_own_mask);
-    if (!thread)
-        return NEXT(pthread_create)(id, attributes, routine, argument);
-    int error = NEXT(pthread_create)(id, attributes, run_thread, thread);
-    if (error)
-        thread_release(thread);
+    int error = thread ? NEXT(pthread_create)(id, attributes, run_thread, thread)
+                       : NEXT(pthread_create)(id, attributes, routine, argument);
+    finish(thread, error);
     return error;
 }
 
 EXPORTED int thrd_create(thrd_t *id, thrd_start_t routine, void *argument)
 {
     thread_state *thread = prepare((void *(*)(void *))(void (*)(void))routine, argument, true);
-    if (!thread)
-        return NEXT(thrd_create)(id, routine, argument);
-    int result = NEXT(thrd_create)(id, (thrd_start_t)(void (*)(void))run_thread, thread);
-    if (result != thrd_success)
-        thread_release(thread);
+    int result = thread ? NEXT(thrd_create)(id, (thrd_start_t)(void (*)(void))run_thread, thread)
+                        : NEXT(thrd_create)(id, routine, argument);
+    finish(thread, result != thrd_success);
     return result;
 }

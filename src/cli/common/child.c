@@ -1,11 +1,17 @@
 #include "cli/common/child.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "base/units.h"
 
 /* All but those of job control, with which a shell must see this process stop too. */
 static sigset_t held_signals(void)
@@ -60,14 +66,55 @@ static bool child_has_it_too(pid_t child, const siginfo_t *received)
     return to_group && getpgid(child) == getpgrp();
 }
 
+static bool is_same_file(int directory, const char *path, const struct stat *file)
+{
+    struct stat found;
+    return fstatat(directory, path, &found, 0) == 0 && found.st_dev == file->st_dev &&
+           found.st_ino == file->st_ino;
+}
+
+/* False too if the child's descriptors are hidden from us. */
+static bool has_closed(pid_t child, const struct stat *file)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/fd", child);
+    DIR *listing = opendir(path);
+    if (!listing)
+        return false;
+    const struct dirent *entry;
+    while ((entry = readdir(listing)) && !is_same_file(dirfd(listing), entry->d_name, file))
+        continue;
+    closedir(listing);
+    return !entry;
+}
+
+/* Whoever reads a pipe or a socket waits for it to close, so we let go of ours when the child has.
+ * A child that closes it as it exits is gone by the second look, and still gets its summary.
+ * Returns whether to look again. */
+static bool watch_stderr(pid_t child, bool *was_closed)
+{
+    struct stat ours;
+    if (fstat(STDERR_FILENO, &ours) || !(S_ISFIFO(ours.st_mode) || S_ISSOCK(ours.st_mode)))
+        return false;
+    bool is_closed = has_closed(child, &ours);
+    if (is_closed && *was_closed)
+        dup2(STDOUT_FILENO, STDERR_FILENO); /* That is /dev/null. */
+    *was_closed = is_closed;
+    return true;
+}
+
 int child_wait(pid_t child)
 {
+    const struct timespec between_looks = {.tv_nsec = 150 * NS_PER_MS};
     sigset_t held = held_signals();
     int status = 0;
+    bool is_watching = true, was_closed = false;
     while (waitpid(child, &status, WNOHANG) == 0) {
         siginfo_t received;
-        int number = sigwaitinfo(&held, &received);
-        if (number > 0 && number != SIGCHLD && !child_has_it_too(child, &received))
+        int number = sigtimedwait(&held, &received, is_watching ? &between_looks : NULL);
+        if (number < 0 && errno == EAGAIN)
+            is_watching = watch_stderr(child, &was_closed);
+        else if (number > 0 && number != SIGCHLD && !child_has_it_too(child, &received))
             kill(child, number);
     }
     return status;

@@ -7,7 +7,8 @@
  * parent keeps no descriptor but stderr, and from now on only SIGKILL ends it. */
 pid_t child_fork(void);
 
-/* Passes signals on until the child ends, and gives its wait status. */
+/* Passes signals on until the child ends, and gives its wait status. Lets go of stderr if that is
+ * a pipe which the child has closed. */
 int child_wait(pid_t child);
 
 /* Ends this process by the child's signal, or gives the status to exit with. */

@@ -1,10 +1,13 @@
 #include "cli/common/machine.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #ifdef __x86_64__
@@ -13,13 +16,49 @@
 
 #include "perf/counter_plan.h"
 
-static int try_attributes(const struct perf_event_attr *attributes)
+static int open_and_close(const struct perf_event_attr *attributes)
 {
     int descriptor = (int)syscall(SYS_perf_event_open, attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (descriptor < 0)
         return errno;
     close(descriptor);
     return 0;
+}
+
+/* Under a seccomp filter a child asks, since the filter may kill for it. That gives ENOSYS. */
+static int try_attributes(const struct perf_event_attr *attributes)
+{
+    if (prctl(PR_GET_SECCOMP) <= 0)
+        return open_and_close(attributes);
+    sighandler_t action = signal(SIGCHLD, SIG_DFL); /* Ignoring it discards the status. */
+    pid_t child = fork();
+    if (child == 0) {
+        prctl(PR_SET_DUMPABLE, 0);
+        _exit(open_and_close(attributes));
+    }
+    int status = 0;
+    bool has_exited = child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status);
+    signal(SIGCHLD, action);
+    return has_exited ? WEXITSTATUS(status) : ENOSYS;
+}
+
+uint32_t machine_harmless_filters(void)
+{
+    struct perf_event_attr task_clock = {.type = PERF_TYPE_SOFTWARE,
+                                         .size = sizeof task_clock,
+                                         .config = PERF_COUNT_SW_TASK_CLOCK,
+                                         .exclude_kernel = true};
+    if (prctl(PR_GET_SECCOMP) <= 0 || try_attributes(&task_clock) == ENOSYS)
+        return 0;
+    uint32_t count = 1; /* Linux counts them from 5.9 on. */
+    char line[256], label[] = "Seccomp_filters:";
+    FILE *status = fopen("/proc/self/status", "re");
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, label, strlen(label)) == 0)
+            count = (uint32_t)strtoul(line + strlen(label), NULL, 10);
+    if (status)
+        fclose(status);
+    return count;
 }
 
 int machine_try_event(const event *which, event_use use)

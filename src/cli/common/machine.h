@@ -13,6 +13,9 @@ typedef enum { USE_COUNTING, USE_SAMPLING } event_use;
 /* Opens and closes the event as the agent would. Gives 0, or perf_event_open's error. */
 int machine_try_event(const event *which, event_use use);
 
+/* How many seccomp filters this process has, if they do not kill for perf_event_open; or else 0. */
+uint32_t machine_harmless_filters(void);
+
 /* What is behind that error. */
 machine_refusal machine_explain(const event *which, int error);
 

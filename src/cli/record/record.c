@@ -10,6 +10,7 @@
 
 #include "cli/commands.h"
 #include "cli/common/child.h"
+#include "cli/common/machine.h"
 #include "cli/common/message.h"
 #include "cli/common/preload.h"
 #include "cli/common/program.h"
@@ -143,6 +144,8 @@ static int record(const settings *chosen, const program *target, char **argument
     bool output_existed = chosen->output && access(chosen->output, F_OK) == 0;
     launch *attempt =
         mmap(NULL, sizeof *attempt, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (attempt != MAP_FAILED)
+        attempt->run.known_filters = machine_harmless_filters();
     pid_t child = attempt == MAP_FAILED ? -1 : child_fork();
     if (child < 0)
         return message_error(EXIT_FAILURE, "cannot start %s (%s): check ulimit -u and -v",
