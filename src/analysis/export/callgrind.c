@@ -145,6 +145,8 @@ static void print_heading(const callgrind_writer *writer)
     arena memory = {0};
     fprintf(writer->out, SIGNATURE "cmd: %s\n", table_printable(&memory, costs->command));
     arena_free(&memory);
+    if (costs->part)
+        fprintf(writer->out, "desc: Partial: %s\n", costs->part);
     if (costs->caches)
         fprintf(writer->out, "desc: Simulated caches: %s\n", costs->caches);
     array_each(column, &costs->columns)

@@ -50,6 +50,8 @@ void folded_write(const export_source *source, FILE *out)
         if (node_costs[node])
             array_push(&lines, (folded_line){fold(&work, costs, node), node_costs[node]});
     array_sort(&lines, compare_lines);
+    if (costs->part) /* The format has no comments, and a cost of 0 changes no sum. */
+        fprintf(out, "(partial: %s) 0\n", costs->part);
     array_each(line, &lines) {
         if (line + 1 < lines.items + lines.count && compare_lines(line, line + 1) == 0)
             line[1].cost += line->cost;

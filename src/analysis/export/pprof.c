@@ -71,6 +71,9 @@ static void add_heading(pprof_writer *writer)
     add_value_type(writer, PROFILE_PERIOD_TYPE, costs->columns.items);
     add_string(writer, PROFILE_DEFAULT_SAMPLE_TYPE, type_name(costs->columns.items));
     add_string(writer, PROFILE_COMMENT, costs->command);
+    if (costs->part)
+        add_string(writer, PROFILE_COMMENT,
+                   arena_format(&writer->memory, "Partial: %s", costs->part));
     if (costs->caches)
         add_string(writer, PROFILE_COMMENT,
                    arena_format(&writer->memory, "Misses are simulated: %s", costs->caches));

@@ -74,6 +74,10 @@ void builder_add_counters(builder *build, profile_row *row, counters_handle coun
 /* Whether an interval's counters belong to what the time filter takes, and not to a pause. */
 bool builder_takes_interval(const builder *build, const recording_interval *interval);
 
+/* Sets `variance` in the rows and the result. The finder gives the index of a sample's row. */
+typedef uint32_t sample_row_finder(const recording_sample *sample, const void *context);
+void builder_add_variances(builder *build, sample_row_finder *row_of, const void *context);
+
 /* Each view adds its rows. */
 void view_code(builder *build); /* Functions, lines or modules. */
 void view_tree(builder *build);

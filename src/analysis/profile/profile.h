@@ -46,6 +46,7 @@ typedef struct {
     bool as_tree;             /* Of phases or processes: see row_tree.h. */
     bool without_runtime;     /* A call tree starts at main(), and at each thread's function. */
     bool collapses_recursion; /* In a call tree, a call of an open function returns to its node. */
+    bool with_variances;      /* Of functions, lines, modules and phases. */
 } profile_query;
 
 typedef struct {
@@ -92,8 +93,9 @@ typedef struct {
     uint32_t line;      /* Or 0. */
     uint32_t cpu;       /* Or RECORDING_NONE. */
     profile_cost self, total;
-    bool counted;   /* Its cost is the kernel's count, with no sampling error. */
-    bool estimated; /* Part of its cost is a share of a larger section's. */
+    double variance; /* Of `self.cost`, from sampling, if the query asks. */
+    bool counted;    /* Its cost is the kernel's count, with no sampling error. */
+    bool estimated;  /* Part of its cost is a share of a larger section's. */
 
     bool inlined, last_child; /* In a tree, where each row is followed by its children. */
     uint32_t depth;
@@ -119,6 +121,7 @@ typedef struct {
     profile_view view;
     profile_order order;
     profile_cost total;
+    double variance;           /* Of `total.cost`, as for a row. */
     unsampled_costs unsampled; /* The part of the total that no sample stands for. */
     /* The share of the chosen threads' sampled cost that ticks missed, and that went to the short
      * bursts which they saw; see recording/missed_ticks.h. */

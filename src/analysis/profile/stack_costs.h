@@ -65,6 +65,7 @@ typedef struct {
 
     const char *command;
     const char *caches; /* Describes those that were simulated, or is NULL. */
+    const char *part;   /* Says how much of the run a partial trace has, or is NULL. */
     uint64_t start_wall_ns, duration_ns;
     /* Of a recording: */
     const selection *chosen;

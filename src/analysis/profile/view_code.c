@@ -115,11 +115,17 @@ static void flatten(call_tree *tree, profile *result, bool *is_nested)
     free(on_stack);
 }
 
+static uint32_t row_of_sample(const recording_sample *sample, const void *context)
+{
+    const code_tree *code = context;
+    return code->tree.nodes.items[code->nodes[sample->stack]].key;
+}
+
 static void add_sample_counters(const code_tree *code)
 {
     builder *build = code->build;
     selection_each(thread, sample, &build->chosen, build->run) {
-        uint32_t row = code->tree.nodes.items[code->nodes[sample->stack]].key;
+        uint32_t row = row_of_sample(sample, code);
         builder_add_counters(build, &build->result->rows.items[row], sample->counters);
     }
 }
@@ -160,6 +166,8 @@ void view_code(builder *build)
         add_sample_counters(&code);
     if (build->names->trimmed)
         add_calls(&code, NULL);
+    if (build->query->with_variances)
+        builder_add_variances(build, row_of_sample, &code);
     counted_rows counted = builder_add_counted_rows(build, &build->result->unsampled, 0);
     if (builder_wants_spreads(build))
         add_spreads(&code, is_nested, counted);

@@ -192,12 +192,20 @@ static void add_counters(builder *build)
                    "shorter --interval");
 }
 
+static uint32_t row_of_sample(const recording_sample *sample, const void *context)
+{
+    (void)context;
+    return sample->phase;
+}
+
 static void add_costs(builder *build)
 {
     const recording *run = build->run;
     profile_row *rows = build->result->rows.items;
     selection_each(thread, sample, &build->chosen, run)
         cost_add_sample(&rows[sample->phase].self, sample);
+    if (build->query->with_variances)
+        builder_add_variances(build, row_of_sample, NULL);
     cost_add_unsampled(&rows[0].self, &build->result->unsampled);
     for (size_t i = run->phases.count; i-- > 0;) {
         cost_add(&rows[i].total, &rows[i].self);

@@ -78,6 +78,7 @@ bool either_trace_costs(stack_costs *costs, trace_input *opened, const either_op
     trace_costs_query query = {detail, function, options->cost, options->simulation};
     bool done = stack_costs_of_trace(costs, &opened->source, &query, why);
     costs->caches = cache_flags_describe(&costs->memory, &options->simulation.caches);
+    costs->part = trace_input_part(&costs->memory, opened);
     return done;
 }
 

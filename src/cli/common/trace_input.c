@@ -97,6 +97,11 @@ void trace_input_print_warnings(trace_input *opened)
 {
     trace_input_gather_warnings(opened);
     message_warnings(&opened->warnings);
+    arena memory = {0};
+    const char *part = trace_input_part(&memory, opened);
+    if (part && !opened->shows_part)
+        message_print("note: %s is only part of the run: it was %s", opened->directory, part);
+    arena_free(&memory);
 }
 
 bool trace_input_is_filtered(const trace_input *opened)
@@ -115,21 +120,21 @@ static uint64_t count_skipped(const trace *whole, uint64_t *kept)
     return skipped;
 }
 
-bool trace_input_is_partial(const trace_input *opened)
+const char *trace_input_part(arena *memory, const trace_input *opened)
 {
-    uint64_t kept;
-    return count_skipped(opened->source.whole, &kept);
+    uint64_t kept, skipped = count_skipped(opened->source.whole, &kept);
+    return skipped ? arena_format(memory, "traced for %s of its %s instructions",
+                                  table_count_text(memory, kept),
+                                  table_count_text(memory, kept + skipped))
+                   : NULL;
 }
 
 const char *trace_input_command(arena *memory, const trace_input *opened)
 {
-    const trace *whole = opened->source.whole;
-    const char *command = table_printable(memory, trace_process_at(whole, 0)->command);
-    uint64_t kept, skipped = count_skipped(whole, &kept);
-    return skipped ? arena_format(memory, "%s (traced for %s of its %s instructions)", command,
-                                  table_count_text(memory, kept),
-                                  table_count_text(memory, kept + skipped))
-                   : command;
+    const char *command =
+        table_printable(memory, trace_process_at(opened->source.whole, 0)->command);
+    const char *part = trace_input_part(memory, opened);
+    return part ? arena_format(memory, "%s (%s)", command, part) : command;
 }
 
 json_t *trace_input_json(const trace_input *opened)

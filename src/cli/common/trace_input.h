@@ -55,6 +55,7 @@ typedef struct {
     replay_source source; /* It points at `line`, so do not copy this struct. */
     progress line;
     ARRAY(const char *) warnings; /* See trace_input_print_warnings(). */
+    bool shows_part; /* Set by a command whose own output says that the trace is partial. */
 } trace_input;
 
 /* With a NULL `operand`, takes the newest trace here and says which. `options` must have been
@@ -66,14 +67,15 @@ void trace_input_close(trace_input *opened);
 /* After the passes: clears the progress line, and sets `warnings`. */
 void trace_input_gather_warnings(trace_input *opened);
 
-/* The same, and prints them on stderr. */
+/* The same, and prints them on stderr. So that no part is taken for the whole, it also says if the
+ * trace is partial, unless `shows_part` is set. */
 void trace_input_print_warnings(trace_input *opened);
 
 /* Whether any filter is set. */
 bool trace_input_is_filtered(const trace_input *opened);
 
-/* Whether some of the run went by while tracing was off. */
-bool trace_input_is_partial(const trace_input *opened);
+/* "traced for N of its M instructions" if some of the run went by while tracing was off, or NULL. */
+const char *trace_input_part(arena *memory, const trace_input *opened);
 
 /* The first process's command, and how much of a partial trace was kept. Safe for a terminal. */
 const char *trace_input_command(arena *memory, const trace_input *opened);

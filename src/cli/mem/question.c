@@ -29,6 +29,7 @@ bool question_open(question *asked, trace_naming naming)
 
 bool question_begin_answer(question *asked)
 {
+    asked->opened.shows_part = !asked->output.csv;
     trace_input_print_warnings(&asked->opened);
     if (output_is_text(&asked->output))
         print_line("%s", trace_input_command(&asked->rows.memory, &asked->opened));

@@ -19,6 +19,7 @@
 #include "cli/summary/summary.h"
 #include "output/print.h"
 #include "session/job.h"
+#include "session/run_note.h"
 
 static const command_syntax syntax = {
     .operands = "[--] PROGRAM [ARGUMENT...]",
@@ -159,6 +160,7 @@ static int record(const settings *chosen, const program *target, char **argument
             (attempt->run.is_job ? job_give_up : run_give_up)(&attempt->run, output_existed);
         return message_error(EXIT_FAILURE, "%s", attempt->why.text);
     }
+    run_note_write_status(attempt->run.directory, wait_status);
     conclude(&attempt->run, target, wait_status != 0, chosen->quiet);
     return child_imitate_ending(wait_status);
 }

@@ -1,6 +1,7 @@
 /* sect trace: runs a program under the Valgrind tool, beside a packer. */
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,6 +22,7 @@
 #include "cli/trace/launch.h"
 #include "cli/trace/progress.h"
 #include "output/print.h"
+#include "session/run_note.h"
 
 typedef struct {
     const char *output;
@@ -196,6 +198,24 @@ static void conclude(arena *memory, const packer_settings *settings, const packe
         print_summary(memory, status);
 }
 
+/* So that 'sect diff' can tell whether two traces kept the same part. */
+static void note_kept_part(arena *memory, const char *directory, const tracing_options *options,
+                           const packer_settings *settings)
+{
+    const char *words = settings->burst
+                            ? arena_format(memory, " --burst %" PRIu64 " --burst-period %" PRIu64,
+                                           settings->burst, settings->burst_period)
+                            : "";
+    if (options->paused)
+        words = arena_format(memory, "%s --paused", words);
+    array_each(phase, &options->phases)
+        words = arena_format(memory, "%s --phase %s", words, shell_word(memory, *phase));
+    array_each(function, &options->functions)
+        words = arena_format(memory, "%s --function %s", words, shell_word(memory, *function));
+    if (*words)
+        run_note_write(directory, RUN_NOTE_KEPT, words + 1);
+}
+
 static int run_traced(arena *memory, const tracing_options *options,
                       const packer_settings *settings, const char *tool_folder, char **arguments)
 {
@@ -220,6 +240,8 @@ static int run_traced(arena *memory, const tracing_options *options,
             run_give_up(&run->status.run, output_existed);
         return message_error(EXIT_FAILURE, "%s", run->why.text);
     }
+    note_kept_part(memory, run->status.run.directory, options, settings);
+    run_note_write_status(run->status.run.directory, wait_status);
     conclude(memory, settings, &run->status, wait_status, options->quiet);
     return child_imitate_ending(wait_status);
 }

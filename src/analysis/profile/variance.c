@@ -1,0 +1,42 @@
+/* Samples come at regular times and not at random, so a row's sampling error comes from where its
+ * stretches begin and end. Half the sum of the squared steps between neighbouring samples estimates
+ * the variance: about one sample for a long stretch, and the binomial's where rows mix finely. */
+#include "analysis/profile/builder.h"
+
+/* A sample that the filter drops has no row and no cost. */
+typedef struct {
+    profile_row *row;
+    double cost;
+} row_sample;
+
+static void add_step(profile *result, row_sample from, row_sample to)
+{
+    double step = to.cost - from.cost;
+    result->variance += step * step / 2;
+    if (from.row)
+        from.row->variance += from.row == to.row ? step * step / 2 : from.cost * from.cost / 2;
+    if (to.row && to.row != from.row)
+        to.row->variance += to.cost * to.cost / 2;
+}
+
+void builder_add_variances(builder *build, sample_row_finder *row_of, const void *context)
+{
+    const selection *chosen = &build->chosen;
+    profile *result = build->result;
+    array_each(thread, &build->run->threads) {
+        if (!chosen->threads[thread - build->run->threads.items])
+            continue;
+        row_sample last = {0};
+        array_each(sample, &thread->samples) {
+            row_sample next = {0};
+            if (selection_takes(chosen, sample))
+                next = (row_sample){&result->rows.items[row_of(sample, context)], sample->cost};
+            add_step(result, last, next);
+            last = next;
+        }
+        add_step(result, last, (row_sample){0});
+    }
+    /* The total time of whole threads is the kernel's count. */
+    if (!chosen->by_time && !chosen->by_code && !chosen->filter.phase)
+        result->variance = 0;
+}
