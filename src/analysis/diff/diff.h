@@ -1,52 +1,86 @@
-/* Compares two runs row by row, and says which changes are more than noise. It takes one measure of
- * cost at a time, whatever measured it. docs/internals/noise.md has the method. */
+/* Compares the runs of an old build with those of a new one, row by row, and says which changes are
+ * more than noise. It takes one measure of cost at a time, whatever measured it.
+ * docs/internals/noise.md has the method. */
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/arena.h"
 #include "base/array.h"
 
+enum { OLD, NEW, SIDES };
+
+/* The chance that an interval misses the truth. */
+#define DIFF_RISK 0.05
+
+/* A function, phase or variable in one run. */
 typedef struct {
     const char *name, *module; /* The module may be NULL. */
+    /* For code that is named by its address, which build of its module that is; otherwise 0. */
+    uint64_t build;
     double cost;
     double variance; /* From sampling; 0 for an exact count. */
+    /* The variance to assume for other errors where no second run shows their size. */
+    double assumed_variance;
+    bool is_remainder; /* It is what no sample covers, so the gate sees it only in the total. */
 } diff_cost;
 
-/* How slow the machine was during a run: the logarithm of the time of some fixed work. */
-typedef struct {
-    double value, variance; /* NAN if it is not known. */
-} diff_pace;
-
-/* One run. A zeroed side is empty and exact. */
+/* A zeroed run is empty and exact. */
 typedef struct {
     ARRAY(diff_cost) rows; /* Equal rows add up. */
     diff_cost total;
     double sample_cost; /* Of a typical sample, which a row may lack by chance. */
-    bool drifts;        /* The same work costs more at some times than at others. */
-    diff_pace pace;
-    size_t breadth; /* How few addresses hold 99% of the cost. */
-} diff_side;
+} diff_run;
+
+/* At least one run of one build. */
+typedef ARRAY(diff_run) diff_side;
+
+typedef struct {
+    bool is_paired; /* The sides have equally many runs, and their n-th runs shared their noise. */
+    double drift;   /* The part of a cost by which equal runs may differ, beyond what they show. */
+    double risk;    /* DIFF_RISK, or from diff_risk_at_look(). */
+} diff_method;
 
 typedef struct {
     const char *name, *module;
-    double old, new;
-    double variance; /* Of the change. */
-    double margin;   /* The largest change in its direction that noise would explain. */
-    bool significant;
+    double old, new;  /* The means of each side's runs. */
+    double low, high; /* The interval of `new - old`. */
+    /* The largest change that chance explains, given how many rows there are to choose from. */
+    double margin;
+    bool significant, is_remainder;
 } diff_row;
 
 typedef struct {
     ARRAY(diff_row) rows; /* The significant first, and then by the size of the change. */
     diff_row total;
-    double slowdown; /* Of the machine, from the old run to the new: 1 for none, or NAN. */
 } diff;
 
-/* `drift` is the part of a cost by which equal runs may differ, or NAN to judge that from the runs.
- * The result points into the sides. */
-diff diff_make(const diff_side *old, const diff_side *new, double drift);
+/* The result points into the sides. */
+diff diff_make(const diff_side sides[SIDES], diff_method method);
 void diff_free(diff *result);
 
-/* Whether the total, or a row with at least 1% of either run, grew significantly and by more than
- * `limit` times its old cost. */
-bool diff_row_fails(const diff *result, const diff_row *row, double limit);
+/* The risk to take when pairs are added until there is a verdict: over every early look and one
+ * last look, it adds up to DIFF_RISK. There are early looks from DIFF_FIRST_LOOK pairs on. With
+ * two, the spread has one degree of freedom, and a look would spend risk and decide nothing. */
+enum { DIFF_FIRST_LOOK = 3 };
+double diff_risk_at_look(size_t pairs, bool is_last);
+
+/* From best to worst. */
+typedef enum { VERDICT_PASS, VERDICT_INCONCLUSIVE, VERDICT_FAIL } diff_verdict;
+
+typedef struct {
+    double threshold; /* A part of the old total. */
+    bool total_only;
+} diff_gate;
+
+/* Whether growth past the threshold is ruled out, shown, or neither. `row` may be the total. */
+diff_verdict diff_row_verdict(const diff *result, const diff_row *row, diff_gate gate);
+
+/* The row with the worst verdict. Among equals it is the total, or else what may have grown most.
+ */
+const diff_row *diff_worst_row(const diff *result, diff_gate gate);
+
+/* A value for `build`: equal for the same build of a file of the same name. */
+uint64_t diff_build_of(const char *path, const uint8_t *build_id, size_t build_id_size,
+                       uint64_t size, uint64_t modified_ns);

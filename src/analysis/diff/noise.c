@@ -1,129 +1,144 @@
-/* Noise has two parts. Sampling error follows from the samples. Drift is the machine's own change
- * of speed, which on shared hardware is much the larger, and which two runs show only indirectly.
- * Here it is the logarithm of a ratio of costs. The factors are empirical: docs/internals/noise.md
- * explains them, and 'scripts/bench diff' measures what they give. */
 #include "analysis/diff/noise.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "analysis/diff/quantile.h"
 #include "base/macros.h"
 
-static const double false_alarms = 0.05;
+struct noise_model {
+    const diff_side *sides;
+    diff_method method;
+    double both_totals;         /* The old mean and the new, added. */
+    double one_sample_variance; /* What one more sample in every run would add to a change's. */
 
-/* Even the steadiest code moves this much. */
-static const double least_drift = 0.06;
+    /* Of the row that is being added up: */
+    double *costs[SIDES];              /* In each run. */
+    double variance, assumed_variance; /* Of the change. */
+};
 
-/* Up to the first breadth a program is a few tight loops, and from the second it is ordinary code.
- * The loops follow the machine's pace in part, and ordinary code in full. */
-static const double tight_breadth = 32, ordinary_breadth = 72;
-static const double tight_response = 0.3;
-static const double pace_bias = 0.12, drift_without_pace = 0.7;
-
-/* A row drifts at most this many times as far as the rest of the run, if that is large enough. */
-static const double drift_per_rest = 8, least_rest_share = 0.1;
-
-/* A burst of contention can cover all of a brief row, so drift grows as its share shrinks. */
-static const double brevity_exponent = 0.4, least_share = 0.001;
-
-/* The number of standard errors that chance exceeds, either way, with this probability. */
-static double errors_for(double probability)
-{
-    double low = 0, high = 10;
-    while (high - low > 1e-6) {
-        double middle = (low + high) / 2;
-        *(erfc(middle / M_SQRT2) > probability ? &low : &high) = middle;
-    }
-    return high;
-}
-
+/* The variance of a change of means, as estimated from the runs. */
 typedef struct {
-    const diff_row *total;
-    double absent_variance; /* Of one more sample in each run. */
-    double errors;          /* That a change must exceed, given the number of rows. */
-    double fixed_drift;     /* A part of the cost, or NAN to judge it from what follows. */
-    double pace_change, pace_error;
-    double ordinary; /* From 0 for tight loops to 1. */
-} judge;
+    double variance;
+    unsigned freedom; /* Its degrees of freedom; 0 with one run a side. */
+} spread;
 
-/* Ordinary code gets all that the pace could explain, and tight loops what it surely does. */
-static double drift_by_pace(const judge *court, const diff_row *row)
+static double mean_of(const noise_model *noise, unsigned side)
 {
-    double slower = row->new > row->old ? court->pace_change : -court->pace_change;
-    if (isnan(slower))
-        return court->ordinary * drift_without_pace;
-    double ordinary = MAX(slower, 0) + 2 * court->pace_error;
-    double tight = tight_response * MAX(slower - court->pace_error, 0);
-    return court->ordinary * ordinary + (1 - court->ordinary) * tight;
+    double sum = 0;
+    for (size_t run = 0; run < noise->sides[side].count; run++)
+        sum += noise->costs[side][run];
+    return sum / (double)noise->sides[side].count;
 }
 
-/* If the rest of the run held still, the machine did. Ordinary code has to prove it. */
-static double drift_by_rest(const judge *court, const diff_row *rest)
+/* When the machine is slow for a whole pair, the change in that pair is larger in proportion. That
+ * is no noise in the ratio, so each pair is compared with the mean change at its own scale. */
+static spread spread_of_pairs(const noise_model *noise, double change)
 {
-    if (rest->old <= least_rest_share * court->total->old ||
-        rest->new <= least_rest_share * court->total->new)
-        return INFINITY;
-    double error = sqrt(rest->variance / (rest->old * rest->new));
-    double change = fabs(log(rest->new / rest->old));
-    return drift_per_rest * MAX(change - 2 * error, court->ordinary * error / 2);
-}
-
-/* As a part of the smaller cost. */
-static double drift_of(const judge *court, const diff_row *row, const diff_row *rest)
-{
-    if (row->old <= 0 || row->new <= 0)
-        return 0;
-    double share = MIN(row->old / court->total->old, row->new / court->total->new);
-    double drift = MIN(drift_by_pace(court, row), drift_by_rest(court, rest));
-    return expm1(drift) / pow(MAX(share, least_share), brevity_exponent);
-}
-
-static void judge_row(const judge *court, diff_row *row, const diff_row *rest)
-{
-    bool is_fixed = !isnan(court->fixed_drift);
-    double smaller = MIN(row->old, row->new);
-    double sampling = court->errors * sqrt(row->variance + court->absent_variance);
-    double drift = is_fixed ? court->fixed_drift : drift_of(court, row, rest);
-    row->margin = MAX(hypot(sampling, drift * smaller), is_fixed ? 0 : least_drift * smaller);
-    row->significant = fabs(row->new - row->old) > row->margin;
-}
-
-static void leave_out(diff_row *rest, const diff_row *row)
-{
-    rest->old -= row->old;
-    rest->new -= row->new;
-    rest->variance += row->variance;
-}
-
-/* Bonferroni's correction. Rows too small to be significant at any level need none. */
-static double errors_needed(const diff *result, double absent_variance)
-{
-    double tests = 1, uncorrected = errors_for(false_alarms);
-    array_each(row, &result->rows)
-        tests += row->old + row->new > uncorrected *sqrt(row->variance + absent_variance);
-    return errors_for(false_alarms / tests);
-}
-
-void noise_judge(diff *result, const diff_side *old, const diff_side *new, double drift)
-{
-    double breadth = (double)MAX(old->breadth, new->breadth);
-    judge court = {
-        .total = &result->total,
-        .absent_variance = pow(old->sample_cost, 2) + pow(new->sample_cost, 2),
-        .fixed_drift = isnan(drift) && !old->drifts ? 0 : drift,
-        .pace_change = new->pace.value - old->pace.value,
-        .pace_error = sqrt(old->pace.variance + new->pace.variance + pace_bias *pace_bias),
-        .ordinary = MIN(MAX(breadth - tight_breadth, 0) / (ordinary_breadth - tight_breadth), 1),
-    };
-    court.errors = errors_needed(result, court.absent_variance);
-
-    diff_row unchanged = result->total;
-    array_each(row, &result->rows) {
-        diff_row rest = result->total;
-        leave_out(&rest, row);
-        judge_row(&court, row, &rest);
-        if (row->significant)
-            leave_out(&unchanged, row);
+    size_t pairs = noise->sides[OLD].count;
+    double squares = 0;
+    for (size_t i = 0; i < pairs && noise->both_totals > 0; i++) {
+        double totals =
+            noise->sides[OLD].items[i].total.cost + noise->sides[NEW].items[i].total.cost;
+        double expected = change * totals / noise->both_totals;
+        squares += pow(noise->costs[NEW][i] - noise->costs[OLD][i] - expected, 2);
     }
-    court.absent_variance = 0; /* The total's own variance has it, where it is sampled. */
-    judge_row(&court, &result->total, &unchanged);
+    return (spread){squares / (double)(pairs * (pairs - 1)), (unsigned)pairs - 1};
+}
+
+static double squared_deviations(const noise_model *noise, unsigned side)
+{
+    double mean = mean_of(noise, side), squares = 0;
+    for (size_t run = 0; run < noise->sides[side].count; run++)
+        squares += pow(noise->costs[side][run] - mean, 2);
+    return squares;
+}
+
+/* Welch's estimate. A side with one run is taken to vary as the other does. */
+static spread spread_of_sides(const noise_model *noise)
+{
+    double olds = (double)noise->sides[OLD].count, news = (double)noise->sides[NEW].count;
+    double old = squared_deviations(noise, OLD), new = squared_deviations(noise, NEW);
+    double pooled_freedom = olds + news - 2;
+    if (olds == 1 || news == 1 || old + new == 0)
+        return (spread){(old + new) / pooled_freedom * (1 / olds + 1 / news),
+                        (unsigned)pooled_freedom};
+    old /= olds * (olds - 1);
+    new /= news *(news - 1);
+    double freedom = pow(old + new, 2) / (pow(old, 2) / (olds - 1) + pow(new, 2) / (news - 1));
+    return (spread){old + new, (unsigned)MAX(freedom, MIN(olds, news) - 1)};
+}
+
+/* A few runs may agree by luck, so their spread never counts as less than sampling error. */
+static double chance_of(const noise_model *noise, spread seen, double risk)
+{
+    double known = noise->variance + (seen.freedom ? 0 : noise->assumed_variance);
+    double chance = quantile_normal(risk) * sqrt(known);
+    if (seen.freedom)
+        chance = MAX(chance, quantile_student(risk, seen.freedom) * sqrt(seen.variance));
+    return chance;
+}
+
+/* The rows share the risk in proportion to their costs, as in a weighted Bonferroni correction. So
+ * hundreds of tiny rows do not hide a change in a large one. */
+static void finish(noise_model *noise, diff_row *row)
+{
+    row->old = mean_of(noise, OLD);
+    row->new = mean_of(noise, NEW);
+    double change = row->new - row->old, risk = noise->method.risk;
+    spread seen = {0};
+    if (noise->sides[OLD].count + noise->sides[NEW].count > SIDES)
+        seen = noise->method.is_paired ? spread_of_pairs(noise, change) : spread_of_sides(noise);
+    double chance = chance_of(noise, seen, risk);
+    /* At the speed that the machine had for the old runs, the new cost may be this much off. */
+    double drift_up = row->new * noise->method.drift;
+    double drift_down = drift_up / (1 + noise->method.drift);
+    double share = noise->both_totals > 0 ? MIN((row->old + row->new) / noise->both_totals, 1) : 1;
+    row->low = MAX(change - hypot(chance, drift_down), -row->old);
+    row->high = change + hypot(chance, drift_up);
+    row->margin = hypot(chance_of(noise, seen, risk * share), change > 0 ? drift_down : drift_up);
+    row->significant = fabs(change) > row->margin;
+
+    for (unsigned side = 0; side < SIDES; side++)
+        memset(noise->costs[side], 0, noise->sides[side].count * sizeof(double));
+    noise->variance = noise->assumed_variance = 0;
+}
+
+void noise_add(noise_model *noise, unsigned side, size_t run, const diff_cost *cost)
+{
+    double weight = pow((double)noise->sides[side].count, -2);
+    noise->costs[side][run] += cost->cost;
+    noise->variance += weight * cost->variance;
+    noise->assumed_variance += weight * cost->assumed_variance;
+}
+
+void noise_finish_row(noise_model *noise, diff_row *row)
+{
+    noise->variance += noise->one_sample_variance;
+    finish(noise, row);
+}
+
+noise_model *noise_new(const diff_side sides[SIDES], diff_method method, diff_row *total)
+{
+    noise_model *noise = memory_allocate(1, sizeof *noise);
+    *noise = (noise_model){.sides = sides, .method = method};
+    for (unsigned side = 0; side < SIDES; side++) {
+        size_t count = sides[side].count;
+        noise->costs[side] = memory_allocate(count, sizeof(double));
+        for (size_t run = 0; run < count; run++) {
+            noise_add(noise, side, run, &sides[side].items[run].total);
+            noise->one_sample_variance +=
+                pow(sides[side].items[run].sample_cost / (double)count, 2);
+        }
+    }
+    noise->both_totals = mean_of(noise, OLD) + mean_of(noise, NEW);
+    finish(noise, total);
+    return noise;
+}
+
+void noise_free(noise_model *noise)
+{
+    for (unsigned side = 0; side < SIDES; side++)
+        free(noise->costs[side]);
+    free(noise);
 }

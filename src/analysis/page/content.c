@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "analysis/diff/sampled_side.h"
+#include "analysis/diff/sampled_run.h"
 #include "analysis/page/paths.h"
 #include "output/table.h"
 
@@ -95,7 +95,7 @@ bool content_lacks_binary(const char *directory, const page_request *request)
     code_names names;
     bool lacks = false;
     if (run && code_names_open(&names, run, directory, &lookup, &ignored)) {
-        lacks = sampled_side_lacks_binary(&names);
+        lacks = sampled_run_lacks_binary(&names);
         code_names_close(&names);
     }
     if (run)

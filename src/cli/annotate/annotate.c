@@ -250,11 +250,12 @@ static bool annotate_trace(annotate_job *job, const char *directory, failure *wh
                 (annotation_make(&result, &costs, &job->query) ||
                  fail(why, "'%.200s' did not run under these filters", name));
     if (done) {
-        opened.shows_part = !job->options->output.csv;
+        opened.shows_part = true;
         trace_input_print_warnings(&opened);
         job->directory = opened.directory;
-        job->command =
-            trace_input_part(&costs.memory, &opened) ? trace_input_command(&costs.memory, &opened) : NULL;
+        job->command = trace_input_part(&costs.memory, &opened)
+                           ? trace_input_command(&costs.memory, &opened)
+                           : NULL;
         json_t *head = trace_input_json(&opened);
         either_add_json(head, either);
         print_annotation(job, opened.source.names, &result, &costs, head);

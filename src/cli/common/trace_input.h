@@ -74,7 +74,8 @@ void trace_input_print_warnings(trace_input *opened);
 /* Whether any filter is set. */
 bool trace_input_is_filtered(const trace_input *opened);
 
-/* "traced for N of its M instructions" if some of the run went by while tracing was off, or NULL. */
+/* "traced for N of its M instructions" if some of the run went by while tracing was off, or NULL.
+ */
 const char *trace_input_part(arena *memory, const trace_input *opened);
 
 /* The first process's command, and how much of a partial trace was kept. Safe for a terminal. */

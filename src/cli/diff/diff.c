@@ -1,71 +1,99 @@
-/* sect diff: what changed between two recordings or traces, and whether that is more than noise. */
+/* sect diff: what changed between two builds, and whether that is more than noise. */
 #include "cli/diff/diff.h"
 
-#include <math.h>
 #include <string.h>
 
-#include "analysis/diff/sampled_side.h"
-#include "analysis/page/page.h"
 #include "analysis/run_directory.h"
 #include "base/macros.h"
+#include "base/units.h"
 #include "cli/commands.h"
 #include "cli/common/message.h"
-#include "cli/common/overview.h"
+#include "cli/diff/inputs.h"
+#include "cli/diff/output.h"
+#include "cli/diff/pairs.h"
 
-enum { COMMAND_WIDTH = 70 };
-static const struct {
-    const char *heading;
-    memory_view of_trace;
-} views[] = {
-    [BY_FUNCTION] = {"Function", MEMORY_BY_FUNCTION},
-    [BY_PHASE] = {"Phase", MEMORY_BY_PHASE},
-    [BY_VARIABLE] = {"Variable", MEMORY_BY_VARIABLE},
-    [BY_FIELD] = {"Field", MEMORY_BY_FIELD},
+enum { DEFAULT_TIME_LIMIT_SECONDS = 30 };
+
+static const char *const headings[] = {
+    [BY_FUNCTION] = "Function",
+    [BY_PHASE] = "Phase",
+    [BY_VARIABLE] = "Variable",
+    [BY_FIELD] = "Field",
 };
-
-static const char inlines_note[] = "a recorded binary has changed or gone, so in both runs inlined "
-                                   "code counts for the function around it";
 
 #define AT(field) offsetof(diff_options, field)
 
 static const flag flags[] = {
+    {"run", 0, FLAG_SWITCH, AT(run), NULL, "OLD and NEW are shell commands: record them in pairs"},
+    {"time-limit", 0, FLAG_DURATION, AT(time_limit_ns), "TIME",
+     "with --run, stop after this long (default: 30s)"},
+    {"sequential", 0, FLAG_SWITCH, AT(sequential), NULL,
+     "with --run, one after the other: for a shared port or file"},
+    {"save", 0, FLAG_FILE, AT(save), "DIR",
+     "with --run, keep the recordings in this new directory"},
+    {"fail-above", 0, FLAG_GROWTH, AT(gate.threshold), "PERCENT",
+     "gate on growth past this part of the old total"},
+    {"total-only", 0, FLAG_SWITCH, AT(gate.total_only), NULL, "gate on the total, and on no row"},
+    {"drift", 0, FLAG_GROWTH, AT(drift), "PERCENT",
+     "how much equal runs may differ (default: 20% for one recording a side)"},
     {"by", 0, FLAG_CHOICE, AT(by), "function|phase|variable|field",
      "what a row is (default: function)"},
-    {"fail-above", 0, FLAG_GROWTH, AT(fail_above), "PERCENT",
-     "exit with 1 on significant growth beyond this"},
-    {"drift", 0, FLAG_GROWTH, AT(drift), "PERCENT",
-     "how much equal runs differ here (default: estimated)"},
     {"output", 'o', FLAG_TEXT, AT(page), "FILE", "also write the page of 'sect view OLD NEW' here"},
     FILTER_FLAGS(AT(filter)),
     EITHER_FLAGS(AT(either)),
     TRACE_FLAG(AT(either.trace), variable, "NAME", "of a trace, only this variable"),
     OUTPUT_FLAGS(AT(output)),
+    {"markdown", 0, FLAG_SWITCH, AT(markdown), NULL, "print Markdown, for a pull request"},
     TRACE_TYPE_FLAG(AT(either.trace)),
     OWN_FLAGS(AT(lookup)),
     LOOKUP_FLAGS(AT(lookup)),
 };
 
 static const command_syntax syntax = {
-    .operands = "OLD NEW",
-    .max_operands = SIDES,
+    .operands = "OLD NEW | OLD... vs NEW...",
+    .max_operands = SIZE_MAX,
     .description =
-        "Compares the self costs of two recordings, and says which changes are larger than\n"
-        "sampling error and the machine's drift. Two traces have no noise, and can also be\n"
-        "compared by variable or field, where the default cost is d1-misses. --fail-above\n"
-        "looks at the total and at every row that has 1% of either run.\n",
-    .examples = "sect diff old.sect new.sect\n"
-                "sect diff old.sect new.sect --by phase --fail-above 5%\n"
+        "Compares the self costs of two builds, and says which changes are larger than noise.\n"
+        "With --run it records two commands side by side, which cancels the machine's drift.\n"
+        "Otherwise it reads recordings or traces, and several a side show their own noise.\n"
+        "Traces can also be compared by variable or field, where the default cost is d1-misses.\n"
+        "With --fail-above it exits with 0 if growth past the threshold is ruled out, in the\n"
+        "total and in every row; with 1 if it is shown; and with 3 if that is inconclusive.\n",
+    .examples = "sect diff --run './old input' './new input' --fail-above 5%\n"
+                "sect diff old.sect new.sect --by phase\n"
+                "sect diff old-*.sect vs new-*.sect --fail-above 5%\n"
                 "sect diff old.trace new.trace --cost d1-misses --fail-above 1%\n",
     .flags = flags,
     .flag_count = COUNT_OF(flags),
 };
+
+static void split_operands(const diff_options *options, char **operands,
+                           directory_list sides[SIDES])
+{
+    size_t count = 0, divider = 0;
+    for (; operands[count]; count++)
+        if (!divider && strcmp(operands[count], "vs") == 0)
+            divider = count;
+    if (count == SIDES) {
+        sides[OLD] = (directory_list){operands, 1};
+        sides[NEW] = (directory_list){operands + 1, 1};
+    } else if (options->run) {
+        usage_error("--run takes two commands, each in quotes: sect diff --run './old' './new'");
+    } else if (divider && divider + 1 < count) {
+        sides[OLD] = (directory_list){operands, divider};
+        sides[NEW] = (directory_list){operands + divider + 1, count - divider - 1};
+    } else {
+        usage_error("name two recordings or two traces, or several a side: sect diff OLD NEW, or "
+                    "sect diff OLD... vs NEW...");
+    }
+}
 
 /* Variables have no instructions. */
 static void check_input_flags(comparison *job)
 {
     diff_options *options = job->options;
     either_options *either = &options->either;
-    bool is_of_data = memory_view_is_of_data(views[options->by].of_trace);
+    bool is_of_data = options->by == BY_VARIABLE || options->by == BY_FIELD;
     if (is_of_data && !job->is_of_traces)
         usage_error("only traces know variables and fields: make two with 'sect trace'");
     is_of_data |= job->is_of_traces && either->trace.variable;
@@ -77,158 +105,90 @@ static void check_input_flags(comparison *job)
     either_check(either, job->is_of_traces, &options->filter, &options->lookup);
 }
 
-static void check_usage(comparison *job, char **operands)
+static void check_run_flags(diff_options *options)
 {
-    const diff_options *options = job->options;
-    job->heading = views[options->by].heading;
-    if (!operands[OLD] || !operands[NEW])
-        usage_error("name two recordings, or two traces: sect diff OLD NEW");
-    job->is_of_traces =
-        either_is_trace(operands[run_directory_kind(operands[OLD]) ? OLD : NEW], &options->either);
+    const char *needs_run = options->time_limit_ns != NOT_GIVEN ? "time-limit"
+                            : options->sequential               ? "sequential"
+                            : options->save                     ? "save"
+                                                                : NULL;
+    if (needs_run && !options->run)
+        usage_error("--%s is for --run: add that, and give two commands", needs_run);
+    if (options->time_limit_ns == 0)
+        usage_error("--time-limit cannot be 0: give a duration, such as 60s");
+    if (options->time_limit_ns == NOT_GIVEN)
+        options->time_limit_ns = DEFAULT_TIME_LIMIT_SECONDS * (uint64_t)NS_PER_SECOND;
+}
+
+static void check_usage(comparison *job)
+{
+    diff_options *options = job->options;
     if (options->page && job->is_of_traces)
         usage_error("-o writes a flame graph of two recordings: for a trace, use 'sect view'");
     if (options->page && (!*options->page || strcmp(options->page, "-") == 0))
         usage_error("-o needs a file's name, since the table goes to stdout");
-    job->is_exact = job->is_of_traces && isnan(options->drift);
+    if (options->gate.total_only && !comparison_has_gate(job))
+        usage_error("--total-only is for a gate: add --fail-above, such as 5%%");
+    if (options->markdown && !output_is_text(&options->output))
+        usage_error("--markdown excludes --json and --csv: give one");
     output_check(&options->output);
+    check_run_flags(options);
     check_input_flags(job);
 }
 
-static bool check_kinds(char **operands, failure *why)
+/* What is neither a recording nor a trace is left for opening it to explain. */
+static bool find_kind(comparison *job, const directory_list sides[SIDES], failure *why)
 {
-    const run_kind *old = run_directory_kind(operands[OLD]),
-                   *new = run_directory_kind(operands[NEW]);
-    return !old || !new || old == new ||
-           fail(why,
-                "cannot compare the %s %s with the %s %s: make both with '%s', or both with '%s'",
-                old->noun, operands[OLD], new->noun, operands[NEW], old->maker, new->maker);
-}
-
-static bool open_both(comparison *job, char **operands, symbols_detail detail, failure *why)
-{
-    for (size_t i = 0; i < SIDES; i++) {
-        input_close(&job->opened[i]);
-        if (!input_open(&job->opened[i], operands[i], &job->options->lookup, detail, why))
-            return false;
+    const char *first = sides[NEW].items[0];
+    const run_kind *first_kind = NULL;
+    for (unsigned side = 0; side < SIDES; side++) {
+        array_each(directory, &sides[side]) {
+            const run_kind *kind = run_directory_kind(*directory);
+            if (kind && first_kind && kind != first_kind)
+                return fail(why,
+                            "cannot compare the %s %s with the %s %s: make both with '%s', or both "
+                            "with '%s'",
+                            first_kind->noun, first, kind->noun, *directory, first_kind->maker,
+                            kind->maker);
+            if (kind && !first_kind) {
+                first = *directory;
+                first_kind = kind;
+            }
+        }
     }
-    const recording *old = job->opened[OLD].run, *new = job->opened[NEW].run;
-    job->is_time = old->cost_is_time;
-    return sampled_side_is_comparable(old, new) ||
-           fail(why,
-                "cannot compare different events: %s sampled %s and %s sampled %s: record both "
-                "with the same -e",
-                operands[OLD], old->event, operands[NEW], new->event);
-}
-
-/* With a binary gone, one run knows its inlined functions and the other does not. */
-static bool open_alike(comparison *job, char **operands, failure *why)
-{
-    if (job->options->by == BY_PHASE && !job->options->filter.function)
-        return open_both(job, operands, SYMBOLS_TABLES, why);
-    if (!open_both(job, operands, SYMBOLS_INLINES, why))
-        return false;
-    if (!sampled_side_lacks_binary(&job->opened[OLD].names) &&
-        !sampled_side_lacks_binary(&job->opened[NEW].names))
-        return true;
-    array_push(&job->notes, inlines_note);
-    return open_both(job, operands, SYMBOLS_TABLES, why);
-}
-
-static bool make_sides(comparison *job, failure *why)
-{
-    profile_query query = {.view = job->options->by == BY_PHASE ? VIEW_PHASE : VIEW_FUNCTION,
-                           .filter = job->options->filter};
-    for (size_t i = 0; i < SIDES; i++) {
-        input *opened = &job->opened[i];
-        failure cause;
-        if (!sampled_side_make(&job->sides[i], &opened->names, &query, job->opened[!i].run, &cause))
-            return fail(why, "%s: %s", opened->directory, cause.text);
-        job->directories[i] = opened->directory;
-        job->commands[i] = overview_command(&job->memory, opened->run, COMMAND_WIDTH);
-        input_gather_warnings(opened);
-        array_each(warning, &opened->warnings)
-            array_push(&job->warnings,
-                       arena_format(&job->memory, "%s: %s", opened->directory, *warning));
-    }
+    job->is_of_traces = either_is_trace(first, &job->options->either);
     return true;
-}
-
-static bool read_traces(comparison *job, char **operands, failure *why)
-{
-    const diff_options *options = job->options;
-    if (!diff_traces_read(&job->traces, operands, &options->either, views[options->by].of_trace,
-                          why))
-        return false;
-    if (job->traces.lacks_inlines)
-        array_push(&job->notes, inlines_note);
-    for (size_t i = 0; i < SIDES; i++) {
-        job->directories[i] = operands[i];
-        job->commands[i] = trace_input_command(&job->memory, &job->traces.opened[i]);
-        array_each(warning, &job->traces.opened[i].warnings)
-            array_push(&job->warnings, arena_format(&job->memory, "%s: %s", operands[i], *warning));
-    }
-    return true;
-}
-
-/* Its warnings are those of the comparison. */
-static bool save_page(const comparison *job, failure *why)
-{
-    page_request request = {.directories = job->directories,
-                            .directory_count = SIDES,
-                            .lookup = input_symbols_options(&job->options->lookup, SYMBOLS_LINES)};
-    page_remarks remarks = {0};
-    bool saved = page_save(job->options->page, &request, &remarks, why);
-    page_remarks_free(&remarks);
-    return saved;
-}
-
-static bool is_damaged(const comparison *job, size_t side)
-{
-    if (job->is_of_traces) {
-        const replay_source *source = &job->traces.opened[side].source;
-        return trace_warning_at(source->whole, 0) || *source->damage;
-    }
-    array_each(process, &job->opened[side].run->processes)
-        if (process->damaged)
-            return true;
-    return false;
 }
 
 static int run_diff(comparison *job, char **operands)
 {
+    directory_list sides[SIDES];
+    split_operands(job->options, operands, sides);
+    job->heading = headings[job->options->by];
     failure why;
-    if (operands[OLD] && operands[NEW] && !check_kinds(operands, &why))
+    if (!job->options->run && !find_kind(job, sides, &why))
         return message_failure(&why);
-    check_usage(job, operands);
-    if (job->is_of_traces ? !read_traces(job, operands, &why)
-                          : !open_alike(job, operands, &why) || !make_sides(job, &why))
-        return message_failure(&why);
-    /* What is missing costs nothing, so it would pass. */
-    if (!isnan(job->options->fail_above) && is_damaged(job, NEW))
-        return message_error(
-            EXIT_FAILURE,
-            "%s is cut short, so a gate cannot judge it: make it again, or leave out --fail-above",
-            operands[NEW]);
-    if (job->options->page && !save_page(job, &why))
+    check_usage(job);
+    if (job->options->run) {
+        job->commands[OLD] = operands[OLD];
+        job->commands[NEW] = operands[NEW];
+        return pairs_compare(job);
+    }
+    if (!inputs_read(job, sides, &why) || !inputs_save_page(job, &why))
         return message_failure(&why);
     return diff_print_comparison(job);
 }
 
 int diff_command(int argc, char **argv)
 {
-    diff_options options = {.fail_above = NAN,
+    diff_options options = {.gate.threshold = NAN,
                             .drift = NAN,
+                            .time_limit_ns = NOT_GIVEN,
                             .output = OUTPUT_DEFAULTS,
                             .filter = PROFILE_EVERYTHING,
                             .either = EITHER_DEFAULTS};
     comparison job = {.options = &options};
     int status = run_diff(&job, flags_parse(&syntax, argc, argv, &options));
-    for (size_t i = 0; i < SIDES; i++) {
-        array_free(&job.sides[i].rows);
-        input_close(&job.opened[i]);
-    }
-    diff_traces_close(&job.traces);
-    array_free(&job.warnings);
+    inputs_clear(&job);
     array_free(&job.notes);
     arena_free(&job.memory);
     return status;

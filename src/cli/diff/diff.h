@@ -1,36 +1,70 @@
 /* What the parts of 'sect diff' share. */
 #pragma once
 
+#include <math.h>
+
 #include "analysis/diff/diff.h"
+#include "cli/common/either_input.h"
 #include "cli/common/output_flags.h"
-#include "cli/diff/traces.h"
+#include "session/run_note.h"
 
 enum { BY_FUNCTION, BY_PHASE, BY_VARIABLE, BY_FIELD };
-enum { OLD, NEW, SIDES };
 
 typedef struct {
     unsigned by;
-    double fail_above, drift; /* NAN unless given. */
-    const char *page;
+    diff_gate gate; /* Its threshold is NAN unless given. */
+    double drift;   /* The same. */
+    bool run, sequential, markdown;
+    uint64_t time_limit_ns;
+    const char *page, *save;
     output_options output;
     profile_filter filter;
     either_options either;
     lookup_options lookup;
 } diff_options;
 
+/* What is known of a recording or trace, beside its costs. */
+typedef struct {
+    const char *directory, *command;
+    uint64_t start_wall_ns;
+    run_note status, kept;
+    bool is_damaged, is_partial;
+    bool was_killed;     /* One of its processes was, or still runs. */
+    bool lacks_programs; /* Some that it started were not recorded. */
+    bool is_empty;       /* No sample or instruction is in the selection. */
+    bool is_parallel;    /* More than one thread did a real part of the work. */
+} run_facts;
+
 typedef struct {
     diff_options *options;
     bool is_of_traces;
-    const char *directories[SIDES], *commands[SIDES];
     const char *heading; /* Of the names: "Function". */
-    bool is_time;        /* Costs are nanoseconds, and otherwise counts. */
-    bool is_exact;       /* There is no noise, and text leaves out the rows that are equal. */
-    input opened[SIDES];
+
+    /* From the inputs: */
     diff_side sides[SIDES];
-    traced_pair traces; /* In place of those two. */
+    ARRAY(run_facts) facts[SIDES]; /* One for each run. */
+    const char *event;             /* Of recordings. */
+    bool is_time;                  /* Costs are nanoseconds, and otherwise counts. */
+    bool drifts;                   /* The same work costs more at some times than at others. */
+    bool lacks_binary;             /* One has changed or gone since it ran. */
+    bool without_inlines;          /* Names come from symbol tables alone. */
+
+    /* From --run: */
+    const char *commands[SIDES];
+    double elapsed_ns;
+    bool stopped_early; /* Before the time limit. */
+
     ARRAY(const char *) warnings, notes;
     arena memory;
 } comparison;
 
-/* Once both sides are read. Gives the exit status, which is failure if the gate fails. */
-int diff_print_comparison(comparison *job);
+static inline bool comparison_has_gate(const comparison *job)
+{
+    return !isnan(job->options->gate.threshold);
+}
+
+/* Whether there are runs enough to show their own noise. */
+static inline bool comparison_has_spread(const comparison *job)
+{
+    return job->sides[OLD].count + job->sides[NEW].count > SIDES;
+}

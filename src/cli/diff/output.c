@@ -1,5 +1,5 @@
-/* Prints a comparison, and applies --fail-above to it. */
-#include <math.h>
+#include "cli/diff/output.h"
+
 #include <stdio.h>
 
 #include "base/macros.h"
@@ -7,34 +7,22 @@
 #include "cli/common/message.h"
 #include "cli/common/next_command.h"
 #include "cli/common/shell.h"
-#include "cli/diff/diff.h"
+#include "cli/diff/verdict.h"
 #include "output/json.h"
+#include "output/markdown.h"
 #include "output/print.h"
+
+static const char *const side_names[] = {"Old", "New"};
 
 static double value_of(const comparison *job, double cost)
 {
     return job->is_time ? cost / NS_PER_SECOND : cost;
 }
 
-static bool fails(const comparison *job, const diff *result, const diff_row *row)
+/* Without noise, text leaves out the intervals and the rows that are equal. */
+static bool is_exact(const comparison *job, const judgement *judged)
 {
-    return !isnan(job->options->fail_above) &&
-           diff_row_fails(result, row, job->options->fail_above);
-}
-
-/* The total, or else the row that grew most; NULL if none fails. */
-static const diff_row *find_failures(const comparison *job, const diff *result, size_t *count)
-{
-    bool total_fails = fails(job, result, &result->total);
-    const diff_row *first = NULL;
-    *count = total_fails;
-    array_each(row, &result->rows) {
-        if (fails(job, result, row)) {
-            first = first ?: row;
-            ++*count;
-        }
-    }
-    return total_fails ? &result->total : first;
+    return job->is_of_traces && !comparison_has_spread(job) && judged->method.drift == 0;
 }
 
 /* Padded, since text is aligned on the left. */
@@ -46,154 +34,274 @@ static const char *growth_text(arena *memory, const diff_row *row)
     return arena_format(memory, "%+6.*f%%", fabs(percent) < 999.95, percent);
 }
 
-static void add_row(table *rows, const comparison *job, const diff *result, const diff_row *row)
+static void add_row(table *rows, const comparison *job, const judgement *judged,
+                    const diff_row *row)
 {
-    column_type cost = job->is_time ? COLUMN_SECONDS : job->is_exact ? COLUMN_COUNT : COLUMN_AMOUNT;
-    const char *verdict = row->new > row->old ? "grew" : "shrank";
+    bool exact = is_exact(job, judged);
+    column_type cost = job->is_time ? COLUMN_SECONDS : exact ? COLUMN_COUNT : COLUMN_AMOUNT;
+    const char *direction = row->new > row->old ? "grew" : "shrank";
+    bool fails = comparison_has_gate(job) && judged->verdict == VERDICT_FAIL &&
+                 diff_row_verdict(&judged->changes, row, job->options->gate) == VERDICT_FAIL;
     table_put_text(rows, "name", NULL, 0, row->name);
     table_put_text(rows, "module", NULL, 0, row->module);
     table_put_number(rows, "old", "Old", cost, value_of(job, row->old));
     table_put_number(rows, "new", "New", cost, value_of(job, row->new));
     table_put_number(rows, "change", "Change", cost, value_of(job, row->new - row->old));
+    table_put_number(rows, NULL, exact ? NULL : "±", cost | COLUMN_DIM,
+                     value_of(job, row->high - (row->new - row->old)));
     table_put_text(rows, NULL, "", 0, growth_text(&rows->memory, row));
-    table_put_number(rows, "margin", job->is_exact ? NULL : "Noise", cost | COLUMN_DIM,
-                     value_of(job, row->margin));
+    table_put_number(rows, "margin", NULL, cost, value_of(job, row->margin));
     table_put_number(rows, "significant", NULL, COLUMN_FLAG, row->significant);
-    table_put_number(rows, "fails", NULL, COLUMN_FLAG, fails(job, result, row));
-    table_put_text(rows, NULL, "Verdict", 0, row->significant ? verdict : NULL);
+    table_put_number(rows, "fails", NULL, COLUMN_FLAG, fails);
+    table_put_number(rows, "low", NULL, cost, value_of(job, row->low));
+    table_put_number(rows, "high", NULL, cost, value_of(job, row->high));
+    table_put_text(rows, NULL, "Finding", 0, row->significant ? direction : NULL);
     table_put_text(rows, NULL, "Module", COLUMN_ELASTIC | COLUMN_DIM | COLUMN_SPARE, row->module);
     table_put_text(rows, NULL, job->heading, COLUMN_ELASTIC, row->name);
     table_end_row(rows);
 }
 
 /* In text the total comes first. */
-static table make_table(const comparison *job, const diff *result)
+static table make_table(const comparison *job, const judgement *judged)
 {
+    const diff *changes = &judged->changes;
     table rows = {0};
     bool is_text = output_is_text(&job->options->output);
-    add_row(&rows, job, result, &result->total);
+    add_row(&rows, job, judged, &changes->total);
     if (!is_text)
         table_clear(&rows);
-    size_t count = result->rows.count;
-    while (is_text && job->is_exact && count && !result->rows.items[count - 1].significant)
+    size_t count = changes->rows.count;
+    while (is_text && is_exact(job, judged) && count && !changes->rows.items[count - 1].significant)
         count--;
     size_t shown = MIN(count, output_limit(&job->options->output));
     for (size_t i = 0; i < shown; i++)
-        add_row(&rows, job, result, &result->rows.items[i]);
+        add_row(&rows, job, judged, &changes->rows.items[i]);
     rows.left_out = count - shown;
     return rows;
 }
 
-static void note_pace(comparison *job, const diff *result)
+static const char *describe_side(comparison *job, unsigned side)
 {
-    static const double noticeable =
-        1.2; /* Equal runs on a shared machine differ by nearly this. */
-    double ratio = MAX(result->slowdown, 1 / result->slowdown);
-    if (ratio >= noticeable)
-        array_push(&job->notes,
-                   arena_format(&job->memory,
-                                "the machine was about %.0f%% slower during %s: recording both "
-                                "again, one after the other, may show smaller changes",
-                                round((ratio - 1) * 10) * 10,
-                                job->opened[result->slowdown > 1 ? NEW : OLD].directory));
+    const run_facts *first = job->facts[side].items;
+    size_t others = job->facts[side].count - 1;
+    if (job->options->run)
+        return job->commands[side];
+    return arena_format(&job->memory, "%s%s, of %s", first->directory,
+                        others ? arena_format(&job->memory, " and %zu more", others) : "",
+                        first->command);
 }
 
-static void print_basis(comparison *job)
+static const char *describe_cost(comparison *job)
 {
     const either_options *either = &job->options->either;
     if (!job->is_of_traces)
-        print_line("Self costs in %s, sampled\n",
-                   job->is_time ? "CPU time" : job->opened[OLD].run->event);
-    else if (measures[either->cost].is_simulated && either->cost != MEASURE_BRANCH_MISSES)
-        print_line("%s, %s: %s\n", measures[either->cost].heading, measure_basis(either->cost),
-                   cache_flags_describe(&job->memory, &either->simulation.caches));
-    else
-        print_line("%s, %s\n", measures[either->cost].heading, measure_basis(either->cost));
+        return arena_format(&job->memory, "Self costs in %s, sampled",
+                            job->is_time ? "CPU time" : job->event);
+    const char *basis = arena_format(&job->memory, "%s, %s", measures[either->cost].heading,
+                                     measure_basis(either->cost));
+    if (!measures[either->cost].is_simulated || either->cost == MEASURE_BRANCH_MISSES)
+        return basis;
+    return arena_format(&job->memory, "%s: %s", basis,
+                        cache_flags_describe(&job->memory, &either->simulation.caches));
 }
 
-static void print_text(comparison *job, const diff *result, const table *rows)
+static const char *describe_noise(comparison *job, const judgement *judged)
 {
     arena *memory = &job->memory;
-    for (size_t i = 0; i < SIDES; i++)
-        print_prose("%s: %s, of %s", i == OLD ? "Old" : "New", job->directories[i],
-                    job->commands[i]);
-    print_basis(job);
-    print_table(rows);
-    if (!result->total.significant && !(result->rows.count && result->rows.items[0].significant))
-        print_line("\nNo change%s.", job->is_exact ? "" : " is larger than its noise");
-    print_blank();
-    print_notes(&job->notes);
-    const char *new = job->directories[NEW];
+    const char *source = job->is_of_traces ? "exact counts" : "sampling error";
+    if (job->options->run && comparison_has_spread(job))
+        source = arena_format(memory, "%zu pairs, run %s for %.0f s", job->sides[OLD].count,
+                              job->options->sequential ? "one after the other" : "in short turns",
+                              ceil(job->elapsed_ns / NS_PER_SECOND));
+    else if (comparison_has_spread(job))
+        source = arena_format(memory, "the spread of %zu old and %zu new runs",
+                              job->sides[OLD].count, job->sides[NEW].count);
+    if (judged->method.drift > 0)
+        source = arena_format(memory, "%s, and an allowance of %g%% for drift", source,
+                              100 * judged->method.drift);
+    return arena_format(memory, "95%% intervals from %s", source);
+}
+
+static const char *describe_outcome(comparison *job, const judgement *judged)
+{
+    arena *memory = &job->memory;
+    const diff *changes = &judged->changes;
+    const diff_row *total = &changes->total;
+    bool any = total->significant || (changes->rows.count && changes->rows.items[0].significant);
+    if (is_exact(job, judged) || total->old <= 0)
+        return any ? NULL : "No change.";
+    return arena_format(memory, "The total changed by %s (%s to %s).%s",
+                        verdict_part_of_total(memory, changes, total->new - total->old),
+                        verdict_part_of_total(memory, changes, total->low),
+                        verdict_part_of_total(memory, changes, total->high),
+                        any ? "" : " No change is larger than its noise.");
+}
+
+static void print_next_command(comparison *job)
+{
+    const diff_options *options = job->options;
+    const char *old = job->facts[OLD].items[0].directory, *new = job->facts[NEW].items[0].directory;
+    if (options->run && !options->save)
+        return;
     if (!job->is_of_traces)
-        next_command_print("sect view", job->directories[OLD], shell_path(memory, new),
-                           KEEP_LOOKUP);
-    else if (job->options->by == BY_FUNCTION && !job->options->either.trace.variable)
+        next_command_print("sect view", old, shell_path(&job->memory, new), KEEP_LOOKUP);
+    else if (options->by == BY_FUNCTION && !options->either.trace.variable)
         next_command_print("sect annotate", new, "", "cost " KEEP_FILTERS KEEP_CACHES);
     else
         next_command_print("sect view", new, "", "type " KEEP_LOOKUP KEEP_CACHES);
 }
 
-static json_t *json_head(const comparison *job, const diff *result)
+static void print_text(comparison *job, const judgement *judged, const table *rows)
+{
+    for (unsigned side = 0; side < SIDES; side++)
+        print_prose("%s: %s", side_names[side], describe_side(job, side));
+    print_line("%s", describe_cost(job));
+    if (!is_exact(job, judged))
+        print_prose("%s", describe_noise(job, judged));
+    print_blank();
+    print_table(rows);
+    print_blank();
+    const char *outcome = describe_outcome(job, judged);
+    if (outcome)
+        print_prose("%s", outcome);
+    /* The reason for any other verdict goes to stderr. */
+    if (comparison_has_gate(job))
+        print_prose("Verdict: %s%s%s", verdict_name(judged->verdict),
+                    judged->verdict == VERDICT_PASS ? ", since " : "",
+                    judged->verdict == VERDICT_PASS ? judged->reason : "");
+    print_notes(&job->notes);
+    print_next_command(job);
+}
+
+static void print_markdown_verdict(diff_verdict verdict, const char *reason)
+{
+    arena memory = {0};
+    print_line("**sect diff: %s.** %s\n", verdict_name(verdict), markdown_code(&memory, reason));
+    arena_free(&memory);
+}
+
+static void print_markdown(comparison *job, const judgement *judged, const table *rows)
+{
+    arena *memory = &job->memory;
+    if (comparison_has_gate(job))
+        print_markdown_verdict(judged->verdict, judged->reason);
+    const char *outcome = describe_outcome(job, judged);
+    if (outcome)
+        print_line("%s\n", outcome);
+    markdown_print_table(rows);
+    print_blank();
+    for (unsigned side = 0; side < SIDES; side++)
+        print_line("- %s: %s", side_names[side], markdown_code(memory, describe_side(job, side)));
+    print_line("- %s", markdown_text(memory, describe_cost(job)));
+    if (!is_exact(job, judged))
+        print_line("- %s", describe_noise(job, judged));
+    array_each(warning, &job->warnings)
+        print_line("- Warning: %s", markdown_code(memory, *warning));
+    array_each(note, &job->notes)
+        print_line("- Note: %s", markdown_text(memory, *note));
+}
+
+static void put_verdict(json_t *head, diff_verdict verdict, const char *reason)
+{
+    json_put_text(head, "verdict", verdict_name(verdict));
+    json_put_text(head, "reason", reason);
+}
+
+static void put_inputs(json_t *head, const comparison *job)
+{
+    const diff_options *options = job->options;
+    json_put_text(head, "old_command", job->commands[OLD]);
+    json_put_text(head, "new_command", job->commands[NEW]);
+    if (!options->run || options->save) {
+        json_put_text(head, job->is_of_traces ? "old_trace" : "old_recording",
+                      job->facts[OLD].items[0].directory);
+        json_put_text(head, job->is_of_traces ? "new_trace" : "new_recording",
+                      job->facts[NEW].items[0].directory);
+    }
+    if (job->is_of_traces)
+        either_add_json(head, &options->either);
+    else
+        json_put_text(head, "event", job->event);
+    json_put_count(head, "old_runs", job->sides[OLD].count);
+    json_put_count(head, "new_runs", job->sides[NEW].count);
+    if (options->run)
+        json_put_text(head, "pairing", options->sequential ? "sequential" : "turns");
+}
+
+static json_t *json_head(const comparison *job, const judgement *judged)
 {
     json_t *head = json_object();
-    json_put_text(head, job->is_of_traces ? "old_trace" : "old_recording", job->directories[OLD]);
-    json_put_text(head, job->is_of_traces ? "new_trace" : "new_recording", job->directories[NEW]);
-    if (job->is_of_traces)
-        either_add_json(head, &job->options->either);
-    else
-        json_put_text(head, "event", job->opened[OLD].run->event);
+    put_inputs(head, job);
+    json_put_number(head, "drift", judged->method.drift);
     json_put_texts(head, "warnings", &job->warnings);
     json_put_texts(head, "notes", &job->notes);
-    const diff_row *total = &result->total;
-    size_t failures;
+    const diff_row *total = &judged->changes.total;
     json_put_number(head, "old", value_of(job, total->old));
     json_put_number(head, "new", value_of(job, total->new));
     json_put_number(head, "change", value_of(job, total->new - total->old));
+    json_put_number(head, "low", value_of(job, total->low));
+    json_put_number(head, "high", value_of(job, total->high));
     json_put_number(head, "margin", value_of(job, total->margin));
     json_put_flag(head, "significant", total->significant);
-    json_put_flag(head, "failed", find_failures(job, result, &failures));
-    json_put_number(head, "slowdown", result->slowdown);
+    json_put_flag(head, "failed", judged->verdict == VERDICT_FAIL);
+    if (comparison_has_gate(job))
+        put_verdict(head, judged->verdict, judged->reason);
     return head;
 }
 
-/* Says on stderr which rows fail --fail-above, and gives whether any does. */
-static bool print_failure(comparison *job, const diff *result)
+static int conclude(diff_verdict verdict, const char *reason)
 {
-    size_t count;
-    const diff_row *row = find_failures(job, result, &count);
-    if (!row)
-        return false;
-    arena *memory = &job->memory;
-    double percent = 100 * (row->new / row->old - 1);
-    const char *growth =
-        row->old <= 0
-            ? "is new"
-            : arena_format(memory, percent < 0.1 ? "grew by %.1g%%" : "grew by %.1f%%", percent);
-    const char *others =
-        count > 1 ? arena_format(memory, ", with %zu more row%s", count - 1, count > 2 ? "s" : "")
-                  : "";
     fflush(stdout);
-    message_print("%.200s %s, which fails --fail-above %g%%%s",
-                  row == &result->total ? "the total" : row->name, growth,
-                  100 * job->options->fail_above, others);
-    return true;
+    if (verdict != VERDICT_PASS)
+        message_print("%s%s", verdict == VERDICT_FAIL ? "" : "inconclusive: ", reason);
+    return verdict_exit_status(verdict);
+}
+
+/* Drift between two batches of runs is not in the spread of either. */
+static void note_batches(comparison *job)
+{
+    uint64_t first[SIDES] = {UINT64_MAX, UINT64_MAX}, last[SIDES] = {0};
+    for (unsigned side = 0; side < SIDES; side++) {
+        array_each(run, &job->facts[side]) {
+            first[side] = MIN(first[side], run->start_wall_ns);
+            last[side] = MAX(last[side], run->start_wall_ns);
+        }
+    }
+    if (job->drifts && comparison_has_spread(job) && isnan(job->options->drift) &&
+        (last[OLD] < first[NEW] || last[NEW] < first[OLD]))
+        array_push(&job->notes, "one side was recorded before the other, so their spread may not "
+                                "show how the machine drifted in between: alternate them");
 }
 
 int diff_print_comparison(comparison *job)
 {
-    const counted_side *counted = job->traces.sides;
-    double drift = job->options->drift;
-    diff result = job->is_of_traces ? diff_make(&counted[OLD].side, &counted[NEW].side, drift)
-                                    : diff_make(&job->sides[OLD], &job->sides[NEW], drift);
-    note_pace(job, &result);
+    judgement judged = verdict_judge(job);
+    note_batches(job);
+    if (judged.doubt && judged.doubt != judged.reason)
+        array_push(&job->warnings, judged.doubt);
     message_warnings(&job->warnings);
-    table rows = make_table(job, &result);
-    if (output_is_text(&job->options->output))
-        print_text(job, &result, &rows);
+    table rows = make_table(job, &judged);
+    if (job->options->markdown)
+        print_markdown(job, &judged, &rows);
+    else if (output_is_text(&job->options->output))
+        print_text(job, &judged, &rows);
     else
-        output_print(&job->options->output, &rows, json_head(job, &result), "rows");
-    bool failed = print_failure(job, &result);
+        output_print(&job->options->output, &rows, json_head(job, &judged), "rows");
     table_free(&rows);
-    diff_free(&result);
-    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    diff_free(&judged.changes);
+    return conclude(judged.verdict, judged.reason);
+}
+
+int diff_print_no_comparison(const comparison *job, const char *reason)
+{
+    if (!comparison_has_gate(job))
+        return message_error(EXIT_FAILURE, "%s", reason);
+    if (job->options->markdown)
+        print_markdown_verdict(VERDICT_INCONCLUSIVE, reason);
+    if (job->options->output.json) {
+        json_t *head = json_pack("{sb}", "failed", false);
+        put_verdict(head, VERDICT_INCONCLUSIVE, reason);
+        json_print_table(head, "rows", &(table){0});
+    }
+    return conclude(VERDICT_INCONCLUSIVE, reason);
 }

@@ -43,7 +43,6 @@ static bool read_trace(paths_input *opened, failure *why)
                               grain, why) ||
         !reduced_list_steps(&traced->reduced, trace_front_end_pass(opened, "listing steps"), why))
         return false;
-    traced->input.shows_part = !opened->options->output.csv;
     trace_input_print_warnings(&traced->input);
     opened->title = trace_input_command(&opened->run.memory, &traced->input);
     opened->head = trace_input_json(&traced->input);

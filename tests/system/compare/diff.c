@@ -1,4 +1,5 @@
-/* The workload keeps to set CPU times, so these pass however much the machine drifts. */
+/* sect diff on existing recordings. The workload keeps to set CPU times, so the only drift is what
+ * a test puts in. */
 #include "support/command.h"
 #include "support/report.h"
 
@@ -14,7 +15,7 @@ Test(diff, flags_a_planted_regression_of_ten_percent)
 {
     run_ok("sect record -q -o old " WORK " 1 600 400 200; sect record -q -o new " WORK
            " 1 660 400 200");
-    json_t *result = run_json("sect diff old new --json");
+    json_t *result = run_json("sect diff old new --drift 2%% --json");
     json_t *first = row_at(result, 0);
     cr_assert_str_eq(string_of(first, "name"), "first");
     cr_assert(flag_of(first, "significant"));
@@ -30,35 +31,69 @@ Test(diff, flags_a_planted_regression_of_ten_percent)
         sum += number_of(row_at(result, i), "new");
     cr_assert_float_eq(sum, number_of(report, "total"), 1e-6);
 
-    outcome gated = run("sect diff old new --fail-above 5%%");
+    outcome gated = run("sect diff old new --fail-above 2%% --drift 0");
     assert_refused(gated, 1, "first grew by");
-    assert_contains(gated.out, "grew");
-    assert_refused(run("sect diff old new --by phase --fail-above 5 --csv"), 1, "early grew by");
-    run_ok("sect diff old new --fail-above 20%%");
-    run_ok("sect diff old new --fail-above 5%% --phase late");
-    run_ok("sect diff old new --fail-above 5%% --drift 30%%");
-    assert_contains(run_ok("sect diff new old --fail-above 5%%").out, "shrank");
+    assert_contains(gated.out, "Verdict: fail");
+    assert_refused(run("sect diff old new --by phase --fail-above 2 --drift 0 --csv"), 1,
+                   "early grew by");
+    run_ok("sect diff old new --fail-above 20%% --drift 0");
+    run_ok("sect diff old new --fail-above 5%% --drift 0 --phase late");
+    assert_contains(run_ok("sect diff new old --fail-above 5%% --drift 0").out, "shrank");
 }
 
-Test(diff, passes_19_of_20_pairs_of_identical_runs)
+/* Every function takes 15% longer, as if the machine had drifted. */
+Test(diff, one_recording_a_side_cannot_tell_drift_from_growth)
 {
-    run_ok("for i in 1 2 3 4 5; do sect record -q -o $i " WORK " 20 200 120 80; done");
-    int failures = 0;
-    for (int old = 1; old <= 5; old++)
-        for (int new = 1; new <= 5; new ++)
-            failures += old != new &&run("sect diff %d %d --fail-above 5%%", old, new).status;
-    cr_assert_leq(failures, 1);
+    run_ok("sect record -q -o old " WORK " 1 100 100 0; sect record -q -o new " WORK
+           " 1 115 115 0; sect record -q -o double " WORK " 1 300 100 0");
+    outcome drifted = run("sect diff old new --fail-above 5%% --json");
+    assert_refused(drifted, 3, "leaves drift unknown");
+    assert_contains(drifted.out, "\"verdict\": \"inconclusive\"");
+    assert_contains(run_ok("sect diff old new").out, "an allowance of 20% for drift");
+    assert_refused(run("sect diff old old --fail-above 5%%"), 3, "--run");
+    assert_refused(run("sect diff old double --fail-above 5%%"), 1, "the total grew");
+    assert_contains(run_ok("sect diff double old --fail-above 50%%").out, "Verdict: pass");
 }
 
-/* The pace rests on how the agent changes its period, which nothing else would notice. */
-Test(diff, finds_the_machines_pace_in_the_samples)
+/* Each side has the same drift, so the means differ by 0 or by 120 ms. */
+Test(diff, the_spread_of_several_recordings_is_their_noise)
 {
-    run_ok("for name in old new; do sect record -q -F 10000 -o $name "
-           "$PROGRAMS/compare/fixed_work 1 150 0 0; done");
-    if (strcmp(string_of(run_json("sect report old --json"), "source"), "task-clock") != 0)
-        cr_skip_test("the pace needs the task clock");
-    double slowdown = number_of(run_json("sect diff old new --json"), "slowdown");
-    cr_assert(slowdown > 0.2 && slowdown < 5, "%g", slowdown);
+    run_ok("for ms in 50 60 70; do for side in old same; do sect record -q -o $side-$ms " WORK
+           " 1 $ms 0 0; done; sect record -q -o more-$ms " WORK " 1 $((ms + 120)) 0 0; done");
+    json_t *same = run_json("sect diff old-* vs same-* --fail-above 100%% --json");
+    /* Student's 2.78 to 3.18, times 10 ms, times the root of 2/3. */
+    cr_assert_float_eq(number_of(same, "margin"), 0.025, 0.008);
+    cr_assert_eq(number_of(same, "drift"), 0);
+    assert_refused(run("sect diff old-* vs same-* --fail-above 10%%"), 3, "runs a side");
+    assert_refused(run("sect diff old-* vs more-* --fail-above 10%%"), 1, "the total grew");
+    assert_refused(run("sect diff old-* more-*"), 2, "OLD... vs NEW...");
+}
+
+#define GATE " --fail-above 50%%"
+
+Test(diff, a_run_that_did_not_do_its_work_never_passes)
+{
+    run_ok("sect record -q -o old " WORK " 1 60 0 0; sect record -q -o paused --paused " WORK
+           " 1 60 0 0");
+    cr_assert_eq(run("sect record -q -o early sh -c \"" WORK " 1 20 0 0; exit 1\"").status, 1);
+    run("LD_PRELOAD=$AGENT SECT_OUTPUT=crashed sh -c \"" WORK " 1 20 0 0; kill -SEGV \\$\\$\"");
+    assert_refused(run("sect diff old paused" GATE), 3, "paused has no samples");
+    assert_refused(run("sect diff paused paused" GATE), 3, "paused has no samples");
+    assert_refused(run("sect diff old early" GATE), 3, "status 0 and early with 1");
+    assert_refused(run("sect diff early old" GATE), 3, "status 1 and old with 0");
+    outcome crashed = run("sect diff old crashed" GATE);
+    cr_assert_eq(crashed.status, 3);
+    assert_contains(crashed.err, "a process of crashed crashed");
+}
+
+Test(diff, a_child_that_was_not_recorded_never_passes)
+{
+    run_ok("sect record -q -o old sh -c \"" WORK
+           " 1 40 0 0; :\"; sect record -q -o new sh -c \"" WORK
+           " 1 40 0 0; env -u LD_PRELOAD " WORK " 1 200 0 0; :\"");
+    outcome result = run("sect diff old new" GATE);
+    cr_assert_neq(result.status, 0, "%s", result.out);
+    assert_contains(result.err, result.status == 3 ? "could not be recorded" : "the total grew");
 }
 
 Test(diff, rebuilt_binary_does_not_move_inlined_code_between_rows)
@@ -86,7 +121,6 @@ Test(diff, code_without_names_is_one_row_across_builds)
 Test(diff, refuses_what_it_cannot_compare)
 {
     run_ok("sect record -q -o time true; sect record -q -o tree --sections-only true");
-    run_ok("sect diff time time --fail-above 0");
     assert_refused(run("sect diff time"), 2, "two recordings");
     assert_refused(run("sect diff time time --fail-above lots"), 2, "percentage");
     assert_refused(run("sect diff time time --fail-above -5%%"), 2, "percentage");
@@ -98,12 +132,15 @@ Test(diff, refuses_what_it_cannot_compare)
     assert_refused(run("sect diff time faults"), 1, "different events");
 }
 
-Test(diff, a_gate_refuses_a_run_that_is_cut_short)
+Test(diff, a_run_that_is_cut_short_never_passes)
 {
     run_ok("cp -r $SOURCE/tests/fixtures/{recording,trace}-1 . && cp -r recording-1 recording && "
            "cp -r trace-1 trace"
            " && truncate --size=-5000 recording/*.process && truncate --size=-40 trace/*.blocks");
-    assert_refused(run("sect diff recording-1 recording --fail-above 5%%"), 1, "cut short");
-    assert_refused(run("sect diff trace-1 trace --fail-above 5%%"), 1, "cut short");
+    for (const char *const *kind = (const char *[]){"recording", "trace", NULL}; *kind; kind++) {
+        outcome result = run("sect diff %s-1 %s --fail-above 5%%", *kind, *kind);
+        cr_assert_eq(result.status, 3, "%s", result.err);
+        assert_contains(result.err, "is cut short: make it again");
+    }
     run_ok("sect diff recording-1 recording");
 }

@@ -56,6 +56,29 @@ Test(traced, equal_runs_pass_the_tightest_gate_and_more_work_fails_it)
     cr_assert_geq(number_of(row_named(phases, "weigh"), "change"), PARTICLES);
 }
 
+Test(traced, a_part_of_a_run_is_labelled_and_passes_only_against_the_same_part)
+{
+    run_ok("sect trace -o burst --burst 10K " WORK " 4 && for name in one two; do "
+           "sect trace -o $name --function weigh " WORK " 3; done");
+    assert_refused(run("sect diff t burst --fail-above 5%%"), 3, "different parts");
+    assert_refused(run("sect diff burst burst --fail-above 5%%"), 3, "only bursts");
+    assert_refused(run("sect diff one burst --fail-above 5%%"), 3, "different parts");
+    assert_contains(run_ok("sect diff t one").err, "warning: t and one keep different parts");
+    run_ok("sect diff one two --fail-above 0");
+
+    static const char *const readers[] = {
+        "sect export burst --format callgrind 2>/dev/null",
+        "sect export burst --format folded 2>/dev/null",
+        "sect export burst --format pprof -o - 2>/dev/null | gunzip | strings",
+        "sect-mem report burst --csv 2>&1",
+        "sect-mem dump burst 2>&1 >/dev/null",
+        "sect-paths hot burst --csv 2>&1",
+        "sect-synth compare burst t 2>&1"};
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        assert_contains(run_ok("%s", readers[i]).out, "traced for ");
+    }
+}
+
 Test(traced, rows_pair_after_an_edit_and_a_rebuild)
 {
     run_ok("cp $SOURCE/tests/programs/compare/exact_work.c work.c && " BUILD_APP);

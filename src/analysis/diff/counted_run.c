@@ -1,59 +1,45 @@
-#include "analysis/diff/counted_side.h"
+#include "analysis/diff/counted_run.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/hash.h"
-#include "base/text.h"
-
-static uint64_t identify(const symbols_binary *binary)
+static void add_binary(arena *memory, traced_binaries *found, symbols *names,
+                       const symbols_binary *binary)
 {
-    const char *name = text_base_name(binary->path);
-    uint64_t content = binary->build_id_size ? hash_bytes(binary->build_id, binary->build_id_size)
-                                             : hash_mix(binary->size) + binary->modified_ns;
-    return hash_mix(content) + hash_bytes(name, strlen(name));
-}
-
-static void add_binary(counted_side *counted, symbols *names, const symbols_binary *binary)
-{
-    uint64_t build = identify(binary);
-    array_each(known, &counted->binaries)
+    uint64_t build = diff_build_of(binary->path, binary->build_id, binary->build_id_size,
+                                   binary->size, binary->modified_ns);
+    array_each(known, &found->all)
         if (known->build == build && strcmp(known->path, binary->path) == 0)
             return;
-    const char *path = arena_copy(&counted->memory, binary->path, strlen(binary->path));
-    array_push(&counted->binaries, (counted_binary){path, build});
+    const char *path = arena_string(memory, binary->path);
+    array_push(&found->all, (traced_binary){path, build});
     if (*path == '/' && !symbols_module_file(symbols_add_binary(names, binary)))
-        counted->lost_binary = path;
+        found->lost = path;
 }
 
-void counted_side_survey(counted_side *counted, const replay_source *source)
+traced_binaries counted_run_find_binaries(arena *memory, const replay_source *source)
 {
+    traced_binaries found = {0};
     for (size_t i = 0; i < trace_process_count(source->whole); i++) {
         trace_reader *reader = trace_reader_open(source->whole, i);
         for (const trace_event *event; (event = trace_next(reader));)
             if (event->kind == TRACE_MODULE_LOAD)
-                add_binary(counted, source->names, &event->module->binary);
+                add_binary(memory, &found, source->names, &event->module->binary);
         trace_reader_close(reader);
     }
+    return found;
 }
 
-static bool is_shared(const counted_side *counted, const counted_side *other, const char *path)
-{
-    array_each(own, &counted->binaries)
-        if (path && strcmp(own->path, path) == 0)
-            array_each(theirs, &other->binaries)
-                if (theirs->build == own->build)
-                    return true;
-    return false;
-}
-
-static diff_cost name_code(const counted_side *counted, const counted_side *other,
-                           const memory_row *row)
+static diff_cost name_code(const traced_binaries *binaries, const memory_row *row)
 {
     const symbols_function *function = row->location->frames->function;
-    if (symbols_is_unnamed(function) && !is_shared(counted, other, row->path))
-        return (diff_cost){.name = "(unnamed)"};
-    return (diff_cost){.name = function->name, .module = function->module};
+    diff_cost named = {.name = function->name, .module = function->module};
+    if (!symbols_is_unnamed(function))
+        return named;
+    array_each(binary, &binaries->all)
+        if (row->path && strcmp(binary->path, row->path) == 0)
+            named.build = binary->build;
+    return named.build ? named : (diff_cost){.name = "(unnamed)"};
 }
 
 static const char *without(arena *memory, const char *name, const char *part)
@@ -86,25 +72,22 @@ static diff_cost name_data(arena *memory, const memory_row *row)
     return (diff_cost){.name = name, .module = variable->module};
 }
 
-void counted_side_fill(counted_side *counted, const memory_profile *profile, measure which,
-                       const counted_side *other)
+diff_run counted_run_make(arena *memory, const memory_profile *profile, measure which,
+                          const traced_binaries *binaries)
 {
+    diff_run run = {0};
     array_each(row, &profile->rows) {
         uint64_t count = measure_of(&row->counts, which);
         if (!count)
             continue;
-        diff_cost cost = row->variable   ? name_data(&counted->memory, row)
-                         : row->location ? name_code(counted, other, row)
+        diff_cost cost = row->variable   ? name_data(memory, row)
+                         : row->location ? name_code(binaries, row)
                                          : (diff_cost){.name = row->name};
+        cost.name = arena_string(memory, cost.name);
+        cost.module = cost.module ? arena_string(memory, cost.module) : NULL;
         cost.cost = (double)count;
-        array_push(&counted->side.rows, cost);
-        counted->side.total.cost += cost.cost;
+        array_push(&run.rows, cost);
+        run.total.cost += cost.cost;
     }
-}
-
-void counted_side_free(counted_side *counted)
-{
-    array_free(&counted->side.rows);
-    array_free(&counted->binaries);
-    arena_free(&counted->memory);
+    return run;
 }

@@ -1,0 +1,14 @@
+/* Makes one run of a comparison from a recording. */
+#pragma once
+
+#include "analysis/diff/diff.h"
+#include "analysis/profile/profile.h"
+
+/* From a profile by function or phase, with variances. The names are copied into `memory`. */
+diff_run sampled_run_make(arena *memory, const profile *costs);
+
+/* Whether the same work costs more at some times than at others, as time does. */
+bool sampled_run_drifts(const profile *costs);
+
+/* Whether a sampled binary has changed or gone, so that only its symbol table's names are left. */
+bool sampled_run_lacks_binary(code_names *names);

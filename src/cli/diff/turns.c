@@ -1,0 +1,186 @@
+#include "cli/diff/turns.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/macros.h"
+
+enum {
+    /* Longer turns cancel less drift. Shorter ones spend more of their time refilling the caches,
+     * which hides changes in cache misses. docs/internals/noise.md has the measurements. */
+    TURN_NS = 10 * NS_PER_MS,
+    GRACE_TURNS = 100, /* A second, for a command to tidy up after SIGTERM. */
+    EXIT_NOT_RUN = 127 /* As in a shell. */
+};
+
+static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+
+static sigset_t original_mask, held;
+
+/* One command. It leads a process group, so that signals reach all that it starts. */
+typedef struct {
+    pid_t pid; /* 0 until it starts. */
+    bool has_ended;
+    int status;
+    int errors; /* A file in memory that takes its stderr. */
+} runner;
+
+void turns_hold_signals(void)
+{
+    signal(SIGCHLD, SIG_DFL); /* While it is ignored, the kernel discards a child's status. */
+    sigemptyset(&held);
+    sigaddset(&held, SIGCHLD);
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++) {
+        struct sigaction action;
+        if (sigaction(ending_signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&held, ending_signals[i]);
+    }
+    sigprocmask(SIG_BLOCK, &held, &original_mask);
+}
+
+void turns_release_signals(void)
+{
+    sigprocmask(SIG_SETMASK, &original_mask, NULL);
+}
+
+static void become_recorder(const pair_plan *plan, unsigned side, int errors, int cpu)
+{
+    setpgid(0, 0);
+    turns_release_signals();
+    if (cpu >= 0) {
+        cpu_set_t one;
+        CPU_ZERO(&one);
+        CPU_SET(cpu, &one);
+        sched_setaffinity(0, sizeof one, &one);
+    }
+    dup2(errors, STDERR_FILENO);
+    int null = open("/dev/null", O_RDWR);
+    dup2(null, STDIN_FILENO);
+    dup2(null, STDOUT_FILENO);
+    if (null > STDERR_FILENO)
+        close(null);
+    execl("/proc/self/exe", "sect", "record", plan->record_flag ?: "-q", "-qo",
+          plan->directories[side], "/bin/sh", "-c", plan->commands[side], NULL);
+    _exit(EXIT_NOT_RUN);
+}
+
+static bool start(runner *self, const pair_plan *plan, unsigned side, int cpu, failure *why)
+{
+    self->errors = memfd_create("stderr", MFD_CLOEXEC);
+    pid_t child = self->errors < 0 ? -1 : fork();
+    if (child < 0)
+        return fail(why, "cannot start a command (%s): check ulimit -u and -n", strerror(errno));
+    if (child == 0)
+        become_recorder(plan, side, self->errors, cpu);
+    setpgid(child, child); /* Whichever of the two gets there first. */
+    self->pid = child;
+    return true;
+}
+
+static bool is_alive(runner *self)
+{
+    if (self->pid && !self->has_ended)
+        self->has_ended = waitpid(self->pid, &self->status, WNOHANG) != 0;
+    return self->pid && !self->has_ended;
+}
+
+/* Waits until the turn is over or the command has ended. Returns false if this process is told to
+ * end, and leaves that signal pending. */
+static bool wait_one_turn(runner *self)
+{
+    uint64_t end_ns = clock_now_ns(CLOCK_MONOTONIC) + TURN_NS;
+    for (uint64_t now_ns; is_alive(self) && (now_ns = clock_now_ns(CLOCK_MONOTONIC)) < end_ns;) {
+        int number =
+            sigtimedwait(&held, NULL, &(struct timespec){.tv_nsec = (long)(end_ns - now_ns)});
+        if (number > 0 && number != SIGCHLD) {
+            raise(number);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void end(runner *self)
+{
+    if (is_alive(self)) {
+        kill(-self->pid, SIGTERM);
+        kill(-self->pid, SIGCONT);
+        for (int turn = 0; turn < GRACE_TURNS && is_alive(self); turn++)
+            usleep(TURN_NS / NS_PER_US);
+        kill(-self->pid, SIGKILL);
+        if (!self->has_ended)
+            waitpid(self->pid, NULL, 0);
+    }
+    if (self->errors >= 0)
+        close(self->errors);
+}
+
+static void read_last_line(int file, char *line, size_t size)
+{
+    off_t from = MAX(lseek(file, 0, SEEK_END) - (off_t)size + 1, 0);
+    ssize_t length = pread(file, line, size - 1, from);
+    length = MAX(length, 0);
+    while (length && line[length - 1] == '\n')
+        length--;
+    line[length] = '\0';
+    const char *before = strrchr(line, '\n');
+    if (before)
+        memmove(line, before + 1, strlen(before));
+}
+
+static pair_outcome explain_failure(const pair_plan *plan, const runner *self, unsigned side,
+                                    failure *why)
+{
+    char said[200];
+    read_last_line(self->errors, said, sizeof said);
+    bool exited = WIFEXITED(self->status);
+    int number = exited ? WEXITSTATUS(self->status) : WTERMSIG(self->status);
+    bool may_clash = !plan->sequential && !(exited && number == EXIT_NOT_RUN);
+    fail(why, "the %s command %s %d%s%s%s: both must exit with 0%s", side == OLD ? "old" : "new",
+         exited ? "exited with" : "was killed by signal", number, *said ? " (" : "", said,
+         *said ? ")" : "",
+         may_clash ? "; if they cannot run beside each other, add --sequential" : "");
+    return PAIR_FAILED;
+}
+
+static pair_outcome take_turns(const pair_plan *plan, runner runners[SIDES], failure *why)
+{
+    /* The scheduler has put this process on a CPU that had room. */
+    int cpu = plan->on_one_cpu ? sched_getcpu() : -1;
+    for (unsigned side = plan->first; !runners[OLD].has_ended || !runners[NEW].has_ended;) {
+        runner *current = &runners[side];
+        if (!current->pid && !start(current, plan, side, cpu, why))
+            return PAIR_FAILED;
+        if (!wait_one_turn(current))
+            return PAIR_INTERRUPTED;
+        if (current->has_ended && current->status)
+            return explain_failure(plan, current, side, why);
+        if (clock_now_ns(CLOCK_MONOTONIC) > plan->deadline_ns)
+            return PAIR_LATE;
+        plan->tick(plan->context);
+        if (runners[!side].has_ended || (plan->sequential && !current->has_ended))
+            continue;
+        if (!current->has_ended)
+            kill(-current->pid, SIGSTOP);
+        side = !side;
+        if (runners[side].pid)
+            kill(-runners[side].pid, SIGCONT);
+    }
+    return PAIR_DONE;
+}
+
+pair_outcome turns_run_pair(const pair_plan *plan, failure *why)
+{
+    runner runners[SIDES] = {{.errors = -1}, {.errors = -1}};
+    pair_outcome outcome = take_turns(plan, runners, why);
+    end(&runners[OLD]);
+    end(&runners[NEW]);
+    return outcome;
+}
