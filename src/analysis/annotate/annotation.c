@@ -67,7 +67,8 @@ static uint32_t block_of(tally *count, const stack_step *step, bool inlined)
     return index;
 }
 
-/* True once for each stack that passes a line, or with UINT64_MAX a block. */
+/* Returns true only the first time that a stack passes a line (or a block, with `key` UINT64_MAX),
+ * so that recursion counts once. */
 static bool is_first_pass(tally *count, uint32_t block, uint64_t key, const stack_entry *entry)
 {
     uint32_t number = map_intern(&count->last_entries, block, key, count->seen.count);

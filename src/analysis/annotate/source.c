@@ -6,6 +6,7 @@
 #include "analysis/annotate/source_file.h"
 #include "base/macros.h"
 
+/* Beyond even generated source. It bounds memory, since the path may name any file. */
 enum { MAX_SOURCE_MIB = 64 };
 
 /* Gives the text, in `scratch`; or NULL, with a note. */

@@ -7,6 +7,7 @@
 #include "base/macros.h"
 #include "output/json.h"
 
+/* They keep a page small enough to attach to a mail or a ticket. */
 enum { MAX_FILE_BYTES = 2 << 20, MAX_TOTAL_BYTES = 6 << 20 };
 
 /* Sets the entry's `text`, or gives why it has none. */

@@ -212,7 +212,8 @@ static bool annotate_recording(annotate_job *job, const char *directory, failure
     return done;
 }
 
-/* Gives the name of the function that is meant, or NULL. Unless that was typed, it takes a pass. */
+/* Returns the name of the function to annotate, or NULL. Unless the user typed a name, this takes a
+ * pass over the trace. */
 static const char *name_traced_function(const annotate_job *job, trace_input *opened, failure *why)
 {
     const char *typed = job->query.function, *name = typed;

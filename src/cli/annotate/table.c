@@ -129,7 +129,8 @@ static double rank_of(const annotation *result, const annotation_line *line)
     return (double)(by_self ? line->self : line->total).of[0];
 }
 
-/* Flags the costliest lines of all blocks, in their order; the earlier of equals wins. */
+/* Flags the `limit` costliest lines of all blocks, in listing order. Ties go to the earlier
+ * line. */
 static const bool *choose_costliest(arena *memory, const annotation *result, uint64_t limit)
 {
     ARRAY(double) sorted = {0};

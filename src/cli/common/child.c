@@ -54,8 +54,9 @@ pid_t child_fork(void)
     return child;
 }
 
-/* A terminal signals its whole foreground group, but tells only a session's leader that it has
- * hung up. A second Ctrl-C means "now" to many programs, so the first must not come twice. */
+/* Whether the child received this signal too, so that it must not be forwarded: a second Ctrl-C
+ * means "now" to many programs. A terminal signals its whole foreground group, but sends a hang-up
+ * only to the session leader. */
 static bool child_has_it_too(pid_t child, const siginfo_t *received)
 {
     if (received->si_code != SI_KERNEL)

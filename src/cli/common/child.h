@@ -1,4 +1,5 @@
-/* Stands between a program and whoever started it, so that neither notices. */
+/* Runs a program as a child, forwarding its signals and exit status, so that neither it nor our
+ * parent can tell that sect is in between. */
 #pragma once
 
 #include <sys/types.h>
@@ -11,5 +12,6 @@ pid_t child_fork(void);
  * a pipe which the child has closed. */
 int child_wait(pid_t child);
 
-/* Ends this process by the child's signal, or gives the status to exit with. */
+/* Ends this process with the signal that ended the child, or else returns the child's exit
+ * status. */
 int child_imitate_ending(int wait_status);

@@ -1,4 +1,4 @@
-/* What this machine lets this user measure, found by trying. */
+/* Probes which perf events this user may open on this machine, and explains a refusal. */
 #pragma once
 
 #include "perf/event.h"
@@ -16,7 +16,7 @@ int machine_try_event(const event *which, event_use use);
 /* How many seccomp filters this process has, if they do not kill for perf_event_open; or else 0. */
 uint32_t machine_harmless_filters(void);
 
-/* What is behind that error. */
+/* The likely cause of that error, and its remedy. */
 machine_refusal machine_explain(const event *which, int error);
 
 /* Reads the number in a file of /proc or /sys. */

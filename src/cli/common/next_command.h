@@ -6,7 +6,7 @@
 /* The flags of 'sect report' that list the user's own lines. */
 #define NEXT_OWN_LINES "--own --by line"
 
-/* Flags to keep, so that the next result is about the same part of the same run. */
+/* Lists of flags to carry over, so that the next result is about the same part of the same run. */
 #define KEEP_LOOKUP "debug-dir source-map "
 #define KEEP_RULES "own own-code hide "
 #define KEEP_OWNERS "phase thread process rank module cpu " KEEP_RULES KEEP_LOOKUP

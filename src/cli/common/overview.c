@@ -107,6 +107,7 @@ static double preempted_ns(const recording *run)
 
 const char *overview_waiting(arena *memory, const recording *run)
 {
+    /* In a shorter run, the waiting is mostly the start of the process. */
     enum { NOTICEABLE_NS = 100 * NS_PER_MS };
     double span_ns = (double)MAX(run->duration_ns, 1) * (double)MAX(run->ranks.count, 1);
     double busy = usage_of(run).cpu_ns / span_ns;

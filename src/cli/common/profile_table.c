@@ -200,7 +200,7 @@ static bool shows_calls(const filler *fill)
     return fill->layout != LAYOUT_DATA && profile_field_is_in(CALLS, fill->result);
 }
 
-/* What a narrow terminal does without. */
+/* Whether a narrow terminal may drop the field. */
 static bool is_spare(const profile *result, profile_field field)
 {
     profile_view view = result->view;

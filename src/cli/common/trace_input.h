@@ -38,7 +38,8 @@ void trace_input_check(const trace_options *options);
 /* Sets the ends that "FROM:TO" gives. */
 bool trace_input_parse_window(const char *typed, replay_filter *filter);
 
-/* Each costs more than the one before. A filter on a variable raises the first to the second. */
+/* How much of the trace to name. Each level costs more than the one before. A filter on a variable
+ * raises NAME_CODE to NAME_VARIABLES. */
 typedef enum { NAME_CODE, NAME_VARIABLES, NAME_FIELDS } trace_naming;
 
 /* What a view needs. */

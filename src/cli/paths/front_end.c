@@ -23,7 +23,8 @@ static bool has_piped_input(void)
            (S_ISFIFO(status.st_mode) || S_ISREG(status.st_mode));
 }
 
-/* A script often has a pipe there that it never meant as input, which is empty or stays silent. */
+/* Whether standard input has data. A script often leaves a pipe there that it never meant as input,
+ * which is empty or stays silent. */
 static bool brings_input(void)
 {
     enum { WAIT_MS = 1000 }; /* Long enough for a writer to start, short enough to sit through. */
@@ -97,7 +98,6 @@ static void check_options(paths_input *opened)
     const cache_options *caches = &options->caches;
     if ((caches->i1 || caches->d1 || caches->ll || caches->policy) && front != &trace_front_end)
         usage_error("%s has no accesses to simulate caches with: use 'sect trace'", front->noun);
-    cache_flags_read(caches);
     trace_input_check(&options->trace);
     input_check_filter(&(profile_filter){
         .rank = options->rank, .from_ns = options->from_ns, .to_ns = options->to_ns});

@@ -69,7 +69,7 @@ typedef struct {
     void *state;
     const char *title;         /* The command that ran, safe for a terminal; or NULL. */
     ARRAY(const char *) notes; /* Lines of text under the title, safe for a terminal. */
-    uint64_t first_position;   /* What users see as that of a thread's first element. */
+    uint64_t first_position;   /* The position shown to users for a thread's first element. */
     json_t *head;              /* More fields for JSON. */
 } paths_input;
 
@@ -86,7 +86,7 @@ struct front_end {
     const char *basis;     /* "counted" */
     paths_grain grains[2]; /* The usual one first. */
 
-    /* Fills the sequence, short of sequence_finish(), and prints its own warnings. */
+    /* Fills the sequence and prints its own warnings. The caller then calls sequence_finish(). */
     bool (*read)(paths_input *opened, failure *why);
 
     /* The rest may be NULL. This adds to the `costs` of hot paths' parts. */

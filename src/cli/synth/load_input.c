@@ -15,6 +15,8 @@
 
 /* What --slice aims for by itself. */
 enum { FEWEST_TIMED_SLICES = 10, MOST_TIMED_SLICES = 1000, TRACE_SLICES = 50 };
+/* A slice is at least two of a recording's usual 10 ms intervals, or a million instructions: in
+ * less, the player's own work would show. */
 static const double USUAL_SECONDS = 0.1, LEAST_SECONDS = 0.02, LEAST_INSTRUCTIONS = 1e6;
 
 static bool read_recording(metric_series *run, const char *operand, const profile_filter *filter,

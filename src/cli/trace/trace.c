@@ -123,8 +123,8 @@ static void become_valgrind(trace_run *run, const char *tool_folder, int socket,
     _exit(EXIT_FAILURE);
 }
 
-/* Processes that the program left running are not waited for, and neither are their packers. One
- * that was killed gets a moment to be noticed. */
+/* Waits for the packers of processes that have ended. Those that the program left running are not
+ * waited for, but a short grace period lets a killed one be noticed. */
 static void await_packers(const packer_status *status, pid_t first)
 {
     enum { STEP_US = 2000, GRACE_STEPS = 150 };

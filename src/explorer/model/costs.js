@@ -11,7 +11,7 @@ import { addUp, outermost, sumBy } from './tree.js';
 
 /** @type {Range} */
 const ALL_TIME = [0, Infinity];
-/** What subtraction may leave of a cost that is gone. */
+/** Sums below this are floating-point error left by subtracting samples, and count as 0. */
 const ROUNDING_RESIDUE = 1e-11;
 /** A spot's cost, kernel cost, count and sum of squared costs lie together in `sums`. */
 const FIELDS = 4;
@@ -33,7 +33,8 @@ function addSamples({ spot, phase, cost, count, inKernel }, span, takesPhase, su
     }
 }
 
-/** The sums of the last selection, from which a nearby range is reached by moving its ends. */
+/** Running sums for the last selection. A nearby range is computed by adding and subtracting only
+ * the samples at its ends. */
 const ledgerOf = oncePer((/** @type {Recording} */ { spots }) => ({
     key: '',
     range: [0, 0],
@@ -51,7 +52,7 @@ function addUpSamples(recording, threads, range, takesPhase) {
         sums.fill(0);
         ledger.range = [from, from];
     }
-    /* Each counts the time from its first to its second, which may be backwards. */
+    /* Each pair is a range of time to add, or to subtract if its ends are reversed. */
     const moves = [
         [from, ledger.range[0]],
         [ledger.range[1], to],
@@ -91,7 +92,7 @@ function addUpSelection(recording, range, owner, phase) {
         sumBy(values, spots.call, calls.key.length),
     );
 
-    /* What was counted and not sampled is in no moment and no phase. */
+    /* Cost that was counted but not sampled has no time and no phase. */
     const holders = [
         ...threads.map((i) => recording.threads[i]),
         ...processes.map((i) => recording.processes[i]),
