@@ -16,7 +16,7 @@ endif
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla $(WERROR)
 LANGUAGE = -std=gnu17 -D_GNU_SOURCE -Iinclude -Isrc -I$(BUILD) $(CPPFLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -Wmissing-prototypes $(CFLAGS) -MMD -MP
-LIBRARIES = -ldwarf -lelf -liberty -ljansson -lzstd -lz -lm
+LIBRARIES = -ldwarf -lelf -liberty -ljansson -lzstd -llzma -lz -lm -ldl -pthread
 
 # step,VERB starts a recipe: it makes the target's folder and prints one short line (V=1: all).
 step = @mkdir -p $(@D) && printf '  %-4s %s\n' $(1) $@ && $(if $(V),set -x &&)

@@ -9,6 +9,7 @@ int top_command(int argc, char **argv);
 int annotate_command(int argc, char **argv);
 int diff_command(int argc, char **argv);
 int export_command(int argc, char **argv);
+int pack_command(int argc, char **argv);
 int summary_command(int argc, char **argv);
 int trace_command(int argc, char **argv);
 int view_command(int argc, char **argv);

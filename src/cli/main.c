@@ -12,6 +12,7 @@ static const command commands[] = {
     {"diff", diff_command, "say what changed between two recordings or traces"},
     {"view", view_command, "explore a recording over time, in the browser"},
     {"export", export_command, "write a recording or a trace for another tool"},
+    {"pack", pack_command, "make a recording or a trace readable on any machine"},
     {"summary", summary_command, NULL},
     {"trace", trace_command, "run a program and keep every block and memory access"},
     {"mem", dispatch_to_sibling, "show which variables of a trace miss the cache"},

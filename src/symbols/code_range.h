@@ -1,7 +1,10 @@
-/* What is known of a stretch of code without DWARF. */
+/* What is known of a range of code without DWARF. */
 #pragma once
 
 #include <stdint.h>
+
+/* The scope of a nameless range that is only a gap between functions, and may hold several. */
+#define CODE_RANGE_GAP UINT64_MAX
 
 typedef struct {
     uint64_t start, size;

@@ -8,7 +8,7 @@
 #include "symbols/split_units.h"
 #include "symbols/unit_functions.h"
 
-enum { MAX_REFERENCES = 16 }; /* Damaged entries may refer to each other in a ring. */
+enum { MAX_REFERENCES = 16 }; /* Real chains have two or three links, and damage can loop. */
 
 struct debug_info {
     binary *files;
@@ -75,8 +75,8 @@ static unit_functions *functions_at(debug_info *info, uint64_t address)
         return NULL;
     if (!info->has_all_units && !spans_find(&info->by_address, address))
         add_unindexed_units(info);
-    /* Each unit that had a copy of an inline function claims the one that the linker kept, which
-     * is the first unit's. */
+    /* Every unit that had a copy of an inline function lists the address of the one copy that the
+     * linker kept. That copy came from the first of those units. */
     uint64_t offset = UINT64_MAX;
     for (const span *range = spans_find(&info->by_address, address); range;
          range = spans_find_next(&info->by_address, range, address))
@@ -118,7 +118,7 @@ typedef struct {
     bool is_external, is_artificial;
 } declaration;
 
-/* An entry leaves out whatever its origin or its declaration says already. */
+/* Follows an entry to its abstract origin and its declaration, which hold what it leaves out. */
 static declaration declaration_at(entry_place place)
 {
     declaration result = {0};
@@ -158,7 +158,7 @@ static debug_function describe(declaration declared, code_range symbol, arena *m
     if (is_signature || (symbol.name && function.name[0] == '_'))
         function.name = symbol.name;
     if (!declared.is_external && declared.file && !demangle_is_rust(name))
-        function.scope = source_path_hash(declared.file);
+        function.scope = hash_string(source_path_tidy(declared.file, memory), SIZE_MAX);
     /* Only its line tells one bare "operator()" from the next. */
     if (!declared.is_external && !declared.linkage_name && !is_signature)
         function.scope += declared.line;

@@ -11,7 +11,7 @@ typedef struct {
     const char *file; /* Where it is defined, or NULL. */
     uint64_t scope;   /* As in a code_range. */
     bool is_artificial;
-    const symbols_function *known; /* NULL at first, and the caller's to set. */
+    const symbols_function *known; /* For the caller to cache its object in; NULL at first. */
 } debug_function;
 
 typedef struct {

@@ -73,8 +73,55 @@ elf_file *debug_search_moved(const debug_search *search, const char *path, debug
     return file;
 }
 
+static const char *pack_key(const debug_search *search, const char *role)
+{
+    return arena_format(search->memory, "%s %s", role, search->module_key);
+}
+
+elf_file *debug_search_packed(const debug_search *search, const char *role)
+{
+    const pack_member *member = pack_file_find(&search->stores->pack, pack_key(search, role));
+    if (!member)
+        return NULL;
+    elf_file *file =
+        pack_file_is_intact(member) ? elf_file_open_image(member->bytes, member->path) : NULL;
+    if (file)
+        file->modified_ns = member->modified_ns;
+    else
+        notes_add(search->notes, NOTES_WARNING, "the packed copy of %s is damaged, and is ignored",
+                  member->path);
+    return file;
+}
+
+elf_file *debug_search_use(const debug_search *search, const char *role, elf_file *file)
+{
+    if (file)
+        array_push(&search->stores->in_use, (pack_member){pack_key(search, role), file->path,
+                                                          file->modified_ns, .bytes = file->image});
+    return file;
+}
+
+static bool has_build_id(elf_file *file, const void *build_id)
+{
+    return bytes_equal(file->build_id, *(const decoder *)build_id);
+}
+
+elf_file *debug_search_served(const debug_search *search, served_kind kind, decoder build_id)
+{
+    if (!strcmp(search->binary_path, "[vdso]"))
+        return NULL;
+    const char *path = debug_server_fetch(&search->stores->server, kind, build_id,
+                                          search->binary_path, search->memory, search->notes->list);
+    elf_file *file = path ? try_path(path, has_build_id, &build_id) : NULL;
+    if (path && !file)
+        notes_add(search->notes, NOTES_WARNING,
+                  "%s from debuginfod is ignored: it is damaged, or does not belong to %s", path,
+                  search->binary_path);
+    return file;
+}
+
 /* Build ids decide where there are two, which saves reading the whole file for its checksum. */
-static bool belongs(elf_file *file, const void *context)
+static bool belongs_to_binary(elf_file *file, const void *context)
 {
     const wanted_file *wanted = context;
     if (!elf_file_section(file, ".symtab") && !elf_file_section(file, ".debug_info") &&
@@ -100,8 +147,8 @@ static elf_file *by_build_id(const debug_search *search, decoder build_id)
     const char *directory;
     for (size_t i = 0; bytes_left(build_id) && !file && (directory = debug_directory(search, i));
          i++)
-        file = try_path(debug_search_build_id_path(search->memory, directory, build_id), belongs,
-                        &wanted);
+        file = try_path(debug_search_build_id_path(search->memory, directory, build_id),
+                        belongs_to_binary, &wanted);
     return file;
 }
 
@@ -118,13 +165,17 @@ static elf_file *by_debug_link(const debug_search *search, elf_file *binary)
 
     const char *path = real_path(search, binary->path);
     const char *hidden = arena_format(search->memory, ".debug/%s", name);
-    return debug_search_moved(search, beside(search, path, name), belongs, &wanted)
-               ?: try_path(beside(search, path, hidden), belongs, &wanted);
+    return debug_search_moved(search, beside(search, path, name), belongs_to_binary, &wanted)
+               ?: try_path(beside(search, path, hidden), belongs_to_binary, &wanted);
 }
 
 elf_file *debug_search_separate(const debug_search *search, decoder build_id, elf_file *binary)
 {
-    return by_build_id(search, build_id) ?: binary ? by_debug_link(search, binary) : NULL;
+    elf_file *file = debug_search_packed(search, "debug") ?: by_build_id(search, build_id);
+    if (!file && binary)
+        file = by_debug_link(search, binary);
+    return debug_search_use(search, "debug",
+                            file ?: debug_search_served(search, SERVED_DEBUG_FILE, build_id));
 }
 
 elf_file *debug_search_shared(const debug_search *search, elf_file *debug)
@@ -135,11 +186,13 @@ elf_file *debug_search_shared(const debug_search *search, elf_file *debug)
         return NULL;
     wanted_file wanted = {.search = search, .build_id = link};
     const char *path = beside(search, real_path(search, debug->path), name);
-    elf_file *file =
-        debug_search_moved(search, path, belongs, &wanted) ?: by_build_id(search, link);
+    elf_file *file = debug_search_packed(search, "dwz")
+                         ?: debug_search_moved(search, path, belongs_to_binary, &wanted);
+    if (!file)
+        file = by_build_id(search, link) ?: debug_search_served(search, SERVED_DEBUG_FILE, link);
     if (!file)
         notes_add(search->notes, NOTES_WARNING,
                   "%s needs %s, which is missing: name its directory with --debug-dir", debug->path,
                   path);
-    return file;
+    return debug_search_use(search, "dwz", file);
 }

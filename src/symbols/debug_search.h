@@ -2,14 +2,25 @@
  * proved to belong to the binary, or NULL. */
 #pragma once
 
+#include "symbols/debug_server.h"
 #include "symbols/elf_file.h"
-#include "symbols/notes.h"
+#include "symbols/pack_file.h"
 
 #define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
 
+/* Where files can come from besides the local disk. All modules share one. */
+typedef struct {
+    const char *directory; /* The recording's, or NULL. */
+    pack_file pack;
+    debug_server server;
+    pack_member_list in_use; /* Every file that a search has found, for the next pack. */
+} file_stores;
+
 typedef struct {
     const symbols_options *options;
-    const notebook *notes;
+    file_stores *stores;
+    const char *module_key;
+    const module_notes *notes;
     const char *binary_path; /* As recorded. */
     arena *memory;
 } debug_search;
@@ -27,6 +38,15 @@ const char *debug_search_build_id_path(arena *memory, const char *directory, dec
  * directory, under its base name or its whole path. */
 elf_file *debug_search_moved(const debug_search *search, const char *path, debug_search_test *test,
                              const void *wanted);
+
+/* The file that the pack has for this module in a `role` such as "binary", or NULL. */
+elf_file *debug_search_packed(const debug_search *search, const char *role);
+
+/* Notes that a pack needs `file` in that role, and returns it. Accepts NULL. */
+elf_file *debug_search_use(const debug_search *search, const char *role, elf_file *file);
+
+/* A file from a debuginfod server that has this build id. */
+elf_file *debug_search_served(const debug_search *search, served_kind kind, decoder build_id);
 
 /* The separate debug file, by build id or else by the debug link of `binary`, which may be NULL. */
 elf_file *debug_search_separate(const debug_search *search, decoder build_id, elf_file *binary);

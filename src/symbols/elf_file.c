@@ -4,6 +4,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "symbols/elf_segments.h"
 #include "symbols/inflation.h"
 #include "symbols/input_file.h"
 
@@ -57,7 +58,7 @@ static void list_sections(elf_file *file, const GElf_Ehdr *header)
     }
 }
 
-static elf_file *adopt(Elf *handle, const char *path)
+static elf_file *from_handle(Elf *handle, const char *path)
 {
     GElf_Ehdr header;
     if (!gelf_getehdr(handle, &header) || header.e_ident[EI_CLASS] != ELFCLASS64 ||
@@ -74,6 +75,9 @@ static elf_file *adopt(Elf *handle, const char *path)
                        .handle = handle};
     list_sections(file, &header);
     find_build_id(file);
+    file->lacks_section_table = file->sections.count <= 1;
+    if (file->lacks_section_table)
+        elf_segments_add_sections(file);
     return file;
 }
 
@@ -90,7 +94,7 @@ elf_file *elf_file_open(const char *path, failure *why)
     elf_cntl(handle, ELF_C_FDREAD);
     close(descriptor);
 
-    elf_file *file = adopt(handle, path);
+    elf_file *file = from_handle(handle, path);
     if (file)
         file->modified_ns = input_file_modified_ns(&status);
     else
@@ -98,14 +102,20 @@ elf_file *elf_file_open(const char *path, failure *why)
     return file;
 }
 
+elf_file *elf_file_open_image(decoder image, const char *path)
+{
+    elf_version(EV_CURRENT);
+    return bytes_left(image) ? from_handle(elf_memory((char *)image.at, bytes_left(image)), path)
+                             : NULL;
+}
+
 elf_file *elf_file_open_vdso(void)
 {
     Elf64_Ehdr *header = (Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
     if (!header)
         return NULL;
-    elf_version(EV_CURRENT);
     size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-    return adopt(elf_memory((char *)header, size), "[vdso]");
+    return elf_file_open_image(bytes_at(header, size), "[vdso]");
 }
 
 void elf_file_close(elf_file *file)
@@ -116,6 +126,7 @@ void elf_file_close(elf_file *file)
         inflation_free(section->inflation);
     array_free(&file->sections);
     elf_end(file->handle);
+    free(file->owned_image);
     free(file->path);
     free(file);
 }

@@ -21,12 +21,17 @@ typedef struct {
     decoder image;
     decoder build_id; /* Empty if it has none. */
     ARRAY(elf_section) sections;
-    bool is_damaged; /* A section was cut short, or could not be decompressed. */
+    bool is_damaged;          /* A section was cut short, or could not be decompressed. */
+    bool lacks_section_table; /* So `sections` were worked out from its segments. */
     Elf *handle;
+    void *owned_image; /* Freed with the file, or NULL. */
 } elf_file;
 
 /* NULL on failure, with the bare cause in `why`: "No such file or directory". */
 elf_file *elf_file_open(const char *path, failure *why);
+
+/* The same, for bytes in memory that outlive the file. `path` is only for messages. */
+elf_file *elf_file_open_image(decoder image, const char *path);
 
 /* The vDSO of this process, or NULL. */
 elf_file *elf_file_open_vdso(void);

@@ -3,10 +3,13 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/macros.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "symbols/input_file.h"
@@ -14,7 +17,7 @@
 #define BLANKS " \t"
 #define MAX_MAP_BYTES (1LL << 30)
 
-/* Files are stamped by a clock that moves once a tick. */
+/* A file's time comes from a clock that moves once a tick, which is 10 ms at most. */
 #define STAMP_SLACK_NS (20 * NS_PER_MS)
 
 /* Anyone may write to /tmp, and pids are used again. */
@@ -49,47 +52,78 @@ static bool parse_line(char *line, code_range *range)
     return *line;
 }
 
-static range_list parse(decoder content, const char *path, const notebook *notes)
+static void parse(jit_map *list, decoder content, const char *path, const module_notes *notes)
 {
-    range_list list = {0};
     char *line = (char *)content.at, *end = (char *)content.end;
+    uint64_t start = list->read_bytes;
     if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
         line += strlen(BYTE_ORDER_MARK);
 
-    for (size_t number = 1, length; line < end; line += length + 1) {
+    for (size_t length; line < end; line += length + 1) {
         length = strcspn(line, "\r\n");
-        bool ends_line = line[length] == '\n';
+        /* The compiler may be in the middle of writing the last line, so that is read again. */
+        bool is_whole = line + length < end, is_line_feed = line[length] == '\n';
+        if (is_whole)
+            list->read_bytes = start + (uint64_t)(line + length + 1 - (char *)content.at);
         line[length] = '\0';
-        code_range range = {.order = list.ranges.count};
-        /* The compiler may be in the middle of writing the last line. */
+        code_range range = {.order = list->ranges.ranges.count};
         if (parse_line(line, &range))
-            range_list_add(&list, &range);
-        else if (line[strspn(line, BLANKS)] && line + length < end)
+            range_list_add(&list->ranges, &range);
+        else if (line[strspn(line, BLANKS)] && is_whole)
             notes_add(notes, NOTES_WARNING,
                       "%s: line %zu is not 'START SIZE NAME'; such lines are skipped", path,
-                      number);
-        number += ends_line;
+                      list->read_lines + 1);
+        list->read_lines += is_line_feed;
     }
-    return list;
 }
 
-range_list jit_map_read(const symbols_process *process, arena *memory, const notebook *notes)
+bool jit_map_read(jit_map *list, const symbols_process *process, arena *memory,
+                  const module_notes *notes)
 {
     struct utsname system;
     if (uname(&system) != 0 || strcmp(system.nodename, process->host) != 0)
-        return (range_list){0};
+        return false;
 
-    const char *path = arena_format(memory, "/tmp/perf-%d.map", process->pid);
+    char path[32];
+    snprintf(path, sizeof path, "/tmp/perf-%d.map", process->pid);
     struct stat status;
     int file = input_file_open(path, O_NOFOLLOW, &status);
     if (file < 0 && errno == ENOENT)
-        return (range_list){0};
+        return false;
     const char *reason = file < 0 ? strerror(errno) : reason_to_distrust(&status, process);
-    if (!reason)
-        return parse(input_file_read(file, &status, memory), path, notes);
+    if (reason)
+        notes_add(notes, NOTES_WARNING, "%s is ignored: %s", path, reason);
+    if (reason || (uint64_t)status.st_size == list->seen_bytes) {
+        if (file >= 0)
+            close(file);
+        return false;
+    }
+    if ((uint64_t)status.st_size < list->seen_bytes) /* A JVM writes the whole file anew. */
+        list->read_bytes = list->read_lines = 0;
+    list->seen_bytes = (uint64_t)status.st_size;
+    status.st_size -= lseek(file, (off_t)list->read_bytes, SEEK_SET);
+    parse(list, input_file_read(file, &status, memory), path, notes);
+    return true;
+}
 
-    notes_add(notes, NOTES_WARNING, "%s is ignored: %s", path, reason);
-    if (file >= 0)
-        close(file);
-    return (range_list){0};
+const char *jit_map_remedy(const char *program)
+{
+    static const char *const remedies[][2] = {
+        {"node*", "node --perf-basic-prof"},
+        {"deno", "deno --v8-flags=--perf-basic-prof"},
+        {"chrom*", "--js-flags=--perf-basic-prof"},
+        {"java", "java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"},
+        {"dotnet", "DOTNET_PerfMapEnabled=1"},
+        {"mono*", "mono --jitmap"},
+        {"beam*", "erl +JPperf map"},
+        {"ruby*", "ruby --yjit-perf=map"},
+        {"php*", "php -d opcache.jit_debug=0x10"},
+        {"wasmtime", "wasmtime --profile=perfmap"},
+        {"luajit*", "a LuaJIT built with LUAJIT_USE_PERFTOOLS"},
+        {"qemu-*", "qemu -perfmap"},
+    };
+    for (size_t i = 0; program && i < COUNT_OF(remedies); i++)
+        if (fnmatch(remedies[i][0], program, 0) == 0)
+            return remedies[i][1];
+    return "/tmp/perf-PID.map";
 }

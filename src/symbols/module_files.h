@@ -6,7 +6,7 @@
 typedef struct {
     binary *files;
     debug_info *debug; /* NULL without DWARF, and at SYMBOLS_TABLES. */
-    const notebook *notes;
+    const module_notes *notes;
 } module_files;
 
 /* Opens them if need be. The module must come from symbols_add_binary(). */

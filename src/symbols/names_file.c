@@ -1,9 +1,6 @@
 #include "symbols/names_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "symbols/bytes.h"
@@ -45,6 +42,24 @@ static bool decode_names(decoder in, arena *memory, saved_name_list *names)
     return true;
 }
 
+bool names_file_decode(decoder content, const char *path, arena *memory, saved_name_list *names,
+                       failure *why)
+{
+    names_header header = {0};
+    if (bytes_left(content) >= sizeof header)
+        memcpy(&header, content.at, sizeof header);
+    decoder in = bytes_from(content, sizeof header);
+    bool is_ours = !memcmp(header.magic, NAMES_MAGIC, sizeof header.magic);
+    if (is_ours && header.version > NAMES_VERSION)
+        return fail(why, "%s was written by a newer sect (format %u; this one reads %d)", path,
+                    header.version, NAMES_VERSION);
+    if (!is_ours || header.version != NAMES_VERSION ||
+        header.checksum != checksum_add(CHECKSUM_START, in.at, bytes_left(in)) ||
+        !decode_names(in, memory, names))
+        return fail(why, "%s is damaged", path);
+    return true;
+}
+
 bool names_file_read(const char *directory, arena *memory, saved_name_list *names, failure *why)
 {
     const char *path = arena_format(memory, "%s/" RECORDING_NAMES_FILE, directory);
@@ -57,19 +72,11 @@ bool names_file_read(const char *directory, arena *memory, saved_name_list *name
         return fail(why, "%s is larger than 1 GiB", path);
     }
 
-    names_header header;
-    bool is_ours = read(file, &header, sizeof header) == sizeof header &&
-                   !memcmp(header.magic, NAMES_MAGIC, sizeof header.magic);
-    status.st_size = is_ours ? status.st_size : 0;
-    decoder in = input_file_read(file, &status, memory);
-    if (is_ours && header.version > NAMES_VERSION)
-        return fail(why, "%s was written by a newer sect (format %u; this one reads %d)", path,
-                    header.version, NAMES_VERSION);
-    if (!is_ours || header.version != NAMES_VERSION ||
-        header.checksum != checksum_add(CHECKSUM_START, in.at, bytes_left(in)) ||
-        !decode_names(in, memory, names))
-        return fail(why, "%s is damaged", path);
-    return true;
+    /* Looking at the start first saves reading a large file that is something else. */
+    char magic[sizeof NAMES_MAGIC] = "";
+    if (pread(file, magic, strlen(NAMES_MAGIC), 0) < 0 || strcmp(magic, NAMES_MAGIC) != 0)
+        status.st_size = 0;
+    return names_file_decode(input_file_read(file, &status, memory), path, memory, names, why);
 }
 
 static uint8_t *encode_text(uint8_t *out, const char *string)
@@ -77,7 +84,7 @@ static uint8_t *encode_text(uint8_t *out, const char *string)
     return encode_string(out, string, strlen(string ?: ""));
 }
 
-static decoder encode_names(const saved_name_list *names, arena *memory)
+decoder names_file_encode(const saved_name_list *names, arena *memory)
 {
     size_t room = sizeof(names_header);
     array_each(name, names)
@@ -100,38 +107,4 @@ static decoder encode_names(const saved_name_list *names, arena *memory)
                            checksum_add(CHECKSUM_START, body, (size_t)(out - body))};
     memcpy(start, &header, sizeof header);
     return (decoder){.at = start, .end = out};
-}
-
-/* Closes the file, and gives 0 or an errno. */
-static int write_all(int file, decoder content)
-{
-    /* Writing past the limit would end the process by SIGXFSZ. */
-    struct rlimit limit;
-    int error =
-        !getrlimit(RLIMIT_FSIZE, &limit) && bytes_left(content) > limit.rlim_cur ? EFBIG : 0;
-    while (!error && bytes_left(content)) {
-        ssize_t written = write(file, content.at, bytes_left(content));
-        if (written >= 0)
-            content.at += written;
-        else if (errno != EINTR)
-            error = errno;
-    }
-    return close(file) != 0 && !error ? errno : error;
-}
-
-bool names_file_write(const char *directory, const saved_name_list *names, failure *why)
-{
-    arena memory = {0};
-    const char *path = arena_format(&memory, "%s/" RECORDING_NAMES_FILE, directory);
-    char *draft = arena_format(&memory, "%s.XXXXXX", path);
-    int file = mkostemp(draft, O_CLOEXEC);
-    int error = file < 0 ? errno : write_all(file, encode_names(names, &memory));
-    if (!error && rename(draft, path) != 0)
-        error = errno;
-    if (error && file >= 0)
-        unlink(draft);
-    if (error)
-        fail(why, "cannot write %s: %s", path, strerror(error));
-    arena_free(&memory);
-    return !error;
 }

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void notes_add(const notebook *notes, notes_level level, const char *format, ...)
+void notes_add(const module_notes *notes, notes_level level, const char *format, ...)
 {
     note_list *list = notes->list;
     uint32_t fresh = list->all.count;

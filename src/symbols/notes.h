@@ -18,13 +18,13 @@ typedef struct {
     note_list *list;
     const symbols_module *module;
     uint32_t module_number; /* 0 for no module. */
-} notebook;
+} module_notes;
 
 typedef enum { NOTES_HINT, NOTES_WARNING } notes_level;
 
 /* Only the first note with each `format` is kept for a module, so a fault that recurs in a
  * thousand compilation units is told once. */
-void notes_add(const notebook *notes, notes_level level, const char *format, ...)
+void notes_add(const module_notes *notes, notes_level level, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 void notes_free(note_list *list);

@@ -1,8 +1,9 @@
 #include "symbols/source_path.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
-
-#include "base/hash.h"
+#include <sys/stat.h>
 
 bool source_path_check_maps(const symbols_options *options, failure *why)
 {
@@ -37,21 +38,38 @@ const char *source_path_remap(const symbols_options *options, const char *path, 
     return path;
 }
 
-/* From the end, so that each ".." is met before the directory that it cancels. */
-uint64_t source_path_hash(const char *path)
+const char *source_path_tidy(const char *path, arena *memory)
 {
-    uint64_t hash = 0;
-    size_t to_cancel = 0;
-    for (size_t end = strlen(path), start; end; end = start ? start - 1 : 0) {
-        const char *slash = memrchr(path, '/', end);
-        start = slash ? (size_t)(slash + 1 - path) : 0;
-        size_t length = end - start;
-        if (length <= 2 && !strncmp(path + start, "..", length))
-            to_cancel += length == 2;
-        else if (to_cancel)
-            to_cancel--;
-        else
-            hash = hash_mix(hash + hash_bytes(path + start, length));
+    size_t prefix = path[0] == '/' ? 1 : strncmp(path, "./", 2) ? 0 : 2;
+    char *tidy = memcpy(arena_allocate(memory, strlen(path) + 2, 1), path, prefix);
+    char *out = tidy + prefix; /* Each part is written with a slash after it. */
+    size_t depth = 0;
+    for (const char *at = path; *(at += strspn(at, "/"));) {
+        size_t length = strcspn(at, "/");
+        bool is_parent = length == 2 && !strncmp(at, "..", 2);
+        if (is_parent && depth) {
+            depth--;
+            for (out--; out > tidy && out[-1] != '/';)
+                out--;
+        } else if (length != 1 || *at != '.') {
+            depth += !is_parent;
+            out = stpcpy(mempcpy(out, at, length), "/");
+        }
+        at += length;
     }
-    return hash;
+    if (out == tidy + prefix)
+        return path;
+    out[-1] = '\0';
+    return tidy;
+}
+
+const char *source_path_resolve(const char *path, arena *memory)
+{
+    const char *tidy = source_path_tidy(path, memory);
+    struct stat given, tidied;
+    char real[PATH_MAX];
+    if (!strstr(path, "/../") || stat(path, &given) ||
+        (!stat(tidy, &tidied) && tidied.st_dev == given.st_dev && tidied.st_ino == given.st_ino))
+        return tidy;
+    return realpath(path, real) ? arena_string(memory, real) : path;
 }

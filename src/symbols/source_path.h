@@ -12,5 +12,9 @@ bool source_path_check_maps(const symbols_options *options, failure *why);
 /* The path under the first source map whose OLD is the path or one of its directories. */
 const char *source_path_remap(const symbols_options *options, const char *path, arena *memory);
 
-/* The same for all spellings of a path that differ only by ".", ".." and doubled slashes. */
-uint64_t source_path_hash(const char *path);
+/* The path without ".", "DIRECTORY/.." and doubled slashes. A leading "./" stays. */
+const char *source_path_tidy(const char *path, arena *memory);
+
+/* The same, unless that is another file because ".." follows a symbolic link; then its real path.
+ */
+const char *source_path_resolve(const char *path, arena *memory);

@@ -1,5 +1,7 @@
 #include "symbols/split_units.h"
 
+#include <inttypes.h>
+
 /* The same in the index of DWARF 5 and in GNU's before it, which has no range lists. */
 enum {
     COLUMN_INFO = 1,
@@ -42,7 +44,7 @@ static uint64_t take_row(decoder *index, uint64_t slot_count, uint64_t id)
 }
 
 /* Cuts a package's sections down to those of one unit. */
-static bool narrow(split_parts *parts, decoder index, uint64_t id)
+static bool narrow_to_unit(split_parts *parts, decoder index, uint64_t id)
 {
     bytes_take(&index, 4); /* The version. */
     uint64_t row_bytes = bytes_integer(&index, 4) * 4, unit_count = bytes_integer(&index, 4);
@@ -78,7 +80,7 @@ static bool open_unit(elf_file *file, const void *context)
 
     split_parts parts = parts_of(file);
     decoder index = elf_file_read(file, elf_file_section(file, ".debug_cu_index"));
-    if (bytes_left(index) && !narrow(&parts, index, skeleton->split_id))
+    if (bytes_left(index) && !narrow_to_unit(&parts, index, skeleton->split_id))
         return false;
     unit->split_location_lists = parts.location_lists;
     if (debug_unit_open_split(unit, &parts.sections, parts.range_lists) &&
@@ -97,14 +99,17 @@ static bool is_package(elf_file *file, const void *unused)
 static elf_file *package_of(split_units *all)
 {
     const debug_search *search = all->search;
-    if (!all->has_sought_package)
-        all->package = debug_search_moved(
-            search, arena_format(search->memory, "%s.dwp", search->binary_path), is_package, NULL);
+    if (all->has_sought_package)
+        return all->package;
+    const char *path = arena_format(search->memory, "%s.dwp", search->binary_path);
+    all->package = debug_search_use(search, "dwp",
+                                    debug_search_packed(search, "dwp")
+                                        ?: debug_search_moved(search, path, is_package, NULL));
     all->has_sought_package = true;
     return all->package;
 }
 
-static debug_unit *seek(split_units *all, debug_unit *skeleton)
+static debug_unit *find_split_unit(split_units *all, debug_unit *skeleton)
 {
     const char *path = skeleton->entry.fields[ENTRY_SPLIT_NAME].string;
     const char *directory = skeleton->entry.fields[ENTRY_DIRECTORY].string;
@@ -117,7 +122,12 @@ static debug_unit *seek(split_units *all, debug_unit *skeleton)
 
     if (path[0] != '/' && directory)
         path = arena_format(search->memory, "%s/%s", directory, path);
-    elf_file *file = debug_search_moved(search, path, open_unit, &wanted);
+    const char *role = arena_format(search->memory, "dwo:%" PRIx64, skeleton->split_id);
+    elf_file *file = debug_search_packed(search, role);
+    if (!file || !open_unit(file, &wanted)) {
+        elf_file_close(file);
+        file = debug_search_moved(search, path, open_unit, &wanted);
+    }
     if (!file) {
         notes_add(search->notes, NOTES_WARNING,
                   "%s needs %s, which is missing or of another build, to show inlined functions: "
@@ -125,14 +135,14 @@ static debug_unit *seek(split_units *all, debug_unit *skeleton)
                   search->binary_path, path);
         return skeleton;
     }
-    array_push(&all->files, file);
+    array_push(&all->files, debug_search_use(search, role, file));
     return *array_push(&all->units, wanted.unit);
 }
 
 debug_unit *split_units_resolve(split_units *all, debug_unit *skeleton)
 {
     if (!skeleton->split)
-        skeleton->split = seek(all, skeleton);
+        skeleton->split = find_split_unit(all, skeleton);
     return skeleton->split;
 }
 

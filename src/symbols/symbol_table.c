@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/macros.h"
 #include "symbols/demangle.h"
+#include "symbols/folded_name.h"
 
 Elf64_Sym symbol_table_entry(const symbol_table *table, uint64_t index)
 {
@@ -25,10 +26,24 @@ symbol_table symbol_table_view(elf_file *file, elf_section *section)
                           .names = elf_file_read(file, elf_file_linked_section(file, section))};
 }
 
+/* The section of code that holds a symbol, or NULL. */
+static const GElf_Shdr *code_section_of(const elf_file *file, const Elf64_Sym *entry)
+{
+    if (!file->lacks_section_table) {
+        const elf_section *section =
+            entry->st_shndx < file->sections.count ? &file->sections.items[entry->st_shndx] : NULL;
+        return section && section->header.sh_flags & SHF_EXECINSTR ? &section->header : NULL;
+    }
+    array_each(section, &file->sections)
+        if (entry->st_shndx != SHN_UNDEF && section->header.sh_flags & SHF_EXECINSTR &&
+            entry->st_value - section->header.sh_addr < section->header.sh_size)
+            return &section->header;
+    return NULL;
+}
+
 static bool is_function(const symbol_table *table, uint64_t index, const Elf64_Sym *entry)
 {
-    if (!entry->st_name || entry->st_shndx >= table->file->sections.count ||
-        !(table->file->sections.items[entry->st_shndx].header.sh_flags & SHF_EXECINSTR))
+    if (!entry->st_name || !code_section_of(table->file, entry))
         return false;
     int type = ELF64_ST_TYPE(entry->st_info);
     /* Untyped symbols include aarch64's "$x" and the assembler's own ".L" labels. */
@@ -69,20 +84,21 @@ static bool is_clone(const char *name)
     return name[demangle_stem_length(name)] == '.';
 }
 
-/* Lower is better: "malloc" before "__libc_malloc", "free" before "cfree@GLIBC_2.2.5". */
-static uint64_t obscurity(const symbol_table *table, uint64_t index)
+/* Ranks the names of one function. Lower is better: "malloc" before "__libc_malloc", "free" before
+ * "cfree@GLIBC_2.2.5". */
+static uint64_t alias_rank(const symbol_table *table, uint64_t index)
 {
     const char *name = symbol_table_name(table, index), *version = strchr(name, '@');
     Elf64_Sym entry = symbol_table_entry(table, index);
-    uint64_t faults[] = {is_clone(name),
-                         ELF64_ST_TYPE(entry.st_info) == STT_NOTYPE,
-                         strspn(name, "_"),
-                         ELF64_ST_BIND(entry.st_info) == STB_LOCAL,
-                         version && version[1] != '@',
-                         strcspn(name, "@")};
+    uint64_t penalties[] = {is_clone(name),
+                            ELF64_ST_TYPE(entry.st_info) == STT_NOTYPE,
+                            strspn(name, "_"),
+                            ELF64_ST_BIND(entry.st_info) == STB_LOCAL,
+                            version && version[1] != '@',
+                            strcspn(name, "@")};
     uint64_t score = 0;
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        score = score << 10 | MIN(faults[i], 1023);
+    for (size_t i = 0; i < COUNT_OF(penalties); i++)
+        score = score << 10 | MIN(penalties[i], 1023);
     return score;
 }
 
@@ -92,7 +108,7 @@ static const span *best_alias(const symbol_table *table, const span_list *spans,
     const span *best = spans_find(spans, address);
     for (const span *other = best; other && (other = spans_find_next(spans, other, address)) &&
                                    other->start == best->start;) {
-        int order = COMPARE(obscurity(table, other->value), obscurity(table, best->value))
+        int order = COMPARE(alias_rank(table, other->value), alias_rank(table, best->value))
                         ?: strcmp(symbol_table_name(table, other->value),
                                   symbol_table_name(table, best->value));
         if (order < 0)
@@ -127,6 +143,39 @@ static uint64_t original_of(symbol_table *table, uint64_t index)
     return best_alias(table, &table->sized, symbol_table_entry(table, original).st_value)->value;
 }
 
+/* In C a weak symbol is how a library offers a second name. In C++ it is any inline function. */
+static bool is_own_function(const symbol_table *table, uint64_t index)
+{
+    Elf64_Sym entry = symbol_table_entry(table, index);
+    return ELF64_ST_TYPE(entry.st_info) == STT_FUNC &&
+           (ELF64_ST_BIND(entry.st_info) != STB_WEAK ||
+            !strncmp(symbol_table_name(table, index), "_Z", 2));
+}
+
+/* `name`, with those of the other functions that have the very code of `symbol`. */
+static const char *add_folded_names(const symbol_table *table, const span *symbol, const char *name,
+                                    arena *memory)
+{
+    const char *own = symbol_table_name(table, symbol->value);
+    ARRAY(const char *) others = {0};
+    bool are_aliases = !is_own_function(table, symbol->value);
+    for (const span *other = spans_find(&table->sized, symbol->start); other && !are_aliases;
+         other = spans_find_next(&table->sized, other, symbol->start)) {
+        if (other == symbol || other->start != symbol->start || other->end != symbol->end)
+            continue;
+        const char *spelling = symbol_table_name(table, other->value);
+        if (is_clone(spelling) && !is_clone(own))
+            continue;
+        /* Where a library has made one alias, the other names are its aliases too. */
+        are_aliases = !is_own_function(table, other->value) ||
+                      (strcmp(spelling, own) != 0 && folded_name_is_alias(spelling, own));
+        array_push(&others, demangle(memory, spelling));
+    }
+    name = are_aliases ? name : folded_name_make(memory, name, others.items, others.count);
+    array_free(&others);
+    return name;
+}
+
 static code_range describe(symbol_table *table, const span *symbol, uint64_t end, arena *memory)
 {
     uint64_t index = original_of(table, symbol->value);
@@ -138,7 +187,7 @@ static code_range describe(symbol_table *table, const span *symbol, uint64_t end
     uint64_t scope = source + (has_suffix ? hash_bytes(name, length) : 0);
     return (code_range){.start = symbol->start,
                         .size = end - symbol->start,
-                        .name = demangle(memory, name),
+                        .name = add_folded_names(table, symbol, demangle(memory, name), memory),
                         .file = source ? symbol_table_name(table, source) : NULL,
                         .scope = demangle_is_rust(name) ? 0 : scope,
                         .order = symbol->start};
@@ -161,8 +210,8 @@ bool symbol_table_find_unsized(symbol_table *table, uint64_t address, arena *mem
     if (!symbol || (sized && sized->reach > symbol->start))
         return false;
     symbol = best_alias(table, &table->unsized, symbol->start);
-    const GElf_Shdr *section =
-        &table->file->sections.items[symbol_table_entry(table, symbol->value).st_shndx].header;
+    Elf64_Sym entry = symbol_table_entry(table, symbol->value);
+    const GElf_Shdr *section = code_section_of(table->file, &entry);
     uint64_t end =
         MIN(spans_next_start(&table->sized, address), spans_next_start(&table->unsized, address));
     end = MIN(end, section->sh_addr + section->sh_size);

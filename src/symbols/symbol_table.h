@@ -22,7 +22,7 @@ typedef struct {
 void symbol_table_load(symbol_table *table, elf_file *file, elf_section *section);
 
 /* The function whose symbol holds the address, under the best of its aliases. A clone or a cold
- * part has its own bounds, and the name of its original. */
+ * part has its own bounds, and the name of its original. Folded code has all of its names. */
 bool symbol_table_find(symbol_table *table, uint64_t address, arena *memory, code_range *found);
 
 /* The nearest symbol at or before the address, if it states no size, as assembly often does not.
@@ -32,7 +32,8 @@ bool symbol_table_find_unsized(symbol_table *table, uint64_t address, arena *mem
 
 void symbol_table_free(symbol_table *table);
 
-/* Any symbol section, which may be NULL, for the next three alone. It needs no freeing. */
+/* A table of any symbol section, which may be NULL, that serves only the three functions below. It
+ * needs no freeing. */
 symbol_table symbol_table_view(elf_file *file, elf_section *section);
 
 static inline size_t symbol_table_count(const symbol_table *table)

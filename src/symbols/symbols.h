@@ -30,6 +30,9 @@ typedef struct {
     size_t debug_directory_count;
     const char *const *source_maps; /* "OLD=NEW": the first OLD that starts a path is replaced. */
     size_t source_map_count;
+    /* Told how far a download has come, from 0 to 1, and with a NULL `path` that it is over. If
+     * this is NULL, no debuginfod server is asked. */
+    void (*on_download)(const char *path, double done);
 } symbols_options;
 
 /* A binary, as the recording describes it. */
@@ -51,18 +54,28 @@ typedef struct {
     const char *host;
     int32_t pid;
     uint64_t start_wall_ns;
+    const char *program; /* Its name, which tells what would make it write that map; or NULL. */
 } symbols_process;
 
 /* One object stands for every copy of a function in a module: inlined, out of line, cloned or cold.
  * Static functions of one name in different files are different objects. */
 typedef struct {
-    uint32_t index;     /* From 0 with no gaps, across modules, in order of first lookup. */
-    const char *name;   /* Demangled; "MODULE+0xSTART" if it has none. */
-    const char *module; /* As symbols_module_name(). */
-    const char *file;   /* Where it is defined, to tell namesakes apart; or NULL. */
+    uint32_t index;          /* From 0 with no gaps, across modules, in order of first lookup. */
+    const char *name;        /* Demangled; "MODULE+0xSTART" if it has none. */
+    const char *module;      /* As symbols_module_name(). */
+    const char *file;        /* Where it is defined, to tell namesakes apart; or NULL. */
+    const char *longer_name; /* See symbols_distinct_name(). */
+    bool is_unnamed;         /* The name is "MODULE+0xSTART", or that of JIT code with no map. */
     bool is_artificial; /* DWARF says that the compiler declared it: a lambda, an implicit copy. */
     bool is_stand_in;   /* See symbols_stand_in(). */
 } symbols_function;
+
+/* For formats that know a function by its name alone. It is "NAME [FILE]" for a static function if
+ * the lookups so far have met another of its name, and otherwise the name. */
+static inline const char *symbols_distinct_name(const symbols_function *function)
+{
+    return function->longer_name ?: function->name;
+}
 
 typedef struct {
     const symbols_function *function;
@@ -94,7 +107,8 @@ symbols_module *symbols_add_process(symbols *all, const symbols_process *process
 /* The file's base name, "[vdso]", or "[anonymous]" for code outside any file. */
 const char *symbols_module_name(const symbols_module *module);
 
-/* The path of a file that is the very build that was recorded, or NULL. */
+/* A path at which this process and its children can read the very build that was recorded, or NULL.
+ */
 const char *symbols_module_file(symbols_module *module);
 
 /* `address` is an ELF address, or a run-time address in a process's module. */
@@ -108,7 +122,8 @@ const symbols_location *symbols_stand_in(symbols_module *module, const char *nam
 void symbols_skip_debug_info(symbols_module *module);
 
 /* Whether a function has this name. C++ parameters may be left out, and with them all else that
- * short_name_bare() drops. */
+ * short_name_bare() drops. Folded code has each of its names, and an OpenMP region its function's.
+ */
 bool symbols_is_named(const symbols_function *function, const char *name);
 
 /* Whether a frame's line is in a file whose path is `typed`, or ends in a slash and `typed`. That
@@ -118,16 +133,51 @@ bool symbols_is_in_file(const symbols_frame *frame, const char *typed);
 /* Whether either holds for any frame there, inlined or not. */
 bool symbols_location_holds(const symbols_location *location, const char *name);
 
-/* Whether its name is "MODULE+0xSTART". */
-bool symbols_is_unnamed(const symbols_function *function);
+static inline bool symbols_is_unnamed(const symbols_function *function)
+{
+    return function->is_unnamed;
+}
 
-/* What the lookups so far have met, or NULL past the last. */
+/* Reads what the JIT maps have gained. If that is anything, it returns true, and addresses outside
+ * any file may now give other locations. */
+bool symbols_reread_jit_maps(symbols *all);
+
+/* The `symbols` that a module belongs to. */
+symbols *symbols_owner(const symbols_module *module);
+
+typedef struct {
+    const char *text; /* Ends with a NUL, which `size` does not count. It may hold others. */
+    size_t size;
+    uint64_t modified_ns;
+} symbols_source;
+
+/* Reads the file of a frame into `memory`: from the pack, the disk or a debuginfod server. Gives 0
+ * or an error number, which is EFBIG past `max_size`. */
+int symbols_read_source(symbols *all, const char *file, size_t max_size, arena *memory,
+                        symbols_source *source);
+
+/* The notes that the lookups so far have given, or NULL past the last. */
 const symbols_note *symbols_note_at(const symbols *all, size_t index);
 
-/* Reads the names kept in a recording's directory, to fill in for binaries that have changed or
- * gone. Call it before any lookup. A missing file is fine, and a damaged one gives a warning. */
+/* Takes from a recording's directory what stands in for binaries that have changed or gone: saved
+ * names, kept code and the pack. Call it before any lookup. What is missing is fine, and damage
+ * gives a warning. */
 void symbols_load_names(symbols *all, const char *directory);
 
 /* Keeps there, in one atomic step, the symbol-table names of every address found so far, along
  * with the names that were loaded. */
 bool symbols_save_names(symbols *all, const char *directory, failure *why);
+
+/* Removes the recording's copies of the modules added so far whose originals are still in place. */
+void symbols_prune_kept_code(symbols *all);
+
+typedef struct {
+    size_t binaries, debug_files, sources;
+    size_t missing_sources;
+    const char *first_missing_source;
+    uint64_t bytes;
+} symbols_pack_totals;
+
+/* Writes the recording's pack, in one atomic step: the files of every module added so far, and the
+ * names and the sources of every address found. It needs SYMBOLS_LINES and symbols_load_names(). */
+bool symbols_pack(symbols *all, bool with_sources, symbols_pack_totals *totals, failure *why);

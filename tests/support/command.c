@@ -49,6 +49,7 @@ void enter_scratch(void)
     atexit(remove_scratch);
 
     setenv("PATH", arena_format(&results, "%s/bin:%s", BUILD_DIRECTORY, getenv("PATH")), true);
+    unsetenv("DEBUGINFOD_URLS"); /* No test may reach a server that it did not start. */
     setenv("AGENT", BUILD_DIRECTORY "/lib/libsect.so", true);
     setenv("PROGRAMS", BUILD_DIRECTORY "/tests/programs", true);
     setenv("SOURCE", SOURCE_DIRECTORY, true);

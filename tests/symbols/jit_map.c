@@ -14,8 +14,8 @@ static symbols_process self;
 static void describe_self(void)
 {
     uname(&machine);
-    self =
-        (symbols_process){machine.nodename, getpid(), (uint64_t)(time(NULL) - 1) * NS_PER_SECOND};
+    self = (symbols_process){machine.nodename, getpid(), (uint64_t)(time(NULL) - 1) * NS_PER_SECOND,
+                             "node"};
     snprintf(path, sizeof path, "/tmp/perf-%d.map", self.pid);
 }
 
@@ -43,12 +43,28 @@ Test(symbols_jit_map, later_entries_win_and_are_saved_so)
         assert_named(module, 0x104f, "inner");
         assert_named(module, 0x1050, "LazyCompile:*outer app.js:1");
         assert_named(module, 0x1080, "LazyCompile:*outer app.js:1");
-        assert_named(module, 0x1100, "[anonymous]+0x1100");
+        assert_named(module, 0x1100, "(JIT code that its map lacks)");
         assert_no_notes(all);
         failure why;
         cr_assert(symbols_save_names(all, ".", &why));
         write_map("1000 100 of a later process with this pid\n");
     }
+}
+
+Test(symbols_jit_map, code_with_no_map_is_one_function_until_a_map_grows_to_name_it)
+{
+    symbols *all = OPEN(0);
+    symbols_module *module = symbols_add_process(all, &self);
+    cr_assert_eq(subject_function(module, 0x1000), subject_function(module, 0x2000));
+    cr_assert_not(symbols_reread_jit_maps(all));
+    write_map("1000 10 first\n2000 10 sec");
+    cr_assert(symbols_reread_jit_maps(all));
+    assert_named(module, 0x1000, "first");
+    write_map("1000 10 first\n2000 10 second\n");
+    cr_assert(symbols_reread_jit_maps(all));
+    assert_named(module, 0x2000, "second");
+    cr_assert_not(symbols_reread_jit_maps(all));
+    assert_no_notes(all);
 }
 
 Test(symbols_jit_map, ordinary_variations_of_the_text_read_alike)
@@ -79,7 +95,8 @@ Test(symbols_jit_map, a_bad_line_is_skipped_with_a_warning)
 static const char *notes_when_ignored(void)
 {
     symbols *all = OPEN(0);
-    assert_named(symbols_add_process(all, &self), 0x1000, "[anonymous]+0x1000");
+    assert_named(symbols_add_process(all, &self), 0x1000,
+                 "(JIT code: names need node --perf-basic-prof)");
     return subject_notes(all);
 }
 
@@ -94,7 +111,7 @@ Test(symbols_jit_map, a_process_of_another_host_has_no_map_here)
 {
     write_map("1000 10 local\n");
     self.host = "some-other-host";
-    assert_contains(notes_when_ignored(), "hint: code outside any file has no names");
+    cr_assert_str_empty(notes_when_ignored());
 }
 
 Test(symbols_jit_map, another_users_map_is_ignored)

@@ -110,11 +110,12 @@ void subject_assert_agrees(symbols_module *module, const char *reference, const 
 {
     require_program(oracle);
     subject_instructions(reference);
-    /* One demangler for both oracles, less what sect drops on purpose: clone marks, Rust's hashes
-     * and gfortran's module prefix. */
+    /* One demangler for both oracles, less what sect drops on purpose: clone marks, Rust's hashes,
+     * gfortran's module prefix, and detours in paths. */
     const char *expected =
         run_ok("%s -afi -e '%s' < instructions | sed -E 's/^0x0+/0x/; s/ .discriminator.*//;"
                "s/(\\.(cold|isra|constprop|part|lto_priv|[0-9]+))+$//;"
+               ":again; s|/[^/.][^/]*/\\.\\./|/|; s|/\\./|/|; t again\n"
                "s/^__([a-z]+)_MOD_/\\1::/' | c++filt --no-verbose | tr '\\n' '|' |"
                "sed 's/|0x/\\n0x/g; s/|$/\\n/' | grep -Ev '^[^|]*\\|[^|]*\\|[^|]*:[0?]$'",
                oracle, reference)

@@ -70,6 +70,96 @@ Test(symbols_tables, a_label_with_no_size_reaches_to_the_next_symbol)
     assert_named(module, bare + 31, "bare");
     assert_named(module, bare + 47, "sized");
     assert_named(module, bare + 48, NAMELESS(bare + 48));
+    assert_named(module, bare + 63, NAMELESS(bare + 48));
+}
+
+Test(symbols_tables, a_file_with_no_section_table_reads_as_a_stripped_one)
+{
+    require_program("llvm-objcopy");
+    const char *styles[] = {"gnu", "sysv"};
+    for (size_t i = 0; i < COUNT_OF(styles); i++) {
+        run_ok("gcc -O2 -rdynamic -Wl,--hash-style=%s " C_SAMPLE " -o whole && mkdir -p cut &&"
+               "strip whole -o app && llvm-objcopy --strip-sections whole cut/app",
+               styles[i]);
+        symbols_module *stripped = subject_module("app", SYMBOLS_LINES);
+        symbols_module *cut = subject_module("cut/app", SYMBOLS_LINES);
+        assert_named(cut, subject_address("whole", "main"), "main");
+        for (char *at = (char *)subject_instructions("whole"); at[1];) {
+            uint64_t address = strtoull(at, &at, 16);
+            assert_named(cut, address, subject_function(stripped, address)->name);
+        }
+        char command[64]; /* run() would close the descriptor that the path stands for. */
+        snprintf(command, sizeof command, "objdump -d %s | grep -q ret", symbols_module_file(cut));
+        cr_assert_eq(system(command), 0);
+    }
+}
+
+/* As Fedora's packaging makes it: only the functions that are not exported. */
+Test(symbols_tables, mini_debug_info_names_what_is_not_exported)
+{
+    run_ok(
+        "echo 'static int hidden(int x) { return x + 1; } int shown(int x) { return hidden(x); }'"
+        "| gcc -x c -shared -fPIC - -o whole && objcopy --only-keep-debug whole debug &&"
+        "objcopy -S --keep-symbol hidden debug mini && xz mini && strip whole -o bare &&"
+        "objcopy --add-section .gnu_debugdata=mini.xz bare app && truncate -s 99 mini.xz &&"
+        "objcopy --add-section .gnu_debugdata=mini.xz bare damaged");
+    symbols *all = OPEN(0);
+    symbols_module *module = symbols_add_binary(all, subject_describe("app"));
+    assert_named(module, subject_address("whole", "hidden"), "hidden");
+    assert_named(module, subject_address("whole", "shown"), "shown");
+    assert_no_notes(all);
+    module = symbols_add_binary(all, subject_describe("damaged"));
+    assert_named(module, subject_address("whole", "shown"), "shown");
+    assert_contains(subject_notes(all), "damaged is damaged");
+}
+
+Test(symbols_tables, folded_code_has_all_of_its_names_and_an_alias_has_one)
+{
+    require_program("ld.lld");
+    require_program("ld.gold");
+    const char *linkers[] = {"gold", "lld"};
+    run_ok(
+        "echo 'int sum(int x) { return x * 31; } int sum_too(int x) { return x * 31; }"
+        "int other(int x) { return x ^ 5; } int lib_other(int) __attribute__((alias(\"other\")));"
+        "int main(int count) { return sum(count) + sum_too(count) + other(count); }' |"
+        "gcc -x c -c -g -w -ffunction-sections - -o app.o");
+    for (size_t i = 0; i < COUNT_OF(linkers); i++) {
+        run_ok("gcc app.o -fuse-ld=%s -Wl,--icf=all -o app", linkers[i]);
+        for (symbols_detail detail = SYMBOLS_TABLES; detail <= SYMBOLS_LINES; detail++) {
+            symbols_module *module = subject_module("app", detail);
+            uint64_t folded = subject_address("app", "sum_too");
+            assert_named(module, folded, "sum (folded with sum_too)");
+            assert_named(module, subject_address("app", "lib_other"), "other");
+            const symbols_function *function = subject_function(module, folded);
+            cr_assert(symbols_is_named(function, "sum") && symbols_is_named(function, "sum_too"));
+            cr_assert_not(symbols_is_named(function, "sum_to"));
+        }
+    }
+}
+
+/* Nothing is linked in, so no OpenMP runtime is needed. */
+Test(symbols_tables, an_openmp_region_is_named_after_its_function)
+{
+    require_program("ld.lld");
+    const char *compilers[] = {"g++ -O2", "clang++ -O0", "clang++ -O2", "clang++ -O2 -fno-pic",
+                               "clang++ -O2 --target=aarch64-linux-gnu"};
+    for (size_t i = 0; i < COUNT_OF(compilers); i++) {
+        run_ok("%s -g -fopenmp -c " SAMPLES "/openmp/regions.cc && "
+               "ld.lld regions.o --unresolved-symbols=ignore-all -e 0 -o app",
+               compilers[i]);
+        for (symbols_detail detail = SYMBOLS_TABLES; detail <= SYMBOLS_LINES; detail += 2) {
+            symbols_module *module = subject_module("app", detail);
+            const char *holders[] = {"scale(double*, int) (OpenMP region ",
+                                     "shift(double*, int) (OpenMP region "};
+            for (int nth = 0; nth < 2; nth++) {
+                uint64_t start = subject_hex(
+                    run("llvm-nm -n app | grep omp_[fo] | grep -v debug | sed -n %dp", nth + 1));
+                const symbols_function *region = symbols_find(module, start)->frames->function;
+                cr_assert(strstr(region->name, holders[nth]) == region->name, "%s: %s",
+                          compilers[i], region->name);
+            }
+        }
+    }
 }
 
 /* Each instruction that `objdump` puts in a stub, up to the jump, must have the stub's name. */
@@ -171,7 +261,21 @@ Test(symbols_tables, names_are_demangled_and_lose_only_their_marks)
         {"_RNvCs1234_3lib8scramble", "lib::scramble"},
         {"__physics_MOD_advance", "physics::advance"},
         {"twin.lto_priv.1", "twin"},
-        {"main._omp_fn.0", "main._omp_fn.0"},
+        {"_QMphysicsPadvance", "physics::advance"},
+        {"_QMphysicsSfluidsFadvancePstep", "physics::fluids::advance::step"},
+        {"_QFPinner", "inner"},
+        {"_QMphysicsEdensity", "physics::density"},
+        {"physics_mp_advance_", "physics::advance"},
+        {"physics_mp_advance_IP_step_", "physics::advance::step"},
+        {"advance$physics_", "physics::advance"},
+        {"gmp_mp_limb", "gmp_mp_limb"},
+        {"_D7physics7advanceFiZv", "physics.advance(int)"},
+        {"_DYNAMIC", "_DYNAMIC"},
+        {"main._omp_fn.0.cold", "main (OpenMP region 0)"},
+        {"_Z5solvei._omp_fn.12", "solve(int) (OpenMP region 12)"},
+        {"__physics_MOD_advance._omp_fn.1", "physics::advance (OpenMP region 1)"},
+        {"_Z5solvei.omp_outlined.3", "solve(int) (OpenMP region 3)"},
+        {"_QMphysicsPadvance..omp_par", "physics::advance (OpenMP region 0)"},
         {"mime.part.Read", "mime.part.Read"},
         {"_Znot_a_name", "_Znot_a_name"},
         {"f", "f"},
@@ -180,5 +284,32 @@ Test(symbols_tables, names_are_demangled_and_lose_only_their_marks)
     arena memory = {0};
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         cr_assert_str_eq(demangle(&memory, pairs[i][0]), pairs[i][1], "%s", pairs[i][0]);
+    arena_free(&memory);
+}
+
+static const char *repeat(arena *memory, const char *start, const char *part, int count,
+                          const char *end)
+{
+    char *whole = arena_allocate(memory, strlen(start) + count * strlen(part) + strlen(end) + 1, 1);
+    char *out = stpcpy(whole, start);
+    while (count--)
+        out = stpcpy(out, part);
+    stpcpy(out, end);
+    return whole;
+}
+
+Test(symbols_tables, long_cxx_symbols_are_demangled_and_absurd_ones_stay_as_they_are)
+{
+    arena memory = {0};
+    cr_assert_str_eq(demangle(&memory, repeat(&memory, "_Z1fI", "9parameter", 500, "iEvv")),
+                     repeat(&memory, "void f<", "parameter, ", 500, "int>()"));
+    const char *deep = repeat(&memory, "_Z1f", "P", 200000, "i");
+    cr_assert_str_eq(demangle(&memory, deep), deep);
+
+    /* Each parameter is a pair of the one before, so the name doubles 34 times. */
+    const char *doubling = "_Z1f1pIiiE";
+    for (const char *digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWX"; *digit; digit++)
+        doubling = arena_format(&memory, "%sS_IS%c_S%c_E", doubling, *digit, *digit);
+    cr_assert_str_eq(demangle(&memory, doubling), doubling);
     arena_free(&memory);
 }

@@ -12,7 +12,9 @@ enum { MAX_SOURCE_MIB = 64 };
 /* Gives the text, in `scratch`; or NULL, with a note. */
 static const char *read_source(annotation *result, const annotation_block *block, arena *scratch)
 {
-    source_file file = source_file_read(block->file, MAX_SOURCE_MIB << 20, scratch);
+    const stack_module *module = block->first.place->module;
+    source_file file =
+        source_file_read(symbols_owner(module->names), block->file, MAX_SOURCE_MIB << 20, scratch);
     if (!file.text) {
         const char *trouble =
             file.error == EILSEQ ? "it is not text"
@@ -25,7 +27,6 @@ static const char *read_source(annotation *result, const annotation_block *block
         return NULL;
     }
 
-    const stack_module *module = block->first.place->module;
     if (module->binary.modified_ns && file.modified_ns > module->binary.modified_ns)
         listing_remark(&result->warnings,
                        arena_format(&result->memory,

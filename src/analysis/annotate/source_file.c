@@ -2,26 +2,17 @@
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/text.h"
-#include "symbols/input_file.h"
 
-source_file source_file_read(const char *path, size_t max_bytes, arena *memory)
+source_file source_file_read(symbols *names, const char *path, size_t max_bytes, arena *memory)
 {
-    struct stat status;
-    int file = input_file_open(path, 0, &status);
-    if (file < 0)
-        return (source_file){.error = errno};
-    if ((size_t)status.st_size > max_bytes) {
-        close(file);
-        return (source_file){.error = EFBIG};
-    }
-    decoder bytes = input_file_read(file, &status, memory);
-    if (bytes.failed || memchr(bytes.at, 0, bytes.end - bytes.at))
-        return (source_file){.error = EILSEQ};
-    const char *start = (const char *)bytes.at;
+    symbols_source source;
+    int error = symbols_read_source(names, path, max_bytes, memory, &source);
+    if (error || memchr(source.text, 0, source.size))
+        return (source_file){.error = error ?: EILSEQ};
+    const char *start = source.text;
     if (strncmp(start, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         start += strlen(BYTE_ORDER_MARK);
-    return (source_file){start, .modified_ns = input_file_modified_ns(&status)};
+    return (source_file){start, .modified_ns = source.modified_ns};
 }

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/arena.h"
+#include "symbols/symbols.h"
 
 typedef struct {
     const char *text; /* Without a byte order mark. NULL if it could not be read. */
@@ -12,4 +12,4 @@ typedef struct {
 } source_file;
 
 /* The text is in `memory`. A file of more than `max_bytes` is not read. */
-source_file source_file_read(const char *path, size_t max_bytes, arena *memory);
+source_file source_file_read(symbols *names, const char *path, size_t max_bytes, arena *memory);

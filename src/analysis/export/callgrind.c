@@ -43,7 +43,7 @@ static uint32_t function_of(callgrind_writer *writer, const stack_step *step)
     const char *path = step->place->module ? step->place->module->binary.path : NULL;
     if (number == writer->functions.count)
         array_push(&writer->functions,
-                   (callgrind_function){.name = function->name,
+                   (callgrind_function){.name = symbols_distinct_name(function),
                                         .file = step->frame->file ?: function->file ?: UNKNOWN,
                                         .object = path ?: function->module ?: UNKNOWN});
     return number;

@@ -23,7 +23,8 @@ static const char *fold(folder *work, const stack_costs *costs, uint32_t node)
     stack_costs_walk(costs, node, &work->steps);
     work->joined.count = 0;
     array_each(step, &work->steps) {
-        uint32_t number = name_table_number(&work->names, step->frame->function->name);
+        uint32_t number =
+            name_table_number(&work->names, symbols_distinct_name(step->frame->function));
         if (step > work->steps.items)
             array_push(&work->joined, ';');
         for (const char *at = name_table_at(&work->names, number); *at; at++)

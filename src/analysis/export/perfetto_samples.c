@@ -93,8 +93,8 @@ static uint32_t frame_id(interner *known, const stack_step *step)
     if (id != fresh)
         return id;
     uint32_t mapping = mapping_id(known, step->place->module);
-    uint32_t name =
-        name_id(known, INTERNED_FUNCTION_NAMES, &known->function_names, frame->function->name);
+    uint32_t name = name_id(known, INTERNED_FUNCTION_NAMES, &known->function_names,
+                            symbols_distinct_name(frame->function));
     uint32_t file =
         frame->file ? name_id(known, INTERNED_SOURCE_PATHS, &known->source_paths, frame->file) : 0;
 

@@ -5,6 +5,9 @@
 #include "analysis/export/formats.h"
 #include "analysis/export/name_table.h"
 #include "analysis/export/protobuf.h"
+#include "base/macros.h"
+#include "base/text.h"
+#include "base/units.h"
 
 enum {
     PROFILE_SAMPLE_TYPE = 1,
@@ -16,6 +19,7 @@ enum {
     PROFILE_TIME_NANOS = 9,
     PROFILE_DURATION_NANOS = 10,
     PROFILE_PERIOD_TYPE = 11,
+    PROFILE_PERIOD = 12,
     PROFILE_COMMENT = 13,
     PROFILE_DEFAULT_SAMPLE_TYPE = 14,
 };
@@ -148,6 +152,52 @@ static uint32_t mapping_id(pprof_writer *writer, const stack_module *module)
     return id;
 }
 
+static bool is_program(const stack_module *module)
+{
+    const char *path = module ? module->binary.path : NULL;
+    return path && *path == '/' && !strstr(text_base_name(path), ".so");
+}
+
+/* pprof takes the first mapping for the program. Of several programs, that is the one with the most
+ * sampled addresses, and so not a shell that only started it. */
+static void add_program_mapping(pprof_writer *writer)
+{
+    map numbers = {0};
+    ARRAY(size_t) counts = {0};
+    const stack_module *program = NULL;
+    size_t most = 0;
+    array_each(place, &writer->costs->places) {
+        if (!is_program(place->module))
+            continue;
+        uint32_t number = map_intern(&numbers, 0, (uintptr_t)place->module->names, numbers.count);
+        size_t count = ++*array_slot(&counts, number);
+        program = count > most ? place->module : program;
+        most = MAX(most, count);
+    }
+    map_free(&numbers);
+    array_free(&counts);
+    if (!program) { /* All samples fell in libraries. */
+        const char *command = writer->costs->command;
+        stack_module *named = arena_allocate(&writer->memory, 1, sizeof *named);
+        named->binary.path = arena_copy(&writer->memory, command, strcspn(command, " "));
+        program = named;
+    }
+    mapping_id(writer, program);
+}
+
+/* The cost between two samples, as it was asked for. A trace counts every event. */
+static uint64_t period_of(const export_source *source)
+{
+    const stack_costs *costs = source->costs;
+    const recording_process *first = source->run ? source->run->processes.items : NULL;
+    if (!first || first->period)
+        return first ? first->period : 1;
+    if (costs->columns.items->is_time && first->frequency)
+        return NS_PER_SECOND / first->frequency;
+    uint64_t samples = costs->total.of[costs->columns.count - 1];
+    return MAX(costs->total.of[0] / MAX(samples, 1), 1);
+}
+
 /* A line's file is its function's, so code from two files makes two functions. With no system
  * name, pprof leaves the name as it is. */
 static uint32_t function_id(pprof_writer *writer, const symbols_frame *frame)
@@ -159,7 +209,7 @@ static uint32_t function_id(pprof_writer *writer, const symbols_frame *frame)
         return id;
     size_t function = protobuf_begin(&writer->out, PROFILE_FUNCTION);
     protobuf_number(&writer->out, FUNCTION_ID, id);
-    add_string(writer, FUNCTION_NAME, frame->function->name);
+    add_string(writer, FUNCTION_NAME, symbols_distinct_name(frame->function));
     protobuf_number(&writer->out, FUNCTION_FILENAME, file);
     protobuf_end(&writer->out, function);
     return id;
@@ -213,6 +263,8 @@ void pprof_write(const export_source *source, FILE *out)
 
     name_table_number(&writer.strings, ""); /* The format wants it first. */
     add_heading(&writer);
+    protobuf_number(&writer.out, PROFILE_PERIOD, period_of(source));
+    add_program_mapping(&writer);
     stack_costs_each_labelled(source->costs, &writer.memory, add_sample, &writer);
     array_each(place, &source->costs->places)
         add_location(&writer, place);

@@ -21,7 +21,7 @@ void trace_stacks_begin(trace_stacks *all)
 static const stack_module *module_of(trace_stacks *all, const trace_process *process,
                                      const trace_module *module)
 {
-    symbols_process owner = {process->host, process->pid, process->start_wall_ns};
+    symbols_process owner = {process->host, process->pid, process->start_wall_ns, process->program};
     symbols_module *names = module ? symbols_add_binary(all->names, &module->binary)
                                    : symbols_add_process(all->names, &owner);
     uint32_t index = map_intern(&all->modules, 0, (uintptr_t)names, all->module_list.count);

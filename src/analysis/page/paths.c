@@ -28,7 +28,7 @@ typedef struct {
     sequence run;
     path_list hot;
     uint64_t duration;
-    bool with_text;
+    symbols *sources; /* Where the text of lines comes from, or NULL for none. */
     map text_by_file;
     ARRAY(const char *) texts;
 
@@ -41,7 +41,8 @@ static const char *text_of_file(describer *self, const char *file)
 {
     uint32_t number = map_intern(&self->text_by_file, 0, (uintptr_t)file, self->texts.count);
     if (number == self->texts.count)
-        array_push(&self->texts, source_file_read(file, MAX_FILE_BYTES, &self->run.memory).text);
+        array_push(&self->texts,
+                   source_file_read(self->sources, file, MAX_FILE_BYTES, &self->run.memory).text);
     return self->texts.items[number];
 }
 
@@ -49,7 +50,7 @@ static const char *text_of_file(describer *self, const char *file)
 static json_t *line_json(describer *self, const sequence_symbol *symbol)
 {
     const char *rest =
-        self->with_text && symbol->file && symbol->line ? text_of_file(self, symbol->file) : NULL;
+        self->sources && symbol->file && symbol->line ? text_of_file(self, symbol->file) : NULL;
     for (uint32_t line = 1; rest && line < symbol->line; line++)
         rest = (rest = strchr(rest, '\n')) ? rest + 1 : NULL;
     if (!rest)
@@ -180,7 +181,7 @@ json_t *paths_of_recording(code_names *names, const selection *chosen)
 
 json_t *paths_of_trace(replay_source *source, const cache_setup *caches, bool with_text)
 {
-    describer self = {sequence_start(), .with_text = with_text};
+    describer self = {sequence_start(), .sources = with_text ? source->names : NULL};
     size_t count = trace_process_count(source->whole);
     self.process_starts = arena_allocate(&self.run.memory, count, sizeof(uint64_t));
     uint64_t blocks = 0;

@@ -11,10 +11,10 @@
 enum { MAX_FILE_BYTES = 2 << 20, MAX_TOTAL_BYTES = 6 << 20 };
 
 /* Sets the entry's `text`, or gives why it has none. */
-static const char *embed(const page_file *file, json_t *entry, size_t *room)
+static const char *embed(symbols *names, const page_file *file, json_t *entry, size_t *room)
 {
     arena memory = {0};
-    source_file source = source_file_read(file->path, MIN(*room, MAX_FILE_BYTES), &memory);
+    source_file source = source_file_read(names, file->path, MIN(*room, MAX_FILE_BYTES), &memory);
     if (source.text) {
         *room -= strlen(source.text);
         json_put_text(entry, "text", source.text);
@@ -50,8 +50,8 @@ void sources_describe(page_content *content, bool without_text)
     size_t room = MAX_TOTAL_BYTES;
     array_each(file, &by_priority) {
         json_t *entry = json_array_get(list, *file - content->files.items);
-        const char *absence =
-            without_text ? "This page was made with --no-source." : embed(*file, entry, &room);
+        const char *absence = without_text ? "This page was made with --no-source."
+                                           : embed(content->names->symbols, *file, entry, &room);
         if (absence)
             json_object_set_new(entry, "absence", json_string(absence));
         else

@@ -26,8 +26,9 @@ static symbols_module *add_module(code_names *names, const recording_module *mod
 {
     const recording_process *process = &names->run->processes.items[module->process];
     if (!module->path)
-        return symbols_add_process(names->symbols, &(symbols_process){process->host, process->pid,
-                                                                      process->start_wall_ns});
+        return symbols_add_process(names->symbols,
+                                   &(symbols_process){process->host, process->pid,
+                                                      process->start_wall_ns, process->program});
     return symbols_add_binary(names->symbols, &(symbols_binary){module->path, module->build_id,
                                                                 module->build_id_size, module->size,
                                                                 module->modified_ns});

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "analysis/profile/rank_list.h"
+#include "base/text.h"
 #include "cli/common/message.h"
+#include "cli/common/progress.h"
 
 void input_check_filter(const profile_filter *filter)
 {
@@ -15,12 +17,40 @@ void input_check_filter(const profile_filter *filter)
         usage_error("--to must be later than --from");
 }
 
+static bool allows_downloads = true;
+
+void input_allow_downloads(bool allows)
+{
+    allows_downloads = allows;
+}
+
+static void show_download(const char *path, double done)
+{
+    static char buffer[64]; /* So that the line fits a narrow terminal. */
+    static progress line;
+    if (!path) {
+        progress_clear(&line);
+        line.activity = NULL;
+        return;
+    }
+    if (!line.activity) {
+        text activity = TEXT_IN(buffer);
+        text_add(&activity, "asking debuginfod for ");
+        text_add_printable(&activity, text_base_name(path));
+        line = progress_start(buffer);
+    }
+    progress_update(&line, done);
+}
+
 symbols_options input_symbols_options(const lookup_options *lookup, symbols_detail detail)
 {
     frame_rules rules = input_frame_rules(lookup);
     return (symbols_options){frame_rules_hide_any(&rules) ? SYMBOLS_LINES : detail,
-                             lookup->debug_directories.items, lookup->debug_directories.count,
-                             lookup->source_maps.items, lookup->source_maps.count};
+                             lookup->debug_directories.items,
+                             lookup->debug_directories.count,
+                             lookup->source_maps.items,
+                             lookup->source_maps.count,
+                             allows_downloads ? show_download : NULL};
 }
 
 frame_rules input_frame_rules(const lookup_options *lookup)

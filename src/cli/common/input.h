@@ -48,6 +48,9 @@ void input_check_filter(const profile_filter *filter);
 
 symbols_options input_symbols_options(const lookup_options *lookup, symbols_detail detail);
 
+/* Whether inputs that are opened from now on may ask debuginfod servers. At first they may. */
+void input_allow_downloads(bool allows);
+
 frame_rules input_frame_rules(const lookup_options *lookup);
 
 /* Exits if any of OWN_FLAGS was given for `what`, which is no recording: "a trace". */

@@ -84,6 +84,9 @@ static bool save_names(input *opened, failure *why)
 {
     for (uint32_t i = 0; i < opened->run->locations.count; i++)
         code_names_location(&opened->names, i);
+    for (uint32_t i = 0; i < opened->run->modules.count; i++)
+        code_names_module(&opened->names, i);
+    symbols_prune_kept_code(opened->names.symbols);
     return symbols_save_names(opened->names.symbols, opened->directory, why);
 }
 
@@ -170,6 +173,7 @@ bool summary_write(const char *directory, bool quiet, failure *why)
     signal(SIGPIPE, SIG_IGN);
 
     summary whole = {0};
+    input_allow_downloads(false); /* The end of a program never waits for the network. */
     bool written = input_open(&whole.opened, directory, &(lookup_options){0}, SYMBOLS_TABLES, why);
     if (written) {
         build_parts(&whole);
@@ -186,6 +190,7 @@ bool summary_write(const char *directory, bool quiet, failure *why)
     own_lines_free(&whole.own);
     input_close(&whole.opened);
     arena_free(&whole.memory);
+    input_allow_downloads(true);
     return written;
 }
 
