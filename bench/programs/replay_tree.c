@@ -2,7 +2,7 @@
  * time of one update, and the size that the tree reaches. */
 #include <string.h>
 
-#include "analysis/recording/recording.h"
+#include "analysis/recording/cost.h"
 #include "base/memory.h"
 #include "workload.h"
 
@@ -16,7 +16,7 @@ int main(int argc, char **argv)
     CHECK(run);
     ARRAY(recording_location) hits = {0};
     array_each(thread, &run->threads)
-        array_each(sample, &thread->samples)
+        cost_each_sample(sample, cost_of(run, COST_CPU, &why), thread, 0)
             array_push(&hits, run->locations.items[run->frames.items[sample->stack].location]);
 
     section_tree *tree = memory_allocate(1, section_tree_size(CAPACITY));

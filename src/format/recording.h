@@ -13,6 +13,7 @@
 #define RECORDING_NAMES_FILE "names"
 #define RECORDING_REPORT_FILE "report.txt"
 #define PROCESS_FILE_SUFFIX ".process"
+#define OBSERVED_FILE_SUFFIX ".observed" /* What another process saw of that one. */
 #define PROCESS_MAGIC "SECTPROC"
 
 /* A process file is a header and then chunks. Each starts at a multiple of this. */

@@ -15,6 +15,7 @@ struct synthetic_process {
     char directory[128];
     process_header header;
     ARRAY(uint8_t) log;
+    ARRAY(size_t) chunk_ends; /* In `log`. */
     marker_block phases[MAX_PHASES];
     unsigned phase_count, threads;
     uint64_t next_node;
@@ -133,6 +134,12 @@ void synthetic_thread(synthetic_process *process, int tid, const char *name)
     synthetic_record(process, RECORD_THREAD_NAME, fields, (size_t)(end - fields));
 }
 
+void synthetic_new_chunk(synthetic_process *process)
+{
+    array_push(&process->chunk_ends, process->log.count);
+    ADD(process, RECORD_OWNER, process->threads - 1, process->logged_ns);
+}
+
 void synthetic_slow_down(synthetic_process *process, unsigned period_ms, unsigned interval_ms)
 {
     process->period_ns = period_ms * NS_PER_MS;
@@ -233,22 +240,38 @@ static void write_chunk(FILE *out, chunk_kind kind, const void *payload, size_t 
     write_padded(out, &header, sizeof header, payload, size);
 }
 
-void synthetic_end(synthetic_process *process, process_ending ending)
+static void write_file(synthetic_process *process, const char *suffix)
 {
-    checked_set(&process->header.ending, ending);
-    checked_set(&process->header.chunks, 1 + process->phase_count);
+    array_push(&process->chunk_ends, process->log.count);
+    checked_set(&process->header.chunks, process->chunk_ends.count + process->phase_count);
     header_seal(&process->header);
     char path[256];
-    snprintf(path, sizeof path, "%s/%d.%llx" PROCESS_FILE_SUFFIX, process->directory,
-             process->header.pid, (unsigned long long)process->header.start_wall_ns);
+    snprintf(path, sizeof path, "%s/%d.%llx%s", process->directory, process->header.pid,
+             (unsigned long long)process->header.start_wall_ns, suffix);
     FILE *out = fopen(path, "w");
     cr_assert(out);
     write_padded(out, &process->header, sizeof process->header, "", 0);
-    write_chunk(out, CHUNK_LOG, process->log.items, process->log.count, process->log.count);
+    size_t start = 0;
+    array_each(end, &process->chunk_ends) {
+        write_chunk(out, CHUNK_LOG, process->log.items + start, *end - start, *end - start);
+        start = *end;
+    }
     for (unsigned i = 0; i < process->phase_count; i++)
         write_chunk(out, CHUNK_MARKER, &process->phases[i], sizeof(marker_block),
                     offsetof(marker_block, total_ns));
     cr_assert_eq(fclose(out), 0);
     array_free(&process->log);
+    array_free(&process->chunk_ends);
     free(process);
+}
+
+void synthetic_end(synthetic_process *process, process_ending ending)
+{
+    checked_set(&process->header.ending, ending);
+    write_file(process, PROCESS_FILE_SUFFIX);
+}
+
+void synthetic_end_as_observed(synthetic_process *process)
+{
+    write_file(process, OBSERVED_FILE_SUFFIX);
 }

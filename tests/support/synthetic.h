@@ -25,6 +25,12 @@ typedef struct {
 synthetic_process *synthetic_begin(const char *directory, const char *program, int pid);
 void synthetic_end(synthetic_process *process, process_ending ending);
 
+/* Ends it as what an observer saw of the process with the same pid, which has its own file. */
+void synthetic_end_as_observed(synthetic_process *process);
+
+/* The records that follow go to a new chunk. Otherwise all are in one. */
+void synthetic_new_chunk(synthetic_process *process);
+
 /* For a test to change. */
 process_header *synthetic_header(synthetic_process *process);
 

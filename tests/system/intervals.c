@@ -1,5 +1,6 @@
 /* The counters that each thread logs once an interval. */
-#include "analysis/recording/recording.h"
+#include "analysis/recording/intervals.h"
+#include "analysis/recording/cost.h"
 #include "support/truth.h"
 
 static recording *opened(void)
@@ -15,8 +16,8 @@ static recording *opened(void)
 static double sum_until(const recording *run, counter_id id, double cpu_seconds)
 {
     double sum = 0, cpu_ns = 0;
-    array_each(interval, &run->threads.items[0].intervals) {
-        counter_set set = recording_counters(run, interval->counters);
+    intervals_each(interval, run, run->threads.items) {
+        counter_set set = interval->counters;
         cpu_ns += (double)set.values[COUNTER_CPU_NS];
         cr_assert(set.present & 1U << id);
         sum += cpu_ns <= cpu_seconds * 1e9 ? (double)set.values[id] : 0;
@@ -34,7 +35,8 @@ Test(intervals, add_up_to_the_kernels_counts)
 {
     json_t *truth = truth_of("", "intervals");
     recording *run = opened();
-    double start = run->threads.items[0].unsampled.of[UNSAMPLED_STARTUP] / 1e9;
+    const recording_cost *cpu = cost_of(run, COST_CPU, &(failure){""});
+    double start = cost_of_thread(cpu, run->threads.items).unsampled.of[UNSAMPLED_STARTUP] / 1e9;
     assert_near(sum_of(run, COUNTER_CPU_NS) / 1e9 + start, number_of(truth, "cpu"), 0.005, "cpu");
     assert_near(sum_of(run, COUNTER_USER_US) / 1e6, number_of(truth, "user"), start + 0.005,
                 "user");
@@ -51,11 +53,12 @@ Test(intervals, show_when_faults_and_memory_came)
     double filled = number_of(truth_of("", "intervals"), "filled");
     recording *run = opened();
     cr_assert_lt(sum_until(run, COUNTER_FAULTS, 0.19), 200);
-    const recording_process *process = run->processes.items;
-    cr_assert_geq(process->memory.count, 20);
-    assert_near((double)process->memory.items[process->memory.count - 1].resident_bytes -
-                    (double)process->memory.items[0].resident_bytes,
+    memory_list sizes = intervals_read_memory(run, run->processes.items);
+    cr_assert_geq(sizes.count, 20);
+    assert_near((double)sizes.items[sizes.count - 1].resident_bytes -
+                    (double)sizes.items[0].resident_bytes,
                 filled, 0.03 * filled, "the growth in resident bytes");
+    array_free(&sizes);
     recording_close(run);
 }
 
@@ -63,7 +66,7 @@ Test(intervals, are_as_long_as_asked)
 {
     double cpu = number_of(truth_of("--interval 50ms", "intervals"), "cpu");
     recording *run = opened();
-    double count = (double)run->threads.items[0].intervals.count;
+    double count = (double)run->threads.items[0].readings;
     cr_assert_geq(count, cpu / 0.05 - 1);
     cr_assert_leq(count, (double)run->duration_ns / 50e6 + 2);
     recording_close(run);

@@ -13,7 +13,7 @@ static const char *const steady_events[] = {"instructions", "branches", "l1d-acc
 bool sampled_run_drifts(const profile *costs)
 {
     for (size_t i = 0; i < COUNT_OF(steady_events); i++)
-        if (strcasecmp(costs->run->event, steady_events[i]) == 0)
+        if (strcasecmp(costs->cost->label, steady_events[i]) == 0)
             return false;
     return true;
 }
@@ -44,7 +44,7 @@ static uint64_t build_if_unnamed(const recording *run, const profile_row *row)
  * would have if they were sampled at the usual rate. */
 static double variance_of_counted(const profile *costs, double counted)
 {
-    return counted * (costs->run->cost_is_time ? NS_PER_MS : 1);
+    return counted * (costs->cost->unit == UNIT_NANOSECONDS ? NS_PER_MS : 1);
 }
 
 /* A row may have had more than its share of what is not sampled, and less than its share of what is

@@ -158,7 +158,7 @@ static void print_heading(const callgrind_writer *writer)
         fputc(' ', writer->out);
         for (const char *at = column->name; *at; at++)
             fputc(isalnum((unsigned char)*at) ? *at : '_', writer->out);
-        fputs(column->is_time ? "_ns" : "", writer->out);
+        fputs(column->unit == UNIT_NANOSECONDS ? "_ns" : "", writer->out);
     }
     fputs("\nsummary:", writer->out);
     print_costs(writer, &costs->total);

@@ -130,20 +130,20 @@ static void add_callstack(interner *known, uint32_t node)
 
 typedef struct {
     const recording_thread *thread;
-    const recording_sample *sample;
+    recording_sample sample;
 } owned_sample;
 
 static int compare_times(const void *left, const void *right)
 {
     const owned_sample *a = left, *b = right;
-    return COMPARE(a->sample->time_ns, b->sample->time_ns) ?: COMPARE(a->thread, b->thread);
+    return COMPARE(a->sample.time_ns, b->sample.time_ns) ?: COMPARE(a->thread, b->thread);
 }
 
 /* `cost_so_far` is that of the samples on its CPU, since the format has a counter for each. */
 static void add_sample(interner *known, const owned_sample *taken, double cost_so_far)
 {
     perfetto_writer *writer = known->writer;
-    const recording_sample *sample = taken->sample;
+    const recording_sample *sample = &taken->sample;
     uint32_t node = writer->costs->frame_nodes[sample->stack], process = taken->thread->process;
     add_callstack(known, node);
 
@@ -153,7 +153,7 @@ static void add_sample(interner *known, const owned_sample *taken, double cost_s
                     perfetto_id(writer, process, writer->run->processes.items[process].pid));
     protobuf_number(out, SAMPLE_TID, perfetto_id(writer, process, taken->thread->tid));
     protobuf_number(out, SAMPLE_CALLSTACK_ID, node);
-    protobuf_number(out, SAMPLE_MODE, sample->kind == SAMPLE_KERNEL_TICK ? MODE_KERNEL : MODE_USER);
+    protobuf_number(out, SAMPLE_MODE, sample->in_kernel ? MODE_KERNEL : MODE_USER);
     protobuf_number(out, SAMPLE_COUNT, llround(cost_so_far));
     perfetto_end(writer);
 }
@@ -162,7 +162,7 @@ void perfetto_add_samples(perfetto_writer *writer)
 {
     ARRAY(owned_sample) samples = {0};
     selection_each(thread, sample, writer->chosen, writer->run)
-        array_push(&samples, (owned_sample){thread, sample});
+        array_push(&samples, (owned_sample){thread, *sample});
     array_sort(&samples, compare_times);
 
     interner known = {
@@ -170,8 +170,8 @@ void perfetto_add_samples(perfetto_writer *writer)
         .has_callstack = arena_allocate(&writer->memory, writer->costs->nodes.count, sizeof(bool))};
     double *cpu_costs = arena_allocate(&writer->memory, UINT16_MAX + 1, sizeof *cpu_costs);
     array_each(taken, &samples) {
-        cpu_costs[taken->sample->cpu] += taken->sample->cost;
-        add_sample(&known, taken, cpu_costs[taken->sample->cpu]);
+        cpu_costs[taken->sample.cpu] += taken->sample.cost;
+        add_sample(&known, taken, cpu_costs[taken->sample.cpu]);
     }
 
     array_free(&samples);

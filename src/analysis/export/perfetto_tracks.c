@@ -138,62 +138,72 @@ static void add_value(perfetto_writer *writer, uint64_t track, uint64_t time_ns,
     perfetto_end(writer);
 }
 
-/* A value lasts until the next, so a rate returns to 0 wherever the thread did not run. A counter
- * that never moves gets no track. */
-static void add_rate(perfetto_writer *writer, const recording_thread *thread, const activity *spans,
-                     counter_id id, const char *name)
+/* One counter of one thread, as a rate. */
+typedef struct {
+    counter_id id;
+    const char *name;
+    uint64_t track; /* 0 until the counter moves. */
+    uint64_t until_ns;
+} rate_track;
+
+/* A value lasts until the next, so a rate returns to 0 wherever the thread did not run. */
+static void add_rate(perfetto_writer *writer, const recording_thread *thread, rate_track *rate,
+                     const activity_span *span, const counter_set *counters)
 {
-    uint64_t track = 0, until_ns = 0;
-    double last = 0;
-    array_each(span, spans) {
-        counter_set set = recording_counters(writer->run, span->counters);
-        double amount = id == COUNTER_CPU_NS ? span->cpu_ns : (double)set.values[id] * span->share;
-        if (amount <= 0 || span->end_ns <= span->start_ns ||
-            !overlaps_filter(writer, span->start_ns, span->end_ns))
-            continue;
-        if (!track)
-            track = add_counter_track(writer, thread_track(writer, thread), name,
-                                      id == COUNTER_CPU_NS ? "cores" : "per second");
-        if (last > 0 && span->start_ns > until_ns)
-            add_value(writer, track, until_ns, 0);
-        last = amount / (double)(span->end_ns - span->start_ns);
-        add_value(writer, track, span->start_ns,
-                  id == COUNTER_CPU_NS ? last : last * NS_PER_SECOND);
-        until_ns = span->end_ns;
-    }
-    if (track)
-        add_value(writer, track, until_ns, 0);
+    bool is_cpu = rate->id == COUNTER_CPU_NS;
+    double amount = is_cpu ? span->cpu_ns : (double)counters->values[rate->id] * span->share;
+    if (amount <= 0 || span->end_ns <= span->start_ns ||
+        !overlaps_filter(writer, span->start_ns, span->end_ns))
+        return;
+    if (!rate->track)
+        rate->track = add_counter_track(writer, thread_track(writer, thread), rate->name,
+                                        is_cpu ? "cores" : "per second");
+    else if (span->start_ns > rate->until_ns)
+        add_value(writer, rate->track, rate->until_ns, 0);
+    double per_ns = amount / (double)(span->end_ns - span->start_ns);
+    add_value(writer, rate->track, span->start_ns, is_cpu ? per_ns : per_ns * NS_PER_SECOND);
+    rate->until_ns = span->end_ns;
 }
 
 static void add_rates(perfetto_writer *writer, const recording_thread *thread)
 {
-    static const struct {
-        counter_id id;
-        const char *name;
-    } counters[] = {
-        {COUNTER_CPU_NS, "cpu"},
-        {COUNTER_FAULTS, "faults"},
-        {COUNTER_MAJOR_FAULTS, "major_faults"},
-        {COUNTER_SWITCHES, "switches"},
-        {COUNTER_PREEMPTIONS, "preemptions"},
+    static const rate_track common[] = {
+        {COUNTER_CPU_NS, .name = "cpu"},
+        {COUNTER_FAULTS, .name = "faults"},
+        {COUNTER_MAJOR_FAULTS, .name = "major_faults"},
+        {COUNTER_SWITCHES, .name = "switches"},
+        {COUNTER_PREEMPTIONS, .name = "preemptions"},
     };
-    activity spans = activity_of(writer->run, thread);
-    for (size_t i = 0; i < COUNT_OF(counters); i++)
-        add_rate(writer, thread, &spans, counters[i].id, counters[i].name);
-    for (size_t i = 0; i < writer->run->counter_names.count; i++)
-        add_rate(writer, thread, &spans, COUNTER_HARDWARE + i, writer->run->counter_names.items[i]);
-    array_free(&spans);
+    const recording *run = writer->run;
+    ARRAY(rate_track) rates = {0};
+    array_append(&rates, common, COUNT_OF(common));
+    for (size_t i = 0; i < run->counter_names.count; i++)
+        array_push(&rates, (rate_track){COUNTER_HARDWARE + i, .name = run->counter_names.items[i]});
+    activity found = {0};
+    intervals_each(interval, run, thread) {
+        activity_place(&found, run, thread, interval);
+        array_each(span, &found.spans)
+            array_each(rate, &rates)
+                add_rate(writer, thread, rate, span, &interval->counters);
+    }
+    array_each(rate, &rates)
+        if (rate->track)
+            add_value(writer, rate->track, rate->until_ns, 0);
+    activity_free(&found);
+    array_free(&rates);
 }
 
 static void add_memory(perfetto_writer *writer, uint32_t process)
 {
     uint64_t track = 0;
-    array_each(reading, &writer->run->processes.items[process].memory) {
+    memory_list sizes = intervals_read_memory(writer->run, &writer->run->processes.items[process]);
+    array_each(reading, &sizes) {
         if (!overlaps_filter(writer, reading->time_ns, reading->time_ns))
             continue;
         track = track ?: add_counter_track(writer, process_track(writer, process), "rss", "bytes");
         add_value(writer, track, reading->time_ns, (double)reading->resident_bytes);
     }
+    array_free(&sizes);
 }
 
 static void add_program_counters(perfetto_writer *writer)

@@ -62,7 +62,8 @@ static void add_value_type(pprof_writer *writer, unsigned field, const cost_colu
 {
     size_t type = protobuf_begin(&writer->out, field);
     add_string(writer, VALUE_TYPE, type_name(column));
-    add_string(writer, VALUE_UNIT, column->is_time ? "nanoseconds" : "count");
+    add_string(writer, VALUE_UNIT,
+               column->unit == UNIT_NANOSECONDS ? "nanoseconds" : cost_unit_name(column->unit));
     protobuf_end(&writer->out, type);
 }
 
@@ -190,9 +191,12 @@ static uint64_t period_of(const export_source *source)
 {
     const stack_costs *costs = source->costs;
     const recording_process *first = source->run ? source->run->processes.items : NULL;
-    if (!first || first->period)
-        return first ? first->period : 1;
-    if (costs->columns.items->is_time && first->frequency)
+    if (!first)
+        return 1;
+    bool is_cpu = costs->chosen->filter.cost == COST_CPU;
+    if (is_cpu && first->period)
+        return first->period;
+    if (is_cpu && costs->columns.items->unit == UNIT_NANOSECONDS && first->frequency)
         return NS_PER_SECOND / first->frequency;
     uint64_t samples = costs->total.of[costs->columns.count - 1];
     return MAX(costs->total.of[0] / MAX(samples, 1), 1);

@@ -29,16 +29,26 @@ json_t *content_add_list(page_content *content, const char *key)
 static json_t *head_of(const recording *run, const char *directory)
 {
     const recording_process *first = recording_first_process(run);
-    return json_pack("{so so so ss sb sI s[]}", "name", page_name_json(directory), "command",
+    return json_pack("{so so so ss sI s[]}", "name", page_name_json(directory), "command",
                      table_json_string(first->command), "event", table_json_string(run->event),
-                     "source", recording_source(run), "costIsTime", run->cost_is_time, "duration",
+                     "source", recording_source(run), "duration",
                      (json_int_t)page_time(run->duration_ns) + 1, "warnings");
+}
+
+static void describe_cost(page_content *content)
+{
+    const recording_cost *cost = content->everything.cost;
+    json_object_set_new(content->head, "cost",
+                        json_pack("{ss ss so so}", "name", cost->name, "unit",
+                                  cost_unit_name(cost->unit), "meaning",
+                                  table_json_string(cost->meaning), "rate",
+                                  table_json_string(cost->rate)));
 }
 
 static void add_sampling_notes(page_content *content, json_t *hints)
 {
     profile modules;
-    profile_query query = {.view = VIEW_MODULE, .filter = PROFILE_EVERYTHING};
+    profile_query query = {.view = VIEW_MODULE, .filter = content->everything.filter};
     if (profile_build(&modules, content->names, &query, &(failure){""}))
         array_each(note, &modules.notes)
             json_array_append_new(hints, table_json_string(*note));
@@ -67,10 +77,12 @@ static void add_warnings(page_content *content)
 static bool describe(page_content *content, const page_request *request, FILE *out, failure *why)
 {
     code_begin(content);
-    bool described =
-        selection_make(&content->everything, content->names, &PROFILE_EVERYTHING, why) &&
-        samples_describe(content, why) && counters_describe(content, why);
+    profile_filter filter = PROFILE_EVERYTHING;
+    filter.cost = request->cost;
+    bool described = selection_make(&content->everything, content->names, &filter, why) &&
+                     samples_describe(content, why) && counters_describe(content, why);
     if (described) {
+        describe_cost(content);
         tracks_describe(content);
         json_object_set_new(content->head, "hot",
                             paths_of_recording(content->names, &content->everything));

@@ -40,10 +40,9 @@ static inline uint64_t page_time(uint64_t ns)
     return ns / NS_PER_US;
 }
 
-/* In seconds, or in events. */
-static inline double page_cost(const recording *run, double cost)
+static inline double page_cost(const page_content *content, double cost)
 {
-    return run->cost_is_time ? cost / NS_PER_SECOND : cost;
+    return cost_unit_value(content->everything.cost->unit, cost);
 }
 
 /* content.c */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/page/content.h"
+#include "analysis/recording/intervals.h"
 #include "analysis/timeline/quantities.h"
 #include "analysis/timeline/timeline.h"
 #include "base/macros.h"
@@ -102,10 +103,13 @@ static int compare_settings(const void *left, const void *right)
 static settings settings_of(const recording *run, const map *levels)
 {
     settings all = {0};
-    for (uint32_t i = 0; i < run->processes.count; i++)
-        array_each(point, &run->processes.items[i].memory)
+    for (uint32_t i = 0; i < run->processes.count; i++) {
+        memory_list sizes = intervals_read_memory(run, &run->processes.items[i]);
+        array_each(point, &sizes)
             array_push(&all, (setting){QUANTITY_RSS, i, point->time_ns,
                                        (double)point->resident_bytes, all.count});
+        array_free(&sizes);
+    }
     array_each(value, &run->values)
         array_push(&all, (setting){map_get(levels, 0, (uintptr_t)value->name), value->process,
                                    value->time_ns, value->value, all.count});

@@ -12,6 +12,7 @@ typedef struct {
     const char *const *directories; /* The recordings, oldest version first. */
     size_t directory_count;
     symbols_options lookup; /* Its `detail` is ignored. */
+    unsigned cost;          /* cost_id */
     bool without_source;
 } page_request;
 

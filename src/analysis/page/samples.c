@@ -16,40 +16,63 @@ typedef struct {
     size_t count;
 } bundle;
 
-/* Takes up to `stride` samples from `first` on. Each is kept with a chance in proportion to its
- * cost, so totals stay exact and no function is favoured. */
-static bundle bundle_at(const recording_thread *thread, size_t first, size_t stride)
+typedef void bundle_taker(page_content *content, void *context, bundle group);
+
+/* Each sample is kept with a chance in proportion to its cost, so totals stay exact and no function
+ * is favoured. */
+static bundle bundle_of(const sample_list *samples)
 {
-    const recording_sample *samples = &thread->samples.items[first];
-    bundle group = {samples, 0, MIN(stride, thread->samples.count - first)};
-    for (size_t i = 0; i < group.count; i++)
-        group.cost += samples[i].cost;
-    double left = group.cost * (double)(hash_mix(samples->time_ns) >> 11) * 0x1p-53;
-    for (; group.kept + 1 < samples + group.count && left >= group.kept->cost; group.kept++)
+    bundle group = {samples->items, 0, samples->count};
+    array_each(sample, samples)
+        group.cost += sample->cost;
+    double left = group.cost * (double)(hash_mix(group.kept->time_ns) >> 11) * 0x1p-53;
+    for (; group.kept + 1 < samples->items + group.count && left >= group.kept->cost; group.kept++)
         left -= group.kept->cost;
     return group;
 }
 
-static size_t count_frames(const recording *run, size_t stride)
+/* Hands over a thread's samples in bundles of up to `stride`. */
+static void take_bundles(page_content *content, const recording_thread *thread, size_t stride,
+                         bundle_taker *take, void *context)
 {
-    bool *seen = memory_allocate(run->frames.count, sizeof *seen);
-    size_t count = 0;
-    array_each(thread, &run->threads) {
-        for (size_t i = 0; i < thread->samples.count; i += stride) {
-            uint32_t at = bundle_at(thread, i, stride).kept->stack;
-            for (; !seen[at]; at = run->frames.items[at].caller, count++)
-                seen[at] = true;
+    sample_list pending = {0};
+    selection_each_of(thread, sample, &content->everything) {
+        array_push(&pending, *sample);
+        if (pending.count == stride) {
+            take(content, context, bundle_of(&pending));
+            pending.count = 0;
         }
     }
+    if (pending.count)
+        take(content, context, bundle_of(&pending));
+    array_free(&pending);
+}
+
+static void mark_frames(page_content *content, void *context, bundle group)
+{
+    bool *seen = context;
+    for (uint32_t at = group.kept->stack; !seen[at]; at = content->run->frames.items[at].caller)
+        seen[at] = true;
+}
+
+static size_t count_frames(page_content *content, size_t stride)
+{
+    const recording *run = content->run;
+    bool *seen = memory_allocate(run->frames.count, sizeof *seen);
+    array_each(thread, &run->threads)
+        take_bundles(content, thread, stride, mark_frames, seen);
+    size_t count = 0;
+    for (size_t i = 0; i < run->frames.count; i++)
+        count += seen[i];
     free(seen);
     return count;
 }
 
-static size_t choose_stride(const recording *run, size_t samples)
+static size_t choose_stride(page_content *content, size_t samples)
 {
     size_t stride = 1 + samples / (MAX_SAMPLES + 1);
-    while (run->frames.count > MAX_FRAMES && stride < samples &&
-           count_frames(run, stride) > MAX_FRAMES)
+    while (content->run->frames.count > MAX_FRAMES && stride < samples &&
+           count_frames(content, stride) > MAX_FRAMES)
         stride *= 2;
     return stride;
 }
@@ -82,7 +105,7 @@ static int compare_address(const void *left, const void *right)
 static bool describe_sections(page_content *content, section_index *index, failure *why)
 {
     profile result;
-    profile_query query = {.view = VIEW_SECTION, .filter = PROFILE_EVERYTHING};
+    profile_query query = {.view = VIEW_SECTION, .filter = content->everything.filter};
     bool built = profile_build(&result, content->names, &query, why);
     json_t *list = content_add_list(content, "sections");
     array_each(row, &result.rows) {
@@ -116,6 +139,9 @@ static uint32_t section_of(page_content *content, section_index *index, uint32_t
     return MAX(index->of_location[location], 1) - 1;
 }
 
+/* The costs of one kind of sample repeat, so each kind has a column of them, which packs well. */
+enum { KIND_EVENT, KIND_USER, KIND_KERNEL, KINDS };
+
 /* A sample names a spot: a stack of lines, and a section. */
 typedef struct {
     section_index sections;
@@ -123,7 +149,7 @@ typedef struct {
     uint32_t *spot_of_frame; /* Plus one, or 0 so far. */
     column *spot_lines, *spot_sections;
     column *times, *spot_numbers, *phases, *kinds, *counts;
-    column *costs[SAMPLE_KERNEL_TICK + 1]; /* Each kind's repeat. */
+    column *costs[KINDS];
 } sample_columns;
 
 static uint32_t spot_of(page_content *content, sample_columns *out, uint32_t stack)
@@ -141,15 +167,17 @@ static uint32_t spot_of(page_content *content, sample_columns *out, uint32_t sta
     return out->spot_of_frame[stack] - 1;
 }
 
-static void put_bundle(page_content *content, sample_columns *out, bundle group)
+static void put_bundle(page_content *content, void *context, bundle group)
 {
+    sample_columns *out = context;
     const recording_sample *sample = group.kept;
+    unsigned kind = sample->in_kernel ? KIND_KERNEL : sample->by_timer ? KIND_USER : KIND_EVENT;
     column_put(out->times, page_time(sample->time_ns));
     column_put(out->spot_numbers, spot_of(content, out, sample->stack));
     column_put(out->phases, sample->phase);
-    column_put(out->kinds, sample->kind);
+    column_put(out->kinds, kind);
     column_put(out->counts, group.count);
-    column_put_real(out->costs[sample->kind], page_cost(content->run, group.cost));
+    column_put_real(out->costs[kind], page_cost(content, group.cost));
     content->lines.nodes.items[content->line_nodes[sample->stack]].self.cost += group.cost;
 }
 
@@ -163,13 +191,12 @@ static void put_samples(page_content *content, sample_columns *out, size_t strid
     out->phases = columns_add(all, "samplePhase", PACK_INDEX);
     out->kinds = columns_add(all, "sampleKind", PACK_INDEX);
     out->counts = columns_add(all, "sampleCount", PACK_INDEX);
-    out->costs[SAMPLE_EVENT] = columns_add(all, "eventCost", PACK_REAL);
-    out->costs[SAMPLE_USER_TICK] = columns_add(all, "userCost", PACK_REAL);
-    out->costs[SAMPLE_KERNEL_TICK] = columns_add(all, "kernelCost", PACK_REAL);
+    out->costs[KIND_EVENT] = columns_add(all, "eventCost", PACK_REAL);
+    out->costs[KIND_USER] = columns_add(all, "userCost", PACK_REAL);
+    out->costs[KIND_KERNEL] = columns_add(all, "kernelCost", PACK_REAL);
     column *ends = columns_add(all, "threadSampleEnd", PACK_STEP);
     array_each(thread, &content->run->threads) {
-        for (size_t i = 0; i < thread->samples.count; i += stride)
-            put_bundle(content, out, bundle_at(thread, i, stride));
+        take_bundles(content, thread, stride, put_bundle, out);
         column_put(ends, out->times->count);
     }
 }
@@ -178,9 +205,9 @@ bool samples_describe(page_content *content, failure *why)
 {
     const recording *run = content->run;
     size_t samples = 0;
-    array_each(thread, &run->threads)
-        samples += thread->samples.count;
-    size_t stride = choose_stride(run, samples);
+    selection_each(thread, sample, &content->everything, run)
+        samples++;
+    size_t stride = choose_stride(content, samples);
     if (stride > 1)
         content_warn(content,
                      "thinned to 1 in %zu of %zu samples: the total is exact, and its parts are "

@@ -12,25 +12,26 @@ typedef struct {
     const char *name;
     int32_t id;
     uint64_t start_ns, end_ns;
-    const unsampled_costs *unsampled;
+    unsampled_costs unsampled;
 } holder;
 
 /* Pairs of a kind and its cost. */
-static json_t *describe_unsampled(const recording *run, const unsampled_costs *costs)
+static json_t *describe_unsampled(const page_content *content, const unsampled_costs *costs)
 {
     json_t *list = json_array();
     for (unsigned kind = 0; kind < UNSAMPLED_KINDS; kind++)
         if (costs->of[kind] >= 0.5)
-            json_array_append_new(list, json_pack("[if]", kind, page_cost(run, costs->of[kind])));
+            json_array_append_new(list,
+                                  json_pack("[if]", kind, page_cost(content, costs->of[kind])));
     return list;
 }
 
-static json_t *add_holder(const recording *run, json_t *list, holder one)
+static json_t *add_holder(const page_content *content, json_t *list, holder one)
 {
     json_t *entry =
         json_pack("{so si sI sI so}", "name", table_json_string(one.name), "id", one.id, "start",
                   (json_int_t)page_time(one.start_ns), "end", (json_int_t)page_time(one.end_ns) + 1,
-                  "unsampled", describe_unsampled(run, one.unsampled));
+                  "unsampled", describe_unsampled(content, &one.unsampled));
     json_array_append_new(list, entry);
     return entry;
 }
@@ -41,8 +42,9 @@ static void describe_holders(page_content *content)
     json_t *processes = content_add_list(content, "processes");
     array_each(process, &run->processes) {
         holder one = {process->program, process->pid, process->start_ns, process->end_ns,
-                      &process->unsampled};
-        json_object_set_new(add_holder(run, processes, one), "rank", json_integer(process->rank));
+                      cost_of_process(content->everything.cost, process)};
+        json_object_set_new(add_holder(content, processes, one), "rank",
+                            json_integer(process->rank));
     }
     json_t *ranks = content_add_list(content, "ranks");
     array_each(rank, &run->ranks) {
@@ -55,8 +57,8 @@ static void describe_holders(page_content *content)
         const recording_process *process = &run->processes.items[thread->process];
         bool is_main = process->main_thread == thread - run->threads.items;
         holder one = {thread->name, thread->tid, is_main ? process->start_ns : thread->start_ns,
-                      thread->end_ns, &thread->unsampled};
-        json_object_set_new(add_holder(run, threads, one), "process",
+                      thread->end_ns, cost_of_thread(content->everything.cost, thread).unsampled};
+        json_object_set_new(add_holder(content, threads, one), "process",
                             json_integer(thread->process));
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/profile/selection.h"
+#include "analysis/recording/intervals.h"
 
 typedef struct {
     profile *result;
@@ -29,7 +30,7 @@ static inline void cost_add(profile_cost *sum, const profile_cost *part)
 static inline void cost_add_sample(profile_cost *sum, const recording_sample *sample)
 {
     sum->cost += sample->cost;
-    sum->system += sample->kind == SAMPLE_KERNEL_TICK ? sample->cost : 0;
+    sum->system += sample->in_kernel ? sample->cost : 0;
     sum->samples++;
     sum->squares += sample->cost * sample->cost;
 }
@@ -59,6 +60,10 @@ static inline bool builder_wants_spreads(const builder *build)
            !build->run->sections_only;
 }
 
+/* What is unsampled, and belongs to none of the process's threads; or nothing, where the filter
+ * leaves that out. */
+unsampled_costs builder_rest_of(const builder *build, const recording_process *process);
+
 /* The result is valid until the next row is added. */
 profile_row *builder_add_row(builder *build, const char *name);
 
@@ -69,7 +74,7 @@ typedef struct {
 counted_rows builder_add_counted_rows(builder *build, const unsampled_costs *costs,
                                       double min_cost);
 
-void builder_add_counters(builder *build, profile_row *row, counters_handle counters);
+void builder_add_counters(builder *build, profile_row *row, const counter_set *counters);
 
 /* Whether an interval's counters belong to what the time filter takes, and not to a pause. */
 bool builder_takes_interval(const builder *build, const recording_interval *interval);

@@ -60,18 +60,24 @@ counted_rows builder_add_counted_rows(builder *build, const unsampled_costs *cos
     return rows;
 }
 
-void builder_add_counters(builder *build, profile_row *row, counters_handle counters)
+void builder_add_counters(builder *build, profile_row *row, const counter_set *counters)
 {
-    counter_set set = recording_counters(build->run, counters);
-    counter_sum_add(&row->counters, &set, &build->counters, &build->result->memory);
+    if (counters)
+        counter_sum_add(&row->counters, counters, &build->counters, &build->result->memory);
 }
 
 bool builder_takes_interval(const builder *build, const recording_interval *interval)
 {
-    uint32_t unkept = 1U << COUNTER_UNKEPT_EVENT_COST | 1U << COUNTER_UNKEPT_TICK_COST;
-    return interval->start_ns >= build->chosen.filter.from_ns &&
+    return interval->has_reading && interval->start_ns >= build->chosen.filter.from_ns &&
            interval->end_ns <= build->chosen.filter.to_ns &&
-           !(recording_counters(build->run, interval->counters).present & unkept);
+           !intervals_lack_samples(&interval->counters);
+}
+
+unsampled_costs builder_rest_of(const builder *build, const recording_process *process)
+{
+    bool is_taken = build->takes_unsampled && !build->chosen.filter.thread &&
+                    build->chosen.processes[process - build->run->processes.items];
+    return is_taken ? cost_of_process(build->chosen.cost, process) : (unsampled_costs){0};
 }
 
 static void add_up_samples(builder *build)
@@ -101,26 +107,22 @@ static void add_up_unsampled(builder *build)
     const recording *run = build->run;
     const selection *chosen = &build->chosen;
     build->takes_unsampled = !chosen->by_time && !chosen->by_code && chosen->phases[0];
-    unsampled_costs *sum = &build->result->unsampled;
-    for (size_t i = 0; build->takes_unsampled && i < run->threads.count; i++)
-        unsampled_add(sum, &run->threads.items[i].unsampled, chosen->threads[i]);
-    bool takes_rest = build->takes_unsampled && !chosen->filter.thread;
-    for (size_t i = 0; takes_rest && i < run->processes.count; i++)
-        unsampled_add(sum, &run->processes.items[i].unsampled, chosen->processes[i]);
-    cost_add_unsampled(&build->result->total, sum);
-}
-
-static double inferred_share(const builder *build)
-{
+    profile *result = build->result;
     double inferred = 0, sampled = 0;
-    array_each(thread, &build->run->threads) {
-        if (!build->chosen.threads[thread - build->run->threads.items])
+    array_each(thread, &run->threads) {
+        if (!chosen->threads[thread - run->threads.items])
             continue;
-        inferred += thread->scales.burst_cost;
-        sampled += thread->sums.covered.costs[SAMPLE_EVENT] * thread->scales.event +
-                   sample_sums_tick_cost(&thread->sums.covered) * thread->scales.tick;
+        thread_totals totals = cost_of_thread(chosen->cost, thread);
+        unsampled_add(&result->unsampled, &totals.unsampled, build->takes_unsampled);
+        inferred += totals.inferred;
+        sampled += totals.sampled;
     }
-    return inferred > 0 ? inferred / (inferred + sampled) : 0;
+    array_each(process, &run->processes) {
+        unsampled_costs rest = builder_rest_of(build, process);
+        unsampled_add(&result->unsampled, &rest, 1);
+    }
+    cost_add_unsampled(&result->total, &result->unsampled);
+    result->inferred = inferred > 0 ? inferred / sampled : 0;
 }
 
 static int compare_identities(const profile_row *a, const profile_row *b)
@@ -171,7 +173,8 @@ static bool check_query(const recording *run, const profile_query *query, failur
 static void note_lack_of_event(profile *result)
 {
     const recording *run = result->run;
-    if (run->cost_is_time || recording_has_note(run, NOTE_USED_EVENT))
+    if (!cost_has_stream(result->cost, STREAM_CPU) || recording_samples_time(run) ||
+        recording_has_note(run, NOTE_USED_EVENT))
         return;
     array_each(process, &run->processes) {
         bool was_counted = process->notes & NOTE_EVENT_UNSAFE;
@@ -194,10 +197,10 @@ static void add_rows(builder *build)
     profile *result = build->result;
     build->stacks = memory_allocate(build->run->frames.count, sizeof *build->stacks);
     build->passes = memory_allocate(build->run->frames.count, sizeof *build->passes);
+    result->cost = build->chosen.cost;
     result->rank_count = build->chosen.rank_count;
     add_up_samples(build);
     add_up_unsampled(build);
-    result->inferred = inferred_share(build);
     views[result->view].add_rows(build);
     note_lack_of_event(result);
     if (result->has_costs)

@@ -1,9 +1,10 @@
-/* Adds up a recording's costs, in one of several views. Costs are in the recording's unit, and
+/* Adds up one of a recording's costs, in one of several views. Amounts are in that cost's unit, and
  * every view's `self` costs add up to the profile's total. A number that is not known is NAN. */
 #pragma once
 
 #include "analysis/profile/code_names.h"
 #include "analysis/profile/counter_sum.h"
+#include "analysis/recording/cost.h"
 
 #define PROFILE_VIEW_NAMES "function|section|line|module|thread|phase|process|cpu|rank"
 typedef enum {
@@ -33,6 +34,7 @@ typedef struct {
     const char *function; /* Anywhere on the stack. */
     uint64_t from_ns, to_ns;
     uint64_t cpu;
+    unsigned cost; /* cost_id */
 } profile_filter;
 
 #define PROFILE_EVERYTHING ((profile_filter){.to_ns = UINT64_MAX, .cpu = UINT64_MAX})
@@ -118,13 +120,14 @@ typedef struct {
 
 typedef struct {
     const recording *run;
+    const recording_cost *cost;
     profile_view view;
     profile_order order;
     profile_cost total;
     double variance;           /* Of `total.cost`, as for a row. */
     unsampled_costs unsampled; /* The part of the total that no sample stands for. */
     /* The share of the chosen threads' sampled cost that ticks missed, and that went to the short
-     * bursts which they saw; see recording/missed_ticks.h. */
+     * bursts which they saw; see recording/cpu/missed_ticks.h. */
     double inferred;
     double whole_stacks; /* The share of samples whose stacks reach an entry point. */
     bool is_tree;        /* Each row is followed by its children. */

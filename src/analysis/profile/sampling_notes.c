@@ -41,7 +41,7 @@ static void explain_cause(profile *result, unsampled_cause cause)
     double user = result->unsampled.of[unsampled_kind(cause, false)];
     double kernel = result->unsampled.of[unsampled_kind(cause, true)], total = result->total.cost;
     if (user + kernel >=
-        MAX(noticeable_share * total, result->run->cost_is_time ? noticeable_ns : 1))
+        MAX(noticeable_share * total, result->cost->unit == UNIT_NANOSECONDS ? noticeable_ns : 1))
         ADD_NOTE(result, "%.0f%% is not sampled (%s): %s", 100 * (user + kernel) / total,
                  place_of(result, user / total, kernel / total), unsampled_cause_meaning(cause));
 }
@@ -91,6 +91,8 @@ void sampling_notes_add(profile *result)
             "%.0f%% of the sampled time was short bursts that fell between the kernel's ticks: "
             "it goes to the bursts that ticks saw meanwhile, and the errors allow for that",
             100 * result->inferred);
+    if (!cost_has_stream(result->cost, STREAM_CPU))
+        return;
     explain_timer(result);
     explain_rates(result);
 }

@@ -6,6 +6,7 @@
 #include "analysis/profile/rank_list.h"
 #include "analysis/profile/trimmed_stacks.h"
 #include "base/choices.h"
+#include "base/macros.h"
 #include "base/units.h"
 
 static bool *flags_for(selection *chosen, size_t count, bool value)
@@ -150,12 +151,9 @@ static bool check_cpu(selection *chosen, const recording *run, failure *why)
 {
     if (chosen->filter.cpu == UINT64_MAX)
         return true;
-    bool *seen = flags_for(chosen, UINT16_MAX + 1, false);
-    array_each(thread, &run->threads)
-        array_each(sample, &thread->samples)
-            seen[sample->cpu] = true;
+    const bool *seen = run->sampled_cpus.items;
     choices known = {0};
-    for (unsigned cpu = 0; cpu <= UINT16_MAX; cpu++) {
+    for (unsigned cpu = 0; cpu < run->sampled_cpus.count; cpu++) {
         if (seen[cpu] && cpu == chosen->filter.cpu)
             return true;
         if (seen[cpu])
@@ -184,11 +182,24 @@ bool selection_make(selection *chosen, code_names *names, const profile_filter *
         .by_owner = filter->thread || filter->process || filter->rank,
     };
     const recording *run = names->run;
-    return choose_ranks(chosen, run, why) && choose_processes(chosen, run, why) &&
+    chosen->cost = cost_of(run, filter->cost, why);
+    return chosen->cost && choose_ranks(chosen, run, why) && choose_processes(chosen, run, why) &&
            choose_threads(chosen, run, why) && choose_phases(chosen, run, why) &&
            choose_modules(chosen, names, why) &&
            choose_stacks(chosen, trimmed_stacks_whole(names), why) && check_cpu(chosen, run, why) &&
            check_time(chosen, run, why);
+}
+
+bool selection_clip(const selection *chosen, recording_sample *sample)
+{
+    uint64_t start_ns = MAX(sample->time_ns - sample->duration_ns, chosen->filter.from_ns);
+    uint64_t end_ns = MIN(sample->time_ns, chosen->filter.to_ns);
+    if (start_ns >= end_ns)
+        return false;
+    sample->cost *= (double)(end_ns - start_ns) / (double)sample->duration_ns;
+    sample->time_ns = end_ns;
+    sample->duration_ns = end_ns - start_ns;
+    return true;
 }
 
 void selection_free(selection *chosen)

@@ -1,10 +1,11 @@
-/* Which of a recording's samples a filter takes. */
+/* Which cost of a recording is wanted, and which of its samples a filter takes. */
 #pragma once
 
 #include "analysis/profile/profile.h"
 
 typedef struct {
     const recording *run;
+    const recording_cost *cost;
     profile_filter filter;
     /* One flag for each of the recording's. */
     bool *processes, *threads, *phases, *modules, *stacks;
@@ -22,18 +23,28 @@ bool selection_make(selection *chosen, code_names *names, const profile_filter *
                     failure *why);
 void selection_free(selection *chosen);
 
-/* For a sample of a chosen thread. */
-static inline bool selection_takes(const selection *chosen, const recording_sample *sample)
+/* Cuts a sample that lasted down to its part in the filter's span. Returns false if it has none. */
+bool selection_clip(const selection *chosen, recording_sample *sample);
+
+/* For a sample of a chosen thread, which this may clip. */
+static inline bool selection_takes(const selection *chosen, recording_sample *sample)
 {
     const profile_filter *filter = &chosen->filter;
-    return chosen->phases[sample->phase] && chosen->stacks[sample->stack] &&
-           sample->time_ns >= filter->from_ns && sample->time_ns < filter->to_ns &&
-           (filter->cpu == UINT64_MAX || filter->cpu == sample->cpu);
+    if (!chosen->phases[sample->phase] || !chosen->stacks[sample->stack] ||
+        (filter->cpu != UINT64_MAX && filter->cpu != sample->cpu))
+        return false;
+    return sample->duration_ns
+               ? selection_clip(chosen, sample)
+               : sample->time_ns >= filter->from_ns && sample->time_ns < filter->to_ns;
 }
 
-/* Loops with `sample` at each chosen sample, and `thread` at its thread. */
+/* Loops with `sample` at each chosen sample of a chosen thread, as cost_each_sample() does. */
+#define selection_each_of(thread, sample, chosen)                                                  \
+    cost_each_sample(sample, (chosen)->cost, thread, (chosen)->filter.from_ns)                     \
+        if (selection_takes(chosen, sample))
+
+/* The same for all chosen threads, one after another. */
 #define selection_each(thread, sample, chosen, run)                                                \
     array_each(thread, &(run)->threads)                                                            \
         if ((chosen)->threads[(thread) - (run)->threads.items])                                    \
-            array_each(sample, &(thread)->samples)                                                 \
-                if (selection_takes(chosen, sample))
+            selection_each_of(thread, sample, chosen)

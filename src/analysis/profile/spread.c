@@ -114,11 +114,11 @@ static void add_cost(rank_tree *own, uint32_t node, double cost)
     }
 }
 
-static void add_unsampled(rank_tree *own, const unsampled_costs *costs)
+static void add_unsampled(rank_tree *own, unsampled_costs costs)
 {
     uint32_t first = own->tree->unsampled_nodes;
     for (unsigned kind = 0; kind < UNSAMPLED_KINDS; kind++)
-        add_cost(own, first ? first + kind : 0, costs->of[kind]);
+        add_cost(own, first ? first + kind : 0, costs.of[kind]);
 }
 
 static void add_process(rank_tree *own, const builder *build, const recording_process *process)
@@ -129,15 +129,14 @@ static void add_process(rank_tree *own, const builder *build, const recording_pr
         const recording_thread *thread = &build->run->threads.items[i];
         if (!build->chosen.threads[i])
             continue;
-        array_each(sample, &thread->samples)
-            if (selection_takes(&build->chosen, sample))
-                add_cost(own, node_of_stack ? node_of_stack[sample->stack] : sample->phase,
-                         sample->cost);
+        selection_each_of(thread, sample, &build->chosen)
+            add_cost(own, node_of_stack ? node_of_stack[sample->stack] : sample->phase,
+                     sample->cost);
         if (build->takes_unsampled)
-            add_unsampled(own, &thread->unsampled);
+            add_unsampled(own, cost_of_thread(build->chosen.cost, thread).unsampled);
     }
-    if (build->takes_unsampled && !build->chosen.filter.thread)
-        add_unsampled(own, &process->unsampled);
+    if (build->takes_unsampled)
+        add_unsampled(own, builder_rest_of(build, process));
 }
 
 /* Empties the rank's tree into the figures. The root passes nothing up, and takes nothing. */

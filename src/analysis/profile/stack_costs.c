@@ -182,7 +182,7 @@ static void hand_over(thread_entries *parts)
 static void split_samples(thread_entries parts)
 {
     const stack_costs *costs = parts.costs;
-    rounder sums = {.has_system = costs->chosen->run->cost_is_time};
+    rounder sums = {.has_system = costs->chosen->cost->has_system};
     selection_each(thread, sample, costs->chosen, costs->chosen->run) {
         if (thread != parts.thread)
             hand_over(&parts);
@@ -229,10 +229,10 @@ static void describe(stack_costs *costs, const recording *run, const profile_fil
     costs->command = *first->command ? first->command : first->program;
     costs->start_wall_ns = first->start_wall_ns + filter->from_ns;
     costs->duration_ns = MIN(run->duration_ns, filter->to_ns) - filter->from_ns;
-    array_push(&costs->columns, (cost_column){.name = run->cost_is_time ? "cpu-time" : run->event,
-                                              .is_time = run->cost_is_time});
-    if (run->cost_is_time)
-        array_push(&costs->columns, (cost_column){.name = "system", .is_time = true});
+    const recording_cost *cost = costs->chosen->cost;
+    array_push(&costs->columns, (cost_column){.name = cost->label, .unit = cost->unit});
+    if (cost->has_system)
+        array_push(&costs->columns, (cost_column){.name = "system", .unit = cost->unit});
     array_push(&costs->columns, (cost_column){.name = "samples"});
 }
 
@@ -250,7 +250,7 @@ bool stack_costs_of_recording(stack_costs *costs, code_names *names, const selec
         .run = run,
         .modules = arena_allocate(&costs->memory, run->modules.count, sizeof *all.modules),
         .places = arena_allocate(&costs->memory, run->locations.count, sizeof *all.places),
-        .rounding.has_system = run->cost_is_time,
+        .rounding.has_system = chosen->cost->has_system,
     };
     describe(costs, run, &chosen->filter);
     add_samples(&all);

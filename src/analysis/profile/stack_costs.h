@@ -7,8 +7,8 @@
 enum { MAX_COST_COLUMNS = 12 };
 
 typedef struct {
-    const char *name;    /* "cpu-time", "samples" */
-    bool is_time;        /* In nanoseconds, and otherwise a count. */
+    const char *name; /* "cpu-time", "samples" */
+    cost_unit unit;
     const char *heading; /* Or NULL, for the name. */
     const char *basis;   /* "counted", "simulated"; NULL for sampled. */
 } cost_column;
@@ -95,7 +95,7 @@ static inline void cost_values_add(cost_values *sum, const cost_values *part)
 }
 
 /* The chosen samples, and what else a profile with that filter has in its total. The columns are
- * the event, "system" if that is time, and "samples". The result points into `names` and its
+ * the cost, "system" if that has such a part, and "samples". The result points into `names` and its
  * recording. Free it either way. */
 bool stack_costs_of_recording(stack_costs *costs, code_names *names, const selection *chosen,
                               failure *why);

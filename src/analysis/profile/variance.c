@@ -27,7 +27,7 @@ void builder_add_variances(builder *build, sample_row_finder *row_of, const void
         if (!chosen->threads[thread - build->run->threads.items])
             continue;
         row_sample last = {0};
-        array_each(sample, &thread->samples) {
+        cost_each_sample(sample, build->chosen.cost, thread, 0) {
             row_sample next = {0};
             if (selection_takes(chosen, sample))
                 next = (row_sample){&result->rows.items[row_of(sample, context)], sample->cost};

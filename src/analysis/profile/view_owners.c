@@ -12,35 +12,27 @@ static bool takes_whole_threads(const builder *build)
     return !build->chosen.by_code && !build->chosen.filter.phase;
 }
 
-static void add_thread_counters(builder *build, profile_row *row, const recording_thread *thread)
-{
-    if (!takes_whole_threads(build)) {
-        array_each(sample, &thread->samples)
-            if (sample->counters && selection_takes(&build->chosen, sample))
-                builder_add_counters(build, row, sample->counters);
-        return;
-    }
-    array_each(interval, &thread->intervals)
-        if (builder_takes_interval(build, interval))
-            builder_add_counters(build, row, interval->counters);
-}
-
 /* The corrections cancel only over all threads, so a filter leaves them out. */
 static void add_thread(builder *build, profile_row *row, const recording_thread *thread)
 {
-    array_each(sample, &thread->samples)
-        if (selection_takes(&build->chosen, sample))
-            cost_add_sample(&row->self, sample);
+    selection_each_of(thread, sample, &build->chosen) {
+        cost_add_sample(&row->self, sample);
+        if (!takes_whole_threads(build))
+            builder_add_counters(build, row, sample->counters);
+    }
+    thread_totals totals = cost_of_thread(build->chosen.cost, thread);
     if (build->takes_unsampled)
-        cost_add_unsampled(&row->self, &thread->unsampled);
+        cost_add_unsampled(&row->self, &totals.unsampled);
 
     bool unfiltered =
         takes_whole_threads(build) && !build->chosen.by_time && !build->chosen.by_owner;
     if (unfiltered)
-        cost_add_counted(&row->self, thread->correction);
-    row->counted &= unfiltered && thread->is_counted;
-    if (build->run->counter_names.count)
-        add_thread_counters(build, row, thread);
+        cost_add_counted(&row->self, totals.correction);
+    row->counted &= unfiltered && totals.is_counted;
+    if (build->run->counter_names.count && takes_whole_threads(build))
+        intervals_each(interval, build->run, thread)
+            if (builder_takes_interval(build, interval))
+                builder_add_counters(build, row, &interval->counters);
 }
 
 static void settle_row(profile_row *row)
@@ -82,9 +74,10 @@ void view_threads(builder *build)
         finish_row(build, row);
     }
     unsampled_costs rest = {0};
-    bool takes_rest = build->takes_unsampled && !build->chosen.filter.thread;
-    for (size_t i = 0; takes_rest && i < run->processes.count; i++)
-        unsampled_add(&rest, &run->processes.items[i].unsampled, build->chosen.processes[i]);
+    array_each(process, &run->processes) {
+        unsampled_costs part = builder_rest_of(build, process);
+        unsampled_add(&rest, &part, 1);
+    }
     builder_add_counted_rows(build, &rest, 0);
     explain_counters(build);
 }
@@ -126,8 +119,8 @@ static void add_process(builder *build, profile_row *row, size_t index,
     for (uint32_t i = process->first_thread; i < process->first_thread + process->thread_count; i++)
         if (build->chosen.threads[i])
             add_thread(build, row, &run->threads.items[i]);
-    if (build->takes_unsampled && !build->chosen.filter.thread)
-        cost_add_unsampled(&row->self, &process->unsampled);
+    unsampled_costs rest = builder_rest_of(build, process);
+    cost_add_unsampled(&row->self, &rest);
 }
 
 void view_processes(builder *build)

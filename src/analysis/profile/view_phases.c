@@ -149,22 +149,18 @@ static uint32_t phase_around(const recording *run, const recording_thread *threa
 static void add_thread_counters(builder *build, const recording_thread *thread, double *covered)
 {
     const recording *run = build->run;
-    size_t next = 0;
-    array_each(interval, &thread->intervals) {
-        uint32_t phase = next < thread->samples.count ? thread->samples.items[next].phase : 0;
-        size_t first = next;
-        double cost = 0;
-        for (; next < thread->samples.count &&
-               thread->samples.items[next].time_ns <= interval->end_ns;
-             next++) {
-            phase = common_phase(run, phase, thread->samples.items[next].phase);
-            cost += thread->samples.items[next].cost;
-        }
-        if (next == first || !builder_takes_interval(build, interval))
+    intervals_each(interval, run, thread) {
+        if (!interval->samples.count || !builder_takes_interval(build, interval))
             continue;
+        uint32_t phase = interval->samples.items[0].phase;
+        double cost = 0;
+        array_each(sample, &interval->samples) {
+            phase = common_phase(run, phase, sample->phase);
+            cost += sample->cost;
+        }
         for (phase = phase_around(run, thread, phase, interval); phase;
              phase = run->phases.items[phase].parent) {
-            builder_add_counters(build, &build->result->rows.items[phase], interval->counters);
+            builder_add_counters(build, &build->result->rows.items[phase], &interval->counters);
             covered[phase] += cost;
         }
     }
@@ -255,7 +251,8 @@ void view_phases(builder *build)
                                    "--function and --cpu leave them out");
     } else {
         add_durations(build);
-        if (build->run->counter_names.count && result->has_costs)
+        if (build->run->counter_names.count && result->has_costs &&
+            build->chosen.filter.cost == COST_CPU) /* Their coverage is a share of that. */
             add_counters(build);
     }
     if (builder_wants_spreads(build))

@@ -1,4 +1,4 @@
-/* Keeps sets of counters packed, under the recording's own numbers: processes on different hosts
+/* Reads sets of counters under the recording's own numbers: processes on different hosts
  * may count different events. */
 #include <string.h>
 
@@ -20,47 +20,39 @@ void counter_sets_match(process_loader *load)
 {
     char buffer[sizeof((process_header *)0)->counters], *rest = buffer;
     memcpy(buffer, load->process->counter_names, strlen(load->process->counter_names) + 1);
+    load->keeps_counter_ids = true;
     for (int id = 0; id < COUNTER_LIMIT; id++) {
         const char *name = id < COUNTER_HARDWARE ? NULL : strsep(&rest, ",");
         int unnamed = id < COUNTER_HARDWARE ? id : -1;
         load->counter_ids[id] =
             (int8_t)(name && *name ? counter_id_named(load->run, name) : unnamed);
+        load->keeps_counter_ids &= load->counter_ids[id] == id || load->counter_ids[id] < 0;
+        load->named_counters |= (uint32_t)(load->counter_ids[id] >= 0) << id;
     }
 }
 
-/* A packed set is its two masks in one word, and then the values that are present. */
-counters_handle counter_sets_read(process_loader *load, record_cursor *at)
+static counter_set renumbered(const process_loader *load, const counter_set *own)
 {
-    counter_set own, merged = {0};
-    records_counters(at, &own);
-    for (uint32_t left = own.present; left; left &= left - 1) {
+    counter_set merged = {0};
+    for (uint32_t left = own->present & load->named_counters; left; left &= left - 1) {
         int id = __builtin_ctz(left);
-        if (load->counter_ids[id] < 0)
-            continue;
         merged.present |= 1U << load->counter_ids[id];
-        merged.scaled |= (own.scaled >> id & 1) << load->counter_ids[id];
-        merged.values[load->counter_ids[id]] = own.values[id];
+        merged.scaled |= (own->scaled >> id & 1) << load->counter_ids[id];
+        merged.values[load->counter_ids[id]] = own->values[id];
     }
-    if (!merged.present)
-        return 0;
-    recording *run = load->run;
-    counters_handle handle = run->packed_counters.count;
-    array_push(&run->packed_counters, (uint64_t)merged.scaled << 32 | merged.present);
-    for (uint32_t left = merged.present; left; left &= left - 1) {
-        int id = __builtin_ctz(left);
-        array_push(&run->packed_counters, merged.values[id]);
-        run->moved_counters |= (uint32_t)(merged.values[id] != 0) << id;
-    }
-    return handle;
+    return merged;
 }
 
-counter_set recording_counters(const recording *run, counters_handle handle)
+bool counter_sets_read(process_loader *load, record_cursor *at, counter_set *set)
 {
-    const uint64_t *packed = &run->packed_counters.items[handle];
-    counter_set set = {.present = (uint32_t)*packed, .scaled = (uint32_t)(*packed >> 32)};
-    for (uint32_t left = set.present; left; left &= left - 1)
-        set.values[__builtin_ctz(left)] = *++packed;
-    set.present &= ~run->dead_counters;
-    set.scaled &= ~run->dead_counters;
-    return set;
+    recording *run = load->run;
+    bool is_whole = records_counters(at, set);
+    if (!load->keeps_counter_ids || (set->present & ~load->named_counters))
+        *set = renumbered(load, set);
+    uint32_t hardware = set->present >> COUNTER_HARDWARE << COUNTER_HARDWARE;
+    for (uint32_t left = hardware & ~run->moved_counters; left; left &= left - 1)
+        run->moved_counters |= set->values[__builtin_ctz(left)] ? left & -left : 0;
+    set->present &= ~run->dead_counters;
+    set->scaled &= set->present;
+    return is_whole;
 }

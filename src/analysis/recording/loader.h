@@ -1,4 +1,4 @@
-/* What the parts of the reader share while a recording is being read. */
+/* What the parts of the reader share while a recording is open. */
 #pragma once
 
 #include "analysis/recording/process_file.h"
@@ -9,8 +9,18 @@
 /* Four times what the agent writes. Some outputs grow with the square of a depth. */
 enum { LOADER_MAX_STACK_DEPTH = 4096, LOADER_MAX_PHASE_DEPTH = 256 };
 
-/* Lasts for the whole recording. The maps find what is already in `run`. */
+/* The stack that a sample's own numbers led to when they were last seen. */
 typedef struct {
+    uint64_t address;
+    uint32_t file, callers, module;
+    uint32_t stack; /* 0 in an unused entry. */
+} cached_leaf;
+
+/* Enough for the hot stacks of most programs, and small enough for the processor's L2 cache. */
+enum { LEAF_CACHE_BITS = 14 };
+
+/* The maps find what is already in `run`. */
+typedef struct loader {
     recording *run;
     int directory;
     map modules, locations, frames, phases;
@@ -18,6 +28,17 @@ typedef struct {
     ARRAY(uint32_t) first_callees;
     ARRAY(uint16_t) depths; /* For each frame. */
     failure excess;         /* Of a limit; or empty. What was too deep has been cut. */
+
+    /* Every sample has been read once. From then on no stack is added, since callers have tables
+     * with an entry for each. */
+    bool is_complete;
+    ARRAY(struct process_loader *) files;
+    const struct process_loader *open_file; /* One is open at a time, as `descriptor`. */
+    int descriptor;
+    bool has_changed;                      /* A file no longer has what it had. */
+    uint8_t stream_of_kind[UINT8_MAX + 1]; /* For each kind of record; or SAMPLE_STREAMS. */
+    cached_leaf leaves[1 << LEAF_CACHE_BITS];
+    ARRAY(struct recording_cost *) costs; /* By cost_id, or NULL until its first use. */
 } loader;
 
 /* A RECORD_FRAMES that has been read, and is not defined yet. */
@@ -26,25 +47,42 @@ typedef struct {
     size_t offset; /* In `frame_bytes`, where its fields are a string. */
 } pending_frames;
 
-/* Lasts for one process. The maps turn its own numbers into the recording's. */
-typedef struct {
+/* One file of a process: its own, or an observer's. The maps turn the file's numbers into the
+ * recording's. */
+typedef struct process_loader {
     loader *all;
     recording *run;
-    uint32_t index;
+    uint32_t index; /* Of the process. */
     recording_process *process;
+    const char *name;
+    uint32_t number;   /* In the loader's `files`. */
+    uint64_t start_ns; /* What its times count from. */
+    bool has_sample_counters;
+    const struct process_loader *phase_file; /* The one whose numbers its phases have, or NULL. */
     map threads, modules, frames, phases, counters;
     ARRAY(uint32_t) early_frames; /* From NODE_FIRST to the first gap; `frames` has the rest. */
     ARRAY(const char *) counter_names; /* Of the program's own counters. */
     int8_t counter_ids[COUNTER_LIMIT]; /* The recording's for each of the process's, or -1. */
+    bool keeps_counter_ids;            /* None of those differs from the process's. */
+    uint32_t named_counters;           /* As bits, those that are not -1. */
     ARRAY(pending_frames) pending_frames;
     byte_buffer frame_bytes;
     ARRAY(marker_block) pending_markers;
     bool refers_to_nothing; /* A number was used and never defined. */
+    /* That is no damage: a running process may have defined something in a chunk after that chunk
+     * was read, and one that ran out of space may have had no room to. */
+    bool may_lack_definitions;
+    bool is_malformed; /* One of its chunks or records is. */
 } process_loader;
 
-/* recording.c: starts an empty `run`, which outlives the loader. Close both either way. */
-bool loader_open(loader *load, const char *path, failure *why);
-void loader_close(loader *load);
+/* recording.c: an empty recording, to be closed either way. */
+bool loader_open(recording **run, const char *path, failure *why);
+/* Takes from the first process what all must have in common. */
+void loader_take_kind(recording *run, const recording_process *first);
+/* The file's descriptor, or -1. It lasts until that of another file is asked for. */
+int loader_descriptor(const process_loader *file);
+/* Warns, once, that a file has changed since it was first read. */
+void loader_note_change(const process_loader *file);
 void loader_note_excess(process_loader *load, const char *what, int limit);
 
 /* processes.c: what a header says. Its times still count from the process's own start. */
@@ -77,9 +115,25 @@ uint32_t stacks_module(process_loader *load, uint64_t number);
 /* The frame for a sampled address under the process's node `callers`. */
 uint32_t stacks_leaf(process_loader *load, uint64_t callers, uint64_t module, uint64_t address);
 
+/* The same for a sample. Once the loader is complete, a new stack gives RECORDING_NONE. */
+static inline uint32_t stacks_cached_leaf(process_loader *load, const sample_record *raw)
+{
+    cached_leaf key = {raw->address, load->number, (uint32_t)raw->callers, (uint32_t)raw->module,
+                       0};
+    uint64_t hash = (key.address + ((uint64_t)key.callers << 24)) * 0x9e3779b97f4a7c15;
+    cached_leaf *entry = &load->all->leaves[hash >> (64 - LEAF_CACHE_BITS)];
+    if (!entry->stack || entry->address != key.address || entry->callers != key.callers ||
+        entry->module != key.module || entry->file != key.file) {
+        key.stack = stacks_leaf(load, raw->callers, raw->module, raw->address);
+        *entry = key;
+    }
+    return entry->stack;
+}
+
 /* counter_sets.c: the first comes before any of a process's sets is read. */
 void counter_sets_match(process_loader *load);
-counters_handle counter_sets_read(process_loader *load, record_cursor *at);
+/* Returns false if the record is malformed. */
+bool counter_sets_read(process_loader *load, record_cursor *at, counter_set *set);
 
 /* markers.c: the first defines the `pending_markers`. */
 void markers_define(process_loader *load);
@@ -90,7 +144,7 @@ void markers_match_instances(recording *run, recording_thread *thread);
 /* Once every process is read. */
 void markers_finish(loader *load);
 
-/* log.c: reads the rest of a process's file, with raw costs. */
+/* log.c: reads a process's files for the first time. */
 void log_load(loader *all, uint32_t index);
 /* Takes in what the new bytes of a chunk define. Markers and frames are left pending. */
 void log_collect_definitions(process_loader *load, chunk_kind kind, decoder bytes);
@@ -114,15 +168,6 @@ void gaps_see_record(const recording *run, recording_thread *thread, log_extent 
 /* Once the ends of the process and the thread are known. */
 void gaps_settle(const recording_process *process, recording_thread *thread,
                  const log_extent *extent, bool has_ended);
-
-/* sample_costs.c: empty sums for a thread; its sums; and its costs, once they are calibrated. */
-thread_sums sample_costs_start(const recording *run, const recording_thread *thread);
-void sample_costs_add_up(const recording *run, recording_thread *thread);
-void sample_costs_scale(const recording *run, recording_thread *thread);
-
-/* costs.c: from the threads' sums, sets their scales and all that is unsampled. Unless the
- * recording has only sections, which this scales, it may be called again as the sums grow. */
-void costs_calibrate(recording *run);
 
 /* warnings.c: adds what the processes' notes and endings mean for the numbers. */
 void warnings_add(recording *run);

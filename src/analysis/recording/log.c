@@ -1,9 +1,15 @@
-/* Reads one process's records. Definitions can come after their use, so it takes two passes. */
+/* Reads a process's files for the first time. It checks each chunk, takes in threads, stacks and
+ * markers, and notes where each thread's samples are. Definitions can come after their use, so
+ * markers and samples are decoded only once all chunks have been seen. */
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "analysis/recording/loader.h"
+#include "analysis/recording/stream_reader.h"
 #include "base/macros.h"
+#include "format/header.h"
 
 /* What is known of a thread until its process has been read. */
 typedef struct {
@@ -13,11 +19,19 @@ typedef struct {
 } thread_progress;
 
 typedef struct {
-    process_loader load;
-    ARRAY(chunk_cursor) logs; /* And trees. */
+    recording *run;
+    recording_process *process;
     ARRAY(thread_progress) progress;
-    recording_thread *thread; /* Of the last RECORD_OWNER. */
+    map tids; /* Finds a thread for an observer's file. */
+
+    /* Of the file that is being read. */
+    process_loader *file;
+    ARRAY(chunk_cursor) later; /* The chunks with markers' records, and trees. */
     byte_buffer bytes;
+
+    /* Of the last RECORD_OWNER. An observer's thread is NULL until its tid is known. */
+    recording_thread *thread;
+    off_t owner_offset;
 } log_reader;
 
 const char *log_intern_name(recording *run, decoder bytes)
@@ -31,25 +45,48 @@ const char *log_intern_name(recording *run, decoder bytes)
 
 static thread_progress *progress_of(log_reader *log, const recording_thread *thread)
 {
-    size_t index = thread - log->load.run->threads.items;
-    return &log->progress.items[index - log->load.process->first_thread];
+    return &log->progress.items[thread - log->run->threads.items - log->process->first_thread];
+}
+
+static bool is_observed(const log_reader *log)
+{
+    return log->file->phase_file;
+}
+
+/* Makes the thread with this index the current one, and adds it if it is the next. */
+static void take_thread(log_reader *log, uint32_t index, uint64_t time_ns)
+{
+    recording *run = log->run;
+    if (index == run->threads.count) {
+        array_push(&run->threads, (recording_thread){.process = log->file->index,
+                                                     .name = log->process->program,
+                                                     .start_ns = time_ns});
+        array_push(&log->progress, (thread_progress){0});
+        log->process->thread_count++;
+    }
+    log->thread = index == MAP_ABSENT ? NULL : &run->threads.items[index];
 }
 
 static void read_owner(log_reader *log, uint64_t number, uint64_t time_ns)
 {
-    recording *run = log->load.run;
-    recording_process *process = log->load.process;
-    uint32_t index = map_intern(&log->load.threads, 0, number, run->threads.count);
-    if (index == run->threads.count) {
-        array_push(&run->threads, (recording_thread){.process = log->load.index,
-                                                     .name = process->program,
-                                                     .start_ns = time_ns});
-        array_push(&log->progress, (thread_progress){0});
-        process->thread_count++;
-    }
-    if (number == 0)
-        process->main_thread = index;
-    log->thread = &run->threads.items[index];
+    map *threads = &log->file->threads;
+    uint32_t index = is_observed(log) ? map_get(threads, 0, number)
+                                      : map_intern(threads, 0, number, log->run->threads.count);
+    take_thread(log, index, time_ns);
+    if (number == 0 && !is_observed(log))
+        log->process->main_thread = index;
+}
+
+/* An observer numbers threads in its own way, and may see some that the process did not log. */
+static void match_thread(log_reader *log, record_cursor *at, uint64_t time_ns)
+{
+    int32_t tid;
+    uint64_t cpu_ns;
+    if (log->thread || !records_thread_begin(at, &tid, &cpu_ns))
+        return;
+    uint32_t index = map_intern(&log->tids, 0, (uint32_t)tid, log->run->threads.count);
+    take_thread(log, map_intern(&log->file->threads, 0, at->thread, index), time_ns);
+    log->thread->tid = tid;
 }
 
 static void read_thread(log_reader *log, record_cursor *at, uint64_t time_ns)
@@ -63,76 +100,101 @@ static void read_thread(log_reader *log, record_cursor *at, uint64_t time_ns)
     } else if (at->kind == RECORD_THREAD_END) {
         progress->ended = true;
     } else if (time_ns >= progress->named_ns && records_thread_name(at, &name)) {
-        log->thread->name = log_intern_name(log->load.run, name);
+        log->thread->name = log_intern_name(log->run, name);
         progress->named_ns = time_ns;
     }
 }
 
-static void read_sample(log_reader *log, record_cursor *at, uint64_t time_ns)
+/* Adds the current record, which ends at `end`, to its thread's segment in this chunk. */
+static void index_record(log_reader *log, stream_id stream, const chunk_cursor *chunk,
+                         const record_cursor *at, off_t end)
 {
-    sample_record raw;
-    records_sample(at, &raw);
-    bool has_counters = log->load.process->flags & PROCESS_SAMPLE_COUNTERS;
-    counters_handle counters = has_counters ? counter_sets_read(&log->load, at) : 0;
-    if (!records_failed(at))
-        array_push(&log->thread->samples,
-                   (recording_sample){time_ns, (double)raw.cost,
-                                      stacks_leaf(&log->load, raw.callers, raw.module, raw.address),
-                                      markers_phase(&log->load, raw.phase), counters,
-                                      (uint16_t)raw.cpu, at->kind - RECORD_EVENT_SAMPLE});
+    thread_stream *part = &log->thread->streams[stream];
+    uint64_t time_ns = log->file->start_ns + at->time_ns;
+    stream_segment *last =
+        part->segments.count ? &part->segments.items[part->segments.count - 1] : NULL;
+    if (!last || last->offset < chunk->offset || last->file != log->file->number ||
+        last->owner != at->thread)
+        last = array_push(&part->segments, (stream_segment){.offset = log->owner_offset,
+                                                            .file = log->file->number,
+                                                            .owner = at->thread,
+                                                            .first_ns = time_ns});
+    last->size = (uint32_t)(end - last->offset);
+    last->first_ns = MIN(last->first_ns, time_ns);
+    last->last_ns = MAX(last->last_ns, time_ns);
 }
 
-static void read_marker(log_reader *log, record_cursor *at, uint64_t time_ns)
+static bool is_marker(record_kind kind)
 {
-    marker_record raw;
-    if (!records_marker(at, &raw))
-        return;
-    uint64_t start_ns = time_ns - MIN(raw.earlier_ns, time_ns);
-    if (at->kind == RECORD_VALUE)
-        markers_add_value(&log->load, raw.marker, start_ns, raw.value);
-    else
-        array_push(&log->thread->instances,
-                   (recording_instance){start_ns, time_ns, markers_phase(&log->load, raw.marker),
-                                        .open = at->kind == RECORD_PHASE_BEGIN});
+    return kind >= RECORD_PHASE_BEGIN && kind <= RECORD_VALUE;
 }
 
-static void read_event(log_reader *log, record_cursor *at)
+/* For a record that belongs to no stream. */
+static void read_description(log_reader *log, record_cursor *at, uint64_t time_ns)
 {
-    uint64_t time_ns = log->load.process->start_ns + at->time_ns, bytes;
     if (at->kind == RECORD_OWNER)
         read_owner(log, at->thread, time_ns);
-    else if (at->kind >= RECORD_THREAD_BEGIN && at->kind <= RECORD_THREAD_END)
+    else if (at->kind == RECORD_MODULE || at->kind == RECORD_FRAMES)
+        stacks_collect(log->file, at);
+    else if (at->kind == RECORD_THREAD_BEGIN && is_observed(log))
+        match_thread(log, at, time_ns);
+    else if (at->kind >= RECORD_THREAD_BEGIN && at->kind <= RECORD_THREAD_END && log->thread)
         read_thread(log, at, time_ns);
-    else if (records_is_sample(at->kind))
-        read_sample(log, at, time_ns);
-    else if (at->kind >= RECORD_PHASE_BEGIN && at->kind <= RECORD_VALUE)
-        read_marker(log, at, time_ns);
-    else if (at->kind == RECORD_MEMORY && records_memory(at, &bytes))
-        array_push(&log->load.process->memory, (recording_memory){time_ns, bytes});
-    else if (at->kind == RECORD_RATE)
+    else if (at->kind == RECORD_RATE && log->thread)
         rates_read(log->thread, at, time_ns);
-    else if (at->kind == RECORD_COUNTERS)
-        array_push(&log->thread->intervals,
-                   (recording_interval){0, time_ns, counter_sets_read(&log->load, at)});
-    if (records_has_time(at->kind))
-        log->thread->end_ns = MAX(log->thread->end_ns, time_ns);
 }
 
-static void read_events(log_reader *log, int file, const chunk_cursor *chunk)
+static void read_log(log_reader *log, const chunk_cursor *chunk, decoder bytes)
 {
-    record_cursor at = {
-        .rest = process_file_read_again(file, chunk->offset, chunk->verified, &log->bytes)};
+    record_cursor at = {.rest = bytes};
     unsigned owners = 0;
+    bool has_markers = false;
+    off_t end = chunk->offset;
     for (record_kind before = 0; records_next(&at); before = at.kind) {
-        read_event(log, &at);
+        uint64_t time_ns = log->file->start_ns + at.time_ns;
+        stream_id stream = log->file->all->stream_of_kind[at.kind];
+        log->owner_offset = at.kind == RECORD_OWNER ? end : log->owner_offset;
+        end = chunk->offset + (at.rest.at - bytes.at);
         owners += at.kind == RECORD_OWNER;
+        has_markers |= is_marker(at.kind);
+        if (stream == SAMPLE_STREAMS)
+            read_description(log, &at, time_ns);
+        if (!log->thread) {
+            log->file->refers_to_nothing |= stream != SAMPLE_STREAMS;
+            continue;
+        }
+        if (stream != SAMPLE_STREAMS)
+            index_record(log, stream, chunk, &at, end);
+        if (records_has_time(at.kind))
+            log->thread->end_ns = MAX(log->thread->end_ns, time_ns);
         /* The thread that ends a process logs a last reading for each of the others. */
         bool is_anothers = before == RECORD_OWNER && owners > 1;
         if (records_is_sample(at.kind) || (at.kind == RECORD_COUNTERS && !is_anothers))
-            gaps_see_record(log->load.run, log->thread, &progress_of(log, log->thread)->extent,
-                            chunk, log->load.process->start_ns + at.time_ns);
+            gaps_see_record(log->run, log->thread, &progress_of(log, log->thread)->extent, chunk,
+                            time_ns);
     }
-    log->load.process->damaged |= records_failed(&at);
+    log->file->is_malformed |= records_failed(&at);
+    if (has_markers && !is_observed(log))
+        array_push(&log->later, *chunk);
+}
+
+static void read_markers(log_reader *log, decoder bytes)
+{
+    record_cursor at = {.rest = bytes};
+    for (marker_record raw; records_next(&at);) {
+        uint32_t thread = map_get(&log->file->threads, 0, at.thread);
+        if (!is_marker(at.kind) || !records_marker(&at, &raw) || thread == MAP_ABSENT)
+            continue;
+        uint64_t end_ns = log->file->start_ns + at.time_ns;
+        uint64_t start_ns = end_ns - MIN(raw.earlier_ns, end_ns);
+        if (at.kind == RECORD_VALUE)
+            markers_add_value(log->file, raw.marker, start_ns, raw.value);
+        else
+            array_push(&log->run->threads.items[thread].instances,
+                       (recording_instance){start_ns, end_ns, markers_phase(log->file, raw.marker),
+                                            .open = at.kind == RECORD_PHASE_BEGIN});
+    }
+    log->file->is_malformed |= records_failed(&at);
 }
 
 void log_collect_definitions(process_loader *load, chunk_kind kind, decoder bytes)
@@ -160,44 +222,10 @@ static void read_tree(process_loader *load, decoder bytes)
         load->process->damaged = true;
 }
 
-static int compare_samples(const void *left, const void *right)
-{
-    const recording_sample *a = left, *b = right;
-    return COMPARE(a->time_ns, b->time_ns);
-}
-
-static int compare_intervals(const void *left, const void *right)
-{
-    const recording_interval *a = left, *b = right;
-    return COMPARE(a->end_ns, b->end_ns);
-}
-
-static int compare_memory(const void *left, const void *right)
-{
-    const recording_memory *a = left, *b = right;
-    return COMPARE(a->time_ns, b->time_ns);
-}
-
-static void order_thread(recording_thread *thread)
-{
-    for (size_t i = 1; i < thread->samples.count; i++) {
-        if (thread->samples.items[i].time_ns < thread->samples.items[i - 1].time_ns) {
-            array_sort(&thread->samples, compare_samples);
-            break;
-        }
-    }
-    array_sort(&thread->intervals, compare_intervals);
-    uint64_t start_ns = thread->start_ns;
-    array_each(interval, &thread->intervals) {
-        interval->start_ns = MIN(start_ns, interval->end_ns);
-        start_ns = interval->end_ns;
-    }
-}
-
 static void finish_threads(log_reader *log)
 {
-    recording *run = log->load.run;
-    recording_process *process = log->load.process;
+    recording *run = log->run;
+    recording_process *process = log->process;
     for (size_t i = process->first_thread; i < run->threads.count; i++)
         process->end_ns = MAX(process->end_ns, run->threads.items[i].end_ns);
     for (size_t i = process->first_thread; i < run->threads.count; i++) {
@@ -205,11 +233,9 @@ static void finish_threads(log_reader *log)
         const thread_progress *progress = progress_of(log, thread);
         if (!progress->ended)
             thread->end_ns = process->end_ns;
-        order_thread(thread);
         markers_match_instances(run, thread);
         gaps_settle(process, thread, &progress->extent, progress->ended);
     }
-    array_sort(&process->memory, compare_memory);
 }
 
 void process_loader_free(process_loader *load)
@@ -223,46 +249,99 @@ void process_loader_free(process_loader *load)
     array_free(&load->frame_bytes);
 }
 
-static void free_reader(log_reader *log)
+static process_loader *add_file(loader *all, uint32_t index, const char *name, uint64_t start_ns)
 {
-    process_loader_free(&log->load);
-    array_free(&log->logs);
-    array_free(&log->bytes);
-    array_free(&log->progress);
+    process_loader *file = memory_allocate(1, sizeof *file);
+    *file = (process_loader){all,
+                             all->run,
+                             index,
+                             &all->run->processes.items[index],
+                             name,
+                             all->files.count,
+                             .start_ns = start_ns};
+    array_push(&all->files, file);
+    counter_sets_match(file);
+    return file;
+}
+
+/* `chunks` is how many the file's header says that it has. */
+static void read_file(log_reader *log, process_loader *file, uint32_t chunks)
+{
+    chunk_walk walk = {.file = loader_descriptor(file)};
+    log->file = file;
+    log->later.count = 0;
+    for (chunk_cursor chunk; chunks_next(&walk, false, &chunk);) {
+        if (chunk.kind == CHUNK_LOG)
+            read_log(log, &chunk, process_file_read_chunk(&walk, &chunk, &log->bytes));
+        else if (chunk.kind == CHUNK_MARKER && !is_observed(log))
+            log_collect_definitions(file, chunk.kind,
+                                    process_file_read_chunk(&walk, &chunk, &log->bytes));
+        else if (chunk.kind == CHUNK_TREE && log->run->sections_only)
+            array_push(&log->later, chunk);
+    }
+    markers_define(file);
+    stacks_define_frames(file, false);
+    array_each(chunk, &log->later) {
+        if (chunk->kind == CHUNK_LOG)
+            read_markers(log, process_file_read_again(walk.file, chunk->offset, chunk->verified,
+                                                      &log->bytes));
+        else if (chunk->committed << 32)
+            read_tree(file, process_file_read_chunk(&walk, chunk, &log->bytes));
+    }
+    file->is_malformed |= walk.damaged || walk.started < chunks;
+}
+
+/* Returns NULL if the process has no such file. Its times count from the process's start. */
+static process_loader *read_observed(log_reader *log, process_loader *own)
+{
+    recording *run = log->run;
+    int stem = (int)(strlen(own->name) - strlen(PROCESS_FILE_SUFFIX));
+    char name[NAME_MAX + sizeof OBSERVED_FILE_SUFFIX];
+    snprintf(name, sizeof name, "%.*s" OBSERVED_FILE_SUFFIX, stem, own->name);
+    if (faccessat(own->all->directory, name, F_OK, 0))
+        return NULL;
+    process_header header;
+    bool locked;
+    header_state state =
+        process_file_read_header(own->all->directory, name, &header, &locked, &(failure){""});
+    own->is_malformed |= state == HEADER_BAD || state == HEADER_PARTIAL;
+    if (state == HEADER_BAD || state == HEADER_UNWRITTEN)
+        return NULL;
+
+    process_loader *file =
+        add_file(own->all, own->index, arena_string(&run->memory, name), own->start_ns);
+    file->phase_file = own;
+    file->may_lack_definitions = locked || (checked_get(&header.notes) & NOTE_NO_SPACE);
+    /* Of two threads with one tid, the later is found. */
+    for (size_t i = run->threads.count; i-- > log->process->first_thread;)
+        map_intern(&log->tids, 0, (uint32_t)run->threads.items[i].tid, i);
+    read_file(log, file, checked_get(&header.chunks));
+    return file;
+}
+
+static bool is_damaged(const process_loader *file)
+{
+    return file->is_malformed || (file->refers_to_nothing && !file->may_lack_definitions);
 }
 
 void log_load(loader *all, uint32_t index)
 {
     recording *run = all->run;
     recording_process *process = &run->processes.items[index];
-    chunk_walk walk = {.file = process_file_open(all->directory, process->file)};
-    log_reader log = {.load = {.all = all, .run = run, .index = index, .process = process}};
+    log_reader log = {.run = run, .process = process};
     process->first_thread = run->threads.count;
 
-    counter_sets_match(&log.load);
-    for (chunk_cursor chunk; chunks_next(&walk, false, &chunk);) {
-        if (chunk.kind == CHUNK_LOG || chunk.kind == CHUNK_MARKER)
-            log_collect_definitions(&log.load, chunk.kind,
-                                    process_file_read_chunk(&walk, &chunk, &log.bytes));
-        if (chunk.kind == CHUNK_LOG || (chunk.kind == CHUNK_TREE && run->sections_only))
-            array_push(&log.logs, chunk);
-    }
-    markers_define(&log.load);
-    stacks_define_frames(&log.load, false);
-    array_each(chunk, &log.logs) {
-        if (chunk->kind == CHUNK_LOG)
-            read_events(&log, walk.file, chunk);
-        else if (chunk->committed << 32)
-            read_tree(&log.load, process_file_read_chunk(&walk, chunk, &log.bytes));
-    }
-
-    /* A running process may have defined something in a chunk after that chunk was read, and one
-     * that ran out of space may have had no room to. */
-    bool may_lack_definitions = process->ended == ENDED_RUNNING || (process->notes & NOTE_NO_SPACE);
-    process->damaged |= walk.damaged || walk.started < process->chunks ||
-                        (log.load.refers_to_nothing && !may_lack_definitions);
+    process_loader *own = add_file(all, index, process->file, process->start_ns);
+    own->has_sample_counters = process->flags & PROCESS_SAMPLE_COUNTERS;
+    own->may_lack_definitions = process->ended == ENDED_RUNNING || (process->notes & NOTE_NO_SPACE);
+    read_file(&log, own, process->chunks);
+    const process_loader *observed = read_observed(&log, own);
+    streams_survey(run, process);
+    process->damaged |= is_damaged(own) || (observed && is_damaged(observed));
     finish_threads(&log);
-    free_reader(&log);
-    if (walk.file >= 0)
-        close(walk.file);
+
+    array_free(&log.later);
+    array_free(&log.bytes);
+    array_free(&log.progress);
+    map_free(&log.tids);
 }

@@ -82,7 +82,7 @@ void markers_define(process_loader *load)
 
 uint32_t markers_phase(process_loader *load, uint64_t number)
 {
-    uint32_t index = number ? map_get(&load->phases, 0, number) : 0;
+    uint32_t index = number ? map_get(&(load->phase_file ?: load)->phases, 0, number) : 0;
     load->refers_to_nothing |= index == MAP_ABSENT;
     return index == MAP_ABSENT ? 0 : index;
 }

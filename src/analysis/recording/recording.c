@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/recording/loader.h"
+#include "analysis/recording/stream_reader.h"
 #include "analysis/run_directory.h"
 #include "base/macros.h"
 
@@ -14,16 +15,21 @@ static recording *new_recording(void)
     array_push(&run->frames, (recording_frame){NODE_WHOLE, RECORDING_NONE});
     array_push(&run->frames, (recording_frame){NODE_CUT, RECORDING_NONE});
     array_push(&run->phases, (recording_phase){.name = "(none)"});
-    array_push(&run->packed_counters, 0);
     return run;
+}
+
+void loader_take_kind(recording *run, const recording_process *first)
+{
+    run->event = first->event;
+    run->sections_only = first->flags & PROCESS_SECTIONS_ONLY;
+    run->streams[STREAM_CPU] = (recording_stream){
+        true, .unit = first->flags & PROCESS_COST_IS_TIME ? UNIT_NANOSECONDS : UNIT_COUNT};
 }
 
 static bool load_contents(loader *load, failure *why)
 {
     recording *run = load->run;
-    run->event = run->processes.items[0].event;
-    run->cost_is_time = run->processes.items[0].flags & PROCESS_COST_IS_TIME;
-    run->sections_only = run->processes.items[0].flags & PROCESS_SECTIONS_ONLY;
+    loader_take_kind(run, run->processes.items);
     for (uint32_t i = 0; i < run->processes.count; i++) {
         log_load(load, i);
         const recording_process *process = &run->processes.items[i];
@@ -35,24 +41,59 @@ static bool load_contents(loader *load, failure *why)
     ranks_gather(run);
     rates_gather(run);
     markers_finish(load);
-    array_each(thread, &run->threads)
-        sample_costs_add_up(run, thread);
-    costs_calibrate(run);
-    array_each(thread, &run->threads)
-        sample_costs_scale(run, thread);
+    load->is_complete = true;
+    for (stream_id id = 0; id < SAMPLE_STREAMS; id++)
+        if (run->streams[id].is_recorded)
+            stream_types[id]->calibrate(run);
     warnings_add(run);
     return !*load->excess.text || fail(why, "%s", load->excess.text);
 }
 
-bool loader_open(loader *load, const char *path, failure *why)
+bool loader_open(recording **run, const char *path, failure *why)
 {
-    *load = (loader){.run = new_recording(),
-                     .directory = run_directory_open(&run_recording, path, why)};
+    *run = new_recording();
+    loader *load = (*run)->load = memory_allocate(1, sizeof *load);
+    load->run = *run;
+    load->descriptor = -1;
+    for (unsigned kind = 0; kind < COUNT_OF(load->stream_of_kind); kind++)
+        load->stream_of_kind[kind] = stream_of_kind(kind);
+    load->directory = run_directory_open(&run_recording, path, why);
     return load->directory >= 0;
 }
 
-void loader_close(loader *load)
+int loader_descriptor(const process_loader *file)
 {
+    loader *load = file->all;
+    if (load->open_file != file) {
+        if (load->descriptor >= 0)
+            close(load->descriptor);
+        load->descriptor = process_file_open(load->directory, file->name);
+        load->open_file = file;
+    }
+    return load->descriptor;
+}
+
+void loader_note_change(const process_loader *file)
+{
+    recording *run = file->run;
+    if (!file->all->has_changed)
+        array_push(&run->warnings,
+                   arena_format(&run->memory,
+                                "%s changed or was removed while it was being read, so some of its "
+                                "samples are left out: read a copy of the recording",
+                                file->name));
+    file->all->has_changed = true;
+    run->complete = false;
+}
+
+static void close_loader(loader *load)
+{
+    array_each(file, &load->files) {
+        process_loader_free(*file);
+        free(*file);
+    }
+    array_free(&load->files);
+    array_free(&load->costs);
     map_free(&load->modules);
     map_free(&load->locations);
     map_free(&load->frames);
@@ -61,6 +102,9 @@ void loader_close(loader *load)
     map_free(&load->phases);
     if (load->directory >= 0)
         close(load->directory);
+    if (load->descriptor >= 0)
+        close(load->descriptor);
+    free(load);
 }
 
 void loader_note_excess(process_loader *load, const char *what, int limit)
@@ -72,27 +116,25 @@ void loader_note_excess(process_loader *load, const char *what, int limit)
 
 recording *recording_open(const char *directory, failure *why)
 {
-    loader load;
-    if (!loader_open(&load, directory, why) || !processes_load(&load, directory, why) ||
-        !load_contents(&load, why)) {
-        recording_close(load.run);
-        load.run = NULL;
-    }
-    loader_close(&load);
-    return load.run;
+    recording *run;
+    if (loader_open(&run, directory, why) && processes_load(run->load, directory, why) &&
+        load_contents(run->load, why))
+        return run;
+    recording_close(run);
+    return NULL;
 }
 
 void recording_close(recording *run)
 {
+    close_loader(run->load);
     array_each(thread, &run->threads) {
-        array_free(&thread->samples);
-        array_free(&thread->intervals);
+        for (stream_id id = 0; id < SAMPLE_STREAMS; id++)
+            array_free(&thread->streams[id].segments);
+        array_free(&thread->cpu.last_windows);
         array_free(&thread->instances);
         array_free(&thread->rates);
         array_free(&thread->gaps);
     }
-    array_each(process, &run->processes)
-        array_free(&process->memory);
     array_free(&run->counter_names);
     array_free(&run->warnings);
     array_free(&run->processes);
@@ -107,7 +149,7 @@ void recording_close(recording *run)
     array_free(&run->values);
     array_free(&run->counter_sites);
     array_free(&run->sections);
-    array_free(&run->packed_counters);
+    array_free(&run->sampled_cpus);
     string_pool_free(&run->strings);
     arena_free(&run->memory);
     free(run);
@@ -152,7 +194,7 @@ size_t recording_count_hosts(const recording *run)
 
 const char *recording_source(const recording *run)
 {
-    if (!run->cost_is_time)
+    if (!recording_samples_time(run))
         return "perf-event";
     bool by_timer = !strcasecmp(run->event, "timer");
     array_each(process, &run->processes)

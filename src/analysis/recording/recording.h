@@ -1,38 +1,20 @@
-/* A recording, read into memory. What its processes have in common is kept once: modules,
- * addresses, stacks and phases. Things refer to each other by their index in the arrays here.
- * Times are nanoseconds since the earliest process started. Costs are nanoseconds of CPU time, or
- * counts of the sampled event. Strings are raw bytes from outside. */
+/* An open recording. What its processes have in common is kept once: modules, addresses, stacks and
+ * phases. Things refer to each other by their index in the arrays here. Samples stay in the files:
+ * cost.h and intervals.h read them. Times are nanoseconds since the earliest process started.
+ * Strings are raw bytes from outside. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "analysis/recording/missed_ticks.h"
-#include "analysis/recording/unsampled.h"
+#include "analysis/recording/cpu/missed_ticks.h"
+#include "analysis/recording/stream.h"
 #include "base/array.h"
 #include "base/failure.h"
 #include "base/string_pool.h"
 #include "format/section_tree.h"
 
 #define RECORDING_NONE UINT32_MAX
-
-/* A handle for recording_counters(); 0 is the empty set. */
-typedef uint32_t counters_handle;
-
-typedef struct {
-    uint64_t time_ns;
-    double cost;              /* Calibrated; see costs.c. */
-    uint32_t stack;           /* Its innermost frame, which is the sampled address. */
-    uint32_t phase;           /* 0 for none. */
-    counters_handle counters; /* Since the thread's last sample, with PROCESS_SAMPLE_COUNTERS. */
-    uint16_t cpu;
-    uint8_t kind; /* sample_kind */
-} recording_sample;
-
-typedef struct {
-    uint64_t start_ns, end_ns;
-    counters_handle counters;
-} recording_interval;
 
 /* One time that a phase ran. */
 typedef struct {
@@ -59,20 +41,19 @@ typedef struct {
     int32_t tid;
     const char *name;
     uint64_t start_ns, end_ns;
-    ARRAY(recording_sample) samples;     /* By time. */
-    ARRAY(recording_interval) intervals; /* By time. */
     ARRAY(recording_instance) instances; /* Those that were logged, by phase and then time. */
     ARRAY(recording_rate) rates;         /* Each change from the process's first rate, by time. */
     ARRAY(recording_gap) gaps;           /* One that outlasts the thread is the last. */
     uint64_t start_cpu_ns;               /* Its CPU clock when sampling began. */
 
-    thread_sums sums;
-    sample_scales scales;
-    unsampled_costs unsampled; /* With the samples' costs, the thread's part of the total. */
-    /* What to add to that part to get the thread's own count. Threads with few samples are
-     * calibrated together, so their corrections cancel. 0 where a pause leaves no count. */
-    double correction;
-    bool is_counted; /* With the correction, nothing of its part is an estimate. */
+    /* The sums of its readings. */
+    uint64_t readings;
+    double cpu_ns, preemptions;
+    double preempted_ns; /* Time off the CPU, in the intervals in which it never slept. */
+
+    /* For this folder. */
+    thread_stream streams[SAMPLE_STREAMS];
+    thread_calibration cpu;
 } recording_thread;
 
 typedef enum { ENDED_UNKNOWN, ENDED_EXIT, ENDED_EXEC, ENDED_RUNNING } recording_ending;
@@ -80,6 +61,8 @@ typedef enum { ENDED_UNKNOWN, ENDED_EXIT, ENDED_EXEC, ENDED_RUNNING } recording_
 typedef struct {
     uint64_t time_ns, resident_bytes;
 } recording_memory;
+
+typedef ARRAY(recording_memory) memory_list;
 
 /* One program that a process ran: exec starts another, with the same pid. */
 typedef struct {
@@ -110,9 +93,8 @@ typedef struct {
     uint64_t user_ns, system_ns, inherited_user_ns, inherited_system_ns;
 
     uint32_t first_thread, thread_count;
-    uint32_t main_thread;           /* Or RECORDING_NONE. */
-    ARRAY(recording_memory) memory; /* By time. */
-    unsampled_costs unsampled;      /* What belongs to none of its threads. */
+    uint32_t main_thread;                      /* Or RECORDING_NONE. */
+    unsampled_costs unsampled[SAMPLE_STREAMS]; /* What belongs to none of its threads. */
 } recording_process;
 
 /* The processes that a launcher gave one rank: a program, and all that it started. */
@@ -180,7 +162,8 @@ typedef struct {
 
 typedef struct {
     const char *event;
-    bool cost_is_time, sections_only;
+    recording_stream streams[SAMPLE_STREAMS];
+    bool sections_only;
     bool complete;       /* Every process ended by exit or exec, and every file is whole. */
     bool lacks_programs; /* Some ran that the agent did not enter. A warning tells of them. */
     bool lacks_files;    /* Some processes are left out, and a warning says why. */
@@ -202,9 +185,10 @@ typedef struct {
     ARRAY(recording_value) values;     /* By time. */
     ARRAY(recording_section) sections; /* Only with `sections_only`. */
     ARRAY(recording_counter_site) counter_sites;
+    ARRAY(bool) sampled_cpus; /* By number. */
 
-    ARRAY(uint64_t) packed_counters;
     uint32_t moved_counters, dead_counters; /* Those ever above zero, and those that cannot be. */
+    struct loader *load;                    /* Reads the files again. */
     string_pool strings;
     arena memory;
 } recording;
@@ -213,7 +197,11 @@ typedef struct {
 recording *recording_open(const char *directory, failure *why);
 void recording_close(recording *run);
 
-counter_set recording_counters(const recording *run, counters_handle handle);
+/* Whether the CPU stream sampled time, and not another event. */
+static inline bool recording_samples_time(const recording *run)
+{
+    return run->streams[STREAM_CPU].unit == UNIT_NANOSECONDS;
+}
 
 recording_rate recording_first_rate(const recording_process *process);
 recording_rate recording_rate_at(const recording *run, const recording_thread *thread,

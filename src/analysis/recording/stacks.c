@@ -150,7 +150,24 @@ void stacks_define_frames(process_loader *load, bool may_wait)
     array_free(&bytes);
 }
 
+/* As intern_frame(), but it adds nothing. */
+static uint32_t find_leaf(const process_loader *load, uint32_t caller, uint64_t module_number,
+                          uint64_t address)
+{
+    const loader *all = load->all;
+    uint32_t module = map_get(&load->modules, 0, module_number);
+    module = module == MAP_ABSENT ? map_get(&load->modules, 0, 0) : module;
+    uint32_t location = map_get(&all->locations, module, address);
+    uint32_t first = caller < all->first_callees.count ? all->first_callees.items[caller] : 0;
+    if (first && all->run->frames.items[first].location == location)
+        return first;
+    return map_get(&all->frames, caller, location);
+}
+
 uint32_t stacks_leaf(process_loader *load, uint64_t callers, uint64_t module, uint64_t address)
 {
-    return intern_frame(load, frame_numbered(load, callers), stacks_module(load, module), address);
+    uint32_t caller = frame_numbered(load, callers);
+    return load->all->is_complete
+               ? find_leaf(load, caller, module, address)
+               : intern_frame(load, caller, stacks_module(load, module), address);
 }

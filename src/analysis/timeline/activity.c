@@ -8,7 +8,7 @@
 enum { SHORTEST_PAUSE_NS = NS_PER_MS, MANY_SWITCHES = 4 };
 
 /* The time between two moments at which the thread is known to have run. */
-typedef struct {
+typedef struct activity_step {
     uint64_t start_ns, end_ns;
     double weight; /* The CPU time that it would be expected to hold. */
     double cpu_ns;
@@ -16,37 +16,26 @@ typedef struct {
 } step;
 
 typedef struct {
-    const recording *run;
+    activity *found;
     const recording_process *process;
-    const recording_thread *thread;
-    size_t next_sample;
-    ARRAY(step) steps;
-    activity spans;
-
-    /* Of the interval that is being placed. */
+    const recording_interval *interval;
+    bool of_time; /* The samples' costs are CPU time. */
     double period_ns, interval_ns;
-    size_t first_span;
-    counter_set counters;
-    bool is_last;
 } placement;
 
-/* Whether the event has a sample among those that are left up to that time. */
-static bool has_event_sample(const placement *place, uint64_t end_ns)
+static bool has_event_sample(const recording_interval *interval)
 {
-    const recording_sample *samples = place->thread->samples.items;
-    for (size_t i = place->next_sample;
-         i < place->thread->samples.count && samples[i].time_ns <= end_ns; i++)
-        if (samples[i].kind == SAMPLE_EVENT)
+    array_each(sample, &interval->samples)
+        if (!sample->by_timer)
             return true;
     return false;
 }
 
 /* A thread may slow down, and move between its event and the timer. */
-static void take_rate(placement *place, const recording_interval *interval)
+static void take_rate(placement *place, recording_rate rate)
 {
-    recording_rate rate = recording_rate_at(place->run, place->thread, interval->start_ns);
-    uint64_t period_ns = place->run->cost_is_time ? rate.period_ns : rate.interval_ns;
-    if (recording_used_timer_alone(place->process) && !has_event_sample(place, interval->end_ns))
+    uint64_t period_ns = place->of_time ? rate.period_ns : rate.interval_ns;
+    if (recording_used_timer_alone(place->process) && !has_event_sample(place->interval))
         period_ns = MAX(period_ns, place->process->tick_ns);
     place->period_ns = (double)MAX(period_ns, 1);
     place->interval_ns = (double)rate.interval_ns;
@@ -61,28 +50,24 @@ static double length_of(const step *part)
  * a long call that has just returned. */
 static double weight_of(const placement *place, const recording_sample *sample)
 {
-    bool is_one_tick =
-        sample->kind == SAMPLE_KERNEL_TICK && sample->cost < 1.5 * (double)place->process->tick_ns;
-    return place->run->cost_is_time && !is_one_tick ? MAX(sample->cost, 1) : place->period_ns;
+    bool is_one_tick = sample->in_kernel && sample->cost < 1.5 * (double)place->process->tick_ns;
+    return place->of_time && !is_one_tick ? MAX(sample->cost, 1) : place->period_ns;
 }
 
-static void cut_at_samples(placement *place, uint64_t start_ns, uint64_t end_ns)
+static void cut_at_samples(placement *place)
 {
-    const recording_thread *thread = place->thread;
-    place->steps.count = 0;
-    for (; place->next_sample < thread->samples.count; place->next_sample++) {
-        const recording_sample *sample = &thread->samples.items[place->next_sample];
-        if (sample->time_ns > end_ns)
-            break;
+    uint64_t start_ns = place->interval->start_ns, end_ns = place->interval->end_ns;
+    place->found->steps.count = 0;
+    array_each(sample, &place->interval->samples) {
         double weight = weight_of(place, sample);
         if (sample->time_ns > start_ns)
-            array_push(&place->steps, (step){start_ns, sample->time_ns, weight, 0, true});
-        else if (place->steps.count)
-            place->steps.items[place->steps.count - 1].weight += weight;
+            array_push(&place->found->steps, (step){start_ns, sample->time_ns, weight, 0, true});
+        else if (place->found->steps.count)
+            place->found->steps.items[place->found->steps.count - 1].weight += weight;
         start_ns = MAX(start_ns, sample->time_ns);
     }
-    if (start_ns < end_ns || !place->steps.count)
-        array_push(&place->steps, (step){start_ns, end_ns, place->period_ns, 0, false});
+    if (start_ns < end_ns || !place->found->steps.count)
+        array_push(&place->found->steps, (step){start_ns, end_ns, place->period_ns, 0, false});
 }
 
 static int compare_room(const void *left, const void *right)
@@ -101,36 +86,29 @@ static int compare_starts(const void *left, const void *right)
 static void share_cpu_time(placement *place, double cpu_ns)
 {
     double weight = 0;
-    array_each(part, &place->steps)
+    array_each(part, &place->found->steps)
         weight += part->weight;
-    array_sort(&place->steps, compare_room);
-    array_each(part, &place->steps) {
-        bool is_last = part + 1 == place->steps.items + place->steps.count;
+    array_sort(&place->found->steps, compare_room);
+    array_each(part, &place->found->steps) {
+        bool is_last = part + 1 == place->found->steps.items + place->found->steps.count;
         weight = MAX(weight, part->weight); /* Subtracting a huge one leaves only rounding. */
         part->cpu_ns = is_last ? cpu_ns : fmin(length_of(part), cpu_ns * part->weight / weight);
         cpu_ns = MAX(cpu_ns - part->cpu_ns, 0);
         weight -= part->weight;
     }
-    array_sort(&place->steps, compare_starts);
-}
-
-bool activity_never_slept(const counter_set *set)
-{
-    return set->present & 1U << COUNTER_SWITCHES &&
-           set->values[COUNTER_SWITCHES] == set->values[COUNTER_PREEMPTIONS];
+    array_sort(&place->found->steps, compare_starts);
 }
 
 static void add_span(placement *place, uint64_t start_ns, uint64_t end_ns, double cpu_ns)
 {
-    activity *spans = &place->spans;
-    if (spans->count > place->first_span &&
-        start_ns <= spans->items[spans->count - 1].end_ns + SHORTEST_PAUSE_NS) {
+    typeof(place->found->spans) *spans = &place->found->spans;
+    if (spans->count && start_ns <= spans->items[spans->count - 1].end_ns + SHORTEST_PAUSE_NS) {
         activity_span *last = &spans->items[spans->count - 1];
         last->end_ns = end_ns;
         last->cpu_ns += cpu_ns;
     } else {
-        array_push(spans, (activity_span){start_ns, end_ns, cpu_ns, 0, 0,
-                                          !activity_never_slept(&place->counters)});
+        array_push(spans, (activity_span){start_ns, end_ns, cpu_ns, 0,
+                                          !intervals_never_slept(&place->interval->counters)});
     }
 }
 
@@ -138,14 +116,16 @@ static void add_span(placement *place, uint64_t start_ns, uint64_t end_ns, doubl
  * shared its CPU and never slept, or it went on for long without a signal. */
 static bool is_even(const placement *place, const step *part)
 {
-    uint64_t switches = place->counters.values[COUNTER_SWITCHES];
+    uint64_t switches = place->interval->counters.values[COUNTER_SWITCHES];
     if (part->cpu_ns > 2 * place->period_ns && switches >= MANY_SWITCHES)
         return true;
-    if (length_of(part) <= place->interval_ns && switches >= MANY_SWITCHES * place->steps.count)
+    if (length_of(part) <= place->interval_ns &&
+        switches >= MANY_SWITCHES * place->found->steps.count)
         return true;
     if (part->cpu_ns <= 2 * MAX(place->period_ns, place->interval_ns))
         return false;
-    return activity_never_slept(&place->counters) || (place->is_last && !part->ends_in_sample);
+    return intervals_never_slept(&place->interval->counters) ||
+           (place->interval->is_last_reading && !part->ends_in_sample);
 }
 
 /* How much of a step's work came before its pause. That is less than it takes to raise a signal;
@@ -154,8 +134,8 @@ static double work_before_pause(const placement *place, const step *part)
 {
     if (part->ends_in_sample)
         return MIN(part->cpu_ns, place->period_ns) / 2;
-    bool read_by_another = !(place->counters.present & 1U << COUNTER_SWITCHES);
-    if (place->is_last && read_by_another)
+    bool read_by_another = !(place->interval->counters.present & 1U << COUNTER_SWITCHES);
+    if (place->interval->is_last_reading && read_by_another)
         return part->cpu_ns;
     double after = MIN(part->cpu_ns, place->period_ns) / 2;
     double longest = place->interval_ns + place->period_ns;
@@ -174,49 +154,42 @@ static void place_step(placement *place, const step *part)
         add_span(place, part->end_ns - (uint64_t)after, part->end_ns, after);
 }
 
-static void place_interval(placement *place, const recording_interval *interval, double cpu_ns)
+/* Where no reading tells, only samples of time do. */
+static double cpu_time_of(const placement *place)
 {
-    place->first_span = place->spans.count;
-    take_rate(place, interval);
-    cut_at_samples(place, interval->start_ns, interval->end_ns);
-    share_cpu_time(place, cpu_ns);
-    array_each(part, &place->steps)
-        place_step(place, part);
-    for (size_t i = place->first_span; i < place->spans.count; i++) {
-        activity_span *span = &place->spans.items[i];
-        span->counters = interval->counters;
-        span->share = cpu_ns > 0 ? span->cpu_ns / cpu_ns : i == place->first_span;
-    }
-}
-
-/* The samples that no interval covers. */
-static void place_rest(placement *place, uint64_t start_ns)
-{
-    const recording_thread *thread = place->thread;
-    recording_interval rest = {start_ns, start_ns, 0};
+    const recording_interval *interval = place->interval;
+    if (interval->has_reading)
+        return (double)interval->counters.values[COUNTER_CPU_NS];
     double cpu_ns = 0;
-    for (size_t i = place->next_sample; i < thread->samples.count; i++) {
-        cpu_ns += thread->samples.items[i].cost;
-        rest.end_ns = MAX(rest.end_ns, thread->samples.items[i].time_ns);
-    }
-    place->counters = (counter_set){0};
-    if (cpu_ns > 0)
-        place_interval(place, &rest, MIN(cpu_ns, (double)(rest.end_ns - start_ns)));
+    array_each(sample, &interval->samples)
+        cpu_ns += place->of_time ? sample->cost : 0;
+    return cpu_ns > 0 ? MIN(cpu_ns, (double)(interval->end_ns - interval->start_ns)) : NAN;
 }
 
-activity activity_of(const recording *run, const recording_thread *thread)
+void activity_place(activity *found, const recording *run, const recording_thread *thread,
+                    const recording_interval *interval)
 {
-    placement place = {
-        .run = run, .process = &run->processes.items[thread->process], .thread = thread};
-    uint64_t known_ns = thread->start_ns;
-    array_each(interval, &thread->intervals) {
-        place.counters = recording_counters(run, interval->counters);
-        place.is_last = interval + 1 == thread->intervals.items + thread->intervals.count;
-        place_interval(&place, interval, (double)place.counters.values[COUNTER_CPU_NS]);
-        known_ns = interval->end_ns;
+    placement place = {found, &run->processes.items[thread->process], interval,
+                       .of_time = recording_samples_time(run)};
+    found->spans.count = 0;
+    double cpu_ns = cpu_time_of(&place);
+    if (isnan(cpu_ns))
+        return;
+    if ((double)(interval->end_ns - interval->start_ns) - cpu_ns <= SHORTEST_PAUSE_NS) {
+        add_span(&place, interval->start_ns, interval->end_ns, cpu_ns);
+    } else {
+        take_rate(&place, recording_rate_at(run, thread, interval->start_ns));
+        cut_at_samples(&place);
+        share_cpu_time(&place, cpu_ns);
+        array_each(part, &found->steps)
+            place_step(&place, part);
     }
-    if (run->cost_is_time)
-        place_rest(&place, known_ns);
-    array_free(&place.steps);
-    return place.spans;
+    array_each(span, &found->spans)
+        span->share = cpu_ns > 0 ? span->cpu_ns / cpu_ns : span == found->spans.items;
+}
+
+void activity_free(activity *found)
+{
+    array_free(&found->spans);
+    array_free(&found->steps);
 }

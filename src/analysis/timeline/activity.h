@@ -3,24 +3,24 @@
  * interval the work was. */
 #pragma once
 
-#include "analysis/recording/recording.h"
+#include "analysis/recording/intervals.h"
 
 /* Work that is taken to be even from start to end. Between spans, the thread was not running. */
 typedef struct {
     uint64_t start_ns, end_ns;
-    double cpu_ns;
-    /* The span has `share` of each of these, and an interval's shares add up to 1. After the last
-     * interval of a thread that was killed, the set is empty and `cpu_ns` comes from samples. */
-    counters_handle counters;
-    double share;
-    bool slept; /* Otherwise its time off the CPU, and that since the last span, was forced. */
+    double cpu_ns; /* Where the interval has no reading, this comes from its samples. */
+    double share;  /* Its part of each of the interval's counters. The shares add up to 1. */
+    bool slept;    /* Otherwise its time off the CPU, and that since the last span, was forced. */
 } activity_span;
 
-typedef ARRAY(activity_span) activity;
+/* Start it zeroed, and use it for any number of intervals. */
+typedef struct {
+    ARRAY(activity_span) spans; /* By time, and without overlap. */
+    ARRAY(struct activity_step) steps;
+} activity;
 
-/* By time, and without overlap. An interval is one span unless the thread paused in it for more
- * than a millisecond or so. Release the result with array_free(). */
-activity activity_of(const recording *run, const recording_thread *thread);
-
-/* Whether a reading shows that the thread never gave up its CPU. */
-bool activity_never_slept(const counter_set *set);
+/* Sets `spans` to those of one interval. It is one span, unless the thread paused in it for more
+ * than a millisecond or so. */
+void activity_place(activity *found, const recording *run, const recording_thread *thread,
+                    const recording_interval *interval);
+void activity_free(activity *found);

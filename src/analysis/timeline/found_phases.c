@@ -1,7 +1,7 @@
 #include "analysis/timeline/found_phases.h"
 
 #include "analysis/profile/stack_fold.h"
-#include "analysis/timeline/activity.h"
+#include "analysis/recording/intervals.h"
 #include "analysis/timeline/phase_finder.h"
 #include "base/macros.h"
 #include "base/units.h"
@@ -18,8 +18,8 @@ enum {
 
 static int compare_times(const void *left, const void *right)
 {
-    const recording_sample *const *a = left, *const *b = right;
-    return COMPARE((*a)->time_ns, (*b)->time_ns);
+    const finder_sample *a = left, *b = right;
+    return COMPARE(a->time_ns, b->time_ns);
 }
 
 static uint32_t enter_function(void *context, uint32_t node, const fold_step *step)
@@ -44,12 +44,12 @@ static void grow_contexts(finder *find)
     bool *used = arena_allocate(&find->memory, run->frames.count, sizeof *used);
     find->leaves = arena_allocate(&find->memory, run->frames.count, sizeof *find->leaves);
     array_each(sample, &find->samples)
-        used[(*sample)->stack] = true;
+        used[sample->stack] = true;
     stack_fold_mark_callers(run, used);
     stack_fold fold = stack_fold_new(find->names, FOLD_INLINED, enter_function, find);
     stack_fold_all(&fold, used);
     array_each(sample, &find->samples) {
-        uint32_t stack = (*sample)->stack;
+        uint32_t stack = sample->stack;
         uint64_t address = run->locations.items[run->frames.items[stack].location].address;
         find->leaves[stack] = call_tree_child(&find->contexts, fold.nodes[stack],
                                               BLOCK_KEY | (uint32_t)(address >> BLOCK_BITS), false);
@@ -64,7 +64,7 @@ static classed_sample *classify(finder *find, uint32_t *class_count)
     size_t *left = arena_allocate(&find->memory, node_count, sizeof *left);
     uint32_t *classes = arena_allocate(&find->memory, node_count, sizeof *classes);
     array_each(sample, &find->samples)
-        left[find->leaves[(*sample)->stack]]++;
+        left[find->leaves[sample->stack]]++;
     *class_count = 1;
     for (size_t i = node_count; i-- > 1;) {
         if (left[i] >= MAX(FEWEST_IN_A_CLASS, count / MOST_CLASSES))
@@ -77,7 +77,7 @@ static classed_sample *classify(finder *find, uint32_t *class_count)
 
     classed_sample *classed = arena_allocate(&find->memory, count, sizeof *classed);
     for (size_t i = 0; i < count; i++) {
-        const recording_sample *sample = find->samples.items[i];
+        const finder_sample *sample = &find->samples.items[i];
         classed[i] = (classed_sample){sample->time_ns, classes[find->leaves[sample->stack]]};
     }
     return classed;
@@ -87,50 +87,48 @@ static classed_sample *classify(finder *find, uint32_t *class_count)
 static uint64_t suitable_shortest(const finder *find)
 {
     uint64_t busy_ns = 0;
-    const recording_sample **samples = find->samples.items;
+    const finder_sample *samples = find->samples.items;
     for (size_t i = 1; i < find->samples.count; i++)
-        busy_ns += MIN(samples[i]->time_ns - samples[i - 1]->time_ns, SHORTEST_IDLE_NS);
+        busy_ns += MIN(samples[i].time_ns - samples[i - 1].time_ns, SHORTEST_IDLE_NS);
     return MAX(SHORTEST_NS, busy_ns / SHORTEST_PARTS);
 }
 
 /* A sample stands for the work just before it. */
 static uint64_t work_start(const finder *find, size_t index)
 {
-    const recording_sample *sample = find->samples.items[index];
-    uint64_t before_ns = index ? find->samples.items[index - 1]->time_ns : 0;
-    double work_ns = find->names->run->cost_is_time ? sample->cost : 0;
+    const finder_sample *sample = &find->samples.items[index];
+    uint64_t before_ns = index ? find->samples.items[index - 1].time_ns : 0;
+    double work_ns = find->chosen->cost->unit == UNIT_NANOSECONDS ? sample->cost : 0;
     return work_ns < (double)(sample->time_ns - before_ns) ? sample->time_ns - (uint64_t)work_ns
                                                            : before_ns;
+}
+
+/* A long interval without a sleep is one in which the thread mostly waited for a CPU. */
+static void find_long_waits(finder *find)
+{
+    const recording *run = find->names->run;
+    array_each(thread, &run->threads)
+        if (find->chosen->threads[thread - run->threads.items])
+            intervals_each(interval, run, thread)
+                if (interval->end_ns - interval->start_ns > SHORTEST_IDLE_NS &&
+                    intervals_never_slept(&interval->counters) &&
+                    !intervals_lack_samples(&interval->counters))
+                    array_push(&find->long_waits,
+                               (recording_gap){interval->start_ns, interval->end_ns});
 }
 
 /* Whether some thread wanted a CPU for all of this time. */
 static bool was_runnable(const finder *find, uint64_t start_ns, uint64_t end_ns)
 {
-    const recording *run = find->names->run;
-    array_each(thread, &run->threads) {
-        size_t low = 0, high = thread->intervals.count;
-        while (low < high) {
-            size_t middle = low + (high - low) / 2;
-            if (thread->intervals.items[middle].end_ns < end_ns)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        if (low == thread->intervals.count || !find->chosen->threads[thread - run->threads.items])
-            continue;
-        const recording_interval *interval = &thread->intervals.items[low];
-        counter_set set = recording_counters(run, interval->counters);
-        bool was_paused =
-            set.present & (1U << COUNTER_UNKEPT_EVENT_COST | 1U << COUNTER_UNKEPT_TICK_COST);
-        if (interval->start_ns <= start_ns && activity_never_slept(&set) && !was_paused)
+    array_each(wait, &find->long_waits)
+        if (wait->start_ns <= start_ns && wait->end_ns >= end_ns)
             return true;
-    }
     return false;
 }
 
 static bool follows_sleep(const finder *find, size_t index, uint64_t shortest_ns)
 {
-    uint64_t before_ns = index ? find->samples.items[index - 1]->time_ns : 0;
+    uint64_t before_ns = index ? find->samples.items[index - 1].time_ns : 0;
     uint64_t start_ns = work_start(find, index);
     return start_ns - before_ns > MAX(shortest_ns, SHORTEST_IDLE_NS) &&
            !was_runnable(find, before_ns, start_ns);
@@ -159,7 +157,7 @@ static void add_stretches(found_phases *found, const finder *find, const change_
                              ? &found->phases.items[segment->kind]
                              : array_push(&found->phases, (found_phase){0});
     for (size_t i = segment->start; i < segment->end; i++) {
-        const recording_sample *sample = find->samples.items[i];
+        const finder_sample *sample = &find->samples.items[i];
         uint64_t start_ns = work_start(find, i);
         bool waited = follows_sleep(find, i, found->shortest_ns);
         if (waited || i == segment->start) {
@@ -177,8 +175,9 @@ found_phases found_phases_in(code_names *names, const selection *chosen, uint64_
 {
     finder find = {.names = names, .chosen = chosen, .contexts = call_tree_new()};
     selection_each(thread, sample, chosen, names->run)
-        array_push(&find.samples, sample);
+        array_push(&find.samples, (finder_sample){sample->time_ns, sample->cost, sample->stack});
     array_sort(&find.samples, compare_times);
+    find_long_waits(&find);
     grow_contexts(&find);
 
     found_phases found = {.shortest_ns = shortest_ns ?: suitable_shortest(&find)};
@@ -197,6 +196,7 @@ found_phases found_phases_in(code_names *names, const selection *chosen, uint64_
 
     array_free(&segments);
     array_free(&find.samples);
+    array_free(&find.long_waits);
     call_tree_free(&find.contexts);
     free(find.functions);
     arena_free(&find.memory);

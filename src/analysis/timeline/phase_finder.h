@@ -8,9 +8,16 @@
 #define BLOCK_KEY (1U << 31) /* Marks the key of a context that is a block of addresses. */
 
 typedef struct {
+    uint64_t time_ns;
+    double cost;
+    uint32_t stack;
+} finder_sample;
+
+typedef struct {
     code_names *names;
     const selection *chosen;
-    ARRAY(const recording_sample *) samples; /* By time. */
+    ARRAY(finder_sample) samples;    /* By time. */
+    ARRAY(recording_gap) long_waits; /* The long intervals in which a thread never slept. */
     /* Keys are functions, each once on a path so that the depth of a recursion means nothing. The
      * leaves are blocks of addresses. */
     call_tree contexts;

@@ -20,7 +20,7 @@ static function_shares shares_of(finder *find, const change_segments *segments, 
     double *nodes = memory_allocate(find->contexts.nodes.count, sizeof *nodes);
     array_each(segment, segments) {
         for (size_t i = segment->start; segment->kind == kind && i < segment->end; i++) {
-            const recording_sample *sample = find->samples.items[i];
+            const finder_sample *sample = &find->samples.items[i];
             uint32_t location = find->names->run->frames.items[sample->stack].location;
             double share = cost > 0 ? sample->cost / cost : 0;
             shares.self[code_names_location(find->names, location)->frames->function->index] +=

@@ -38,7 +38,7 @@ quantities quantities_of(const recording *run, arena *memory)
     quantities all = {0};
     for (size_t i = 0; i < COUNT_OF(common); i++)
         array_push(&all, common[i]);
-    if (!run->cost_is_time)
+    if (!recording_samples_time(run))
         add_event(&all, run->event, COUNTER_EVENT);
     for (size_t i = 0; i < run->counter_names.count; i++)
         add_event(&all, run->counter_names.items[i], COUNTER_HARDWARE + i);

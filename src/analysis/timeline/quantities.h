@@ -22,6 +22,7 @@ enum {
 typedef enum {
     KIND_DERIVED, /* From the times of readings and samples. */
     KIND_READING, /* A member of the threads' sets of counters. */
+    KIND_COST,    /* The sum of the chosen samples' costs. */
     KIND_LEVEL,   /* A process's value that holds until the next. It is not summed over time. */
 } quantity_kind;
 

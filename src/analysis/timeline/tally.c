@@ -104,11 +104,39 @@ static void add_startup(tally *sums, tally_lane *into, tally_cell *row,
 {
     const recording_process *process = &sums->run->processes.items[thread->process];
     timeline_span span = {process->start_ns, thread->start_ns};
-    double cpu_ns = thread->unsampled.of[UNSAMPLED_STARTUP] + (double)process->inherited_cpu_ns -
+    thread_totals totals = cost_of_thread(cost_of(sums->run, COST_CPU, &(failure){""}), thread);
+    double cpu_ns = totals.unsampled.of[UNSAMPLED_STARTUP] + (double)process->inherited_cpu_ns -
                     (double)process->start_cpu_ns;
     if (cpu_ns > 0 && span.start_ns < span.end_ns)
         add_alone(sums, into, row, span, COLUMN_OF_CPU,
                   fmin(cpu_ns, (double)(span.end_ns - span.start_ns)) / NS_PER_SECOND);
+}
+
+static void add_work(tally *sums, tally_lane *into, tally_cell *row, const activity_span *span,
+                     const counter_set *counters)
+{
+    fill_row(sums, row, counters, span->share, span->cpu_ns / NS_PER_SECOND);
+    row[span->slept ? COLUMN_OF_ASLEEP : COLUMN_OF_PREEMPTED].sum =
+        fmax((double)(span->end_ns - span->start_ns) - span->cpu_ns, 0) / NS_PER_SECOND;
+    spread(sums, into, (timeline_span){span->start_ns, span->end_ns}, row);
+}
+
+/* As spread() would, but it finds a slice only once for the samples in it. */
+static void count_samples(const tally *sums, tally_lane *into, const sample_list *samples)
+{
+    timeline_span slice = {0};
+    size_t point = 0;
+    array_each(sample, samples) {
+        uint64_t time_ns = MAX(sample->time_ns, 1) - 1;
+        if (time_ns >= slice.end_ns) {
+            point = point_at(sums->result, &into->lane, time_ns);
+            slice = timeline_point_span(sums->result, &into->lane, point);
+        }
+        if (time_ns >= slice.start_ns && time_ns < slice.end_ns) {
+            into->cells[point * sums->columns.count + COLUMN_OF_SAMPLES].sum++;
+            into->is_present[point] = true;
+        }
+    }
 }
 
 static void add_readings(tally *sums, const recording_thread *thread, tally_cell *row)
@@ -119,41 +147,38 @@ static void add_readings(tally *sums, const recording_thread *thread, tally_cell
     if (sums->run->processes.items[thread->process].main_thread ==
         thread - sums->run->threads.items)
         add_startup(sums, into, row, thread);
-    activity spans = activity_of(sums->run, thread);
+    activity found = {0};
     uint64_t known_ns = thread->start_ns;
-    array_each(span, &spans) {
-        add_pause(sums, into, row, (timeline_span){known_ns, span->start_ns}, span->slept);
-        counter_set set = recording_counters(sums->run, span->counters);
-        fill_row(sums, row, &set, span->share, span->cpu_ns / NS_PER_SECOND);
-        row[span->slept ? COLUMN_OF_ASLEEP : COLUMN_OF_PREEMPTED].sum =
-            fmax((double)(span->end_ns - span->start_ns) - span->cpu_ns, 0) / NS_PER_SECOND;
-        spread(sums, into, (timeline_span){span->start_ns, span->end_ns}, row);
-        known_ns = span->end_ns;
+    intervals_each(interval, sums->run, thread) {
+        activity_place(&found, sums->run, thread, interval);
+        array_each(span, &found.spans) {
+            add_pause(sums, into, row, (timeline_span){known_ns, span->start_ns}, span->slept);
+            add_work(sums, into, row, span, &interval->counters);
+            known_ns = span->end_ns;
+        }
+        count_samples(sums, into, &interval->samples);
     }
     add_pause(sums, into, row, (timeline_span){known_ns, thread->end_ns}, true);
-    array_free(&spans);
-    array_each(sample, &thread->samples)
-        add_alone(sums, into, row, (timeline_span){sample->time_ns, sample->time_ns},
-                  COLUMN_OF_SAMPLES, 1);
+    activity_free(&found);
 }
 
 /* What a sample knows by itself replaces its share of a reading. */
 static void fill_from_sample(tally *sums, tally_cell *row, const recording_sample *sample)
 {
-    counter_set own = recording_counters(sums->run, sample->counters);
-    if (sums->run->cost_is_time)
-        own.present |= 1U << COUNTER_USER_US | 1U << COUNTER_SYSTEM_US;
-    else
-        own.present |= 1U << COUNTER_EVENT;
-    counter_id spent = !sums->run->cost_is_time             ? COUNTER_EVENT
-                       : sample->kind == SAMPLE_KERNEL_TICK ? COUNTER_SYSTEM_US
-                                                            : COUNTER_USER_US;
-    double cost = sums->run->cost_is_time ? sample->cost / NS_PER_SECOND : sample->cost;
+    static const counter_set none;
+    const counter_set *own = sample->counters ?: &none;
+    bool of_time = recording_samples_time(sums->run);
+    uint32_t known = own->present | (of_time ? 1U << COUNTER_USER_US | 1U << COUNTER_SYSTEM_US
+                                             : 1U << COUNTER_EVENT);
+    counter_id spent = !of_time            ? COUNTER_EVENT
+                       : sample->in_kernel ? COUNTER_SYSTEM_US
+                                           : COUNTER_USER_US;
+    double cost = of_time ? sample->cost / NS_PER_SECOND : sample->cost;
     for (size_t i = 0; i < sums->columns.count; i++) {
         const quantity *which = sums->columns.items[i];
-        if (which->kind == KIND_READING && own.present >> which->counter & 1)
+        if (which->kind == KIND_READING && known >> which->counter & 1)
             row[i] = (tally_cell){
-                .sum = which->counter == spent ? cost : (double)own.values[which->counter]};
+                .sum = which->counter == spent ? cost : (double)own->values[which->counter]};
     }
     row[COLUMN_OF_SAMPLES].sum = 1;
 }
@@ -161,44 +186,41 @@ static void fill_from_sample(tally *sums, tally_cell *row, const recording_sampl
 static void add_sample(tally *sums, const recording_thread *thread, const recording_sample *sample,
                        const tally_cell *row)
 {
-    timeline_span moment = {sample->time_ns, sample->time_ns};
+    timeline_span span = {sample->time_ns - sample->duration_ns, sample->time_ns};
     uint32_t phase = sample->phase;
     do {
         tally_lane *into = sums->split == SPLIT_PHASE ? tally_lane_numbered(sums, phase)
                            : sums->split == SPLIT_CPU ? tally_lane_numbered(sums, sample->cpu)
                                                       : tally_lane_of_thread(sums, thread);
         if (into)
-            spread(sums, into, moment, row);
+            spread(sums, into, span, row);
         phase = sums->run->phases.items[phase].parent;
     } while (phase && sums->split == SPLIT_PHASE);
 }
 
-/* Shares a reading among the samples in it, from `next` on, by cost. Gives the next sample. */
-static size_t share_reading(tally *sums, const recording_thread *thread, tally_cell *row,
-                            const recording_interval *interval, size_t next)
+/* Shares an interval's reading among its samples, by cost. */
+static void share_reading(tally *sums, const recording_thread *thread, tally_cell *row,
+                          recording_interval *interval)
 {
-    const recording_sample *samples = thread->samples.items;
-    counter_set set = recording_counters(sums->run, interval->counters);
+    const counter_set *set = &interval->counters;
     double cost =
-        (double)(set.values[COUNTER_UNKEPT_EVENT_COST] + set.values[COUNTER_UNKEPT_TICK_COST]);
+        (double)(set->values[COUNTER_UNKEPT_EVENT_COST] + set->values[COUNTER_UNKEPT_TICK_COST]);
     if (interval->end_ns > sums->result->start_ns && interval->end_ns <= sums->result->end_ns)
         sums->lost[tally_slice_at(sums->result, interval->end_ns - 1)] += cost;
-    size_t end = next;
-    for (; end < thread->samples.count && samples[end].time_ns <= interval->end_ns; end++)
-        cost += samples[end].cost;
-    for (; next < end; next++) {
-        const recording_sample *sample = &samples[next];
+    array_each(sample, &interval->samples)
+        cost += sample->cost;
+    array_each(sample, &interval->samples) {
         sums->kept[tally_slice_at(sums->result, sample->time_ns)] += sample->cost;
         if (!selection_takes(sums->chosen, sample))
             continue;
         double share = cost > 0 ? sample->cost / cost : 0;
-        double cpu_ns =
-            sums->run->cost_is_time ? sample->cost : share * (double)set.values[COUNTER_CPU_NS];
-        fill_row(sums, row, &set, share, cpu_ns / NS_PER_SECOND);
+        double cpu_ns = recording_samples_time(sums->run)
+                            ? sample->cost
+                            : share * (double)set->values[COUNTER_CPU_NS];
+        fill_row(sums, row, set, share, cpu_ns / NS_PER_SECOND);
         fill_from_sample(sums, row, sample);
         add_sample(sums, thread, sample, row);
     }
-    return end;
 }
 
 /* A phase is there while it is open, even if it sleeps. Split by thread, `owner` is the thread
@@ -217,10 +239,8 @@ static void mark_open_phases(tally *sums, const recording_thread *thread,
 
 static void add_samples(tally *sums, const recording_thread *thread, tally_cell *row)
 {
-    size_t next = 0;
-    array_each(interval, &thread->intervals)
-        next = share_reading(sums, thread, row, interval, next);
-    share_reading(sums, thread, row, &(recording_interval){.end_ns = UINT64_MAX}, next);
+    intervals_each(interval, sums->run, thread)
+        share_reading(sums, thread, row, interval);
     if (sums->split == SPLIT_CPU)
         return;
     mark_open_phases(sums, thread, thread, row);
@@ -229,9 +249,22 @@ static void add_samples(tally *sums, const recording_thread *thread, tally_cell 
         mark_open_phases(sums, thread, &sums->run->threads.items[main_thread], row);
 }
 
+static void add_costs(tally *sums, const recording_thread *thread, tally_cell *row, size_t column)
+{
+    fill_row(sums, row, &(counter_set){0}, 0, 0);
+    selection_each_of(thread, sample, sums->chosen) {
+        row[column].sum = cost_unit_value(sums->chosen->cost->unit, sample->cost);
+        add_sample(sums, thread, sample, row);
+    }
+}
+
 void tally_add_thread(tally *sums, uint32_t index)
 {
     tally_cell *row = memory_allocate(sums->columns.count, sizeof *row);
-    (sums->by_samples ? add_samples : add_readings)(sums, &sums->run->threads.items[index], row);
+    const recording_thread *thread = &sums->run->threads.items[index];
+    (sums->by_samples ? add_samples : add_readings)(sums, thread, row);
+    for (size_t i = 0; i < sums->columns.count; i++)
+        if (sums->columns.items[i]->kind == KIND_COST)
+            add_costs(sums, thread, row, i);
     free(row);
 }

@@ -1,6 +1,7 @@
 /* Resident memory and the program's own counters, which hold their last value. */
 #include <math.h>
 
+#include "analysis/recording/intervals.h"
 #include "analysis/timeline/tally.h"
 #include "base/macros.h"
 
@@ -18,9 +19,12 @@ static history *histories_of(const recording *run, const quantity *level)
     array_each(value, &run->values)
         if (value->name == level->marker)
             array_push(&all[value->process], (setting){value->time_ns, value->value});
-    for (size_t i = 0; !level->marker && i < run->processes.count; i++)
-        array_each(point, &run->processes.items[i].memory)
+    for (size_t i = 0; !level->marker && i < run->processes.count; i++) {
+        memory_list sizes = intervals_read_memory(run, &run->processes.items[i]);
+        array_each(point, &sizes)
             array_push(&all[i], (setting){point->time_ns, (double)point->resident_bytes});
+        array_free(&sizes);
+    }
     return all;
 }
 

@@ -68,6 +68,7 @@ static bool study_metric(tally *sums, timeline_metric *metric, failure *why)
         bool is_level = sums->known.items[step->name].kind == KIND_LEVEL;
         *(is_level ? &has_level : &has_other) = true;
         metric->is_sampled |= step->name == QUANTITY_SAMPLES ||
+                              sums->known.items[step->name].kind == KIND_COST ||
                               (sums->by_samples && !is_level && step->name != QUANTITY_WALL);
         need_column(sums, step->name);
     }
@@ -241,6 +242,8 @@ bool timeline_build(timeline *result, const recording *run, const selection *cho
                   .by_samples = chosen->by_code || chosen->filter.phase ||
                                 query->split == SPLIT_CPU || query->split == SPLIT_PHASE};
     sums.known = quantities_of(run, &sums.memory);
+    if (quantities_find(&sums.known, TIMELINE_COST) == RECORDING_NONE)
+        array_push(&sums.known, (quantity){TIMELINE_COST, .kind = KIND_COST});
     bool possible = timeline_check(run, why) && parse_metrics(&sums, query, why) &&
                     tally_make_lanes(&sums, why);
     if (possible)

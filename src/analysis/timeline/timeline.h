@@ -7,6 +7,9 @@
 
 enum { TIMELINE_MAX_POINTS = 10000000 };
 
+/* In a metric, the cost that the selection chose; unless the program has a counter of that name. */
+#define TIMELINE_COST "cost"
+
 #define TIMELINE_SPLIT_NAMES "thread|process|cpu|phase|all"
 typedef enum { SPLIT_THREAD, SPLIT_PROCESS, SPLIT_CPU, SPLIT_PHASE, SPLIT_ALL } timeline_split;
 

@@ -139,11 +139,11 @@ static void print_next(const annotate_job *job, const annotation *result)
                            arena_format(&memory, "--function %s", name),
                            KEEP_OWNERS KEEP_SPAN KEEP_CACHES);
     else if (is_guilty(job, result))
-        next_command_print("sect view", job->directory, "", KEEP_LOOKUP);
+        next_command_print("sect view", job->directory, "", "cost " KEEP_LOOKUP);
     else
         next_command_print("sect report", job->directory,
                            arena_format(&memory, NEXT_OWN_LINES " --function %s", name),
-                           KEEP_OWNERS KEEP_SPAN);
+                           "cost " KEEP_OWNERS KEEP_SPAN);
     arena_free(&memory);
 }
 
@@ -167,11 +167,11 @@ static void print_annotation(const annotate_job *job, const symbols *names, anno
     }
 }
 
-static json_t *recording_head(const input *opened)
+static json_t *recording_head(const input *opened, const recording_cost *cost)
 {
     json_t *head = json_object();
     json_put_text(head, "recording", opened->directory);
-    json_put_text(head, "event", opened->run->event);
+    input_put_cost(head, cost);
     json_put_text(head, "source", recording_source(opened->run));
     json_put_texts(head, "warnings", &opened->warnings);
     return head;
@@ -195,7 +195,7 @@ static bool annotate_samples(annotate_job *job, input *opened, failure *why)
         const char *taken = trimmed_stacks_describe(names, &result.memory);
         if (taken)
             array_push(&result.notes, taken);
-        print_annotation(job, names->symbols, &result, &costs, recording_head(opened));
+        print_annotation(job, names->symbols, &result, &costs, recording_head(opened, chosen.cost));
     }
     annotation_free(&result);
     stack_costs_free(&costs);

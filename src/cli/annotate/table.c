@@ -7,7 +7,6 @@
 #include "base/macros.h"
 #include "base/short_name.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "output/json.h"
 #include "output/print.h"
 
@@ -21,12 +20,14 @@ typedef struct {
 
 static column_type type_of(const cost_column *column)
 {
-    return column->is_time ? COLUMN_SECONDS : COLUMN_COUNT;
+    return column->unit == UNIT_NANOSECONDS ? COLUMN_SECONDS
+           : column->unit == UNIT_BYTES     ? COLUMN_BYTES
+                                            : COLUMN_COUNT;
 }
 
 static double value_of(const cost_column *column, uint64_t cost)
 {
-    return (double)cost / (column->is_time ? (double)NS_PER_SECOND : 1);
+    return cost_unit_value(column->unit, (double)cost);
 }
 
 static const char *cost_text(arena *memory, const cost_column *column, uint64_t cost)

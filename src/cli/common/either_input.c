@@ -10,15 +10,15 @@
 static const char *find_trace_flag(const either_options *options)
 {
     const cache_options *caches = &options->caches;
-    return options->cost != MEASURE_COUNT ? "cost"
-           : options->trace.window        ? "window"
-           : options->trace.variable      ? "variable"
-           : options->trace.types.count   ? "type"
-           : caches->i1                   ? "i1"
-           : caches->d1                   ? "d1"
-           : caches->ll                   ? "ll"
-           : caches->policy               ? "policy"
-                                          : NULL;
+    return options->cost < MEASURE_COUNT ? "cost"
+           : options->trace.window       ? "window"
+           : options->trace.variable     ? "variable"
+           : options->trace.types.count  ? "type"
+           : caches->i1                  ? "i1"
+           : caches->d1                  ? "d1"
+           : caches->ll                  ? "ll"
+           : caches->policy              ? "policy"
+                                         : NULL;
 }
 
 static const char *find_recording_flag(const profile_filter *filter)
@@ -45,9 +45,16 @@ bool either_is_trace(const char *operand, const either_options *options)
     return find_trace_flag(options) || fnmatch("*.trace", operand, 0) == 0;
 }
 
-void either_check(either_options *options, bool is_trace, const profile_filter *filter,
+void either_check(either_options *options, bool is_trace, profile_filter *filter,
                   const lookup_options *lookup)
 {
+    bool has_recording_cost = options->cost >= MEASURE_COUNT && options->cost != NOT_CHOSEN;
+    if (has_recording_cost && is_trace)
+        usage_error("that --cost is for recordings: a trace has " MEASURE_NAMES);
+    if (options->cost < MEASURE_COUNT && !is_trace)
+        usage_error("that --cost is for traces: leave it out, or make one with 'sect trace'");
+    if (has_recording_cost)
+        filter->cost = options->cost - MEASURE_COUNT;
     const char *misfit = is_trace ? find_recording_flag(filter) : find_trace_flag(options);
     if (misfit && is_trace)
         usage_error("--%s is for recordings: filter a trace with --phase, --thread, --process, "
@@ -66,7 +73,7 @@ void either_check(either_options *options, bool is_trace, const profile_filter *
     taken->process = filter->process;
     taken->function = filter->function;
     taken->lookup = *lookup;
-    options->cost = options->cost == MEASURE_COUNT ? MEASURE_INSTRUCTIONS : options->cost;
+    options->cost = options->cost == NOT_CHOSEN ? MEASURE_INSTRUCTIONS : options->cost;
     options->simulation.with_branches = options->cost == MEASURE_BRANCH_MISSES;
     trace_input_check(taken);
     options->simulation.caches = cache_flags_read(&options->caches);
@@ -85,6 +92,7 @@ bool either_trace_costs(stack_costs *costs, trace_input *opened, const either_op
 void either_add_json(json_t *head, const either_options *options)
 {
     json_put_text(head, "cost", measures[options->cost].key);
+    json_put_text(head, "unit", cost_unit_name(UNIT_COUNT));
     json_put_text(head, "basis", measure_basis(options->cost));
     json_object_set_new(head, "caches", cache_flags_json(&options->simulation.caches));
 }

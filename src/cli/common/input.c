@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/common/message.h"
 #include "cli/common/progress.h"
+#include "output/json.h"
 
 void input_check_filter(const profile_filter *filter)
 {
@@ -177,4 +178,11 @@ void input_add_hints(const input *opened, profile *result)
     const char *taken = trimmed_stacks_describe(&opened->names, &result->memory);
     if (taken)
         array_push(&result->notes, taken);
+}
+
+void input_put_cost(json_t *head, const recording_cost *cost)
+{
+    json_put_text(head, "event", cost->run->event);
+    json_put_text(head, "cost", cost->name);
+    json_put_text(head, "unit", cost_unit_name(cost->unit));
 }

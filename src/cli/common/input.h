@@ -1,6 +1,8 @@
 /* The recording that a command reads, and the flags that such commands share. */
 #pragma once
 
+#include <jansson.h>
+
 #include "analysis/profile/profile.h"
 #include "analysis/profile/trimmed_stacks.h"
 #include "analysis/run_directory.h"
@@ -14,7 +16,7 @@ typedef struct {
 } lookup_options;
 
 /* Rows for a table of flags. `at` is the offset of a lookup_options, or of a profile_filter that
- * starts as PROFILE_EVERYTHING. */
+ * starts as PROFILE_EVERYTHING, or of that filter's `cost`. */
 /* clang-format off */
 #define LOOKUP_FLAGS(at)                                                                           \
     {"debug-dir", 0, FLAG_LIST, (at) + offsetof(lookup_options, debug_directories), "DIR",         \
@@ -28,6 +30,9 @@ typedef struct {
      "the same, with these functions, files or modules as yours too"},                             \
     {"hide", 0, FLAG_LIST, (at) + offsetof(lookup_options, hidden), "PATTERN",                     \
      "charge these functions, files or modules to their callers"}
+
+#define COST_FLAG(at)                                                                              \
+    {"cost", 0, FLAG_CHOICE, at, COST_NAMES, "the cost of a recording to add up (default: cpu)"}
 
 #define FILTER_FLAG(at, name, type, field, value_name, meaning)                                    \
     {name, 0, type, (at) + offsetof(profile_filter, field), value_name, meaning}
@@ -88,3 +93,6 @@ void input_print_warnings(input *opened);
 
 /* Adds to a profile's notes how to get better names, where they would change the picture. */
 void input_add_hints(const input *opened, profile *result);
+
+/* Adds "event", "cost" and "unit" to the head of some JSON. */
+void input_put_cost(json_t *head, const recording_cost *cost);

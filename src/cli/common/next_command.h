@@ -12,7 +12,7 @@
 #define KEEP_OWNERS "phase thread process rank module cpu " KEEP_RULES KEEP_LOOKUP
 #define KEEP_SPAN "from to window "
 #define KEEP_CACHES "i1 d1 ll policy "
-#define KEEP_FILTERS KEEP_OWNERS KEEP_SPAN "function "
+#define KEEP_FILTERS KEEP_OWNERS KEEP_SPAN "cost function "
 
 /* Prints "Next: COMMAND INPUT MORE", and then those flags of this command line that `kept` names,
  * each with a space after it, but for a switch that `more` has. `more` may be empty, and has been

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/timeline/activity.h"
 #include "base/macros.h"
 #include "base/units.h"
 #include "cli/common/profile_fields.h"
@@ -72,21 +71,23 @@ const char *overview_usage(arena *memory, const recording *run)
 const char *overview_total(arena *memory, const profile *result)
 {
     const recording *run = result->run;
-    const char *cost = profile_cost_text(memory, run, result->total.cost);
+    const char *cost = profile_cost_text(memory, result->cost, result->total.cost);
     const char *samples = arena_format(
         memory, "%s sample%s", table_format_number(memory, COLUMN_COUNT, result->total.samples),
         round(result->total.samples) == 1 ? "" : "s");
     if (result->lacks_event)
         return arena_format(memory, "%s could not be sampled", table_printable(memory, run->event));
-    if (!run->cost_is_time)
-        return arena_format(memory, "%s %s, %s", cost, table_printable(memory, run->event),
-                            samples);
+    const char *meaning = table_printable(memory, result->cost->meaning);
+    if (result->cost->unit != UNIT_NANOSECONDS)
+        return arena_format(memory, "%s %s, %s", cost, meaning, samples);
+    if (!cost_has_stream(result->cost, STREAM_CPU))
+        return arena_format(memory, "%s of %s, %s", cost, meaning, samples);
     bool mixed =
         recording_has_note(run, NOTE_USED_EVENT) && recording_has_note(run, NOTE_USED_TIMER);
     bool paused =
         recording_has_flag(run, PROCESS_STARTED_PAUSED) || recording_has_note(run, NOTE_WAS_PAUSED);
-    return arena_format(memory, "%s of CPU time%s, %s by %s%s", as_time(memory, result->total.cost),
-                        paused ? " while not paused" : "", samples, recording_source(run),
+    return arena_format(memory, "%s of %s%s, %s by %s%s", as_time(memory, result->total.cost),
+                        meaning, paused ? " while not paused" : "", samples, recording_source(run),
                         mixed ? " and timer" : "");
 }
 
@@ -94,14 +95,8 @@ const char *overview_total(arena *memory, const profile *result)
 static double preempted_ns(const recording *run)
 {
     double sum = 0;
-    array_each(thread, &run->threads) {
-        array_each(interval, &thread->intervals) {
-            counter_set set = recording_counters(run, interval->counters);
-            if (activity_never_slept(&set))
-                sum += (double)(interval->end_ns - interval->start_ns) -
-                       (double)set.values[COUNTER_CPU_NS];
-        }
-    }
+    array_each(thread, &run->threads)
+        sum += thread->preempted_ns;
     return sum;
 }
 

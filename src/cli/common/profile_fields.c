@@ -11,7 +11,7 @@
 #define SPREAD (IN(FUNCTION) | IN(LINE) | IN(MODULE) | IN(PHASE))
 #define ALL UINT32_MAX
 
-/* A cost is listed as COLUMN_AMOUNT, and becomes COLUMN_SECONDS where it is time. */
+/* A cost is listed as COLUMN_AMOUNT, and takes the type of its unit. */
 static const struct {
     table_column column;
     uint32_t views;
@@ -24,9 +24,9 @@ static const struct {
     [PATH] = {{"path", NULL, COLUMN_TEXT, 0}, IN(MODULE)},
     [DEPTH] = {{"depth", NULL, COLUMN_ID, 0}, TREES | IN(PHASE)},
     [INLINED] = {{"inlined", NULL, COLUMN_FLAG, 0}, TREES},
-    [SELF] = {{"self", "CPU", COLUMN_AMOUNT, 0}, ALL},
-    [TOTAL] = {{"total", "CPU", COLUMN_AMOUNT, 0}, ALL},
-    [SYSTEM] = {{"system", "System", COLUMN_SECONDS, 0}, ALL},
+    [SELF] = {{"self", NULL, COLUMN_AMOUNT, 0}, ALL},
+    [TOTAL] = {{"total", NULL, COLUMN_AMOUNT, 0}, ALL},
+    [SYSTEM] = {{"system", "System", COLUMN_AMOUNT, 0}, ALL},
     [SAMPLES] = {{"samples", "Samples", COLUMN_COUNT, COLUMN_DIM}, ALL},
     [SELF_SHARE] = {{"share", "Self", COLUMN_SHARE, COLUMN_HEAT}, ALL},
     [SELF_ERROR] = {{"error", "", COLUMN_MARGIN, COLUMN_DIM}, ALL},
@@ -73,13 +73,21 @@ static const struct {
     [WALL_SLOWEST] = {{"wall_slowest_rank", "Slowest", COLUMN_ID, 0}, IN(PHASE)},
 };
 
-table_column profile_field_column(const recording *run, profile_field field)
+column_type profile_cost_column(cost_unit unit)
+{
+    static const column_type types[] = {[UNIT_COUNT] = COLUMN_AMOUNT,
+                                        [UNIT_NANOSECONDS] = COLUMN_SECONDS,
+                                        [UNIT_BYTES] = COLUMN_BYTES};
+    return types[unit];
+}
+
+table_column profile_field_column(const recording_cost *cost, profile_field field)
 {
     table_column column = fields[field].column;
-    if (column.type == COLUMN_AMOUNT && run->cost_is_time)
-        column.type = COLUMN_SECONDS;
-    else if (field == SELF || field == TOTAL)
-        column.heading = "Events";
+    if (column.type == COLUMN_AMOUNT)
+        column.type = profile_cost_column(cost->unit);
+    if (field == SELF || field == TOTAL)
+        column.heading = cost->heading;
     return column;
 }
 
@@ -91,15 +99,15 @@ bool profile_field_is_in(profile_field field, const profile *result)
            (field < SELF_MIN || result->rank_count > 1);
 }
 
-double profile_cost_value(const recording *run, double cost)
+double profile_cost_value(const recording_cost *cost, double amount)
 {
-    return run->cost_is_time ? cost / NS_PER_SECOND : cost;
+    return cost_unit_value(cost->unit, amount);
 }
 
-const char *profile_cost_text(arena *memory, const recording *run, double cost)
+const char *profile_cost_text(arena *memory, const recording_cost *cost, double amount)
 {
-    return table_format_cell(memory, run->cost_is_time ? COLUMN_SECONDS : COLUMN_AMOUNT,
-                             cell_number(profile_cost_value(run, cost)));
+    return table_format_cell(memory, profile_cost_column(cost->unit),
+                             cell_number(profile_cost_value(cost, amount)));
 }
 
 static table_cell cell_seconds(double ns)
@@ -109,18 +117,18 @@ static table_cell cell_seconds(double ns)
 
 static void fill_costs(const profile *result, const profile_row *row, table_cell *cells)
 {
-    const recording *run = result->run;
+    const recording_cost *cost = result->cost;
     double all = result->total.cost > 0 ? result->total.cost : NAN;
     cells[SELF_SHARE] = cell_number(row->self.cost / all);
-    cells[SELF] = cell_number(profile_cost_value(run, row->self.cost));
+    cells[SELF] = cell_number(profile_cost_value(cost, row->self.cost));
     cells[TOTAL_SHARE] = cell_number(row->total.cost / all);
-    cells[TOTAL] = cell_number(profile_cost_value(run, row->total.cost));
+    cells[TOTAL] = cell_number(profile_cost_value(cost, row->total.cost));
     cells[SAMPLES] = cell_number(row->self.samples);
     cells[COUNTED] = cell_flag(row->counted);
     cells[ESTIMATED] = cell_flag(row->estimated);
     cells[SELF_SHARE].approximate = cells[SELF].approximate = row->estimated;
-    if (run->cost_is_time)
-        cells[SYSTEM] = cell_seconds(row->self.system);
+    if (cost->has_system)
+        cells[SYSTEM] = cell_number(profile_cost_value(cost, row->self.system));
     if (!row->counted) {
         cells[SELF_ERROR] = cell_number(profile_error(result, &row->self));
         cells[TOTAL_ERROR] = cell_number(profile_error(result, &row->total));
@@ -170,30 +178,29 @@ static void fill_owner(const profile_row *row, table_cell *cells)
     }
 }
 
-static void fill_rank(const recording *run, const profile_row *row, table_cell *cells)
+static void fill_rank(const recording_cost *cost, const profile_row *row, table_cell *cells)
 {
     const recording_rank *rank = row->rank;
     cells[RANK] = cell_number(rank->number);
-    cells[HOST] = cell_text(run->processes.items[rank->first_process].host);
+    cells[HOST] = cell_text(cost->run->processes.items[rank->first_process].host);
     cells[LIFETIME] = cell_seconds((double)rank->end_ns - (double)rank->start_ns);
-    cells[MPI_COST] = cell_number(profile_cost_value(run, row->mpi_cost));
+    cells[MPI_COST] = cell_number(profile_cost_value(cost, row->mpi_cost));
     cells[MPI_SHARE] = cell_number(row->mpi_cost / MAX(row->self.cost, row->mpi_cost));
 }
 
-static void fill_spread(const profile_spread *spread, double unit, table_cell *cells)
+static void fill_spread(const profile_spread *spread, cost_unit unit, table_cell *cells)
 {
-    *cells++ = cell_number(spread->min / unit);
-    *cells++ = cell_number(spread->mean / unit);
-    *cells++ = cell_number(spread->max / unit);
+    *cells++ = cell_number(cost_unit_value(unit, spread->min));
+    *cells++ = cell_number(cost_unit_value(unit, spread->mean));
+    *cells++ = cell_number(cost_unit_value(unit, spread->max));
     *cells = cell_number(spread->slowest ? (double)spread->slowest->number : NAN);
 }
 
-static void fill_spreads(const recording *run, const profile_spreads *spreads, table_cell *cells)
+static void fill_spreads(cost_unit unit, const profile_spreads *spreads, table_cell *cells)
 {
-    double unit = run->cost_is_time ? NS_PER_SECOND : 1;
     fill_spread(&spreads->self, unit, &cells[SELF_MIN]);
     fill_spread(&spreads->total, unit, &cells[TOTAL_MIN]);
-    fill_spread(&spreads->wall, NS_PER_SECOND, &cells[WALL_MIN]);
+    fill_spread(&spreads->wall, UNIT_NANOSECONDS, &cells[WALL_MIN]);
 }
 
 void profile_fields_fill(const profile *result, const profile_row *row,
@@ -212,9 +219,9 @@ void profile_fields_fill(const profile *result, const profile_row *row,
     if (row->process)
         fill_owner(row, cells);
     if (row->rank)
-        fill_rank(result->run, row, cells);
+        fill_rank(result->cost, row, cells);
     if (row->spreads)
-        fill_spreads(result->run, row->spreads, cells);
+        fill_spreads(result->cost->unit, row->spreads, cells);
 }
 
 json_t *profile_calls_json(const profile *result, const profile_row *row)
@@ -223,6 +230,6 @@ json_t *profile_calls_json(const profile *result, const profile_row *row)
     for (const profile_call *call = row->calls; call && call < row->calls + row->call_count; call++)
         json_array_append_new(calls,
                               json_pack("{so sf}", "name", table_json_string(call->name), "self",
-                                        profile_cost_value(result->run, call->cost)));
+                                        profile_cost_value(result->cost, call->cost)));
     return calls;
 }

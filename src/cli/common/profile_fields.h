@@ -65,7 +65,7 @@ typedef enum {
     FIELD_COUNT
 } profile_field;
 
-table_column profile_field_column(const recording *run, profile_field field);
+table_column profile_field_column(const recording_cost *cost, profile_field field);
 
 /* Whether the profile's JSON and CSV have the field. */
 bool profile_field_is_in(profile_field field, const profile *result);
@@ -78,7 +78,8 @@ void profile_fields_fill(const profile *result, const profile_row *row,
 json_t *profile_calls_json(const profile *result, const profile_row *row);
 
 /* A cost as JSON has it: in seconds, if it is time. */
-double profile_cost_value(const recording *run, double cost);
+column_type profile_cost_column(cost_unit unit);
+double profile_cost_value(const recording_cost *cost, double amount);
 
 /* A cost as text, with its unit if it is time. */
-const char *profile_cost_text(arena *memory, const recording *run, double cost);
+const char *profile_cost_text(arena *memory, const recording_cost *cost, double amount);

@@ -217,7 +217,7 @@ static bool is_spare(const profile *result, profile_field field)
 
 static void add_column(filler *fill, profile_field field)
 {
-    table_column column = profile_field_column(fill->result->run, field);
+    table_column column = profile_field_column(fill->result->cost, field);
     column.style |= is_spare(fill->result, field) ? COLUMN_SPARE : 0;
     array_push(&fill->out->columns, column);
 }
@@ -356,8 +356,7 @@ void profile_table_print(const profile *result, profile_layout layout, size_t li
     bool explains = layout == LAYOUT_TEXT && has_spreads(result);
     if (explains)
         print_line_to(to, "Min, mean and max are of one rank's %s %s (sampled).",
-                      spreads_totals(result) ? "total" : "own",
-                      result->run->cost_is_time ? "CPU time" : "events");
+                      spreads_totals(result) ? "total" : "own", result->cost->meaning);
     print_layout(result, layout, limit, to);
     if (explains && has_walls(result)) {
         print_line_to(to, "\nMin, mean and max are of one rank's wall time (counted).");

@@ -97,9 +97,9 @@ static void check_input_flags(comparison *job)
     if (is_of_data && !job->is_of_traces)
         usage_error("only traces know variables and fields: make two with 'sect trace'");
     is_of_data |= job->is_of_traces && either->trace.variable;
-    if (is_of_data && either->cost == MEASURE_COUNT)
+    if (is_of_data && either->cost == NOT_CHOSEN)
         either->cost = MEASURE_D1_MISSES;
-    if (is_of_data && measures[either->cost].is_of_code)
+    if (is_of_data && either->cost < MEASURE_COUNT && measures[either->cost].is_of_code)
         usage_error(
             "data has no instructions or branches: choose another --cost, such as accesses");
     either_check(either, job->is_of_traces, &options->filter, &options->lookup);

@@ -42,12 +42,12 @@ typedef struct {
 
     /* From the inputs: */
     diff_side sides[SIDES];
-    ARRAY(run_facts) facts[SIDES]; /* One for each run. */
-    const char *event;             /* Of recordings. */
-    bool is_time;                  /* Costs are nanoseconds, and otherwise counts. */
-    bool drifts;                   /* The same work costs more at some times than at others. */
-    bool lacks_binary;             /* One has changed or gone since it ran. */
-    bool without_inlines;          /* Names come from symbol tables alone. */
+    ARRAY(run_facts) facts[SIDES];                /* One for each run. */
+    const char *event, *cost_name, *cost_meaning; /* Of recordings. */
+    cost_unit unit;
+    bool drifts;          /* The same work costs more at some times than at others. */
+    bool lacks_binary;    /* One has changed or gone since it ran. */
+    bool without_inlines; /* Names come from symbol tables alone. */
 
     /* From --run: */
     const char *commands[SIDES];

@@ -50,11 +50,17 @@ static bool check_event(comparison *job, const input *opened, failure *why)
                     "%s was made with --sections-only, so it has no samples to compare: record "
                     "again without that",
                     opened->directory);
+    failure cause;
+    const recording_cost *cost = cost_of(run, job->options->filter.cost, &cause);
+    if (!cost)
+        return fail(why, "%s: %s", opened->directory, cause.text);
     if (!job->event) {
         job->event = arena_string(&job->memory, run->event);
-        job->is_time = run->cost_is_time;
+        job->cost_name = cost->name;
+        job->cost_meaning = arena_string(&job->memory, cost->meaning);
+        job->unit = cost->unit;
     }
-    return (job->is_time && run->cost_is_time) || strcasecmp(job->event, run->event) == 0 ||
+    return strcasecmp(job->cost_meaning, cost->meaning) == 0 ||
            fail(why,
                 "cannot compare different events: %s sampled %s and %s sampled %s: record both "
                 "with the same -e",
@@ -227,6 +233,7 @@ bool inputs_save_page(const comparison *job, failure *why)
                                  job->facts[NEW].items[0].directory};
     page_request request = {.directories = directories,
                             .directory_count = SIDES,
+                            .cost = job->options->filter.cost,
                             .lookup = input_symbols_options(&job->options->lookup, SYMBOLS_LINES)};
     page_remarks remarks = {0};
     bool saved = page_save(job->options->page, &request, &remarks, why);

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "cli/common/message.h"
 #include "cli/common/next_command.h"
+#include "cli/common/profile_fields.h"
 #include "cli/common/shell.h"
 #include "cli/diff/verdict.h"
 #include "output/json.h"
@@ -16,7 +17,7 @@ static const char *const side_names[] = {"Old", "New"};
 
 static double value_of(const comparison *job, double cost)
 {
-    return job->is_time ? cost / NS_PER_SECOND : cost;
+    return cost_unit_value(job->unit, cost);
 }
 
 /* Without noise, text leaves out the intervals and the rows that are equal. */
@@ -38,7 +39,8 @@ static void add_row(table *rows, const comparison *job, const judgement *judged,
                     const diff_row *row)
 {
     bool exact = is_exact(job, judged);
-    column_type cost = job->is_time ? COLUMN_SECONDS : exact ? COLUMN_COUNT : COLUMN_AMOUNT;
+    column_type cost =
+        exact && job->unit == UNIT_COUNT ? COLUMN_COUNT : profile_cost_column(job->unit);
     const char *direction = row->new > row->old ? "grew" : "shrank";
     bool fails = comparison_has_gate(job) && judged->verdict == VERDICT_FAIL &&
                  diff_row_verdict(&judged->changes, row, job->options->gate) == VERDICT_FAIL;
@@ -95,8 +97,7 @@ static const char *describe_cost(comparison *job)
 {
     const either_options *either = &job->options->either;
     if (!job->is_of_traces)
-        return arena_format(&job->memory, "Self costs in %s, sampled",
-                            job->is_time ? "CPU time" : job->event);
+        return arena_format(&job->memory, "Self costs in %s, sampled", job->cost_meaning);
     const char *basis = arena_format(&job->memory, "%s, %s", measures[either->cost].heading,
                                      measure_basis(either->cost));
     if (!measures[either->cost].is_simulated || either->cost == MEASURE_BRANCH_MISSES)
@@ -144,9 +145,9 @@ static void print_next_command(comparison *job)
     if (options->run && !options->save)
         return;
     if (!job->is_of_traces)
-        next_command_print("sect view", old, shell_path(&job->memory, new), KEEP_LOOKUP);
+        next_command_print("sect view", old, shell_path(&job->memory, new), "cost " KEEP_LOOKUP);
     else if (options->by == BY_FUNCTION && !options->either.trace.variable)
-        next_command_print("sect annotate", new, "", "cost " KEEP_FILTERS KEEP_CACHES);
+        next_command_print("sect annotate", new, "", KEEP_FILTERS KEEP_CACHES);
     else
         next_command_print("sect view", new, "", "type " KEEP_LOOKUP KEEP_CACHES);
 }
@@ -221,7 +222,9 @@ static void put_inputs(json_t *head, const comparison *job)
     if (job->is_of_traces)
         either_add_json(head, &options->either);
     else
-        json_put_text(head, "event", job->event);
+        json_object_update_new(head, json_pack("{so ss ss}", "event", table_json_string(job->event),
+                                               "cost", job->cost_name, "unit",
+                                               cost_unit_name(job->unit)));
     json_put_count(head, "old_runs", job->sides[OLD].count);
     json_put_count(head, "new_runs", job->sides[NEW].count);
     if (options->run)

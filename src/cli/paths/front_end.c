@@ -87,6 +87,8 @@ static void check_options(paths_input *opened)
                         front->noun, is_recording ? "--from and --to" : "--window");
     if (!is_recording)
         input_refuse_rules(&options->trace.lookup, front->noun);
+    if (options->cost != NOT_CHOSEN && !is_recording)
+        usage_error("--cost does not apply to %s: leave it out", front->noun);
     const char *window = options->trace.window;
     if (is_text && window && !trace_input_parse_window(window, &REPLAY_EVERYTHING))
         usage_error("--window cannot be '%s': give FROM:TO in steps, such as 0:10M", window);

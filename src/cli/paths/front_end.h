@@ -23,14 +23,15 @@ const char *paths_grain_name(paths_grain grain);
 
 /* Start from PATHS_INPUT_USUAL. */
 typedef struct {
-    unsigned grain;
+    unsigned grain, cost;
     trace_options trace; /* Its phase, thread, process, function and lookup serve recordings too. */
     const char *rank;
     uint64_t from_ns, to_ns;
     cache_options caches; /* For the costs of a trace's hot paths. */
 } paths_input_options;
 
-#define PATHS_INPUT_USUAL ((paths_input_options){.grain = GRAIN_USUAL, .to_ns = UINT64_MAX})
+#define PATHS_INPUT_USUAL                                                                          \
+    ((paths_input_options){.grain = GRAIN_USUAL, .cost = NOT_CHOSEN, .to_ns = UINT64_MAX})
 
 /* Rows for a table of flags. `at` is the offset of a paths_input_options. */
 /* clang-format off */
@@ -38,6 +39,7 @@ typedef struct {
 #define PATHS_INPUT_FLAGS(at)                                                                      \
     {"grain", 0, FLAG_CHOICE, (at) + offsetof(paths_input_options, grain), GRAIN_NAMES,            \
      "a step of a trace, of a recording or of text (default: block, context, token)"},             \
+    COST_FLAG((at) + offsetof(paths_input_options, cost)),                                         \
     TRACE_FLAG(PATHS_TRACE_AT(at), phase, "PATH", "only this phase and those inside it"),          \
     TRACE_FLAG(PATHS_TRACE_AT(at), thread, "TID|NAME", "only these threads"),                      \
     TRACE_FLAG(PATHS_TRACE_AT(at), process, "PID|NAME", "only these processes"),                   \

@@ -2,6 +2,7 @@
 #include "analysis/paths/sampled/sampled_sequence.h"
 #include "base/units.h"
 #include "cli/common/overview.h"
+#include "cli/common/profile_fields.h"
 #include "cli/paths/front_end.h"
 #include "output/json.h"
 
@@ -10,6 +11,7 @@ enum { COMMAND_WIDTH = 100 };
 typedef struct {
     input opened;
     sampled_sequence sampled;
+    const recording_cost *cost;
 } recording_state;
 
 static profile_filter filter_of(const paths_input_options *options)
@@ -22,6 +24,7 @@ static profile_filter filter_of(const paths_input_options *options)
     filter.function = options->trace.function;
     filter.from_ns = options->from_ns;
     filter.to_ns = options->to_ns;
+    filter.cost = options->cost == NOT_CHOSEN ? COST_CPU : options->cost;
     return filter;
 }
 
@@ -38,6 +41,7 @@ static void describe(paths_input *opened, recording_state *state)
                                 table_count_text(memory, state->sampled.stray_count)));
     opened->head = json_object();
     json_put_text(opened->head, "command", run->processes.items[0].command);
+    input_put_cost(opened->head, state->cost);
     json_put_flag(opened->head, "complete", run->complete);
     json_put_texts(opened->head, "warnings", &state->opened.warnings);
     json_put_count(opened->head, "stray_samples", state->sampled.stray_count);
@@ -57,6 +61,7 @@ static bool read_recording(paths_input *opened, failure *why)
     bool done = selection_make(&chosen, &state->opened.names, &filter, why) &&
                 sampled_sequence_build(&state->sampled, &opened->run, &state->opened.names, &chosen,
                                        opened->grain == GRAIN_FUNCTION, why);
+    state->cost = chosen.cost;
     selection_free(&chosen);
     if (done)
         describe(opened, state);
@@ -73,9 +78,12 @@ static bool measure(paths_input *opened, path_list *hot, failure *why)
 static void put_costs(table *rows, const paths_input *opened, const path_part *part)
 {
     const double *costs = part->costs;
-    bool is_time = ((const recording_state *)opened->state)->opened.run->cost_is_time;
-    table_put(rows, "cpu", "CPU each", COLUMN_SECONDS,
-              cell_if(is_time, costs[SAMPLED_COST] / part->count / NS_PER_SECOND));
+    const recording_cost *cost = ((const recording_state *)opened->state)->cost;
+    /* An event's count would pass for CPU time under this key. */
+    bool is_event = cost->label == cost->run->event;
+    table_put(rows, cost->name, arena_format(&rows->memory, "%s each", cost->heading),
+              profile_cost_column(cost->unit),
+              cell_if(!is_event, cost_unit_value(cost->unit, costs[SAMPLED_COST]) / part->count));
     table_put_number(rows, "period", "Period", COLUMN_SECONDS,
                      costs[SAMPLED_PERIODS_NS] / costs[SAMPLED_PERIOD_COUNT] / NS_PER_SECOND);
 }

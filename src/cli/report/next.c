@@ -123,13 +123,13 @@ void report_print_next(input *opened, const profile *result, const own_lines *ow
     arena memory = {0};
     const profile_row *row = costliest_row(result);
     const profile_row *uneven = result->view == VIEW_FUNCTION ? most_uneven(opened, result) : NULL;
-    suggestion next = {"sect view", "", KEEP_LOOKUP};
+    suggestion next = {"sect view", "", "cost " KEEP_LOOKUP};
     if (uneven)
         next = (suggestion){
             "sect report",
             arena_format(&memory, "--by rank --function %s",
                          shell_word(&memory, next_command_function(&memory, uneven->function))),
-            KEEP_SPAN KEEP_OWNERS};
+            "cost " KEEP_SPAN KEEP_OWNERS};
     else if (own->leads)
         next = to_source(&memory, own_lines_first(own), true);
     else if (row)

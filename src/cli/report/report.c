@@ -34,6 +34,7 @@ static const flag flags[] = {
      "show a tree of calls, or with --by process of processes"},
     {"collapse-recursion", 0, FLAG_SWITCH, AT(collapse), NULL,
      "show a function once on each path of a call tree"},
+    COST_FLAG(AT(filter.cost)),
     FILTER_FLAGS(AT(filter)),
     {"sort", 0, FLAG_CHOICE, AT(sort), PROFILE_ORDER_NAMES, "the order of rows (default: self)"},
     {"min-share", 0, FLAG_SHARE, AT(min_share), "PERCENT",
@@ -114,12 +115,12 @@ static json_t *json_head(const report *page)
     json_t *head = json_object();
     json_put_text(head, "recording", page->opened.directory);
     json_put_text(head, "command", recording_first_process(run)->command);
-    json_put_text(head, "event", run->event);
+    input_put_cost(head, result->cost);
     json_put_text(head, "source", recording_source(run));
     if (!result->lacks_event)
-        json_put_number(head, "total", profile_cost_value(run, result->total.cost));
-    if (run->cost_is_time)
-        json_put_number(head, "system", result->total.system / NS_PER_SECOND);
+        json_put_number(head, "total", profile_cost_value(result->cost, result->total.cost));
+    if (result->cost->has_system)
+        json_put_number(head, "system", profile_cost_value(result->cost, result->total.system));
     json_put_number(head, "wall", (double)run->duration_ns / NS_PER_SECOND);
     json_put_count(head, "samples", llround(result->total.samples));
     json_put_count(head, "lost", run->lost);

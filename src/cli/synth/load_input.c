@@ -93,7 +93,8 @@ bool load_input_read(load_input *result, const char *operand, const load_input_o
     bool is_trace = !result->is_file && either_is_trace(operand, &either), has_caches = false;
     if (is_trace)
         either.caches = options->either.caches;
-    either_check(&either, is_trace, &options->filter, &(lookup_options){0});
+    profile_filter filter = options->filter;
+    either_check(&either, is_trace, &filter, &(lookup_options){0});
     cache_setup shapes =
         is_trace ? either.simulation.caches : cache_flags_read(&options->either.caches);
     if (caches)

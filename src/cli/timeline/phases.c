@@ -50,7 +50,7 @@ static json_t *json_head(timeline_page *page, const found_phases *found)
             phases,
             json_pack("{sosisfsfsIsosf}", "name", table_json_string(phase->name), "count",
                       (int)phase->count, "wall", in_seconds(phase->wall_ns), "self",
-                      profile_cost_value(page->opened.run, phase->cost), "samples",
+                      profile_cost_value(page->chosen.cost, phase->cost), "samples",
                       (json_int_t)phase->samples, "hottest", table_json_string(phase->hottest),
                       "hottest_share", phase->hottest_share));
     json_object_update_new(head, json_pack("{sssfso}", "basis", "sampled", "shortest",

@@ -170,7 +170,8 @@ static void end_page(timeline_page *page, const timeline *whole)
 bool timeline_show_series(timeline_page *page, failure *why)
 {
     const recording *run = page->opened.run;
-    const char *metrics[2 + CHART_COUNTERS] = {"cpu/wall"};
+    const char *metrics[2 + CHART_COUNTERS] = {
+        page->options->filter.cost == COST_CPU ? "cpu/wall" : TIMELINE_COST "/wall"};
     timeline_query usual = {metrics, 1, SPLIT_THREAD,
                             MAX(DATA_INTERVAL_NS, run->processes.items[0].interval_ns)};
     if (page->is_text) {

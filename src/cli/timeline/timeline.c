@@ -20,6 +20,7 @@ static const flag flags[] = {
     {"by", 0, FLAG_CHOICE, AT(by), TIMELINE_SPLIT_NAMES, "what a series is (default: thread)"},
     {"interval", 0, FLAG_DURATION, AT(interval_ns), "TIME",
      "a slice's length (default: 100ms; in text, what fits)"},
+    COST_FLAG(AT(filter.cost)),
     FILTER_FLAGS(AT(filter)),
     {"correlate", 0, FLAG_SWITCH, AT(correlate), NULL, "rank the metrics that move together"},
     {"find-phases", 0, FLAG_SWITCH, AT(find_phases), NULL, "find phases without markers"},
@@ -41,8 +42,9 @@ static const command_syntax syntax = {
         "current directory.\n\n"
         "A metric is arithmetic (+ - * /, abs, min, max) over wall, cpu, user, system,\n"
         "asleep, preempted, faults, major_faults, switches, preemptions, samples, rss,\n"
-        "the counted events and the program's own counters. Quote a name that has '-' or\n"
-        "':'. A metric can be 1000 bytes long and nest 32 deep.\n",
+        "cost (that of the samples, as --cost chooses), the counted events and the\n"
+        "program's own counters. Quote a name that has '-' or ':'. A metric can be 1000\n"
+        "bytes long and nest 32 deep.\n",
     .examples = "sect timeline\n"
                 "sect timeline app.sect --metric faults/cpu --by phase --interval 50ms\n"
                 "sect timeline --metric '\"ll-misses\"/instructions' --csv\n"
@@ -82,6 +84,7 @@ json_t *timeline_page_head(timeline_page *page)
 {
     json_t *head = json_object();
     json_put_text(head, "recording", page->opened.directory);
+    input_put_cost(head, page->chosen.cost);
     json_put_flag(head, "complete", page->opened.run->complete);
     json_put_texts(head, "warnings", &page->opened.warnings);
     json_put_texts(head, "notes", &page->notes);
@@ -106,7 +109,7 @@ void timeline_page_end_with_report(timeline_page *page, timeline_span span)
     const char *from = timeline_time_text(memory, span.start_ns / NS_PER_MS * NS_PER_MS);
     const char *to = timeline_time_text(memory, roundup(span.end_ns, NS_PER_MS));
     end_page(page, "sect report", arena_format(memory, "--from %s --to %s", from, to),
-             KEEP_OWNERS "function ");
+             KEEP_OWNERS "cost function ");
 }
 
 void timeline_page_end_with_timeline(timeline_page *page, const char *more)

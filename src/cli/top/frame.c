@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 #include "base/units.h"
+#include "cli/common/input.h"
 #include "cli/common/overview.h"
 #include "cli/common/profile_fields.h"
 #include "output/json.h"
@@ -47,24 +48,24 @@ static row_list sorted_rows(const live_profile *live, live_list list, top_order 
 static void add_row(table *out, const live_profile *live, const live_row *row, live_list list,
                     top_order order)
 {
-    const recording *run = live->names.run;
+    const recording_cost *chosen = live->follow.cost;
+    bool is_time = chosen->unit == UNIT_NANOSECONDS;
     bool is_thread = list == LIVE_THREADS;
-    column_type cost = run->cost_is_time ? COLUMN_SECONDS : COLUMN_AMOUNT;
+    column_type cost = profile_cost_column(chosen->unit);
     table_put(out, NULL, order == TOP_BY_RECENT ? "Recent▾" : "Recent ", COLUMN_SHARE | COLUMN_HEAT,
               cell_if(row->recent > 0, row->recent / live->recent_cost));
     table_put(out, NULL, order == TOP_BY_SELF ? "Self▾" : "Self ", COLUMN_SHARE,
               cell_if(row->self > 0, row->self / live->cost));
     table_put(out, NULL, order == TOP_BY_TOTAL ? "Total▾" : "Total ", COLUMN_SHARE,
               cell_if(!is_thread, row->total / live->cost));
-    table_put(out, NULL, run->cost_is_time ? "Time" : "Count", cost,
-              cell_if(row->self > 0, profile_cost_value(run, row->self)));
+    table_put(out, NULL, is_time ? "Time" : "Count", cost,
+              cell_if(row->self > 0, profile_cost_value(chosen, row->self)));
     table_put_text(out, "name", NULL, 0, row->name);
-    table_put_number(out, "recent", NULL, cost, profile_cost_value(run, row->recent));
-    table_put_number(out, "self", NULL, cost, profile_cost_value(run, row->self));
-    table_put_number(out, "total", NULL, cost, profile_cost_value(run, row->total));
+    table_put_number(out, "recent", NULL, cost, profile_cost_value(chosen, row->recent));
+    table_put_number(out, "self", NULL, cost, profile_cost_value(chosen, row->self));
+    table_put_number(out, "total", NULL, cost, profile_cost_value(chosen, row->total));
     table_put(out, NULL, "CPUs", COLUMN_RATIO,
-              cell_if(is_thread && run->cost_is_time,
-                      row->recent / (double)live_profile_recent_ns(live)));
+              cell_if(is_thread && is_time, row->recent / (double)live_profile_recent_ns(live)));
     table_put(out, "pid", NULL, COLUMN_ID, cell_if(is_thread, row->pid));
     table_put(out, "tid", "Tid", COLUMN_ID | COLUMN_DIM, cell_if(is_thread, row->tid));
     table_put_text(out, "module", "Module", COLUMN_ELASTIC | COLUMN_DIM, row->module);
@@ -99,14 +100,14 @@ static void print_fitted(const char *line, unsigned look, printer to)
 
 static const char *recent_text(arena *memory, const live_profile *live)
 {
-    const recording *run = live->names.run;
+    const recording_cost *cost = live->follow.cost;
     if (live->recent_cost == 0)
         return "none";
-    if (run->cost_is_time)
+    if (cost->unit == UNIT_NANOSECONDS)
         return arena_format(memory, "%.2f CPUs",
                             live->recent_cost / (double)MAX(live_profile_recent_ns(live), 1));
-    return arena_format(memory, "%s %s", profile_cost_text(memory, run, live->recent_cost),
-                        run->event);
+    return arena_format(memory, "%s %s", profile_cost_text(memory, cost, live->recent_cost),
+                        cost->meaning);
 }
 
 static void print_head(const live_profile *live, const top_view *view, printer to)
@@ -180,14 +181,18 @@ void top_frame_print_json(const live_profile *live, const top_view *view)
     const recording *run = live->names.run;
     json_printer out = {0};
     json_begin_object(&out, NULL);
-    json_print_fields(&out, json_pack("{so ss sb}", "event", table_json_string(run->event), "basis",
-                                      "sampled", "running", live->follow.running != 0));
+    json_t *head = json_object();
+    input_put_cost(head, live->follow.cost);
+    json_put_text(head, "basis", "sampled");
+    json_put_flag(head, "running", live->follow.running);
+    json_print_fields(&out, head);
     json_print_number(&out, "time", "%.9f", (double)live_profile_elapsed_ns(live) / NS_PER_SECOND);
     json_print_number(&out, "window", "%.9f", (double)live_profile_recent_ns(live) / NS_PER_SECOND);
     json_print_count(&out, "samples", live->samples);
     json_print_count(&out, "lost", run->lost);
-    json_print_number(&out, "total", "%.12g", profile_cost_value(run, live->cost));
-    json_print_number(&out, "recent", "%.12g", profile_cost_value(run, live->recent_cost));
+    json_print_number(&out, "total", "%.12g", profile_cost_value(live->follow.cost, live->cost));
+    json_print_number(&out, "recent", "%.12g",
+                      profile_cost_value(live->follow.cost, live->recent_cost));
     for (live_list list = 0; list < LIVE_LISTS; list++) {
         row_list rows = sorted_rows(live, list, view->order);
         table shown = table_of(live, list, view->order, &rows, 0, view->limit);

@@ -1,7 +1,7 @@
 /* One frame of 'sect top'. */
 #pragma once
 
-#include "analysis/timeline/live/live_profile.h"
+#include "analysis/profile/live_profile.h"
 #include "output/print.h"
 
 #define TOP_ORDER_NAMES "recent|self|total"

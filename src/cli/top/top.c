@@ -27,7 +27,7 @@ enum {
 
 typedef struct {
     uint64_t refresh_ns, recent_ns, limit, frames;
-    unsigned sort;
+    unsigned sort, cost;
     bool plain, json;
     lookup_options lookup;
 } top_options;
@@ -37,6 +37,7 @@ typedef struct {
 static const flag flags[] = {
     {"refresh", 0, FLAG_DURATION, AT(refresh_ns), "TIME", "between frames (default: 1s)"},
     {"recent", 0, FLAG_DURATION, AT(recent_ns), "TIME", "what counts as recent (default: 2s)"},
+    COST_FLAG(AT(cost)),
     {"sort", 0, FLAG_CHOICE, AT(sort), TOP_ORDER_NAMES, "the order of rows (default: recent)"},
     {"limit", 'n', FLAG_COUNT, AT(limit), "N", "show N rows, or all with 0 (default: 10 if plain)"},
     {"frames", 0, FLAG_COUNT, AT(frames), "N", "end after N frames"},
@@ -92,7 +93,7 @@ static bool open_recording(session *top, const symbols_options *lookup, failure 
                 return fail(why, "this recording is made with --sections-only, so it has no "
                                  "samples to follow: use 'sect report', or record with --live 1s");
             if (run->processes.count)
-                return true;
+                return live_profile_choose_cost(&top->live, top->options->cost, why);
             if (run->warnings.count)
                 return fail(why, "nothing can be read from %s: %s", top->directory,
                             *run->warnings.items);
@@ -218,7 +219,7 @@ static void follow(session *top)
     print_frame(top);
     print_warnings(&top->live);
     if (!options->json)
-        next_command_print("sect report", top->directory, "", KEEP_RULES KEEP_LOOKUP);
+        next_command_print("sect report", top->directory, "", "cost " KEEP_RULES KEEP_LOOKUP);
 }
 
 int top_command(int argc, char **argv)

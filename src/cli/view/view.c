@@ -19,6 +19,7 @@ enum { MAX_RECORDINGS = 8 };
 
 typedef struct {
     const char *output;
+    unsigned cost;
     bool no_source, no_open;
     either_options either;
     lookup_options lookup;
@@ -32,6 +33,7 @@ static const flag flags[] = {
     {"no-source", 0, FLAG_SWITCH, AT(no_source), NULL,
      "embed no source text, for a page that gets shared"},
     {"no-open", 0, FLAG_SWITCH, AT(no_open), NULL, "do not start a browser"},
+    COST_FLAG(AT(cost)),
     CACHE_FLAGS(AT(either.caches)),
     TRACE_TYPE_FLAG(AT(either.trace)),
     LOOKUP_FLAGS(AT(lookup)),
@@ -167,7 +169,7 @@ static int write_page(const view_options *options, const page_request *request, 
 
 int view_command(int argc, char **argv)
 {
-    view_options options = {.either = EITHER_DEFAULTS};
+    view_options options = {.cost = NOT_CHOSEN, .either = EITHER_DEFAULTS};
     char **operands = flags_parse(&syntax, argc, argv, &options);
     bool is_trace = either_is_trace(*operands, &options.either);
     for (char **each = operands; *each && operands[1]; each++)
@@ -175,6 +177,8 @@ int view_command(int argc, char **argv)
             usage_error(
                 "%s is a trace, and needs a page of its own: compare traces with 'sect diff'",
                 *each);
+    if (is_trace && options.cost != NOT_CHOSEN)
+        usage_error("--cost is for recordings: the page of a trace has all of its costs");
     either_check(&options.either, is_trace, &PROFILE_EVERYTHING, &options.lookup);
 
     failure why;
@@ -185,6 +189,7 @@ int view_command(int argc, char **argv)
     page_request request = {
         .directories = (const char *const *)(*newest ? newest : operands),
         .lookup = input_symbols_options(&options.lookup, SYMBOLS_LINES),
+        .cost = options.cost == NOT_CHOSEN ? COST_CPU : options.cost,
         .without_source = options.no_source,
     };
     while (request.directories[request.directory_count])

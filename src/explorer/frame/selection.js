@@ -53,7 +53,7 @@ function chips({ recordings, state, update }) {
 /** @param {App} app */
 function totals({ recordings, state }) {
     const { costs, other, sign } = comparedCosts(recordings, state);
-    const { formatCost, costIsTime, event } = costs.recording;
+    const { formatCost, cost } = costs.recording;
     const total = element(
         'data',
         { className: 'total', value: String(costs.total) },
@@ -64,7 +64,7 @@ function totals({ recordings, state }) {
         { className: 'samples', value: String(costs.samples) },
         formatCount(costs.samples, 'sample'),
     );
-    const unit = ` of ${costIsTime ? 'CPU time' : event}, `;
+    const unit = ` of ${cost.meaning}, `;
     if (!other) return element('span', 'totals', total, unit, samples);
     const before = sign > 0 ? other.total : costs.total;
     const change = sign * (costs.total - other.total);

@@ -36,7 +36,7 @@ export function binSamples(scope, phase, picked, groupOfSpot, groupCount = 2) {
             const right = (time[i] - from) * scale;
             const amount = cost[i] * perSecond;
             let bin = right | 0;
-            if (!recording.costIsTime || right - amount >= bin) {
+            if (right - amount / recording.mostPerThread >= bin) {
                 if (bin < count) all[first + bin] += amount;
                 continue;
             }

@@ -66,7 +66,7 @@ function fullLane(recording, lanes) {
         const least = HELPER_SHARE * extent(cores).high;
         const working = cores.filter((each) => each >= least);
         const most = PEAK_OVER_MEAN * working.reduce((sum, each) => sum + each, 0);
-        return recording.costIsTime ? Math.min(most, working.length) : most;
+        return Math.min(most, working.length * recording.mostPerThread);
     });
     return extent(needs).high || 1;
 }
@@ -90,9 +90,9 @@ export function plotSamples(scope) {
     const { layer, recording, threads, view, width, x } = scope;
     const whole = binModes(scope, '', -1);
     const binChosen = memo(binModes);
-    const unit = recording.costIsTime ? 'cores' : `${recording.event}/s`;
+    const unit = recording.cost.rate;
     const most = extent(whole.all).high;
-    const limit = recording.costIsTime ? threads.length : Infinity;
+    const limit = threads.length * recording.mostPerThread;
     const high = layer.owner.startsWith('rank:')
         ? fullRankLane(recording)
         : limit === 1

@@ -192,8 +192,7 @@ export function spotsUnder(recording, wanted) {
 /** What the chosen recording can be compared with, if anything. @param {Recording[]} recordings @param {State} state */
 export function partnerOf(recordings, { recording }) {
     const [chosen, partner] = [recordings[recording], recordings[recording ? 0 : 1]];
-    const isAlike = partner?.event === chosen.event || (partner?.costIsTime && chosen.costIsTime);
-    return isAlike ? partner : undefined;
+    return partner?.cost.meaning === chosen.cost.meaning ? partner : undefined;
 }
 
 /**

@@ -63,7 +63,8 @@ function threadLanes(recording) {
         .map((i) => {
             const owner = `thread#${i}`;
             const band = i === leader ? 0 : phaseBand(recording, [i]);
-            const lane = { kind: 'samples', owner, axis: recording.costIsTime ? '' : 'samples' };
+            const axis = recording.mostPerThread === Infinity ? 'samples' : '';
+            const lane = { kind: 'samples', owner, axis };
             return strip(
                 threads[i].name,
                 28 + band,

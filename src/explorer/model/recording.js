@@ -1,6 +1,6 @@
-/* A recording, as src/analysis/page describes it. Times are microseconds from its start. Costs are
- * seconds of CPU time, or counts of the sampled event. */
-import { formatSeconds, formatWhole } from '../base/format.js';
+/* A recording, as src/analysis/page describes it. Times are microseconds from its start. Amounts
+ * are in the unit of its cost. */
+import { formatBytes, formatSeconds, formatWhole } from '../base/format.js';
 import { lowerBound } from '../base/numbers.js';
 import { makeTree } from './tree.js';
 import { unpack } from './unpack.js';
@@ -38,12 +38,18 @@ import { unpack } from './unpack.js';
  * @property {boolean} [scaled]
  * @property {[process: number, begin: number, end: number][]} [histories] A level's settings.
  *
+ * @typedef {object} Cost What the samples add up to.
+ * @property {string} name As --cost takes it.
+ * @property {keyof typeof UNITS} unit
+ * @property {string} meaning Such as "CPU time".
+ * @property {string} rate What an amount of it in each second is called, such as "cores".
+ *
  * @typedef {object} Head
  * @property {string} name
  * @property {string} command
  * @property {string} event
  * @property {string} source
- * @property {boolean} costIsTime
+ * @property {Cost} cost
  * @property {number} duration
  * @property {number} interval The length of a cell of the counters.
  * @property {string[]} warnings
@@ -70,6 +76,13 @@ export const FIRST_UNSAMPLED_NODE = 2;
 export const isUnsampledInKernel = (kind) => kind > 0 && kind % 2 === 0;
 
 const KERNEL_KIND = 2;
+
+/* A thread can spend at most one second in each second, and any amount of the rest. */
+const UNITS = {
+    seconds: { formatCost: formatSeconds, mostPerThread: 1 },
+    bytes: { formatCost: formatBytes, mostPerThread: Infinity },
+    count: { formatCost: formatWhole, mostPerThread: Infinity },
+};
 
 /** @param {Record<string, Column>} columns */
 function samplesOf(columns) {
@@ -135,7 +148,7 @@ function assemble({ functions, ...head }, columns, sharedNumbers) {
             length: columns.instanceLength,
             phase: columns.instancePhase,
         },
-        formatCost: head.costIsTime ? formatSeconds : formatWhole,
+        ...UNITS[head.cost.unit],
     };
 }
 

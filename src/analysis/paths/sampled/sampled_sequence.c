@@ -67,27 +67,44 @@ static uint32_t symbol_of(namer *naming, uint32_t stage)
 
 typedef ARRAY(uint32_t) stack_list;
 
-/* One for each sample of each chosen thread, and one after each thread. */
-static stack_list list_stacks(const recording *recorded, const selection *chosen)
+typedef struct {
+    uint64_t time_ns;
+    double cost;
+} timed_cost;
+
+/* The samples of the chosen threads, one thread after another, and one more entry after each. */
+typedef struct {
+    stack_list stacks; /* RECORDING_NONE for that entry, and for a sample that is not chosen. */
+    ARRAY(timed_cost) costs;
+    ARRAY(size_t) counts; /* Of each chosen thread's samples. */
+} listed_samples;
+
+static listed_samples list_samples(const recording *recorded, const selection *chosen)
 {
-    stack_list stacks = {0};
+    listed_samples all = {0};
     array_each(thread, &recorded->threads) {
         if (!chosen->threads[thread - recorded->threads.items])
             continue;
-        array_each(sample, &thread->samples)
-            array_push(&stacks, selection_takes(chosen, sample) ? sample->stack : RECORDING_NONE);
-        array_push(&stacks, RECORDING_NONE);
+        size_t first = all.stacks.count;
+        cost_each_sample(sample, chosen->cost, thread, 0) {
+            array_push(&all.stacks,
+                       selection_takes(chosen, sample) ? sample->stack : RECORDING_NONE);
+            array_push(&all.costs, (timed_cost){sample->time_ns, sample->cost});
+        }
+        array_push(&all.counts, all.stacks.count - first);
+        array_push(&all.stacks, RECORDING_NONE);
+        array_push(&all.costs, (timed_cost){0});
     }
-    return stacks;
+    return all;
 }
 
-static bool add_thread(sampled_sequence *result, namer *naming, const recording_thread *thread,
-                       sequence_thread about, const uint32_t *stages)
+static bool add_thread(sampled_sequence *result, namer *naming, sequence_thread about,
+                       const uint32_t *stages, const timed_cost *samples, size_t count)
 {
     sequence *run = naming->run;
     bool has_begun = false;
-    for (size_t i = 0; i < thread->samples.count; i++) {
-        const recording_sample *sample = &thread->samples.items[i];
+    for (size_t i = 0; i < count; i++) {
+        const timed_cost *sample = &samples[i];
         if (stages[i] == CONTEXT_BREAK)
             continue;
         if (!has_begun)
@@ -113,7 +130,8 @@ bool sampled_sequence_build(sampled_sequence *result, sequence *run, code_names 
                             const selection *chosen, bool innermost, failure *why)
 {
     const recording *recorded = names->run;
-    stack_list stages = list_stacks(recorded, chosen);
+    listed_samples listed = list_samples(recorded, chosen);
+    stack_list stages = listed.stacks;
     namer naming = {.run = run, .tree = contexts_cut(names, stages.items, stages.count, innermost)};
     uint32_t stage_count = (uint32_t)naming.tree.contexts.count;
     *result = (sampled_sequence){0};
@@ -121,8 +139,7 @@ bool sampled_sequence_build(sampled_sequence *result, sequence *run, code_names 
     naming.symbols = memory_allocate(stage_count, sizeof *naming.symbols);
 
     bool fits = true;
-    for (size_t i = 0, first = 0; fits && i < recorded->threads.count && first < stages.count;
-         i++) {
+    for (size_t i = 0, first = 0, done = 0; fits && done < listed.counts.count; i++) {
         const recording_thread *thread = &recorded->threads.items[i];
         if (!chosen->threads[i])
             continue;
@@ -131,14 +148,18 @@ bool sampled_sequence_build(sampled_sequence *result, sequence *run, code_names 
                                  .name = thread->name,
                                  .process = thread->process,
                                  .thread = (uint32_t)i};
-        fits = add_thread(result, &naming, thread, about, stages.items + first);
-        first += thread->samples.count + 1;
+        size_t count = listed.counts.items[done++];
+        fits = add_thread(result, &naming, about, stages.items + first, listed.costs.items + first,
+                          count);
+        first += count + 1;
     }
     string_pool_free(&naming.labels);
     free(naming.symbols);
     free(naming.stages);
     array_free(&naming.tree.contexts);
     array_free(&stages);
+    array_free(&listed.costs);
+    array_free(&listed.counts);
     return fits || fail(why, "it has too many samples: choose a part with --from and --to");
 }
 

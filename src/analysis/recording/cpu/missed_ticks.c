@@ -1,4 +1,4 @@
-#include "analysis/recording/missed_ticks.h"
+#include "analysis/recording/cpu/missed_ticks.h"
 
 #include "base/macros.h"
 
@@ -20,6 +20,11 @@ bool missed_ticks_has_short_bursts(const tick_window *window)
 static double share_of(double cost, const window_sums *all, const tick_window *window)
 {
     return cost * MAX(window->missed, 0) / all->shortfall / window->tick_cost;
+}
+
+bool missed_ticks_vary(const thread_sums *sums, const sample_scales *scales)
+{
+    return (scales->tick > 1 && sums->timer_alone.shortfall > 0) || scales->burst_cost > 0;
 }
 
 double missed_ticks_scale(const thread_sums *sums, const sample_scales *scales,

@@ -1,4 +1,4 @@
-#include "analysis/timeline/live/follower.h"
+#include "analysis/recording/live/follower.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "analysis/timeline/live/process_tail.h"
+#include "analysis/recording/live/process_tail.h"
 #include "base/hash.h"
 #include "base/macros.h"
 #include "base/units.h"
@@ -16,7 +16,7 @@
 bool follower_open(follower *follow, const char *directory, failure *why)
 {
     *follow = (follower){.ended_ns = INT64_MIN, .start_ns = INT64_MAX};
-    return loader_open(&follow->load, directory, why);
+    return loader_open(&follow->run, directory, why);
 }
 
 void follower_close(follower *follow)
@@ -25,8 +25,7 @@ void follower_close(follower *follow)
         process_tail_free(*tail);
     array_free(&follow->tails);
     map_free(&follow->seen);
-    loader_close(&follow->load);
-    recording_close(follow->load.run);
+    recording_close(follow->run);
 }
 
 static uint64_t clock_ns(clockid_t clock)
@@ -49,17 +48,15 @@ static int64_t origin_of(const recording_process *process)
 
 static void add_process(follower *follow, const recording_process *process)
 {
-    recording *run = follow->load.run;
-    if (!run->processes.count) {
-        run->event = process->event;
-        run->cost_is_time = process->flags & PROCESS_COST_IS_TIME;
-        run->sections_only = process->flags & PROCESS_SECTIONS_ONLY;
-    } else if (!processes_are_same_kind(process, run->processes.items)) {
+    recording *run = follow->run;
+    if (!run->processes.count)
+        loader_take_kind(run, process);
+    else if (!processes_are_same_kind(process, run->processes.items))
         return;
-    }
     int64_t origin_ns = origin_of(process);
     follow->start_ns = MIN(follow->start_ns, origin_ns);
-    array_push(&follow->tails, process_tail_new(&follow->load, run->processes.count, origin_ns));
+    array_push(&follow->tails,
+               process_tail_new(follow->run->load, run->processes.count, origin_ns));
     array_push(&run->processes, *process);
 }
 
@@ -70,12 +67,12 @@ static void meet_file(follower *follow, const char *name)
     if (!suffix || strcmp(suffix, PROCESS_FILE_SUFFIX) != 0 ||
         map_get(&follow->seen, 0, key) != MAP_ABSENT)
         return;
-    recording *run = follow->load.run;
+    recording *run = follow->run;
     process_header header;
     bool locked;
     failure why;
     header_state state =
-        process_file_read_header(follow->load.directory, name, &header, &locked, &why);
+        process_file_read_header(follow->run->load->directory, name, &header, &locked, &why);
     if (state == HEADER_UNWRITTEN) {
         follow->running += locked;
         return;
@@ -93,7 +90,7 @@ static void meet_file(follower *follow, const char *name)
 static void meet_files(follower *follow)
 {
     struct dirent **entries;
-    int count = scandirat(follow->load.directory, ".", &entries, NULL, alphasort);
+    int count = scandirat(follow->run->load->directory, ".", &entries, NULL, alphasort);
     for (int i = 0; i < count; i++) {
         meet_file(follow, entries[i]->d_name);
         free(entries[i]);
@@ -104,13 +101,13 @@ static void meet_files(follower *follow)
 
 static void update_process(follower *follow, const process_tail *tail)
 {
-    recording *run = follow->load.run;
+    recording *run = follow->run;
     recording_process *process = &run->processes.items[tail->load.index];
     process_header header;
     bool locked;
     failure unused;
-    header_state state =
-        process_file_read_header(follow->load.directory, process->file, &header, &locked, &unused);
+    header_state state = process_file_read_header(follow->run->load->directory, process->file,
+                                                  &header, &locked, &unused);
     process->damaged |= state != HEADER_WHOLE;
     if (state != HEADER_WHOLE && state != HEADER_PARTIAL) {
         process->ended = ENDED_UNKNOWN;
@@ -143,7 +140,7 @@ void follower_look(follower *follow)
         update_process(follow, follow->tails.items[known]);
     follow->now_ns = follow->running ? (int64_t)clock_ns(CLOCK_MONOTONIC) : follow->ended_ns;
 
-    recording *run = follow->load.run;
+    recording *run = follow->run;
     run->lost = 0;
     array_each(process, &run->processes)
         run->lost += process->lost;
@@ -152,10 +149,11 @@ void follower_look(follower *follow)
 bool follower_sees_running(const follower *follow)
 {
     array_each(tail, &follow->tails) {
-        const char *file = follow->load.run->processes.items[(*tail)->load.index].file;
+        const char *file = follow->run->processes.items[(*tail)->load.index].file;
         process_header header;
         bool locked;
-        process_file_read_header(follow->load.directory, file, &header, &locked, &(failure){""});
+        process_file_read_header(follow->run->load->directory, file, &header, &locked,
+                                 &(failure){""});
         if (locked)
             return true;
     }
@@ -164,10 +162,10 @@ bool follower_sees_running(const follower *follow)
 
 void follower_read(follower *follow, sample_taker *take, void *context)
 {
-    recording *run = follow->load.run;
+    recording *run = follow->run;
     size_t kept = 0;
     array_each(tail, &follow->tails) {
-        process_tail_read(*tail, take, context);
+        process_tail_read(*tail, follow->cost, take, context);
         if (run->processes.items[(*tail)->load.index].ended == ENDED_RUNNING)
             follow->tails.items[kept++] = *tail;
         else
@@ -175,8 +173,26 @@ void follower_read(follower *follow, sample_taker *take, void *context)
     }
     follow->tails.count = kept;
     processes_link_execs(run);
-    if (!run->sections_only)
-        costs_calibrate(run);
+    for (stream_id id = 0; id < SAMPLE_STREAMS && !run->sections_only; id++)
+        if (run->streams[id].is_recorded)
+            stream_types[id]->calibrate(run);
     if (!run->phases.items[run->phases.count - 1].path)
-        markers_finish(&follow->load);
+        markers_finish(follow->run->load);
+}
+
+double follower_scale(const follower *follow, uint32_t thread, uint8_t source)
+{
+    const stream_type *type = stream_types[source / 2];
+    return type->mean_scale ? type->mean_scale(&follow->run->threads.items[thread], source % 2) : 1;
+}
+
+unsampled_costs follower_unsampled(const follower *follow, const followed_sample *reading)
+{
+    const recording_thread *thread = &follow->run->threads.items[reading->thread];
+    unsampled_costs part = {0};
+    if (reading->cost > 0)
+        unsampled_add(&part, &thread->streams[STREAM_CPU].totals.unsampled,
+                      reading->cost / thread->cpu.sums.counted);
+    part.of[UNSAMPLED_STARTUP] = 0;
+    return part;
 }

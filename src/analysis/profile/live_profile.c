@@ -1,4 +1,4 @@
-#include "analysis/timeline/live/live_profile.h"
+#include "analysis/profile/live_profile.h"
 
 #include <string.h>
 
@@ -10,7 +10,15 @@ bool live_profile_open(live_profile *live, const char *directory, const symbols_
 {
     *live = (live_profile){.window_ns = window_ns};
     return follower_open(&live->follow, directory, why) &&
-           code_names_open(&live->names, live->follow.load.run, directory, options, why);
+           code_names_open(&live->names, live->follow.run, directory, options, why);
+}
+
+bool live_profile_choose_cost(live_profile *live, cost_id cost, failure *why)
+{
+    const recording_cost *chosen = live->follow.cost = cost_of(live->follow.run, cost, why);
+    return chosen &&
+           (!chosen->weigh ||
+            fail(why, "--cost %s cannot be followed as it grows: use 'sect report'", chosen->name));
 }
 
 void live_profile_close(live_profile *live)
@@ -58,25 +66,17 @@ static void take_sample(void *context, const followed_sample *sample)
     live_profile *live = context;
     if (is_recent(live, sample))
         array_push(&live->recent, *sample);
-    if (sample->kind == SAMPLE_KINDS)
+    if (sample->source == FOLLOWED_READING)
         return;
     live->samples++;
     uint64_t owner = (uint64_t)sample->thread << 32 | sample->phase;
-    uint32_t index = map_intern(&live->fresh_indices, sample->stack * SAMPLE_KINDS + sample->kind,
-                                owner, live->fresh.count);
+    uint32_t index =
+        map_intern(&live->fresh_indices, sample->stack * FOLLOWED_READING + sample->source, owner,
+                   live->fresh.count);
     if (index == live->fresh.count)
         array_push(&live->fresh, *sample);
     else
         live->fresh.items[index].cost += sample->cost;
-}
-
-/* What is added for missed ticks is spread over all of a thread's, since their times are gone. */
-static double scale_of(const live_profile *live, uint32_t index, bool by_event)
-{
-    const recording_thread *thread = &live->names.run->threads.items[index];
-    double ticks = sample_sums_tick_cost(&thread->sums.covered);
-    return by_event ? thread->scales.event
-                    : thread->scales.tick + (ticks > 0 ? thread->scales.burst_cost / ticks : 0);
 }
 
 /* Makes room in one of the names' tables of pointers for what the recording has gained. */
@@ -107,9 +107,8 @@ static live_row *innermost_row(live_profile *live, uint32_t stack)
 static live_part *part_of(live_profile *live, const followed_sample *sample, live_list list,
                           const live_row *row)
 {
-    live_part part = {sample->thread, row - live->rows[list].items, list,
-                      .by_event = sample->kind == SAMPLE_EVENT};
-    uint32_t index = map_intern(&live->part_indices, list * 2 + part.by_event,
+    live_part part = {sample->thread, row - live->rows[list].items, list, .source = sample->source};
+    uint32_t index = map_intern(&live->part_indices, list * FOLLOWED_READING + part.source,
                                 (uint64_t)part.thread << 32 | part.row, live->parts.count);
     return index < live->parts.count ? &live->parts.items[index] : array_push(&live->parts, part);
 }
@@ -140,7 +139,7 @@ static void add_up_samples(live_profile *live)
             row->recent = row->self = row->total = 0;
     live->cost = 0;
     array_each(part, &live->parts) {
-        double scale = scale_of(live, part->thread, part->by_event);
+        double scale = follower_scale(&live->follow, part->thread, part->source);
         live_row *row = row_at(live, part->list, part->row);
         row->self += part->self * scale;
         row->total += part->total * scale;
@@ -156,12 +155,14 @@ static void add_up_unsampled(live_profile *live)
     const recording *run = live->names.run;
     unsampled_costs all = {0};
     array_each(thread, &run->threads) {
-        unsampled_add(&all, &thread->unsampled, 1);
-        row_at(live, LIVE_THREADS, thread - run->threads.items)->self +=
-            unsampled_total(&thread->unsampled);
+        unsampled_costs own = cost_of_thread(live->follow.cost, thread).unsampled;
+        unsampled_add(&all, &own, 1);
+        row_at(live, LIVE_THREADS, thread - run->threads.items)->self += unsampled_total(&own);
     }
-    array_each(process, &run->processes)
-        unsampled_add(&all, &process->unsampled, 1);
+    array_each(process, &run->processes) {
+        unsampled_costs rest = cost_of_process(live->follow.cost, process);
+        unsampled_add(&all, &rest, 1);
+    }
     for (unsigned kind = 0; kind < UNSAMPLED_KINDS; kind++)
         *row_at(live, LIVE_FUNCTIONS, kind) =
             (live_row){all.of[kind] >= 0.5 ? unsampled_row_name(kind) : NULL, .self = all.of[kind],
@@ -199,19 +200,17 @@ static void add_recent_cost(live_profile *live, live_row *function, const follow
     row_at(live, LIVE_THREADS, sample->thread)->recent += cost;
 }
 
-/* A reading is taken to lack as much as its thread does as a whole. */
 static void add_recent_reading(live_profile *live, const followed_sample *reading)
 {
-    const recording_thread *thread = &live->names.run->threads.items[reading->thread];
-    for (unsigned kind = UNSAMPLED_STARTUP + 1; reading->cost > 0 && kind < UNSAMPLED_KINDS; kind++)
-        add_recent_cost(live, row_at(live, LIVE_FUNCTIONS, kind), reading,
-                        thread->unsampled.of[kind] * reading->cost / thread->sums.counted);
+    unsampled_costs lacking = follower_unsampled(&live->follow, reading);
+    for (unsigned kind = 0; kind < UNSAMPLED_KINDS; kind++)
+        add_recent_cost(live, row_at(live, LIVE_FUNCTIONS, kind), reading, lacking.of[kind]);
 }
 
 static void add_recent_sample(live_profile *live, const followed_sample *sample)
 {
     add_recent_cost(live, innermost_row(live, sample->stack), sample,
-                    sample->cost * scale_of(live, sample->thread, sample->kind == SAMPLE_EVENT));
+                    sample->cost * follower_scale(&live->follow, sample->thread, sample->source));
     row_at(live, LIVE_THREADS, sample->thread)->phase =
         sample->phase ? live->names.run->phases.items[sample->phase].path : NULL;
 }
@@ -223,7 +222,7 @@ static void add_up_recent(live_profile *live)
     array_each(sample, &live->recent) {
         if (!is_recent(live, sample))
             continue;
-        (sample->kind == SAMPLE_KINDS ? add_recent_reading : add_recent_sample)(live, sample);
+        (sample->source == FOLLOWED_READING ? add_recent_reading : add_recent_sample)(live, sample);
         live->recent.items[kept++] = *sample;
     }
     live->recent.count = kept;

@@ -2,7 +2,7 @@
  * It needs only each thread's sums. docs/internals/costs.md has the method. */
 #include <math.h>
 
-#include "analysis/recording/loader.h"
+#include "analysis/recording/cpu/stream.h"
 #include "base/macros.h"
 #include "base/units.h"
 
@@ -47,6 +47,11 @@ typedef struct {
     double pool_shortfall;
     bool any_paused;
 } calibrator;
+
+static thread_totals *totals_of(recording_thread *thread)
+{
+    return &thread->streams[STREAM_CPU].totals;
+}
 
 static bool was_paused(const recording_process *process)
 {
@@ -100,8 +105,8 @@ static double event_period(const thread_sums *sums)
     const sample_sums *kept = &sums->covered;
     double cost = kept->costs[SAMPLE_EVENT];
     if (cost == 0)
-        return sums->cost_is_time ? sums->period_ns : 1;
-    return sums->cost_is_time ? kept->event_squares / cost : cost / kept->counts[SAMPLE_EVENT];
+        return sums->of_time ? sums->period_ns : 1;
+    return sums->of_time ? kept->event_squares / cost : cost / kept->counts[SAMPLE_EVENT];
 }
 
 static comparison compare_thread(const thread_sums *sums)
@@ -118,16 +123,17 @@ static comparison compare_thread(const thread_sums *sums)
 static double untimed_cost(const recording *run, const recording_thread *thread)
 {
     const recording_process *process = &run->processes.items[thread->process];
-    comparison both = compare_thread(&thread->sums);
-    if (!run->cost_is_time || both.raw[BY_TICK] > 0 || !(process->notes & NOTE_USED_EVENT) ||
+    comparison both = compare_thread(&thread->cpu.sums);
+    if (!recording_samples_time(run) || both.raw[BY_TICK] > 0 ||
+        !(process->notes & NOTE_USED_EVENT) ||
         !(process->notes & (NOTE_NO_KERNEL_TIME | NOTE_TIMER_UNSAFE)))
         return 0;
-    return MIN(MAX(both.counted - both.raw[BY_EVENT], 0), thread->sums.system_ns);
+    return MIN(MAX(both.counted - both.raw[BY_EVENT], 0), thread->cpu.sums.system_ns);
 }
 
 static comparison compare_timed(const recording *run, const recording_thread *thread)
 {
-    comparison both = compare_thread(&thread->sums);
+    comparison both = compare_thread(&thread->cpu.sums);
     both.counted -= untimed_cost(run, thread);
     return both;
 }
@@ -138,15 +144,14 @@ static bool stands_alone(const thread_sums *sums)
 {
     double samples = sums->covered.counts[SAMPLE_EVENT] + sample_sums_tick_count(&sums->covered);
     return samples >= ENOUGH_SAMPLES ||
-           (sums->cost_is_time &&
-            sums->counted >= ENOUGH_PERIODS * MAX(sums->period_ns, sums->tick_ns));
+           (sums->of_time && sums->counted >= ENOUGH_PERIODS * MAX(sums->period_ns, sums->tick_ns));
 }
 
 static void calibrate_pool(calibrator *all)
 {
     comparison pool = {0};
     array_each(thread, &all->run->threads) {
-        if (stands_alone(&thread->sums))
+        if (stands_alone(&thread->cpu.sums))
             continue;
         comparison both = compare_timed(all->run, thread);
         pool.counted += both.counted;
@@ -158,7 +163,7 @@ static void calibrate_pool(calibrator *all)
     all->pool = calibrate(&pool, 0);
     array_each(thread, &all->run->threads) {
         comparison both = compare_timed(all->run, thread);
-        all->pool_shortfall += stands_alone(&thread->sums) ? 0 : shortfall(&both, &all->pool);
+        all->pool_shortfall += stands_alone(&thread->cpu.sums) ? 0 : shortfall(&both, &all->pool);
     }
 }
 
@@ -168,8 +173,8 @@ static calibration calibrate_thread(const calibrator *all, recording_thread *thr
     comparison both = compare_timed(all->run, thread);
     calibration fit = all->pool;
     double burst_cost = 0;
-    if (stands_alone(&thread->sums)) {
-        const window_sums *bursts = &thread->sums.short_bursts;
+    if (stands_alone(&thread->cpu.sums)) {
+        const window_sums *bursts = &thread->cpu.sums.short_bursts;
         double gap = both.counted - both.raw[BY_EVENT] - both.raw[BY_TICK];
         burst_cost = MIN(MAX(gap, 0), trusted_part(MAX(bursts->missed, 0),
                                                    allowed_burst_bias * bursts->tick_cost));
@@ -177,7 +182,7 @@ static calibration calibrate_thread(const calibrator *all, recording_thread *thr
     } else if (fit.unexplained > 0 && all->pool_shortfall > 0) {
         fit.unexplained *= shortfall(&both, &fit) / all->pool_shortfall;
     }
-    thread->scales = (sample_scales){fit.scales[BY_EVENT], fit.scales[BY_TICK], burst_cost};
+    thread->cpu.scales = (sample_scales){fit.scales[BY_EVENT], fit.scales[BY_TICK], burst_cost};
     return fit;
 }
 
@@ -203,14 +208,15 @@ static double unread_kernel_share(const calibrator *all, uint32_t index)
 static double lacking_kernel_share(const calibrator *all, const recording_thread *thread,
                                    double lacking, double sampled)
 {
-    const thread_sums *sums = &thread->sums;
-    if (!sums->cost_is_time)
+    const thread_sums *sums = &thread->cpu.sums;
+    if (!sums->of_time)
         return 0; /* Events are counted in user mode. */
     double unread = MAX(sums->counted - sums->user_ns - sums->system_ns, 0);
     double system = sums->system_ns + unread * unread_kernel_share(all, thread->process);
     double kernel_ticks = sums->covered.costs[SAMPLE_KERNEL_TICK];
-    double sampled_system = kernel_ticks * thread->scales.tick + untimed_cost(all->run, thread) +
-                            thread->scales.burst_cost *
+    double sampled_system = kernel_ticks * thread->cpu.scales.tick +
+                            untimed_cost(all->run, thread) +
+                            thread->cpu.scales.burst_cost *
                                 share_between(kernel_ticks, sample_sums_tick_cost(&sums->covered));
     double share = share_between(system, sums->user_ns + sums->system_ns + unread);
     return share_between(share * (sampled + lacking) - sampled_system, lacking);
@@ -235,20 +241,20 @@ static unsampled_cause noted_cause(const recording_process *process, bool has_sa
 static void explain(const recording *run, recording_thread *thread, double cost, double in_kernel)
 {
     const recording_process *process = &run->processes.items[thread->process];
-    const thread_sums *sums = &thread->sums;
+    const thread_sums *sums = &thread->cpu.sums;
     const double *counts = sums->covered.counts;
     bool has_samples = counts[SAMPLE_EVENT] + sample_sums_tick_count(&sums->covered) > 0;
-    bool may_miss_ticks = sums->cost_is_time && stands_alone(sums);
+    bool may_miss_ticks = sums->of_time && stands_alone(sums);
     unsampled_cause cause = noted_cause(
         process, has_samples, may_miss_ticks ? CAUSE_BETWEEN_TICKS : CAUSE_BETWEEN_SAMPLES);
     if (cause == CAUSE_BETWEEN_TICKS) {
         double silent = MIN(cost, sums->silent_ns);
-        unsampled_add_cause(&thread->unsampled, CAUSE_NO_SIGNAL, silent, in_kernel);
+        unsampled_add_cause(&totals_of(thread)->unsampled, CAUSE_NO_SIGNAL, silent, in_kernel);
         cost -= silent;
         /* The event does not depend on ticks, so it has seen all of user mode. */
         in_kernel = counts[SAMPLE_EVENT] > 0 && counts[SAMPLE_USER_TICK] == 0 ? 1 : in_kernel;
     }
-    unsampled_add_cause(&thread->unsampled, cause, cost, in_kernel);
+    unsampled_add_cause(&totals_of(thread)->unsampled, cause, cost, in_kernel);
 }
 
 /* The part of the samples that were not kept which a pause dropped; the rest were lost. */
@@ -261,11 +267,11 @@ static double paused_part(const calibrator *all, uint32_t index)
 
 static void settle_thread(const calibrator *all, recording_thread *thread)
 {
-    const thread_sums *sums = &thread->sums;
+    const thread_sums *sums = &thread->cpu.sums;
     comparison both = compare_thread(sums);
     calibration fit = calibrate_thread(all, thread);
     double explained =
-        scaled(&fit, both.raw[BY_EVENT], both.raw[BY_TICK]) + thread->scales.burst_cost;
+        scaled(&fit, both.raw[BY_EVENT], both.raw[BY_TICK]) + thread->cpu.scales.burst_cost;
     double unkept = scaled(&fit, sums->unkept_event_cost, sums->unkept_tick_cost);
     double paused = unkept * paused_part(all, thread->process), lost = unkept - paused;
     double running = explained > 0 ? MAX(1 - paused / explained, 0)
@@ -274,15 +280,20 @@ static void settle_thread(const calibrator *all, recording_thread *thread)
     double untimed = untimed_cost(all->run, thread), unexplained = fit.unexplained * running;
     double in_kernel = lacking_kernel_share(all, thread, lost + unexplained,
                                             explained - unkept + untimed * running);
-    unsampled_add_cause(&thread->unsampled, CAUSE_NO_TIMER, untimed * running, 1);
-    unsampled_add_cause(&thread->unsampled, CAUSE_LOST, lost, in_kernel);
+    unsampled_add_cause(&totals_of(thread)->unsampled, CAUSE_NO_TIMER, untimed * running, 1);
+    unsampled_add_cause(&totals_of(thread)->unsampled, CAUSE_LOST, lost, in_kernel);
     explain(all->run, thread, unexplained, in_kernel);
 
     double uncovered =
         scaled(&fit, sums->uncovered.costs[SAMPLE_EVENT], sample_sums_tick_cost(&sums->uncovered));
     bool is_known = sums->has_count && !all->any_paused;
-    thread->correction = is_known ? both.counted - explained - untimed - fit.unexplained : 0;
-    thread->is_counted = is_known && uncovered == 0;
+    totals_of(thread)->correction =
+        is_known ? both.counted - explained - untimed - fit.unexplained : 0;
+    totals_of(thread)->is_counted = is_known && uncovered == 0;
+    totals_of(thread)->inferred = thread->cpu.scales.burst_cost;
+    totals_of(thread)->sampled =
+        scaled(&fit, sums->covered.costs[SAMPLE_EVENT], sample_sums_tick_cost(&sums->covered)) +
+        thread->cpu.scales.burst_cost;
     all->processes[thread->process].known += both.counted + uncovered;
 }
 
@@ -295,8 +306,8 @@ static void settle_startups(const calibrator *all)
         if (process->main_thread == thread - run->threads.items)
             continue;
         all->processes[thread->process].known += (double)thread->start_cpu_ns;
-        if (run->cost_is_time && !was_paused(process))
-            thread->unsampled.of[UNSAMPLED_STARTUP] = (double)thread->start_cpu_ns;
+        if (recording_samples_time(run) && !was_paused(process))
+            totals_of(thread)->unsampled.of[UNSAMPLED_STARTUP] = (double)thread->start_cpu_ns;
     }
     array_each(process, &run->processes) {
         recording_thread *first = process->main_thread == RECORDING_NONE
@@ -305,8 +316,9 @@ static void settle_startups(const calibrator *all)
         double clock = (double)MAX(process->start_cpu_ns, first ? first->start_cpu_ns : 0) -
                        (double)process->inherited_cpu_ns;
         all->processes[process - run->processes.items].known += clock;
-        if (run->cost_is_time && !(process->flags & PROCESS_STARTED_PAUSED))
-            (first ? &first->unsampled : &process->unsampled)->of[UNSAMPLED_STARTUP] = clock;
+        if (recording_samples_time(run) && !(process->flags & PROCESS_STARTED_PAUSED))
+            (first ? &totals_of(first)->unsampled : &process->unsampled[STREAM_CPU])
+                ->of[UNSAMPLED_STARTUP] = clock;
     }
 }
 
@@ -322,7 +334,7 @@ static double rest_of(const calibrator *all, uint32_t index)
     const recording_process *process = &all->run->processes.items[index];
     double rest =
         (double)(process->cpu_ns - process->inherited_cpu_ns) - all->processes[index].known;
-    return all->run->cost_is_time && !was_paused(process) ? MAX(rest, 0) : 0;
+    return recording_samples_time(all->run) && !was_paused(process) ? MAX(rest, 0) : 0;
 }
 
 /* Unless a process ended in our sight with all of its records, it lacks its threads' last readings.
@@ -346,14 +358,15 @@ static void settle_rests(const calibrator *all)
         recording_process *process = &run->processes.items[i];
         unsampled_cause cause = cause_of_rest(process, &all->processes[i], rest_of(all, i));
         if (cause != CAUSE_THREAD_EXIT)
-            unsampled_add_cause(&process->unsampled, cause, rest_of(all, i),
+            unsampled_add_cause(&process->unsampled[STREAM_CPU], cause, rest_of(all, i),
                                 unread_kernel_share(all, i));
     }
     array_each(thread, &run->threads) {
         const process_sums *sums = &all->processes[thread->process];
         double rest = rest_of(all, thread->process);
         if (cause_of_rest(&run->processes.items[thread->process], sums, rest) == CAUSE_THREAD_EXIT)
-            unsampled_add_cause(&thread->unsampled, CAUSE_THREAD_EXIT, rest / sums->threads, 1);
+            unsampled_add_cause(&totals_of(thread)->unsampled, CAUSE_THREAD_EXIT,
+                                rest / sums->threads, 1);
     }
 }
 
@@ -386,7 +399,7 @@ static void calibrate_tree(recording_process *process, recording_section *sectio
     system = share_between(system, user + system) * (kept * scale + lacking);
     bool had_timer = !(process->notes & (NOTE_NO_KERNEL_TIME | NOTE_TIMER_UNSAFE));
     unsampled_add_cause(
-        &process->unsampled,
+        &process->unsampled[STREAM_CPU],
         noted_cause(process, kept > 0, had_timer ? CAUSE_BETWEEN_SAMPLES : CAUSE_NO_TIMER), lacking,
         share_between(system - kept_system * scale, lacking));
 }
@@ -407,21 +420,21 @@ static calibrator start_calibrator(recording *run)
 {
     calibrator all = {run, memory_allocate(run->processes.count, sizeof(process_sums)), .pool = {}};
     array_each(process, &run->processes) {
-        process->unsampled = (unsampled_costs){0};
+        process->unsampled[STREAM_CPU] = (unsampled_costs){0};
         all.any_paused |= was_paused(process);
     }
     array_each(thread, &run->threads) {
         process_sums *sums = &all.processes[thread->process];
-        thread->unsampled = (unsampled_costs){0};
+        *totals_of(thread) = (thread_totals){0};
         sums->threads++;
-        sums->user_ns += thread->sums.user_ns;
-        sums->system_ns += thread->sums.system_ns;
-        sums->unkept += thread->sums.unkept_event_cost + thread->sums.unkept_tick_cost;
+        sums->user_ns += thread->cpu.sums.user_ns;
+        sums->system_ns += thread->cpu.sums.system_ns;
+        sums->unkept += thread->cpu.sums.unkept_event_cost + thread->cpu.sums.unkept_tick_cost;
     }
     return all;
 }
 
-void costs_calibrate(recording *run)
+void cpu_stream_calibrate(recording *run)
 {
     calibrator all = start_calibrator(run);
     settle_startups(&all);
@@ -430,7 +443,7 @@ void costs_calibrate(recording *run)
         array_each(thread, &run->threads)
             settle_thread(&all, thread);
         settle_rests(&all);
-    } else if (run->cost_is_time) {
+    } else if (recording_samples_time(run)) {
         calibrate_trees(run);
     }
     free(all.processes);

@@ -1,7 +1,8 @@
 /* Reads what one process has added to its file. */
 #pragma once
 
-#include "analysis/timeline/live/follower.h"
+#include "analysis/recording/live/follower.h"
+#include "analysis/recording/loader.h"
 
 typedef struct process_tail {
     process_loader load;
@@ -16,4 +17,5 @@ typedef struct process_tail {
 process_tail *process_tail_new(loader *all, uint32_t process, int64_t origin_ns);
 void process_tail_free(process_tail *tail);
 
-void process_tail_read(process_tail *tail, sample_taker *take, void *context);
+void process_tail_read(process_tail *tail, const recording_cost *cost, sample_taker *take,
+                       void *context);

@@ -4,7 +4,8 @@
  * the code that ran then gets the time. */
 #pragma once
 
-#include "analysis/recording/thread_sums.h"
+#include "analysis/recording/cpu/thread_sums.h"
+#include "base/array.h"
 
 /* How a thread's raw costs become calibrated ones. */
 typedef struct {
@@ -12,12 +13,25 @@ typedef struct {
     double burst_cost;  /* More for the tick samples of short bursts, over all of them. */
 } sample_scales;
 
+/* What calibration keeps of a thread. */
+typedef struct {
+    thread_sums sums;
+    sample_scales scales;
+    uint64_t last_reading_ns;
+    /* By a batch's first segment: the window that is open at the batch's end, as it later closes.
+     */
+    ARRAY(tick_window) last_windows;
+} thread_calibration;
+
 bool missed_ticks_has_timer_alone(const tick_window *window);
 
 /* Whether the thread ran in bursts much shorter than a tick, and ticks saw a fair part of them. The
  * bursts that were seen then stand for those that were not. Longer runs cannot stand for them,
  * since a tick sees every one of those. */
 bool missed_ticks_has_short_bursts(const tick_window *window);
+
+/* Whether missed_ticks_scale() can differ from `scales->tick`. */
+bool missed_ticks_vary(const thread_sums *sums, const sample_scales *scales);
 
 /* The factor for the tick samples of one of a thread's windows. What calibration adds falls where
  * the count ran ahead of the samples. Those after the last window take `scales->tick`. */

@@ -1,9 +1,10 @@
 /* Threads write to their chunks while those are read, so a record can name a stack, a module or a
  * phase from a part of the file that this poll has already passed. It then waits for the next. */
-#include "analysis/timeline/live/process_tail.h"
+#include "analysis/recording/live/process_tail.h"
 
 #include <unistd.h>
 
+#include "analysis/recording/cpu/stream.h"
 #include "base/macros.h"
 
 /* A thread fills in a reserved chunk within microseconds. After this many polls it never will. */
@@ -32,6 +33,7 @@ typedef struct {
 typedef struct {
     process_tail *tail;
     bool is_running;
+    const recording_cost *cost;
     sample_taker *take;
     void *context;
     byte_buffer bytes;
@@ -93,7 +95,7 @@ static void read_owner(process_tail *tail, open_chunk *open)
     recording_thread *thread =
         array_push(&run->threads, (recording_thread){.process = tail->load.index,
                                                      .name = tail->load.process->program});
-    thread->sums = sample_costs_start(run, thread);
+    thread->cpu.sums = cpu_stream_empty_sums(run, thread);
 }
 
 static void note_log(process_tail *tail, open_chunk *open, uint32_t which)
@@ -109,11 +111,12 @@ static bool is_defined(const map *numbers, uint64_t number)
 }
 
 /* Returns false if the sample names a stack, module or phase that has not been read yet. */
-static bool read_sample(const poll_state *poll, open_chunk *open)
+static bool read_sample(const poll_state *poll, open_chunk *open, stream_id stream)
 {
     process_loader *load = &poll->tail->load;
     sample_record raw;
-    if (!records_sample(&open->records, &raw))
+    recording_sample decoded = {.stream = stream};
+    if (!stream_types[stream]->decode_sample(&open->records, &raw, &decoded))
         return true;
     if (poll->is_running &&
         !(stacks_has_frame(load, raw.callers) && is_defined(&load->modules, raw.module) &&
@@ -125,19 +128,24 @@ static bool read_sample(const poll_state *poll, open_chunk *open)
                               stacks_leaf(load, raw.callers, raw.module, raw.address),
                               markers_phase(load, raw.phase),
                               open->thread,
-                              open->records.kind - RECORD_EVENT_SAMPLE};
-    thread_sums_add_sample(&load->run->threads.items[open->thread].sums, sample.kind, sample.cost);
-    poll->take(poll->context, &sample);
+                              2 * stream + decoded.by_timer};
+    recording_thread *thread = &load->run->threads.items[open->thread];
+    if (stream == STREAM_CPU)
+        thread_sums_add_sample(&thread->cpu.sums, cpu_stream_kind(&decoded), sample.cost);
+    if (cost_has_stream(poll->cost, stream))
+        poll->take(poll->context, &sample);
     return true;
 }
 
 static void take_reading(const poll_state *poll, const thread_reading *reading)
 {
-    thread_sums *sums = &poll->tail->load.run->threads.items[reading->thread].sums;
+    thread_sums *sums = &poll->tail->load.run->threads.items[reading->thread].cpu.sums;
     double before = sums->counted;
     thread_sums_add_reading(sums, &reading->set, &(tick_window){0});
-    poll->take(poll->context, &(followed_sample){reading->time_ns, sums->counted - before,
-                                                 .thread = reading->thread, .kind = SAMPLE_KINDS});
+    if (cost_has_stream(poll->cost, STREAM_CPU))
+        poll->take(poll->context,
+                   &(followed_sample){reading->time_ns, sums->counted - before,
+                                      .thread = reading->thread, .source = FOLLOWED_READING});
 }
 
 /* The thread that ends a process reads the others' CPU clocks, and nothing else of theirs, into its
@@ -163,7 +171,7 @@ static void read_thread(recording *run, recording_thread *thread, record_cursor 
         thread->name = log_intern_name(run, name);
     } else if (at->kind == RECORD_RATE) {
         rates_read(thread, at, at->time_ns);
-        thread->sums.period_ns = sample_costs_start(run, thread).period_ns;
+        thread->cpu.sums.period_ns = cpu_stream_empty_sums(run, thread).period_ns;
     }
 }
 
@@ -171,8 +179,9 @@ static bool read_record(poll_state *poll, open_chunk *open)
 {
     recording *run = poll->tail->load.run;
     record_cursor *at = &open->records;
-    if (records_is_sample(at->kind))
-        return read_sample(poll, open);
+    stream_id stream = run->load->stream_of_kind[at->kind];
+    if (stream < SAMPLE_STREAMS && stream_has_kind(stream_types[stream]->sample_kinds, at->kind))
+        return read_sample(poll, open, stream);
     if (at->kind == RECORD_OWNER)
         read_owner(poll->tail, open);
     else if (at->kind == RECORD_COUNTERS)
@@ -202,7 +211,8 @@ static void read_events(poll_state *poll, open_chunk *open)
     poll->tail->load.process->damaged |= records_failed(at);
 }
 
-void process_tail_read(process_tail *tail, sample_taker *take, void *context)
+void process_tail_read(process_tail *tail, const recording_cost *cost, sample_taker *take,
+                       void *context)
 {
     recording_process *process = &tail->load.run->processes.items[tail->load.index];
     tail->load.process = process;
@@ -210,7 +220,7 @@ void process_tail_read(process_tail *tail, sample_taker *take, void *context)
     if (tail->walk.file < 0)
         return;
     bool is_running = process->ended == ENDED_RUNNING && !(process->notes & NOTE_NO_SPACE);
-    poll_state poll = {tail, is_running, take, .context = context};
+    poll_state poll = {tail, is_running, cost, take, .context = context};
     find_chunks(tail, is_running);
     array_each(open, &tail->chunks)
         read_definitions(&poll, open);

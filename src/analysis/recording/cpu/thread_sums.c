@@ -1,6 +1,6 @@
-#include "analysis/recording/thread_sums.h"
+#include "analysis/recording/cpu/thread_sums.h"
 
-#include "analysis/recording/missed_ticks.h"
+#include "analysis/recording/cpu/missed_ticks.h"
 #include "base/macros.h"
 #include "base/units.h"
 
@@ -55,14 +55,14 @@ bool thread_sums_add_reading(thread_sums *sums, const counter_set *reading, tick
     double unkept_tick = (double)reading->values[COUNTER_UNKEPT_TICK_COST];
     sums->unkept_event_cost += unkept_event;
     sums->unkept_tick_cost += unkept_tick;
-    counter_id total = sums->cost_is_time ? COUNTER_CPU_NS : COUNTER_EVENT;
+    counter_id total = sums->of_time ? COUNTER_CPU_NS : COUNTER_EVENT;
     if (!(reading->present & 1U << total))
         return false;
     sums->has_count = true;
     sums->counted += (double)reading->values[total];
     sums->user_ns += (double)reading->values[COUNTER_USER_US] * NS_PER_US;
     sums->system_ns += (double)reading->values[COUNTER_SYSTEM_US] * NS_PER_US;
-    if (sums->cost_is_time)
+    if (sums->of_time)
         add_interval(sums, reading, unkept_event + unkept_tick);
     cover_samples(sums);
 

@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     /* Set by the caller. */
-    bool cost_is_time;
+    bool of_time; /* The samples are of CPU time, and not of another event. */
     double tick_ns;
     double period_ns; /* The longest that the thread's samples have been apart, on average. */
 

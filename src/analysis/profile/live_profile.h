@@ -1,9 +1,9 @@
 /* The hot functions, threads and phases of a recording that is still being written: lately, and
- * since it began. Costs are in the recording's unit, and calibrated anew at each update. */
+ * since it began. Amounts are in the cost's unit, and calibrated anew at each update. */
 #pragma once
 
 #include "analysis/profile/own_code.h"
-#include "analysis/timeline/live/follower.h"
+#include "analysis/recording/live/follower.h"
 
 typedef enum { LIVE_FUNCTIONS, LIVE_THREADS, LIVE_PHASES, LIVE_LISTS } live_list;
 
@@ -17,11 +17,11 @@ typedef struct {
     uint64_t stamp;      /* Private. */
 } live_row;
 
-/* The raw costs that one thread's event, or its timer, has in one row. */
+/* The raw costs that one source of one thread's samples has in one row. */
 typedef struct {
     uint32_t thread, row;
     live_list list;
-    bool by_event;
+    uint8_t source;
     double self, total;
 } live_part;
 
@@ -52,6 +52,10 @@ void live_profile_close(live_profile *live);
 
 /* Shows only the frames that the rules do. Call it before the first update. */
 void live_profile_trim(live_profile *live, const frame_rules *rules);
+
+/* Call it once the recording has a process, and before the first update. Fails for a cost that can
+ * only be worked out from a whole recording. */
+bool live_profile_choose_cost(live_profile *live, cost_id cost, failure *why);
 
 /* Takes in what was written since the last time. */
 void live_profile_update(live_profile *live);

@@ -1,0 +1,156 @@
+#include "analysis/recording/cost.h"
+
+#include "analysis/recording/loader.h"
+#include "base/units.h"
+
+/* With -e, the CPU stream has counts of an event in place of time. */
+static void prepare_cpu(recording_cost *cost, recording *run)
+{
+    if (cost->unit == UNIT_NANOSECONDS)
+        return;
+    cost->meaning = cost->label = run->event;
+    cost->heading = "Events";
+    cost->rate = arena_format(&run->memory, "%s/s", run->event);
+    cost->has_system = false;
+}
+
+static const recording_cost costs[COST_COUNT] = {
+    [COST_CPU] = {"cpu", "CPU time", "CPU", "cpu-time", "cores", .has_system = true,
+                  .streams = {STREAM_CPU}, .stream_count = 1, .prepare = prepare_cpu},
+};
+
+const recording_cost *cost_of(const recording *run, cost_id id, failure *why)
+{
+    loader *load = run->load;
+    recording_cost **known = array_slot(&load->costs, id);
+    if (*known)
+        return *known;
+    for (size_t i = 0; i < costs[id].stream_count; i++) {
+        if (!run->streams[costs[id].streams[i]].is_recorded) {
+            fail(why, "--cost %s needs %s samples, and this recording has none: %s", costs[id].name,
+                 stream_types[costs[id].streams[i]]->name, costs[id].remedy);
+            return NULL;
+        }
+    }
+    recording_cost *cost = *known = arena_clone(&load->run->memory, &costs[id], 1, sizeof *cost);
+    cost->run = load->run;
+    cost->unit = run->streams[cost->streams[0]].unit;
+    if (cost->prepare)
+        cost->prepare(cost, load->run);
+    return cost;
+}
+
+bool cost_has_stream(const recording_cost *cost, stream_id stream)
+{
+    for (size_t i = 0; i < cost->stream_count; i++)
+        if (cost->streams[i] == stream)
+            return true;
+    return false;
+}
+
+thread_totals cost_of_thread(const recording_cost *cost, const recording_thread *thread)
+{
+    thread_totals sum = {.is_counted = true};
+    for (size_t i = 0; i < cost->stream_count; i++) {
+        const thread_totals *part = &thread->streams[cost->streams[i]].totals;
+        unsampled_add(&sum.unsampled, &part->unsampled, 1);
+        sum.correction += part->correction;
+        sum.is_counted &= part->is_counted;
+        sum.sampled += part->sampled;
+        sum.inferred += part->inferred;
+    }
+    if (cost->settle)
+        cost->settle(cost, thread, &sum);
+    return sum;
+}
+
+unsampled_costs cost_of_process(const recording_cost *cost, const recording_process *process)
+{
+    thread_totals sum = {0};
+    for (size_t i = 0; i < cost->stream_count; i++)
+        unsampled_add(&sum.unsampled, &process->unsampled[cost->streams[i]], 1);
+    if (cost->settle)
+        cost->settle(cost, NULL, &sum);
+    return sum.unsampled;
+}
+
+const char *cost_unit_name(cost_unit unit)
+{
+    static const char *const names[] = {
+        [UNIT_COUNT] = "count", [UNIT_NANOSECONDS] = "seconds", [UNIT_BYTES] = "bytes"};
+    return names[unit];
+}
+
+double cost_unit_value(cost_unit unit, double amount)
+{
+    return unit == UNIT_NANOSECONDS ? amount / NS_PER_SECOND : amount;
+}
+
+cost_reader cost_reader_open(const recording_cost *cost, const recording_thread *thread,
+                             uint64_t from_ns)
+{
+    cost_reader reader = {.cost = cost};
+    for (size_t i = 0; i < cost->stream_count; i++)
+        reader.streams[i] =
+            (stream_reader){cost->run, thread, cost->streams[i], .from_ns = from_ns};
+    return reader;
+}
+
+static void weigh_batch(const recording_cost *cost, stream_reader *stream)
+{
+    size_t kept = 0;
+    array_each(sample, &stream->samples) {
+        sample->cost = cost->weigh(cost, stream->thread, sample);
+        if (sample->cost != 0)
+            stream->samples.items[kept++] = *sample;
+    }
+    stream->samples.count = kept;
+}
+
+/* The first sample of a stream that has not been handed over, or NULL. */
+static recording_sample *peek(cost_reader *reader, size_t index)
+{
+    stream_reader *stream = &reader->streams[index];
+    while (reader->taken[index] == stream->samples.count) {
+        if (!stream_reader_next(stream))
+            return NULL;
+        if (reader->cost->weigh)
+            weigh_batch(reader->cost, stream);
+        reader->taken[index] = 0;
+    }
+    return &stream->samples.items[reader->taken[index]];
+}
+
+/* A batch is the samples of one stream, up to the next sample of another. */
+bool cost_reader_next(cost_reader *reader)
+{
+    recording_sample *first = NULL;
+    size_t earliest = 0;
+    uint64_t until_ns = UINT64_MAX;
+    for (size_t i = 0; i < reader->cost->stream_count; i++) {
+        recording_sample *next = peek(reader, i);
+        if (next && (!first || next->time_ns < first->time_ns)) {
+            until_ns = first ? first->time_ns : until_ns;
+            first = next;
+            earliest = i;
+        } else if (next && next->time_ns < until_ns) {
+            until_ns = next->time_ns;
+        }
+    }
+    if (!first)
+        return false;
+    size_t left = reader->streams[earliest].samples.count - reader->taken[earliest];
+    size_t count = until_ns == UINT64_MAX ? left : 1;
+    while (count < left && first[count].time_ns <= until_ns)
+        count++;
+    reader->samples.items = first;
+    reader->samples.count = count;
+    reader->taken[earliest] += count;
+    return true;
+}
+
+void cost_reader_close(cost_reader *reader)
+{
+    for (size_t i = 0; i < reader->cost->stream_count; i++)
+        stream_reader_close(&reader->streams[i]);
+}
