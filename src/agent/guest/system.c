@@ -94,6 +94,19 @@ signal_mask system_pending_signals(void)
     return pending;
 }
 
+void system_let_faults_in(signal_mask mask)
+{
+    if (mask & SIGNAL_BIT(SIGBUS) && !(system_pending_signals() & SIGNAL_BIT(SIGBUS)))
+        system_change_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGBUS));
+}
+
+signal_mask system_block_signals(void)
+{
+    signal_mask before = system_change_mask(SIG_BLOCK, ~SIGNAL_BIT(SIGBUS));
+    system_let_faults_in(before);
+    return before;
+}
+
 kernel_action system_read_action(int number)
 {
     kernel_action action = {0};

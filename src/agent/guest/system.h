@@ -61,11 +61,11 @@ static inline signal_mask *system_mask_in(const sigset_t *set)
 /* sigprocmask(). Returns the mask from before. */
 signal_mask system_change_mask(int how, signal_mask mask);
 
-/* All but SIGBUS, which touching the recording can raise. */
-static inline signal_mask system_block_signals(void)
-{
-    return system_change_mask(SIG_SETMASK, ~SIGNAL_BIT(SIGBUS));
-}
+/* Blocks all but SIGBUS, which touching the recording can raise. Returns the mask from before. */
+signal_mask system_block_signals(void);
+
+/* Unblocks SIGBUS if `mask` has it, unless one that was sent to the program is waiting. */
+void system_let_faults_in(signal_mask mask);
 
 static inline void system_restore_signals(signal_mask mask)
 {

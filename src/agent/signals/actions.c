@@ -118,6 +118,9 @@ int actions_change(int number, const struct sigaction *action, struct sigaction 
         wanted.sa_flags |= KERNEL_HAS_RESTORER; /* As the C library would. */
         if (wanted.sa_handler != SIG_DFL)
             ownership_note_action(number, false);
+        signal_mask blocks = *system_mask_in(&wanted.sa_mask);
+        if (system_is_handler(wanted.sa_handler) && !(blocks & ALL_BLOCKED_BIT))
+            ownership_give_up(blocks);
         signal_mask mask = system_block_signals();
         lock();
         install(NEXT(sigaction), number, wanted);

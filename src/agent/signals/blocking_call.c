@@ -9,16 +9,27 @@ static bool may_be_interrupted(void)
     return ownership_borrowed() && !process.retired;
 }
 
-blocking_call blocking_call_begin(bool has_timeout)
+blocking_call blocking_call_begin(bool has_timeout, const sigset_t *mask)
 {
-    return (blocking_call){.counts = interruption_count(),
-                           .error = errno,
-                           .start_ns = has_timeout && may_be_interrupted() ? system_now() : 0};
+    blocking_call call = {.counts = interruption_count(),
+                          .mask = mask,
+                          .error = errno,
+                          .start_ns = has_timeout && may_be_interrupted() ? system_now() : 0};
+    if (mask)
+        interruption_open_masked_call();
+    return call;
 }
 
-bool blocking_call_goes_on(blocking_call *call, call_kind kind, const sigset_t *mask)
+void blocking_call_end(const blocking_call *call)
 {
-    if (!may_be_interrupted() || !interruption_was_ours(&call->counts, kind, mask))
+    if (call->mask)
+        interruption_close_masked_call(call->held);
+}
+
+bool blocking_call_goes_on(blocking_call *call, call_kind kind)
+{
+    call->held |= call->mask ? interruption_held() : 0;
+    if (!may_be_interrupted() || !interruption_was_ours(&call->counts, kind, call->mask))
         return false;
     errno = call->error;
     return call->is_repeated = true;

@@ -20,6 +20,7 @@ static void *restorer; /* The C library's code that returns from a handler. */
 
 /* Where our handler last returned to. */
 static _Thread_local uint64_t last_pc, last_sp;
+static _Thread_local volatile bool is_sampling;
 
 static void on_signal(int number, siginfo_t *signal, void *context);
 
@@ -40,11 +41,21 @@ static bool interrupts_us(ucontext_t *context)
     signal_mask mask = *context_mask(context);
     signal_handler *code = (signal_handler *)CONTEXT_PC(context);
     return (mask & GLIBC_SIGNALS) == GLIBC_SIGNALS &&
-           (!(mask & BUS_BIT) || code == on_signal || stubs_handler(code));
+           (!(mask & BUS_BIT) || is_sampling || code == on_signal || stubs_handler(code));
+}
+
+/* With SA_RESETHAND, the kernel has already put the default action back. */
+static void keep_action(int number, signal_handler *stub)
+{
+    kernel_action action = system_read_action(number);
+    if (stub && action.flags & SA_RESETHAND && !action.handler) {
+        action.handler = stub;
+        system_set_action(number, &action);
+    }
 }
 
 /* Sends a signal of the program's again if it would not have come here, or not yet, without us. */
-static bool is_sent_again(const siginfo_t *signal, ucontext_t *context)
+static bool is_sent_again(const siginfo_t *signal, ucontext_t *context, signal_handler *stub)
 {
     if (is_fault(signal) || process.retired)
         return false;
@@ -53,32 +64,27 @@ static bool is_sent_again(const siginfo_t *signal, ucontext_t *context)
     /* A thread that handles any signal also takes those that wait for another thread to wake. */
     bool follows_us =
         (uint64_t)CONTEXT_PC(context) == last_pc && (uint64_t)CONTEXT_SP(context) == last_sp;
-    if ((is_inside || follows_us) && resend_to_main_thread(signal))
-        return true;
+    bool is_for_main = (is_inside || follows_us) && resend_is_for_main_thread(signal);
     bool is_hidden = !is_inside && masks_believed(*mask) & ~*mask & bit;
-    if (!is_inside && !is_hidden)
+    if (!is_for_main && !is_inside && !is_hidden)
         return false;
+    keep_action(signal->si_signo, stub);
+    if (is_for_main) {
+        resend_to_main_thread(signal);
+        return true;
+    }
 
-    system_change_mask(SIG_BLOCK, bit); /* The action may have SA_NODEFER. */
+    signal_mask blocked = system_change_mask(SIG_BLOCK, bit); /* The action may have SA_NODEFER. */
     *mask |= bit;
     if (is_inside) {
-        resend_to_self(signal);
+        *mask |= blocked & ~BUS_BIT; /* What its handler would have kept waiting. */
+        (bit == BUS_BIT ? resend_to_first_target : resend_to_self)(signal);
     } else {
         ownership_give_up(bit);
         resend_to_first_target(signal);
         interruption_settle(context, RAISED_ANYWHERE);
     }
     return true;
-}
-
-/* With SA_RESETHAND, the kernel has already put the default action back. */
-static void keep_action(int number, signal_handler *stub)
-{
-    kernel_action action = system_read_action(number);
-    if (action.flags & SA_RESETHAND && !action.handler) {
-        action.handler = stub;
-        system_set_action(number, &action);
-    }
 }
 
 static bool may_run_handler(siginfo_t *signal, ucontext_t *context, signal_handler *stub)
@@ -89,10 +95,13 @@ static bool may_run_handler(siginfo_t *signal, ucontext_t *context, signal_handl
     bool is_late_sample = users.is_sample(signal);
     if (is_late_sample)
         interruption_settle(context, RAISED_ANYWHERE);
-    if (is_late_sample || is_fault_in_recording(signal) || is_sent_again(signal, context)) {
+    if (is_late_sample || is_fault_in_recording(signal)) {
         keep_action(number, stub);
         return false;
     }
+    if (is_sent_again(signal, context, stub))
+        return false;
+    interruption_hide_held(context);
     if (handler_hidden_masks[number] && !(*context_mask(context) & ALL_BLOCKED_BIT))
         masks_hidden = handler_hidden_masks[number];
     return true;
@@ -123,16 +132,17 @@ static void on_signal(int number, siginfo_t *signal, void *saved)
     ucontext_t *context = saved;
     signal_origin origin = RAISED_ANYWHERE;
     if (users.is_sample(signal)) {
-        if (*context_mask(context) & BUS_BIT)
-            system_change_mask(SIG_UNBLOCK, BUS_BIT);
+        is_sampling = true;
+        system_let_faults_in(*context_mask(context));
         origin = users.take_sample(signal, context,
                                    (uint64_t)__builtin_return_address(0) & ((1ULL << 48) - 1));
         *context_mask(context) = masks_refresh(*context_mask(context));
+        is_sampling = false;
     } else if (number == RESERVED_SIGNAL) {
         pass_to_glibc(signal, context);
     } else {
         resend_restore(signal);
-        if (is_fault_in_recording(signal) || is_sent_again(signal, context))
+        if (is_fault_in_recording(signal) || is_sent_again(signal, context, NULL))
             return;
         act_by_default(signal);
     }

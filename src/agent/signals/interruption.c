@@ -11,6 +11,14 @@ enum { FUTEX_LOCK_PI_2 = 13 };
 
 static _Thread_local volatile uint32_t samples, strays;
 
+/* The wrapped call with a mask of its own that this thread is in. */
+static _Thread_local volatile struct {
+    bool is_open;
+    uint32_t handlers; /* When it began. One that has run since may have jumped out of it. */
+    signal_mask held;
+    uint64_t sp; /* At the system call. */
+} masked_call;
+
 /* The kernel restarts these whatever a handler's flags are. */
 static bool always_restarts(const ucontext_t *context)
 {
@@ -46,6 +54,59 @@ static bool ends_calls(signal_mask signals)
     return false;
 }
 
+/* One that was set behind our back may have run uncounted. Those for faults cannot end a call, and
+ * nobody waits for glibc's. */
+static bool has_handler_without_stub(void)
+{
+    signal_mask left = ~(FAULT_SIGNALS | GLIBC_SIGNALS | ownership_borrowed());
+    for (; left; left &= left - 1) {
+        kernel_action action = system_read_action(__builtin_ctzll(left) + 1);
+        if (system_is_handler(action.handler) && !stubs_handler(action.handler))
+            return true;
+    }
+    return false;
+}
+
+/* The call's own mask is gone once our handler returns. So what is pending stays blocked until the
+ * wrapper has called again, and then comes under that mask. */
+static void hold_pending_signals(ucontext_t *context)
+{
+    if (!masked_call.is_open || masked_call.handlers != stubs_entered)
+        return;
+    signal_mask pending =
+        system_pending_signals() & ~*context_mask(context) & ~ownership_free() & ~GLIBC_SIGNALS;
+    if (!pending || has_handler_without_stub())
+        return;
+    *context_mask(context) |= pending;
+    masked_call.held |= pending;
+    masked_call.sp = (uint64_t)CONTEXT_SP(context);
+}
+
+void interruption_open_masked_call(void)
+{
+    masked_call = (typeof(masked_call)){.is_open = true, .handlers = stubs_entered};
+}
+
+signal_mask interruption_held(void)
+{
+    return masked_call.held;
+}
+
+void interruption_close_masked_call(signal_mask held)
+{
+    masked_call.is_open = false;
+    held |= masked_call.held;
+    masked_call.held = 0;
+    if (held)
+        system_change_mask(SIG_UNBLOCK, held);
+}
+
+void interruption_hide_held(ucontext_t *context)
+{
+    if (masked_call.held && masked_call.sp == (uint64_t)CONTEXT_SP(context))
+        *context_mask(context) &= ~masked_call.held;
+}
+
 void interruption_settle(ucontext_t *context, signal_origin origin)
 {
     strays += origin == RAISED_ANYWHERE;
@@ -53,6 +114,7 @@ void interruption_settle(ucontext_t *context, signal_origin origin)
     if ((long)CONTEXT_RESULT(context) == -EINTR ||
         CONTEXT_CALL_NUMBER(context) == SYS_restart_syscall) {
         samples++;
+        hold_pending_signals(context);
         return;
     }
     if (origin == RAISED_IN_USER_MODE)
@@ -69,19 +131,6 @@ void interruption_settle(ucontext_t *context, signal_origin origin)
 interruption_counts interruption_count(void)
 {
     return (interruption_counts){stubs_entered, samples, strays};
-}
-
-/* One that was set behind our back may have run uncounted. Those for faults cannot end a call, and
- * nobody waits for glibc's. */
-static bool has_handler_without_stub(void)
-{
-    signal_mask left = ~(FAULT_SIGNALS | GLIBC_SIGNALS | ownership_borrowed());
-    for (; left; left &= left - 1) {
-        kernel_action action = system_read_action(__builtin_ctzll(left) + 1);
-        if (system_is_handler(action.handler) && !stubs_handler(action.handler))
-            return true;
-    }
-    return false;
 }
 
 bool interruption_was_ours(interruption_counts *since, call_kind kind, const sigset_t *mask)

@@ -43,3 +43,13 @@ typedef enum {
 /* For a call that began at `*since` and has failed with EINTR: whether that is our doing. If so, it
  * moves `*since` on for the next try. `mask` is the call's own, or NULL. */
 bool interruption_was_ours(interruption_counts *since, call_kind kind, const sigset_t *mask);
+
+/* Around a call that has its own mask, such as ppoll(). In between, our handler may block pending
+ * signals. Collect those before each new try, since a handler can make such a call too, and pass
+ * them to the last. */
+void interruption_open_masked_call(void);
+signal_mask interruption_held(void);
+void interruption_close_masked_call(signal_mask held);
+
+/* Before a handler of the program's runs: takes those out of the mask that it will return to. */
+void interruption_hide_held(ucontext_t *context);

@@ -5,11 +5,12 @@
 #include "agent/signals/signal_stack.h"
 
 _Thread_local signal_mask masks_hidden;
+static _Thread_local signal_mask bus_if_needed;
 
 /* The signals that must stay unblocked. */
 static signal_mask needed(void)
 {
-    return ownership_borrowed() ? ownership_free() | BUS_BIT | RESERVED_BIT : 0;
+    return ownership_borrowed() ? ownership_free() | RESERVED_BIT | bus_if_needed : 0;
 }
 
 signal_mask masks_hidden_part(signal_mask wanted)
@@ -77,6 +78,18 @@ void masks_give_up(signal_mask signals)
         return;
     ownership_give_up(signals);
     system_change_mask(SIG_BLOCK, masks_refresh(system_change_mask(SIG_BLOCK, 0)));
+}
+
+void masks_keep_bus_open(void)
+{
+    if (bus_if_needed)
+        return;
+    signal_mask believed = masks_believed(system_change_mask(SIG_BLOCK, 0));
+    bus_if_needed = BUS_BIT;
+    if (believed & ALL_BLOCKED_BIT && believed & BUS_BIT) {
+        masks_hidden |= BUS_BIT;
+        system_change_mask(SIG_UNBLOCK, BUS_BIT);
+    }
 }
 
 signal_mask masks_show_hidden(void)

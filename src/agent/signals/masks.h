@@ -35,6 +35,10 @@ int masks_change(masks_changer *change_real, int how, const signal_mask *change,
 /* ownership_give_up(), after which this thread really blocks those that it believes it does. */
 void masks_give_up(signal_mask signals);
 
+/* From now on SIGBUS is left out too, since the thread touches the recording outside our handler.
+ */
+void masks_keep_bus_open(void);
+
 /* Around a call that starts a program, which inherits the mask. Pass the first's result on. */
 signal_mask masks_show_hidden(void);
 void masks_hide_again(signal_mask hidden);

@@ -71,17 +71,21 @@ static bool is_for_process(const siginfo_t *signal)
            !is_child_of_this_thread(signal->si_pid);
 }
 
-bool resend_to_main_thread(const siginfo_t *signal)
+bool resend_is_for_main_thread(const siginfo_t *signal)
 {
     if (!is_for_process(signal) || sys(gettid) == process.pid)
         return false;
     task_status main_thread = status_of_main_thread();
-    if (!main_thread.is_alive || main_thread.blocked & SIGNAL_BIT(signal->si_signo))
-        return false;
+    return main_thread.is_alive && !(main_thread.blocked & SIGNAL_BIT(signal->si_signo));
+}
+
+void resend_to_main_thread(const siginfo_t *signal)
+{
     siginfo_t sent = *signal;
     sent.si_errno = signal->si_code;
     sent.si_code = CODE_FORWARDED;
-    return send_to_thread(process.pid, &sent) == 0;
+    if (send_to_thread(process.pid, &sent))
+        resend_to_first_target(signal);
 }
 
 void resend_restore(siginfo_t *signal)

@@ -12,8 +12,9 @@ void resend_to_self(const siginfo_t *signal);
 /* To where it was first sent: this thread, or any that does not block it. */
 void resend_to_first_target(const siginfo_t *signal);
 
-/* Sends it to the main thread if the kernel would have chosen that one. Returns whether it did. */
-bool resend_to_main_thread(const siginfo_t *signal);
+/* Whether the kernel would have chosen the main thread, and not this one. */
+bool resend_is_for_main_thread(const siginfo_t *signal);
+void resend_to_main_thread(const siginfo_t *signal);
 
 /* Undoes what the above did to a siginfo. Call it for each signal that comes, before all else. */
 void resend_restore(siginfo_t *signal);

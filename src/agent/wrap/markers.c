@@ -2,6 +2,7 @@
 #include "agent/guest/libc.h"
 #include "agent/lifetime.h"
 #include "agent/process.h"
+#include "agent/signals/masks.h"
 #include "agent/thread.h"
 
 EXPORTED void sect_agent_phase_begin(const char *name);
@@ -17,7 +18,10 @@ static inline thread_markers *own_markers(void)
 {
     if (__builtin_expect(!current_thread, false))
         lifetime_start();
-    return current_thread && process_is_recording() ? &current_thread->markers : NULL;
+    if (!current_thread || !process_is_recording())
+        return NULL;
+    masks_keep_bus_open();
+    return &current_thread->markers;
 }
 
 void sect_agent_phase_begin(const char *name)
@@ -45,8 +49,10 @@ void sect_agent_pause(void)
 {
     lifetime_start();
     process.paused = true;
-    if (process_is_recording())
+    if (process_is_recording()) {
+        masks_keep_bus_open();
         process_note(NOTE_WAS_PAUSED);
+    }
 }
 
 void sect_agent_resume(void)

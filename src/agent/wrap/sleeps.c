@@ -16,7 +16,7 @@ EXPORTED int pause(void)
 
 EXPORTED int sigsuspend(const sigset_t *mask)
 {
-    return REPEAT(NEXT(sigsuspend)(mask));
+    return REPEAT_BLOCKING_CALL(false, GOES_ON_AFTER_STOP, mask, NEXT(sigsuspend)(mask));
 }
 
 EXPORTED int select(int count, fd_set *in, fd_set *out, fd_set *errors, struct timeval *timeout)
@@ -141,10 +141,10 @@ EXPORTED int clock_nanosleep(clockid_t clock, int flags, const struct timespec *
         time = &whole;
     }
     rest = rest ?: &own_rest;
-    blocking_call call = blocking_call_begin(is_relative && !is_cpu_time);
+    blocking_call call = blocking_call_begin(is_relative && !is_cpu_time, NULL);
     int error;
     while ((error = NEXT(clock_nanosleep)(clock, flags, TIME_LEFT(time), rest)) == EINTR &&
-           blocking_call_goes_on(&call, GOES_ON_AFTER_STOP, NULL))
+           blocking_call_goes_on(&call, GOES_ON_AFTER_STOP))
         if (is_relative && is_cpu_time)
             time = rest;
     return error;

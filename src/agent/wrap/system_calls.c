@@ -32,9 +32,9 @@ static const sleeping_call sleeping_calls[] = {
     {SYS_futex, GOES_ON_AFTER_STOP, 3, NONE, NONE},
     {SYS_nanosleep, GOES_ON_AFTER_STOP, 0, NONE, NONE},
     {SYS_clock_nanosleep, GOES_ON_AFTER_STOP, 2, NONE, NONE},
-    {SYS_rt_sigsuspend, GOES_ON_AFTER_STOP, NONE, NONE, NONE},
-    {SYS_ppoll, GOES_ON_AFTER_STOP, NONE, NONE, NONE},
-    {SYS_pselect6, GOES_ON_AFTER_STOP, NONE, NONE, NONE},
+    {SYS_rt_sigsuspend, GOES_ON_AFTER_STOP, NONE, NONE, 0},
+    {SYS_ppoll, GOES_ON_AFTER_STOP, NONE, NONE, 3},
+    {SYS_pselect6, GOES_ON_AFTER_STOP, NONE, NONE, 5},
     {SYS_msgrcv, GOES_ON_AFTER_STOP, NONE, NONE, NONE},
     {SYS_msgsnd, GOES_ON_AFTER_STOP, NONE, NONE, NONE},
     {SYS_epoll_pwait, FAILS_AFTER_STOP, NONE, 3, 4},
@@ -73,6 +73,14 @@ static long sleep_once(blocking_call *call, const sleeping_call *row, int durati
     return pass_on(row->number, arguments);
 }
 
+static const sigset_t *mask_of(const sleeping_call *row, const long *given)
+{
+    long mask = row->mask == NONE ? 0 : given[row->mask];
+    if (row->number == SYS_pselect6 && mask) /* It has run out of arguments. */
+        mask = !process.retired && system_can_read((uint64_t)mask) ? *(const long *)mask : 0;
+    return (const sigset_t *)mask;
+}
+
 static long sleep_whole(const sleeping_call *row, long *given)
 {
     int duration = place_of_duration(row, given);
@@ -83,8 +91,7 @@ static long sleep_whole(const sleeping_call *row, long *given)
         given[duration] = (long)&whole;
     }
     return REPEAT_BLOCKING_CALL(duration != NONE || row->milliseconds != NONE, row->kind,
-                                row->mask == NONE ? NULL : (const sigset_t *)given[row->mask],
-                                sleep_once(&call, row, duration, given));
+                                mask_of(row, given), sleep_once(&call, row, duration, given));
 }
 
 static bool is_usable(long pointer)

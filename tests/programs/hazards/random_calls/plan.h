@@ -119,17 +119,21 @@ static void plan_action(const process_plan *process, planned_signal *signal)
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         signal->flags |= one_in(i < 2 ? 2 : 4) ? flags[i] : 0;
     signal->handler_mask = plan_mask(process);
-    if (one_in(5))
-        signal->action = BIT(signal->number) & ignored_by_default && one_in(2) ? DEFAULT : IGNORE;
+    /* The manual lists these differences: a SIGBUS that is ignored still wakes a thread, and so
+     * does a SIGURG that is left to its default action. */
+    bool may_be_default = BIT(signal->number) & ignored_by_default && signal->number != SIGURG;
+    if (one_in(5) && signal->number != SIGBUS)
+        signal->action = may_be_default && one_in(2) ? DEFAULT : IGNORE;
 }
 
 /* Two threads that are both awake race for a signal to their process. Any signal wakes the reader
- * of a signalfd. */
+ * of a signalfd. A SIGBUS for the process can go to any thread that takes it, under the agent. */
 static bool would_race(const process_plan *process, const step_plan *step,
                        const planned_signal *signal)
 {
     return process->bystander_takes & BIT(signal->number) &&
-           (signal->from == BY_CALLER || step->stops || step->call->make == call_read_signalfd);
+           (signal->from == BY_CALLER || step->stops || signal->number == SIGBUS ||
+            step->call->make == call_read_signalfd);
 }
 
 /* A timer's signal comes alone, and always has an effect, since nothing else shows that it came. */
@@ -170,6 +174,16 @@ static void plan_signal(const process_plan *process, step_plan *step)
     step->signal_count++;
 }
 
+/* Signals that come together, some for the thread and some for the process, have no set order. */
+static void aim_alike(step_plan *step)
+{
+    bool any_to_thread = false;
+    for (int i = 0; i < step->signal_count; i++)
+        any_to_thread |= step->signals[i].to_thread;
+    for (int i = 0; i < step->signal_count; i++)
+        step->signals[i].to_thread = any_to_thread;
+}
+
 static step_plan plan_step(const process_plan *process)
 {
     step_plan step = {.call = &calls[below(COUNT_OF(calls))]};
@@ -190,6 +204,8 @@ static step_plan plan_step(const process_plan *process)
         step.stops = one_in(6);
         for (int count = below(MAX_SIGNALS) + !step.stops; count > 0; count--)
             plan_signal(process, &step);
+        if (step.stops)
+            aim_alike(&step);
     }
     return step;
 }

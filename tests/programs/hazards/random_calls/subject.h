@@ -127,6 +127,10 @@ static void on_signal_with_details(int number, siginfo_t *details, void *context
     if (details) {
         seen.details = *details;
         seen.interrupted_mask = as_bits(&((ucontext_t *)context)->uc_sigmask);
+        /* The manual lists this difference: the context has the agent's signals as they really are.
+         */
+        if (stack.ss_flags & SS_ONSTACK || seen.interrupted_mask & BIT(SIGSTKFLT))
+            seen.interrupted_mask &= ~(BIT(SIGURG) | BIT(SIGTRAP));
     }
     board->seen.deliveries[board->seen.delivery_count++ % MAX_DELIVERIES] = seen;
 }
