@@ -55,6 +55,20 @@ void system_unlock_memory(void)
         sys(munlock, allocations[i].address, allocations[i].size);
 }
 
+address_range system_first_not_ours(address_range within)
+{
+    uint64_t page_mask = (uint64_t)getpagesize() - 1, end = within.end;
+    for (size_t i = 0; i < COUNT_OF(allocations) && i < allocation_count; i++) {
+        uint64_t start = (uint64_t)allocations[i].address;
+        uint64_t size = (allocations[i].size + page_mask) & ~page_mask;
+        if (within.start - start < size)
+            return system_first_not_ours((address_range){start + size, within.end});
+        if (start > within.start)
+            end = MIN(end, start);
+    }
+    return (address_range){within.start, MAX(end, within.start)};
+}
+
 bool system_can_read(uint64_t address)
 {
     /* The kernel copies the set before it finds the first argument invalid. */

@@ -17,6 +17,12 @@ void *system_allocate(size_t size);
 /* After mlockall(): keeps those pages, and later ones, out of what the program may lock. */
 void system_unlock_memory(void);
 
+/* Of the addresses from `start` up to `end`, finds the first run that is in none of those pages. */
+typedef struct {
+    uint64_t start, end;
+} address_range;
+address_range system_first_not_ours(address_range within);
+
 /* Whether the 8 bytes at `address` can be read now. */
 bool system_can_read(uint64_t address);
 

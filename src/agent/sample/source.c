@@ -8,6 +8,7 @@
 #include "agent/sandbox.h"
 #include "agent/signals/handler.h"
 #include "agent/signals/ownership.h"
+#include "base/macros.h"
 #include "base/units.h"
 #include "format/header.h"
 
@@ -230,16 +231,19 @@ bool source_raised(const siginfo_t *signal)
 }
 
 /* A debugger swallows traps, and stops at each. So the first tick that could follow an attach looks
- * for one: after the thread has not run for a while, or has run in user mode with no trap. */
-static void watch_traps(sample_source *source, bool is_in_user_mode, uint64_t now_ns)
+ * for one: after the thread has not run for a while, or has run in user mode with no trap. That
+ * can also mean that the program has closed the event. */
+static void watch_event(sample_source *source, bool is_in_user_mode, uint64_t now_ns)
 {
     bool was_away = now_ns - source->last_tick_ns > SHORTEST_ATTACH_NS + 4 * source->rate.period_ns;
     bool is_missing =
         is_in_user_mode && source->untrapped_ns > process.tick_ns + 2 * source->rate.period_ns;
-    if (!source->event.is_on || source->event.trigger.signal != SIGTRAP ||
-        !(was_away || is_missing))
+    if (!source->event.is_on || !(was_away || is_missing))
         return;
-    keeps_traps();
+    if (source->event.trigger.signal == SIGTRAP)
+        keeps_traps();
+    if (is_missing && !trigger_is_intact(&source->event.trigger))
+        source->was_left = true;
     source->untrapped_ns = 0;
 }
 
@@ -251,10 +255,9 @@ static sample_costs weigh_tick(sample_source *source, uint64_t now_ns)
     if (has_event && process.event.kind == EVENT_HARDWARE)
         overflows_note_quiet(&source->event, tick.elapsed_ns);
     source->untrapped_ns += tick.elapsed_ns;
-    watch_traps(source, tick.is_in_user_mode, now_ns);
+    watch_event(source, tick.is_in_user_mode, now_ns);
     source->last_tick_ns = now_ns;
-    bool event_has_user_time = has_event && event_is_time(&process.event) && tick.is_in_user_mode;
-    source->unreviewed_ns += event_has_user_time ? 0 : tick.elapsed_ns;
+    source->unreviewed_ns += tick.elapsed_ns;
     return (sample_costs){
         .user = has_event ? 0 : tick.user_ns,
         .kernel = tick.kernel_ns,
@@ -271,8 +274,7 @@ sample_costs source_weigh(sample_source *source, const siginfo_t *signal, uint64
     if (ticks_raised(signal))
         return weigh_tick(source, now_ns);
     source->untrapped_ns = 0;
-    if (event_is_time(&process.event) || !ticks_are_on(&source->ticks))
-        source->unreviewed_ns += source->rate.period_ns;
+    source->unreviewed_overflows++;
     sample_costs costs = {.event = overflows_weigh(&source->event, signal)};
     if (process.event.kind == EVENT_HARDWARE) /* Its interrupt comes a little late. */
         costs.origin = signal->si_signo == SIGTRAP ? RAISED_IN_KERNEL : RAISED_ANYWHERE;
@@ -281,9 +283,12 @@ sample_costs source_weigh(sample_source *source, const siginfo_t *signal, uint64
 
 void source_review(sample_source *source, signal_mask blocked)
 {
-    if (!source->is_started || (source->unreviewed_ns < REVIEW_NS && !source->was_left))
+    /* Either count can stand still: the event may be closed, and the ticks may miss the thread. */
+    uint64_t overflows_ns = source->unreviewed_overflows * source->rate.period_ns;
+    if (!source->is_started ||
+        (MAX(source->unreviewed_ns, overflows_ns) < REVIEW_NS && !source->was_left))
         return;
-    source->unreviewed_ns = 0;
+    source->unreviewed_ns = source->unreviewed_overflows = 0;
     read_usage(source);
     choose_event(source, blocked);
 }

@@ -21,12 +21,13 @@ typedef struct {
     sampled_event event;
     bool is_started;
     bool is_refused;       /* No event can be opened. */
-    _Atomic bool was_left; /* The event has been disabled, since the program took its signal. */
+    _Atomic bool was_left; /* The program has closed the event, or taken its signal. */
 
-    uint64_t unreviewed_ns;       /* CPU time since the source was last chosen. */
-    uint64_t cpu_ns, switches;    /* The thread's totals then. */
-    unsigned calm_reviews_needed; /* Before a thread that switched often gets its event back. */
-    uint64_t untrapped_ns;        /* The ticks since the event's last signal. */
+    uint64_t unreviewed_ns;        /* The ticks since the source was last chosen, */
+    uint64_t unreviewed_overflows; /* and the event's signals. */
+    uint64_t cpu_ns, switches;     /* The thread's totals then. */
+    unsigned calm_reviews_needed;  /* Before a thread that switched often gets its event back. */
+    uint64_t untrapped_ns;         /* The ticks since the event's last signal. */
     uint64_t last_tick_ns;
 } sample_source;
 

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -20,6 +21,7 @@
 #include "output/print.h"
 #include "output/table.h"
 #include "perf/counter_plan.h"
+#include "perf/kernel.h"
 #include "perf/libpfm.h"
 
 typedef enum { WORKS, LIMITED, ABSENT, UNKNOWN, BROKEN } verdict;
@@ -68,12 +70,20 @@ static finding try_event(const char *name, const char *benefit)
     return (finding){ABSENT, refusal.cause, refusal.remedy};
 }
 
+static kernel_features this_kernel(void)
+{
+    struct utsname machine;
+    uname(&machine);
+    return kernel_features_of(machine.release);
+}
+
 static finding check_task_clock(checkup *state)
 {
     finding result = try_event("cpu-time", "perf events sample CPU time at the rate asked for");
     if (result.verdict != WORKS)
         result.detail =
-            arena_format(state->memory, "%s, so cpu-time uses the timer", result.detail);
+            arena_format(state->memory, "%s, so cpu-time %s", result.detail,
+                         this_kernel().timer_is_safe ? "uses the timer" : "is only counted");
     return result;
 }
 
@@ -86,6 +96,9 @@ static finding check_timer(checkup *state)
                          arena_format(state->memory, "timer_create failed (%s)", strerror(errno)),
                          errno == EAGAIN ? "raise ulimit -i" : "allow timer_create in the sandbox"};
     timer_delete(timer);
+    if (!this_kernel().timer_is_safe)
+        return (finding){LIMITED, "on this kernel its signal can interrupt a system call",
+                         "use a newer kernel, or accept that with 'sect record -e timer'"};
     struct timespec tick;
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     return (finding){WORKS,
@@ -124,6 +137,9 @@ static finding check_counters(checkup *state)
         counter_plan_usable_kinds(kinds, &counter_real_kernel).count < kinds.count)
         return (finding){LIMITED, "this kernel counts on only one of the processor's kinds of core",
                          "use Linux 6.6 or later, or keep the program on that kind with taskset"};
+    if (result.verdict == WORKS && !this_kernel().trap_is_safe)
+        return (finding){LIMITED, "cycles are counted; sampling them can interrupt a system call",
+                         "use Linux 6.11 or later, or accept that with 'sect record --no-traps'"};
     return result;
 }
 

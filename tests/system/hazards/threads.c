@@ -27,3 +27,12 @@ Test(hazard_threads, they_leave_the_program_its_lockable_memory)
         cr_skip_test("less than 8 MiB may be locked here");
     hazard_try(&(hazard){.command = "ulimit -l 8192; host locks_memory"});
 }
+
+Test(hazard_threads, they_do_not_count_when_the_program_locks_what_it_has)
+{
+    if (run("ulimit -l 8192").status)
+        cr_skip_test("less than 8 MiB may be locked here");
+    /* Root may lock any amount, unless it gives that right up. */
+    hazard_try(&(hazard){.command = "ulimit -l 8192; ((EUID)) || LAUNCHER='setpriv"
+                                    " --bounding-set=-ipc_lock'; host locks_memory current"});
+}
