@@ -157,6 +157,23 @@ Test(hardware, cycles_are_sampled_at_the_frequency)
     assert_close(minor, "instructions", unit_instructions, 0.01);
 }
 
+/* An overflow can skid into the kernel, where a signal would end the sleep that is beginning. */
+Test(hardware, sampling_cycles_interrupts_no_sleep)
+{
+    require_event("cycles");
+    run_ok(RECORD "-e cycles -F 10000 $PROGRAMS/hazards/sleeps");
+}
+
+Test(hardware, an_old_kernel_counts_cycles_and_says_why_it_does_not_sample_them)
+{
+    require_event("cycles");
+    outcome result = run_ok("setarch --uname-2.6 " RECORD "-e cycles" COUNTED "instructions");
+    assert_contains(result.err, "could interrupt a system call");
+    json_t *report = report_by("function");
+    cr_assert_eq(number_of(report, "samples"), 0);
+    cr_assert_gt(number_of(report, "total"), unit_instructions);
+}
+
 Test(hardware, a_period_of_cycles_is_kept_unless_it_would_stall_the_program)
 {
     require_event("cycles");

@@ -13,9 +13,9 @@ static void recording_is_small(const trial *profiled)
     HAZARD(hazard_markers, name, "host misuses_markers " way, .check = recording_is_small,         \
            __VA_ARGS__)
 
-MISUSE(ending_what_never_began_warns_once, "unopened", .warning = "phase")
-MISUSE(never_ending_warns_once, "unclosed", .warning = "phase")
-MISUSE(null_names_warn_once, "null", .warning = "name")
+MISUSE(ending_what_never_began_warns_once, "unopened", .warning = "no phase open")
+MISUSE(never_ending_warns_once, "unclosed", .warning = "nest 64 deep")
+MISUSE(null_names_warn_once, "null", .warning = "name is NULL")
 MISUSE(very_long_names_are_cut, "long")
 MISUSE(a_million_names_warn_once, "many", .warning = "1024")
 

@@ -57,7 +57,7 @@ Test(hazard_refusals, a_denied_event_is_not_shown_as_zero)
 }
 
 HAZARD(hazard_refusals, a_read_only_directory_warns_once, "chmod a-w .; host spawns system",
-       .warning = "rec", .unrecorded = true)
+       .warning = "Permission denied", .unrecorded = true)
 HAZARD(hazard_refusals, a_file_size_limit_of_zero_raises_no_signal,
        "(ulimit -f 0; host plain) 2>&1 | cat >&2", .warning = "File too large", .unrecorded = true)
 HAZARD(
@@ -98,7 +98,8 @@ Test(hazard_refusals, a_disk_that_is_full_from_the_start_warns_once)
 }
 
 HAZARD(hazard_refusals, a_recording_may_be_removed_while_it_is_written,
-       "host bash -c 'rm -rf rec; plain; echo $?'", .may_warn = "recording", .unrecorded = true)
+       "host bash -c 'rm -rf rec; plain; echo $?'", .may_warn = "cannot write to",
+       .unrecorded = true)
 
 static void files_were_cut(const trial *profiled)
 {
@@ -136,7 +137,7 @@ Test(hazard_refusals, an_old_kernel_gets_no_timer_unless_it_is_asked_for)
         cr_skip_test("this kernel does not list a process's timers");
     hazard_try(&(hazard){.command = "LAUNCHER='" ON_OLD_KERNEL "' host sh -c"
                                     " 'plain; cat /proc/self/timers >timers'",
-                         .may_warn = "kernel",
+                         .may_warn = "timers can interrupt",
                          .check = used_no_unsafe_source});
 }
 
@@ -181,7 +182,8 @@ static void went_beside_it(const trial *profiled)
 
 #define OCCUPIED(name, setup)                                                                      \
     HAZARD(hazard_refusals, name, "mkdir kept; echo precious >kept/run; " setup "; host plain",    \
-           .warning = "rec", .unrecorded = true, .check = went_beside_it)
+           .warning = "already exists, so this run goes to", .unrecorded = true,                   \
+           .check = went_beside_it)
 
 OCCUPIED(an_output_that_is_a_file_is_not_overwritten, "ln kept/run rec")
 OCCUPIED(an_output_that_holds_files_is_not_overwritten, "mkdir rec; ln kept/run rec/run")

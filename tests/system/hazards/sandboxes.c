@@ -25,7 +25,8 @@ static void used_the_timer(const trial *profiled)
 }
 
 HAZARD(hazard_sandboxes, an_inherited_filter_that_kills_leaves_the_timer,
-       "LAUNCHER=as_service host thread_and_child", .may_warn = "filter", .check = used_the_timer)
+       "LAUNCHER=as_service host thread_and_child", .may_warn = "a seccomp filter might kill",
+       .check = used_the_timer)
 
 static const char *source_under(const char *launcher)
 {

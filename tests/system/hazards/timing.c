@@ -8,6 +8,37 @@
 HAZARD(hazard_timing, the_highest_frequency_gives_true_costs_even_if_it_is_throttled,
        "host SECT_FREQUENCY=25000 plain")
 
+/* Earlier kernels can interrupt a system call with the event's SIGTRAP. */
+static void require_safe_traps(void)
+{
+    require_perf_events();
+    if (run("{ echo 6.11; uname -r; } | sort --check --version-sort").status)
+        cr_skip_test("sampling by SIGTRAP needs Linux 6.11");
+}
+
+static void used_its_own_source(const trial *profiled)
+{
+    const char *source = profiled->source;
+    cr_assert_eq(has_note(NOTE_USED_TRAP), !strcmp(source, "trap"), "%s", source);
+    cr_assert_eq(has_note(NOTE_USED_EVENT), !profiled->asks_for_timer, "%s", source);
+    cr_assert_eq(has_note(NOTE_USED_TIMER), profiled->asks_for_timer, "%s", source);
+}
+
+Test(hazard_timing, the_three_sources_differ)
+{
+    require_safe_traps();
+    hazard_try(&(hazard){.command = "host plain", .check = used_its_own_source});
+}
+
+Test(hazard_timing, a_thread_moves_to_sigtrap_within_100_ms_and_not_at_its_start)
+{
+    require_safe_traps();
+    run_ok("WORK_SECONDS=0.02 sect record -q -o rec $PROGRAMS/hazards/plain");
+    cr_assert_not(has_note(NOTE_USED_TRAP));
+    run_ok("rm -r rec; WORK_SECONDS=0.1 sect record -q -o rec $PROGRAMS/hazards/plain");
+    cr_assert(has_note(NOTE_USED_TRAP));
+}
+
 static void kernel_time_has_its_callers(const trial *profiled)
 {
     const json_t *report = profiled->report;
