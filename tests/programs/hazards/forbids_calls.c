@@ -2,6 +2,8 @@
  *
  * Installs a seccomp filter against the system calls with the numbers FIRST to LAST, and goes on
  * as the next argument says. It makes as few calls as it can, so that it survives most filters. */
+#include <linux/futex.h>
+
 #include "sandbox.h"
 
 /* Long enough for a tick, and for an interval of a millisecond. */
@@ -25,6 +27,8 @@ static void start_thread_and_child(void)
     if (child == 0)
         exit(spin(NULL) != NULL);
     wait_for_success(child);
+    /* Joining makes this call only if the thread still runs, and every run must make the same. */
+    syscall(SYS_futex, &child, FUTEX_WAKE, 0);
     join_thread(thread);
 }
 

@@ -1,5 +1,5 @@
 /* Works inside a signal handler that blocks every other signal. Later it handles SIGURG, which
- * that handler must then hold back. One sent to a thread could merge with ours, as documented. */
+ * that handler must then hold back. */
 #include "hazard.h"
 
 static volatile sig_atomic_t handles_urgent, received;

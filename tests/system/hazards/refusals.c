@@ -30,7 +30,7 @@ DENIED(enoent_falls_back_to_the_timer, "ENOENT")
 HAZARD(hazard_refusals, threads_started_after_a_denial_are_sampled, "host denies_events EPERM",
        .may_warn = "not permitted")
 HAZARD(hazard_refusals, a_process_tree_is_told_of_the_fallback_once,
-       "LAUNCHER='denies_events EPERM' host spawns system", .may_warn = "not permitted")
+       "LAUNCHER='denies_events EPERM' host spawns system", .may_warn = "timer samples in place")
 HAZARD(hazard_refusals, a_denied_event_is_never_silently_swapped,
        "LAUNCHER='denies_events EACCES' host SECT_EVENT=page-faults plain",
        .warning = "page-faults", .unrecorded = true)
@@ -98,8 +98,8 @@ Test(hazard_refusals, a_disk_that_is_full_from_the_start_warns_once)
 }
 
 HAZARD(hazard_refusals, a_recording_may_be_removed_while_it_is_written,
-       "host bash -c 'rm -rf rec; plain; echo $?'", .may_warn = "cannot write to",
-       .unrecorded = true)
+       "host bash -c 'rm -rf rec; plain; echo $?'",
+       .may_warn = "cannot write to|cannot open the recording", .unrecorded = true)
 
 static void files_were_cut(const trial *profiled)
 {
@@ -108,8 +108,8 @@ static void files_were_cut(const trial *profiled)
 
 #define TRUNCATED(name, arguments, ...)                                                            \
     HAZARD(hazard_refusals, name, "host loses_recording " arguments,                               \
-           .may_warn = "cut short|truncated", .unrecorded = true, .check = files_were_cut,         \
-           __VA_ARGS__)
+           .may_warn = "cut short|a marker was ignored", .unrecorded = true,                       \
+           .check = files_were_cut, __VA_ARGS__)
 
 TRUNCATED(a_live_recording_may_be_emptied, "plain 0")
 TRUNCATED(a_live_recording_may_be_cut_after_its_header, "plain 4096")

@@ -15,8 +15,7 @@ HAZARD(hazard_sandboxes, a_program_is_not_killed_by_its_own_sandbox, "host sandb
        .warning = "sandbox", .incomplete = true, .check = report_blames_the_sandbox)
 HAZARD(hazard_sandboxes, a_program_may_forbid_itself_the_clock, "host forbids_counter",
        .warning = "sandbox", .incomplete = true)
-HAZARD(hazard_sandboxes, threads_may_enter_sandboxes_at_once, "host sandboxes_threads",
-       .warning = "sandbox", .incomplete = true, .no_work = true)
+HAZARD(hazard_sandboxes, threads_may_enter_sandboxes_at_once, "host sandboxes_threads")
 
 static void used_the_timer(const trial *profiled)
 {

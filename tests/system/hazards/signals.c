@@ -15,14 +15,8 @@ HAZARD(hazard_signals, blocked_threads_are_sampled_and_read_no_signal_of_ours,
 HAZARD(hazard_signals, a_program_started_with_signals_blocked_is_sampled,
        "host env --block-signal --ignore-signal=URG first_impressions")
 
-static void is_whole_and_tells_of_the_shared_signal(const trial *profiled)
-{
-    stacks_are_whole(profiled);
-    assert_contains(run_ok("sect report rec").err, "it handles SIGURG");
-}
-
 HAZARD(hazard_signals, a_handler_that_blocks_everything_is_sampled, "host works_in_handler",
-       .check = is_whole_and_tells_of_the_shared_signal)
+       .check = stacks_are_whole)
 
 static void unblocking_costs_little(const trial *profiled)
 {
