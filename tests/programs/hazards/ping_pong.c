@@ -28,6 +28,6 @@ int main(void)
     ask();
     close(there[1]);
     join_thread(thread);
-    for (int i = 0; i < 3; i++)
-        work(1);
+    BURN(1.5 * work_seconds); /* The agent waits to see that the calm lasts. */
+    work(1);
 }

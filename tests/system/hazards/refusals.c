@@ -14,12 +14,14 @@ enum { NOBODY = 65534 };
 static void timer_took_over_and_said_so(const trial *profiled)
 {
     assert_contains(string_of(profiled->report, "source"), "timer");
+    cr_assert_not(has_note(NOTE_FILTER_MAY_KILL), "%s: no event was tried", profiled->source);
     if (!profiled->asks_for_timer)
         assert_contains(profiled->result.err, "timer");
 }
 
+/* The agent sees this filter being installed, so it knows that it may ask for an event. */
 #define DENIED(name, error)                                                                        \
-    HAZARD(hazard_refusals, name, "LAUNCHER='denies_events " error "' host plain",                 \
+    HAZARD(hazard_refusals, name, "host denies_events " error " plain",                            \
            .may_warn = "timer samples in place", .check = timer_took_over_and_said_so)
 
 DENIED(eperm_falls_back_to_the_timer, "EPERM")
@@ -46,8 +48,8 @@ static void losses_are_counted(const trial *profiled)
 
 Test(hazard_refusals, a_denied_event_is_not_shown_as_zero)
 {
-    const char *summary = run_ok("$PROGRAMS/hazards/denies_events EPERM env LD_PRELOAD=$AGENT "
-                                 "SECT_EVENT=page-faults true")
+    const char *summary = run_ok("$PROGRAMS/hazards/denies_events EPERM sh -c '"
+                                 "LD_PRELOAD=$AGENT SECT_EVENT=page-faults env true; exit'")
                               .err;
     assert_contains(summary, "page-faults could not be sampled");
     json_t *report = run_json("sect report --json");

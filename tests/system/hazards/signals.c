@@ -1,5 +1,6 @@
 /* Programs that sleep, or that handle, block or wait for signals. */
 #include <signal.h>
+#include <stdlib.h>
 
 #include "system/hazards/harness.h"
 
@@ -81,12 +82,16 @@ TRAP(no_sigtrap_of_ours_outlasts_an_exec, "exec", .no_work = true)
     " end detach >script\n"                                                                        \
     "gdb -nx -batch -iex 'set debuginfod enabled off' -iex 'set debug-file-directory'"             \
     " -ex 'set $_hit_bpnum = 0' -p $(<pid) -x script 2>&1 |"                                       \
-    " grep -Eo 'received signal \\w+|landmark \\(\\)|ptrace: .*' | uniq -c >stops\n"
+    " grep -Eo 'received signal \\w+|landmark \\(\\)|ptrace: .*' >stops\n"
 
-static void debugger_stopped_only_at_its_breakpoint(const trial *profiled)
+/* The debugger takes each SIGTRAP, so only a tick can tell the agent to give that signal up. */
+static void debugger_soon_stopped_only_at_its_breakpoint(const trial *profiled)
 {
-    cr_assert_str_eq(run_ok("xargs <stops").out, "1 landmark ()\n", "%s: gdb saw:\n%s",
-                     profiled->source, run("cat stops").out);
+    cr_assert_str_eq(run_ok("grep -v SIGTRAP stops").out, "landmark ()\n", "%s: gdb saw:\n%s",
+                     profiled->source, run("uniq -c stops").out);
+    double traps = strtod(run("grep -c SIGTRAP stops").out, NULL);
+    double most = has_note(NOTE_USED_TRAP) ? 4 * tick_seconds() / profiled->period : 0;
+    cr_assert_leq(traps, most, "%s: gdb stopped at %g traps", profiled->source, traps);
 }
 
 Test(hazard_signals, a_debugger_may_attach_midway)
@@ -95,5 +100,6 @@ Test(hazard_signals, a_debugger_may_attach_midway)
     if (run("gdb -nx -batch -ex run -return-child-result true").status)
         cr_skip_test("gdb cannot trace a program here");
     hazard_try(&(hazard){.command = "mkfifo pid; host debugged & " DEBUGGER "wait $!",
-                         .check = debugger_stopped_only_at_its_breakpoint});
+                         .default_rate = true,
+                         .check = debugger_soon_stopped_only_at_its_breakpoint});
 }

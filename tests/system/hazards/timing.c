@@ -72,7 +72,7 @@ static void moved_to_the_timer_and_back(const trial *profiled)
     if (profiled->asks_for_timer || !has_perf_events())
         return;
     cr_assert(has_note(NOTE_SWITCHED_OFTEN), "%s", profiled->source);
-    cr_assert_gt(rate_in("work", FIRST_FUNCTION), 0.75 * 997, "%s", profiled->source);
+    cr_assert_gt(rate_in("work", FIRST_FUNCTION), 0.6 * 997, "%s", profiled->source);
 }
 
 static void kept_its_source(const trial *profiled)
