@@ -1,4 +1,7 @@
-/* Two threads pass a byte back and forth as fast as they can. Afterwards one of them works. */
+/* Two threads pass a byte back and forth as fast as they can. Afterwards one of them works,
+ * and writes to the file 'turn' how long it then ran between two switches. */
+#include <sys/resource.h>
+
 #include "hazard.h"
 
 static int there[2], back[2];
@@ -17,6 +20,13 @@ DISTINCT static void ask(void)
         CHECK(write(there[1], &byte, 1) == 1 && read(back[0], &byte, 1) == 1);
 }
 
+static long switches(void)
+{
+    struct rusage usage;
+    CHECK(getrusage(RUSAGE_THREAD, &usage) == 0);
+    return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
 int main(void)
 {
     /* On one CPU, every message is a switch. */
@@ -28,6 +38,10 @@ int main(void)
     ask();
     close(there[1]);
     join_thread(thread);
+    long before = switches();
     BURN(1.5 * work_seconds); /* The agent waits to see that the calm lasts. */
     work(1);
+    FILE *file = fopen("turn", "w");
+    CHECK(file &&
+          fprintf(file, "%g\n", 2.5 * work_seconds / (double)(switches() - before + 1)) > 0);
 }

@@ -29,7 +29,7 @@ double tick_seconds(void)
 
 static bool is_timer(const hazard_source *source)
 {
-    return !strcmp(source->name, "timer");
+    return source == &hazard_sources[SOURCE_TIMER];
 }
 
 /* Leaves the run's directory current. With no source, there is no agent. */
@@ -42,7 +42,7 @@ static outcome run_hazard(const hazard *subject, const hazard_source *source)
     fclose(measurements);
 
     /* The timer gets longer work, since it has only a few hundred samples a second. */
-    double work_seconds = !source ? 0.01 : is_timer(source) ? 0.25 : 0.1;
+    double work_seconds = !source ? 0.01 : is_timer(source) ? 0.15 : 0.1;
     char rate[32] = "";
     if (!subject->default_rate)
         snprintf(rate, sizeof rate, "SECT_FREQUENCY=%d", FREQUENCY);
@@ -69,18 +69,18 @@ measured_work measurement(int function)
     return all[function];
 }
 
-bool has_note(unsigned note)
+bool has_note(unsigned notes)
 {
     glob_t files;
     cr_assert_eq(glob("rec/*.process", 0, NULL, &files), 0, "there is no recording");
-    uint64_t notes = 0;
+    uint64_t found = 0;
     for (size_t i = 0; i < files.gl_pathc; i++) {
         process_header header;
         read_start_of(files.gl_pathv[i], &header, sizeof header);
-        notes |= checked_get(&header.notes);
+        found |= checked_get(&header.notes);
     }
     globfree(&files);
-    return notes & note;
+    return found & notes;
 }
 
 /* The index of the first of `parts`, which have | between them, that the line holds; or -1. */
@@ -143,21 +143,34 @@ typedef struct {
     double least, most;
 } time_range;
 
+/* Part of a sample's own cost is in the kernel, where only ticks find it. When the rest of the run
+ * has kernel time too, chance decides how the two share those ticks. Gives the standard error. */
+static double kernel_error(const trial *profiled, double seconds)
+{
+    const double kernel_seconds_a_sample = 20e-6;
+    double own = seconds / profiled->period * kernel_seconds_a_sample;
+    double rest = fmax(number_of(profiled->report, "system") - own, 0);
+    return sqrt(tick_seconds() * own * rest / (own + rest));
+}
+
 /* Samples by ticks may give anything from what the ticks saw to the true time, as calibration makes
- * up the difference. An event may gain or lose a sample at each end of a stretch. The rest of the
- * run is hit at random, and the function gets its share of the correction for that. */
+ * up the difference. Nor does an event see a stall of a virtual machine, in which there are no
+ * ticks. It may gain or lose a sample at each end of a stretch. The rest of the run is hit at
+ * random, and the function gets its share of the correction for that. */
 static time_range expected_time(const trial *profiled, int measured_as)
 {
     measured_work work = measurement(measured_as);
     double seconds = (double)work.cpu_ns / 1e9, period = profiled->period;
-    double seen = period >= tick_seconds() ? (double)work.tick_ns / 1e9 : seconds;
+    double seen = (double)work.tick_ns / 1e9;
     double uncertain_samples =
         period == tick_seconds() ? 0 : fmin((double)work.stretches, seconds / period);
     double total = fmax(number_of(profiled->report, "total"), seconds);
     double correction = seconds / total * sqrt((total - seconds) * period);
-    double margin =
-        2 * period * sqrt(uncertain_samples) + 3 * correction + tick_seconds() + 0.03 * seconds;
-    return (time_range){fmin(seconds, seen) - margin, fmax(seconds, seen) + margin};
+    double margin = 2 * period * sqrt(uncertain_samples) +
+                    3 * hypot(correction, kernel_error(profiled, seconds)) + tick_seconds() +
+                    0.03 * seconds;
+    double most = period >= tick_seconds() ? fmax(seconds, seen) : seconds;
+    return (time_range){fmin(seconds, seen) - margin, most + margin};
 }
 
 static double not_sampled_for(const json_t *report, const char *cause)
@@ -211,8 +224,8 @@ static void try_source(const hazard *subject, const hazard_source *source, outco
     assert_undisturbed(subject, &profiled, alone);
     if (!subject->unrecorded) {
         profiled.report = report_by("function");
-        bool by_event = has_note(NOTE_USED_EVENT) && !has_note(NOTE_USED_TIMER) &&
-                        !has_note(NOTE_NO_FREE_SIGNAL);
+        bool by_event = has_note(NOTE_USED_EVENT) &&
+                        !has_note(NOTE_USED_TIMER | NOTE_NO_FREE_SIGNAL | NOTE_SWITCHED_OFTEN);
         double frequency = subject->default_rate ? DEFAULT_FREQUENCY : FREQUENCY;
         profiled.period = by_event ? 1 / frequency : tick_seconds();
         cr_assert_eq(json_is_true(json_object_get(profiled.report, "complete")),

@@ -14,7 +14,7 @@ typedef struct {
 } hazard_source;
 
 /* A perf event that raises SIGTRAP, one that raises SIGURG, and the timer. */
-enum { SOURCE_COUNT = 3 };
+enum { SOURCE_TRAP, SOURCE_URGENT, SOURCE_TIMER, SOURCE_COUNT };
 extern const hazard_source hazard_sources[SOURCE_COUNT];
 
 /* One run with the agent. Its directory is current, and its recording is 'rec' there. */
@@ -65,8 +65,8 @@ void assert_time(const trial *profiled, const json_t *report, const char *functi
 /* What the trial's program measured for FIRST_FUNCTION or another. */
 measured_work measurement(int function);
 
-/* Whether any process of the trial has this NOTE_* in its header. */
-bool has_note(unsigned note);
+/* Whether any process of the trial has one of these NOTE_* in its header. */
+bool has_note(unsigned notes);
 
 /* The time between two of the kernel's ticks. */
 double tick_seconds(void);

@@ -13,7 +13,7 @@ enum { NOBODY = 65534 };
 
 static void timer_took_over_and_said_so(const trial *profiled)
 {
-    assert_contains(string_of(profiled->report, "source"), "timer");
+    cr_assert(has_note(NOTE_USED_TIMER), "%s", profiled->source);
     cr_assert_not(has_note(NOTE_FILTER_MAY_KILL), "%s: no event was tried", profiled->source);
     if (!profiled->asks_for_timer)
         assert_contains(profiled->result.err, "timer");

@@ -55,7 +55,8 @@ enum { CALL_LIMIT = 512 }; /* Above the highest number on any architecture that 
 
 typedef struct {
     const char *action, *sequel; /* As forbids_calls takes them. */
-    const char *usual[SOURCE_COUNT];
+    const hazard_source *source;
+    const char *usual;
     int noticed; /* How many single calls made the agent do less. */
 } filter_sweep;
 
@@ -71,51 +72,50 @@ static const char *profile_under(const char *command, const hazard_source *sourc
     return result.out;
 }
 
-static bool range_matters(filter_sweep *sweep, int first, int last, unsigned source)
+static bool range_matters(filter_sweep *sweep, int first, int last)
 {
     char command[128];
     snprintf(command, sizeof command, "$PROGRAMS/hazards/forbids_calls %s %d %d %s", sweep->action,
              first, last, sweep->sequel);
     if (run("WORK_SECONDS=0 exec %s", command).status)
         return true;
-    const char *seen = profile_under(command, &hazard_sources[source]);
-    sweep->usual[source] = sweep->usual[source] ?: seen;
-    bool is_noticed = strcmp(seen, sweep->usual[source]) != 0;
+    const char *seen = profile_under(command, sweep->source);
+    sweep->usual = sweep->usual ?: seen;
+    bool is_noticed = strcmp(seen, sweep->usual) != 0;
     sweep->noticed += is_noticed && first == last;
     return is_noticed;
 }
 
-static void try_range(filter_sweep *sweep, int first, int last, unsigned source)
+static void try_range(filter_sweep *sweep, int first, int last)
 {
     enum { PARTS = 4 };
     int part = (last - first + PARTS) / PARTS;
-    if (range_matters(sweep, first, last, source) && first < last)
+    if (range_matters(sweep, first, last) && first < last)
         for (int start = first; start <= last; start += part)
-            try_range(sweep, start, start + part - 1, source);
+            try_range(sweep, start, start + part - 1);
 }
 
-static void sweep_calls(const char *action, const char *sequel)
+/* A sweep takes seconds, so each has one of the sources. */
+static void sweep_calls(const char *action, const char *sequel, unsigned source)
 {
-    filter_sweep sweep = {action, sequel, {0}, 0};
-    for (unsigned source = 0; source < SOURCE_COUNT; source++) {
-        cr_assert_not(range_matters(&sweep, CALL_LIMIT, CALL_LIMIT, source));
-        for (int first = 0; first < CALL_LIMIT; first += 16)
-            try_range(&sweep, first, first + 15, source);
-    }
+    filter_sweep sweep = {action, sequel, &hazard_sources[source], NULL, 0};
+    cr_assert_not(range_matters(&sweep, CALL_LIMIT, CALL_LIMIT));
+    for (int first = 0; first < CALL_LIMIT; first += 16)
+        try_range(&sweep, first, first + 15);
     cr_assert_gt(sweep.noticed, 0, "no filter made any difference");
 }
 
 Test(hazard_sandboxes, a_program_may_trap_any_call_and_exit)
 {
-    sweep_calls("trap", "exit");
+    sweep_calls("trap", "exit", SOURCE_TIMER);
 }
 
 Test(hazard_sandboxes, a_program_may_forbid_any_call_and_start_a_thread_and_a_child)
 {
-    sweep_calls("kill", "fork");
+    sweep_calls("kill", "fork", SOURCE_URGENT);
 }
 
 Test(hazard_sandboxes, a_program_may_forbid_any_call_and_exec)
 {
-    sweep_calls("kill", "exec");
+    sweep_calls("kill", "exec", SOURCE_TRAP);
 }

@@ -5,8 +5,9 @@
 #include "support/truth.h"
 #include "system/hazards/harness.h"
 
+/* In a virtual machine, the next sample can fall due while the kernel still delivers the last. */
 HAZARD(hazard_timing, the_highest_frequency_gives_true_costs_even_if_it_is_throttled,
-       "host SECT_FREQUENCY=25000 plain")
+       "host SECT_FREQUENCY=25000 plain", .may_lack = "between ticks")
 
 /* Earlier kernels can interrupt a system call with the event's SIGTRAP. */
 static void require_safe_traps(void)
@@ -72,6 +73,9 @@ static void moved_to_the_timer_and_back(const trial *profiled)
     if (profiled->asks_for_timer || !has_perf_events())
         return;
     cr_assert(has_note(NOTE_SWITCHED_OFTEN), "%s", profiled->source);
+    /* Other programs can keep a thread switching, and then it stays on the timer. */
+    if (strtod(run_ok("cat turn").out, NULL) < 0.004)
+        cr_skip_test("this machine is too crowded for a thread to calm down");
     cr_assert_gt(rate_in("work", FIRST_FUNCTION), 0.6 * 997, "%s", profiled->source);
 }
 
@@ -87,18 +91,18 @@ HAZARD(hazard_timing, threads_that_switch_often_keep_a_rate_that_was_asked_for, 
 
 static double early_rate, late_rate;
 
-/* The timer fires at a tick, so it waits for up to one more tick than the period. */
+/* An event's period is drawn anew for each 16 samples, up to 45% off the mean. The timer fires at a
+ * tick, so it waits for up to one more tick than the period. */
 static void assert_rate(const trial *profiled, const char *function, int measured_as, double rate)
 {
     double seconds = (double)measurement(measured_as).cpu_ns / 1e9;
-    double least = rate, most = rate;
-    if (profiled->period >= tick_seconds()) {
-        double seen = (double)measurement(measured_as).tick_ns / 1e9 / seconds;
-        least = fmin(seen, 1) / (1 / rate + tick_seconds());
-        most = fmin(rate, fmax(seen, 1) / tick_seconds());
-    }
+    double seen = (double)measurement(measured_as).tick_ns / 1e9 / seconds;
+    double spread = fmin(0.45, 4 * 0.28 * sqrt(16 / (rate * seconds)));
+    double least = profiled->period >= tick_seconds() ? 1 / (1 / rate + tick_seconds()) : rate;
+    double most = profiled->asks_for_timer ? fmin(rate, fmax(seen, 1) / tick_seconds()) : rate;
     double measured = rate_in(function, measured_as), slack = 2 / seconds;
-    cr_assert(measured > 0.8 * least - slack && measured < 1.25 * most + slack,
+    cr_assert(measured > fmin(seen, 1) * least / (1 + spread) - slack &&
+                  measured < most / (1 - spread) + slack,
               "%s: %s has %.0f samples a second, not %.0f", profiled->source, function, measured,
               rate);
 
