@@ -65,6 +65,8 @@ int main(int argc, char **argv)
     join_thread(start_thread(work_and_check, NULL));
     pid_t child = fork();
     if (child == 0) {
+        if (replaced_below) /* With no descriptor free, the child can have no recording. */
+            measurements = NULL;
         work_and_check(NULL);
         exit(0);
     }

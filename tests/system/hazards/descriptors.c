@@ -8,15 +8,17 @@ static void own_file_is_untouched(const trial *profiled)
 }
 
 HAZARD(hazard_descriptors, closing_every_one_does_not_stop_sampling,
-       "ulimit -n 1024; host descriptors close", .check = own_file_is_untouched)
+       "ulimit -n 1024; host descriptors close", .closes_event = true,
+       .check = own_file_is_untouched)
 HAZARD(hazard_descriptors, those_that_replace_ours_are_never_used,
-       "ulimit -n 256; host descriptors replace", .may_lack = "lost",
+       "ulimit -n 256; host descriptors replace", .closes_event = true, .may_lack = "lost",
        .may_warn = "cannot grow|descriptors are free", .check = own_file_is_untouched)
 HAZARD(hazard_descriptors, a_program_may_use_them_all_up, "ulimit -n 64; host descriptors exhaust",
        .may_warn = "cannot grow|descriptors are free")
 HAZARD(hazard_descriptors, a_tiny_limit_does_not_stop_sampling, "ulimit -n 8; host plain",
        .may_warn = "descriptors are free")
-HAZARD(hazard_descriptors, the_lowest_numbers_stay_the_programs, "host lowest_descriptor")
+HAZARD(hazard_descriptors, the_lowest_numbers_stay_the_programs, "host lowest_descriptor",
+       .closes_event = true)
 
 Test(hazard_descriptors, the_summary_stays_out_of_a_file_that_replaced_stderr)
 {
@@ -31,7 +33,7 @@ Test(hazard_descriptors, the_summary_stays_out_of_a_file_that_replaced_stderr)
 }
 
 HAZARD(hazard_descriptors, a_program_may_start_without_stdin_and_stderr,
-       "host SECT_QUIET=0 lowest_descriptor <&- 2>&-")
+       "host SECT_QUIET=0 lowest_descriptor <&- 2>&-", .closes_event = true)
 HAZARD(hazard_descriptors, a_summary_that_nobody_reads_raises_no_sigpipe,
        "mkfifo pipe; exec 3<>pipe 2>pipe 3<&-; host SECT_QUIET=0 SECT_INTERVAL=warn plain")
 

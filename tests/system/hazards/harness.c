@@ -207,6 +207,8 @@ static void assert_true_profile(const hazard *subject, const trial *profiled)
     time_range expected = expected_time(profiled, FIRST_FUNCTION);
     if (subject->may_lack)
         expected.least -= not_sampled_for(profiled->report, subject->may_lack);
+    if (subject->closes_event)
+        expected.least -= 4 * tick_seconds();
     if (subject->incomplete)
         expected.least -= 0.01; /* What came after the last interval was never counted. */
     assert_within(profiled, function, time_of(profiled->report, function), expected);

@@ -39,6 +39,7 @@ typedef struct {
     bool no_work;         /* There is no such function. */
     /* The profile may show some of that time as not sampled, for this cause. */
     const char *may_lack;
+    bool closes_event; /* So it lacks the few ticks that the agent takes to notice. */
 
     const char *warning; /* Part of the one warning that the agent must give. */
     /* Or parts of those that it may give, once each, with | between. By default it is silent. */

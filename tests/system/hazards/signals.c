@@ -6,7 +6,7 @@
 
 HAZARD(hazard_signals, no_sleep_is_interrupted, "host sleeps")
 HAZARD(hazard_signals, no_long_call_is_cut_short, "host long_calls")
-HAZARD(hazard_signals, errno_is_untouched, "host keeps_errno")
+HAZARD(hazard_signals, errno_is_untouched, "host keeps_errno", .closes_event = true)
 
 HAZARD(hazard_signals, a_program_gets_all_its_signals_and_none_of_ours, "host own_signals")
 HAZARD(hazard_signals, a_program_keeps_its_interval_timers, "host own_timers")
