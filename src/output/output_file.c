@@ -1,6 +1,7 @@
 #include "output/output_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +29,7 @@ static bool is_of_kind(const char *path, const output_kind *kind)
 
 /* Opens the temporary file that will replace the target. `old` is the target's status, or NULL if
  * it is new. */
-static bool open_draft(output_file *file, const struct stat *old, failure *why)
+static bool open_draft(output_file *file, const struct stat *old, bool is_private, failure *why)
 {
     if (old && access(file->path, W_OK))
         return refuse_write(file->path, why);
@@ -36,13 +37,15 @@ static bool open_draft(output_file *file, const struct stat *old, failure *why)
     file->target = arena_string(&file->memory, resolved ?: file->path);
     free(resolved);
     file->draft = arena_format(&file->memory, "%s.%d", file->target, getpid());
-    file->stream = fopen(file->draft, "wxe");
+    int descriptor = open(file->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                          is_private ? S_IRUSR | S_IWUSR : DEFFILEMODE);
+    file->stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     if (!file->stream) {
         refuse_write(file->path, why);
         arena_free(&file->memory);
         return false;
     }
-    if (old)
+    if (old && !is_private)
         fchmod(fileno(file->stream), old->st_mode & ACCESSPERMS);
     /* Beyond ulimit -f, SIGXFSZ would kill us silently and leave the temporary file behind. */
     file->on_too_large = signal(SIGXFSZ, SIG_IGN);
@@ -58,7 +61,7 @@ bool output_file_open(output_file *file, const char *path, const output_kind *ki
     }
     struct stat old;
     if (stat(path, &old))
-        return open_draft(file, NULL, why);
+        return open_draft(file, NULL, kind->is_private, why);
     if (S_ISDIR(old.st_mode))
         return fail(why, "%s is a directory: name a file with -o", path);
     if (!S_ISREG(old.st_mode)) {
@@ -68,7 +71,7 @@ bool output_file_open(output_file *file, const char *path, const output_kind *ki
     if (old.st_size && !is_of_kind(path, kind))
         return fail(why, "%s exists and is not %s of sect's: name another file with -o", path,
                     kind->name);
-    return open_draft(file, &old, why);
+    return open_draft(file, &old, kind->is_private, why);
 }
 
 static void release(output_file *file, bool discards)

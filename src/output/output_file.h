@@ -13,6 +13,7 @@ typedef struct {
     const char *name; /* "a page" */
     /* Given the file's first few thousand bytes, with a NUL after them. */
     bool (*recognises)(const char *start, size_t size);
+    bool is_private; /* For its owner alone, whatever the umask or the file that it replaces. */
 } output_kind;
 
 typedef struct {

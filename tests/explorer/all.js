@@ -6,6 +6,7 @@ import './flame.js';
 import './layout.js';
 import './safety.js';
 import './memory.js';
+import './own.js';
 import './paths.js';
 import './ranks.js';
 import './curves.js';

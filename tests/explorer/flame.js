@@ -37,7 +37,7 @@ checkPage('the_flame_graph_searches_zooms_and_inverts', async (page, open) => {
     await open(pageOf('base.sect'));
     const report = sectJson('report', 'base.sect');
     const stack = await stackAt(page, 0.05);
-    assert.match(namesOf(stack), /^all;_start;.*main;.*solve;solve;solve;solve$/);
+    assert.match(namesOf(stack), /^all;main;.*solve;solve;solve;solve$/);
     const outer = stack.find(({ name }) => name === 'solve');
     assert.ok(outer.lines[0].includes(formatSeconds(rowNamed(report, 'solve').total)), outer.lines);
 

@@ -116,7 +116,7 @@ checkPage('events_and_processes_give_the_reports_numbers', async (page, open, ru
     await assertAsReported(page, 'base.sect', '--process', pid);
     if (sectJson('report', 'base.sect').source === 'timer')
         return running.skip('perf events are denied here');
-    await open(pageOf('base.sect', 'faults.sect'), '#panel=functions');
+    await open(pageOf('base.sect', 'faults.sect'), '#panel=functions&own=0');
     await assertAsReported(page, 'faults.sect');
     assert.ok(await page.getByLabel('Compare').isHidden(), 'faults are not set against seconds');
 });

@@ -59,7 +59,8 @@ bool export_save(const char *path, const export_format *format, const export_sou
                  failure *why)
 {
     output_file file;
-    if (!output_file_open(&file, path, &(output_kind){"an export", is_export}, why))
+    if (!output_file_open(&file, path, &(output_kind){"an export", is_export, .is_private = true},
+                          why))
         return false;
     format->write(source, file.stream);
     return output_file_commit(&file, why);

@@ -87,6 +87,7 @@ static bool describe(page_content *content, const page_request *request, FILE *o
         json_object_set_new(content->head, "hot",
                             paths_of_recording(content->names, &content->everything));
         code_describe(content);
+        functions_describe(content, &request->rules);
         sources_describe(content, request->without_source);
         add_warnings(content);
         columns_print(&content->columns, content->head, out);
@@ -121,6 +122,8 @@ bool content_print(const char *directory, const page_request *request, bool fold
     recording *run = recording_open(directory, why);
     if (!run)
         return false;
+    if (request->without_arguments)
+        recording_drop_arguments(run);
     symbols_options lookup = request->lookup;
     lookup.detail = SYMBOLS_LINES;
     code_names names;

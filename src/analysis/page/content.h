@@ -66,6 +66,9 @@ json_t *code_marker_line(page_content *content, recording_location site);
 void code_describe(page_content *content);
 void code_free(page_content *content);
 
+/* functions.c: after code_describe(). The page starts with those rules. */
+void functions_describe(page_content *content, const frame_rules *rules);
+
 /* samples.c: the samples, thinned if there are too many, and the sections that they fall in. */
 bool samples_describe(page_content *content, failure *why);
 

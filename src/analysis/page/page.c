@@ -37,7 +37,7 @@ static bool is_page(const char *start, size_t size)
     return size >= strlen(SIGNATURE) && memcmp(start, SIGNATURE, strlen(SIGNATURE)) == 0;
 }
 
-static const output_kind page_kind = {"a page", is_page};
+static const output_kind page_kind = {"a page", is_page, .is_private = true};
 
 bool page_save(const char *path, const page_request *request, page_remarks *remarks, failure *why)
 {

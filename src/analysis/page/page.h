@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "analysis/profile/own_code.h"
 #include "base/arena.h"
 #include "base/array.h"
 #include "symbols/symbols.h"
@@ -13,7 +14,8 @@ typedef struct {
     size_t directory_count;
     symbols_options lookup; /* Its `detail` is ignored. */
     unsigned cost;          /* cost_id */
-    bool without_source;
+    bool without_source, without_arguments;
+    frame_rules rules;
 } page_request;
 
 /* What the page also tells its reader. A zeroed one is empty and ready. */

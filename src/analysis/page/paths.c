@@ -9,6 +9,7 @@
 #include "analysis/paths/sampled/sampled_sequence.h"
 #include "analysis/paths/trace/signatures.h"
 #include "base/macros.h"
+#include "base/short_name.h"
 #include "output/table.h"
 
 /* These bound the size of the page: more paths, steps or runs could not be told apart on a
@@ -135,7 +136,8 @@ static json_t *path_json(describer *self, size_t index)
         json_array_append_new(steps, step_json(self, index, step));
     for (uint32_t part = 0; part < listed->part_count; part++)
         json_array_append_new(threads, runs_json(self, index, &listed->parts[part]));
-    const char *name = path_summary(&self->run.memory, &self->run, listed);
+    const char *name =
+        short_name_folded(&self->run.memory, path_summary(&self->run.memory, &self->run, listed));
     json_t *object =
         json_pack("{so si si so so}", "name", table_json_string(name), "count", (int)listed->count,
                   "length", (int)listed->length, "steps", steps, "threads", threads);

@@ -4,6 +4,7 @@
 #include "analysis/page/content.h"
 #include "base/hash.h"
 #include "base/macros.h"
+#include "base/short_name.h"
 #include "output/table.h"
 
 /* About the most that a browser can still redraw without a noticeable delay. */
@@ -112,11 +113,12 @@ static bool describe_sections(page_content *content, section_index *index, failu
         const profile_section *place = row->section;
         if (!place)
             continue;
-        json_array_append_new(list, json_pack("{so so so sI}", "name",
-                                              table_json_string(place->functions), "module",
-                                              table_json_string(row->module), "start",
-                                              json_sprintf("0x%" PRIx64, place->start), "size",
-                                              (json_int_t)place->size));
+        json_array_append_new(
+            list,
+            json_pack("{so so so sI}", "name",
+                      table_json_string(short_name_folded(&result.memory, place->functions)),
+                      "module", table_json_string(row->module), "start",
+                      json_sprintf("0x%" PRIx64, place->start), "size", (json_int_t)place->size));
         array_push(&index->ranges, (section_range){(uintptr_t)row->module, place->start,
                                                    place->size, json_array_size(list)});
     }

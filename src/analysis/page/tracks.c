@@ -3,6 +3,7 @@
 #include "analysis/page/content.h"
 #include "analysis/timeline/found_phases.h"
 #include "base/macros.h"
+#include "base/short_name.h"
 #include "output/table.h"
 
 /* Phase instances in a page. It bounds the page's size and the time to redraw it. */
@@ -123,12 +124,13 @@ static void describe_found_phases(page_content *content)
         return;
     found_phases found = found_phases_in(content->names, &content->everything, 0);
     array_each(stretch, &found.stretches)
-        json_array_append_new(list,
-                              json_pack("{so sI sI si}", "name",
-                                        table_json_string(found.phases.items[stretch->phase].name),
-                                        "start", (json_int_t)page_time(stretch->start_ns), "end",
-                                        (json_int_t)page_time(stretch->end_ns + NS_PER_US - 1),
-                                        "group", stretch->phase));
+        json_array_append_new(
+            list, json_pack("{so sI sI si}", "name",
+                            table_json_string(short_name_bare(
+                                &found.memory, found.phases.items[stretch->phase].name)),
+                            "start", (json_int_t)page_time(stretch->start_ns), "end",
+                            (json_int_t)page_time(stretch->end_ns + NS_PER_US - 1), "group",
+                            stretch->phase));
     found_phases_free(&found);
 }
 

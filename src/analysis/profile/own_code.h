@@ -4,6 +4,12 @@
 
 #include "analysis/profile/code_names.h"
 
+/* A first view is of own code when libraries hold more than the first share of the samples, and at
+ * least the second share have an own frame. Below that, the user's code is not what the run was
+ * about: it only started other programs, or the stacks do not reach it. */
+#define OWN_CODE_LEADS_ABOVE 0.5
+#define OWN_CODE_LEAST_SHARE 0.25
+
 /* Each item is as code_pattern.h says, and must outlive whatever takes the list. */
 typedef struct {
     const char **items;

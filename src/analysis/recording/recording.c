@@ -155,6 +155,12 @@ void recording_close(recording *run)
     free(run);
 }
 
+void recording_drop_arguments(recording *run)
+{
+    array_each(process, &run->processes)
+        process->command = process->program;
+}
+
 bool recording_has_flag(const recording *run, uint32_t flags)
 {
     array_each(process, &run->processes)

@@ -218,6 +218,9 @@ bool recording_has_note(const recording *run, uint32_t notes);
 /* The one whose command stands for the run: in a job, the lowest rank's. */
 const recording_process *recording_first_process(const recording *run);
 
+/* Makes each command just its program's name, for what gets shared: arguments can hold secrets. */
+void recording_drop_arguments(recording *run);
+
 bool recording_has_many_hosts(const recording *run);
 size_t recording_count_hosts(const recording *run);
 

@@ -139,7 +139,7 @@ static void print_next(const annotate_job *job, const annotation *result)
                            arena_format(&memory, "--function %s", name),
                            KEEP_OWNERS KEEP_SPAN KEEP_CACHES);
     else if (is_guilty(job, result))
-        next_command_print("sect view", job->directory, "", "cost " KEEP_LOOKUP);
+        next_command_print("sect view", job->directory, "", "cost " KEEP_RULES KEEP_LOOKUP);
     else
         next_command_print("sect report", job->directory,
                            arena_format(&memory, NEXT_OWN_LINES " --function %s", name),

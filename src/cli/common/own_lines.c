@@ -4,9 +4,6 @@
 
 /* With fewer, a line's share says little, and a short run should end at once. */
 enum { FEWEST_SAMPLES = 20 };
-/* Below this share, the user's code is not what the run was about: it only started other programs,
- * or the stacks do not reach it. */
-static const double least_own_share = 0.25;
 /* A smaller line is not worth changing. */
 static const double least_row_share = 0.01;
 
@@ -21,7 +18,7 @@ static bool libraries_hold_most(input *opened, const profile *whole)
     array_each(row, &whole->rows)
         if (row->function && !input_row_is_own(opened, row))
             cost += row->self.cost;
-    return cost > sampled_cost(whole) / 2;
+    return cost > OWN_CODE_LEADS_ABOVE * sampled_cost(whole);
 }
 
 static bool is_own(const profile_row *row)
@@ -50,7 +47,7 @@ void own_lines_find(own_lines *own, input *opened, const lookup_options *lookup,
     if (profile_build(&own->lines, &own->names, &query, &unavailable))
         array_each(row, &own->lines.rows)
             cost += is_own(row) ? row->self.cost : 0;
-    own->leads = cost >= least_own_share * sampled_cost(whole);
+    own->leads = cost >= OWN_CODE_LEAST_SHARE * sampled_cost(whole);
 }
 
 void own_lines_free(own_lines *own)

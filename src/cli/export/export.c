@@ -11,6 +11,7 @@
 typedef struct {
     unsigned format;
     const char *output;
+    bool with_arguments;
     profile_filter filter;
     either_options either;
     lookup_options lookup;
@@ -22,6 +23,8 @@ static const flag flags[] = {
     {"format", 0, FLAG_CHOICE, AT(format), EXPORT_FORMAT_NAMES,
      "what to write (default: what the file's name suggests)"},
     {"output", 'o', FLAG_FILE, AT(output), "FILE", "write here, and not to stdout"},
+    {"with-arguments", 0, FLAG_SWITCH, AT(with_arguments), NULL,
+     "keep the programs' arguments, which may hold secrets"},
     FILTER_FLAGS(AT(filter)),
     EITHER_FLAGS(AT(either)),
     OWN_FLAGS(AT(lookup)),
@@ -58,6 +61,8 @@ static const export_format *choose_format(const export_options *options)
 static bool export_samples(input *opened, const export_options *options,
                            const export_format *format, failure *why)
 {
+    if (!options->with_arguments)
+        recording_drop_arguments(opened->run);
     selection chosen;
     stack_costs costs = {0};
     bool done =
@@ -96,6 +101,8 @@ static bool export_trace(const char *operand, const export_options *options,
                 either_trace_costs(&costs, &opened, &options->either, detail, NULL, why);
     if (done)
         trace_input_print_warnings(&opened);
+    if (done && !options->with_arguments)
+        costs.command = trace_process_at(opened.source.whole, 0)->program;
     done = done && export_save(options->output, format, &(export_source){.costs = &costs}, why);
     if (done && !costs.entries.count)
         message_print("warning: there are no instructions to export");

@@ -123,7 +123,7 @@ void report_print_next(input *opened, const profile *result, const own_lines *ow
     arena memory = {0};
     const profile_row *row = costliest_row(result);
     const profile_row *uneven = result->view == VIEW_FUNCTION ? most_uneven(opened, result) : NULL;
-    suggestion next = {"sect view", "", "cost " KEEP_LOOKUP};
+    suggestion next = {"sect view", "", "cost " KEEP_RULES KEEP_LOOKUP};
     if (uneven)
         next = (suggestion){
             "sect report",

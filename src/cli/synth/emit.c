@@ -37,7 +37,8 @@ static const command_syntax syntax = {
 static bool write_source(const load_model *model, const char *path, arena *memory, failure *why)
 {
     output_file file;
-    if (!output_file_open(&file, path, &(output_kind){"an emitted load", emitter_recognises}, why))
+    if (!output_file_open(&file, path,
+                          &(output_kind){"an emitted load", .recognises = emitter_recognises}, why))
         return false;
     load whole = playing_load(model, false, memory);
     emitter_write(&whole, file.stream);

@@ -13,6 +13,7 @@
 #include "cli/commands.h"
 #include "cli/common/either_input.h"
 #include "cli/common/message.h"
+#include "output/table.h"
 
 /* The explorer has this many colours to tell recordings apart. */
 enum { MAX_RECORDINGS = 8 };
@@ -20,7 +21,7 @@ enum { MAX_RECORDINGS = 8 };
 typedef struct {
     const char *output;
     unsigned cost;
-    bool no_source, no_open;
+    bool no_source, with_arguments, no_open;
     either_options either;
     lookup_options lookup;
 } view_options;
@@ -31,11 +32,14 @@ static const flag flags[] = {
     {"output", 'o', FLAG_FILE, AT(output), "FILE",
      "write the page here, or - for stdout, and do not open it"},
     {"no-source", 0, FLAG_SWITCH, AT(no_source), NULL,
-     "embed no source text, for a page that gets shared"},
+     "embed no source text or arguments, for a page that gets shared"},
+    {"with-arguments", 0, FLAG_SWITCH, AT(with_arguments), NULL,
+     "keep the program's arguments in a --no-source page"},
     {"no-open", 0, FLAG_SWITCH, AT(no_open), NULL, "do not start a browser"},
     COST_FLAG(AT(cost)),
     CACHE_FLAGS(AT(either.caches)),
     TRACE_TYPE_FLAG(AT(either.trace)),
+    OWN_FLAGS(AT(lookup)),
     LOOKUP_FLAGS(AT(lookup)),
 };
 
@@ -120,7 +124,7 @@ static void open_page(arena *memory, const char *path)
 typedef struct {
     const char *directory;
     const either_options *options;
-    bool without_source;
+    bool without_source, without_arguments;
 } trace_request;
 
 static json_t *describe_trace(void *context, failure *why)
@@ -135,6 +139,10 @@ static json_t *describe_trace(void *context, failure *why)
                             paths_of_trace(&opened.source, caches, !request->without_source));
         trace_input_print_warnings(&opened);
         json_object_update_new(head, trace_input_json(&opened));
+        if (request->without_arguments)
+            json_object_set_new(
+                head, "command",
+                table_json_string(trace_process_at(opened.source.whole, 0)->program));
         json_object_set_new(head, "trace", page_name_json(request->directory));
     } else {
         json_decref(head);
@@ -149,7 +157,8 @@ static int write_page(const view_options *options, const page_request *request, 
     failure why;
     page_remarks remarks = {0};
     const char *path = options->output ?: default_output(&remarks.memory, request);
-    trace_request traced = {request->directories[0], &options->either, options->no_source};
+    trace_request traced = {request->directories[0], &options->either, options->no_source,
+                            request->without_arguments};
     bool saved = is_trace ? page_save_described(path, "trace", describe_trace, &traced, &why)
                           : page_save(path, request, &remarks, &why);
     if (saved) {
@@ -191,6 +200,8 @@ int view_command(int argc, char **argv)
         .lookup = input_symbols_options(&options.lookup, SYMBOLS_LINES),
         .cost = options.cost == NOT_CHOSEN ? COST_CPU : options.cost,
         .without_source = options.no_source,
+        .without_arguments = options.no_source && !options.with_arguments,
+        .rules = input_frame_rules(&options.lookup),
     };
     while (request.directories[request.directory_count])
         request.directory_count++;

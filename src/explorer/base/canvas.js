@@ -70,6 +70,23 @@ export function writeFitted(pen, text, x, y, room) {
     pen.fillText(shown, x, y);
 }
 
+/**
+ * Writes a qualified name, and drops its outer scopes until it fits.
+ * @param {Pen} pen @param {string} name @param {number} x @param {number} y @param {number} room
+ */
+export function writeName(pen, name, x, y, room) {
+    if (room < 18) return;
+    const parts = name.split('::');
+    let shown = name;
+    for (
+        let kept = Math.min(parts.length - 1, 8);
+        kept > 0 && pen.measureText(shown).width > room;
+        kept--
+    )
+        shown = `${kept > 1 ? '…' : ''}${parts.slice(-kept).join('::')}`;
+    writeFitted(pen, shown, x, y, room);
+}
+
 /** @param {Pen} pen @param {number} x @param {number} y @param {number} width @param {number} height */
 export function fillBox(pen, x, y, width, height) {
     if (width < 6) return pen.fillRect(x, y, width, height);

@@ -51,6 +51,7 @@ const KEYS = [
         'Invert the flame graph',
         (app) => app.update({ inverted: !app.state.inverted, zoom: [] }),
     ],
+    [['o'], 'Own code, or all', (app) => app.update({ own: !app.state.own, zoom: [] })],
     [['t'], 'Light or dark', switchTheme],
     [['Escape'], 'Clear the search, the zoom, then the selection', back],
     [['?'], 'This help', showHelp],

@@ -65,6 +65,17 @@ export function barCell(text, share) {
     return node;
 }
 
+/** A cell whose scopes give way to the name's last part. @param {string} name @param {string} title */
+export function nameCell(name, title) {
+    const last = Math.max(name.lastIndexOf('::'), 0);
+    return element(
+        'span',
+        { className: 'scoped name', role: 'cell', title },
+        element('span', 'scopes', name.slice(0, last)),
+        element('span', {}, name.slice(last)),
+    );
+}
+
 /** A cell that keeps the exact value of its rounded text. @param {string} key @param {number} value @param {string} text */
 export function numberCell(key, value, text) {
     return element(

@@ -10,6 +10,7 @@ import {
 } from '../base/format.js';
 import { comparedCosts, partnerOf } from '../model/costs.js';
 import { ownerFlags, ownerTitle } from '../model/owners.js';
+import { textsOf } from '../model/search.js';
 
 /** @import { App, Part, State } from '../model/state.js' */
 
@@ -20,6 +21,7 @@ function command({ recordings, state }) {
     const compare = state.compare && partnerOf(recordings, state) && !owner.includes('#');
     const chosen = recordings[recording];
     const [from, to] = range?.map((us) => `${us / US_PER_SECOND}s`) ?? [];
+    const hidden = textsOf(state.hide).join('|');
     const words = [
         ...(compare
             ? ['diff', recordings[0].name, recordings[recording || 1].name]
@@ -27,6 +29,10 @@ function command({ recordings, state }) {
         ...(range ? ['--from', from, '--to', to] : []),
         ...(phase ? ['--phase', phase] : []),
         ...ownerFlags(chosen, owner),
+        ...(state.own
+            ? ['--own', ...chosen.rules.added.flatMap((each) => ['--own-code', each])]
+            : []),
+        ...(hidden ? ['--hide', hidden] : []),
     ];
     return `sect ${words.map(shellWord).join(' ')}`;
 }

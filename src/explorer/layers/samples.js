@@ -44,7 +44,7 @@ function describeSample({ samples, spots, calls, functions, phases }, sample) {
         rows.push({ label: 'phase', value: phases[samples.phase[sample]].path });
     let node = spots.call[samples.spot[sample]];
     for (let shown = 0; node && shown < FRAMES_SHOWN; node = calls.parent[node], shown++)
-        rows.push({ code: `${shown ? '← ' : ''}${functions[calls.key[node]].name}` });
+        rows.push({ code: `${shown ? '← ' : ''}${functions[calls.key[node]].short}` });
     const mode = samples.inKernel[sample] ? ', taken in the kernel' : '';
     return [...rows, { note: `Sampled. The stack is the nearest sample’s${mode}.` }];
 }

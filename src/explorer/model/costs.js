@@ -2,7 +2,14 @@
 import { memo, oncePer } from '../base/memo.js';
 import { indices } from '../base/numbers.js';
 import { resolveOwner } from './owners.js';
-import { FIRST_UNSAMPLED_NODE, isUnsampledInKernel, phasesUnder, sampleSpan } from './recording.js';
+import {
+    FIRST_REAL_FUNCTION,
+    FIRST_UNSAMPLED_NODE,
+    isUnsampledInKernel,
+    phasesUnder,
+    sampleSpan,
+} from './recording.js';
+import { shapedForFlame, trimmed } from './shape.js';
 import { addUp, outermost, sumBy } from './tree.js';
 
 /** @import { Recording } from './recording.js' */
@@ -126,8 +133,49 @@ function addUpSelection(recording, range, owner, phase) {
 const adderOf = oncePer((/** @type {Recording} */ _) => memo(addUpSelection));
 
 /** @param {Recording} recording @param {State} state */
-export function costsOf(recording, { range, owner, phase }) {
-    return adderOf(recording)(recording, range, owner, phase);
+export function costsOf(recording, state) {
+    const shown = trimmed(recording, state);
+    return adderOf(shown)(shown, state.range, state.owner, state.phase);
+}
+
+/** @param {Costs} costs @param {Recording} recording @returns {Costs} */
+function moveCosts(costs, recording) {
+    const self = sumBy(costs.bySpot, recording.spots.call, recording.calls.key.length);
+    self.set(costs.byCall.self.subarray(0, FIRST_REAL_FUNCTION + 1));
+    return { ...costs, recording, byCall: { self, total: addUp(recording.calls, self) } };
+}
+
+const moverOf = oncePer((/** @type {Costs} */ _) => memo(moveCosts));
+
+/** The same costs, on the stacks that a flame graph shows. @param {Costs} costs @param {State} state */
+export function flameCosts(costs, state) {
+    return moverOf(costs)(costs, shapedForFlame(costs.recording, state));
+}
+
+/**
+ * For each group of spots, the dropped function that most of its cost went to, by its bare name.
+ * @param {Costs} costs @param {(spot: number) => number} groupOf
+ */
+export function mainCalls({ recording: { spots, functions }, bySpot }, groupOf) {
+    /** @type {Map<string, number>} */
+    const sums = new Map();
+    /** @type {Map<number, {name: string, cost: number}>} */
+    const main = new Map();
+    spots.called?.forEach((id, spot) => {
+        if (!id || !bySpot[spot]) return;
+        const [group, name] = [groupOf(spot), functions[id].bare.replace('@plt', '')];
+        const cost = (sums.get(`${group} ${name}`) ?? 0) + bySpot[spot];
+        sums.set(`${group} ${name}`, cost);
+        if (cost > (main.get(group)?.cost ?? 0)) main.set(group, { name, cost });
+    });
+    return main;
+}
+
+/** "97% in strcmp", or '' for a call that is under a tenth of the cost. @param {{name: string, cost: number} | undefined} call @param {number} self */
+export function describeCall(call, self) {
+    return call && call.cost >= self / 10
+        ? `${Math.round((100 * call.cost) / self)}% in ${call.name}`
+        : '';
 }
 
 /**

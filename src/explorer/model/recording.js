@@ -13,6 +13,13 @@ import { unpack } from './unpack.js';
  * @typedef {[file: number, line: number]} Line
  * @typedef {[name: string, module: string, mpiCall?: string]} Described A function. The call is '' where it is in MPI and has no name.
  *
+ * @typedef {object} Details What src/analysis/page/functions.c says of a function.
+ * @property {boolean} [own]
+ * @property {'runtime' | 'entry'} [role] Among a stack's outermost frames.
+ * @property {string} [short]
+ * @property {string} [bare]
+ * @property {number} [home] Its source file, in `homes`.
+ *
  * @typedef {object} Holder A thread or a process.
  * @property {string} name
  * @property {number} id
@@ -54,6 +61,7 @@ import { unpack } from './unpack.js';
  * @property {number} interval The length of a cell of the counters.
  * @property {string[]} warnings
  * @property {string[]} hints
+ * @property {{own: boolean, added: string[], hidden: string[]}} rules How the page first trims stacks.
  * @property {(Holder & {rank: number})[]} processes Their rank is -1 if they have none.
  * @property {{number: number, host: string}[]} ranks By number.
  * @property {(Holder & {process: number})[]} threads
@@ -64,13 +72,20 @@ import { unpack } from './unpack.js';
  * @property {{name: string, module: string, start: string, size: number}[]} sections
  * @property {{path: string, text?: string, absence?: string, changed?: boolean}[]} files File 0 is none.
  *
- * @typedef {ReturnType<typeof assemble>} Recording
+ * @typedef {ReturnType<typeof assemble>} Assembled
+ * @typedef {Assembled & {whole?: Assembled, spots: {called?: Uint32Array}}} Recording The rest is shape.js's.
  */
 
 /* The first functions and nodes are synthetic: "(cut)", and one for each kind of unsampled cost. */
 export const CUT_FUNCTION = 0;
 export const FIRST_REAL_FUNCTION = 18;
 export const FIRST_UNSAMPLED_NODE = 2;
+
+/** The last functions stand for the stacks of which nothing is shown. @type {Described[]} */
+const STAND_INS = [
+    ['(no own code)', ''],
+    ['(hidden)', ''],
+];
 
 /** The start-up is kind 0, and then user mode and the kernel take turns. @param {number} kind */
 export const isUnsampledInKernel = (kind) => kind > 0 && kind % 2 === 0;
@@ -102,28 +117,38 @@ function samplesOf(columns) {
 /**
  * Functions of different recordings have the same `shared` number when they have the same name
  * and module. A program's own module matches whatever its file is called.
- * @param {Described[]} list @param {Holder[]} processes @param {Map<string, number>} numbers
+ * @param {{functions: Described[], functionDetails: Details[], homes: string[]}} described
+ * @param {Holder[]} processes @param {Map<string, number>} numbers
  */
-function functionsOf(list, processes, numbers) {
+function functionsOf({ functions, functionDetails, homes }, processes, numbers) {
     const programs = new Set(processes.map(({ name }) => name));
-    return list.map(([name, module, mpiCall]) => {
+    return [...functions, ...STAND_INS].map(([name, module, mpiCall], id) => {
         const key = programs.has(module) ? name : `${name}\0${module}`;
         if (!numbers.has(key)) numbers.set(key, numbers.size);
-        return { name, module, mpiCall, shared: numbers.get(key) ?? 0 };
+        const { own = false, role, short = name, bare = short, home } = functionDetails[id] ?? {};
+        return {
+            ...{ name, short, bare, module, mpiCall, own, role },
+            home: home === undefined ? '' : homes[home],
+            shared: numbers.get(key) ?? 0,
+        };
     });
 }
 
 /**
- * @param {Head & {functions: Described[]}} described
+ * @param {Head & Parameters<typeof functionsOf>[0]} described
  * @param {Record<string, Column>} columns
  * @param {Map<string, number>} sharedNumbers
  */
-function assemble({ functions, ...head }, columns, sharedNumbers) {
+function assemble({ functions, functionDetails, homes, ...head }, columns, sharedNumbers) {
     const spotLine = new Uint32Array(columns.spotLine);
     return {
         ...head,
         columns,
-        functions: functionsOf(functions, head.processes, sharedNumbers),
+        functions: functionsOf(
+            { functions, functionDetails, homes },
+            head.processes,
+            sharedNumbers,
+        ),
         /** Stacks of functions. */
         calls: makeTree(columns.callParent, columns.callFunction),
         /** Stacks of places. */

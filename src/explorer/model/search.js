@@ -1,17 +1,49 @@
-/* Which functions a search finds. */
+/* Which functions a search finds, or a pattern hides. */
 import { memo } from '../base/memo.js';
 
 /** @import { Recording } from './recording.js' */
+/** @typedef {{name: string, bare: string, module: string, home: string}} Named */
 
-/** Any of the texts between bars, in a name or a module, whatever the case. @param {string} search */
-export function matcherFor(search) {
-    const texts = search
-        .toLowerCase()
+/** The texts between a pattern's bars. @param {string} pattern */
+export function textsOf(pattern) {
+    return pattern
         .split('|')
         .map((text) => text.trim())
         .filter(Boolean);
-    return (/** @type {{name: string, module: string}} */ { name, module }) =>
-        !texts.length || texts.some((text) => `${name}\n${module}`.toLowerCase().includes(text));
+}
+
+/** Whether the pieces occur in that order. @param {string[]} pieces @param {string} subject */
+function occur(pieces, subject) {
+    let at = 0;
+    for (const piece of pieces) {
+        at = subject.indexOf(piece, at);
+        if (at < 0) return false;
+        at += piece.length;
+    }
+    return true;
+}
+
+/** As src/analysis/profile/code_pattern.h says; null for no pattern. @param {string} pattern */
+function testerFor(pattern) {
+    const texts = textsOf(pattern.toLowerCase()).map((text) => text.split('*'));
+    const test = (/** @type {string} */ subject) =>
+        texts.some((pieces) => occur(pieces, subject.toLowerCase()));
+    return texts.length ? test : null;
+}
+
+/** @param {string} pattern */
+export function hiderFor(pattern) {
+    const test = testerFor(pattern);
+    return (
+        test && ((/** @type {Named} */ { bare, module, home }) => [bare, module, home].some(test))
+    );
+}
+
+/** A search looks in the arguments too. @param {string} search */
+export function matcherFor(search) {
+    const test = testerFor(search);
+    return (/** @type {Named} */ { name, bare, module, home }) =>
+        !test || [name, bare, module, home].some(test);
 }
 
 /** A flag for each function, or null without a search. */

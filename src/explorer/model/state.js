@@ -44,6 +44,10 @@ export function initialState(recordings) {
 
         panel: 'flame',
         compare: pair,
+        /** As --own and --hide. */
+        own: recordings[pair ? 1 : 0].rules.own,
+        hide: recordings[0].rules.hidden.join('|'),
+        collapse: false,
         search: '',
         inverted: false,
         zoom: /** @type {number[]} */ ([]),

@@ -23,6 +23,38 @@ export function makeTree(parents, key) {
     return { parent, key, firstChild, nextSibling };
 }
 
+/** A tree that is built from its root down. */
+export function growTree() {
+    const [parents, keys] = [[0], [0]];
+    /* Most nodes have one child, so only the others are in a map. */
+    const eldest = [0];
+    /** @type {Map<number, Map<number, number>>} */
+    const younger = new Map();
+    /** @param {number} parent @param {number} key */
+    function add(parent, key) {
+        parents.push(parent);
+        eldest.push(0);
+        return keys.push(key) - 1;
+    }
+    return {
+        /** The child with this key, which is added if need be. @param {number} parent @param {number} key */
+        child(parent, key) {
+            eldest[parent] ||= add(parent, key);
+            if (keys[eldest[parent]] === key) return eldest[parent];
+            if (!younger.has(key)) younger.set(key, new Map());
+            const byParent = /** @type {Map<number, number>} */ (younger.get(key));
+            if (!byParent.has(parent)) byParent.set(parent, add(parent, key));
+            return byParent.get(parent) ?? 0;
+        },
+        /** The node with this key among a node and its ancestors, or 0. @param {number} node @param {number} key */
+        findAbove(node, key) {
+            while (node && keys[node] !== key) node = parents[node];
+            return node;
+        },
+        finish: () => makeTree(Uint32Array.from(parents), Uint32Array.from(keys)),
+    };
+}
+
 /** Each node's cost with that of all under it. @param {Tree} tree @param {Float64Array} self */
 export function addUp({ parent }, self) {
     const total = self.slice();

@@ -1,10 +1,10 @@
 /* The flame graph. When two recordings are compared, its colours show the change. */
-import { fillBox, nthColour, penFor, themed, tint, writeFitted } from '../base/canvas.js';
+import { fillBox, nthColour, penFor, themed, tint, writeName } from '../base/canvas.js';
 import { button, element, fill, pointIn, swatch } from '../base/dom.js';
 import { formatChange, formatShare } from '../base/format.js';
 import { memo, oncePer } from '../base/memo.js';
 import { hideTip, showTip } from '../frame/tooltip.js';
-import { comparedCosts } from '../model/costs.js';
+import { comparedCosts, flameCosts } from '../model/costs.js';
 import { costUnder, layOutFlame, pathTo, varianceOf } from '../model/flame.js';
 import { FIRST_REAL_FUNCTION } from '../model/recording.js';
 import { functionsFound } from '../model/search.js';
@@ -16,7 +16,7 @@ import { sumBy } from '../model/tree.js';
 /** @import { Box } from '../model/flame.js' */
 /** @import { Recording } from '../model/recording.js' */
 /** @import { App, Part, State } from '../model/state.js' */
-/** @typedef {ReturnType<typeof comparedCosts> & ReturnType<typeof layOutFlame>} Graph */
+/** @typedef {ReturnType<typeof comparedCosts> & ReturnType<typeof layOutFlame> & {own: boolean}} Graph */
 
 const ROW = 19;
 const MARGIN = 8;
@@ -32,6 +32,7 @@ const moduleColours = oncePer((/** @type {Recording} */ recording) => {
     const costs = new Map();
     for (let id = FIRST_REAL_FUNCTION; id < functions.length; id++)
         costs.set(functions[id].module, (costs.get(functions[id].module) ?? 0) + self[id]);
+    costs.delete('');
     if (costs.has(processes[0].name)) costs.set(processes[0].name, Infinity);
     const modules = [...costs].sort((a, b) => b[1] - a[1]);
     return new Map(modules.map(([module], i) => [module, nthColour(i)]));
@@ -41,6 +42,12 @@ const moduleColours = oncePer((/** @type {Recording} */ recording) => {
 function changeOf({ costs, other, sign }, box) {
     const variance = varianceOf([costs, other ?? costs], box);
     return { change: sign * (box.costs[0] - box.costs[1]), error: 1.96 * Math.sqrt(variance) };
+}
+
+/** Whether a box is the library call at the end of a stack of own code. @param {Graph} graph @param {Box} box */
+function isCall({ costs, own }, box) {
+    const shown = costs.recording.functions[box.id];
+    return own && Boolean(shown?.module) && !shown.own;
 }
 
 /** @param {Graph} graph @param {Box} box */
@@ -53,14 +60,16 @@ function colourOf(graph, box) {
         const level = Math.min(Math.abs(change) / Math.max(...box.costs) / FULL_CHANGE, 1);
         return tint(change > 0 ? 'red' : 'blue', 0.2 + level * strength);
     }
-    if (box.id < FIRST_REAL_FUNCTION) return tint('grey', 0.3);
-    const colour = moduleColours(recording).get(recording.functions[box.id].module) ?? 'grey';
+    if (!recording.functions[box.id]?.module || isCall(graph, box)) return tint('grey', 0.3);
+    const colour =
+        moduleColours(recording.whole ?? recording).get(recording.functions[box.id].module) ??
+        'grey';
     return tint(colour, strength - 0.04 * (box.id % 4));
 }
 
-/** @param {Graph} graph @param {Box} box */
-function nameOf({ costs }, box) {
-    return box.id < 0 ? 'all' : costs.recording.functions[box.id].name;
+/** @param {Graph} graph @param {Box} box @param {'short' | 'bare'} spelling */
+function nameOf({ costs }, box, spelling) {
+    return box.id < 0 ? 'all' : costs.recording.functions[box.id][spelling];
 }
 
 /** @param {Pen} pen @param {Graph} graph @param {State} state @param {{width: number, top: number, bottom: number}} sight */
@@ -75,7 +84,7 @@ function drawBoxes(pen, graph, state, { width, top, bottom }) {
         pen.fillStyle = faded ? tint('grey', 0.14) : colourOf(graph, box);
         fillBox(pen, left, y, Math.max(room - 1, 1), ROW - 1);
         pen.fillStyle = pen.strokeStyle = themed(faded ? 'muted' : 'text');
-        writeFitted(pen, nameOf(graph, box), left + 5, y + ROW / 2, room - 9);
+        writeName(pen, nameOf(graph, box, 'bare'), left + 5, y + ROW / 2, room - 9);
         if (box.id >= 0 && box.id === state.picked)
             pen.strokeRect(left + 0.5, y + 0.5, Math.max(room - 2, 0), ROW - 2);
     }
@@ -96,14 +105,15 @@ function describeBox(graph, box) {
             label: 'change',
             value: `${formatChange(change, formatCost)} ± ${formatCost(error)}`,
         });
-    } else if (box.id > 0) {
+    } else if (box.id > 0 && !isCall(graph, box)) {
         rows.push({
             label: 'self, in all stacks',
             value: formatCost(costs.byFunction.self[box.id]),
         });
     }
-    if (box.id >= FIRST_REAL_FUNCTION)
-        rows.push({ label: 'module', value: functions[box.id].module });
+    const { module, home } = functions[box.id] ?? {};
+    if (home) rows.push({ label: 'file', value: home.slice(home.lastIndexOf('/') + 1) });
+    if (module) rows.push({ label: 'module', value: module });
     const isCounted = box.id > 0 && box.id < FIRST_REAL_FUNCTION;
     return [
         ...rows,
@@ -116,15 +126,19 @@ function describeBox(graph, box) {
 }
 
 /** The line under the graph: what the colours mean, and what a search found. @param {App} app @param {Graph} graph */
-function captionOf({ state, update }, { costs, other, zoomDepth }) {
+function captionOf({ state, update }, { costs, other, zoomDepth, own }) {
     const { recording, total } = costs;
+    const shown = new Set(recording.functions.map((each) => (each.own || !own) && each.module));
+    const modules = [...moduleColours(recording.whole ?? recording)].filter(([module]) =>
+        shown.has(module),
+    );
     const keys = other
         ? [
               ['costs more', 'red'],
               ['costs less', 'blue'],
               ['within sampling noise', 'grey'],
           ]
-        : [...moduleColours(recording)].slice(0, MODULES_IN_KEY);
+        : modules.slice(0, MODULES_IN_KEY).concat(own ? [['library calls', 'grey']] : []);
     const found = functionsFound(recording, state.search);
     const matched = found && costUnder(costs, found);
     return [
@@ -152,17 +166,19 @@ export function createFlame(app) {
     const width = () => Math.max(scroller.clientWidth - 2 * MARGIN, 1);
 
     const layOut = memo(
-        /** @param {Costs} costs @param {Costs | undefined} other @param {number} sign @param {boolean} inverted @param {number[]} zoom @param {number} pixels */
-        (costs, other, sign, inverted, zoom, pixels) => {
+        /** @param {Costs} costs @param {Costs | undefined} other @param {number} sign @param {boolean} inverted @param {number[]} zoom @param {number} pixels @param {boolean} own */
+        (costs, other, sign, inverted, zoom, pixels, own) => {
             const made = layOutFlame(other ? [costs, other] : [costs], inverted, zoom, 1 / pixels);
             const deepest = made.boxes.reduce((most, { depth }) => Math.max(most, depth), 0);
             sheet.style.height = `${(deepest + 1) * ROW + 2 * MARGIN}px`;
-            return { costs, other, sign, ...made };
+            return { costs, other, sign, own, ...made };
         },
     );
     function graph() {
-        const { costs, other, sign } = comparedCosts(app.recordings, app.state);
-        return layOut(costs, other, sign, app.state.inverted, app.state.zoom, width());
+        const { state } = app;
+        const { costs, other, sign } = comparedCosts(app.recordings, state);
+        const [first, second] = [flameCosts(costs, state), other && flameCosts(other, state)];
+        return layOut(first, second, sign, state.inverted, state.zoom, width(), state.own);
     }
 
     /** @param {(box: Box, event: MouseEvent) => void} onBox @param {() => void} onNothing */
@@ -175,12 +191,13 @@ export function createFlame(app) {
         return box ? onBox(box, event) : onNothing();
     };
     canvas.onpointermove = handler(
-        (box, event) => showTip(event, nameOf(graph(), box), describeBox(graph(), box)),
+        (box, event) => showTip(event, nameOf(graph(), box, 'short'), describeBox(graph(), box)),
         hideTip,
     );
     canvas.onpointerleave = hideTip;
     canvas.onclick = handler(
-        (box) => app.update({ picked: box.id, marker: null }),
+        (box) =>
+            app.update({ picked: (isCall(graph(), box) ? box.parent : box)?.id, marker: null }),
         () => app.update({ picked: -1 }),
     );
     canvas.ondblclick = handler(

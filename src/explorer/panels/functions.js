@@ -2,17 +2,18 @@
 import { element, fill } from '../base/dom.js';
 import { formatChange, formatShare, formatWhole } from '../base/format.js';
 import { memo } from '../base/memo.js';
-import { barCell, choosableRow, createList, numberCell } from '../frame/list.js';
-import { comparedCosts } from '../model/costs.js';
+import { barCell, choosableRow, createList, nameCell, numberCell } from '../frame/list.js';
+import { comparedCosts, describeCall, mainCalls } from '../model/costs.js';
 import { CUT_FUNCTION } from '../model/recording.js';
 import { matcherFor } from '../model/search.js';
 
 /** @import { Costs } from '../model/costs.js' */
+/** @import { Named } from '../model/search.js' */
 /** @import { App, Part } from '../model/state.js' */
 
 /**
  * `id` is -1 for a function that the chosen recording lacks.
- * @typedef {{id: number, name: string, module: string, values: Record<string, number>}} Row
+ * @typedef {Named & {id: number, short: string, call?: string, values: Record<string, number>}} Row
  * @typedef {{key: string, title: string, format?: (value: number) => string, signed?: boolean}} Column
  */
 
@@ -37,13 +38,16 @@ export const FUNCTION_ORDERS = [
 ];
 
 /** @param {Costs} costs @returns {Row[]} */
-function costRows({ recording, byFunction: { self, total, system, samples } }) {
-    return recording.functions.flatMap(({ name, module }, id) => {
+function costRows(costs) {
+    const { calls, spots, functions } = costs.recording;
+    const { self, total, system, samples } = costs.byFunction;
+    const called = mainCalls(costs, (spot) => calls.key[spots.call[spot]]);
+    return functions.flatMap((named, id) => {
         if (id === CUT_FUNCTION || !(total[id] > 0)) return [];
         return {
+            ...named,
             id,
-            name,
-            module,
+            call: spots.called && describeCall(called.get(id), self[id]),
             values: { self: self[id], total: total[id], system: system[id], samples: samples[id] },
         };
     });
@@ -55,13 +59,13 @@ function changeRows(costs, other, sign) {
     const rows = new Map();
     for (const side of [costs, other]) {
         const isNew = (side === costs) === sign > 0;
-        side.recording.functions.forEach(({ name, module, shared }, id) => {
+        side.recording.functions.forEach((named, id) => {
+            const { shared } = named;
             const self = side.byFunction.self[id];
             if (!self) return;
             const row = rows.get(shared) ?? {
+                ...named,
                 id: side === costs ? id : -1,
-                name,
-                module,
                 values: { change: 0, old: 0, new: 0 },
             };
             row.values[isNew ? 'new' : 'old'] += self;
@@ -94,7 +98,7 @@ function tabulate(costs, other, sign, search, wanted) {
 function rowNode(
     { recordings, state, update },
     { columns, order, whole },
-    { id, name, module, values },
+    { id, name, short, module, call, values },
 ) {
     const { formatCost } = recordings[state.recording];
     const cells = columns.map(({ key, format = formatCost, signed }) =>
@@ -116,13 +120,15 @@ function rowNode(
         () => update({ picked: isPicked ? -1 : id, marker: null }),
         bar,
         ...cells,
-        element('span', { className: 'name', role: 'cell', title: name }, name),
-        element('span', { className: 'module', role: 'cell', title: module }, module),
+        nameCell(short, name),
+        call === undefined
+            ? element('span', { className: 'module', role: 'cell', title: module }, module)
+            : element('span', { className: 'module call', role: 'cell', title: call }, call),
     );
 }
 
 /** @param {App} app @param {ReturnType<typeof tabulate>} table */
-function headings({ update }, { columns, order }) {
+function headings({ update }, { columns, order, rows }) {
     /** @param {string} key @param {string} title @param {string} className */
     const heading = (key, title, className) =>
         element(
@@ -146,7 +152,9 @@ function headings({ update }, { columns, order }) {
         ),
         ...columns.map(({ key, title }) => heading(key, title, 'number')),
         heading('name', 'Function', 'name'),
-        element('span', 'module', 'Module'),
+        rows[0]?.call === undefined
+            ? element('span', 'module', 'Module')
+            : element('span', 'module call', 'Of Self'),
     ];
 }
 

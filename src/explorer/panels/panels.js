@@ -43,14 +43,25 @@ export function createPanels(app) {
     Object.assign(search, { type: 'search', placeholder: 'Search functions  /' });
     const inverted = checkbox('Invert', (on) => app.update({ inverted: on, zoom: [] }));
     const compare = checkbox('Compare', (on) => app.update({ compare: on }));
+    const collapse = checkbox('Collapse recursion', (on) => app.update({ collapse: on, zoom: [] }));
+    const own = checkbox('Own code', (on) => app.update({ own: on, zoom: [] }));
+    own.node.title = 'Charge the time in libraries to the lines that call them (O)';
+    const hide = element('input', {
+        ariaLabel: 'Hide',
+        placeholder: 'Hide functions',
+        spellcheck: false,
+    });
+    hide.title = 'Their callers get the time. Names, files or modules, with | between; then Enter';
+    hide.onchange = () => app.update({ hide: hide.value, zoom: [] });
     const tabList = element('div', { className: 'tabs', role: 'tablist' }, ...tabs);
-    const bar = element(
+    const bar = element('div', 'bar', tabList, element('span', 'spacer'), compare.node, own.node);
+    const tools = element(
         'div',
-        'bar',
-        tabList,
-        element('span', 'spacer'),
-        compare.node,
+        'bar plain options',
         inverted.node,
+        collapse.node,
+        element('span', 'spacer'),
+        hide,
         search,
     );
     const body = element('div', { className: 'body', role: 'tabpanel' });
@@ -59,19 +70,23 @@ export function createPanels(app) {
     const open = memo((/** @type {string} */ key) => {
         const { uses } = PANELS[key];
         for (const tab of tabs) tab.ariaSelected = String(tab.value === key);
-        search.hidden = !uses.includes('search');
-        inverted.node.hidden = !uses.includes('inverted');
+        tools.hidden = !uses.includes('search');
+        inverted.node.hidden = collapse.node.hidden = !uses.includes('inverted');
         fill(body, partOf(PANELS[key]).node);
     });
+    const showHidden = memo((/** @type {string} */ pattern) => (hide.value = pattern));
     function render() {
         const { state } = app;
         open(state.panel);
         if (search.value !== state.search) search.value = state.search;
+        showHidden(state.hide);
         inverted.box.checked = state.inverted;
+        collapse.box.checked = state.collapse;
+        own.box.checked = state.own;
         compare.node.hidden =
             !PANELS[state.panel].uses.includes('compare') || !partnerOf(app.recordings, state);
         compare.box.checked = state.compare;
         partOf(PANELS[state.panel]).render();
     }
-    return { node: element('section', 'panels', bar, body), render };
+    return { node: element('section', 'panels', bar, tools, body), render };
 }

@@ -58,7 +58,7 @@ export function createRanks(app) {
             const { recording, picked } = app.state;
             const shown = app.recordings[recording];
             list.show(rows.length, (row) => rowNode(app, shown, rows[row]));
-            const within = picked < 0 ? '' : `, in ${shown.functions[picked].name} and its calls`;
+            const within = picked < 0 ? '' : `, in ${shown.functions[picked].short} and its calls`;
             caption.textContent = `Sampled, in the selected time and phase${within}.`;
         },
     );

@@ -4,8 +4,7 @@ import { shellWord } from '../base/format.js';
 import { memo, oncePer } from '../base/memo.js';
 import { extent, indices } from '../base/numbers.js';
 import { createList, numberCell } from '../frame/list.js';
-import { costsOf, placeCosts } from '../model/costs.js';
-import { FIRST_REAL_FUNCTION } from '../model/recording.js';
+import { costsOf, describeCall, mainCalls, placeCosts } from '../model/costs.js';
 import { sumBy } from '../model/tree.js';
 import { highlight } from './syntax.js';
 
@@ -13,7 +12,8 @@ import { highlight } from './syntax.js';
 /** @import { Line, Recording } from '../model/recording.js' */
 /** @import { App, Part } from '../model/state.js' */
 
-/* A longer line is generated code, and would be slow to colour. */
+/* A longer line is generated code, and would be slow to colour. */ /** @typedef {{self: number, total: number, call?: {name: string, cost: number}}} Sum */
+
 const LONGEST_LINE = 500;
 
 const linesOf = oncePer((/** @type {Recording['files'][number]} */ { text }) =>
@@ -28,14 +28,17 @@ const ranksOf = oncePer((/** @type {Recording} */ { places, files }) =>
     ),
 );
 
-/** For each spot, its innermost place with text to show, or else its own. */
+/** For each spot, its innermost place in own code that has a line; or else with text to show; or else its own. */
 const standInsOf = oncePer((/** @type {Recording} */ recording) => {
-    const { lines, spots } = recording;
+    const { lines, spots, places, functions } = recording;
     const ranks = ranksOf(recording);
-    const shown = new Uint32Array(lines.key.length);
-    for (let node = 1; node < shown.length; node++)
-        shown[node] = ranks[lines.key[node]] === 2 ? lines.key[node] : shown[lines.parent[node]];
-    return spots.line.map((node) => shown[node] || lines.key[node]);
+    const [own, shown] = [0, 1].map(() => new Uint32Array(lines.key.length));
+    for (let node = 1; node < shown.length; node++) {
+        const [place, parent] = [lines.key[node], lines.parent[node]];
+        own[node] = ranks[place] && functions[places.function[place]].own ? place : own[parent];
+        shown[node] = ranks[place] === 2 ? place : shown[parent];
+    }
+    return spots.line.map((node) => own[node] || shown[node] || lines.key[node]);
 });
 
 /** The costliest place of a function or, for -1, of any. Gives 0 if there is none. @param {Costs} costs @param {number} picked */
@@ -43,7 +46,7 @@ function hottestPlace(costs, picked) {
     const { recording, bySpot } = costs;
     const { places } = recording;
     if (picked < 0) {
-        const weights = sumBy(bySpot, standInsOf(recording), places.line.length);
+        const weights = sumBy(bySpot, standInsOf(recording), places.line.length).fill(0, 0, 1);
         return weights.indexOf(extent(weights).high);
     }
     const [ranks, { total }] = [ranksOf(recording), placeCosts(costs)];
@@ -57,9 +60,13 @@ function hottestPlace(costs, picked) {
 
 /** @param {Costs} costs @param {number} file */
 function costsByLine(costs, file) {
-    const { places } = costs.recording;
+    const { places, lines, spots } = costs.recording;
     const { self, total } = placeCosts(costs);
-    /** @type {Map<number, {self: number, total: number}>} */
+    const called = mainCalls(costs, (spot) => {
+        const place = lines.key[spots.line[spot]];
+        return places.file[place] === file ? places.line[place] : 0;
+    });
+    /** @type {Map<number, Sum>} */
     const byLine = new Map();
     places.file.forEach((each, place) => {
         if (each !== file || !(self[place] || total[place])) return;
@@ -67,6 +74,7 @@ function costsByLine(costs, file) {
         byLine.set(places.line[place], {
             self: sum.self + self[place],
             total: sum.total + total[place],
+            call: called.get(places.line[place]),
         });
     });
     byLine.delete(0);
@@ -80,31 +88,31 @@ function findSubject(costs, picked, marker) {
         return {
             file: marker[0],
             line: marker[1],
-            title: functions[picked]?.name ?? 'Marker',
+            title: functions[picked]?.short ?? 'Marker',
             id: picked,
         };
     const place = hottestPlace(costs, picked);
     const id = place ? places.function[place] : picked;
-    const title = id < 0 ? 'Source' : functions[id].name;
+    const title = id < 0 ? 'Source' : functions[id].short;
     return { file: places.file[place], line: places.line[place], title, id };
 }
 
 /** Why there is less to see than one would hope. @param {Recording} recording @param {ReturnType<typeof findSubject>} subject */
-function remarkOn({ name, files }, { file, title, id }) {
+function remarkOn({ name, files, functions }, { file, id }) {
     if (file && files[file].absence)
         return `This file’s text is not in the page. ${files[file].absence}`;
     if (file)
         return files[file].changed
             ? 'This file has changed since the program was built, so lines may have moved.'
             : '';
-    if (id < FIRST_REAL_FUNCTION) return 'There is no sampled code here.';
-    const command = `sect annotate ${shellWord(name)} ${shellWord(title)}`;
+    if (!functions[id]?.module) return 'There is no sampled code here.';
+    const command = `sect annotate ${shellWord(name)} ${shellWord(functions[id].bare)}`;
     return `This function has no line information. Build it with -g, or see its instructions with: ${command}`;
 }
 
 /**
  * @param {Costs} costs @param {number} number @param {string} text
- * @param {{self: number, total: number} | undefined} sum @param {boolean} isSubject
+ * @param {Sum | undefined} sum @param {boolean} isSubject
  */
 function lineNode({ recording, total: whole }, number, text, sum, isSubject) {
     const cells = /** @type {const} */ (['total', 'self']).map((key) => {
@@ -114,6 +122,9 @@ function lineNode({ recording, total: whole }, number, text, sum, isSubject) {
         return cell;
     });
     const code = element('code', { role: 'cell' }, ...highlight(text.slice(0, LONGEST_LINE)));
+    const call = describeCall(sum?.call, sum?.self ?? 0);
+    if (call) code.append(element('span', 'call', call));
+    code.title = call;
     return element(
         'div',
         isSubject ? 'row chosen' : 'row',

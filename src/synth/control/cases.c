@@ -137,7 +137,8 @@ bool cases_save(const case_base *base, failure *why)
     if (!base->path || !base->cases.count)
         return true;
     make_parents(base->path);
-    if (!output_file_open(&file, base->path, &(output_kind){"a case base", is_anything}, why))
+    if (!output_file_open(&file, base->path,
+                          &(output_kind){"a case base", .recognises = is_anything}, why))
         return refuse_save(base, why);
     json_t *cases = json_array();
     array_each(solved, &base->cases)

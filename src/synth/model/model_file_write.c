@@ -85,7 +85,7 @@ static bool is_model(const char *start, size_t size)
     return found && start[strspn(start, "\xef\xbb\xbf \t\r\n")] == '{';
 }
 
-static const output_kind kind = {"a load model", is_model};
+static const output_kind kind = {"a load model", .recognises = is_model};
 
 bool model_file_may_write(const char *path, failure *why)
 {
