@@ -1,6 +1,7 @@
 #include "agent/setup.h"
 
 #include <fcntl.h>
+#include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -184,8 +185,20 @@ static bool speaks_for_run(int32_t rank)
     return rank <= 0 || !launcher_find_job(&(launcher_job){0}, environment_get);
 }
 
+/* A program that needs no library may take the thread pointer for itself, as Go's -buildmode=pie
+ * does without cgo. Our handler would then crash it. */
+static bool program_needs_libraries(void)
+{
+    for (const ElfW(Dyn) *entry = _r_debug.r_map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED)
+            return true;
+    return false;
+}
+
 bool setup_from_environment(process_header *header)
 {
+    if (!program_needs_libraries())
+        return false;
     const char *inherited = environment_get(RUN_VARIABLE);
     bool is_inherited = inherited && run_parse_value(inherited, &process.run);
     if ((inherited && strcmp(inherited, NO_RUN) == 0) || process.run.forbidden & FORBIDS_ALL)

@@ -95,6 +95,23 @@ static bool is_glibc_loader(const char *path)
     return !strncmp(name, "ld-linux", strlen("ld-linux")) || !strcmp(name, "ld.so");
 }
 
+/* The agent stays out of a program that needs none, as Go's are without cgo. */
+static bool needs_libraries(Elf *elf, int segment_count)
+{
+    for (int i = 0; i < segment_count; i++) {
+        GElf_Phdr segment;
+        if (!gelf_getphdr(elf, i, &segment) || segment.p_type != PT_DYNAMIC)
+            continue;
+        Elf_Data *entries =
+            elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_DYN);
+        GElf_Dyn entry;
+        for (int at = 0; gelf_getdyn(entries, at, &entry) && entry.d_tag != DT_NULL; at++)
+            if (entry.d_tag == DT_NEEDED)
+                return true;
+    }
+    return false;
+}
+
 static const obstacle *elf_obstacle(Elf *elf, int file, const char *path)
 {
     GElf_Ehdr header;
@@ -104,7 +121,8 @@ static const obstacle *elf_obstacle(Elf *elf, int file, const char *path)
         return &narrow_words;
     if (header.e_machine != NATIVE_MACHINE)
         return &other_processor;
-    for (int i = 0; i < header.e_phnum; i++) {
+    bool is_dynamic = needs_libraries(elf, header.e_phnum);
+    for (int i = 0; is_dynamic && i < header.e_phnum; i++) {
         GElf_Phdr segment;
         char loader[PATH_MAX] = "";
         if (gelf_getphdr(elf, i, &segment) && segment.p_type == PT_INTERP &&
