@@ -15,6 +15,7 @@
 #include "agent/process.h"
 #include "agent/sample/sections.h"
 #include "agent/sandbox.h"
+#include "agent/store/store.h"
 #include "agent/thread.h"
 #include "base/macros.h"
 #include "base/units.h"
@@ -155,6 +156,11 @@ static void report_sections(void)
 
 void summary_write(void)
 {
+    if (store_was_deleted()) {
+        console_say("the recording ", process.run.directory,
+                    " was deleted while the program ran, so there is no report");
+        return;
+    }
     int error = errno;
     /* The program would have ended before its alarms, so they wait for us. */
     paused_alarms alarms;

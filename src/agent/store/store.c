@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "agent/guest/console.h"
 #include "agent/guest/descriptor.h"
@@ -61,12 +63,22 @@ int store_create(const process_header *header)
 void store_note_if_out_of_reach(void)
 {
     long file = sys(openat, AT_FDCWD, path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
-    if (file >= 0)
+    if (file >= 0) {
         sys(close, file);
-    else if (file == -EACCES || file == -EPERM || file == -EROFS)
+        /* This ignores the capabilities that a process keeps from setuid() until its exec. */
+        file = sys(faccessat, AT_FDCWD, path, R_OK | W_OK);
+    }
+    if (file == -EACCES || file == -EPERM || file == -EROFS)
         process_note(NOTE_DIRECTORY_DENIED);
     else if (file == -ENOENT || file == -ENOTDIR)
         process_note(NOTE_DIRECTORY_MISSING);
+}
+
+bool store_was_deleted(void)
+{
+    struct stat file, directory;
+    return sys(fstat, descriptor_check(&held), &file) == 0 && file.st_nlink == 0 &&
+           sys(newfstatat, AT_FDCWD, process.run.directory, &directory, 0) == -ENOENT;
 }
 
 void store_forget(void)

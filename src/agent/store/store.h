@@ -14,6 +14,9 @@ int store_create(const process_header *header);
  * change of user. New processes cannot be recorded then. */
 void store_note_if_out_of_reach(void);
 
+/* Whether the recording's directory is gone, and this process's file with it. */
+bool store_was_deleted(void);
+
 /* In a forked child: lets go of the parent's file. */
 void store_forget(void);
 

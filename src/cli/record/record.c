@@ -14,6 +14,7 @@
 #include "cli/common/message.h"
 #include "cli/common/preload.h"
 #include "cli/common/program.h"
+#include "cli/record/ending.h"
 #include "cli/record/settings.h"
 #include "cli/summary/job.h"
 #include "cli/summary/summary.h"
@@ -107,6 +108,13 @@ static bool has_process(const char *directory)
     return found;
 }
 
+static bool was_removed(const char *directory)
+{
+    char path[PATH_MAX + sizeof RECORDING_RUN_FILE];
+    snprintf(path, sizeof path, "%s/" RECORDING_RUN_FILE, directory);
+    return access(path, F_OK) != 0 && errno == ENOENT;
+}
+
 /* The reason goes where the report would have been. */
 static void explain_emptiness(const run_identity *run, const program *target)
 {
@@ -134,7 +142,11 @@ static void conclude(const run_identity *run, const program *target, bool has_fa
     if (run->is_job && !summary_job_leave(run->directory, run->rank))
         return;
     failure why;
-    if (!has_process(run->directory))
+    if (was_removed(run->directory))
+        message_print("the recording %s was deleted or moved while the program ran, so there is "
+                      "no report",
+                      run->directory);
+    else if (!has_process(run->directory))
         explain_emptiness(run, target);
     else if (!(run->is_job ? summary_job_write : summary_write)(run->directory, quiet, &why))
         message_print("%s", why.text);
@@ -154,7 +166,11 @@ static int record(const settings *chosen, const program *target, char **argument
     if (child == 0)
         become_program(attempt, target, arguments, chosen->output);
 
+    uint64_t earlier_cpu_ns = ending_children_cpu_ns();
     int wait_status = child_wait(child);
+    if (attempt->claimed)
+        ending_mark(attempt->run.directory, child, wait_status,
+                    ending_children_cpu_ns() - earlier_cpu_ns);
     if (attempt->failed) {
         if (attempt->claimed)
             (attempt->run.is_job ? job_give_up : run_give_up)(&attempt->run, output_existed);

@@ -1,4 +1,6 @@
 /* A warning names the true cause, and no other. */
+#include <signal.h>
+
 #include "support/synthetic.h"
 #include "support/truth.h"
 
@@ -79,4 +81,57 @@ Test(causes, an_ending_that_cannot_be_known_is_not_called_a_crash)
     cr_assert_null(strstr(warnings, "killed"), "%s", warnings);
     assert_contains(warnings_for(NOTE_USED_EVENT | NOTE_HIDDEN_EXIT, ENDING_SIGNAL, 0), "killed");
     cr_assert_str_eq(warnings_for(NOTE_USED_EVENT | NOTE_HIDDEN_EXIT, ENDING_EXIT, 0), "[]");
+}
+
+Test(causes, a_deleted_recording_is_not_blamed_on_the_agent)
+{
+    assert_refused(run("sect record -o rec sh -c 'rm -r rec; exit 3'"), 3, "deleted or moved");
+    assert_refused(run("SECT_OUTPUT=rec LD_PRELOAD=$AGENT bash -c 'rm -r rec; exit 3'"), 3,
+                   "was deleted");
+}
+
+/* setpriv keeps root's capabilities until it executes the program. */
+Test(causes, a_program_run_as_another_user_is_not_called_static)
+{
+    keep_capabilities();
+    if (run("setpriv --reuid=65534 true").status)
+        cr_skip_test("only root can become another user");
+    run_ok("sect record -q -o rec setpriv --reuid=65534 true");
+    const char *warnings = json_dumps(json_object_get(truth_report(""), "warnings"), 0);
+    assert_contains(warnings, "change of user");
+    cr_assert_null(strstr(warnings, "static"), "%s", warnings);
+}
+
+Test(causes, a_program_that_needs_no_library_is_left_alone)
+{
+    run_ok("cc -O1 -nostdlib -fno-stack-protector -fpie -pie -o alone"
+           " $SOURCE/tests/hosts/own_thread_pointer.c");
+    assert_contains(run_ok("sect record -F 10000 -o rec ./alone").err, "statically linked");
+    cr_assert_str_empty(run_ok("SECT_FREQUENCY=10000 LD_PRELOAD=$AGENT ./alone").err);
+}
+
+static json_t *report_on_go(const char *action, int status)
+{
+    outcome result = run("rm -rf rec; sect record -q -o rec sh -c"
+                         " '$PROGRAMS/stages C.2 >/dev/null; exec ./ends %s'",
+                         action);
+    cr_assert_eq(result.status, status, "%s", result.err);
+    return truth_report("");
+}
+
+Test(causes, sect_record_knows_how_a_go_program_ended)
+{
+    require_program("go");
+    run_ok("GOCACHE=$PWD/cache GOPATH=$PWD/path GOPROXY=off go build $SOURCE/tests/hosts/ends.go");
+    json_t *report = report_on_go("exit", 3);
+    cr_assert(json_is_true(json_object_get(report, "complete")));
+    cr_assert_null(strstr(json_dumps(json_object_get(report, "warnings"), 0), "(pid"));
+    cr_assert_null(strstr(json_dumps(json_object_get(report, "warnings"), 0), "child"));
+
+    report = report_on_go("die", 128 + SIGKILL);
+    cr_assert(json_is_false(json_object_get(report, "complete")));
+    assert_contains(json_dumps(json_object_get(report, "warnings"), 0), "killed or crashed");
+
+    report = report_on_go("exec $PROGRAMS/stages C1", 0);
+    assert_contains(json_dumps(json_object_get(report, "warnings"), 0), "static or setuid");
 }
