@@ -101,6 +101,8 @@ static void print_report(summary *whole, printer to)
         print_line_to(to, "%s", waiting);
     array_each(warning, &whole->opened.warnings)
         print_line_to(to, "Warning: %s", *warning);
+    array_each(note, &whole->hottest->notes)
+        print_line_to(to, "Note: %s", *note);
     if (whole->own.leads) {
         print_blank_to(to);
         own_lines_print(&whole->own, REPORT_ROWS, to);

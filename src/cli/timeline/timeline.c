@@ -55,6 +55,20 @@ static const command_syntax syntax = {
     .flag_count = COUNT_OF(flags),
 };
 
+/* A series that is made of samples lacks what they lack. */
+static void add_sampling_notes(timeline_page *page, const timeline *result)
+{
+    bool is_sampled = false;
+    array_each(metric, &result->metrics)
+        is_sampled |= metric->is_sampled;
+    profile modules = {0};
+    profile_query query = {.view = VIEW_MODULE, .filter = page->chosen.filter};
+    if (is_sampled && profile_build(&modules, &page->opened.names, &query, &(failure){""}))
+        array_each(note, &modules.notes)
+            array_push(&page->notes, arena_string(&page->memory, *note));
+    profile_free(&modules);
+}
+
 bool timeline_page_build(timeline_page *page, timeline *result, timeline_query usual, failure *why)
 {
     const timeline_options *options = page->options;
@@ -69,6 +83,8 @@ bool timeline_page_build(timeline_page *page, timeline *result, timeline_query u
     bool built = timeline_build(result, page->opened.run, &page->chosen, &usual, why);
     array_each(note, &result->notes)
         array_push(&page->notes, *note);
+    if (built)
+        add_sampling_notes(page, result);
     return built;
 }
 

@@ -56,6 +56,9 @@ Test(not_sampled, every_view_has_the_place_and_the_cause)
     }
     assert_contains(run_ok("sect export rec --format folded").out, KERNEL_TICKS " ");
     assert_contains(run_ok("sect export rec --format callgrind").out, KERNEL_TICKS);
+    assert_contains(notes_of(run_json("sect timeline rec --by cpu --json")), reason);
+    assert_contains(run_ok("sect summary rec").err, KERNEL_TICKS);
+    assert_contains(run_ok("cat rec/report.txt").out, reason);
     row_named(run_json("sect diff rec rec --json"), KERNEL_TICKS);
 }
 
@@ -77,8 +80,9 @@ Test(not_sampled, a_crowded_machine_is_no_regression)
     RUN(app, "main;sum", 3000, .by_timer = 1);
     RUN(app, "main;load", 7000, .in_kernel = 1);
     synthetic_end(app, ENDING_EXIT);
-    run_ok("sect diff quiet rec --drift 0 --fail-above 5%% && sect diff rec quiet --drift 0 "
-           "--fail-above 5%%");
+    enum { INCONCLUSIVE = 3 };
+    cr_assert_eq(run("sect diff quiet rec --drift 0 --fail-above 5%%").status, INCONCLUSIVE);
+    cr_assert_eq(run("sect diff rec quiet --drift 0 --fail-above 5%%").status, INCONCLUSIVE);
 }
 
 /* Ticks see three quarters of the bursts, and all of the long runs between them. */
