@@ -5,10 +5,9 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "durations.h"
+#include "real_syscall.h"
 #include "workload.h"
 
 enum {
@@ -22,11 +21,10 @@ static durations gaps;
 static uint64_t wanted_ns, spun_ns, signalled_ns;
 static char *signal_stack_top;
 
-/* sect's sigaltstack() would hide its stack. */
 static void find_signal_stack(void)
 {
     stack_t stack;
-    CHECK(syscall(SYS_sigaltstack, NULL, &stack) == 0);
+    CHECK(real_syscall(SYS_sigaltstack, NULL, &stack) == 0);
     if (stack.ss_sp)
         signal_stack_top = (char *)stack.ss_sp + stack.ss_size - WATCHED_BYTES;
 }

@@ -1,13 +1,12 @@
 /* Times the agent's signal handler from around it, and writes the result to the file 'handler'.
  * List it before the agent in LD_PRELOAD, so that it starts after. */
 #include <signal.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "durations.h"
+#include "real_syscall.h"
 #include "workload.h"
 
-/* The kernel's, as the agent's sigaction() would hide the handler. */
+/* The agent's action, as the kernel lays it out. */
 static struct {
     void (*handler)(int, siginfo_t *, void *);
     unsigned long flags, restorer, mask;
@@ -28,10 +27,11 @@ __attribute__((constructor)) static void start(void)
 {
     for (size_t i = 0; i < sizeof calls; i += 1024) /* Take the page faults now. */
         ((volatile char *)&calls)[i] = 0;
-    CHECK(syscall(SYS_rt_sigaction, SIGURG, NULL, &agent, sizeof agent.mask) == 0 && agent.handler);
+    CHECK(real_syscall(SYS_rt_sigaction, SIGURG, NULL, &agent, sizeof agent.mask) == 0 &&
+          agent.handler);
     __typeof__(agent) ours = agent;
     ours.handler = time_handler;
-    CHECK(syscall(SYS_rt_sigaction, SIGURG, &ours, NULL, sizeof agent.mask) == 0);
+    CHECK(real_syscall(SYS_rt_sigaction, SIGURG, &ours, NULL, sizeof agent.mask) == 0);
 }
 
 __attribute__((destructor)) static void finish(void)
