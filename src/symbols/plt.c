@@ -3,6 +3,7 @@
 #include "symbols/demangle.h"
 
 enum { X86_BND = 0xf2, X86_JUMP_INDIRECT = 0x25ff, X86_PUSH = 0x68 };
+enum { X86_CALL = 0xe8, X86_CALL_INDIRECT = 0x15ff, ARM_BL = 0x25 };
 #define X86_ENDBR64 0xfa1e0ff3U
 #define ARM_BTI_C 0xd503245fU
 #define ARM_BR_X17 0xd61f0220U
@@ -117,4 +118,36 @@ bool plt_find(elf_file *file, symbol_table *table, uint64_t address, arena *memo
     }
     *found = (code_range){.start = base + gap, .size = offset - gap, .order = base + gap};
     return true;
+}
+
+static const char *stub_name(elf_file *file, symbol_table *table, uint64_t start, arena *memory)
+{
+    code_range found;
+    if (!plt_find(file, table, start, memory, &found) || found.start != start || !found.name)
+        return NULL;
+    return arena_copy(memory, found.name, strlen(found.name) - strlen("@plt"));
+}
+
+const char *plt_called(elf_file *file, symbol_table *table, uint64_t end, arena *memory)
+{
+    enum { LONGEST_CALL = 6 };
+    decoder code = {0};
+    array_each(section, &file->sections) {
+        uint64_t offset = end - LONGEST_CALL - section->header.sh_addr;
+        if ((section->header.sh_flags & SHF_EXECINSTR) && offset < bytes_left(section->stored))
+            code = bytes_from(section->stored, offset);
+    }
+    uint32_t last = bytes_integer_at(code, 2, 4);
+    if (file->machine == EM_AARCH64) {
+        int64_t distance = (int32_t)(last << 6) >> 4;
+        return last >> 26 == ARM_BL ? stub_name(file, table, end - 4 + (uint64_t)distance, memory)
+                                    : NULL;
+    }
+    uint64_t target = end + (uint64_t)(int32_t)last;
+    if (bytes_integer_at(code, 1, 1) == X86_CALL)
+        return stub_name(file, table, target, memory);
+    const char *name = bytes_integer_at(code, 0, 2) == X86_CALL_INDIRECT && target
+                           ? stub_target(file, table, &(stub){.slot = target}, memory)
+                           : NULL;
+    return name && *name ? name : NULL;
 }

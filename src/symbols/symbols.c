@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "symbols/plt.h"
 #include "symbols/source_path.h"
 #include "symbols/state.h"
 
@@ -160,6 +161,13 @@ const char *symbols_module_file(symbols_module *module)
     if (!module->recorded.path || strcmp(module->recorded.path, "[vdso]") == 0)
         return NULL;
     return binary_path_for_tools(module_files_of(module).files);
+}
+
+const char *symbols_imported_call(symbols_module *module, uint64_t address, arena *memory)
+{
+    binary *files = module->recorded.path ? module_files_of(module).files : NULL;
+    return files && files->file ? plt_called(files->file, &files->table, address + 1, memory)
+                                : NULL;
 }
 
 void symbols_skip_debug_info(symbols_module *module)

@@ -114,6 +114,10 @@ const char *symbols_module_file(symbols_module *module);
 /* `address` is an ELF address, or a run-time address in a process's module. */
 const symbols_location *symbols_find(symbols_module *module, uint64_t address);
 
+/* For a caller's address, the function of another module that its call names, in `memory`; or NULL.
+ * That is "memcpy" where what ran is one of its variants, or has no name. */
+const char *symbols_imported_call(symbols_module *module, uint64_t address, arena *memory);
+
 /* A place with no address, whose function stands for code of the module that is not shown. */
 const symbols_location *symbols_stand_in(symbols_module *module, const char *name);
 

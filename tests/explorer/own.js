@@ -55,7 +55,7 @@ checkPage('own_code_starts_on_and_matches_the_command_shown', async (page, open)
     assert.equal(first.name, 'measure');
     assert.match(second.call, /^\d+% in \w*snprintf/);
     const subject = () => page.locator('.source .row.chosen').textContent();
-    assert.match(await subject(), /first fault.*\d+% in /);
+    assert.match(await subject(), /first fault.*\d+% in strlen$/);
 
     await press(page, 'o');
     await assertRowsOf('sect report callers.sect');

@@ -10,6 +10,7 @@
 typedef struct {
     bool is_own;
     const char *file; /* By which it was judged, or NULL. */
+    const char *call; /* The name by which own code calls it; "" if there is no one name. */
 } verdict;
 
 /* The page judges whole functions, so the first frame of each speaks for it. */
@@ -24,10 +25,42 @@ static verdict *judge_functions(const page_content *content, own_code *judge)
             if (number != MAP_ABSENT)
                 verdicts[number] = (verdict){
                     own_code_is_own(judge, content->run->locations.items[i].module, frame),
-                    own_code_file(frame)};
+                    .file = own_code_file(frame)};
         }
     }
     return verdicts;
+}
+
+static uint32_t number_at(const page_content *content, uint32_t location, bool is_innermost)
+{
+    const symbols_location *named = content->names->locations[location];
+    if (!named)
+        return MAP_ABSENT;
+    const symbols_function *function =
+        is_innermost ? named->frames->function : code_names_outermost(named);
+    return map_get(&content->function_numbers, 0, function->index);
+}
+
+static void name_calls(const page_content *content, verdict *verdicts, arena *memory)
+{
+    const recording *run = content->run;
+    map seen = {0};
+    for (size_t i = NODE_FIRST; i < run->frames.count; i++) {
+        recording_frame frame = run->frames.items[i];
+        uint32_t site = run->frames.items[frame.caller].location;
+        if (frame.caller < NODE_FIRST ||
+            run->locations.items[site].module == run->locations.items[frame.location].module)
+            continue;
+        uint32_t caller = number_at(content, site, true);
+        uint32_t callee = number_at(content, frame.location, false), pairs = seen.count;
+        if (caller == MAP_ABSENT || callee == MAP_ABSENT || !verdicts[caller].is_own ||
+            map_intern(&seen, site, callee, pairs) < pairs)
+            continue;
+        const char *name = library_imported_call(memory, content->names, site) ?: "";
+        const char **known = &verdicts[callee].call;
+        *known = !*known || strcmp(*known, name) == 0 ? name : "";
+    }
+    map_free(&seen);
 }
 
 /* By the rule of the text report. */
@@ -65,6 +98,8 @@ static json_t *details_of(const symbols_function *function, verdict judged, stri
     const char *folded = short_name_folded(&memory, function->name);
     put_name(details, "short", folded, function->name);
     put_name(details, "bare", short_name_bare(&memory, function->name), folded);
+    if (judged.call && *judged.call)
+        put_name(details, "call", judged.call, "");
     if (judged.file)
         json_object_set_new(details, "home", json_integer(string_pool_number(files, judged.file)));
     arena_free(&memory);
@@ -77,6 +112,7 @@ void functions_describe(page_content *content, const frame_rules *rules)
     own_code_update(&judge);
     verdict *verdicts = judge_functions(content, &judge);
     string_pool files = {0};
+    name_calls(content, verdicts, &files.memory);
     json_t *list = content_add_list(content, "functionDetails");
     for (size_t i = 0; i < content->functions.count; i++)
         json_array_append_new(list, details_of(content->functions.items[i], verdicts[i], &files));

@@ -41,11 +41,11 @@ static const char *const library_names[] = {
     "std::*", "boost::*", "absl::*", "fmt::*", "nlohmann::*", "Eigen::*", "Kokkos::*", "tbb::*",
     /* Rust's, whose methods of traits read "<Type as Trait>::method". */
     "core::*", "alloc::*", "hashbrown::*", "<std::*", "<core::*", "<alloc::*", "<hashbrown::*",
-    "<[A-Z] as *", "<&*", "<\\[*", "<str as *", NULL};
+    "<+([A-Za-z0-9])[ >]*", "<&*", "<\\[*", NULL};
 
-static const char *const runtime_modules[] = {"libc.so*",   "libc-*.so", "libpthread*",
-                                              "ld-*.so*",   "libsect*",  "libstdc++.so*",
-                                              "libc++.so*", NULL};
+static const char *const runtime_modules[] = {
+    "libc.so*",   "libc-*.so", "libpthread*", "ld-*.so*",  "libsect*", "libstdc++.so*",
+    "libc++.so*", "libgomp*",  "libomp*",     "libiomp5*", NULL};
 
 static const char *const runtime_sources[] = {"*/include/c++/*", "/rustc/*", "/usr/src/rustc-*",
                                               NULL};
@@ -70,7 +70,7 @@ static const char *const runtime_names[] = {"_start",
 static bool matches_any(const char *const *patterns, const char *string)
 {
     for (; *patterns; patterns++)
-        if (fnmatch(*patterns, string, 0) == 0)
+        if (fnmatch(*patterns, string, FNM_EXTMATCH) == 0)
             return true;
     return false;
 }
@@ -134,6 +134,14 @@ const char *library_call_name(arena *memory, const symbols_function *function)
     return short_name_bare(
         memory, stub ? arena_copy(memory, function->name, (size_t)(stub - function->name))
                      : function->name);
+}
+
+const char *library_imported_call(arena *memory, code_names *names, uint32_t location)
+{
+    const recording_location *site = &names->run->locations.items[location];
+    const char *name =
+        symbols_imported_call(code_names_module(names, site->module), site->address, memory);
+    return name ? short_name_bare(memory, name) : NULL;
 }
 
 start_role library_start_role(const symbols_function *function)

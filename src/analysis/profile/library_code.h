@@ -2,7 +2,7 @@
  * docs/internals/own-code.md gives the rules. */
 #pragma once
 
-#include "symbols/symbols.h"
+#include "analysis/profile/code_names.h"
 
 /* Whether a source file or a binary lies in a directory of the system, a toolchain or a package
  * manager. It may look at the directories on disk. */
@@ -17,6 +17,9 @@ bool library_is_generated(const symbols_function *function);
 
 /* How a call of it is named: bare, and the same for its stub in a PLT. */
 const char *library_call_name(arena *memory, const symbols_function *function);
+
+/* The bare name by which a caller's location calls into another module, or NULL. */
+const char *library_imported_call(arena *memory, code_names *names, uint32_t location);
 
 /* What a function can be, among the outermost frames of a whole stack. */
 typedef enum {

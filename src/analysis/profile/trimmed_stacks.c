@@ -4,6 +4,12 @@
 #include "analysis/profile/library_code.h"
 #include "base/macros.h"
 
+/* A call from shown code into hidden code. */
+typedef struct {
+    const symbols_function *function;
+    uint32_t site; /* The caller's location if the call leaves its module, or RECORDING_NONE. */
+} hidden_call;
+
 typedef struct trimmed_stacks {
     code_names whole;
     own_code judge;
@@ -15,9 +21,10 @@ typedef struct trimmed_stacks {
     /* For each frame: */
     ARRAY(recording_frame) frames;
     ARRAY(uint32_t) shown_frames; /* Itself, or its nearest caller that is shown. */
-    ARRAY(const symbols_function *) calls;
+    ARRAY(hidden_call) calls;
 
     ARRAY(const char *) call_names; /* By a function's index, or NULL so far. */
+    ARRAY(const char *) site_names; /* The same by location, and "" for none. */
     string_pool strings;
     arena memory;
 } trimmed_stacks;
@@ -60,27 +67,39 @@ static void add_location(trimmed_stacks *trimmed)
                                       wants_own(trimmed) ? "(no own code)" : "(hidden)"));
 }
 
+/* For a frame that is not shown, under one that is or under others like itself. */
+static hidden_call call_to(const trimmed_stacks *trimmed, recording_frame frame)
+{
+    const recording *run = trimmed->whole.run;
+    if (trimmed->calls.items[frame.caller].function)
+        return trimmed->calls.items[frame.caller];
+    uint32_t site = run->frames.items[frame.caller].location;
+    bool leaves = run->locations.items[site].module != run->locations.items[frame.location].module;
+    return (hidden_call){trimmed->location_calls.items[frame.location],
+                         leaves ? site : RECORDING_NONE};
+}
+
 /* A frame that is not shown becomes a copy of its nearest caller that is. */
 static void add_frame(trimmed_stacks *trimmed)
 {
-    uint32_t index = trimmed->frames.count;
-    recording_frame frame = trimmed->judge.names->run->frames.items[index];
-    const symbols_function *called = NULL;
-    uint32_t shown = index;
+    uint32_t index = trimmed->frames.count, shown = index;
+    recording_frame frame = trimmed->whole.run->frames.items[index];
+    hidden_call call = {.site = RECORDING_NONE};
     if (index >= NODE_FIRST) {
-        uint32_t caller = frame.caller, shown_caller = trimmed->shown_frames.items[caller];
-        called = trimmed->location_calls.items[frame.location];
-        frame.caller = shown_caller;
+        uint32_t shown_caller = trimmed->shown_frames.items[frame.caller];
         if (trimmed->locations.items[frame.location]->frames->function->is_stand_in)
             shown = shown_caller;
         if (shown != index && shown >= NODE_FIRST) {
+            call = call_to(trimmed, frame);
             frame = trimmed->frames.items[shown];
-            called = trimmed->calls.items[caller] ?: called;
+        } else {
+            call.function = trimmed->location_calls.items[frame.location];
+            frame.caller = shown_caller;
         }
     }
     array_push(&trimmed->frames, frame);
     array_push(&trimmed->shown_frames, shown);
-    array_push(&trimmed->calls, called);
+    array_push(&trimmed->calls, call);
 }
 
 void trimmed_stacks_update(code_names *names)
@@ -127,6 +146,7 @@ void trimmed_stacks_undo(code_names *names)
     array_free(&trimmed->shown_frames);
     array_free(&trimmed->calls);
     array_free(&trimmed->call_names);
+    array_free(&trimmed->site_names);
     string_pool_free(&trimmed->strings);
     arena_free(&trimmed->memory);
     free(trimmed);
@@ -137,12 +157,25 @@ code_names *trimmed_stacks_whole(code_names *names)
     return names->trimmed ? &names->trimmed->whole : names;
 }
 
+static const char *name_at_site(trimmed_stacks *trimmed, uint32_t site)
+{
+    const char **name = array_slot(&trimmed->site_names, site);
+    if (!*name)
+        *name = string_pool_intern(&trimmed->strings,
+                                   library_imported_call(&trimmed->memory, &trimmed->whole, site)
+                                       ?: "");
+    return *name;
+}
+
 const char *trimmed_stacks_call(const code_names *names, uint32_t stack)
 {
     trimmed_stacks *trimmed = names->trimmed;
-    const symbols_function *called = trimmed ? trimmed->calls.items[stack] : NULL;
+    const symbols_function *called = trimmed ? trimmed->calls.items[stack].function : NULL;
     if (!called)
         return NULL;
+    uint32_t site = trimmed->calls.items[stack].site;
+    if (site != RECORDING_NONE && *name_at_site(trimmed, site))
+        return name_at_site(trimmed, site);
     const char **name = array_slot(&trimmed->call_names, called->index);
     if (!*name)
         *name = string_pool_intern(&trimmed->strings, library_call_name(&trimmed->memory, called));

@@ -123,7 +123,7 @@ void report_print_next(input *opened, const profile *result, const own_lines *ow
     arena memory = {0};
     const profile_row *row = costliest_row(result);
     const profile_row *uneven = result->view == VIEW_FUNCTION ? most_uneven(opened, result) : NULL;
-    suggestion next = {"sect view", "", "cost " KEEP_RULES KEEP_LOOKUP};
+    suggestion next = {"sect view", "", "cost " KEEP_LOOKUP};
     if (uneven)
         next = (suggestion){
             "sect report",
@@ -136,8 +136,6 @@ void report_print_next(input *opened, const profile *result, const own_lines *ow
         next = after_row(&memory, opened, result, row);
     else if (result->view == VIEW_PHASE)
         next = (suggestion){"sect timeline", "--find-phases", KEEP_FILTERS};
-    else if (opened->names.trimmed && result->total.samples > 0)
-        next = (suggestion){"sect report", "--tree bottom-up", keep_but(&memory, "own")};
     next_command_print(next.command, opened->directory, next.more, next.kept);
     arena_free(&memory);
 }

@@ -163,7 +163,7 @@ export function mainCalls({ recording: { spots, functions }, bySpot }, groupOf) 
     const main = new Map();
     spots.called?.forEach((id, spot) => {
         if (!id || !bySpot[spot]) return;
-        const [group, name] = [groupOf(spot), functions[id].bare.replace('@plt', '')];
+        const [group, name] = [groupOf(spot), functions[id].calledAs];
         const cost = (sums.get(`${group} ${name}`) ?? 0) + bySpot[spot];
         sums.set(`${group} ${name}`, cost);
         if (cost > (main.get(group)?.cost ?? 0)) main.set(group, { name, cost });

@@ -18,6 +18,7 @@ import { unpack } from './unpack.js';
  * @property {'runtime' | 'entry'} [role] Among a stack's outermost frames.
  * @property {string} [short]
  * @property {string} [bare]
+ * @property {string} [call] The name by which own code calls it.
  * @property {number} [home] Its source file, in `homes`.
  *
  * @typedef {object} Holder A thread or a process.
@@ -125,9 +126,17 @@ function functionsOf({ functions, functionDetails, homes }, processes, numbers) 
     return [...functions, ...STAND_INS].map(([name, module, mpiCall], id) => {
         const key = programs.has(module) ? name : `${name}\0${module}`;
         if (!numbers.has(key)) numbers.set(key, numbers.size);
-        const { own = false, role, short = name, bare = short, home } = functionDetails[id] ?? {};
+        const {
+            own = false,
+            role,
+            short = name,
+            bare = short,
+            call,
+            home,
+        } = functionDetails[id] ?? {};
         return {
             ...{ name, short, bare, module, mpiCall, own, role },
+            calledAs: call ?? bare.replace('@plt', ''),
             home: home === undefined ? '' : homes[home],
             shared: numbers.get(key) ?? 0,
         };

@@ -67,7 +67,7 @@ function colourOf(graph, box) {
     return tint(colour, strength - 0.04 * (box.id % 4));
 }
 
-/** @param {Graph} graph @param {Box} box @param {'short' | 'bare'} spelling */
+/** @param {Graph} graph @param {Box} box @param {'short' | 'bare' | 'calledAs'} spelling */
 function nameOf({ costs }, box, spelling) {
     return box.id < 0 ? 'all' : costs.recording.functions[box.id][spelling];
 }
@@ -84,7 +84,13 @@ function drawBoxes(pen, graph, state, { width, top, bottom }) {
         pen.fillStyle = faded ? tint('grey', 0.14) : colourOf(graph, box);
         fillBox(pen, left, y, Math.max(room - 1, 1), ROW - 1);
         pen.fillStyle = pen.strokeStyle = themed(faded ? 'muted' : 'text');
-        writeName(pen, nameOf(graph, box, 'bare'), left + 5, y + ROW / 2, room - 9);
+        writeName(
+            pen,
+            nameOf(graph, box, isCall(graph, box) ? 'calledAs' : 'bare'),
+            left + 5,
+            y + ROW / 2,
+            room - 9,
+        );
         if (box.id >= 0 && box.id === state.picked)
             pen.strokeRect(left + 0.5, y + 0.5, Math.max(room - 2, 0), ROW - 2);
     }

@@ -69,6 +69,8 @@ Test(own_hints, lead_to_the_lines_of_rust)
     expect_summary_to_name("./iterators", "iterators.rs");
     run_ok("sect report run.sect --tree top-down | grep -A 1 'what it calls' |"
            "grep -q ' iterators::main$'");
+    run_ok("strip -g iterators && sect record -q -o plain.sect ./iterators &&"
+           "sect report plain.sect --own --csv | sed -n 2p | grep -q '^iterators::main,'");
 }
 
 Test(own_hints, lead_to_the_lines_of_fortran)

@@ -36,6 +36,7 @@ Test(own, charges_library_time_to_the_innermost_own_line)
     cr_assert_eq(number_of(row_at(own, 1), "line"), marked_line("callers.c", "second"));
     expect_cost(own, row_at(own, 0), 0.2);
     expect_cost(own, row_at(own, 1), 0.1);
+    cr_assert_str_eq(first_call(row_at(own, 0)), "strlen");
     assert_contains(first_call(row_at(own, 1)), "snprintf");
     assert_contains(json_dumps(json_object_get(own, "notes"), 0), "/tests/programs/");
 
@@ -46,6 +47,14 @@ Test(own, charges_library_time_to_the_innermost_own_line)
     for (size_t i = 0; i < row_count(own); i++)
         sum += number_of(row_at(own, i), "self");
     cr_assert_float_eq(sum, number_of(plain, "total"), 1e-6);
+}
+
+/* What runs is a variant of strlen for this processor, with another name or none. */
+Test(own, names_a_call_that_goes_through_no_stub)
+{
+    run_ok("cc -O2 -g -fno-plt -I$SOURCE/tests/programs $SOURCE/tests/programs/own/callers.c &&"
+           "sect record -q ./a.out");
+    cr_assert_str_eq(first_call(row_at(run_json("sect report --own --json"), 0)), "strlen");
 }
 
 Test(own, every_reader_agrees)
