@@ -39,3 +39,10 @@ size_t text_decode_utf8(const char *string, uint32_t *code);
 
 /* What follows the last slash. */
 const char *text_base_name(const char *path);
+
+static inline bool text_starts_with(const char *string, const char *start)
+{
+    for (; *start && *string == *start; start++)
+        string++;
+    return !*start;
+}

@@ -13,6 +13,7 @@
 
 #include "base/hash.h"
 #include "base/macros.h"
+#include "base/system_call.h"
 #include "format/recording.h"
 #include "format/trace.h"
 
@@ -138,6 +139,7 @@ static run_claim_result claim_path(const run_kind *kind, run_identity *run, cons
     text_add_decimal(&content, kind->version, 0);
     text_add(&content, "\n");
     text_add(&content, line);
+    run->mounts = run_mounts_of("/proc/self");
     int error = make_absolute(path, run->directory) ?: claim(run, &content, *line != 0);
     return run_claim_outcome(error, path, why);
 }
@@ -191,18 +193,34 @@ void run_add_default_path(text *out, const char *program, pid_t pid)
     run_add_default_path_for(&run_recording, out, program, pid);
 }
 
+uint64_t run_mounts_of(const char *process)
+{
+    static const char *const links[] = {"/ns/mnt", "/root"};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        char buffer[64];
+        text path = TEXT_IN(buffer);
+        text_add(&path, process);
+        text_add(&path, links[i]);
+        struct stat status = {0};
+        sys(newfstatat, AT_FDCWD, buffer, &status, 0);
+        hash = hash_mix(hash_mix(hash + status.st_dev) + status.st_ino);
+    }
+    return hash;
+}
+
 uint64_t run_hash_output(const char *output)
 {
     return output && *output ? hash_bytes(output, strlen(output)) : 0;
 }
 
-enum { VALUE_NUMBERS = 7 };
+enum { VALUE_NUMBERS = 8 };
 
 void run_add_value(text *out, const run_identity *run)
 {
     uint64_t numbers[VALUE_NUMBERS] = {
         (uint32_t)run->reporter, run->output_hash, run->place, (uint32_t)run->rank, run->is_job,
-        run->known_filters,      run->forbidden};
+        run->known_filters,      run->forbidden,   run->mounts};
     for (size_t i = 0; i < VALUE_NUMBERS; i++) {
         text_add_hex(out, numbers[i]);
         text_add(out, ":");
@@ -227,6 +245,7 @@ bool run_parse_value(const char *value, run_identity *run)
     run->is_job = numbers[4];
     run->known_filters = (uint32_t)numbers[5];
     run->forbidden = (uint32_t)numbers[6];
+    run->mounts = numbers[7];
     text directory = TEXT_IN(run->directory);
     text_add(&directory, value);
     return *value == '/' && !directory.overflowed;

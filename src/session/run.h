@@ -19,6 +19,7 @@ typedef struct {
     uint64_t output_hash; /* Of SECT_OUTPUT then. A process that is given another starts anew. */
     char directory[PATH_MAX]; /* Absolute. */
     uint64_t place;           /* Stands for the host and the pid namespace that `reporter` is in. */
+    uint64_t mounts;          /* As run_mounts_of() the process that claimed the directory. */
     int32_t rank;             /* The first process's, or -1. */
     bool is_job;              /* That rank has joined a job, and must leave it. */
     /* How many seccomp filters are known, and which of the agent's calls they kill for. */
@@ -65,6 +66,10 @@ void run_add_default_path_for(const run_kind *kind, text *out, const char *progr
 
 /* Undoes a claim. A directory that existed before is left as it was: empty. */
 void run_give_up(const run_identity *run, bool existed);
+
+/* Stands for the mount namespace and the root of "/proc/self" or "/proc/PID". Where two processes
+ * agree in this, a path means the same file to both. Async-signal-safe. */
+uint64_t run_mounts_of(const char *process);
 
 /* `output` is the value of SECT_OUTPUT, or NULL. */
 uint64_t run_hash_output(const char *output);

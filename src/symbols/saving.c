@@ -1,5 +1,6 @@
 /* What a recording's directory holds in place of its binaries: saved names, kept code and the pack.
  */
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/macros.h"
@@ -89,7 +90,9 @@ void symbols_prune_kept_code(symbols *all)
         const char *path = module->recorded.path
                                ? binary_kept_path(&module->recorded, directory, &all->memory)
                                : "";
-        if (access(path, F_OK) == 0 && module_files_of(module).files->origin != BINARY_KEPT)
+        struct stat status;
+        if (stat(path, &status) == 0 &&
+            (!status.st_size || module_files_of(module).files->origin != BINARY_KEPT))
             unlink(path);
     }
 }

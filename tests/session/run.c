@@ -92,18 +92,19 @@ Test(run, default_path_is_neither_a_flag_nor_hidden)
 
 Test(run, variable_carries_any_directory)
 {
-    const run_identity sent = {77, UINT64_MAX, "/a b:c/\n", 5, -1, true, 3, 2, false};
+    const run_identity sent = {77, UINT64_MAX, "/a b:c/\n", 5, 6, -1, true, 3, 2, false};
     char value[RUN_VALUE_SIZE];
     text out = TEXT_IN(value);
     run_add_value(&out, &sent);
     cr_assert(run_parse_value(value, &identity));
     cr_assert(identity.reporter == 77 && identity.output_hash == UINT64_MAX);
-    cr_assert(identity.place == 5 && identity.rank == -1 && identity.is_job);
+    cr_assert(identity.place == 5 && identity.mounts == 6 && identity.rank == -1 &&
+              identity.is_job);
     cr_assert(identity.known_filters == 3 && identity.forbidden == 2);
     cr_assert_str_eq(identity.directory, sent.directory);
 
-    const char *damaged[] = {"",  "77", "77:ff", "77:ff:0:0:0:0:0:relative", "x:ff:0:0:0:0:0:/a",
-                             NULL};
+    const char *damaged[] = {
+        "", "77", "77:ff", "77:ff:0:0:0:0:0:0:relative", "x:ff:0:0:0:0:0:0:/a", NULL};
     for (const char **bad = damaged; *bad; bad++)
         cr_assert_not(run_parse_value(*bad, &identity), "%s", *bad);
 }

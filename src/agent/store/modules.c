@@ -6,14 +6,15 @@
 #include <limits.h>
 #include <link.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
 
 #include "agent/guest/system.h"
+#include "agent/process.h"
 #include "agent/store/store.h"
 #include "base/hash.h"
 #include "base/macros.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "capture/writer/module_file.h"
 
 /* Linkers write 8 to 32 bytes. A longer note is taken for damage. */
 enum { MAX_BUILD_ID = 64 };
@@ -126,46 +127,46 @@ static uint64_t identity_of(const elf_image *in, const char *name, note_value bu
     return hash_mix(contents) ^ hash_string(name, PATH_MAX);
 }
 
-static bool add_link_target(text *path, const char *link)
+static memory_range read_image(void *image, uint64_t address)
 {
-    static const char deleted[] = " (deleted)";
-    long length = sys(readlinkat, AT_FDCWD, link, path->bytes, path->size - 1);
-    if (length <= 0)
-        return false;
-    long shorter = length - (long)sizeof deleted + 1;
-    if (shorter > 0 && __builtin_memcmp(path->bytes + shorter, deleted, sizeof deleted - 1) == 0)
-        length = shorter;
-    path->bytes[path->length = (size_t)length] = '\0';
-    return true;
+    return segment_at(image, address);
 }
 
-/* Asks the kernel which file a segment maps, without opening anything. */
-static bool add_mapped_path(text *path, const elf_image *in)
+/* `space` is filled in for the result to point to. */
+static mapped_module as_mapped(const elf_image *in, address_space *space)
 {
-    for (size_t i = 0; i < in->segment_count; i++) {
-        const ElfW(Phdr) *segment = &in->segments[i];
-        uint64_t start = in->bias + segment->p_vaddr;
-        char buffer[64];
-        text link = TEXT_IN(buffer);
-        text_add(&link, "/proc/self/map_files/");
-        text_add_hex(&link, start & -modules.page_size);
-        text_add(&link, "-");
-        text_add_hex(&link, roundup(start + segment->p_filesz, modules.page_size));
-        if (segment->p_type == PT_LOAD && add_link_target(path, buffer))
-            return true;
-    }
-    return false;
+    *space = (address_space){.read_memory = read_image, .context = (void *)in};
+    bool is_agent = segment_at(in, (uint64_t)modules_find).size;
+    return (mapped_module){"/proc/self",
+                           {in->bias, in->segments, in->segment_count, space},
+                           modules.page_size,
+                           is_agent};
+}
+
+static bool is_lasting_path(const char *name)
+{
+    return *name == '/' && !text_starts_with(name, "/proc/") && !text_starts_with(name, "/dev/fd/");
+}
+
+static bool add_program_path(text *path)
+{
+    long length = sys(readlinkat, AT_FDCWD, "/proc/self/exe", path->bytes, path->size - 1);
+    if (length > 0)
+        path->bytes[path->length = (size_t)length] = '\0';
+    return length > 0;
 }
 
 /* The loader's name is empty for the program, and relative to a directory that may have changed
- * for a library opened that way. */
+ * for a library opened that way. A memfd is opened by the number of a descriptor. */
 static void add_path(text *path, const elf_image *in, const char *name)
 {
+    address_space space;
+    mapped_module mapped = as_mapped(in, &space);
     if (in->start == modules.vdso)
         text_add(path, "[vdso]");
-    else if (*name == '/')
+    else if (is_lasting_path(name))
         text_add(path, name);
-    else if (!add_mapped_path(path, in) && (*name || !add_link_target(path, "/proc/self/exe")))
+    else if (!module_file_find_path(&mapped, path) && (*name || !add_program_path(path)))
         text_add(path, *name ? name : (const char *)getauxval(AT_EXECFN));
 }
 
@@ -176,19 +177,17 @@ log_module(record_log *log, uint32_t id, const elf_image *which, const char *nam
     char buffer[PATH_MAX];
     text path = TEXT_IN(buffer);
     add_path(&path, which, name);
-    struct stat file = {0};
-    sys(newfstatat, AT_FDCWD, buffer, &file, 0);
-
     module_description described = {
         .id = id,
         .bias = which->bias,
         .path = buffer,
-        .file_size = (uint64_t)file.st_size,
-        .modified_ns =
-            (uint64_t)file.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)file.st_mtim.tv_nsec,
         .build_id = build.bytes,
         .build_id_size = build.size,
     };
+    address_space space;
+    mapped_module mapped = as_mapped(which, &space);
+    if (which->start != modules.vdso)
+        module_file_describe(&mapped, &process.run, &described);
     return module_table_log(&process_writer.modules, log, &described);
 }
 

@@ -7,7 +7,11 @@
 
 #include "base/macros.h"
 #include "symbols/symbol_table.h"
+#include "tracer/packer/mapped_file.h"
 #include "tracer/packer/process.h"
+
+/* A program may load libraries without end, and the usual limit is 1,024 descriptors. */
+enum { MAX_HELD_DESCRIPTOR = 512 };
 
 static const struct {
     const char *symbol;
@@ -140,18 +144,31 @@ void modules_on_code_mapped(packed_process *process, decoder *fields)
 {
     uint64_t address = decode_number(fields), offset = decode_number(fields);
     bool is_loaded_for_use = decode_number(fields);
-    packed_module module = {.binary.path = bytes_copy_string(fields, &process->memory),
-                            .is_loaded = true};
+    char *path = arena_string(&process->memory, bytes_copy_string(fields, &process->memory));
     process->ring->watch_count = 0;
-    if (modules_place(process, address).module)
+    int held = modules_place(process, address).module ? -1 : mapped_file_open(process->pid, path);
+    if (held < 0)
         return;
+    packed_module module = {.binary.path = path, .is_loaded = true, .held_file = -1};
     failure unused;
-    elf_file *file = elf_file_open(module.binary.path, &unused);
+    elf_file *file = elf_file_open(mapped_file_path(held, &process->memory), &unused);
     if (file && read_layout(&module, file, address, offset)) {
         module.tls_number = module.tls_size && is_loaded_for_use ? free_tls_number(process) : 0;
+        bool will_stay = text_starts_with(path, "/usr/") && mapped_file_is_at(held, path);
+        module.held_file = will_stay || held > MAX_HELD_DESCRIPTOR ? -1 : held;
         add_module(process, module, file);
     }
+    if (module.held_file < 0)
+        close(held);
     elf_file_close(file);
+}
+
+void modules_free(packed_process *process)
+{
+    array_each(module, &process->modules)
+        if (module->held_file >= 0)
+            close(module->held_file);
+    array_free(&process->modules);
 }
 
 static void write_unload(packed_process *process, size_t index)
@@ -235,8 +252,11 @@ void modules_save_names(packed_process *process)
     symbols_close(process->names);
     process->names = symbols_open(&(symbols_options){.detail = SYMBOLS_TABLES}, &unused);
     symbols_load_names(process->names, path);
-    array_each(module, &process->modules)
+    array_each(module, &process->modules) {
         module->names = NULL;
+        if (module->held_file >= 0)
+            mapped_file_keep_if_lost(module->held_file, &module->binary, path);
+    }
     array_each(code, &process->codes)
         if (process->blocks.items[code->first_block].index != UNWRITTEN)
             modules_locate(process, code->start);

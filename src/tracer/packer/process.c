@@ -200,7 +200,7 @@ void process_finish(packed_process *process, trace_ending ending)
     writer_close(&process->writer);
     threads_free(process);
     allocations_free(process);
-    array_free(&process->modules);
+    modules_free(process);
     array_free(&process->codes);
     array_free(&process->blocks);
     array_free(&process->phases);

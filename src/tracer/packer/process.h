@@ -30,6 +30,7 @@ typedef struct {
     uint64_t bias, start, end, tls_size;
     uint64_t tls_number; /* The loader's, or 0. */
     bool is_loaded;
+    int held_file; /* See mapped_file.h. It is -1 for one of the system's. */
 } packed_module;
 
 typedef struct {
@@ -185,6 +186,7 @@ void modules_write_place(packed_process *process, code_place place);
 const symbols_location *modules_locate(packed_process *process, code_place place);
 /* Adds the names of the code in the file to those that the trace keeps. */
 void modules_save_names(packed_process *process);
+void modules_free(packed_process *process);
 
 /* threads.c */
 

@@ -21,39 +21,40 @@ HAZARD(hazard_names, a_deleted_program_keeps_its_names,
 HAZARD(hazard_names, a_rebuilt_program_keeps_its_names,
        "cp $HAZARDS/plain app; (host ./app); cp $HAZARDS/recursion app")
 
-/* The time must be the program's module's, under its true name or with the reason for none. */
-static void is_named_or_explained(const trial *profiled, const char *module, const char *reason)
-{
-    assert_time(profiled, report_by("module"), module, FIRST_FUNCTION);
-    if (!find_row(profiled->report, "work"))
-        assert_contains(run_ok("sect report rec").err, reason);
-}
-
-static void has_no_name_of_the_other_build(const trial *profiled)
-{
-    cr_assert_null(find_row(profiled->report, "impostor"), "%s", profiled->source);
-    is_named_or_explained(profiled, "old", "old has changed since it was recorded");
-}
-
-static void tells_of_the_missing_file(const trial *profiled)
-{
-    is_named_or_explained(profiled, "app", "app cannot be read");
-}
-
 /* The impostor has the same code at the same addresses, under another name. */
-Test(hazard_names, a_program_rebuilt_while_it_runs_never_takes_the_new_names)
+Test(hazard_names, a_program_rebuilt_while_it_runs_keeps_its_own_names)
 {
-    run_ok("build() { cc -O2 -D_GNU_SOURCE -I$SOURCE/tests/programs \"$@\""
+    run_ok("build() { cc -O2 -D_GNU_SOURCE -I$SOURCE/tests/programs -Wl,--build-id=none \"$@\""
            " $SOURCE/tests/programs/hazards/replaces_itself.c; }\n"
            "build -o old && build -o new -Dwork=impostor");
-    hazard_try(&(hazard){.command = "cp ../old ../new .; host ./old new",
-                         .no_work = true,
-                         .check = has_no_name_of_the_other_build});
+    hazard_try(&(hazard){.command = "cp ../old ../new .; host ./old new"});
 }
 
-HAZARD(hazard_names, a_program_deleted_while_it_runs_keeps_its_names_or_warns,
-       "cp $HAZARDS/replaces_itself app; host ./app", .no_work = true,
-       .check = tells_of_the_missing_file)
+HAZARD(hazard_names, a_program_deleted_while_it_runs_keeps_its_names,
+       "cp $HAZARDS/replaces_itself app; host ./app")
+
+static void has_lines(const trial *profiled)
+{
+    cr_assert_eq(warning_count(profiled->report), 0);
+    assert_contains(run_ok("sect report rec --by line").out, "libfirst.c:");
+}
+
+/* A copy from memory has the exported names and the code, and no lines. */
+static void can_be_disassembled(const trial *profiled)
+{
+    cr_assert_eq(warning_count(profiled->report), 0);
+    assert_contains(run_ok("sect annotate rec first_work").out, "  Instruction");
+}
+
+#define HIDES(name, how, checker)                                                                  \
+    HAZARD(hazard_names, name,                                                                     \
+           "cp $HAZARDS/libfirst.so .; host hides_library " how " ./libfirst.so first_work",       \
+           .function = "first_work", .check = (checker))
+
+HIDES(a_library_deleted_before_it_runs_is_named, "early", can_be_disassembled)
+HIDES(a_library_deleted_after_it_ran_is_named, "late", has_lines)
+HIDES(a_library_in_a_memfd_is_named, "memfd", has_lines)
+HIDES(a_library_in_a_closed_memfd_is_named, "closed", can_be_disassembled)
 
 static void hottest_module_has_the_work(const trial *profiled)
 {
