@@ -131,6 +131,15 @@ void lifetime_finish(void)
         log_exit_and_report(true);
 }
 
+void lifetime_exit(int status)
+{
+    if (!is_ours_to_end())
+        return;
+    if ((uint8_t)status)
+        process_note(NOTE_FAILED);
+    log_exit_and_report(true);
+}
+
 /* Writing the report takes a while. After the destructors, that would give the other threads time
  * to trip over what has been destroyed. So while there are any, the report comes first. */
 void lifetime_begin_exit(void)
@@ -249,8 +258,8 @@ pid_t lifetime_fork_without_handlers(void)
 
 static void on_exit_handler(int status, void *argument)
 {
-    (void)status, (void)argument;
-    lifetime_finish();
+    (void)argument;
+    lifetime_exit(status);
 }
 
 static void on_main_thread_exit(void *argument)

@@ -16,6 +16,9 @@ void lifetime_begin_exit(void);
  * and does nothing in a child of vfork. */
 void lifetime_finish(void);
 
+/* The same, where the exit status is known. */
+void lifetime_exit(int status);
+
 /* Ends the recording for good, and stops every thread's signals, while the program goes on. */
 void lifetime_retire(void);
 

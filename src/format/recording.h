@@ -69,6 +69,7 @@ enum {
     NOTE_DIRECTORY_MISSING = 1 << 19,
     NOTE_DIRECTORY_DENIED = 1 << 20,
     NOTE_HIDDEN_EXIT = 1 << 21, /* Its runtime, Go's, exits by a system call that we cannot see. */
+    NOTE_FAILED = 1 << 22,      /* It exited with a status other than 0. */
 };
 
 typedef struct {

@@ -17,7 +17,7 @@ EXPORTED void exit(int status)
 
 EXPORTED void _exit(int status)
 {
-    lifetime_finish();
+    lifetime_exit(status);
     NEXT(_exit)(status);
     __builtin_unreachable();
 }

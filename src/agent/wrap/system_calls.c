@@ -174,7 +174,7 @@ EXPORTED long syscall(long number, ...)
     case SYS_execve:
         return execve((void *)given[0], (void *)given[1], (void *)given[2]);
     case SYS_exit_group:
-        lifetime_finish();
+        lifetime_exit((int)given[0]);
         break;
     default:
         break;

@@ -81,6 +81,8 @@ Test(diff, a_run_that_did_not_do_its_work_never_passes)
     assert_refused(run("sect diff paused paused" GATE), 3, "paused has no samples");
     assert_refused(run("sect diff old early" GATE), 3, "status 0 and early with 1");
     assert_refused(run("sect diff early old" GATE), 3, "status 1 and old with 0");
+    run("LD_PRELOAD=$AGENT SECT_OUTPUT=bare sh -c \"" WORK " 1 20 0 0; exit 1\"");
+    assert_refused(run("sect diff old bare" GATE), 3, "a process of bare exited with an error");
     outcome crashed = run("sect diff old crashed" GATE);
     cr_assert_eq(crashed.status, 3);
     assert_contains(crashed.err, "a process of crashed crashed");
