@@ -112,16 +112,16 @@ row_small_change() {
     show_rate 'trials that name it' named '>=' 95
 }
 
-# Taking turns makes each side refill its caches, which could hide this.
+# The two sides share a CPU and its caches, which could hide this.
 row_cache_misses() {
     title 'The same steps, over more memory than the second-level cache holds'
     local old="$PROGRAMS/chase 256 8000" new="$PROGRAMS/chase 4096 8000"
     for _ in $(trials); do
         compare "$old" "$new" --time-limit 10s
-        put turns "$(jq '.new / .old' ours.json)"
+        put together "$(jq '.new / .old' ours.json)"
         compare "$old" "$new" --time-limit 10s --sequential
         put apart "$(jq '.new / .old' ours.json)"
     done
-    show 'new / old, in turns' x turns
+    show 'new / old, together' x together
     show 'new / old, with --sequential' x apart
 }

@@ -62,8 +62,8 @@ void diff_free(diff *result);
 
 /* The risk to take when pairs are added until there is a verdict: over every early look and one
  * last look, it adds up to DIFF_RISK. There are early looks from DIFF_FIRST_LOOK pairs on. With
- * two, the spread has one degree of freedom, and a look would spend risk and decide nothing. */
-enum { DIFF_FIRST_LOOK = 3 };
+ * fewer, the spread is so uncertain that a look would spend risk and seldom decide. */
+enum { DIFF_FIRST_LOOK = 4 };
 double diff_risk_at_look(size_t pairs, bool is_last);
 
 /* From best to worst. */

@@ -12,6 +12,8 @@ static const char *const steady_events[] = {"instructions", "branches", "l1d-acc
 
 bool sampled_run_drifts(const profile *costs)
 {
+    if (!cost_has_stream(costs->cost, STREAM_CPU))
+        return costs->cost->unit == UNIT_NANOSECONDS;
     for (size_t i = 0; i < COUNT_OF(steady_events); i++)
         if (strcasecmp(costs->cost->label, steady_events[i]) == 0)
             return false;

@@ -40,6 +40,11 @@ const recording_cost *cost_of(const recording *run, cost_id id, failure *why)
     return cost;
 }
 
+const recording_cost *cost_definition(cost_id id)
+{
+    return &costs[id];
+}
+
 bool cost_has_stream(const recording_cost *cost, stream_id stream)
 {
     for (size_t i = 0; i < cost->stream_count; i++)

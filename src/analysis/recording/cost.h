@@ -14,13 +14,14 @@ enum { MAX_COST_STREAMS = 2 };
 typedef struct recording_cost recording_cost;
 struct recording_cost {
     const char *name;
-    const char *meaning; /* In a sentence, after "1.2 s of": "CPU time". */
-    const char *heading; /* Of a column: "CPU". */
-    const char *label;   /* In exports: "cpu-time". */
-    const char *rate;    /* What an amount of it in each second is called: "cores". */
-    const char *remedy;  /* For a recording that lacks its streams: "record with --heap". */
-    cost_unit unit;      /* That of its first stream, unless `prepare` sets another. */
-    bool has_system;     /* Its samples tell the kernel's part from the rest. */
+    const char *meaning;     /* In a sentence, after "1.2 s of": "CPU time". */
+    const char *heading;     /* Of a column: "CPU". */
+    const char *label;       /* In exports: "cpu-time". */
+    const char *rate;        /* What an amount of it in each second is called: "cores". */
+    const char *remedy;      /* For a recording that lacks its streams: "record with --heap". */
+    const char *record_flag; /* What 'sect record' needs for it, or NULL: "--heap". */
+    cost_unit unit;          /* That of its first stream, unless `prepare` sets another. */
+    bool has_system;         /* Its samples tell the kernel's part from the rest. */
 
     stream_id streams[MAX_COST_STREAMS];
     size_t stream_count;
@@ -41,6 +42,9 @@ struct recording_cost {
 
 /* It lasts as long as the recording. Fails if that lacks one of its streams. */
 const recording_cost *cost_of(const recording *run, cost_id id, failure *why);
+
+/* Its row of the table, for before there is a recording. */
+const recording_cost *cost_definition(cost_id id);
 
 bool cost_has_stream(const recording_cost *cost, stream_id stream);
 

@@ -10,6 +10,13 @@
 
 enum { BY_FUNCTION, BY_PHASE, BY_VARIABLE, BY_FIELD };
 
+/* How the two commands of a pair come to meet the same noise. */
+typedef enum {
+    PAIRING_TOGETHER,   /* The scheduler shares the CPUs between them. */
+    PAIRING_TURNS,      /* Each has all the CPUs for a moment, while the other is stopped. */
+    PAIRING_SEQUENTIAL, /* One runs to its end before the other starts. */
+} pairing;
+
 typedef struct {
     unsigned by;
     diff_gate gate; /* Its threshold is NAN unless given. */
@@ -32,7 +39,8 @@ typedef struct {
     bool was_killed;     /* One of its processes was, or still runs. */
     bool lacks_programs; /* Some that it started were not recorded. */
     bool is_empty;       /* No sample or instruction is in the selection. */
-    bool is_parallel;    /* More than one thread did a real part of the work. */
+    bool is_parallel;    /* In the first pair of --run: several threads shared the work. */
+    bool has_failed;     /* One of its processes exited with an error. */
 } run_facts;
 
 typedef struct {
@@ -51,6 +59,7 @@ typedef struct {
 
     /* From --run: */
     const char *commands[SIDES];
+    pairing pairing; /* Of the last pair. */
     double elapsed_ns;
     bool stopped_early; /* Before the time limit. */
 

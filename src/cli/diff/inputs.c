@@ -76,7 +76,7 @@ static bool is_parallel(input *opened)
     profile_query query = {.view = VIEW_THREAD, .filter = PROFILE_EVERYTHING};
     bool is_lone = profile_build(&threads, &opened->names, &query, &ignored) &&
                    threads.rows.count &&
-                   threads.rows.items[0].self.cost >= lone_share * threads.total.cost;
+                   threads.rows.items[0].self.samples >= lone_share * threads.total.samples;
     profile_free(&threads);
     return !is_lone;
 }
@@ -92,9 +92,10 @@ static void add_profile(comparison *job, unsigned side, input *opened, const pro
     facts->lacks_programs = run->lacks_programs && !filter->process && !filter->thread &&
                             !filter->phase && !filter->function && !filter->module;
     facts->is_empty = costs->total.samples == 0;
-    facts->is_parallel = job->options->run && is_parallel(opened);
+    facts->is_parallel = job->options->run && job->sides[side].count == 1 && is_parallel(opened);
     array_each(process, &run->processes) {
         facts->is_damaged |= process->damaged;
+        facts->has_failed |= (process->notes & NOTE_FAILED) != 0;
         facts->was_killed |= process->ended == ENDED_UNKNOWN || process->ended == ENDED_RUNNING;
     }
     job->drifts = sampled_run_drifts(costs);
@@ -186,6 +187,15 @@ static bool add_trace(comparison *job, unsigned side, const char *directory, fai
     array_free(&binaries.all);
     trace_input_close(&opened);
     return done;
+}
+
+void inputs_drop_first(comparison *job, unsigned side)
+{
+    diff_run *runs = job->sides[side].items;
+    run_facts *facts = job->facts[side].items;
+    array_free(&runs->rows);
+    memmove(runs, runs + 1, --job->sides[side].count * sizeof *runs);
+    memmove(facts, facts + 1, --job->facts[side].count * sizeof *facts);
 }
 
 void inputs_clear(comparison *job)

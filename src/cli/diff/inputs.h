@@ -16,6 +16,8 @@ bool inputs_read(comparison *job, const directory_list directories[SIDES], failu
 bool inputs_add_recording(comparison *job, unsigned side, const char *directory, const char *label,
                           failure *why);
 
+void inputs_drop_first(comparison *job, unsigned side);
+
 /* Forgets every run, and what was said of them. */
 void inputs_clear(comparison *job);
 

@@ -15,6 +15,14 @@
 
 static const char *const side_names[] = {"Old", "New"};
 
+static const struct {
+    const char *name, *phrase;
+} pairings[] = {
+    [PAIRING_TOGETHER] = {"together", "together"},
+    [PAIRING_TURNS] = {"turns", "in short turns"},
+    [PAIRING_SEQUENTIAL] = {"sequential", "one after the other"},
+};
+
 static double value_of(const comparison *job, double cost)
 {
     return cost_unit_value(job->unit, cost);
@@ -112,8 +120,7 @@ static const char *describe_noise(comparison *job, const judgement *judged)
     const char *source = job->is_of_traces ? "exact counts" : "sampling error";
     if (job->options->run && comparison_has_spread(job))
         source = arena_format(memory, "%zu pairs, run %s for %.0f s", job->sides[OLD].count,
-                              job->options->sequential ? "one after the other" : "in short turns",
-                              ceil(job->elapsed_ns / NS_PER_SECOND));
+                              pairings[job->pairing].phrase, ceil(job->elapsed_ns / NS_PER_SECOND));
     else if (comparison_has_spread(job))
         source = arena_format(memory, "the spread of %zu old and %zu new runs",
                               job->sides[OLD].count, job->sides[NEW].count);
@@ -228,7 +235,7 @@ static void put_inputs(json_t *head, const comparison *job)
     json_put_count(head, "old_runs", job->sides[OLD].count);
     json_put_count(head, "new_runs", job->sides[NEW].count);
     if (options->run)
-        json_put_text(head, "pairing", options->sequential ? "sequential" : "turns");
+        json_put_text(head, "pairing", pairings[job->pairing].name);
 }
 
 static json_t *json_head(const comparison *job, const judgement *judged)

@@ -1,6 +1,7 @@
 #include "cli/diff/pairs.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,8 +13,8 @@
 #include "cli/common/message.h"
 #include "cli/common/program.h"
 #include "cli/diff/inputs.h"
+#include "cli/diff/one_pair.h"
 #include "cli/diff/output.h"
-#include "cli/diff/turns.h"
 #include "cli/diff/verdict.h"
 
 /* Four times the usual rate halves a function's sampling error, which is most of its noise. What
@@ -24,6 +25,8 @@ typedef struct {
     comparison *job;
     const char *folder; /* Holds the recordings. */
     uint64_t start_ns;
+    size_t pairs_run; /* With the first, even once it is dropped. */
+    bool is_parallel; /* Either command had several busy threads in the first pair. */
     progress line;
     char activity[128];
 } pair_series;
@@ -39,10 +42,21 @@ static void remove_tree(const char *path)
     nftw(path, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
 }
 
+/* Leaves errno at EEXIST if it is not. */
+static bool is_empty_directory(const char *path)
+{
+    int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool is_empty = directory >= 0 && run_count_entries(directory, 1) == 0;
+    if (directory >= 0)
+        close(directory);
+    errno = EEXIST;
+    return is_empty;
+}
+
 static const char *make_folder(comparison *job, failure *why)
 {
     const char *saved = job->options->save, *temporary = getenv("TMPDIR") ?: "/tmp";
-    if (saved && mkdir(saved, S_IRWXU) == 0)
+    if (saved && (mkdir(saved, S_IRWXU) == 0 || (errno == EEXIST && is_empty_directory(saved))))
         return saved;
     if (saved) {
         fail(why, "cannot create %s (%s): give --save a new directory", saved, strerror(errno));
@@ -82,15 +96,15 @@ static bool is_answer(const comparison *job, const judgement *judged)
 static bool can_stop_early(pair_series *series)
 {
     comparison *job = series->job;
-    size_t pairs = job->sides[OLD].count;
-    snprintf(series->activity, sizeof series->activity, "pair %zu", pairs + 1);
-    if (pairs < DIFF_FIRST_LOOK)
+    snprintf(series->activity, sizeof series->activity, "pair %zu", series->pairs_run + 1);
+    if (series->pairs_run <= DIFF_FIRST_LOOK)
         return false;
     job->stopped_early = true;
     judgement judged = verdict_judge(job);
     const diff *changes = &judged.changes;
     if (changes->total.old > 0)
-        snprintf(series->activity, sizeof series->activity, "pair %zu, so far %s to %s", pairs + 1,
+        snprintf(series->activity, sizeof series->activity, "pair %zu, so far %s to %s",
+                 series->pairs_run + 1,
                  verdict_part_of_total(&job->memory, changes, changes->total.low),
                  verdict_part_of_total(&job->memory, changes, changes->total.high));
     job->stopped_early = is_answer(job, &judged);
@@ -98,11 +112,20 @@ static bool can_stop_early(pair_series *series)
     return job->stopped_early;
 }
 
-/* A program that can see only one CPU may start fewer threads, so the first pair has them all. */
-static bool needs_only_one_cpu(const comparison *job)
+/* Sharing a CPU, or being stopped, is itself a wait. */
+static bool counts_waits(const comparison *job)
 {
-    return job->facts[OLD].count && !job->facts[OLD].items[0].is_parallel &&
-           !job->facts[NEW].items[0].is_parallel;
+    cost_id cost = job->options->filter.cost;
+    return cost != COST_CPU && cost_definition(cost)->unit == UNIT_NANOSECONDS;
+}
+
+/* Threads that ran beside another program's would spin and contend differently, so they take turns.
+ */
+static pairing choose_pairing(const pair_series *series)
+{
+    return series->job->options->sequential || counts_waits(series->job) ? PAIRING_SEQUENTIAL
+           : series->is_parallel                                         ? PAIRING_TURNS
+                                                                         : PAIRING_TOGETHER;
 }
 
 /* Some shells stay beside even a single program, and would be woken and charged at every turn. */
@@ -118,32 +141,50 @@ static const char *without_waiting_shell(arena *memory, const char *command)
 static pair_plan plan_pair(pair_series *series)
 {
     comparison *job = series->job;
-    size_t done = job->sides[OLD].count;
+    size_t done = series->pairs_run;
     uint64_t limit_ns = MIN(job->options->time_limit_ns, UINT64_MAX - series->start_ns);
     return (pair_plan){
         .commands = {without_waiting_shell(&job->memory, job->commands[OLD]),
                      without_waiting_shell(&job->memory, job->commands[NEW])},
-        .directories = {arena_format(&job->memory, "%s/old-%zu.sect", series->folder, done + 1),
-                        arena_format(&job->memory, "%s/new-%zu.sect", series->folder, done + 1)},
+        .directories = {arena_format(&job->memory, "%s/old-%zu.sect", series->folder, done),
+                        arena_format(&job->memory, "%s/new-%zu.sect", series->folder, done)},
+        .record_flag = cost_definition(job->options->filter.cost)->record_flag,
         .first = done % SIDES,
-        .sequential = job->options->sequential,
-        .on_one_cpu = needs_only_one_cpu(job),
+        .pairing = choose_pairing(series),
+        /* A program that sees one CPU may start fewer threads, so the first pair has them all. */
+        .on_one_cpu = done && !series->is_parallel && !counts_waits(job),
         .deadline_ns = series->start_ns + limit_ns,
         .tick = show_progress,
         .context = series,
     };
 }
 
-/* Without --save, only the first pair stays for now, for -o. */
-static bool read_pair(comparison *job, const pair_plan *plan, failure *why)
+/* The first pair meets cold caches, and CPUs that may differ in speed. It counts only where there
+ * is no time for enough others. */
+static void drop_first_pair(comparison *job)
 {
+    for (unsigned side = 0; side < SIDES; side++) {
+        remove_tree(job->facts[side].items[0].directory);
+        inputs_drop_first(job, side);
+    }
+}
+
+/* Without --save, only the recordings that -o may need stay for now. */
+static bool read_pair(pair_series *series, const pair_plan *plan, failure *why)
+{
+    comparison *job = series->job;
     for (unsigned side = 0; side < SIDES; side++) {
         const char *label = side == OLD ? "the old command" : "the new command";
         if (!inputs_add_recording(job, side, plan->directories[side], label, why))
             return false;
-        if (!job->options->save && job->sides[side].count > 1)
+        if (series->pairs_run == 0)
+            series->is_parallel |= job->facts[side].items[0].is_parallel;
+        if (!job->options->save && series->pairs_run > 1)
             remove_tree(plan->directories[side]);
     }
+    job->pairing = plan->pairing;
+    if (series->pairs_run++ == DIFF_FIRST_LOOK)
+        drop_first_pair(job);
     return true;
 }
 
@@ -153,7 +194,7 @@ static pair_outcome run_pairs(pair_series *series, bool *is_unreadable, failure 
     comparison *job = series->job;
     for (;;) {
         pair_plan plan = plan_pair(series);
-        pair_outcome outcome = turns_run_pair(&plan, why);
+        pair_outcome outcome = one_pair_run(&plan, why);
         if (outcome == PAIR_LATE || outcome == PAIR_INTERRUPTED) {
             remove_tree(plan.directories[OLD]);
             remove_tree(plan.directories[NEW]);
@@ -162,10 +203,10 @@ static pair_outcome run_pairs(pair_series *series, bool *is_unreadable, failure 
         job->elapsed_ns = (double)(now_ns - series->start_ns);
         if (outcome != PAIR_DONE)
             return outcome == PAIR_LATE && job->sides[OLD].count ? PAIR_DONE : outcome;
-        *is_unreadable = !read_pair(job, &plan, why);
+        *is_unreadable = !read_pair(series, &plan, why);
         if (*is_unreadable)
             return PAIR_FAILED;
-        uint64_t pair_ns = (now_ns - series->start_ns) / job->sides[OLD].count;
+        uint64_t pair_ns = (now_ns - series->start_ns) / series->pairs_run;
         if (clock_now_ns(CLOCK_MONOTONIC) + pair_ns > plan.deadline_ns || can_stop_early(series))
             return PAIR_DONE;
     }
@@ -174,10 +215,12 @@ static pair_outcome run_pairs(pair_series *series, bool *is_unreadable, failure 
 int pairs_compare(comparison *job)
 {
     failure why;
-    turns_hold_signals();
+    one_pair_hold_signals();
     pair_series series = {job, make_folder(job, &why), clock_now_ns(CLOCK_MONOTONIC),
                           .activity = "pair 1"};
     series.line = progress_start(series.activity);
+    if (!counts_waits(job))
+        setenv("SECT_WAITS", "0", false);
     if (!getenv("SECT_PERIOD"))
         setenv("SECT_FREQUENCY", PAIR_FREQUENCY, false);
 
@@ -185,11 +228,9 @@ int pairs_compare(comparison *job)
     pair_outcome outcome = is_error ? PAIR_FAILED : run_pairs(&series, &is_error, &why);
     progress_clear(&series.line);
     is_error |= outcome == PAIR_DONE && !inputs_save_page(job, &why);
-    if (job->options->save && series.folder)
-        rmdir(series.folder); /* If it is empty. */
-    else if (series.folder)
+    if (!job->options->save && series.folder)
         remove_tree(series.folder);
-    turns_release_signals();
+    one_pair_release_signals();
 
     if (is_error)
         return message_failure(&why);

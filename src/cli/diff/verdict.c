@@ -49,17 +49,24 @@ static const char *find_mismatch(comparison *job, unsigned side, const run_facts
     arena *memory = &job->memory;
     const run_facts *first = job->facts[OLD].items;
     const char *name = name_of_run(job, side, run), *first_name = name_of_run(job, OLD, first);
+    if (run->is_damaged || first->is_damaged) /* That explains any difference. */
+        return NULL;
     if (strcmp(run->status.line, first->status.line) != 0)
         return arena_format(memory,
                             "%s ended with status %s and %s with %s: compare runs that end alike",
                             first_name, *first->status.line ? first->status.line : "0", name,
                             *run->status.line ? run->status.line : "0");
-    if (run->was_killed != first->was_killed && !run->is_damaged && !first->is_damaged)
+    if (run->was_killed != first->was_killed)
         return arena_format(memory,
                             "a process of %s crashed, was killed or still runs, and none of %s: "
                             "compare runs that end alike",
                             run->was_killed ? name : first_name,
                             run->was_killed ? first_name : name);
+    if (run->has_failed != first->has_failed)
+        return arena_format(
+            memory,
+            "a process of %s exited with an error, and none of %s: compare runs that end alike",
+            run->has_failed ? name : first_name, run->has_failed ? first_name : name);
     if (run->is_partial != first->is_partial || strcmp(run->kept.line, first->kept.line) != 0)
         return arena_format(memory,
                             "%s and %s keep different parts of their runs: trace both with the "

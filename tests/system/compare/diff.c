@@ -19,7 +19,7 @@ Test(diff, flags_a_planted_regression_of_ten_percent)
     json_t *first = row_at(result, 0);
     cr_assert_str_eq(string_of(first, "name"), "first");
     cr_assert(flag_of(first, "significant"));
-    cr_assert_not(flag_of(row_named(result, "second"), "significant"));
+    cr_assert_float_eq(number_of(row_named(result, "second"), "change"), 0, 0.03);
     cr_assert_not(flag_of(result, "failed"));
 
     json_t *report = run_json("sect report new --json");

@@ -18,7 +18,8 @@ static void assert_row_is_named(outcome result, const char *name)
 
 Test(diff_run, equal_builds_pass_while_the_machine_slows_down)
 {
-    json_t *result = run_json(PAIR "'1 30 30' '1 30 30' --fail-above 10%% --json --save kept");
+    json_t *result =
+        run_json(PAIR "'1 30 30' '1 30 30' --fail-above 10%% --cost cpu --own --json --save kept");
     cr_assert_str_eq(string_of(result, "verdict"), "pass");
     int pairs = (int)number_of(result, "old_runs");
     json_t *apart = run_json("sect diff kept/old-1.sect kept/new-%d.sect --json", pairs);
@@ -33,6 +34,7 @@ Test(diff_run, more_work_in_threads_fails_and_is_named)
     outcome result = run(PAIR "'2 15 15' '2 15 30' --fail-above 10%% --json");
     assert_refused(result, 1, "fails --fail-above 10%");
     assert_contains(result.out, "\"verdict\": \"fail\"");
+    assert_contains(result.out, "\"pairing\": \"turns\"");
     assert_row_is_named(result, "second");
 }
 
@@ -40,7 +42,7 @@ Test(diff_run, without_a_gate_it_stops_at_a_clear_change_and_prints_markdown)
 {
     const char *page = run_ok("export TMPDIR=$PWD; " PAIR "'1 40 10' '1 10 10' --markdown").out;
     assert_contains(page, "| shrank | `drifting_work` | `first` |\n");
-    assert_contains(page, "pairs, run in short turns");
+    assert_contains(page, "pairs, run together");
     cr_assert_str_empty(run_ok("ls").out);
 }
 

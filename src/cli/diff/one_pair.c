@@ -1,4 +1,4 @@
-#include "cli/diff/turns.h"
+#include "cli/diff/one_pair.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,7 +32,7 @@ typedef struct {
     int errors; /* A file in memory that takes its stderr. */
 } runner;
 
-void turns_hold_signals(void)
+void one_pair_hold_signals(void)
 {
     signal(SIGCHLD, SIG_DFL); /* While it is ignored, the kernel discards a child's status. */
     sigemptyset(&held);
@@ -45,7 +45,7 @@ void turns_hold_signals(void)
     sigprocmask(SIG_BLOCK, &held, &original_mask);
 }
 
-void turns_release_signals(void)
+void one_pair_release_signals(void)
 {
     sigprocmask(SIG_SETMASK, &original_mask, NULL);
 }
@@ -53,7 +53,7 @@ void turns_release_signals(void)
 static void become_recorder(const pair_plan *plan, unsigned side, int errors, int cpu)
 {
     setpgid(0, 0);
-    turns_release_signals();
+    one_pair_release_signals();
     if (cpu >= 0) {
         cpu_set_t one;
         CPU_ZERO(&one);
@@ -142,7 +142,7 @@ static pair_outcome explain_failure(const pair_plan *plan, const runner *self, u
     read_last_line(self->errors, said, sizeof said);
     bool exited = WIFEXITED(self->status);
     int number = exited ? WEXITSTATUS(self->status) : WTERMSIG(self->status);
-    bool may_clash = !plan->sequential && !(exited && number == EXIT_NOT_RUN);
+    bool may_clash = plan->pairing != PAIRING_SEQUENTIAL && !(exited && number == EXIT_NOT_RUN);
     fail(why, "the %s command %s %d%s%s%s: both must exit with 0%s", side == OLD ? "old" : "new",
          exited ? "exited with" : "was killed by signal", number, *said ? " (" : "", said,
          *said ? ")" : "",
@@ -150,12 +150,16 @@ static pair_outcome explain_failure(const pair_plan *plan, const runner *self, u
     return PAIR_FAILED;
 }
 
-static pair_outcome take_turns(const pair_plan *plan, runner runners[SIDES], failure *why)
+static pair_outcome supervise(const pair_plan *plan, runner runners[SIDES], failure *why)
 {
     /* The scheduler has put this process on a CPU that had room. */
     int cpu = plan->on_one_cpu ? sched_getcpu() : -1;
-    for (unsigned side = plan->first; !runners[OLD].has_ended || !runners[NEW].has_ended;) {
-        runner *current = &runners[side];
+    unsigned side = plan->first;
+    if (plan->pairing == PAIRING_TOGETHER && (!start(&runners[side], plan, side, cpu, why) ||
+                                              !start(&runners[!side], plan, !side, cpu, why)))
+        return PAIR_FAILED;
+    while (!runners[OLD].has_ended || !runners[NEW].has_ended) {
+        runner *current = &runners[side], *other = &runners[!side];
         if (!current->pid && !start(current, plan, side, cpu, why))
             return PAIR_FAILED;
         if (!wait_one_turn(current))
@@ -165,21 +169,21 @@ static pair_outcome take_turns(const pair_plan *plan, runner runners[SIDES], fai
         if (clock_now_ns(CLOCK_MONOTONIC) > plan->deadline_ns)
             return PAIR_LATE;
         plan->tick(plan->context);
-        if (runners[!side].has_ended || (plan->sequential && !current->has_ended))
+        if (other->has_ended || (plan->pairing == PAIRING_SEQUENTIAL && !current->has_ended))
             continue;
-        if (!current->has_ended)
+        if (plan->pairing == PAIRING_TURNS && !current->has_ended)
             kill(-current->pid, SIGSTOP);
+        if (plan->pairing == PAIRING_TURNS && other->pid)
+            kill(-other->pid, SIGCONT);
         side = !side;
-        if (runners[side].pid)
-            kill(-runners[side].pid, SIGCONT);
     }
     return PAIR_DONE;
 }
 
-pair_outcome turns_run_pair(const pair_plan *plan, failure *why)
+pair_outcome one_pair_run(const pair_plan *plan, failure *why)
 {
     runner runners[SIDES] = {{.errors = -1}, {.errors = -1}};
-    pair_outcome outcome = take_turns(plan, runners, why);
+    pair_outcome outcome = supervise(plan, runners, why);
     end(&runners[OLD]);
     end(&runners[NEW]);
     return outcome;
