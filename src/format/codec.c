@@ -17,17 +17,6 @@ uint8_t *encode_counter_set(uint8_t *out, const counter_set *counters)
     return out;
 }
 
-decoder decode_string(decoder *in)
-{
-    uint64_t length = decode_number(in);
-    if (length > (uint64_t)(in->end - in->at)) {
-        in->failed = true;
-        length = 0;
-    }
-    in->at += length;
-    return (decoder){.at = in->at - length, .end = in->at, .failed = in->failed};
-}
-
 void decode_counter_set(decoder *in, counter_set *counters)
 {
     *counters = (counter_set){.present = (uint32_t)decode_number(in)};

@@ -41,19 +41,37 @@ typedef struct {
 
 static inline uint64_t decode_number(decoder *in)
 {
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64 && in->at < in->end; shift += 7) {
-        uint8_t byte = *in->at++;
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return value;
+    const uint8_t *at = in->at, *end = in->end;
+    if (at < end && *at < 0x80) {
+        in->at = at + 1;
+        return *at;
     }
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64 && at < end; shift += 7) {
+        uint8_t byte = *at++;
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80) {
+            in->at = at;
+            return value;
+        }
+    }
+    in->at = at;
     in->failed = true;
     return 0;
 }
 
 /* The bytes of a string, or the fields of a record. */
-decoder decode_string(decoder *in);
+static inline decoder decode_string(decoder *in)
+{
+    uint64_t length = decode_number(in);
+    if (length > (uint64_t)(in->end - in->at)) {
+        in->failed = true;
+        length = 0;
+    }
+    in->at += length;
+    return (decoder){.at = in->at - length, .end = in->at, .failed = in->failed};
+}
+
 void decode_counter_set(decoder *in, counter_set *counters);
 
 /* 32-bit FNV-1a. Start with CHECKSUM_START, and pass a result back in to add more bytes. */

@@ -53,7 +53,7 @@ Test(intervals, show_when_faults_and_memory_came)
     double filled = number_of(truth_of("", "intervals"), "filled");
     recording *run = opened();
     cr_assert_lt(sum_until(run, COUNTER_FAULTS, 0.19), 200);
-    memory_list sizes = intervals_read_memory(run, run->processes.items);
+    memory_list sizes = intervals_read_memory(run, run->processes.items, NULL);
     cr_assert_geq(sizes.count, 20);
     assert_near((double)sizes.items[sizes.count - 1].resident_bytes -
                     (double)sizes.items[0].resident_bytes,

@@ -196,7 +196,8 @@ static void add_rates(perfetto_writer *writer, const recording_thread *thread)
 static void add_memory(perfetto_writer *writer, uint32_t process)
 {
     uint64_t track = 0;
-    memory_list sizes = intervals_read_memory(writer->run, &writer->run->processes.items[process]);
+    memory_list sizes =
+        intervals_read_memory(writer->run, &writer->run->processes.items[process], NULL);
     array_each(reading, &sizes) {
         if (!overlaps_filter(writer, reading->time_ns, reading->time_ns))
             continue;

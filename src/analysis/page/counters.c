@@ -104,7 +104,7 @@ static settings settings_of(const recording *run, const map *levels)
 {
     settings all = {0};
     for (uint32_t i = 0; i < run->processes.count; i++) {
-        memory_list sizes = intervals_read_memory(run, &run->processes.items[i]);
+        memory_list sizes = intervals_read_memory(run, &run->processes.items[i], NULL);
         array_each(point, &sizes)
             array_push(&all, (setting){QUANTITY_RSS, i, point->time_ns,
                                        (double)point->resident_bytes, all.count});

@@ -14,8 +14,7 @@ typedef struct {
 
     profile_cost *stacks; /* Of the chosen samples that end at each frame. */
     double *passes;       /* How many of them end at it or pass through it. */
-    /* What was counted and not sampled is in no moment, phase or code, so most filters drop it. */
-    bool takes_unsampled;
+    bool takes_unsampled; /* See selection_takes_unsampled(). */
 } builder;
 
 static inline void cost_add(profile_cost *sum, const profile_cost *part)
@@ -59,10 +58,6 @@ static inline bool builder_wants_spreads(const builder *build)
     return build->query->with_spreads && build->result->rank_count > 1 &&
            !build->run->sections_only;
 }
-
-/* What is unsampled, and belongs to none of the process's threads; or nothing, where the filter
- * leaves that out. */
-unsampled_costs builder_rest_of(const builder *build, const recording_process *process);
 
 /* The result is valid until the next row is added. */
 profile_row *builder_add_row(builder *build, const char *name);

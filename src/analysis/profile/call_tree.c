@@ -38,23 +38,25 @@ void call_tree_add_up(call_tree *tree)
     }
 }
 
-/* One node with a cost of its own, on its way up the tree and down the inverse. */
+/* A walk from a node that has a cost of its own (`origin`) to the root. It has reached `at`, and
+ * the same path reversed leads to `inverse` in the inverted tree. */
 typedef struct {
     uint32_t origin, at, inverse;
-} climber;
+} upward_walk;
 
-/* A level at a time, so that each total is final before its branch goes on. */
+/* All walks take one step at a time, so a node's total is complete before it is compared with
+ * `min_cost`. */
 call_tree call_tree_invert(const call_tree *tree, double min_cost)
 {
     const call_node *nodes = tree->nodes.items;
     call_tree inverse = call_tree_new();
-    ARRAY(climber) climbers = {0};
+    ARRAY(upward_walk) walks = {0};
     for (uint32_t i = 1; i < tree->nodes.count; i++)
         if (nodes[i].self.samples > 0)
-            array_push(&climbers, (climber){i, i, 0});
+            array_push(&walks, (upward_walk){i, i, 0});
 
-    while (climbers.count) {
-        array_each(one, &climbers) {
+    while (walks.count) {
+        array_each(one, &walks) {
             const call_node *at = &nodes[one->at];
             one->inverse = call_tree_child(&inverse, one->inverse, at->key, at->inlined);
             cost_add(&inverse.nodes.items[one->inverse].total, &nodes[one->origin].self);
@@ -63,12 +65,12 @@ call_tree call_tree_invert(const call_tree *tree, double min_cost)
             one->at = at->parent;
         }
         size_t kept = 0;
-        array_each(one, &climbers)
+        array_each(one, &walks)
             if (one->at && inverse.nodes.items[one->inverse].total.cost >= min_cost)
-                climbers.items[kept++] = *one;
-        climbers.count = kept;
+                walks.items[kept++] = *one;
+        walks.count = kept;
     }
-    array_free(&climbers);
+    array_free(&walks);
     return inverse;
 }
 

@@ -73,13 +73,6 @@ bool builder_takes_interval(const builder *build, const recording_interval *inte
            !intervals_lack_samples(&interval->counters);
 }
 
-unsampled_costs builder_rest_of(const builder *build, const recording_process *process)
-{
-    bool is_taken = build->takes_unsampled && !build->chosen.filter.thread &&
-                    build->chosen.processes[process - build->run->processes.items];
-    return is_taken ? cost_of_process(build->chosen.cost, process) : (unsampled_costs){0};
-}
-
 static void add_up_samples(builder *build)
 {
     const recording *run = build->run;
@@ -106,21 +99,17 @@ static void add_up_unsampled(builder *build)
 {
     const recording *run = build->run;
     const selection *chosen = &build->chosen;
-    build->takes_unsampled = !chosen->by_time && !chosen->by_code && chosen->phases[0];
+    build->takes_unsampled = selection_takes_unsampled(chosen);
     profile *result = build->result;
     double inferred = 0, sampled = 0;
     array_each(thread, &run->threads) {
         if (!chosen->threads[thread - run->threads.items])
             continue;
         thread_totals totals = cost_of_thread(chosen->cost, thread);
-        unsampled_add(&result->unsampled, &totals.unsampled, build->takes_unsampled);
         inferred += totals.inferred;
         sampled += totals.sampled;
     }
-    array_each(process, &run->processes) {
-        unsampled_costs rest = builder_rest_of(build, process);
-        unsampled_add(&result->unsampled, &rest, 1);
-    }
+    result->unsampled = selection_unsampled(chosen);
     cost_add_unsampled(&result->total, &result->unsampled);
     result->inferred = inferred > 0 ? inferred / sampled : 0;
 }

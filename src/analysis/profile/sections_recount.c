@@ -2,6 +2,7 @@
 #include "analysis/profile/sections.h"
 #include "base/macros.h"
 
+/* Of one module's tree: 48 MB, and far more sections than any report lists. */
 enum { MAX_NODES = 1 << 20 };
 
 /* The chosen samples at one address, and the stacks that return to it. */
@@ -53,7 +54,7 @@ static void find_spots(recount *count)
 }
 
 /* Each split takes `threshold` hits, and an address can cause at most one for each of its bits. */
-static void plant_tree(module_tree *module, section_shape shape)
+static void make_tree(module_tree *module, section_shape shape)
 {
     double splits = MIN(module->hits / shape.threshold, (double)module->spots * shape.root_bits);
     double nodes =
@@ -172,7 +173,7 @@ void sections_recount(builder *build)
     find_spots(&count);
     for (size_t i = 0; i < run->modules.count; i++)
         if (count.modules[i].spots)
-            plant_tree(&count.modules[i], run->processes.items[0].shape);
+            make_tree(&count.modules[i], run->processes.items[0].shape);
     selection_each(thread, sample, &build->chosen, run)
         replay(&count, sample->stack);
     find_leaves(&count);

@@ -190,6 +190,28 @@ bool selection_make(selection *chosen, code_names *names, const profile_filter *
            check_time(chosen, run, why);
 }
 
+unsampled_costs selection_rest_of(const selection *chosen, const recording_process *process)
+{
+    bool is_taken = selection_takes_unsampled(chosen) && !chosen->filter.thread &&
+                    chosen->processes[process - chosen->run->processes.items];
+    return is_taken ? cost_of_process(chosen->cost, process) : (unsampled_costs){0};
+}
+
+unsampled_costs selection_unsampled(const selection *chosen)
+{
+    const recording *run = chosen->run;
+    unsampled_costs sum = {0};
+    for (size_t i = 0; selection_takes_unsampled(chosen) && i < run->threads.count; i++) {
+        thread_totals totals = cost_of_thread(chosen->cost, &run->threads.items[i]);
+        unsampled_add(&sum, &totals.unsampled, chosen->threads[i]);
+    }
+    array_each(process, &run->processes) {
+        unsampled_costs rest = selection_rest_of(chosen, process);
+        unsampled_add(&sum, &rest, 1);
+    }
+    return sum;
+}
+
 bool selection_clip(const selection *chosen, recording_sample *sample)
 {
     uint64_t start_ns = MAX(sample->time_ns - sample->duration_ns, chosen->filter.from_ns);

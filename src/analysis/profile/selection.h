@@ -23,6 +23,18 @@ bool selection_make(selection *chosen, code_names *names, const profile_filter *
                     failure *why);
 void selection_free(selection *chosen);
 
+/* What is counted and not sampled is in no moment, phase or code, so most filters drop it. */
+static inline bool selection_takes_unsampled(const selection *chosen)
+{
+    return !chosen->by_time && !chosen->by_code && chosen->phases[0];
+}
+
+/* The part of that which belongs to none of a process's threads, if the filter takes it. */
+unsampled_costs selection_rest_of(const selection *chosen, const recording_process *process);
+
+/* All of it that the filter takes. */
+unsampled_costs selection_unsampled(const selection *chosen);
+
 /* Cuts a sample that lasted down to its part in the filter's span. Returns false if it has none. */
 bool selection_clip(const selection *chosen, recording_sample *sample);
 

@@ -136,7 +136,7 @@ static void add_process(rank_tree *own, const builder *build, const recording_pr
             add_unsampled(own, cost_of_thread(build->chosen.cost, thread).unsampled);
     }
     if (build->takes_unsampled)
-        add_unsampled(own, builder_rest_of(build, process));
+        add_unsampled(own, selection_rest_of(&build->chosen, process));
 }
 
 /* Empties the rank's tree into the figures. The root passes nothing up, and takes nothing. */

@@ -207,20 +207,19 @@ void stack_costs_each_labelled(const stack_costs *costs, arena *memory, stack_en
         take(context, &costs->entries.items[i], (const char *[LABEL_COUNT]){NULL});
 }
 
-/* The cheapest view tells what no sample stands for. */
-static bool add_counted(gatherer *all, const profile_filter *filter, failure *why)
+/* Adds a stand-in for each kind of cost that no sample stands for, unless it rounds to 0. */
+static void add_unsampled(gatherer *all)
 {
-    profile modules;
-    profile_query query = {.view = VIEW_MODULE, .filter = *filter};
-    bool built = profile_build(&modules, all->names, &query, why);
-    array_each(row, &modules.rows) {
-        if (!row->counted)
+    unsampled_costs lacking = selection_unsampled(all->costs->chosen);
+    for (unsigned kind = 0; kind < UNSAMPLED_KINDS; kind++) {
+        if (lacking.of[kind] < 0.5)
             continue;
-        stack_entry counted = {.node = stack_costs_add_stand_in(all->costs, row->name)};
-        add_cost(&all->rounding, array_push(&all->costs->entries, counted), &row->self);
+        stack_entry entry = {.node =
+                                 stack_costs_add_stand_in(all->costs, unsampled_row_name(kind))};
+        profile_cost cost = {.cost = lacking.of[kind],
+                             .system = unsampled_is_in_kernel(kind) ? lacking.of[kind] : 0};
+        add_cost(&all->rounding, array_push(&all->costs->entries, entry), &cost);
     }
-    profile_free(&modules);
-    return built;
 }
 
 static void describe(stack_costs *costs, const recording *run, const profile_filter *filter)
@@ -255,7 +254,7 @@ bool stack_costs_of_recording(stack_costs *costs, code_names *names, const selec
     describe(costs, run, &chosen->filter);
     add_samples(&all);
     add_nodes(&all);
-    bool built = add_counted(&all, &chosen->filter, why);
+    add_unsampled(&all);
     costs->total = all.rounding.total;
-    return built;
+    return true;
 }

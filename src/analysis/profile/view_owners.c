@@ -75,7 +75,7 @@ void view_threads(builder *build)
     }
     unsampled_costs rest = {0};
     array_each(process, &run->processes) {
-        unsampled_costs part = builder_rest_of(build, process);
+        unsampled_costs part = selection_rest_of(&build->chosen, process);
         unsampled_add(&rest, &part, 1);
     }
     builder_add_counted_rows(build, &rest, 0);
@@ -119,7 +119,7 @@ static void add_process(builder *build, profile_row *row, size_t index,
     for (uint32_t i = process->first_thread; i < process->first_thread + process->thread_count; i++)
         if (build->chosen.threads[i])
             add_thread(build, row, &run->threads.items[i]);
-    unsampled_costs rest = builder_rest_of(build, process);
+    unsampled_costs rest = selection_rest_of(&build->chosen, process);
     cost_add_unsampled(&row->self, &rest);
 }
 

@@ -68,15 +68,31 @@ static int compare_memory(const void *left, const void *right)
     return COMPARE(a->time_ns, b->time_ns);
 }
 
-memory_list intervals_read_memory(const recording *run, const recording_process *process)
+/* A slice has its end, and not its start. */
+static uint64_t slice_of(const time_slices *slices, uint64_t time_ns)
+{
+    return time_ns <= slices->start_ns ? 0
+           : time_ns > slices->end_ns  ? UINT64_MAX
+                                       : 1 + (time_ns - slices->start_ns - 1) / slices->length_ns;
+}
+
+memory_list intervals_read_memory(const recording *run, const recording_process *process,
+                                  const time_slices *slices)
 {
     memory_list all = {0};
     for (uint32_t i = 0; i < process->thread_count; i++) {
         stream_reader reader = {run, &run->threads.items[process->first_thread + i], STREAM_CPU,
-                                .wants_other_records = true};
-        while (stream_reader_next_raw(&reader))
-            array_each(point, &reader.resident)
+                                .wants_other_records = true, .skips_samples = true};
+        size_t first = all.count;
+        while (stream_reader_next_raw(&reader)) {
+            array_each(point, &reader.resident) {
+                if (slices && all.count > first &&
+                    slice_of(slices, all.items[all.count - 1].time_ns) ==
+                        slice_of(slices, point->time_ns))
+                    all.count--;
                 array_push(&all, *point);
+            }
+        }
         stream_reader_close(&reader);
     }
     array_sort(&all, compare_memory);

@@ -49,5 +49,12 @@ static inline bool intervals_lack_samples(const counter_set *set)
     return set->present & (1U << COUNTER_UNKEPT_EVENT_COST | 1U << COUNTER_UNKEPT_TICK_COST);
 }
 
-/* A process's resident sizes, by time. Release the list with array_free(). */
-memory_list intervals_read_memory(const recording *run, const recording_process *process);
+/* Equal slices of the time from `start_ns` to `end_ns`. What lies outside makes two more. */
+typedef struct {
+    uint64_t start_ns, end_ns, length_ns;
+} time_slices;
+
+/* A process's resident sizes, by time: all of them, or with `slices` only the last that each thread
+ * read in each. Release the list with array_free(). */
+memory_list intervals_read_memory(const recording *run, const recording_process *process,
+                                  const time_slices *slices);

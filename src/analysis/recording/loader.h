@@ -10,7 +10,7 @@
 enum { LOADER_MAX_STACK_DEPTH = 4096, LOADER_MAX_PHASE_DEPTH = 256 };
 
 /* The stack that a sample's own numbers led to when they were last seen. */
-typedef struct {
+typedef struct cached_leaf {
     uint64_t address;
     uint32_t file, callers, module;
     uint32_t stack; /* 0 in an unused entry. */
@@ -115,17 +115,20 @@ uint32_t stacks_module(process_loader *load, uint64_t number);
 /* The frame for a sampled address under the process's node `callers`. */
 uint32_t stacks_leaf(process_loader *load, uint64_t callers, uint64_t module, uint64_t address);
 
-/* The same for a sample. Once the loader is complete, a new stack gives RECORDING_NONE. */
-static inline uint32_t stacks_cached_leaf(process_loader *load, const sample_record *raw)
+static inline cached_leaf *stacks_cache_entry(const process_loader *load, const cached_leaf *key)
 {
-    cached_leaf key = {raw->address, load->number, (uint32_t)raw->callers, (uint32_t)raw->module,
-                       0};
-    uint64_t hash = (key.address + ((uint64_t)key.callers << 24)) * 0x9e3779b97f4a7c15;
-    cached_leaf *entry = &load->all->leaves[hash >> (64 - LEAF_CACHE_BITS)];
-    if (!entry->stack || entry->address != key.address || entry->callers != key.callers ||
-        entry->module != key.module || entry->file != key.file) {
-        key.stack = stacks_leaf(load, raw->callers, raw->module, raw->address);
-        *entry = key;
+    uint64_t hash = (key->address + ((uint64_t)key->callers << 24)) * 0x9e3779b97f4a7c15;
+    return &load->all->leaves[hash >> (64 - LEAF_CACHE_BITS)];
+}
+
+/* The same, through the cache. Once the loader is complete, a new stack gives RECORDING_NONE. */
+static inline uint32_t stacks_cached_leaf(process_loader *load, const cached_leaf *key)
+{
+    cached_leaf *entry = stacks_cache_entry(load, key);
+    if (!entry->stack || entry->address != key->address || entry->callers != key->callers ||
+        entry->module != key->module || entry->file != key->file) {
+        *entry = *key;
+        entry->stack = stacks_leaf(load, key->callers, key->module, key->address);
     }
     return entry->stack;
 }

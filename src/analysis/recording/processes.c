@@ -11,6 +11,7 @@
 #include "format/header.h"
 #include "session/job.h"
 
+/* Further unreadable files are only counted, so that a large job does not flood the terminal. */
 enum { MAX_FILE_WARNINGS = 3 };
 
 static const char *intern_field(recording *run, char *field, size_t size)
@@ -86,7 +87,8 @@ typedef struct {
     failure first_bad;
 } file_tally;
 
-/* A rank with threads leaves its job before its destructors, and marks its ending after them. */
+/* Sleeps briefly, and returns true, if a rank has left its job and not yet marked its ending. One
+ * with threads runs its destructors in between. All such sleeps together last at most 2 s. */
 static bool pause_for_ending(const loader *load, const process_header *header, bool locked,
                              file_tally *files)
 {

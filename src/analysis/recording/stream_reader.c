@@ -17,8 +17,8 @@ stream_id stream_of_kind(record_kind kind)
     return id;
 }
 
-/* Returns its stack, or RECORDING_NONE if it has none that the recording knows. */
-static inline uint32_t add_sample(stream_reader *reader, record_cursor *at, uint64_t time_ns)
+/* Its stack is looked up later, once the memory that this asks for has arrived. */
+static inline void add_sample(stream_reader *reader, record_cursor *at, uint64_t time_ns)
 {
     process_loader *file = reader->file;
     sample_record raw;
@@ -30,16 +30,35 @@ static inline uint32_t add_sample(stream_reader *reader, record_cursor *at, uint
         is_whole = counter_sets_read(file, at, counters);
         sample->counters = counters;
     }
-    sample->stack = is_whole ? stacks_cached_leaf(file, &raw) : RECORDING_NONE;
-    if (sample->stack == RECORDING_NONE) {
+    if (!is_whole) {
         reader->samples.count--;
-        return RECORDING_NONE;
+        return;
     }
+    /* Numbers beyond 32 bits come only from damage. */
+    cached_leaf key = {raw.address, file->number, (uint32_t)MIN(raw.callers, UINT32_MAX),
+                       (uint32_t)MIN(raw.module, UINT32_MAX), 0};
+    __builtin_prefetch(stacks_cache_entry(file, array_push(&reader->leaves, key)));
     sample->duration_ns = MIN(sample->duration_ns, time_ns);
     sample->cost = (double)raw.cost;
     sample->phase = raw.phase ? markers_phase(file, raw.phase) : 0;
     sample->cpu = (uint16_t)raw.cpu;
-    return sample->stack;
+}
+
+/* Gives the segment's samples their stacks, and returns its digest: the sum of their times and
+ * stacks, with the top bit set; or 0 if one has a stack that the recording does not know. */
+static uint64_t find_stacks(stream_reader *reader)
+{
+    uint64_t sum = 0;
+    bool all_known = true;
+    size_t first = reader->samples.count - reader->leaves.count;
+    for (size_t i = 0; i < reader->leaves.count; i++) {
+        recording_sample *sample = &reader->samples.items[first + i];
+        sample->stack = stacks_cached_leaf(reader->file, &reader->leaves.items[i]);
+        sum += sample->time_ns + sample->stack;
+        all_known &= sample->stack != RECORDING_NONE;
+    }
+    reader->leaves.count = 0;
+    return all_known ? sum | 1ULL << 63 : 0;
 }
 
 /* The cursor is a copy, so a malformed record does not end the segment. If it did, a pass that
@@ -50,26 +69,28 @@ static void add_other(stream_reader *reader, record_cursor at, uint64_t time_ns)
     reader->file->is_malformed |= records_failed(&at);
 }
 
-/* Returns the segment's digest: the sum of its samples' times and stacks. */
+/* Returns the segment's digest, or 0 if the file no longer has its bytes. */
 static uint64_t decode_segment(stream_reader *reader, const stream_segment *segment)
 {
     const stream_type *type = stream_types[reader->stream];
     process_loader *file = reader->file = reader->run->load->files.items[segment->file];
     record_cursor at = {.rest = process_file_read_again(loader_descriptor(file), segment->offset,
                                                         segment->size, &reader->bytes)};
+    uint64_t sample_kinds = reader->skips_samples ? 0 : type->sample_kinds;
     uint64_t other_kinds = reader->wants_other_records ? type->other_kinds : 0;
-    uint64_t digest = !at.rest.failed;
+    if (at.rest.failed)
+        return 0;
     while (records_next(&at)) {
         if (at.thread != segment->owner)
             continue;
         uint64_t time_ns = file->start_ns + at.time_ns;
-        if (stream_has_kind(type->sample_kinds, at.kind))
-            digest += time_ns + add_sample(reader, &at, time_ns);
+        if (stream_has_kind(sample_kinds, at.kind))
+            add_sample(reader, &at, time_ns);
         else if (stream_has_kind(other_kinds, at.kind))
             add_other(reader, at, time_ns);
     }
     file->is_malformed |= records_failed(&at);
-    return digest;
+    return find_stacks(reader);
 }
 
 static void read_segment(stream_reader *reader, stream_segment *segment)
@@ -78,7 +99,7 @@ static void read_segment(stream_reader *reader, stream_segment *segment)
     uint64_t digest = decode_segment(reader, segment);
     if (!reader->run->load->is_complete) {
         segment->digest = digest;
-    } else if (digest != segment->digest) {
+    } else if (!digest || (digest != segment->digest && !reader->skips_samples)) {
         reader->samples.count = samples;
         reader->readings.count = readings;
         loader_note_change(reader->file);
@@ -101,7 +122,8 @@ static void order_by_time(void *items, size_t count, size_t size)
     }
 }
 
-/* Segments overlap where one thread logged another's last reading, as the process ended. */
+/* A batch takes all segments whose times overlap. They do where one thread logged another's last
+ * reading, as the process ended. */
 bool stream_reader_next_raw(stream_reader *reader)
 {
     const thread_stream *part = &reader->thread->streams[reader->stream];
@@ -144,6 +166,7 @@ void stream_reader_close(stream_reader *reader)
     array_free(&reader->readings);
     array_free(&reader->resident);
     array_free(&reader->bytes);
+    array_free(&reader->leaves);
     arena_free(&reader->memory);
     free(reader->state);
 }

@@ -20,7 +20,8 @@ typedef struct {
     stream_id stream;
     /* Whether to decode the stream's records that are no samples. */
     bool wants_other_records;
-    uint64_t from_ns; /* Batches that end before this may be left out. */
+    bool skips_samples; /* It then cannot notice every change to a file. */
+    uint64_t from_ns;   /* Batches that end before this may be left out. */
 
     /* The current batch, in order of time. It is one segment, or several if their times overlap. */
     size_t first_segment, end_segment;
@@ -31,7 +32,8 @@ typedef struct {
     struct process_loader *file; /* Of the segment that is being decoded. */
     void *state;                 /* For the stream's `scale`. Closing frees it. */
     byte_buffer bytes;
-    arena memory; /* Lasts for one batch. */
+    ARRAY(struct cached_leaf) leaves; /* Of that segment's samples, in the file's own numbers. */
+    arena memory;                     /* Lasts for one batch. */
 } stream_reader;
 
 /* Moves to the next batch, with raw costs. Returns false after the last. */

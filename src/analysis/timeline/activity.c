@@ -5,7 +5,11 @@
 #include "base/macros.h"
 #include "base/units.h"
 
-enum { SHORTEST_PAUSE_NS = NS_PER_MS, MANY_SWITCHES = 4 };
+enum {
+    SHORTEST_PAUSE_NS =
+        NS_PER_MS,     /* Samples are about this far apart, so they show none shorter. */
+    MANY_SWITCHES = 4, /* With this many between two samples, there was no single pause to place. */
+};
 
 /* The time between two moments at which the thread is known to have run. */
 typedef struct activity_step {
@@ -70,7 +74,7 @@ static void cut_at_samples(placement *place)
         array_push(&place->found->steps, (step){start_ns, end_ns, place->period_ns, 0, false});
 }
 
-static int compare_room(const void *left, const void *right)
+static int compare_length_per_weight(const void *left, const void *right)
 {
     return COMPARE(length_of(left) / ((const step *)left)->weight,
                    length_of(right) / ((const step *)right)->weight);
@@ -81,14 +85,14 @@ static int compare_starts(const void *left, const void *right)
     return COMPARE(((const step *)left)->start_ns, ((const step *)right)->start_ns);
 }
 
-/* Shares the CPU time out by weight, where no step holds more than its length. The roomiest takes
- * what is left, even if the two clocks disagree a little. */
+/* Divides the interval's CPU time among its steps by weight, giving none more than its length. The
+ * step that is longest for its weight takes what is left, even if the clocks disagree a little. */
 static void share_cpu_time(placement *place, double cpu_ns)
 {
     double weight = 0;
     array_each(part, &place->found->steps)
         weight += part->weight;
-    array_sort(&place->found->steps, compare_room);
+    array_sort(&place->found->steps, compare_length_per_weight);
     array_each(part, &place->found->steps) {
         bool is_last = part + 1 == place->found->steps.items + place->found->steps.count;
         weight = MAX(weight, part->weight); /* Subtracting a huge one leaves only rounding. */

@@ -7,7 +7,11 @@
 #include "base/arena.h"
 #include "base/macros.h"
 
-enum { FEWEST_SAMPLES = 4, MOST_PIECES = 2048, ROUNDS = 3 };
+enum {
+    FEWEST_SAMPLES = 4, /* In each of the pieces that the search starts from. */
+    MOST_PIECES = 2048, /* Joining them takes time by the square of their number. */
+    ROUNDS = 3,         /* Of moving boundaries and joining again. Later ones seldom move any. */
+};
 
 /* Two mixes differ when this part of the samples moved, and up to `brief_margin` more between
  * brief ones, which a loop with several steps can give by where it happens to be cut. */
@@ -103,7 +107,7 @@ static void compare_with_next(search *state, size_t index)
         part->with_next = compare(state, &part->content, &part[1].content);
 }
 
-/* The first of the two neighbours that are most alike, or NULL when all differ. */
+/* Returns the left one of the two neighbours that are most alike, or NULL if all differ. */
 static piece *closest_pair(const search *state)
 {
     piece *best = NULL;
@@ -165,7 +169,7 @@ static int compare_starts(const void *left, const void *right)
     return COMPARE(((const piece *)left)->range.start, ((const piece *)right)->range.start);
 }
 
-/* The largest pieces found the kinds, since their mixes are known best. */
+/* Groups pieces that are alike. The largest come first, since their mixes are known best. */
 static void sort_into_kinds(search *state)
 {
     ARRAY(mix) kinds = {0};

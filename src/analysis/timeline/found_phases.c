@@ -7,13 +7,13 @@
 #include "base/units.h"
 
 enum {
-    MOST_CLASSES = 128,
-    FEWEST_IN_A_CLASS = 8,
+    MOST_CLASSES = 128,    /* More would leave too few samples in each to compare two mixes by. */
+    FEWEST_IN_A_CLASS = 8, /* Smaller counts are mostly chance. */
     BLOCK_BITS = 8, /* Loops in one function are told apart when they lie in different blocks. */
-    SHORTEST_NS = 50 * NS_PER_MS,
-    SHORTEST_PARTS = 40, /* Of a long run. */
-    SNAP_SAMPLES = 4,
-    SHORTEST_IDLE_NS = 100 * NS_PER_MS,
+    SHORTEST_NS = 50 * NS_PER_MS, /* The shortest phase: some 50 samples at the usual rate. */
+    SHORTEST_PARTS = 40, /* In a long run, a phase is at least 1/40 of it, so few are listed. */
+    SNAP_SAMPLES = 4,    /* How far a boundary may move to a sleep: about the error of its place. */
+    SHORTEST_IDLE_NS = 100 * NS_PER_MS, /* A shorter gap between samples may be a preemption. */
 };
 
 static int compare_times(const void *left, const void *right)
@@ -83,7 +83,7 @@ static classed_sample *classify(finder *find, uint32_t *class_count)
     return classed;
 }
 
-/* The run's length without its long waits. */
+/* The shortest phase worth finding, from the run's length without its long waits. */
 static uint64_t suitable_shortest(const finder *find)
 {
     uint64_t busy_ns = 0;
@@ -134,7 +134,8 @@ static bool follows_sleep(const finder *find, size_t index, uint64_t shortest_ns
            !was_runnable(find, before_ns, start_ns);
 }
 
-/* A cut that misses a long sleep by a few samples would leave a sliver of a stretch. */
+/* Moves each boundary between phases to a long sleep that is a few samples away. Otherwise those
+ * samples would be listed as a tiny run of the wrong phase. */
 static void snap_to_sleeps(const finder *find, change_segments *segments, uint64_t shortest_ns)
 {
     for (size_t i = 1; i < segments->count; i++) {
@@ -150,7 +151,7 @@ static void snap_to_sleeps(const finder *find, change_segments *segments, uint64
     }
 }
 
-/* A long sleep ends a stretch. */
+/* Lists the times that a segment's phase ran: a long sleep divides it. */
 static void add_stretches(found_phases *found, const finder *find, const change_segment *segment)
 {
     found_phase *phase = segment->kind < found->phases.count

@@ -162,7 +162,7 @@ static void add_readings(tally *sums, const recording_thread *thread, tally_cell
     activity_free(&found);
 }
 
-/* What a sample knows by itself replaces its share of a reading. */
+/* Where a sample has its own value of a counter, that replaces its share of the interval's. */
 static void fill_from_sample(tally *sums, tally_cell *row, const recording_sample *sample)
 {
     static const counter_set none;
@@ -223,8 +223,8 @@ static void share_reading(tally *sums, const recording_thread *thread, tally_cel
     }
 }
 
-/* A phase is there while it is open, even if it sleeps. Split by thread, `owner` is the thread
- * itself or the main thread, whose phase it takes. */
+/* A phase's lane has values while the phase is open, even if the thread sleeps. Split by thread,
+ * `owner` is the thread itself or the main thread, whose phase it takes. */
 static void mark_open_phases(tally *sums, const recording_thread *thread,
                              const recording_thread *owner, tally_cell *row)
 {

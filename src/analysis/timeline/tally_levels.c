@@ -13,14 +13,16 @@ typedef struct {
 
 typedef ARRAY(setting) history;
 
-static history *histories_of(const recording *run, const quantity *level)
+static history *histories_of(const tally *sums, const quantity *level)
 {
+    const recording *run = sums->run;
+    time_slices slices = {sums->result->start_ns, sums->result->end_ns, sums->result->interval_ns};
     history *all = memory_allocate(run->processes.count, sizeof *all);
     array_each(value, &run->values)
         if (value->name == level->marker)
             array_push(&all[value->process], (setting){value->time_ns, value->value});
     for (size_t i = 0; !level->marker && i < run->processes.count; i++) {
-        memory_list sizes = intervals_read_memory(run, &run->processes.items[i]);
+        memory_list sizes = intervals_read_memory(run, &run->processes.items[i], &slices);
         array_each(point, &sizes)
             array_push(&all[i], (setting){point->time_ns, (double)point->resident_bytes});
         array_free(&sizes);
@@ -70,7 +72,7 @@ static bool has_chosen_thread(const tally *sums, const recording_process *proces
 static void add_level(tally *sums, size_t column)
 {
     const recording *run = sums->run;
-    history *histories = histories_of(run, sums->columns.items[column]);
+    history *histories = histories_of(sums, sums->columns.items[column]);
     array_each(into, &sums->lanes) {
         for (size_t point = 0; point < into->lane.point_count; point++)
             into->cells[point * sums->columns.count + column].lacking_s = NAN;

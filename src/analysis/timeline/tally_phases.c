@@ -5,8 +5,9 @@
 #include "base/macros.h"
 #include "base/units.h"
 
-/* A CPU's lane has no threads of its own, so the first one keeps the spans of all. */
-static tally_lane *keeper_of(const tally *sums, const recording_thread *thread, uint32_t phase)
+/* The lane that collects the times when a thread had a phase open. Split by CPU, those times are
+ * the same for every lane, so the first collects them. */
+static tally_lane *lane_for_spans(const tally *sums, const recording_thread *thread, uint32_t phase)
 {
     if (sums->split == SPLIT_CPU)
         return sums->lanes.items;
@@ -17,7 +18,7 @@ static tally_lane *keeper_of(const tally *sums, const recording_thread *thread, 
 static void add_spans(tally *sums, const recording_thread *thread, const recording_thread *owner)
 {
     array_each(instance, &owner->instances) {
-        tally_lane *into = keeper_of(sums, thread, instance->phase);
+        tally_lane *into = lane_for_spans(sums, thread, instance->phase);
         timeline_span span = {MAX(instance->start_ns, thread->start_ns),
                               MIN(instance->end_ns, thread->end_ns)};
         if (into && sums->chosen->phases[instance->phase] && span.start_ns < span.end_ns)

@@ -10,6 +10,7 @@
 static const double tolerated_lack = 0.02;
 /* A lane is drawn asleep when it used less than this part of a CPU. */
 static const double hardly_running = 0.01;
+/* Less waiting for a CPU than this is not worth a note. */
 static const double noticeable_wait_s = 0.1;
 
 bool timeline_check(const recording *run, failure *why)

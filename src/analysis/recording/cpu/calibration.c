@@ -58,8 +58,8 @@ static bool was_paused(const recording_process *process)
     return (process->flags & PROCESS_STARTED_PAUSED) || (process->notes & NOTE_WAS_PAUSED);
 }
 
-/* The part of a gap that samples may take. The further beyond chance it is, the surer it is that
- * the time was spent where no sample was. */
+/* How much of the difference between the kernel's count and the samples is made up by scaling the
+ * samples. The further that is beyond chance, the surer it is that the time was spent elsewhere. */
 static double trusted_part(double gap, double allowed)
 {
     return gap > allowed ? allowed * pow(allowed / gap, 3) : gap;
@@ -138,9 +138,9 @@ static comparison compare_timed(const recording *run, const recording_thread *th
     return both;
 }
 
-/* A thread that ran for long and has no samples stands alone too: in the pool, its time would go
- * to the others' samples. */
-static bool stands_alone(const thread_sums *sums)
+/* A thread that ran for long and has no samples is calibrated alone too: in the pool, its time
+ * would go to the others' samples. */
+static bool is_calibrated_alone(const thread_sums *sums)
 {
     double samples = sums->covered.counts[SAMPLE_EVENT] + sample_sums_tick_count(&sums->covered);
     return samples >= ENOUGH_SAMPLES ||
@@ -151,7 +151,7 @@ static void calibrate_pool(calibrator *all)
 {
     comparison pool = {0};
     array_each(thread, &all->run->threads) {
-        if (stands_alone(&thread->cpu.sums))
+        if (is_calibrated_alone(&thread->cpu.sums))
             continue;
         comparison both = compare_timed(all->run, thread);
         pool.counted += both.counted;
@@ -163,7 +163,8 @@ static void calibrate_pool(calibrator *all)
     all->pool = calibrate(&pool, 0);
     array_each(thread, &all->run->threads) {
         comparison both = compare_timed(all->run, thread);
-        all->pool_shortfall += stands_alone(&thread->cpu.sums) ? 0 : shortfall(&both, &all->pool);
+        all->pool_shortfall +=
+            is_calibrated_alone(&thread->cpu.sums) ? 0 : shortfall(&both, &all->pool);
     }
 }
 
@@ -173,7 +174,7 @@ static calibration calibrate_thread(const calibrator *all, recording_thread *thr
     comparison both = compare_timed(all->run, thread);
     calibration fit = all->pool;
     double burst_cost = 0;
-    if (stands_alone(&thread->cpu.sums)) {
+    if (is_calibrated_alone(&thread->cpu.sums)) {
         const window_sums *bursts = &thread->cpu.sums.short_bursts;
         double gap = both.counted - both.raw[BY_EVENT] - both.raw[BY_TICK];
         burst_cost = MIN(MAX(gap, 0), trusted_part(MAX(bursts->missed, 0),
@@ -244,7 +245,7 @@ static void explain(const recording *run, recording_thread *thread, double cost,
     const thread_sums *sums = &thread->cpu.sums;
     const double *counts = sums->covered.counts;
     bool has_samples = counts[SAMPLE_EVENT] + sample_sums_tick_count(&sums->covered) > 0;
-    bool may_miss_ticks = sums->of_time && stands_alone(sums);
+    bool may_miss_ticks = sums->of_time && is_calibrated_alone(sums);
     unsampled_cause cause = noted_cause(
         process, has_samples, may_miss_ticks ? CAUSE_BETWEEN_TICKS : CAUSE_BETWEEN_SAMPLES);
     if (cause == CAUSE_BETWEEN_TICKS) {
@@ -322,7 +323,7 @@ static void settle_startups(const calibrator *all)
     }
 }
 
-static bool has_ended_in_sight(const recording_process *process)
+static bool has_seen_ending(const recording_process *process)
 {
     return (process->ended == ENDED_EXIT || process->ended == ENDED_EXEC) &&
            !(process->notes & NOTE_HIDDEN_EXIT);
@@ -337,14 +338,15 @@ static double rest_of(const calibrator *all, uint32_t index)
     return recording_samples_time(all->run) && !was_paused(process) ? MAX(rest, 0) : 0;
 }
 
-/* Unless a process ended in our sight with all of its records, it lacks its threads' last readings.
+/* Unless the agent saw a process end and kept all of its records, its threads' last readings are
+ * missing.
  */
 static unsampled_cause cause_of_rest(const recording_process *process, const process_sums *sums,
                                      double rest)
 {
     if (process->damaged || (process->notes & NOTE_NO_SPACE))
         return CAUSE_LOST;
-    if (has_ended_in_sight(process))
+    if (has_seen_ending(process))
         return rest > sums->threads * TEARDOWN_NS ? CAUSE_UNSEEN_THREADS : CAUSE_THREAD_EXIT;
     double unread_ns = sums->threads * (double)(process->interval_ns + process->tick_ns);
     return noted_cause(process, false,
@@ -384,7 +386,7 @@ static void calibrate_tree(recording_process *process, recording_section *sectio
         both.raw[BY_EVENT] * (double)MAX(recording_first_rate(process).period_ns, process->tick_ns);
 
     /* The clock of a process that was killed, or still runs, is behind its samples. */
-    if (!has_ended_in_sight(process))
+    if (!has_seen_ending(process))
         both.counted = MAX(both.counted, both.raw[BY_EVENT]);
     calibration fit = calibrate(&both, 0);
     double scale = fit.scales[BY_EVENT];

@@ -35,7 +35,8 @@ static uint64_t clock_ns(clockid_t clock)
     return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
-/* Only a process that runs here surely has our monotonic clock. */
+/* When a process started, by our monotonic clock. Only one that runs here surely has the same
+ * clock; any other is placed by the wall clock. */
 static int64_t origin_of(const recording_process *process)
 {
     bool is_apart = process->rank >= 0 || (process->flags & PROCESS_OWN_CLOCK);
@@ -60,7 +61,7 @@ static void add_process(follower *follow, const recording_process *process)
     array_push(&run->processes, *process);
 }
 
-static void meet_file(follower *follow, const char *name)
+static void add_new_file(follower *follow, const char *name)
 {
     const char *suffix = strrchr(name, '.');
     uint64_t key = hash_string(name, NAME_MAX);
@@ -87,12 +88,12 @@ static void meet_file(follower *follow, const char *name)
 }
 
 /* By name, the programs that one process ran are in the order of their starts. */
-static void meet_files(follower *follow)
+static void add_new_files(follower *follow)
 {
     struct dirent **entries;
     int count = scandirat(follow->run->load->directory, ".", &entries, NULL, alphasort);
     for (int i = 0; i < count; i++) {
-        meet_file(follow, entries[i]->d_name);
+        add_new_file(follow, entries[i]->d_name);
         free(entries[i]);
     }
     if (count >= 0)
@@ -134,7 +135,7 @@ void follower_look(follower *follow)
     do {
         for (; known < follow->tails.count; known++)
             update_process(follow, follow->tails.items[known]);
-        meet_files(follow);
+        add_new_files(follow);
     } while (!follow->running && known < follow->tails.count);
     for (; known < follow->tails.count; known++)
         update_process(follow, follow->tails.items[known]);
