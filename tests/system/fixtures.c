@@ -18,18 +18,33 @@ static void assert_whole(const char *recording, double samples)
                  2);
 }
 
+static void assert_whole_with_stacks(const char *recording, double samples)
+{
+    assert_whole(recording, samples);
+    json_t *report = run_json("sect report " FIXTURES "%s --json", recording);
+    cr_assert_eq(number_of(report, "whole_stacks"), 1);
+    assert_contains(run_ok("sect timeline " FIXTURES "%s --metric rounds", recording).out,
+                    "from 0 to 3");
+}
+
 Test(fixtures, recording_1)
 {
-    assert_whole("recording-1", 55);
-    cr_assert_eq(number_of(run_json("sect report " FIXTURES "recording-1 --json"), "whole_stacks"),
-                 1);
-    assert_contains(run_ok("sect timeline " FIXTURES "recording-1 --metric rounds").out,
-                    "from 0 to 3");
+    assert_whole_with_stacks("recording-1", 55);
+}
+
+Test(fixtures, recording_2)
+{
+    assert_whole_with_stacks("recording-2", 44);
 }
 
 Test(fixtures, sections_1)
 {
     assert_whole("sections-1", 71);
+}
+
+Test(fixtures, sections_2)
+{
+    assert_whole("sections-2", 53);
 }
 
 /* Their program is gone, so only that file can name its functions. */

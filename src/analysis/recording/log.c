@@ -86,7 +86,7 @@ static void match_thread(log_reader *log, record_cursor *at, uint64_t time_ns)
         return;
     uint32_t index = map_intern(&log->tids, 0, (uint32_t)tid, log->run->threads.count);
     take_thread(log, map_intern(&log->file->threads, 0, at->thread, index), time_ns);
-    log->thread->tid = tid;
+    log->run->threads.items[index].tid = tid;
 }
 
 static void read_thread(log_reader *log, record_cursor *at, uint64_t time_ns)
