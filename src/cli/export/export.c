@@ -58,6 +58,20 @@ static const export_format *choose_format(const export_options *options)
     return format;
 }
 
+/* A format that holds single samples has no place for what is not sampled, or for their weights. */
+static void print_sampling_notes(input *opened, const profile_filter *filter)
+{
+    profile modules;
+    profile_query query = {.view = VIEW_MODULE, .filter = *filter};
+    if (profile_build(&modules, &opened->names, &query, &(failure){""}) && modules.notes.count) {
+        array_each(note, &modules.notes)
+            message_print("note: %s", *note);
+        message_print("note: Perfetto's flame graph counts samples, so it cannot allow for that: "
+                      "take shares from another format");
+    }
+    profile_free(&modules);
+}
+
 static bool export_samples(input *opened, const export_options *options,
                            const export_format *format, failure *why)
 {
@@ -71,6 +85,8 @@ static bool export_samples(input *opened, const export_options *options,
         export_save(options->output, format, &(export_source){&costs, opened->run, &chosen}, why);
     if (done)
         input_print_warnings(opened);
+    if (done && format->needs_times)
+        print_sampling_notes(opened, &options->filter);
     if (done && !costs.entries.count)
         message_print("warning: there are no samples to export");
     stack_costs_free(&costs);

@@ -56,6 +56,7 @@ Test(not_sampled, every_view_has_the_place_and_the_cause)
     }
     assert_contains(run_ok("sect export rec --format folded").out, KERNEL_TICKS " ");
     assert_contains(run_ok("sect export rec --format callgrind").out, KERNEL_TICKS);
+    assert_contains(run_ok("sect export rec -o rec.pftrace").err, reason);
     assert_contains(notes_of(run_json("sect timeline rec --by cpu --json")), reason);
     assert_contains(run_ok("sect summary rec").err, KERNEL_TICKS);
     assert_contains(run_ok("cat rec/report.txt").out, reason);
