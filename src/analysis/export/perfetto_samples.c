@@ -161,17 +161,26 @@ static void add_sample(interner *known, const owned_sample *taken, double cost_s
 void perfetto_add_samples(perfetto_writer *writer)
 {
     ARRAY(owned_sample) samples = {0};
-    selection_each(thread, sample, writer->chosen, writer->run)
+    double total = 0;
+    selection_each(thread, sample, writer->chosen, writer->run) {
         array_push(&samples, (owned_sample){thread, *sample});
+        total += sample->cost;
+    }
     array_sort(&samples, compare_times);
 
     interner known = {
         .writer = writer,
         .has_callstack = arena_allocate(&writer->memory, writer->costs->nodes.count, sizeof(bool))};
     double *cpu_costs = arena_allocate(&writer->memory, UINT16_MAX + 1, sizeof *cpu_costs);
+    /* Perfetto's flame graph counts samples, so each that is written stands for the mean cost. A
+     * thread carries over what is left, and so a heavy sample repeats and a light one may not show.
+     */
+    double mean = total / (double)MAX(samples.count, 1);
+    double *carried = arena_allocate(&writer->memory, writer->run->threads.count, sizeof *carried);
     array_each(taken, &samples) {
-        cpu_costs[taken->sample.cpu] += taken->sample.cost;
-        add_sample(&known, taken, cpu_costs[taken->sample.cpu]);
+        double *owed = &carried[taken->thread - writer->run->threads.items];
+        for (*owed += taken->sample.cost; mean > 0 && *owed >= mean / 2; *owed -= mean)
+            add_sample(&known, taken, cpu_costs[taken->sample.cpu] += mean);
     }
 
     array_free(&samples);

@@ -116,6 +116,8 @@ static uint32_t troubles_of(const recording_process *process)
     uint32_t notes = process->notes;
     if (!(process->flags & PROCESS_COST_IS_TIME))
         notes &= ~NOTE_TIMER_UNSAFE; /* The timer samples only time. */
+    if (process->ended != ENDED_EXEC && !process->children_cpu_ns) /* It started no program. */
+        notes &= ~(NOTE_DIRECTORY_MISSING | NOTE_DIRECTORY_DENIED);
     return troubles_of_notes(notes) | trouble_of_ending(process) |
            (process->damaged ? IS_DAMAGED : 0);
 }
@@ -259,8 +261,9 @@ void warnings_add(recording *run)
 {
     warn_of_missing_children(run);
     array_each(process, &run->processes)
-        run->lacks_programs |= (process->ended == ENDED_EXEC && !process->continued) ||
-                               (process->notes & (NOTE_DIRECTORY_MISSING | NOTE_DIRECTORY_DENIED));
+        run->lacks_programs |=
+            (process->ended == ENDED_EXEC && !process->continued) ||
+            (troubles_of(process) & (NOTE_DIRECTORY_MISSING | NOTE_DIRECTORY_DENIED));
     for (size_t i = 0; i < COUNT_OF(troubles); i++)
         warn_of(run, troubles[i].trouble, troubles[i].meaning);
     warn_of_missing_ranks(run);

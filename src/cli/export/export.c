@@ -58,17 +58,14 @@ static const export_format *choose_format(const export_options *options)
     return format;
 }
 
-/* A format that holds single samples has no place for what is not sampled, or for their weights. */
+/* A format that holds single samples has no place for what is not sampled. */
 static void print_sampling_notes(input *opened, const profile_filter *filter)
 {
     profile modules;
     profile_query query = {.view = VIEW_MODULE, .filter = *filter};
-    if (profile_build(&modules, &opened->names, &query, &(failure){""}) && modules.notes.count) {
+    if (profile_build(&modules, &opened->names, &query, &(failure){""}))
         array_each(note, &modules.notes)
             message_print("note: %s", *note);
-        message_print("note: Perfetto's flame graph counts samples, so it cannot allow for that: "
-                      "take shares from another format");
-    }
     profile_free(&modules);
 }
 

@@ -61,6 +61,8 @@ Test(causes, programs_that_were_shut_out_are_not_called_static)
         assert_contains(warnings, cases[i].cause);
         cr_assert_null(strstr(warnings, "static"), "%s", warnings);
     }
+    cr_assert_null(
+        strstr(warnings_for(NOTE_USED_EVENT | NOTE_DIRECTORY_DENIED, ENDING_EXIT, 0), "left out"));
     assert_contains(warnings_for(NOTE_USED_EVENT, ENDING_EXEC, 0), "static or setuid");
     assert_contains(warnings_for(NOTE_USED_EVENT, ENDING_EXIT, 900000000), "static or setuid");
 }

@@ -252,8 +252,9 @@ static void explain(const recording *run, recording_thread *thread, double cost,
         double silent = MIN(cost, sums->silent_ns);
         unsampled_add_cause(&totals_of(thread)->unsampled, CAUSE_NO_SIGNAL, silent, in_kernel);
         cost -= silent;
-        /* The event does not depend on ticks, so it has seen all of user mode. */
-        in_kernel = counts[SAMPLE_EVENT] > 0 && counts[SAMPLE_USER_TICK] == 0 ? 1 : in_kernel;
+        /* The event does not depend on ticks, so it has seen all of user mode while it was open. */
+        if (counts[SAMPLE_EVENT] > 0 && counts[SAMPLE_USER_TICK] == 0)
+            in_kernel = share_between(sums->system_ns, cost);
     }
     unsampled_add_cause(&totals_of(thread)->unsampled, cause, cost, in_kernel);
 }
