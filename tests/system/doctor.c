@@ -55,8 +55,8 @@ Test(doctor, blames_seccomp_and_still_records_with_the_timer)
 
 Test(doctor, names_the_line_that_lifts_each_limit)
 {
-    const char *out = run_ok("touch " LIBPFM_SONAME "; ulimit -n 100 -i 0;"
-                             "LD_LIBRARY_PATH=$PWD sect doctor || true")
+    const char *out = run("touch " LIBPFM_SONAME "; ulimit -n 100 -i 0;"
+                          "LD_LIBRARY_PATH=$PWD sect doctor")
                           .out;
     assert_contains(out, "event-names: sudo apt-get install libpfm4\n");
     assert_contains(out, "descriptors: ulimit -n");

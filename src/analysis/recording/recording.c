@@ -202,8 +202,16 @@ const char *recording_source(const recording *run)
 {
     if (!recording_samples_time(run))
         return "perf-event";
-    bool by_timer = !strcasecmp(run->event, "timer");
-    array_each(process, &run->processes)
-        by_timer |= recording_used_timer_alone(process);
-    return by_timer && !recording_has_note(run, NOTE_USED_EVENT) ? "timer" : "task-clock";
+    if (!strcasecmp(run->event, "timer"))
+        return "timer";
+    /* A launcher may have had an event before it denied them to the program. */
+    double timer_lead_ns = 0;
+    array_each(process, &run->processes) {
+        double own_ns = (double)process->cpu_ns - (double)process->inherited_cpu_ns;
+        if (process->notes & NOTE_USED_EVENT)
+            timer_lead_ns -= own_ns;
+        else if (recording_used_timer_alone(process))
+            timer_lead_ns += own_ns + 1;
+    }
+    return timer_lead_ns > 0 ? "timer" : "task-clock";
 }

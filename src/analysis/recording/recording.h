@@ -224,5 +224,5 @@ void recording_drop_arguments(recording *run);
 bool recording_has_many_hosts(const recording *run);
 size_t recording_count_hosts(const recording *run);
 
-/* What took the samples: "task-clock", "timer" or "perf-event". */
+/* What took most of the samples: "task-clock", "timer" or "perf-event". */
 const char *recording_source(const recording *run);

@@ -109,9 +109,8 @@ static void files_were_cut(const trial *profiled)
 }
 
 #define TRUNCATED(name, arguments, ...)                                                            \
-    HAZARD(hazard_refusals, name, "host loses_recording " arguments,                               \
-           .may_warn = "cut short|a marker was ignored", .unrecorded = true,                       \
-           .check = files_were_cut, __VA_ARGS__)
+    HAZARD(hazard_refusals, name, "host loses_recording " arguments, .may_warn = "cut short",      \
+           .unrecorded = true, .check = files_were_cut, __VA_ARGS__)
 
 TRUNCATED(a_live_recording_may_be_emptied, "plain 0")
 TRUNCATED(a_live_recording_may_be_cut_after_its_header, "plain 4096")
