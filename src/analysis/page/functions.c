@@ -120,7 +120,7 @@ void functions_describe(page_content *content, const frame_rules *rules)
                         table_json_strings(files.strings.items, files.strings.count));
 
     bool own = frame_rules_want_own(rules) ||
-               (judge.has_local_module && own_code_leads(content, verdicts));
+               (own_code_was_built(&judge) && own_code_leads(content, verdicts));
     json_object_set_new(content->head, "rules",
                         json_pack("{sb so so}", "own", own, "added",
                                   table_json_strings(rules->added.items, rules->added.count),

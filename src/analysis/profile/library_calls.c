@@ -26,9 +26,8 @@ void library_calls_add(builder *build, const uint32_t *row_of_stack)
         if (!name || build->stacks[i].samples == 0 || row_of_stack[i] == RECORDING_NONE)
             continue;
         uint32_t number = map_intern(&numbers, row_of_stack[i], (uintptr_t)name, all.count);
-        if (number == all.count)
-            array_push(&all, (row_call){row_of_stack[i], {name, 0}});
-        all.items[number].call.cost += build->stacks[i].cost;
+        row_call *sum = array_slot(&all, number);
+        *sum = (row_call){row_of_stack[i], {name, sum->call.cost + build->stacks[i].cost}};
     }
     array_sort(&all, compare_calls);
 

@@ -35,8 +35,18 @@ void own_code_update_modules(own_code *judge)
         judged_module module = {.is_installed = path && (!is_file || library_holds_path(path)),
                                 .is_program = is_file && !strstr(text_base_name(path), ".so")};
         judge->has_local_module |= is_file && !module.is_installed;
+        judge->has_local_install |=
+            module.is_program && strncmp(path, "/usr/local/", strlen("/usr/local/")) == 0;
         array_push(&judge->modules, module);
     }
+}
+
+bool own_code_was_built(const own_code *judge)
+{
+    array_each(module, &judge->modules)
+        if (judge->has_local_install && module->has_own_sources)
+            return true;
+    return judge->has_local_module;
 }
 
 bool own_code_may_hold(const own_code *judge, uint32_t module)

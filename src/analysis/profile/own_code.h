@@ -44,6 +44,8 @@ typedef struct {
 
     /* Some module is not installed. If none is, an installed program stands for own code. */
     bool has_local_module;
+    /* A program lies under /usr/local, where containers have both the user's and others'. */
+    bool has_local_install;
     /* What own_code_shows() has taken as own so far: source files, and modules without any. */
     ARRAY(const char *) taken_files, taken_modules;
 
@@ -58,6 +60,9 @@ void own_code_update_modules(own_code *judge);
 /* The same, and its locations too. It names those in modules that may be the user's. */
 void own_code_update(own_code *judge);
 void own_code_free(own_code *judge);
+
+/* Whether the recording is of something that the user built, as far as the names so far tell. */
+bool own_code_was_built(const own_code *judge);
 
 /* False if all of a module is library code, whatever its debug information says. */
 bool own_code_may_hold(const own_code *judge, uint32_t module);

@@ -125,7 +125,7 @@ static own_code *judge_of(input *opened)
 
 bool input_has_local_code(input *opened)
 {
-    return judge_of(opened)->has_local_module;
+    return own_code_was_built(judge_of(opened));
 }
 
 bool input_row_is_own(input *opened, const profile_row *row)

@@ -79,7 +79,7 @@ bool input_open(input *opened, const char *operand, const lookup_options *lookup
                 symbols_detail detail, failure *why);
 void input_close(input *opened);
 
-/* Whether any module lies outside the directories of libraries and installed programs. */
+/* Whether the recording is of something that the user built, and not only of installed programs. */
 bool input_has_local_code(input *opened);
 
 /* Whether a row of a profile made with `names` is a function or a line of the user's own. */

@@ -30,7 +30,8 @@ void own_lines_find(own_lines *own, input *opened, const lookup_options *lookup,
                     const profile *whole, const profile_filter *filter)
 {
     if (opened->names.trimmed || whole->total.samples < FEWEST_SAMPLES ||
-        !input_has_local_code(opened) || !libraries_hold_most(opened, whole))
+        !(input_has_local_code(opened) || opened->judge.has_local_install) ||
+        !libraries_hold_most(opened, whole))
         return;
     failure unavailable;
     symbols_options options = input_symbols_options(lookup, SYMBOLS_LINES);
@@ -47,7 +48,9 @@ void own_lines_find(own_lines *own, input *opened, const lookup_options *lookup,
     if (profile_build(&own->lines, &own->names, &query, &unavailable))
         array_each(row, &own->lines.rows)
             cost += is_own(row) ? row->self.cost : 0;
-    own->leads = cost >= OWN_CODE_LEAST_SHARE * sampled_cost(whole);
+    own->leads = cost > 0 && cost >= OWN_CODE_LEAST_SHARE * sampled_cost(whole);
+    if (own->leads && !input_has_local_code(opened))
+        own->leads = own_lines_first(own)->line;
 }
 
 void own_lines_free(own_lines *own)

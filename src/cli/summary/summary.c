@@ -163,7 +163,8 @@ static void print_brief(summary *whole)
         message_print("warning: %s", run->warnings.items[0]);
     /* In a job, the plain report comes first, since it compares the ranks. */
     bool has_own_lines = !run->sections_only && run->ranks.count <= 1 &&
-                         whole->hottest->total.samples > 0 && input_has_local_code(&whole->opened);
+                         whole->hottest->total.samples > 0 &&
+                         (whole->own.leads || input_has_local_code(&whole->opened));
     print_line_to(to, "Next: sect report %s%s", shell_path(memory, whole->opened.directory),
                   has_own_lines ? " " NEXT_OWN_LINES : "");
 }

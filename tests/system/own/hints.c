@@ -97,3 +97,14 @@ Test(own_hints, lead_to_a_line_that_is_hot_itself)
     follow_hint();
     run_ok("grep -A 1 ' Line' shown | grep -q 'spin.c:1 '");
 }
+
+Test(own_hints, lead_to_the_lines_of_a_program_that_a_container_installed)
+{
+    keep_capabilities();
+    if (run("unshare -rm mount -t tmpfs none /usr/local/bin").status)
+        cr_skip_test("it needs to mount in a user namespace");
+    run_ok(
+        "unshare -rm sh -c 'mount -t tmpfs none /usr/local/bin &&"
+        "cp $PROGRAMS/own/callers /usr/local/bin && sect record /usr/local/bin/callers' 2>shown");
+    cr_assert(names_fault("callers.c", "first"), "%s", run("cat shown").out);
+}
