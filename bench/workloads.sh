@@ -97,7 +97,7 @@ run_threads() {
 
 # sample_count RECORDING
 sample_count() {
-    sect report "$1" --by process --json | grep -o -m 1 '"samples": *[0-9]*' | awk -F ': *' 'NR == 1 { print $2 }'
+    sect report "$1" --by process --json | grep -o '"samples": *[0-9]*' | awk -F ': *' 'NR == 1 { print $2 }'
 }
 
 prepare_lua() {

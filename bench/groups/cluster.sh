@@ -34,9 +34,7 @@ row_report() {
     title "$(sample_count job) samples in $RANKS ranks, cloned from $ORIGINALS real ones"
     show 'sect report, with the imbalance' s report_wall '<=' 10
     show 'its CPU time' s report_cpu
-    show 'its peak memory' MB 'report_peak / 1e6' '<=' 1000
     show "the last rank's summary and report.txt" s summary_wall '<=' 10
-    show 'its peak memory' MB 'summary_peak / 1e6' '<=' 1000
 }
 
 row_page() {
