@@ -2,10 +2,12 @@
 import { element, fill } from './base/dom.js';
 import { startCurves } from './curves/page.js';
 import { createHeader } from './frame/header.js';
+import { followHistory } from './frame/history.js';
 import { followKeys } from './frame/keys.js';
 import { createSelection } from './frame/selection.js';
 import { createSplitter } from './frame/splitter.js';
 import { applyTheme, prefersDark } from './frame/theme.js';
+import { tell } from './frame/toast.js';
 import { startTrace } from './memory/page.js';
 import { readAddress, writeAddress } from './model/address.js';
 import { readRecordings } from './model/recording.js';
@@ -17,22 +19,10 @@ import { createEditor } from './timeline/editor.js';
 import { createTimeline } from './timeline/timeline.js';
 
 /** @import { Recording } from './model/recording.js' */
-/** @import { App } from './model/state.js' */
+/** @import { App, State } from './model/state.js' */
 
-/** Browsers refuse to change the address many times a second. */
-const ADDRESS_DELAY_MS = 150;
-
-/** @param {string} message */
-function tell(message) {
-    document.querySelector('.toast')?.remove();
-    const node = element(
-        'p',
-        { className: 'toast', role: 'alert', onclick: () => node.remove() },
-        message,
-    );
-    node.onanimationend = () => node.remove();
-    document.body.append(node);
-}
+/** What Back and Forward step through. @type {(keyof State)[]} */
+const STEPS = ['recording', 'range', 'owner', 'phase', 'picked', 'marker', 'zoom', 'preset', 'layout'];
 
 /** @param {App} app */
 function buildPage(app) {
@@ -62,9 +52,9 @@ function buildPage(app) {
 /** @param {Recording[]} recordings */
 function start(recordings) {
     const state = initialState(recordings);
-    let [frame, timer] = [0, 0];
+    let frame = 0;
     /** @type {App} */
-    const app = { recordings, duration: state.view[1], state, update, tell };
+    const app = { recordings, duration: state.view[1], state, update };
     const parts = buildPage(app);
 
     function render() {
@@ -73,20 +63,27 @@ function start(recordings) {
         for (const part of parts) part.render();
     }
 
+    /** @param {State} next */
+    function show(next) {
+        app.state = next;
+        frame ||= requestAnimationFrame(render);
+    }
+
+    const remember = followHistory(
+        STEPS,
+        (/** @type {State} */ each) => writeAddress(recordings, each),
+        () => show(readAddress(recordings, location.hash, tell)),
+    );
+
     /** @type {App['update']} */
     function update(changes) {
-        app.state = { ...app.state, ...changes };
-        frame ||= requestAnimationFrame(render);
-        clearTimeout(timer);
-        timer = setTimeout(
-            () => history.replaceState(null, '', writeAddress(recordings, app.state)),
-            ADDRESS_DELAY_MS,
-        );
+        const before = app.state;
+        show({ ...before, ...changes });
+        remember(before, app.state);
     }
 
     document.title = `${recordings.map(({ name }) => name).join(' and ')} – sect`;
     app.state = readAddress(recordings, location.hash, tell);
-    addEventListener('hashchange', () => update(readAddress(recordings, location.hash, tell)));
     addEventListener('resize', () => update({}));
     prefersDark.onchange = () => update({});
     followKeys(app);

@@ -125,13 +125,14 @@ check('a_filter_keeps_the_slices_of_a_phase', async () => {
         ['', 'phase == load', wallOf('load')],
         ['thread#0', 'wall > 0 and phase=="work/step"', wallOf('work/step')],
         ['', 'phase != load and phase != work', seconds('', '') - wallOf('load') - wallOf('work')],
+        ['thread#0', 'phase == (none)', seconds('thread#0', '') - wallOf('load') - wallOf('work')],
         ['thread:helper', 'phase == load', 0],
     ])
         assert.ok(Math.abs(seconds(owner, filter) - expected) < 0.001, filter);
     assert.ok(seconds('thread:helper', 'phase == work') > 0);
     assert.match(
         problemWith(recording, { value: '1', filter: 'phase == lod' }),
-        /column 10: this recording has no phase 'lod'; it has load, work, "work\/step"$/,
+        /column 10: this recording has no phase 'lod'; it has \(none\), load, work, "work\/step"$/,
     );
 });
 

@@ -2,12 +2,15 @@
 import { button, element, fill, iconButton, menu } from '../base/dom.js';
 import { formatCount, formatDuration } from '../base/format.js';
 import { memo } from '../base/memo.js';
+import { fitLanes, withThreadNames } from '../model/lanes.js';
 import { makeLayer, MAX_STRIPS, parseLayout, printLayout } from '../model/layout.js';
 import { laneWarnings, PRESETS, stripsOf } from '../model/presets.js';
 import { choosing } from '../model/state.js';
-import { recordingBadge } from '../timeline/strip.js';
+import { recordingBadge, replaceStrips } from '../timeline/strip.js';
 import { showHelp, switchTheme } from './keys.js';
+import { tell } from './toast.js';
 
+/** @import { Strip } from '../model/layout.js' */
 /** @import { Recording } from '../model/recording.js' */
 /** @import { App, Part } from '../model/state.js' */
 
@@ -57,7 +60,7 @@ function subject(app, chosen) {
 function addStrip(app) {
     const strips = stripsOf(app.recordings, app.state);
     if (strips.length >= MAX_STRIPS)
-        return app.tell(`A layout holds ${MAX_STRIPS} strips: remove one first.`);
+        return tell(`A layout holds ${MAX_STRIPS} strips: remove one first.`);
     const { recording, owner } = app.state;
     const strip = { name: 'New strip', height: 64, layers: [makeLayer({ recording, owner })] };
     app.update({ layout: [strip, ...strips], editing: 0 });
@@ -65,20 +68,40 @@ function addStrip(app) {
 
 /** @param {App} app */
 function saveLayout(app) {
-    const text = `${printLayout(stripsOf(app.recordings, app.state), 2)}\n`;
+    const strips = withThreadNames(app.recordings, stripsOf(app.recordings, app.state));
+    const text = `${printLayout(strips, 2)}\n`;
     const href = URL.createObjectURL(new Blob([text], { type: 'application/json' }));
     element('a', { href, download: 'sect-layout.json' }).click();
     URL.revokeObjectURL(href);
+}
+
+/** Says which lanes the layout and this page do not share. @param {App} app @param {Strip[]} loaded */
+function useLayout(app, loaded) {
+    const { strips, dropped, missing } = fitLanes(app.recordings, loaded);
+    app.update({ layout: strips, editing: -1 });
+    const lines = [
+        dropped && `Left out ${formatCount(dropped, 'lane')} of threads that are not here.`,
+        missing.length && `The layout lacks ${formatCount(missing.length, 'lane')} of this page.`,
+    ].filter(Boolean);
+    const action = () =>
+        app.update({ layout: [...stripsOf(app.recordings, app.state), ...missing].slice(0, MAX_STRIPS) });
+    if (lines.length) tell(lines.join(' '), missing.length ? { title: 'Add', action } : undefined);
+}
+
+/** @param {App} app @param {string} preset */
+function usePreset(app, preset) {
+    if (app.state.layout) replaceStrips(app, { preset, layout: null }, 'Your strips were replaced.');
+    else app.update({ preset, editing: -1 });
 }
 
 /** @param {App} app @param {File} file */
 async function loadLayout(app, file) {
     try {
         if (file.size > MAX_LAYOUT_BYTES) throw new Error('it is larger than 4 MiB');
-        app.update({ layout: parseLayout(await file.text()), editing: -1 });
+        useLayout(app, parseLayout(await file.text()));
     } catch (error) {
         const { message } = /** @type {Error} */ (error);
-        app.tell(`Cannot load ${file.name}: ${message}. Choose a file that Save wrote.`);
+        tell(`Cannot load ${file.name}: ${message}. Choose a file that Save wrote.`);
     }
 }
 
@@ -97,7 +120,7 @@ function layoutControls(app) {
         button('Load', () => chooser.click(), 'Load a layout from a file'),
         button(
             'Reset',
-            () => app.update({ layout: null, editing: -1 }),
+            () => usePreset(app, app.state.preset),
             'Go back to the first layout',
         ),
         chooser,
@@ -130,7 +153,7 @@ export function createHeader(app) {
         'Arrangement',
         Object.entries(PRESETS).map(([key, { title }]) => [key, title]),
         app.state.preset,
-        (preset) => app.update({ preset, layout: null, editing: -1 }),
+        (preset) => usePreset(app, preset),
     );
     const bar = element(
         'div',

@@ -30,7 +30,11 @@ export function showTip({ clientX, clientY }, title, rows) {
         ...rows.filter(({ note }) => !note).map(rowNode),
         ...[...notes].map((note) => element('p', {}, note)),
     );
-    if (!node.isConnected) document.body.append(node);
+    if (!node.isConnected) {
+        document.body.append(node);
+        /* These change what is under the pointer without moving it. */
+        for (const type of ['keydown', 'hashchange', 'wheel']) addEventListener(type, hideTip);
+    }
     node.hidden = false;
     /** @param {number} at @param {number} size @param {number} room */
     const place = (at, size, room) =>

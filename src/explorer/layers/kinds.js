@@ -36,10 +36,11 @@ import { plotSections } from './sections.js';
  * @property {{low: number, high: number, format: (value: number) => string}} [axis] Its values' extent.
  * @property {number} [band] Pixels that it takes at the top, which other layers then leave alone.
  * @property {boolean} [writesInGutter]
+ * @property {string} [remark] What it leaves out.
  * @property {(surface: Surface) => void} draw
  * @property {(point: Point) => TipRow[]} describe
  * @property {(point: Point, state: State) => Partial<State> | undefined} [click]
- * @property {(point: Point) => Range | undefined} [spanAt] What a double click selects.
+ * @property {(point: Point, lane?: string) => Partial<State> | undefined} [doubleClick] `lane` is the owner of the strip's samples.
  *
  * @typedef {object} LayerKind
  * @property {string} title

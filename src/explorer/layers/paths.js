@@ -31,6 +31,9 @@ export function plotPaths({ recording, threads, view, width }) {
             const found = lanes.find(time, y - TOP);
             return found && openingPath(recording, found.path);
         },
-        spanAt: ({ time, y }) => lanes.find(time, y - TOP)?.span,
+        doubleClick({ time, y }) {
+            const range = lanes.find(time, y - TOP)?.span;
+            return range && { range };
+        },
     };
 }

@@ -1,6 +1,8 @@
 /* Layers of named spans: the program's own phases, and those found from its samples. */
 import { fillBox, nthColour, themed, tint, writeFitted } from '../base/canvas.js';
-import { formatDuration, formatSeconds, formatWhole } from '../base/format.js';
+import { formatCount, formatDuration, formatSeconds, formatWhole } from '../base/format.js';
+import { ownerTitle } from '../model/owners.js';
+import { arrangePhases, marksPhases, MAX_ROWS } from '../model/phase_rows.js';
 import { instanceSpan, phasesUnder } from '../model/recording.js';
 
 /** @import { Pen } from '../base/canvas.js' */
@@ -10,8 +12,6 @@ import { instanceSpan, phasesUnder } from '../model/recording.js';
 
 const ROW = 19;
 const TOP = 3;
-/* Deeper phases would leave the lane no room. */
-const MAX_ROWS = 8;
 
 /** @param {number} phase */
 export function phaseColour(phase) {
@@ -20,11 +20,8 @@ export function phaseColour(phase) {
 
 /** The pixels that the phases of some threads need. @param {Recording} recording @param {number[]} threads */
 export function phaseBand(recording, threads) {
-    let rows = 0;
-    for (const thread of threads)
-        for (let [i, end] = instanceSpan(recording, thread); i < end; i++)
-            rows = Math.max(rows, recording.phases[recording.instances.phase[i]].depth + 1);
-    return rows && TOP + ROW * Math.min(rows, MAX_ROWS);
+    const { rows } = arrangePhases(recording, threads);
+    return rows && TOP + ROW * rows;
 }
 
 /** Selects a phase and shows its marker, or undoes that. @param {Recording} recording @param {number} phase @param {State} state */
@@ -46,23 +43,47 @@ function drawSpan(pen, { left, right, row }, name, colour, faded) {
     writeFitted(pen, name, start, TOP + (row + 0.5) * ROW, right - start - 4);
 }
 
-/** The instance at a point, or -1. @param {Scope} scope @param {Point} point */
-function instanceAt({ recording, threads, view, width }, { time, y }) {
+/**
+ * The instance at a point, and its thread.
+ * @param {Scope} scope @param {{thread: number, top: number}[]} placed @param {Point} point
+ */
+function instanceAt({ recording, view, width }, placed, { time, y }) {
     const { start, length, phase } = recording.instances;
     const row = Math.floor((y - TOP) / ROW);
-    let [nearest, reach] = [-1, (view[1] - view[0]) / width];
-    for (const thread of threads) {
+    let nearest;
+    let reach = (view[1] - view[0]) / width;
+    for (const { thread, top } of placed) {
         for (let [i, end] = instanceSpan(recording, thread); i < end; i++) {
             const distance = Math.max(start[i] - time, time - start[i] - length[i], 0);
-            if (distance <= reach && recording.phases[phase[i]].depth === row)
-                [nearest, reach] = [i, distance];
+            if (distance <= reach && top + recording.phases[phase[i]].depth === row)
+                [nearest, reach] = [{ instance: i, thread }, distance];
         }
     }
     return nearest;
 }
 
-/** @param {Recording} recording @param {number} instance */
-function describeInstance({ instances, phases, files }, instance) {
+/**
+ * Whose samples an instance holds. Where a main thread alone marks phases, the other threads of its
+ * process work in them too, but a lane of one thread stays with that thread.
+ * @param {Recording} recording @param {number} thread @param {string | undefined} lane Its owner.
+ */
+function ownerOfInstance(recording, thread, lane) {
+    const { threads, processes } = recording;
+    const { process, id } = threads[thread];
+    const hasRival = threads.some(
+        (each, i) => each.process === process && i !== thread && marksPhases(recording, i),
+    );
+    if (hasRival || id !== processes[process].id || lane?.startsWith('thread'))
+        return `thread#${thread}`;
+    const { rank } = processes[process];
+    if (processes.length === 1) return '';
+    const isWholeRank = rank >= 0 && processes.filter((each) => each.rank === rank).length === 1;
+    return isWholeRank ? `rank:${rank}` : `process#${process}`;
+}
+
+/** @param {Recording} recording @param {{instance: number, thread: number}} found */
+function describeInstance(recording, { instance, thread }) {
+    const { instances, phases, files } = recording;
     const { path, count, drawn, wall, marker } = phases[instances.phase[instance]];
     const place = marker && `${files[marker[0]].path.split('/').pop()}:${marker[1]}`;
     const unlogged =
@@ -73,6 +94,7 @@ function describeInstance({ instances, phases, files }, instance) {
         ...(count > 1
             ? [{ label: `all ${formatWhole(count)} times`, value: formatSeconds(wall) }]
             : []),
+        { label: 'in', value: ownerTitle(recording, `thread#${thread}`) },
         ...(place ? [{ label: 'marker', value: place }] : []),
         {
             note: `Counted.${unlogged} Click to select the phase, or double-click for this time alone.`,
@@ -84,24 +106,20 @@ function describeInstance({ instances, phases, files }, instance) {
 export function plotPhases(scope) {
     const { recording, threads, view, width, x } = scope;
     const { start, length, phase } = recording.instances;
-    /** @template Result @param {(instance: number, state: State) => Result} use */
-    const atPoint =
-        (use) =>
-        (/** @type {Point} */ point, /** @type {any} */ state = null) => {
-            const instance = instanceAt(scope, point);
-            return instance < 0 ? undefined : use(instance, state);
-        };
+    const { placed, rows, hidden } = arrangePhases(recording, threads);
     return {
-        band: phaseBand(recording, threads),
+        band: rows && TOP + ROW * rows,
+        remark: hidden ? `no room for the phases of ${formatCount(hidden, 'more thread')}` : '',
         draw(surface) {
             const taken = phasesUnder(recording, surface.phase);
-            for (const thread of threads) {
+            for (const { thread, top } of placed) {
                 let [drawnPhase, drawnTo] = [0, 0];
                 for (let [i, end] = instanceSpan(recording, thread); i < end; i++) {
                     if (start[i] > view[1] || start[i] + length[i] < view[0]) continue;
                     const left = Math.round(Math.max(x(start[i]), -4));
                     const right = Math.round(Math.min(x(start[i] + length[i]), width + 4));
-                    const { name, depth: row } = recording.phases[phase[i]];
+                    const { name, depth } = recording.phases[phase[i]];
+                    const row = top + depth;
                     if (row >= MAX_ROWS || (phase[i] === drawnPhase && right <= drawnTo)) continue;
                     [drawnPhase, drawnTo] = [phase[i], right];
                     drawSpan(
@@ -114,9 +132,27 @@ export function plotPhases(scope) {
                 }
             }
         },
-        describe: (point) => atPoint((i) => describeInstance(recording, i))(point) ?? [],
-        click: atPoint((i, state) => togglingPhase(recording, phase[i], state)),
-        spanAt: atPoint((i) => /** @type {Range} */ ([start[i], start[i] + length[i] + 1])),
+        describe(point) {
+            const found = instanceAt(scope, placed, point);
+            return found ? describeInstance(recording, found) : [];
+        },
+        click(point, state) {
+            const found = instanceAt(scope, placed, point);
+            return found && togglingPhase(recording, phase[found.instance], state);
+        },
+        doubleClick(point, lane) {
+            const found = instanceAt(scope, placed, point);
+            if (!found) return undefined;
+            const { instance: i, thread } = found;
+            const { path, marker } = recording.phases[phase[i]];
+            return {
+                range: [start[i], start[i] + length[i] + 1],
+                owner: ownerOfInstance(recording, thread, lane),
+                phase: path,
+                marker,
+                picked: -1,
+            };
+        },
     };
 }
 
@@ -124,10 +160,10 @@ export function plotPhases(scope) {
 export function plotFoundPhases({ recording: { foundPhases }, width, x }) {
     /** @param {Point} point */
     const foundAt = ({ time }) => foundPhases.find(({ start, end }) => start <= time && time < end);
-    /** @param {Point} point @returns {Range | undefined} */
-    const spanAt = (point) => {
+    /** @param {Point} point @returns {{range: Range} | undefined} */
+    const selecting = (point) => {
         const found = foundAt(point);
-        return found && [found.start, found.end];
+        return found && { range: [found.start, found.end] };
     };
     return {
         band: TOP + ROW,
@@ -149,7 +185,7 @@ export function plotFoundPhases({ recording: { foundPhases }, width, x }) {
                 { note: 'Found from changes in where the samples fall. Click to select its time.' },
             ];
         },
-        click: (point) => spanAt(point) && { range: spanAt(point) },
-        spanAt,
+        click: selecting,
+        doubleClick: selecting,
     };
 }

@@ -1,6 +1,7 @@
 /* The page of a trace. To add a panel, write its `create` and give it a row here. */
 import { element, fill, iconButton } from '../base/dom.js';
 import { formatBytes, formatCount, formatWhole, shellWord } from '../base/format.js';
+import { followHistory } from '../frame/history.js';
 import { numberCell } from '../frame/list.js';
 import { createSplitter } from '../frame/splitter.js';
 import { applyTheme, otherTheme, prefersDark } from '../frame/theme.js';
@@ -40,11 +41,7 @@ function readAddress({ variables, hot }) {
 /** @param {TraceState} state */
 function writeAddress(state) {
     const set = Object.entries(state).filter(([, value]) => value !== '' && value !== -1);
-    history.replaceState(
-        null,
-        '',
-        `#${new URLSearchParams(set.map(([key, value]) => [key, String(value)]))}`,
-    );
+    return `#${new URLSearchParams(set.map(([key, value]) => [key, String(value)]))}`;
 }
 
 /** @param {Trace['slices']} slices */
@@ -164,10 +161,16 @@ export function startTrace(trace) {
         for (const part of parts) part.render();
     }
 
+    const remember = followHistory(['variable', 'path'], writeAddress, () => {
+        app.state = readAddress(trace);
+        render();
+    });
+
     /** @type {TraceApp['update']} */
     function update(changes) {
-        app.state = { ...app.state, ...changes };
-        writeAddress(app.state);
+        const before = app.state;
+        app.state = { ...before, ...changes };
+        remember(before, app.state);
         render();
     }
 
@@ -188,7 +191,6 @@ export function startTrace(trace) {
     );
     fill(document.body, headerNode(app), main, footerNode(trace));
     document.title = `${trace.trace} – sect`;
-    addEventListener('hashchange', () => update(readAddress(trace)));
     addEventListener('resize', render);
     addEventListener('keydown', ({ key, ctrlKey, metaKey, altKey }) => {
         if (key === 'Escape') update({ variable: -1 });

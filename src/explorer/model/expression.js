@@ -185,7 +185,7 @@ class Parser {
         const path = isQuoted ? this.quoted() : this.take(/\S*/y);
         const index = this.phases.indexOf(path);
         if (index < 0) {
-            const known = this.phases.map(quoteName).join(', ') || 'none';
+            const known = this.phases.map((each, i) => (i ? quoteName(each) : each)).join(', ');
             throw this.refusal(start, `this recording has no phase '${path}'; it has ${known}`);
         }
         const column = this.names.length + index;

@@ -5,7 +5,12 @@ import { OWNER_PATTERN } from './owners.js';
 
 /**
  * @typedef {typeof NEW_LAYER} Layer
- * @typedef {{name: string, height: number, layers: Layer[]}} Strip
+ *
+ * @typedef {object} Strip
+ * @property {string} name
+ * @property {number} height
+ * @property {Layer[]} layers
+ * @property {string} [thread] In a file, the name of a lane's thread, where the strip has another.
  */
 
 const FORMAT = 'sect-layout';
@@ -32,6 +37,11 @@ const NEW_LAYER = {
 /** @param {Partial<Layer>} settings @returns {Layer} */
 export function makeLayer(settings) {
     return { ...NEW_LAYER, ...settings };
+}
+
+/** The layer of samples that makes a strip the lane of some threads, if it is one. @param {Strip} strip */
+export function laneOf({ layers: [first] }) {
+    return first?.kind === 'samples' ? first : undefined;
 }
 
 /** @typedef {[test: (value: any) => boolean, expected: string]} Rule */
@@ -67,6 +77,7 @@ const LAYER_RULES = {
 /** @type {Record<keyof Strip, Rule>} */
 const STRIP_RULES = {
     name: TEXT,
+    thread: [(value) => value === undefined || typeof value === 'string', 'text'],
     height: [
         (value) => Number.isInteger(value) && value >= LOWEST_STRIP && value <= HIGHEST_STRIP,
         `from ${LOWEST_STRIP} to ${HIGHEST_STRIP}`,
@@ -107,11 +118,12 @@ export function parseLayout(text) {
     const { strips } = checked(file, { strips: [] }, { strips: listOf(MAX_STRIPS) }, 'the layout');
     return strips.map((given, i) => {
         const place = `strip ${i + 1}`;
-        const strip = checked(given, { name: '', height: 56, layers: [] }, STRIP_RULES, place);
+        const defaults = { name: '', height: 56, layers: [], thread: undefined };
+        const { thread, ...strip } = checked(given, defaults, STRIP_RULES, place);
         const layers = strip.layers.map((layer, j) =>
             checked(layer, NEW_LAYER, LAYER_RULES, `layer ${j + 1} of ${place}`),
         );
-        return { ...strip, layers };
+        return { ...strip, layers, ...(thread === undefined ? {} : { thread }) };
     });
 }
 

@@ -93,7 +93,7 @@ function addUpLevels(recording, histories, threads, ends) {
 
 /**
  * 1 for each slice in whose middle one of some threads is in a phase. A thread with no open phase
- * is in its main thread's.
+ * is in its main thread's, or else in phase 0.
  * @param {Recording} recording @param {number} phase @param {number[]} threads @param {Slices} slices
  */
 function markPhase(recording, phase, threads, { start, step, count }) {
@@ -109,13 +109,13 @@ function markPhase(recording, phase, threads, { start, step, count }) {
             any.fill(1, from, to);
             if (instances.phase[i] === phase) chosen.fill(1, from, to);
         }
-        return { chosen, any };
+        return { chosen: phase ? chosen : any.map((isOpen) => 1 - isOpen), any };
     }
     const inMain = recording.processes.map(({ id }, process) => {
         const main = recording.threads.findIndex(
             (thread) => thread.process === process && thread.id === id,
         );
-        return main < 0 ? [] : openIn(main).chosen;
+        return main < 0 ? new Uint8Array(count).fill(phase ? 0 : 1) : openIn(main).chosen;
     });
     const marks = new Float64Array(count);
     for (const thread of threads) {
@@ -131,7 +131,7 @@ function markPhase(recording, phase, threads, { start, step, count }) {
 function compile(recording, { value, filter }) {
     const names = namesOf(recording);
     const metric = parseExpression(value, names, 'metric');
-    const phases = recording.phases.slice(1).map(({ path }) => path);
+    const phases = recording.phases.map(({ path }) => path);
     const condition = filter.trim() ? parseExpression(filter, names, 'filter', phases) : null;
     return { metric, condition };
 }
@@ -154,8 +154,8 @@ export function measure(recording, source, slices) {
     const columns = [];
     columns[WALL] = wall;
     for (const name of [...metric.used, ...(condition?.used ?? [])]) {
-        const phase = name - recording.counters.length + 1;
-        if (phase > 0) columns[name] = markPhase(recording, phase, threads, slices);
+        const phase = name - recording.counters.length;
+        if (phase >= 0) columns[name] = markPhase(recording, phase, threads, slices);
         const histories = recording.counters[name]?.histories;
         columns[name] ??= histories
             ? addUpLevels(recording, histories, threads, ends)

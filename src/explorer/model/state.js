@@ -13,7 +13,6 @@ import { clamp } from '../base/numbers.js';
  * @property {number} duration Of the longest.
  * @property {State} state
  * @property {(changes: Partial<State>) => void} update Redraws in the next frame.
- * @property {(message: string) => void} tell
  *
  * @typedef {{node: HTMLElement, render: () => void}} Part
  */

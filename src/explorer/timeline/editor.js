@@ -1,11 +1,13 @@
 /* Edits one strip, with a row for each layer. Every change shows at once. */
 import { COLOURS, nthColour } from '../base/canvas.js';
 import { button, element, field, fill, iconButton, menu } from '../base/dom.js';
+import { formatBytes } from '../base/format.js';
 import { clamp } from '../base/numbers.js';
+import { tell } from '../frame/toast.js';
 import { LAYER_KINDS } from '../layers/kinds.js';
 import { quoteName } from '../model/expression.js';
 import { HIGHEST_STRIP, LOWEST_STRIP, makeLayer, MAX_LAYERS, moved } from '../model/layout.js';
-import { namesOf, problemWith } from '../model/metrics.js';
+import { formatterFor, namesOf, problemWith } from '../model/metrics.js';
 import { ownersOf, ownerTitle } from '../model/owners.js';
 import { stripsOf } from '../model/presets.js';
 import { changeStrip } from './strip.js';
@@ -20,11 +22,17 @@ import { changeStrip } from './strip.js';
  * @property {boolean} [always] Every kind of layer has it.
  * @property {string} [hint] For a setting that is typed.
  * @property {(layer: Layer, app: App) => [string, string][]} [options] For one that is chosen.
- * @property {(text: string) => unknown} [read]
+ * @property {(text: string, layer: Layer) => unknown} [read] Gives NaN for what is no number.
  */
 
-/** @param {string} text */
-const readBound = (text) => (text.trim() && Number.isFinite(Number(text)) ? Number(text) : null);
+/** A number as an axis labels it: 100M, or 1.5 GiB. Bytes count in 1,024s. @param {string} text @param {Layer} layer */
+function readBound(text, layer) {
+    if (!text.trim()) return null;
+    const [, digits, prefix, binary] = /^(.*?\d\.?)\s*(?:([kKMGT])(i)?)?B?$/.exec(text.trim()) ?? [];
+    const base = binary || formatterFor(layer.value) === formatBytes ? 1024 : 1000;
+    const value = Number(digits) * base ** (prefix ? 'KMGT'.indexOf(prefix.toUpperCase()) + 1 : 0);
+    return Number.isFinite(value) ? value : NaN;
+}
 
 /** @param {Layer} layer @param {App} app @returns {[string, string][]} */
 function ownerOptions(layer, { recordings }) {
@@ -59,10 +67,9 @@ const SETTINGS = [
     { key: 'max', title: 'Max', hint: 'auto', read: readBound },
 ];
 
-/** @param {Setting} setting @param {Layer} layer @param {App} app @param {(changes: Partial<Layer>) => void} change */
-function control({ key, title, always, hint, options, read = String }, layer, app, change) {
+/** @param {Setting} setting @param {Layer} layer @param {App} app @param {(text: string) => void} set */
+function control({ key, title, always, hint, options }, layer, app, set) {
     if (!always && !LAYER_KINDS[layer.kind].uses.includes(key)) return null;
-    const set = (/** @type {string} */ text) => change({ [key]: read(text) });
     const value = String(layer[key] ?? '');
     if (options) return menu(title, options(layer, app), value, set);
     return Object.assign(field(title, value, set), { placeholder: hint });
@@ -70,9 +77,22 @@ function control({ key, title, always, hint, options, read = String }, layer, ap
 
 /** @param {Layer} layer @param {App} app */
 function problemOf(layer, { recordings }) {
+    if (layer.max !== null && layer.max <= (layer.min ?? -Infinity)) return 'Max must be above Min';
     const recording = recordings[layer.recording];
     const hasValue = LAYER_KINDS[layer.kind].uses.includes('value');
     return (recording && problemWith(recording, hasValue ? layer : { ...layer, value: '1' })) ?? '';
+}
+
+/** Gives a function that focuses the same control again, once a form is rebuilt. @param {HTMLElement} form */
+function holdFocus(form) {
+    const focused = document.activeElement;
+    const nameOf = (/** @type {Element} */ node) => node.ariaLabel ?? node.textContent;
+    const alike = () =>
+        [.../** @type {NodeListOf<HTMLElement>} */ (form.querySelectorAll('input, select, button'))].filter(
+            (node) => focused && nameOf(node) === nameOf(focused),
+        );
+    const index = alike().findIndex((node) => node === focused);
+    return () => alike()[index]?.focus();
 }
 
 /** @param {App} app @returns {Part} */
@@ -95,14 +115,16 @@ export function createEditor(app) {
             problemOf(layer, app),
         );
         const cells = SETTINGS.map((setting) => {
-            const input = control(setting, layer, app, (changes) => {
+            const input = control(setting, layer, app, (text) => {
                 const { layers } = current();
-                const changed = { ...layers[index], ...changes };
+                const value = setting.read ? setting.read(text, layers[index]) : text;
+                if (Number.isNaN(value)) {
+                    problem.textContent = `${setting.title} is not a number: write it as 0.5, 1e6 or 100M`;
+                    return;
+                }
+                const changed = { ...layers[index], [setting.key]: value };
                 problem.textContent = problemOf(changed, app);
-                change(
-                    { layers: layers.with(index, changed) },
-                    !setting.always || !setting.options,
-                );
+                change({ layers: layers.with(index, changed) }, !setting.always || !setting.options);
             });
             return element('td', setting.key, input);
         });
@@ -125,7 +147,7 @@ export function createEditor(app) {
         const { recording, owner } = layers.at(-1) ?? app.state;
         const layer = makeLayer({ recording, owner, colour: nthColour(layers.length) });
         if (layers.length < MAX_LAYERS) change({ layers: [...layers, layer] });
-        else app.tell(`A strip holds ${MAX_LAYERS} layers: add another strip.`);
+        else tell(`A strip holds ${MAX_LAYERS} layers: add another strip.`);
     }
 
     function heading() {
@@ -176,6 +198,7 @@ export function createEditor(app) {
                 'Layers that name the same axis share a scale, in any strip. Later layers are drawn on top.',
             ),
         );
+        const refocus = holdFocus(node);
         fill(
             node,
             heading(),
@@ -186,6 +209,7 @@ export function createEditor(app) {
                 help,
             ),
         );
+        refocus();
     }
     return { node, render };
 }

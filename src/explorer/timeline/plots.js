@@ -46,7 +46,8 @@ function plotLayer(layer, recording, frame) {
         return { problem: `${recording.name} has no ${ownerTitle(recording, layer.owner)}` };
     const scope = { ...frame, layer, recording, threads };
     try {
-        return { plot: LAYER_KINDS[layer.kind].plot(scope), only: filteredRuns(scope) };
+        const plot = LAYER_KINDS[layer.kind].plot(scope);
+        return { plot, only: filteredRuns(scope), problem: plot.remark || undefined };
     } catch (error) {
         if (!(error instanceof ExpressionError)) throw error;
         return { problem: error.message };

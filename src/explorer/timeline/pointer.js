@@ -3,6 +3,7 @@ import { drag, pointIn } from '../base/dom.js';
 import { formatMoment } from '../base/format.js';
 import { clamp, roundStep } from '../base/numbers.js';
 import { hideTip, showTip } from '../frame/tooltip.js';
+import { laneOf } from '../model/layout.js';
 import { choosing, panBy, show, showSelection, zoomBy } from '../model/state.js';
 import { GUTTER, placePlots } from './plots.js';
 
@@ -41,11 +42,13 @@ function plotsAt(stage, event) {
     const { inside, time } = locate(stage, event);
     if (!row || !inside) return [];
     const { y } = pointIn(event, row.node);
+    const lane = laneOf(row.strip)?.owner;
     return placePlots(stage.scene(), row.strip)
         .filter(({ top, height }) => y >= top && y < top + height)
         .map(({ layer, plot, top, height }) => ({
             layer,
             plot,
+            lane,
             point: { time, y: y - top, height },
         }));
 }
@@ -85,9 +88,9 @@ function click(app, stage, event) {
 /** @param {App} app @param {Stage} stage @param {MouseEvent} event */
 function doubleClick(app, stage, event) {
     if (!locate(stage, event).inside) return;
-    for (const { layer, plot, point } of plotsAt(stage, event)) {
-        const range = plot.spanAt?.(point);
-        if (range) app.update({ ...choosing(app.state, layer.recording), range });
+    for (const { layer, plot, point, lane } of plotsAt(stage, event)) {
+        const changes = plot.doubleClick?.(point, lane);
+        if (changes) app.update({ ...choosing(app.state, layer.recording), ...changes });
     }
     showSelection(app);
 }

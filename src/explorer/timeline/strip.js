@@ -2,9 +2,10 @@
 import { drag, element, iconButton, swatch } from '../base/dom.js';
 import { memo } from '../base/memo.js';
 import { clamp } from '../base/numbers.js';
+import { tell } from '../frame/toast.js';
 import { LAYER_KINDS } from '../layers/kinds.js';
 import { quoteName } from '../model/expression.js';
-import { HIGHEST_STRIP, LOWEST_STRIP, moved } from '../model/layout.js';
+import { HIGHEST_STRIP, laneOf, LOWEST_STRIP, moved } from '../model/layout.js';
 import { resolveOwner } from '../model/owners.js';
 import { stripsOf } from '../model/presets.js';
 import { choosing } from '../model/state.js';
@@ -12,13 +13,23 @@ import { drawStrip } from './plots.js';
 
 /** @import { Strip } from '../model/layout.js' */
 /** @import { Recording } from '../model/recording.js' */
-/** @import { App } from '../model/state.js' */
+/** @import { App, State } from '../model/state.js' */
 /** @import { Scene } from './plots.js' */
 
 /** @param {App} app @param {number} index @param {Partial<Strip>} changes */
 export function changeStrip(app, index, changes) {
     const strips = stripsOf(app.recordings, app.state);
     app.update({ layout: strips.with(index, { ...strips[index], ...changes }) });
+}
+
+/**
+ * Replaces the strips, and offers to undo that.
+ * @param {App} app @param {Partial<State>} changes @param {string} message
+ */
+export function replaceStrips(app, changes, message) {
+    const { preset, layout } = app.state;
+    app.update({ ...changes, editing: -1 });
+    tell(message, { title: 'Undo', action: () => app.update({ preset, layout, editing: -1 }) });
 }
 
 /** @param {number} recording */
@@ -39,7 +50,7 @@ function tools(app, index) {
         iconButton('down', 'Move this strip down', () =>
             arrange(moved(strips(), index, index + 1)),
         ),
-        iconButton('remove', 'Remove this strip', () => arrange(strips().toSpliced(index, 1))),
+        iconButton('remove', 'Remove this strip', () => replaceStrips(app, { layout: strips().toSpliced(index, 1) }, `Removed ${strips()[index].name}.`)),
     );
 }
 
@@ -124,9 +135,8 @@ export function createStrip(app, strip, index) {
         /** @param {Scene} scene */
         render(scene) {
             const { phase, picked, recording, owner, editing } = app.state;
-            const [first] = strip.layers;
-            const isChosen =
-                first?.kind === 'samples' && first.owner === owner && first.recording === recording;
+            const lane = laneOf(strip);
+            const isChosen = lane?.owner === owner && lane.recording === recording;
             node.classList.toggle('chosen', editing < 0 ? isChosen : editing === index);
             paint(scene, phase, picked, recording, document.documentElement.dataset.theme);
         },

@@ -3,6 +3,8 @@ import { element, fill } from '../base/dom.js';
 import { formatDuration } from '../base/format.js';
 import { memo } from '../base/memo.js';
 import { clamp } from '../base/numbers.js';
+import { laneOf } from '../model/layout.js';
+import { resolveOwner } from '../model/owners.js';
 import { stripsOf } from '../model/presets.js';
 import { GUTTER, makeScene } from './plots.js';
 import { followPointer } from './pointer.js';
@@ -10,6 +12,7 @@ import { createRuler } from './ruler.js';
 import { createStrip } from './strip.js';
 
 /** @import { Strip } from '../model/layout.js' */
+/** @import { Recording } from '../model/recording.js' */
 /** @import { App, Part, Range } from '../model/state.js' */
 /** @import { Scene } from './plots.js' */
 
@@ -20,6 +23,19 @@ function placeRange(node, scene, range) {
     const [left, right] = range.map((time) => clamp(scene.x(time), -2, scene.width + 2));
     Object.assign(node.style, { left: `${left}px`, width: `${right - left}px` });
     fill(node, right > left && element('span', {}, formatDuration(range[1] - range[0])));
+}
+
+/**
+ * The owner's lane, or else the first with one of its threads; or -1.
+ * @param {Recording[]} recordings @param {Strip[]} strips @param {number} recording @param {string} owner
+ */
+function laneIndex(recordings, strips, recording, owner) {
+    const threadsOf = (/** @type {string} */ each) => resolveOwner(recordings[recording], each).threads;
+    const owners = strips.map(laneOf).map((lane) => lane?.recording === recording && lane.owner);
+    const wanted = new Set(threadsOf(owner));
+    return owners.includes(owner)
+        ? owners.indexOf(owner)
+        : owners.findIndex((each) => each && threadsOf(each).some((thread) => wanted.has(thread)));
 }
 
 /** @param {App} app @returns {Part} */
@@ -53,12 +69,12 @@ export function createTimeline(app) {
     const reveal = memo((/** @type {number} */ index) =>
         rows()[index]?.node.scrollIntoView({ block: 'nearest' }),
     );
-    /* A rank that was chosen elsewhere may be one of a thousand. */
-    const revealRank = memo((/** @type {string} */ owner) => {
-        if (owner.startsWith('rank:') && !list.matches(':hover'))
-            rows()
-                .find(({ strip }) => strip.layers[0]?.owner === owner)
-                ?.node.scrollIntoView({ block: 'nearest' });
+    /* Threads that a link or a panel chose may be in one of a thousand lanes. */
+    const revealLane = memo((/** @type {number} */ recording, /** @type {string} */ owner) => {
+        if (owner && !list.matches(':hover'))
+            rows()[laneIndex(app.recordings, strips(), recording, owner)]?.node.scrollIntoView({
+                block: 'nearest',
+            });
     });
     followPointer(app, { node: list, cursor, scene, rows });
 
@@ -67,7 +83,7 @@ export function createTimeline(app) {
         /* Render the ruler first, since its size decides the room for strips. */
         ruler.render(current);
         reveal(app.state.editing);
-        revealRank(app.state.owner);
+        revealLane(app.state.recording, app.state.owner);
         const { scrollTop, clientHeight } = list;
         let top = -scrollTop;
         for (const row of shown) {
