@@ -1,25 +1,42 @@
-/* Opens pages in the system's Chromium. The tests and the benchmark share it. */
+/* Opens pages in the system's Chromium or, with EXPLORER_BROWSER=firefox, in its Firefox. The tests
+ * and the benchmark share it. */
 import { existsSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
+import playwright from 'playwright-core';
 
 const VIEWPORT = { width: 1440, height: 900 };
 
-/** The browser that CHROMIUM names, or the first on PATH; or undefined. */
+const BROWSERS = {
+    chromium: {
+        programs: ['chromium', 'chromium-browser', 'google-chrome'],
+        driver: playwright.chromium,
+        options: { args: ['--disable-gpu'] },
+    },
+    /* Playwright's usual driver needs its own patched Firefox. This one speaks WebDriver BiDi. */
+    firefox: {
+        programs: ['firefox-esr', 'firefox'],
+        driver: playwright._bidiFirefox,
+        options: { channel: 'moz-firefox' },
+    },
+};
+
+export const browserName = process.env.EXPLORER_BROWSER ?? 'chromium';
+const { programs, driver, options } = BROWSERS[browserName];
+
+/** The program that CHROMIUM or FIREFOX names, or the first on PATH; or undefined. */
 export function findBrowser() {
-    const names = ['chromium', 'chromium-browser', 'google-chrome'];
     const places = process.env.PATH.split(':').flatMap((folder) =>
-        names.map((name) => `${folder}/${name}`),
+        programs.map((name) => `${folder}/${name}`),
     );
-    return process.env.CHROMIUM ?? places.find(existsSync);
+    return process.env[browserName.toUpperCase()] ?? places.find(existsSync);
 }
 
 export function launch() {
-    return chromium.launch({ executablePath: findBrowser(), args: ['--disable-gpu'] });
+    return driver.launch({ executablePath: findBrowser(), ...options });
 }
 
 export function newContext(browser) {
-    return browser.newContext({ viewport: VIEWPORT, offline: true });
+    return browser.newContext({ viewport: VIEWPORT, offline: browserName === 'chromium' });
 }
 
 /** Resolves when the page has first been drawn. */

@@ -8,7 +8,7 @@ import { resolve } from 'node:path';
 import { after, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { readRecordings } from '../../src/explorer/model/recording.js';
-import { drawn, findBrowser, launch, load, newContext } from './browser.js';
+import { browserName, drawn, findBrowser, launch, load, newContext } from './browser.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const build = resolve(root, process.env.BUILD ?? 'build');
@@ -69,7 +69,7 @@ export function check(name, body, options = {}) {
 
 /** A test whose body gets a tab, and a way to open a page in it. */
 export function checkPage(name, body) {
-    const skip = findBrowser() ? false : 'there is no Chromium: install it, or set CHROMIUM';
+    const skip = findBrowser() ? false : `there is no ${browserName}: install it, or set ${browserName.toUpperCase()}`;
     async function run(running) {
         browser ??= await launch();
         context ??= await newContext(browser);

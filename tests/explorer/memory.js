@@ -135,7 +135,7 @@ checkTrace(
         assert.equal((await tipAt(page, [hot.x + 5, hot.y + 5]))[0], 'mass: 8 bytes at 56');
 
         await click(page, page.locator('.variables .row', { hasText: '(unnamed stack)' }));
-        assert.match(await page.locator('.empty').innerText(), /not known to hold structs/);
+        assert.match(await page.locator('.empty').innerText(), /no one variable/);
     },
 );
 

@@ -24,6 +24,7 @@ import { formatShare, formatWhole } from '../base/format.js';
  * @property {string} place
  * @property {number} size Or 0.
  * @property {Counts} counts
+ * @property {boolean} isTyped Its type is known.
  * @property {Layout | null} layout Of it, or of its elements.
  * @property {number[]} setHits For each run of `setsTogether` sets, as is `setMisses`.
  * @property {number[]} setMisses
@@ -36,6 +37,7 @@ import { formatShare, formatWhole } from '../base/format.js';
  * @property {string} trace Its name.
  * @property {string} command
  * @property {string[]} warnings
+ * @property {boolean} lostNames A warning says that a binary has changed or gone.
  * @property {number} skipped_instructions Those that ran while tracing was off.
  * @property {{i1: Shape, d1: Shape, ll: Shape, policy: string}} caches
  * @property {Counts} totals

@@ -8,7 +8,7 @@ import { hideTip, showTip } from '../frame/tooltip.js';
 import { BASIS, countRows, formatPart, variableLabel } from './model.js';
 
 /** @import { Part } from '../model/state.js' */
-/** @import { Layout, Member, TraceApp } from './model.js' */
+/** @import { Layout, Member, Trace, TraceApp, Variable } from './model.js' */
 
 /** @type {[key: 'accesses' | 'd1' | 'll', title: string][]} */
 const HEATS = [
@@ -66,6 +66,17 @@ function memberRow({ name, offset, size, counts }, part, whole) {
     );
 }
 
+/** @param {Trace} trace @param {Variable | undefined} variable Undefined for all of them. */
+function whyNoLayout({ variables, lostNames }, variable) {
+    const subject = variable && variableLabel(variable);
+    if (variable?.isTyped) return `${subject} holds no struct, or one of over 511 members.`;
+    if (!variable && variables.some(({ isTyped }) => isTyped)) return 'No variable of a known type holds a struct.';
+    const fact = subject ? `The type of ${subject} is not known` : 'No variable’s type is known';
+    if (lostNames) return `${fact}: see the warning at the top.`;
+    if (variable?.scope === 'heap') return `${fact}: give it with --type.`;
+    return subject?.startsWith('(') ? `${subject} is no one variable, so it has no type.` : `${fact}: build with -g.`;
+}
+
 /** @param {TraceApp} app @returns {Part} */
 export function createStruct(app) {
     const { variables, caches } = app.trace;
@@ -108,10 +119,7 @@ export function createStruct(app) {
         const layout = variable?.layout;
         shown.hidden = !layout;
         empty.hidden = Boolean(layout);
-        fill(
-            empty,
-            `${variable ? `${variableLabel(variable)} is not` : 'No variable is'} known to hold structs. Types need -g, and on the heap at times --type.`,
-        );
+        fill(empty, !layout && whyNoLayout(app.trace, variable));
         if (!layout) return;
         const [key] = HEATS.find(([name]) => name === app.state.heat) ?? HEATS[0];
         const most = extent(layout.parts.map(({ counts }) => counts[key])).high || 1;

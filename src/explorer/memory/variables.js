@@ -3,7 +3,7 @@ import { element, swatch } from '../base/dom.js';
 import { formatBytes, formatWhole } from '../base/format.js';
 import { barCell, choosableRow, createList, numberCell } from '../frame/list.js';
 import { hideTip, showTip } from '../frame/tooltip.js';
-import { BASIS, countRows, formatPart, variableColour, variableLabel } from './model.js';
+import { BASIS, CAUSES, countRows, formatPart, variableColour, variableLabel } from './model.js';
 
 /** @import { Part } from '../model/state.js' */
 /** @import { TraceApp } from './model.js' */
@@ -13,6 +13,7 @@ function rowNode({ trace, state, update }, index) {
     const variable = trace.variables[index];
     const { counts, scope, place, size } = variable;
     const label = variableLabel(variable);
+    const cause = counts.d1 > 0 && CAUSES[counts.causes.indexOf(Math.max(...counts.causes))];
     const node = choosableRow(
         index === state.variable,
         () => update({ variable: index === state.variable ? -1 : index }),
@@ -23,6 +24,7 @@ function rowNode({ trace, state, update }, index) {
             counts.d1 / counts.accesses,
             formatPart(counts.d1, counts.accesses),
         ),
+        element('span', { className: 'cause', role: 'cell' }, cause && cause.label.toLowerCase()),
         numberCell(
             'brief used',
             counts.used / (counts.fetched || 1),
@@ -50,14 +52,15 @@ export function createVariables(app) {
         { className: 'row head', role: 'row' },
         element('span', 'number share', 'Share'),
         element('span', 'number', 'D1 misses'),
-        element('span', { className: 'number brief', title: 'D1 misses for each access' }, 'Ratio'),
+        element('span', { className: 'number brief ratio', title: 'D1 misses for each access' }, 'Ratio'),
+        element('span', { className: 'cause', title: 'The main cause of its misses' }, 'Mostly'),
         element(
             'span',
             { className: 'number brief', title: 'Of the bytes that its misses fetched' },
             'Used',
         ),
-        element('span', 'number', 'LL misses'),
-        element('span', 'number', 'Accesses'),
+        element('span', 'number ll', 'LL misses'),
+        element('span', 'number accesses', 'Accesses'),
         element('span', 'name', 'Variable'),
     );
     const list = createList('variables', 22);
