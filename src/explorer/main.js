@@ -22,7 +22,17 @@ import { createTimeline } from './timeline/timeline.js';
 /** @import { App, State } from './model/state.js' */
 
 /** What Back and Forward step through. @type {(keyof State)[]} */
-const STEPS = ['recording', 'range', 'owner', 'phase', 'picked', 'marker', 'zoom', 'preset', 'layout'];
+const STEPS = [
+    'recording',
+    'range',
+    'owner',
+    'phase',
+    'picked',
+    'marker',
+    'zoom',
+    'preset',
+    'layout',
+];
 
 /** @param {App} app */
 function buildPage(app) {

@@ -2,6 +2,8 @@
 import './metrics.js';
 import './data.js';
 import './selection.js';
+import './commands.js';
+import './details.js';
 import './flame.js';
 import './layout.js';
 import './safety.js';

@@ -1,13 +1,18 @@
 /* The flame graph, read through its tooltips and its pixels. */
 import assert from 'node:assert/strict';
 import { formatSeconds } from '../../src/explorer/base/format.js';
+import { costsOf } from '../../src/explorer/model/costs.js';
+import { layOutFlame } from '../../src/explorer/model/flame.js';
+import { initialState } from '../../src/explorer/model/state.js';
 import { drawn } from './browser.js';
 import {
     assertClose,
+    check,
     checkPage,
     click,
     pageOf,
     press,
+    readPage,
     rowsOf,
     sectJson,
     tipAt,
@@ -64,6 +69,14 @@ checkPage('the_flame_graph_searches_zooms_and_inverts', async (page, open) => {
         await valueOf(page, '.matched'),
         rowNamed(report, 'solve').total + rowNamed(report, 'assist').total,
     );
+});
+
+check('slivers_fill_what_the_wider_boxes_leave', async () => {
+    const recording = await readPage(pageOf('base.sect'));
+    const costs = costsOf(recording, initialState([recording]));
+    const top = layOutFlame([costs], true, [], 0.3).boxes.filter(({ depth }) => depth === 1);
+    assert.ok(top.at(-1).slivers > 1);
+    assertClose(top.at(-1).left + top.at(-1).width, 1);
 });
 
 checkPage('two_recordings_open_on_their_difference', async (page, open) => {

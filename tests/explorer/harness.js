@@ -2,13 +2,14 @@
  * Every test also fails on a console message, an exception or a request for anything but its page. */
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { after, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { readRecordings } from '../../src/explorer/model/recording.js';
-import { browserName, drawn, findBrowser, launch, load, newContext } from './browser.js';
+import { browserName, drawn, findBrowser, launch, load, newContext, VIEWPORT } from './browser.js';
+import { RECIPES } from './recipes.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const build = resolve(root, process.env.BUILD ?? 'build');
@@ -27,13 +28,10 @@ after(async () => {
     if (!process.env.KEEP_SCRATCH) rmSync(scratch, { recursive: true });
 });
 
+const IN_SCRATCH = { cwd: scratch, encoding: 'utf8', stdio: 'pipe', maxBuffer: Infinity };
+
 export function sect(...words) {
-    return execFileSync(`${build}/bin/sect`, words, {
-        cwd: scratch,
-        encoding: 'utf8',
-        stdio: 'pipe',
-        maxBuffer: Infinity,
-    });
+    return execFileSync(`${build}/bin/sect`, words, IN_SCRATCH);
 }
 
 export function sectJson(...words) {
@@ -45,35 +43,50 @@ export function lineWith(text) {
     return programLines.findIndex((line) => line.includes(text)) + 1;
 }
 
-const RECIPES = {
-    'base.sect': [program],
-    'slow.sect': [program, 'slow'],
-    'plain.sect': [program, 'plain'],
-    'faults.sect': ['-e', 'page-faults', '--period', '4', program],
-};
+/** Gives a shell a command as a user would paste it, and adds --json. */
+export function shellJson(command) {
+    const env = { ...process.env, PATH: `${build}/bin:${process.env.PATH}` };
+    return JSON.parse(execFileSync('sh', ['-c', `${command} --json`], { ...IN_SCRATCH, env }));
+}
+
+function followRecipe(name) {
+    mkdirSync(dirname(`${scratch}/${name}`), { recursive: true });
+    const record = (words, settings) =>
+        execFileSync(`${build}/bin/sect`, ['record', '-o', name, ...words], {
+            ...IN_SCRATCH,
+            env: { ...process.env, ...settings },
+        });
+    RECIPES[name](record, dirname(program), scratch);
+}
 
 /** Writes a page from the words of 'sect view', and first makes the usual recordings among them. */
 export function pageOf(...words) {
     for (const name of words)
-        if (RECIPES[name] && !existsSync(`${scratch}/${name}`))
-            sect('record', '-o', name, ...RECIPES[name]);
+        if (RECIPES[name] && !existsSync(`${scratch}/${name}`)) followRecipe(name);
     const file = `${scratch}/${words.join('').replace(/\W/g, '')}.html`;
     if (!existsSync(file)) sect('view', ...words, '-o', file);
     return file;
 }
 
-/** A test that needs no browser. */
-export function check(name, body, options = {}) {
+function addTest(name, body, options) {
     if (filter.test(`explorer/${name}`)) test(`explorer::${name}`, options, body);
+}
+
+/** A test that needs no browser, and so runs only beside the first. */
+export function check(name, body, options = {}) {
+    if (browserName === 'chromium') addTest(name, body, options);
 }
 
 /** A test whose body gets a tab, and a way to open a page in it. */
 export function checkPage(name, body) {
-    const skip = findBrowser() ? false : `there is no ${browserName}: install it, or set ${browserName.toUpperCase()}`;
+    const skip = findBrowser()
+        ? false
+        : `there is no ${browserName}: install it, or set ${browserName.toUpperCase()}`;
     async function run(running) {
         browser ??= await launch();
         context ??= await newContext(browser);
         const page = context.pages()[0] ?? (await context.newPage());
+        await page.setViewportSize(VIEWPORT);
         const faults = [];
         page.removeAllListeners();
         page.setDefaultTimeout(120_000);
@@ -91,7 +104,7 @@ export function checkPage(name, body) {
             assert.deepEqual(faults, []);
         }
     }
-    check(name, run, { skip });
+    addTest(name, run, { skip });
 }
 
 /** The page keeps costs to 7 digits. */
@@ -157,8 +170,12 @@ export async function tipAt(page, point) {
         );
 }
 
-/** The first or a later recording of a page, as the page itself reads it. */
+/** The recordings of a page, as the page itself reads them. */
+export function readWholePage(file) {
+    const found = readFileSync(file, 'utf8').matchAll(/class="recording">([^<]*)/g);
+    return readRecordings([...found].map(([, text]) => text));
+}
+
 export async function readPage(file, index = 0) {
-    const texts = [...readFileSync(file, 'utf8').matchAll(/class="recording">([^<]*)/g)];
-    return (await readRecordings([texts[index][1]]))[0];
+    return (await readWholePage(file))[index];
 }

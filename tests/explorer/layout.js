@@ -2,9 +2,11 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { LAYER_KINDS } from '../../src/explorer/layers/kinds.js';
-import { parseLayout } from '../../src/explorer/model/layout.js';
+import { fitLanes, withThreadNames } from '../../src/explorer/model/lanes.js';
+import { laneOf, parseLayout, printLayout } from '../../src/explorer/model/layout.js';
+import { PRESETS } from '../../src/explorer/model/presets.js';
 import { drawn, pointOn } from './browser.js';
-import { addressWith, check, checkPage, click, pageOf, tipAt } from './harness.js';
+import { addressWith, check, checkPage, click, pageOf, readWholePage, tipAt } from './harness.js';
 
 const stripNames = (page) => page.locator('.strip .name span').allTextContents();
 const layoutOf = (...strips) => JSON.stringify({ format: 'sect-layout', version: 1, strips });
@@ -159,6 +161,26 @@ checkPage('a_layout_for_other_recordings_says_what_is_missing', async (page, ope
         /has no 'rows'/,
         /column 4: expected one of </,
     ].forEach((pattern, i) => assert.match(problems[i], pattern));
+});
+
+check('lanes_go_to_the_threads_of_the_recording_that_loads_them', async () => {
+    const [base, threads, killed] = await Promise.all(
+        ['base.sect', 'threads.sect', 'killed.sect'].map((name) => readWholePage(pageOf(name))),
+    );
+    const carry = (from, strips, to) =>
+        fitLanes(to, parseLayout(printLayout(withThreadNames(from, strips))));
+    const lanesOf = (recordings) => PRESETS.beside.build(recordings).filter(laneOf);
+    const namesOf = (strips) => strips.map(({ name }) => name);
+
+    const titled = lanesOf(base).map((lane, i) => (i === 1 ? { ...lane, name: 'Mine' } : lane));
+    assert.deepEqual(carry(base, titled, base), { strips: titled, dropped: 0, missing: [] });
+    assert.deepEqual(namesOf(carry(base, titled, threads).strips), namesOf(lanesOf(threads)));
+    const fewer = carry(base, titled, killed);
+    assert.deepEqual([namesOf(fewer.strips), fewer.dropped], [['tangled'], 2]);
+    assert.deepEqual(carry(killed, lanesOf(killed), base).missing, lanesOf(base).slice(1));
+
+    const moved = [{ ...lanesOf(killed)[0], name: 'helper' }];
+    assert.equal(fitLanes(base, moved).strips[0].layers[0].owner, 'thread#1');
 });
 
 check('the_fixture_of_version_1_loads_whole', () => {

@@ -79,6 +79,7 @@ checkTrace(
                 [theirs.d1_misses, theirs.ll_misses, theirs.reads + theirs.writes, theirs.line_use],
             );
         }
+        assert.equal(shown.find(({ name }) => name === 'one_set').cause, 'conflict');
         assert.equal(await page.locator('img, h1 b').count(), 0);
 
         const misses = await tipOn(page, /^Misses/, 0.5 / 64);
@@ -136,6 +137,17 @@ checkTrace(
 
         await click(page, page.locator('.variables .row', { hasText: '(unnamed stack)' }));
         assert.match(await page.locator('.empty').innerText(), /no one variable/);
+    },
+);
+
+checkTrace(
+    'a_plain_array_needs_no_rebuild',
+    'typed.trace',
+    () => [`${programs}/memory/patterns`],
+    async (page) => {
+        await click(page, page.getByRole('tab', { name: 'Struct layout' }));
+        await click(page, page.locator('.variables .row', { hasText: 'too_large' }));
+        assert.match(await page.locator('.empty').innerText(), /^too_large holds no struct/);
     },
 );
 

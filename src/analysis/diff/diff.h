@@ -1,6 +1,7 @@
 /* Compares the runs of an old build with those of a new one, row by row, and says which changes are
  * more than noise. It takes one measure of cost at a time, whatever measured it.
- * docs/internals/noise.md has the method. */
+ * docs/internals/noise.md has the method. The explorer has its twins for one run a side:
+ * src/explorer/model/pairing.js and noise.js. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,6 +14,10 @@ enum { OLD, NEW, SIDES };
 
 /* The chance that an interval misses the truth. */
 #define DIFF_RISK 0.05
+
+/* On a crowded virtual machine, the CPU times of identical runs have a standard deviation of 6 to
+ * 11%, and this is about twice that. The manual and --help state it. */
+#define DIFF_DEFAULT_DRIFT 0.2
 
 /* A function, phase or variable in one run. */
 typedef struct {

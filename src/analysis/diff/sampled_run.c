@@ -10,32 +10,36 @@
 static const char *const steady_events[] = {"instructions", "branches", "l1d-accesses",
                                             "page-faults"};
 
-bool sampled_run_drifts(const profile *costs)
+bool sampled_run_drifts(const recording_cost *cost)
 {
     if (!cost_has_stream(costs->cost, STREAM_CPU))
         return costs->cost->unit == UNIT_NANOSECONDS;
     for (size_t i = 0; i < COUNT_OF(steady_events); i++)
-        if (strcasecmp(costs->cost->label, steady_events[i]) == 0)
+        if (strcasecmp(cost->label, steady_events[i]) == 0)
             return false;
     return true;
 }
 
+bool sampled_run_lacks_module(code_names *names, uint32_t module)
+{
+    const char *path = names->run->modules.items[module].path;
+    return path && *path == '/' && !symbols_module_file(code_names_module(names, module));
+}
+
 bool sampled_run_lacks_binary(code_names *names)
 {
-    array_each(location, &names->run->locations) {
-        const char *path = names->run->modules.items[location->module].path;
-        if (path && *path == '/' &&
-            !symbols_module_file(code_names_module(names, location->module)))
+    array_each(location, &names->run->locations)
+        if (sampled_run_lacks_module(names, location->module))
             return true;
-    }
     return false;
 }
 
-static uint64_t build_if_unnamed(const recording *run, const profile_row *row)
+uint64_t sampled_run_build(const recording *run, const symbols_function *function,
+                           uint32_t module_index)
 {
-    if (!row->function || !row->module || !symbols_is_unnamed(row->function))
+    if (!symbols_is_unnamed(function))
         return 0;
-    const recording_module *module = &run->modules.items[row->module_index];
+    const recording_module *module = &run->modules.items[module_index];
     if (!module->path) /* Code in no file is made anew by every run. */
         return run->processes.items[0].start_wall_ns | 1;
     return diff_build_of(module->path, module->build_id, module->build_id_size, module->size,
@@ -68,7 +72,9 @@ static diff_cost cost_of_row(arena *memory, const profile *costs, const profile_
     return (diff_cost){
         .name = arena_string(memory, row->name),
         .module = row->module ? arena_string(memory, row->module) : NULL,
-        .build = build_if_unnamed(costs->run, row),
+        .build = row->function && row->module
+                     ? sampled_run_build(costs->run, row->function, row->module_index)
+                     : 0,
         .cost = row->self.cost,
         .variance = row->variance,
         .assumed_variance = is_remainder ? pow(row->self.cost, 2)

@@ -29,7 +29,7 @@ json_t *content_add_list(page_content *content, const char *key)
 static json_t *head_of(const recording *run, const char *directory)
 {
     const recording_process *first = recording_first_process(run);
-    return json_pack("{so so so ss sI s[]}", "name", page_name_json(directory), "command",
+    return json_pack("{so so so ss sI s[]}", "path", page_path_json(directory), "command",
                      table_json_string(first->command), "event", table_json_string(run->event),
                      "source", recording_source(run), "duration",
                      (json_int_t)page_time(run->duration_ns) + 1, "warnings");
@@ -43,6 +43,26 @@ static void describe_cost(page_content *content)
                                   cost_unit_name(cost->unit), "meaning",
                                   table_json_string(cost->meaning), "rate",
                                   table_json_string(cost->rate)));
+    json_object_set_new(content->head, "drift",
+                        json_real(sampled_run_drifts(cost) ? DIFF_DEFAULT_DRIFT : 0));
+}
+
+static void add_flag(json_t *flags, const char *flag, const char *const *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        json_array_append_new(flags, json_string(flag));
+        json_array_append_new(flags, table_json_string(values[i]));
+    }
+}
+
+/* The commands that the page prints need these to give its numbers. */
+static void describe_flags(page_content *content, const page_request *request)
+{
+    const symbols_options *lookup = &request->lookup;
+    json_t *flags = content_add_list(content, "flags");
+    add_flag(flags, "--cost", &content->everything.cost->name, request->cost != COST_CPU);
+    add_flag(flags, "--debug-dir", lookup->debug_directories, lookup->debug_directory_count);
+    add_flag(flags, "--source-map", lookup->source_maps, lookup->source_map_count);
 }
 
 static void add_sampling_notes(page_content *content, json_t *hints)
@@ -83,6 +103,7 @@ static bool describe(page_content *content, const page_request *request, FILE *o
                      samples_describe(content, why) && counters_describe(content, why);
     if (described) {
         describe_cost(content);
+        describe_flags(content, request);
         tracks_describe(content);
         json_object_set_new(content->head, "hot",
                             paths_of_recording(content->names, &content->everything));

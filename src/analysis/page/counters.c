@@ -186,6 +186,7 @@ bool counters_describe(page_content *content, failure *why)
 {
     arena memory = {0};
     quantities known = quantities_of(content->run, &memory);
+    timeline_add_cost(&known);
     json_t *list = content_add_list(content, "counters");
     array_each(each, &known)
         json_array_append_new(list, json_pack("{so sb}", "name", table_json_string(each->name),

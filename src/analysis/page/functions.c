@@ -1,7 +1,9 @@
 /* Tells the page what it needs to trim and to label stacks: whose each function is, and its shorter
  * names. */
+#include <inttypes.h>
 #include <string.h>
 
+#include "analysis/diff/sampled_run.h"
 #include "analysis/page/content.h"
 #include "analysis/profile/library_code.h"
 #include "base/short_name.h"
@@ -11,6 +13,7 @@ typedef struct {
     bool is_own;
     const char *file; /* By which it was judged, or NULL. */
     const char *call; /* The name by which own code calls it; "" if there is no one name. */
+    uint32_t module;
 } verdict;
 
 /* The page judges whole functions, so the first frame of each speaks for it. */
@@ -25,7 +28,8 @@ static verdict *judge_functions(const page_content *content, own_code *judge)
             if (number != MAP_ABSENT)
                 verdicts[number] = (verdict){
                     own_code_is_own(judge, content->run->locations.items[i].module, frame),
-                    .file = own_code_file(frame)};
+                    .file = own_code_file(frame),
+                    .module = content->run->locations.items[i].module};
         }
     }
     return verdicts;
@@ -88,7 +92,8 @@ static void put_name(json_t *details, const char *key, const char *name, const c
         json_object_set_new(details, key, table_json_string(name));
 }
 
-static json_t *details_of(const symbols_function *function, verdict judged, string_pool *files)
+static json_t *details_of(page_content *content, const symbols_function *function, verdict judged,
+                          string_pool *files)
 {
     static const char *const roles[] = {[START_RUNTIME] = "runtime", [START_ENTRY] = "entry"};
     arena memory = {0};
@@ -102,6 +107,12 @@ static json_t *details_of(const symbols_function *function, verdict judged, stri
         put_name(details, "call", judged.call, "");
     if (judged.file)
         json_object_set_new(details, "home", json_integer(string_pool_number(files, judged.file)));
+    uint64_t build =
+        *function->module ? sampled_run_build(content->run, function, judged.module) : 0;
+    if (build)
+        json_object_set_new(details, "build", json_sprintf("%" PRIx64, build));
+    if (*function->module && sampled_run_lacks_module(content->names, judged.module))
+        json_object_set_new(details, "lost", json_true());
     arena_free(&memory);
     return details;
 }
@@ -115,7 +126,8 @@ void functions_describe(page_content *content, const frame_rules *rules)
     name_calls(content, verdicts, &files.memory);
     json_t *list = content_add_list(content, "functionDetails");
     for (size_t i = 0; i < content->functions.count; i++)
-        json_array_append_new(list, details_of(content->functions.items[i], verdicts[i], &files));
+        json_array_append_new(
+            list, details_of(content, content->functions.items[i], verdicts[i], &files));
     json_object_set_new(content->head, "homes",
                         table_json_strings(files.strings.items, files.strings.count));
 

@@ -71,12 +71,20 @@ bool page_save_described(const char *path, const char *kind,
     return output_file_commit(&file, why);
 }
 
-json_t *page_name_json(const char *directory)
+json_t *page_path_json(const char *directory)
 {
-    char *path = realpath(directory, NULL);
-    json_t *name = table_json_string(text_base_name(path ?: directory));
-    free(path);
-    return name;
+    arena memory = {0};
+    char *path = arena_format(&memory, "%s%s", *directory == '-' ? "./" : "", directory);
+    for (size_t end = strlen(path); end > 1 && path[end - 1] == '/';)
+        path[--end] = '\0';
+    /* These would say nothing as a title. */
+    const char *last = text_base_name(path);
+    char *resolved =
+        strcmp(last, ".") == 0 || strcmp(last, "..") == 0 ? realpath(path, NULL) : NULL;
+    json_t *described = table_json_string(resolved ?: path);
+    free(resolved);
+    arena_free(&memory);
+    return described;
 }
 
 void page_remarks_free(page_remarks *remarks)

@@ -35,7 +35,7 @@ bool page_save_described(const char *path, const char *kind,
                          json_t *(*describe)(void *context, failure *why), void *context,
                          failure *why);
 
-/* How a page calls an input: by its directory's last part alone, since pages get shared. */
-json_t *page_name_json(const char *directory);
+/* An input's path as it was given, for the page's title and the commands that it prints. */
+json_t *page_path_json(const char *directory);
 
 void page_remarks_free(page_remarks *remarks);

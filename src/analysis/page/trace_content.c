@@ -122,11 +122,12 @@ static json_t *variable_json(describer *work, const shown_variable *shown,
         variable->file
             ? arena_format(&work->memory, "%s:%u", text_base_name(variable->file), variable->line)
             : variable->module;
-    return json_pack("{so so ss so so so sb so}", "name", table_json_string(variable->name), "owner",
-                     table_json_string(variable->is_named ? variable->function ?: "" : ""), "scope",
-                     variables_scope_name(variable->scope), "place", table_json_string(place ?: ""),
-                     "size", whole_json(variable->is_named ? variable->size : 0), "counts",
-                     counts_json(&shown->counts), "isTyped", variable->type != NULL, "layout", layout_json(work, variable, fields));
+    return json_pack(
+        "{so so ss so so so sb so}", "name", table_json_string(variable->name), "owner",
+        table_json_string(variable->is_named ? variable->function ?: "" : ""), "scope",
+        variables_scope_name(variable->scope), "place", table_json_string(place ?: ""), "size",
+        whole_json(variable->is_named ? variable->size : 0), "counts", counts_json(&shown->counts),
+        "isTyped", variable->type != NULL, "layout", layout_json(work, variable, fields));
 }
 
 static void describe_variables(describer *work, const memory_profile *fields)

@@ -44,8 +44,9 @@ static void describe_holders(page_content *content)
     array_each(process, &run->processes) {
         holder one = {process->program, process->pid, process->start_ns, process->end_ns,
                       cost_of_process(content->everything.cost, process)};
-        json_object_set_new(add_holder(content, processes, one), "rank",
-                            json_integer(process->rank));
+        json_object_update_new(
+            add_holder(content, processes, one),
+            json_pack("{si sb}", "rank", process->rank, "continued", process->continued));
     }
     json_t *ranks = content_add_list(content, "ranks");
     array_each(rank, &run->ranks) {
@@ -57,10 +58,13 @@ static void describe_holders(page_content *content)
     array_each(thread, &run->threads) {
         const recording_process *process = &run->processes.items[thread->process];
         bool is_main = process->main_thread == thread - run->threads.items;
+        thread_totals totals = cost_of_thread(content->everything.cost, thread);
         holder one = {thread->name, thread->tid, is_main ? process->start_ns : thread->start_ns,
-                      thread->end_ns, cost_of_thread(content->everything.cost, thread).unsampled};
-        json_object_set_new(add_holder(content, threads, one), "process",
-                            json_integer(thread->process));
+                      thread->end_ns, totals.unsampled};
+        json_object_update_new(add_holder(content, threads, one),
+                               json_pack("{si sf sf}", "process", thread->process, "sampled",
+                                         page_cost(content, totals.sampled), "inferred",
+                                         page_cost(content, totals.inferred)));
     }
 }
 
@@ -94,7 +98,7 @@ static void describe_instances(page_content *content, uint64_t *drawn)
             column_put(starts, page_time(instance->start_ns));
             column_put(lengths, page_time(instance->end_ns) - page_time(instance->start_ns));
             column_put(phases, instance->phase);
-            drawn[instance->phase] += !instance->open;
+            drawn[instance->phase]++;
         }
         column_put(ends, starts->count);
     }
@@ -106,14 +110,18 @@ static void describe_phases(page_content *content)
     uint64_t *drawn = memory_allocate(run->phases.count, sizeof *drawn);
     describe_instances(content, drawn);
     json_t *list = content_add_list(content, "phases");
-    array_each(phase, &run->phases)
+    arena memory = {0};
+    const profile_durations *whole = profile_phase_durations(&memory, &content->everything);
+    for (size_t i = 0; i < run->phases.count; i++) {
+        const recording_phase *phase = &run->phases.items[i];
         json_array_append_new(
             list, json_pack("{so so si si sf sf sf so}", "name", table_json_string(phase->name),
                             "path", table_json_string(phase->path), "parent", phase->parent,
-                            "depth", phase->depth, "count", (double)phase->count, "drawn",
-                            (double)drawn[phase - run->phases.items], "wall",
-                            (double)phase->total_ns / NS_PER_SECOND, "marker",
+                            "depth", phase->depth, "count", whole[i].count, "drawn",
+                            (double)drawn[i], "wall", whole[i].wall / NS_PER_SECOND, "marker",
                             code_marker_line(content, phase->site)));
+    }
+    arena_free(&memory);
     free(drawn);
 }
 

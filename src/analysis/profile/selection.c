@@ -56,6 +56,13 @@ static void count_ranks(selection *chosen, const recording *run)
     }
 }
 
+/* Ids and names can repeat, so the explorer's commands may name an owner by its order: "#2". */
+static bool is_at_order(const char *typed, size_t order)
+{
+    uint64_t number;
+    return *typed == '#' && units_parse_count(typed + 1, &number) && number == order;
+}
+
 static bool choose_processes(selection *chosen, const recording *run, failure *why)
 {
     const char *typed = chosen->filter.process;
@@ -65,7 +72,8 @@ static bool choose_processes(selection *chosen, const recording *run, failure *w
         const recording_process *process = &run->processes.items[i];
         any |= chosen->processes[i] =
             chosen->processes[i] &&
-            choices_match_owner(&known, &chosen->memory, typed, process->program, process->pid);
+            (is_at_order(typed, i) ||
+             choices_match_owner(&known, &chosen->memory, typed, process->program, process->pid));
     }
     count_ranks(chosen, run);
     return any || refuse(&known, "process", typed, why);
@@ -79,9 +87,10 @@ static bool choose_threads(selection *chosen, const recording *run, failure *why
     bool any = !typed;
     for (size_t i = 0; i < run->threads.count; i++) {
         const recording_thread *thread = &run->threads.items[i];
-        any |= chosen->threads[i] = chosen->processes[thread->process] &&
-                                    (!typed || choices_match_owner(&known, &chosen->memory, typed,
-                                                                   thread->name, thread->tid));
+        any |= chosen->threads[i] =
+            chosen->processes[thread->process] &&
+            (!typed || is_at_order(typed, i) ||
+             choices_match_owner(&known, &chosen->memory, typed, thread->name, thread->tid));
     }
     return any || refuse(&known, "thread", typed, why);
 }

@@ -60,3 +60,7 @@ static inline bool selection_takes(const selection *chosen, recording_sample *sa
     array_each(thread, &(run)->threads)                                                            \
         if ((chosen)->threads[(thread) - (run)->threads.items])                                    \
             selection_each_of(thread, sample, chosen)
+
+/* How often and how long each phase ran in the chosen threads and time. A count is NAN where that
+ * is not known. */
+profile_durations *profile_phase_durations(arena *memory, const selection *chosen);

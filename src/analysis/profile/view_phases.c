@@ -75,26 +75,34 @@ static profile_durations durations_of(const recording_phase *phase, instance_tal
     return result;
 }
 
-static void add_durations(builder *build)
+profile_durations *profile_phase_durations(arena *memory, const selection *chosen)
 {
-    const recording *run = build->run;
-    profile *result = build->result;
+    const recording *run = chosen->run;
     instance_tally *tallies = memory_allocate(run->phases.count, sizeof *tallies);
     for (size_t i = 0; i < run->threads.count; i++)
-        if (build->chosen.threads[i])
+        if (chosen->threads[i])
             array_each(instance, &run->threads.items[i].instances)
-                tally_instance(&tallies[instance->phase], instance, &build->chosen.filter);
+                tally_instance(&tallies[instance->phase], instance, &chosen->filter);
 
-    profile_durations *all = arena_allocate(&result->memory, run->phases.count, sizeof *all);
-    bool any_unknown = false;
+    profile_durations *all = arena_allocate(memory, run->phases.count, sizeof *all);
     for (size_t i = 1; i < run->phases.count; i++) {
-        all[i] = durations_of(&run->phases.items[i], &tallies[i],
-                              build->chosen.by_time || build->chosen.by_owner);
-        any_unknown |= isnan(all[i].count) && build->chosen.phases[i];
-        result->rows.items[i].durations = isnan(all[i].count) ? NULL : &all[i];
+        all[i] =
+            durations_of(&run->phases.items[i], &tallies[i], chosen->by_time || chosen->by_owner);
         array_free(&tallies[i].whole_ns);
     }
     free(tallies);
+    return all;
+}
+
+static void add_durations(builder *build)
+{
+    profile *result = build->result;
+    profile_durations *all = profile_phase_durations(&result->memory, &build->chosen);
+    bool any_unknown = false;
+    for (size_t i = 1; i < build->run->phases.count; i++) {
+        any_unknown |= isnan(all[i].count) && build->chosen.phases[i];
+        result->rows.items[i].durations = isnan(all[i].count) ? NULL : &all[i];
+    }
     if (any_unknown)
         array_push(&result->notes, "phases that ran too often to be logged one by one have no "
                                    "count or wall time under a filter");

@@ -233,6 +233,12 @@ static void fill_lanes(tally *sums)
     add_remarks(sums);
 }
 
+void timeline_add_cost(quantities *known)
+{
+    if (quantities_find(known, TIMELINE_COST) == RECORDING_NONE)
+        array_push(known, (quantity){TIMELINE_COST, .kind = KIND_COST});
+}
+
 bool timeline_build(timeline *result, const recording *run, const selection *chosen,
                     const timeline_query *query, failure *why)
 {
@@ -243,8 +249,7 @@ bool timeline_build(timeline *result, const recording *run, const selection *cho
                   .by_samples = chosen->by_code || chosen->filter.phase ||
                                 query->split == SPLIT_CPU || query->split == SPLIT_PHASE};
     sums.known = quantities_of(run, &sums.memory);
-    if (quantities_find(&sums.known, TIMELINE_COST) == RECORDING_NONE)
-        array_push(&sums.known, (quantity){TIMELINE_COST, .kind = KIND_COST});
+    timeline_add_cost(&sums.known);
     bool possible = timeline_check(run, why) && parse_metrics(&sums, query, why) &&
                     tally_make_lanes(&sums, why);
     if (possible)

@@ -4,11 +4,13 @@
 
 #include "analysis/profile/selection.h"
 #include "analysis/timeline/expression.h"
+#include "analysis/timeline/quantities.h"
 
 enum { TIMELINE_MAX_POINTS = 10000000 };
 
 /* In a metric, the cost that the selection chose; unless the program has a counter of that name. */
 #define TIMELINE_COST "cost"
+void timeline_add_cost(quantities *known);
 
 #define TIMELINE_SPLIT_NAMES "thread|process|cpu|phase|all"
 typedef enum { SPLIT_THREAD, SPLIT_PROCESS, SPLIT_CPU, SPLIT_PHASE, SPLIT_ALL } timeline_split;

@@ -149,3 +149,13 @@ json_t *trace_input_json(const trace_input *opened)
     json_put_texts(head, "warnings", &opened->warnings);
     return head;
 }
+
+const char *trace_input_lost_names(const trace_input *opened)
+{
+    const symbols *names = opened->source.names;
+    const symbols_note *note;
+    for (size_t i = 0; names && (note = symbols_note_at(names, i)); i++)
+        if (note->is_warning)
+            return note->text;
+    return NULL;
+}

@@ -84,3 +84,6 @@ const char *trace_input_command(arena *memory, const trace_input *opened);
 
 /* "trace", "command", "complete" and "warnings": how every JSON output of a trace begins. */
 json_t *trace_input_json(const trace_input *opened);
+
+/* Why a binary gave no names, if one has changed or is damaged; or NULL. */
+const char *trace_input_lost_names(const trace_input *opened);

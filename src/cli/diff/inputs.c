@@ -98,7 +98,7 @@ static void add_profile(comparison *job, unsigned side, input *opened, const pro
         facts->has_failed |= (process->notes & NOTE_FAILED) != 0;
         facts->was_killed |= process->ended == ENDED_UNKNOWN || process->ended == ENDED_RUNNING;
     }
-    job->drifts = sampled_run_drifts(costs);
+    job->drifts = sampled_run_drifts(costs->cost);
     if (needs_names(job) && sampled_run_lacks_binary(&opened->names))
         job->lacks_binary = true;
 }

@@ -6,10 +6,6 @@
 #include "base/units.h"
 #include "cli/common/message.h"
 
-/* On a crowded virtual machine, the CPU times of identical runs have a standard deviation of 6 to
- * 11%, and this is about twice that. The manual and --help state it. */
-static const double default_drift = 0.2;
-
 static const struct {
     const char *name;
     int exit_status;
@@ -187,7 +183,7 @@ static diff_method choose_method(const comparison *job)
     bool has_spread = comparison_has_spread(job);
     diff_method method = {.is_paired = options->run, .drift = options->drift, .risk = DIFF_RISK};
     if (isnan(method.drift))
-        method.drift = job->drifts && !has_spread ? default_drift : 0;
+        method.drift = job->drifts && !has_spread ? DIFF_DEFAULT_DRIFT : 0;
     if (options->run && has_spread)
         method.risk = diff_risk_at_look(job->sides[OLD].count, !job->stopped_early);
     return method;

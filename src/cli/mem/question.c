@@ -5,16 +5,6 @@
 #include "cli/common/shell.h"
 #include "output/print.h"
 
-const char *question_lost_names(const trace_input *opened)
-{
-    const symbols *names = opened->source.names;
-    const symbols_note *note;
-    for (size_t i = 0; names && (note = symbols_note_at(names, i)); i++)
-        if (note->is_warning)
-            return note->text;
-    return NULL;
-}
-
 void question_parse(question *asked, const command_syntax *syntax, int argc, char **argv)
 {
     asked->operand = *flags_parse(syntax, argc, argv, asked);
@@ -40,7 +30,7 @@ int question_end(question *asked, bool done)
 {
     progress_clear(&asked->opened.line);
     /* A name that was not found may have gone with its binary. */
-    const char *loss = question_lost_names(&asked->opened);
+    const char *loss = trace_input_lost_names(&asked->opened);
     if (!done)
         message_print("%s%s%s", asked->why.text, loss ? "; " : "", loss ?: "");
     table_free(&asked->rows);

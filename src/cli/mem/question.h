@@ -33,9 +33,6 @@ int question_end(question *asked, bool done);
 /* How the JSON of an answer begins, if it simulates caches. It takes over `totals`. */
 json_t *question_json_head(const trace_input *opened, const cache_setup *caches, json_t *totals);
 
-/* Why a binary gave no names, if one has changed or is damaged; or NULL. */
-const char *question_lost_names(const trace_input *opened);
-
 /* Ends an answer in text with "Next: sect-mem COMMAND TRACE", then `flags` unless it is NULL, and
  * then the flags that chose the caches, the part of the trace and its names. So the next answer is
  * about the same misses. */

@@ -108,8 +108,8 @@ static void print_conclusion(question *asked, const what_if *result)
             "Nothing helps: no named variable that misses much has conflicts, or fields to move.");
     if (2 * result->unnamed_misses > result->unchanged.d1)
         print_prose("Most misses are in data with no name, which cannot be moved here: %s.",
-                    question_lost_names(&asked->opened) ? "see the warning above"
-                                                        : "build with -g");
+                    trace_input_lost_names(&asked->opened) ? "see the warning above"
+                                                           : "build with -g");
     else
         print_line("What is left to change is the order of the accesses, or the amount of data.");
     question_print_next(asked, "report", "--by line");

@@ -148,8 +148,8 @@ json_t *compare_describe_page(void *context, failure *why)
     array_each(end, &runs->ends)
         json_array_append_new(ends, json_real(*end));
     json_object_update_new(page, json_pack("{s:o, s:[oo]}", "ends", ends, "names",
-                                           page_name_json(runs->names[0]),
-                                           page_name_json(runs->names[1])));
+                                           page_path_json(runs->names[0]),
+                                           page_path_json(runs->names[1])));
     table_free(&rows);
     return page;
 }

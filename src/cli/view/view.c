@@ -143,7 +143,8 @@ static json_t *describe_trace(void *context, failure *why)
             json_object_set_new(
                 head, "command",
                 table_json_string(trace_process_at(opened.source.whole, 0)->program));
-        json_object_set_new(head, "trace", page_name_json(request->directory));
+        json_object_set_new(head, "trace", page_path_json(request->directory));
+        json_object_set_new(head, "lostNames", json_boolean(trace_input_lost_names(&opened)));
     } else {
         json_decref(head);
         head = NULL;

@@ -74,6 +74,14 @@ export function formatChange(change, format) {
     return (change > 0 ? '+' : change < 0 ? '−' : '') + format(Math.abs(change));
 }
 
+/** The last parts of each path: as few as tell them all apart. @param {string[]} paths */
+export function shortPaths(paths) {
+    for (let kept = 1; ; kept++) {
+        const ends = paths.map((path) => path.split('/').slice(-kept).join('/'));
+        if (new Set(ends).size === new Set(paths).size) return ends;
+    }
+}
+
 /** A word as a shell takes it. @param {string} word */
 export function shellWord(word) {
     return /^[\w./:+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

@@ -6,6 +6,7 @@ import {
     formatNumber,
     formatSeconds,
     formatShare,
+    shortPaths,
 } from '../base/format.js';
 import { extent, roundStep } from '../base/numbers.js';
 import { createChart, evenTicks } from '../frame/chart.js';
@@ -107,8 +108,9 @@ function comparisonHeader(comparison, switchTheme) {
     );
 }
 
-/** @param {Comparison} comparison */
-export function startCurves(comparison) {
+/** @param {Comparison} described */
+export function startCurves(described) {
+    const comparison = { ...described, names: shortPaths(described.names) };
     const charts = Object.entries(comparison.metrics).map(([name, curve]) => ({
         figure: figureOf(comparison, name, curve),
         ...createChart(),

@@ -19,16 +19,18 @@ const MAX_LAYOUT_BYTES = 4 << 20;
 /** @param {Recording} recording */
 function facts({ duration, ranks, processes, threads, event, source }) {
     const hosts = new Set(ranks.map(({ host }) => host)).size;
+    /* A process and its main thread are listed again for each program that they exec. */
+    const execs = processes.filter(({ continued }) => continued).length;
     const many =
         ranks.length > 1
             ? [`${formatCount(ranks.length, 'rank')} on ${formatCount(hosts, 'host')}`]
-            : processes.length > 1
-              ? [formatCount(processes.length, 'process')]
+            : processes.length - execs > 1
+              ? [formatCount(processes.length - execs, 'process')]
               : [];
     return [
         formatDuration(duration),
         ...many,
-        formatCount(threads.length, 'thread'),
+        formatCount(Math.max(threads.length - execs, 1), 'thread'),
         `${event} by ${source}`,
     ].join(' · ');
 }
@@ -37,12 +39,12 @@ function facts({ duration, ranks, processes, threads, event, source }) {
 function subject(app, chosen) {
     const { recordings } = app;
     const { command } = recordings[chosen];
-    const switches = recordings.map(({ name }, i) =>
+    const switches = recordings.map(({ name, path }, i) =>
         element(
             'button',
             {
                 ariaPressed: String(i === chosen),
-                title: name,
+                title: path,
                 onclick: () => app.update(choosing(app.state, i)),
             },
             recordingBadge(i),
@@ -84,13 +86,16 @@ function useLayout(app, loaded) {
         missing.length && `The layout lacks ${formatCount(missing.length, 'lane')} of this page.`,
     ].filter(Boolean);
     const action = () =>
-        app.update({ layout: [...stripsOf(app.recordings, app.state), ...missing].slice(0, MAX_STRIPS) });
+        app.update({
+            layout: [...stripsOf(app.recordings, app.state), ...missing].slice(0, MAX_STRIPS),
+        });
     if (lines.length) tell(lines.join(' '), missing.length ? { title: 'Add', action } : undefined);
 }
 
 /** @param {App} app @param {string} preset */
 function usePreset(app, preset) {
-    if (app.state.layout) replaceStrips(app, { preset, layout: null }, 'Your strips were replaced.');
+    if (app.state.layout)
+        replaceStrips(app, { preset, layout: null }, 'Your strips were replaced.');
     else app.update({ preset, editing: -1 });
 }
 
@@ -118,11 +123,7 @@ function layoutControls(app) {
         button('Add strip', () => addStrip(app), 'Plot a metric of your own'),
         button('Save', () => saveLayout(app), 'Save the layout to a file'),
         button('Load', () => chooser.click(), 'Load a layout from a file'),
-        button(
-            'Reset',
-            () => usePreset(app, app.state.preset),
-            'Go back to the first layout',
-        ),
+        button('Reset', () => usePreset(app, app.state.preset), 'Go back to the first layout'),
         chooser,
     );
 }
@@ -164,7 +165,7 @@ export function createHeader(app) {
         app.recordings.length > 1 && presets,
         layoutControls(app),
         iconButton('theme', 'Light or dark (T)', () => switchTheme(app)),
-        iconButton('help', 'Mouse and keys (?)', showHelp),
+        iconButton('help', 'Mouse and keys (?)', () => showHelp(app)),
     );
     const describe = memo((/** @type {number} */ chosen) => fill(about, ...subject(app, chosen)));
     return {

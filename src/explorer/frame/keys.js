@@ -1,7 +1,7 @@
 /* The keyboard, and the help that follows from its table. */
 import { button, element } from '../base/dom.js';
 import { panBy, show, showSelection, zoomBy } from '../model/state.js';
-import { PANELS } from '../panels/panels.js';
+import { offeredPanels } from '../panels/panels.js';
 import { otherTheme } from './theme.js';
 
 /** @import { App } from '../model/state.js' */
@@ -25,10 +25,8 @@ function selectView({ state, update }) {
     update({ range: [Math.floor(state.view[0]), Math.ceil(state.view[1])] });
 }
 
-const PANEL_KEYS = Object.keys(PANELS).map((_, i) => String(i + 1));
-
-/** @type {[keys: string[], meaning: string, action: (app: App, key: string) => void][]} */
-const KEYS = [
+/** @param {string[]} panels @returns {[keys: string[], meaning: string, action: (app: App, key: string) => void][]} */
+const keysFor = (panels) => [
     [['w', '+', '='], 'Zoom in', (app) => zoomBy(app, 2 / 3)],
     [['s', '-'], 'Zoom out', (app) => zoomBy(app, 3 / 2)],
     [['a', 'ArrowLeft'], 'Move left', (app) => panBy(app, -0.15)],
@@ -37,13 +35,13 @@ const KEYS = [
     [['z'], 'Zoom to the selected range', showSelection],
     [['v'], 'Select the range in view', selectView],
     [
-        PANEL_KEYS,
+        panels.map((_, i) => String(i + 1)),
         'Choose a panel',
-        (app, key) => app.update({ panel: Object.keys(PANELS)[Number(key) - 1] }),
+        (app, key) => app.update({ panel: panels[Number(key) - 1] }),
     ],
     [
         ['/'],
-        'Search for functions',
+        'Search for functions; Enter zooms to the costliest',
         () => /** @type {HTMLElement} */ (document.querySelector('[type=search]')).focus(),
     ],
     [
@@ -63,18 +61,20 @@ const GESTURES = [
     ['Shift + drag', 'Move the view; so does dragging the ruler'],
     ['Click', 'Select a phase, a thread’s name or a function'],
     ['Double click', 'Zoom to a range, a phase or a box of the flame graph'],
+    ['Back, Forward', 'Undo and redo a selection, or a change of the strips'],
 ];
 
 /** @type {Record<string, string>} */
 const KEY_NAMES = { ArrowLeft: '←', ArrowRight: '→', Escape: 'Esc' };
 
-export function showHelp() {
+/** @param {App} app */
+export function showHelp({ recordings }) {
     const terms = [
         ...GESTURES.map(([gesture, meaning]) => [
             element('dt', {}, gesture),
             element('dd', {}, meaning),
         ]),
-        ...KEYS.map(([keys, meaning]) => [
+        ...keysFor(offeredPanels(recordings)).map(([keys, meaning]) => [
             element(
                 'dt',
                 {},
@@ -96,6 +96,7 @@ export function showHelp() {
 
 /** @param {App} app */
 export function followKeys(app) {
+    const table = keysFor(offeredPanels(app.recordings));
     addEventListener('keydown', (event) => {
         const target = /** @type {HTMLElement} */ (event.target);
         if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector('dialog'))
@@ -105,7 +106,7 @@ export function followKeys(app) {
             return;
         }
         const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-        const action = KEYS.find(([keys]) => keys.includes(key))?.[2];
+        const action = table.find(([keys]) => keys.includes(key))?.[2];
         if (!action) return;
         event.preventDefault();
         action(app, key);

@@ -8,27 +8,27 @@ import {
     shellWord,
     US_PER_SECOND,
 } from '../base/format.js';
-import { comparedCosts, partnerOf } from '../model/costs.js';
+import { comparedCosts, lackOf, partnerOf } from '../model/costs.js';
 import { ownerFlags, ownerTitle } from '../model/owners.js';
 import { textsOf } from '../model/search.js';
 
 /** @import { App, Part, State } from '../model/state.js' */
 
-/** @param {App} app */
-function command({ recordings, state }) {
+/** @param {Pick<App, 'recordings' | 'state'>} app */
+export function commandOf({ recordings, state }) {
     const { recording, range, phase, owner } = state;
-    /* No flag selects a thread by its index, which a comparison of two recordings would need. */
-    const compare = state.compare && partnerOf(recordings, state) && !owner.includes('#');
     const chosen = recordings[recording];
+    const other = comparedCosts(recordings, state).other && partnerOf(recordings, state);
     const [from, to] = range?.map((us) => `${us / US_PER_SECOND}s`) ?? [];
     const hidden = textsOf(state.hide).join('|');
     const words = [
-        ...(compare
-            ? ['diff', recordings[0].name, recordings[recording || 1].name]
-            : ['report', chosen.name]),
+        ...(other
+            ? ['diff', recordings[0].path, recordings[recording || 1].path]
+            : ['report', chosen.path]),
+        ...chosen.flags,
         ...(range ? ['--from', from, '--to', to] : []),
         ...(phase ? ['--phase', phase] : []),
-        ...ownerFlags(chosen, owner),
+        ...ownerFlags(other ? [chosen, other] : [chosen], owner),
         ...(state.own
             ? ['--own', ...chosen.rules.added.flatMap((each) => ['--own-code', each])]
             : []),
@@ -71,7 +71,16 @@ function totals({ recordings, state }) {
         formatCount(costs.samples, 'sample'),
     );
     const unit = ` of ${cost.meaning}, `;
-    if (!other) return element('span', 'totals', total, unit, samples);
+    const partner = state.compare && partnerOf(recordings, state);
+    if (!other)
+        return element(
+            'span',
+            'totals',
+            total,
+            unit,
+            samples,
+            partner && `; ${lackOf(partner, state)}`,
+        );
     const before = sign > 0 ? other.total : costs.total;
     const change = sign * (costs.total - other.total);
     const relative = before ? ` (${formatChange(change / before, formatShare)})` : '';
@@ -90,7 +99,7 @@ export function createSelection(app) {
     const node = element('footer', { ariaLabel: 'Selection' });
     let shown = '';
     function render() {
-        const line = command(app);
+        const line = commandOf(app);
         const key = [line, app.state.recording, app.state.owner, app.state.compare].join();
         if (shown === key) return;
         shown = key;
@@ -99,7 +108,8 @@ export function createSelection(app) {
             ...chips(app),
             totals(app),
             element('span', 'spacer'),
-            element('code', { title: 'The same, in a terminal' }, line),
+            lackOf(app.recordings[app.state.recording], app.state) ||
+                element('code', { title: 'The same, in a terminal' }, line),
         );
     }
     return { node, render };

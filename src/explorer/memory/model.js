@@ -34,7 +34,7 @@ import { formatShare, formatWhole } from '../base/format.js';
  * @typedef {{size: number, ways: number, line: number}} Shape
  *
  * @typedef {object} Trace
- * @property {string} trace Its name.
+ * @property {string} trace Its path.
  * @property {string} command
  * @property {string[]} warnings
  * @property {boolean} lostNames A warning says that a binary has changed or gone.

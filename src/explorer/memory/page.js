@@ -1,6 +1,6 @@
 /* The page of a trace. To add a panel, write its `create` and give it a row here. */
 import { element, fill, iconButton } from '../base/dom.js';
-import { formatBytes, formatCount, formatWhole, shellWord } from '../base/format.js';
+import { formatBytes, formatCount, formatWhole, shellWord, shortPaths } from '../base/format.js';
 import { followHistory } from '../frame/history.js';
 import { numberCell } from '../frame/list.js';
 import { createSplitter } from '../frame/splitter.js';
@@ -190,7 +190,7 @@ export function startTrace(trace) {
         lower,
     );
     fill(document.body, headerNode(app), main, footerNode(trace));
-    document.title = `${trace.trace} – sect`;
+    document.title = `${shortPaths([trace.trace])} – sect`;
     addEventListener('resize', render);
     addEventListener('keydown', ({ key, ctrlKey, metaKey, altKey }) => {
         if (key === 'Escape') update({ variable: -1 });

@@ -70,11 +70,14 @@ function memberRow({ name, offset, size, counts }, part, whole) {
 function whyNoLayout({ variables, lostNames }, variable) {
     const subject = variable && variableLabel(variable);
     if (variable?.isTyped) return `${subject} holds no struct, or one of over 511 members.`;
-    if (!variable && variables.some(({ isTyped }) => isTyped)) return 'No variable of a known type holds a struct.';
+    if (!variable && variables.some(({ isTyped }) => isTyped))
+        return 'No variable of a known type holds a struct.';
     const fact = subject ? `The type of ${subject} is not known` : 'No variable’s type is known';
     if (lostNames) return `${fact}: see the warning at the top.`;
     if (variable?.scope === 'heap') return `${fact}: give it with --type.`;
-    return subject?.startsWith('(') ? `${subject} is no one variable, so it has no type.` : `${fact}: build with -g.`;
+    return subject?.startsWith('(')
+        ? `${subject} is no one variable, so it has no type.`
+        : `${fact}: build with -g.`;
 }
 
 /** @param {TraceApp} app @returns {Part} */

@@ -52,7 +52,11 @@ export function createVariables(app) {
         { className: 'row head', role: 'row' },
         element('span', 'number share', 'Share'),
         element('span', 'number', 'D1 misses'),
-        element('span', { className: 'number brief ratio', title: 'D1 misses for each access' }, 'Ratio'),
+        element(
+            'span',
+            { className: 'number brief ratio', title: 'D1 misses for each access' },
+            'Ratio',
+        ),
         element('span', { className: 'cause', title: 'The main cause of its misses' }, 'Mostly'),
         element(
             'span',

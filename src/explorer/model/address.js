@@ -1,7 +1,7 @@
 /* Saves the page's state in the URL fragment (after the '#'), and restores it. */
 import { US_PER_SECOND } from '../base/format.js';
 import { FUNCTION_ORDERS } from '../panels/functions.js';
-import { PANELS } from '../panels/panels.js';
+import { offeredPanels, PANELS } from '../panels/panels.js';
 import { parseLayout, printLayout } from './layout.js';
 import { OWNER_PATTERN } from './owners.js';
 import { PRESETS } from './presets.js';
@@ -102,6 +102,7 @@ export function readAddress(recordings, hash, tell) {
         }
     }
     if (state.recording >= recordings.length) state.recording = first.recording;
+    if (!offeredPanels(recordings).includes(state.panel)) state.panel = first.panel;
     const { functions, files } = recordings[state.recording];
     if (state.picked >= functions.length) state.picked = -1;
     if (state.marker && state.marker[0] >= files.length) state.marker = null;

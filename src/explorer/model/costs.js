@@ -1,10 +1,12 @@
 /* Adds up the samples that a selection takes, by the same rules as 'sect report'. */
+import { US_PER_SECOND } from '../base/format.js';
 import { memo, oncePer } from '../base/memo.js';
 import { indices } from '../base/numbers.js';
-import { resolveOwner } from './owners.js';
+import { ownerTitle, resolveOwner } from './owners.js';
 import {
     FIRST_REAL_FUNCTION,
     FIRST_UNSAMPLED_NODE,
+    instanceSpan,
     isUnsampledInKernel,
     phasesUnder,
     sampleSpan,
@@ -42,7 +44,7 @@ function addSamples({ spot, phase, cost, count, inKernel }, span, takesPhase, su
 
 /** Running sums for the last selection. A nearby range is computed by adding and subtracting only
  * the samples at its ends. */
-const ledgerOf = oncePer((/** @type {Recording} */ { spots }) => ({
+const lastSumsOf = oncePer((/** @type {Recording} */ { spots }) => ({
     key: '',
     range: [0, 0],
     sums: new Float64Array(FIELDS * spots.line.length),
@@ -50,19 +52,19 @@ const ledgerOf = oncePer((/** @type {Recording} */ { spots }) => ({
 
 /** @param {Recording} recording @param {number[]} threads @param {Range} range @param {Uint8Array} takesPhase */
 function addUpSamples(recording, threads, range, takesPhase) {
-    const ledger = ledgerOf(recording);
-    const { sums } = ledger;
+    const last = lastSumsOf(recording);
+    const { sums } = last;
     const key = `${threads} ${takesPhase}`;
     const [from, to] = range.map((time) => Math.min(time, recording.duration));
-    const distance = Math.abs(from - ledger.range[0]) + Math.abs(to - ledger.range[1]);
-    if (key !== ledger.key || distance > to - from) {
+    const distance = Math.abs(from - last.range[0]) + Math.abs(to - last.range[1]);
+    if (key !== last.key || distance > to - from) {
         sums.fill(0);
-        ledger.range = [from, from];
+        last.range = [from, from];
     }
     /* Each pair is a range of time to add, or to subtract if its ends are reversed. */
     const moves = [
-        [from, ledger.range[0]],
-        [ledger.range[1], to],
+        [from, last.range[0]],
+        [last.range[1], to],
     ];
     for (const [first, second] of moves) {
         for (const thread of threads) {
@@ -73,7 +75,7 @@ function addUpSamples(recording, threads, range, takesPhase) {
             addSamples(recording.samples, span, takesPhase, sums, first < second ? 1 : -1);
         }
     }
-    Object.assign(ledger, { key, range: [from, to] });
+    Object.assign(last, { key, range: [from, to] });
 
     const [self, system, samples, squares] = indices(FIELDS).map((field) => {
         const values = new Float64Array(sums.length / FIELDS);
@@ -126,7 +128,7 @@ function addUpSelection(recording, range, owner, phase) {
         squaresBySpot: bySpot.squares,
         byCall: { self, total },
         byFunction,
-        scope: { threads, range: range ?? ALL_TIME, counted },
+        scope: { threads, range: range ?? ALL_TIME, phase, counted, isWhole: !range && !owner },
     };
 }
 
@@ -200,6 +202,36 @@ export const phaseCosts = oncePer((/** @type {Costs} */ { recording, scope }) =>
     return sums;
 });
 
+/** Each phase's value with those of the phases inside it. @param {Recording} recording @param {Float64Array} values */
+export function phaseTotals({ phases }, values) {
+    const totals = values.slice();
+    for (let i = phases.length - 1; i > 0; i--)
+        if (phases[i].parent) totals[phases[i].parent] += totals[i];
+    return totals;
+}
+
+/**
+ * How often and how long each phase ran in the selected time and threads. That is undefined where
+ * it takes instances that the page lacks.
+ * @param {Costs} costs
+ */
+export function phaseTimes({ recording, scope: { threads, range, isWhole } }) {
+    const { start, length, phase } = recording.instances;
+    const times = recording.phases.map(() => ({ count: 0, wall: 0 }));
+    for (const thread of isWhole ? [] : threads) {
+        for (let [i, end] = instanceSpan(recording, thread); i < end; i++) {
+            const inside = Math.min(start[i] + length[i], range[1]) - Math.max(start[i], range[0]);
+            if (inside < 0 || start[i] >= range[1]) continue;
+            times[phase[i]].count++;
+            times[phase[i]].wall += inside / US_PER_SECOND;
+        }
+    }
+    return recording.phases.map(({ count, wall, drawn }, i) => {
+        if (i === 0) return undefined;
+        return isWhole ? { count, wall } : drawn === count ? times[i] : undefined;
+    });
+}
+
 /** Places of different functions can share a line. */
 const outermostLines = oncePer((/** @type {Recording} */ { lines, places }) => {
     const firstAt = new Map();
@@ -243,6 +275,17 @@ export function partnerOf(recordings, { recording }) {
     return partner?.cost.meaning === chosen.cost.meaning ? partner : undefined;
 }
 
+/** Why a recording cannot have the selection, which a command would refuse; or ''. @param {Recording} recording @param {State} state */
+export function lackOf(recording, { range, owner, phase }) {
+    const { name, duration, phases } = recording;
+    if (range && range[0] >= duration) return `${name} had ended by then`;
+    if (phase && !phases.some(({ path }) => path === phase)) return `${name} has no phase ${phase}`;
+    const { threads, processes } = resolveOwner(recording, owner);
+    return threads.length + processes.length
+        ? ''
+        : `${name} has no ${ownerTitle(recording, owner)}`;
+}
+
 /**
  * The costs of the chosen recording and, where two are compared, of the other. `sign` turns the
  * first less the second into later less earlier.
@@ -251,5 +294,6 @@ export function partnerOf(recordings, { recording }) {
 export function comparedCosts(recordings, state) {
     const costs = costsOf(recordings[state.recording], state);
     const partner = state.compare ? partnerOf(recordings, state) : undefined;
-    return { costs, other: partner && costsOf(partner, state), sign: state.recording ? 1 : -1 };
+    const other = partner && !lackOf(partner, state) ? costsOf(partner, state) : undefined;
+    return { costs, other, sign: state.recording ? 1 : -1 };
 }

@@ -1,5 +1,8 @@
 /* Lays out a flame graph, for one set of costs or two. Only what is wide enough to see is built. */
 import { typicalCosts } from './costs.js';
+import { assumedVariance } from './noise.js';
+import { pairFunctions } from './pairing.js';
+import { FIRST_REAL_FUNCTION, STARTUP_FUNCTION } from './recording.js';
 
 /** @import { Costs } from './costs.js' */
 
@@ -8,7 +11,8 @@ import { typicalCosts } from './costs.js';
  * @typedef {{nodes: number[], weights: number[], cost: number}} Part
  *
  * @typedef {object} Box
- * @property {number} id Its function, or -1 for the root.
+ * @property {number} id Its function, or -1 for the root and for slivers.
+ * @property {number} [slivers] How many neighbours it stands for, each too narrow to draw.
  * @property {Box | null} parent
  * @property {number} depth
  * @property {number} left From 0 to 1, as is `width`.
@@ -35,15 +39,15 @@ function eachNext({ recording: { calls }, byCall: { self, total } }, part, inver
     }
 }
 
-/** @param {Costs[]} sides @param {(Part | null)[]} parts @param {boolean} inverted */
-function childrenOf(sides, parts, inverted) {
+/** @param {Costs[]} sides @param {(Part | null)[]} parts @param {boolean} inverted @param {Uint32Array[]} [keys] What pairs their functions. */
+function childrenOf(sides, parts, inverted, keys) {
     /** @type {Map<number, {id: number, parts: Part[]}>} */
     const groups = new Map();
     sides.forEach((side, which) => {
-        const { calls, functions } = side.recording;
+        const { calls } = side.recording;
         eachNext(side, parts[which], inverted, (node, weight) => {
             const id = calls.key[node];
-            const key = sides.length > 1 ? functions[id].shared : id;
+            const key = keys ? keys[which][id] : id;
             let group = groups.get(key);
             if (!group && which) return;
             if (!group) {
@@ -56,6 +60,23 @@ function childrenOf(sides, parts, inverted) {
         });
     });
     return [...groups.values()].sort((a, b) => b.parts[0].cost - a.parts[0].cost || a.id - b.id);
+}
+
+/**
+ * Makes one group of those that cost under `least`.
+ * @param {{id: number, parts: Part[]}[]} groups Costliest first. @param {number} least
+ * @returns {{id: number, parts: Part[], slivers?: number}[]}
+ */
+function mergeSlivers(groups, least) {
+    const first = groups.findIndex(({ parts }) => parts[0].cost < least);
+    if (first < 0) return groups;
+    const slivers = groups.slice(first);
+    const parts = slivers[0].parts.map((_, side) => ({
+        nodes: slivers.flatMap((group) => group.parts[side].nodes),
+        weights: slivers.flatMap((group) => group.parts[side].weights),
+        cost: slivers.reduce((sum, group) => sum + group.parts[side].cost, 0),
+    }));
+    return [...groups.slice(0, first), { id: -1, parts, slivers: slivers.length }];
 }
 
 /**
@@ -72,50 +93,80 @@ export function layOutFlame(sides, inverted, zoom, narrowest) {
     const boxes = [{ id: -1, parent: null, depth: 0, left: 0, width: 1, costs, parts: roots }];
     /** @type {{box: Box, parts: (Part | null)[]}[]} */
     const pending = [{ box: boxes[0], parts: sides.map(() => null) }];
+    const keys = sides[1] && pairFunctions(sides[0], sides[1]).keys;
     let zoomDepth = 0;
     for (let next; (next = pending.pop());) {
         const parent = next.box;
-        const children = childrenOf(sides, next.parts, inverted);
+        const children = childrenOf(sides, next.parts, inverted, keys);
         const focus =
             parent.depth === zoomDepth && children.find(({ id }) => id === zoom[zoomDepth]);
         if (focus) zoomDepth++;
         let left = parent.left;
-        for (const { id, parts } of focus ? [focus] : children) {
-            const width = focus ? 1 : (parent.width * parts[0].cost) / parent.costs[0];
-            if (width < narrowest) break;
-            const depth = parent.depth + 1;
-            const box = {
-                id,
-                parent,
-                depth,
-                left,
-                width,
-                parts,
-                costs: parts.map(({ cost }) => cost),
-            };
+        const scale = focus ? 1 / focus.parts[0].cost : parent.width / parent.costs[0];
+        for (const { id, parts, slivers } of mergeSlivers(
+            focus ? [focus] : children,
+            narrowest / scale,
+        )) {
+            const width = scale * parts[0].cost;
+            const costs = parts.map(({ cost }) => cost);
+            const box = { id, slivers, parent, depth: parent.depth + 1, left, width, parts, costs };
             boxes.push(box);
-            pending.push({ box, parts });
+            if (!slivers) pending.push({ box, parts });
             left += width;
         }
     }
     return { boxes, zoomDepth };
 }
 
-/** How far sampling may have moved a box's costs, summed over the sides. @param {Costs[]} sides @param {Box} box */
-export function varianceOf(sides, box) {
-    let variance = 0;
-    box.parts.forEach(({ nodes, weights }, side) => {
-        const typical = typicalCosts(sides[side]);
-        nodes.forEach((node, i) => (variance += weights[i] * typical[node]));
+/** A box's cost on each side, with its variance. @param {Costs[]} sides @param {Box} box */
+export function estimatesOf(sides, { id, parts }) {
+    return parts.map(({ nodes, weights, cost }, i) => {
+        if (id > STARTUP_FUNCTION && id < FIRST_REAL_FUNCTION) return { cost, variance: cost ** 2 };
+        if (id === STARTUP_FUNCTION) return { cost, variance: assumedVariance(sides[i], 0, cost) };
+        const typical = typicalCosts(sides[i]);
+        const sampling = nodes.reduce((sum, node, j) => sum + weights[j] * typical[node], 0);
+        return { cost, variance: sampling + assumedVariance(sides[i], cost, 0) };
     });
-    return variance;
 }
 
 /** The functions from the root down to a box. @param {Box} box */
 export function pathTo(box) {
     const path = [];
-    for (let at = box; at.parent; at = at.parent) path.push(at.id);
+    for (let at = box; at.parent; at = at.parent) if (!at.slivers) path.push(at.id);
     return path.reverse();
+}
+
+/**
+ * Flags the nodes that are a match, or from which the graph goes on to one.
+ * @param {Costs} costs @param {boolean[]} found @param {boolean} inverted
+ */
+export function nodesLeadingTo({ recording: { calls }, byCall: { total } }, found, inverted) {
+    const { parent, key } = calls;
+    const leads = Uint8Array.from(key, (id, node) =>
+        Number(node > 0 && found[id] && total[node] > 0),
+    );
+    if (inverted) for (let node = 1; node < key.length; node++) leads[node] |= leads[parent[node]];
+    else for (let node = key.length - 1; node > 0; node--) leads[parent[node]] |= leads[node];
+    return leads;
+}
+
+/** The functions from the root down to the costliest match, if there is one. @param {Costs} costs @param {boolean[]} found @param {boolean} inverted */
+export function pathToMatch(costs, found, inverted) {
+    const { parent, key } = costs.recording.calls;
+    const leads = nodesLeadingTo(costs, found, inverted);
+    const weights = inverted ? costs.byCall.self : costs.byCall.total;
+    let best = 0;
+    for (let node = 1; node < key.length; node++)
+        if (
+            leads[node] &&
+            (inverted || found[key[node]]) &&
+            weights[node] > (best && weights[best])
+        )
+            best = node;
+    const path = [];
+    for (let node = best; node; node = parent[node]) path.push(key[node]);
+    if (!best) return undefined;
+    return inverted ? path.slice(0, path.findIndex((id) => found[id]) + 1) : path.reverse();
 }
 
 /** The cost of the samples with a flagged function on their stack. @param {Costs} costs @param {boolean[]} flagged */

@@ -10,7 +10,8 @@ import { PRESETS } from './presets.js';
 /** For a lane of one thread by its order. @param {Recording[]} recordings @param {Strip} strip */
 function threadOf(recordings, strip) {
     const lane = laneOf(strip);
-    const threads = lane?.owner.startsWith('thread#') && recordings[lane.recording]?.threads;
+    if (!lane?.owner.startsWith('thread#')) return undefined;
+    const threads = recordings[lane.recording]?.threads;
     return threads ? { ...lane, threads, order: Number(lane.owner.split('#')[1]) } : undefined;
 }
 

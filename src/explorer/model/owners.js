@@ -1,6 +1,6 @@
 /* An owner names some of a recording's threads:
  *     ''                          all of them
- *     'thread#2', 'process#0'     by order in the recording, from 0
+ *     'thread#2', 'process#0'     by order in the recording, from 0, as --thread '#2' does
  *     'thread:io', 'process:412'  by name or id, as --thread and --process do
  *     'rank:3'                    as --rank does */
 import { indices } from '../base/numbers.js';
@@ -47,15 +47,46 @@ export function ownerTitle(recording, owner) {
     return one ? `${kind} ${one.name} (${one.id})` : name ? `${kind} ${name}` : owner;
 }
 
-/** The same, as words of a command. @param {Recording} recording @param {string} owner */
-export function ownerFlags(recording, owner) {
-    const { kind, name, one } = parts(recording, owner);
-    /* Ids repeat from host to host. */
-    const rank = one && ('rank' in one ? one : recording.processes[one.process]).rank;
+/** @typedef {{rank?: string, process?: string, thread?: string}} Flags */
+
+/** What a command takes with these flags, as resolveOwner() gives it. @param {Recording} recording @param {Flags} flags */
+function takenBy(recording, flags) {
+    const taken = Object.entries(flags).map(([kind, word]) =>
+        resolveOwner(recording, word.startsWith('#') ? kind + word : `${kind}:${word}`),
+    );
+    const common = (/** @type {number[][]} */ lists) =>
+        lists.reduce((all, list) => list.filter((i) => all.includes(i)));
     return [
-        ...(rank !== undefined && rank >= 0 ? ['--rank', String(rank)] : []),
-        ...(kind ? [`--${kind}`, String(one?.id ?? name)] : []),
+        common(taken.map(({ threads }) => threads)),
+        common(taken.map(({ processes }) => processes)),
     ];
+}
+
+/**
+ * The plainest words of a command that take just the owner's threads in each of some recordings. An
+ * id is not always enough: it lasts through exec, and repeats from host to host.
+ * @param {Recording[]} recordings @param {string} owner
+ */
+export function ownerFlags(recordings, owner) {
+    const [first] = recordings;
+    const { kind, name, one } = parts(first, owner);
+    if (!kind) return [];
+    if (!one) return [`--${kind}`, name ?? owner.slice(kind.length)];
+    const process = 'process' in one ? first.processes[one.process] : one;
+    const rank = process.rank >= 0 ? { rank: String(process.rank) } : {};
+    /** @type {Flags[]} */
+    const choices = [
+        { ...rank, [kind]: String(one.id) },
+        { ...rank, [kind]: one.name },
+        { ...rank, process: process.name, [kind]: String(one.id) },
+    ];
+    const isExact = (/** @type {Flags} */ flags) =>
+        recordings.every((recording) => {
+            const { threads, processes } = resolveOwner(recording, owner);
+            return takenBy(recording, flags).join(';') === [threads, processes].join(';');
+        });
+    const flags = choices.find(isExact) ?? { [kind]: owner.slice(kind.length) };
+    return Object.entries(flags).flatMap(([key, word]) => [`--${key}`, word]);
 }
 
 /** Every owner worth offering. @param {Recording} recording */

@@ -1,6 +1,6 @@
 /* A recording, as src/analysis/page describes it. Times are microseconds from its start. Amounts
  * are in the unit of its cost. */
-import { formatBytes, formatSeconds, formatWhole } from '../base/format.js';
+import { formatBytes, formatSeconds, formatWhole, shortPaths } from '../base/format.js';
 import { lowerBound } from '../base/numbers.js';
 import { makeTree } from './tree.js';
 import { unpack } from './unpack.js';
@@ -20,6 +20,8 @@ import { unpack } from './unpack.js';
  * @property {string} [bare]
  * @property {string} [call] The name by which own code calls it.
  * @property {number} [home] Its source file, in `homes`.
+ * @property {string} [build] Of its module, if it is named by its address.
+ * @property {boolean} [lost] Its binary has changed or gone.
  *
  * @typedef {object} Holder A thread or a process.
  * @property {string} name
@@ -33,7 +35,7 @@ import { unpack } from './unpack.js';
  * @property {string} path
  * @property {number} parent
  * @property {number} depth
- * @property {number} count
+ * @property {number} count With those that never ended, as in `wall`.
  * @property {number} drawn How many of those instances have their times.
  * @property {number} wall In seconds.
  * @property {Line | null} marker
@@ -53,7 +55,9 @@ import { unpack } from './unpack.js';
  * @property {string} rate What an amount of it in each second is called, such as "cores".
  *
  * @typedef {object} Head
- * @property {string} name
+ * @property {string} path As `sect view` was given it.
+ * @property {string[]} flags What other commands need, to read it as the page does.
+ * @property {number} drift The part of a cost by which equal runs may differ.
  * @property {string} command
  * @property {string} event
  * @property {string} source
@@ -63,9 +67,9 @@ import { unpack } from './unpack.js';
  * @property {string[]} warnings
  * @property {string[]} hints
  * @property {{own: boolean, added: string[], hidden: string[]}} rules How the page first trims stacks.
- * @property {(Holder & {rank: number})[]} processes Their rank is -1 if they have none.
+ * @property {(Holder & {rank: number, continued: boolean})[]} processes One for each program: exec continues one in the next. Their rank is -1 if they have none.
  * @property {{number: number, host: string}[]} ranks By number.
- * @property {(Holder & {process: number})[]} threads
+ * @property {(Holder & {process: number, sampled: number, inferred: number})[]} threads The cost of their samples, and the part of it that is inferred.
  * @property {Phase[]} phases Phase 0 is "(none)".
  * @property {{name: string, start: number, end: number, group: number}[]} foundPhases
  * @property {HotPaths} hot
@@ -79,6 +83,7 @@ import { unpack } from './unpack.js';
 
 /* The first functions and nodes are synthetic: "(cut)", and one for each kind of unsampled cost. */
 export const CUT_FUNCTION = 0;
+export const STARTUP_FUNCTION = 1;
 export const FIRST_REAL_FUNCTION = 18;
 export const FIRST_UNSAMPLED_NODE = 2;
 
@@ -95,9 +100,9 @@ const KERNEL_KIND = 2;
 
 /* A thread can spend at most one second in each second, and any amount of the rest. */
 const UNITS = {
-    seconds: { formatCost: formatSeconds, mostPerThread: 1 },
-    bytes: { formatCost: formatBytes, mostPerThread: Infinity },
-    count: { formatCost: formatWhole, mostPerThread: Infinity },
+    seconds: { formatCost: formatSeconds, mostPerThread: 1, usualSample: 1e-3 },
+    bytes: { formatCost: formatBytes, mostPerThread: Infinity, usualSample: 1 },
+    count: { formatCost: formatWhole, mostPerThread: Infinity, usualSample: 1 },
 };
 
 /** @param {Record<string, Column>} columns */
@@ -115,17 +120,9 @@ function samplesOf(columns) {
     return { time, spot, phase, count, cost, inKernel };
 }
 
-/**
- * Functions of different recordings have the same `shared` number when they have the same name
- * and module. A program's own module matches whatever its file is called.
- * @param {{functions: Described[], functionDetails: Details[], homes: string[]}} described
- * @param {Holder[]} processes @param {Map<string, number>} numbers
- */
-function functionsOf({ functions, functionDetails, homes }, processes, numbers) {
-    const programs = new Set(processes.map(({ name }) => name));
+/** @param {{functions: Described[], functionDetails: Details[], homes: string[]}} described */
+function functionsOf({ functions, functionDetails, homes }) {
     return [...functions, ...STAND_INS].map(([name, module, mpiCall], id) => {
-        const key = programs.has(module) ? name : `${name}\0${module}`;
-        if (!numbers.has(key)) numbers.set(key, numbers.size);
         const {
             own = false,
             role,
@@ -133,12 +130,13 @@ function functionsOf({ functions, functionDetails, homes }, processes, numbers) 
             bare = short,
             call,
             home,
+            build,
+            lost,
         } = functionDetails[id] ?? {};
         return {
-            ...{ name, short, bare, module, mpiCall, own, role },
+            ...{ name, short, bare, module, mpiCall, own, role, build, lost },
             calledAs: call ?? bare.replace('@plt', ''),
             home: home === undefined ? '' : homes[home],
-            shared: numbers.get(key) ?? 0,
         };
     });
 }
@@ -146,18 +144,15 @@ function functionsOf({ functions, functionDetails, homes }, processes, numbers) 
 /**
  * @param {Head & Parameters<typeof functionsOf>[0]} described
  * @param {Record<string, Column>} columns
- * @param {Map<string, number>} sharedNumbers
+ * @param {string} name
  */
-function assemble({ functions, functionDetails, homes, ...head }, columns, sharedNumbers) {
+function assemble({ functions, functionDetails, homes, ...head }, columns, name) {
     const spotLine = new Uint32Array(columns.spotLine);
     return {
         ...head,
         columns,
-        functions: functionsOf(
-            { functions, functionDetails, homes },
-            head.processes,
-            sharedNumbers,
-        ),
+        name,
+        functions: functionsOf({ functions, functionDetails, homes }),
         /** Stacks of functions. */
         calls: makeTree(columns.callParent, columns.callFunction),
         /** Stacks of places. */
@@ -188,9 +183,9 @@ function assemble({ functions, functionDetails, homes, ...head }, columns, share
 
 /** @param {string[]} texts */
 export async function readRecordings(texts) {
-    const sharedNumbers = new Map();
     const parts = await Promise.all(texts.map(unpack));
-    return parts.map(({ head, columns }) => assemble(head, columns, sharedNumbers));
+    const names = shortPaths(parts.map(({ head }) => head.path));
+    return parts.map(({ head, columns }, i) => assemble(head, columns, names[i]));
 }
 
 /** Where one group lies in columns that hold one after another. @param {Column} ends @param {number} group */

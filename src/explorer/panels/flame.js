@@ -1,11 +1,20 @@
 /* The flame graph. When two recordings are compared, its colours show the change. */
 import { fillBox, nthColour, penFor, themed, tint, writeName } from '../base/canvas.js';
 import { button, element, fill, pointIn, swatch } from '../base/dom.js';
-import { formatChange, formatShare } from '../base/format.js';
+import { formatChange, formatCount, formatShare } from '../base/format.js';
 import { memo, oncePer } from '../base/memo.js';
 import { hideTip, showTip } from '../frame/tooltip.js';
 import { comparedCosts, flameCosts } from '../model/costs.js';
-import { costUnder, layOutFlame, pathTo, varianceOf } from '../model/flame.js';
+import {
+    costUnder,
+    estimatesOf,
+    layOutFlame,
+    nodesLeadingTo,
+    pathTo,
+    pathToMatch,
+} from '../model/flame.js';
+import { judgeChange } from '../model/noise.js';
+import { pairFunctions } from '../model/pairing.js';
 import { FIRST_REAL_FUNCTION } from '../model/recording.js';
 import { functionsFound } from '../model/search.js';
 import { sumBy } from '../model/tree.js';
@@ -38,10 +47,41 @@ const moduleColours = oncePer((/** @type {Recording} */ recording) => {
     return new Map(modules.map(([module], i) => [module, nthColour(i)]));
 });
 
-/** Later less earlier, and the half-width of its 95% interval. @param {Graph} graph @param {Box} box */
-function changeOf({ costs, other, sign }, box) {
-    const variance = varianceOf([costs, other ?? costs], box);
-    return { change: sign * (box.costs[0] - box.costs[1]), error: 1.96 * Math.sqrt(variance) };
+/** @param {Graph} graph @param {Box} box */
+function changeOf({ costs, other = costs, sign }, box) {
+    return judgeChange({ costs, other, sign }, estimatesOf([costs, other], box));
+}
+
+const leadsFor = memo(nodesLeadingTo);
+
+/** Tells which boxes a search finds, and which lead to those; null without one. @param {Graph} graph @param {State} state */
+function searchIn({ costs }, { search, inverted }) {
+    const found = functionsFound(costs.recording, search);
+    if (!found) return null;
+    const leads = leadsFor(costs, found, inverted);
+    return {
+        finds: (/** @type {Box} */ box) => found[box.id] ?? false,
+        leadsOn: (/** @type {Box} */ box) => box.parts[0].nodes.some((node) => leads[node]),
+    };
+}
+
+/** The row of the widest match, or else of the widest slivers that hide one. @param {Graph} graph @param {State} state */
+function rowOfMatch(graph, state) {
+    const search = searchIn(graph, state);
+    if (!search) return undefined;
+    const boxes = graph.boxes
+        .filter(({ depth }) => depth >= graph.zoomDepth)
+        .sort((a, b) => b.width - a.width || a.depth - b.depth);
+    return (boxes.find(search.finds) ?? boxes.find((box) => box.slivers && search.leadsOn(box)))
+        ?.depth;
+}
+
+/** @param {App} app */
+export function zoomToMatch({ recordings, state, update }) {
+    const costs = flameCosts(comparedCosts(recordings, state).costs, state);
+    const found = functionsFound(costs.recording, state.search);
+    const zoom = found && pathToMatch(costs, found, state.inverted);
+    if (zoom) update({ zoom, picked: zoom.at(-1), marker: null });
 }
 
 /** Whether a box is the library call at the end of a stack of own code. @param {Graph} graph @param {Box} box */
@@ -54,9 +94,9 @@ function isCall({ costs, own }, box) {
 function colourOf(graph, box) {
     const { recording } = graph.costs;
     const strength = Number(themed('fill'));
-    if (graph.other) {
-        const { change, error } = changeOf(graph, box);
-        if (Math.abs(change) <= error) return tint('grey', 0.25);
+    if (graph.other && !box.slivers) {
+        const { change, isSignificant } = changeOf(graph, box);
+        if (!isSignificant) return tint('grey', 0.25);
         const level = Math.min(Math.abs(change) / Math.max(...box.costs) / FULL_CHANGE, 1);
         return tint(change > 0 ? 'red' : 'blue', 0.2 + level * strength);
     }
@@ -68,21 +108,31 @@ function colourOf(graph, box) {
 }
 
 /** @param {Graph} graph @param {Box} box @param {'short' | 'bare' | 'calledAs'} spelling */
-function nameOf({ costs }, box, spelling) {
-    return box.id < 0 ? 'all' : costs.recording.functions[box.id][spelling];
+function nameOf({ costs, other }, { id, slivers }, spelling) {
+    if (id < 0) return slivers ? formatCount(slivers, 'narrow function') : 'all';
+    if (!other) return costs.recording.functions[id][spelling];
+    const { keys, named } = pairFunctions(costs, other);
+    return named[keys[0][id]][spelling];
 }
 
 /** @param {Pen} pen @param {Graph} graph @param {State} state @param {{width: number, top: number, bottom: number}} sight */
 function drawBoxes(pen, graph, state, { width, top, bottom }) {
-    const found = functionsFound(graph.costs.recording, state.search);
+    const search = searchIn(graph, state);
     for (const box of graph.boxes) {
         const y = box.depth * ROW;
         if (y + ROW < top || y > bottom) continue;
         const left = Math.round(box.left * width);
         const room = Math.round((box.left + box.width) * width) - left;
-        const faded = found ? !found[box.id] : box.depth < graph.zoomDepth;
+        if (room === 0 && !search?.leadsOn(box)) continue;
+        const faded = search ? !search.finds(box) : box.depth < graph.zoomDepth;
         pen.fillStyle = faded ? tint('grey', 0.14) : colourOf(graph, box);
         fillBox(pen, left, y, Math.max(room - 1, 1), ROW - 1);
+        if (faded && search?.leadsOn(box)) {
+            /* A narrow box is all marked, or it would not be seen. */
+            const height = room < 6 ? ROW - 1 : 2;
+            pen.fillStyle = themed('accent');
+            pen.fillRect(left, y + ROW - 1 - height, Math.max(room - 1, 2), height);
+        }
         pen.fillStyle = pen.strokeStyle = themed(faded ? 'muted' : 'text');
         writeName(
             pen,
@@ -104,12 +154,13 @@ function describeBox(graph, box) {
         label: other ? side.recording.name : 'in this stack',
         value: `${formatCost(box.costs[i])} (${formatShare(box.costs[i] / (side.total || 1))})`,
     }));
+    if (box.slivers) return [rows[0], { note: 'Sampled. Double-click to zoom, or search.' }];
     if (other) {
-        const { change, error } = changeOf(graph, box);
+        const { change, margin } = changeOf(graph, box);
         if (sign > 0) rows.reverse();
         rows.push({
             label: 'change',
-            value: `${formatChange(change, formatCost)} ± ${formatCost(error)}`,
+            value: `${formatChange(change, formatCost)} ± ${formatCost(margin)}`,
         });
     } else if (box.id > 0 && !isCall(graph, box)) {
         rows.push({
@@ -132,7 +183,8 @@ function describeBox(graph, box) {
 }
 
 /** The line under the graph: what the colours mean, and what a search found. @param {App} app @param {Graph} graph */
-function captionOf({ state, update }, { costs, other, zoomDepth, own }) {
+function captionOf(app, { costs, other, zoomDepth, own }) {
+    const { state, update } = app;
     const { recording, total } = costs;
     const shown = new Set(recording.functions.map((each) => (each.own || !own) && each.module));
     const modules = [...moduleColours(recording.whole ?? recording)].filter(([module]) =>
@@ -142,16 +194,18 @@ function captionOf({ state, update }, { costs, other, zoomDepth, own }) {
         ? [
               ['costs more', 'red'],
               ['costs less', 'blue'],
-              ['within sampling noise', 'grey'],
+              ['within noise', 'grey'],
           ]
         : modules.slice(0, MODULES_IN_KEY).concat(own ? [['library calls', 'grey']] : []);
     const found = functionsFound(recording, state.search);
     const matched = found && costUnder(costs, found);
+    const way = element('span', 'key', element('i', 'way'), 'leads to a match');
     return [
-        ...keys.map(([text, colour]) =>
+        found && way,
+        ...(found && !other ? [] : keys).map(([text, colour]) =>
             element('span', 'key', swatch(tint(colour, Number(themed('fill')))), text),
         ),
-        other && element('span', {}, `Widths are those of ${recording.name}`),
+        other && !found && element('span', {}, `Widths are those of ${recording.name}`),
         element('span', 'spacer'),
         matched !== null &&
             element(
@@ -159,6 +213,8 @@ function captionOf({ state, update }, { costs, other, zoomDepth, own }) {
                 { className: 'matched', value: String(matched) },
                 `Found in ${recording.formatCost(matched)} (${formatShare(matched / (total || 1))})`,
             ),
+        Boolean(matched) &&
+            button('Go there', () => zoomToMatch(app), 'Zoom to the costliest match (Enter)'),
         zoomDepth > 0 && button('Zoom out', () => update({ zoom: [] })),
     ];
 }
@@ -234,10 +290,15 @@ export function createFlame(app) {
             );
         },
     );
+    const reveal = memo((/** @type {unknown[]} */ ..._causes) => {
+        const row = rowOfMatch(graph(), app.state);
+        if (row !== undefined) scroller.scrollTop = (row + 0.5) * ROW - scroller.clientHeight / 2;
+    });
     return {
         node: element('div', 'column', scroller, caption),
         render() {
-            const { picked, search } = app.state;
+            const { picked, search, inverted, zoom } = app.state;
+            reveal(search, inverted, zoom);
             paint(
                 graph(),
                 scroller.scrollTop,

@@ -1,20 +1,29 @@
 /* The table of functions: the rows of 'sect report', or their changes between two recordings. */
 import { element, fill } from '../base/dom.js';
-import { formatChange, formatShare, formatWhole } from '../base/format.js';
+import { formatShare, formatWhole } from '../base/format.js';
 import { memo } from '../base/memo.js';
+import { indices } from '../base/numbers.js';
 import { barCell, choosableRow, createList, nameCell, numberCell } from '../frame/list.js';
+import { functionChanges } from '../model/changes.js';
 import { comparedCosts, describeCall, mainCalls } from '../model/costs.js';
 import { CUT_FUNCTION } from '../model/recording.js';
 import { matcherFor } from '../model/search.js';
+import {
+    CHANGE_CAPTION,
+    CHANGE_COLUMNS,
+    changeCells,
+    sortChanges,
+    sortingHeading,
+} from './changes.js';
 
 /** @import { Costs } from '../model/costs.js' */
 /** @import { Named } from '../model/search.js' */
 /** @import { App, Part } from '../model/state.js' */
 
 /**
- * `id` is -1 for a function that the chosen recording lacks.
- * @typedef {Named & {id: number, short: string, call?: string, values: Record<string, number>}} Row
- * @typedef {{key: string, title: string, format?: (value: number) => string, signed?: boolean}} Column
+ * `id` is -1 for a function that the chosen recording lacks. `cells` makes those of its numbers.
+ * @typedef {Named & {id: number, short: string, call?: string, cells: () => Node[]}} Row
+ * @typedef {{key: string, title: string, format?: (value: number) => string}} Column
  */
 
 /** The first sorts by default. @type {Column[]} */
@@ -25,55 +34,46 @@ const COST_COLUMNS = [
     { key: 'samples', title: 'Samples', format: formatWhole },
 ];
 
-/** @type {Column[]} */
-const CHANGE_COLUMNS = [
-    { key: 'change', title: 'Change', signed: true },
-    { key: 'old', title: 'Self, old' },
-    { key: 'new', title: 'Self, new' },
-];
-
 export const FUNCTION_ORDERS = [
     'name',
     ...[...COST_COLUMNS, ...CHANGE_COLUMNS].map(({ key }) => key),
 ];
 
-/** @param {Costs} costs @returns {Row[]} */
-function costRows(costs) {
-    const { calls, spots, functions } = costs.recording;
-    const { self, total, system, samples } = costs.byFunction;
+/** @param {Costs} costs @param {string} order @returns {Row[]} */
+function costRows(costs, order) {
+    const { calls, spots, functions, formatCost } = costs.recording;
+    const values = /** @type {Record<string, Float64Array>} */ (costs.byFunction);
+    const [{ self, total }, sorted] = [values, values[order] ?? values.self];
     const called = mainCalls(costs, (spot) => calls.key[spots.call[spot]]);
-    return functions.flatMap((named, id) => {
-        if (id === CUT_FUNCTION || !(total[id] > 0)) return [];
-        return {
-            ...named,
+    /** @param {number} id */
+    function cellsOf(id) {
+        const share = (order === 'total' ? total : self)[id] / (costs.total || 1);
+        const numbers = COST_COLUMNS.map(({ key, format = formatCost }) =>
+            numberCell(key, values[key][id], format(values[key][id])),
+        );
+        return [barCell(formatShare(share), share), ...numbers];
+    }
+    return indices(functions.length)
+        .filter((id) => id !== CUT_FUNCTION && total[id] > 0)
+        .sort((a, b) => sorted[b] - sorted[a] || total[b] - total[a])
+        .map((id) => ({
+            ...functions[id],
             id,
             call: spots.called && describeCall(called.get(id), self[id]),
-            values: { self: self[id], total: total[id], system: system[id], samples: samples[id] },
-        };
-    });
+            cells: () => cellsOf(id),
+        }));
 }
 
-/** @param {Costs} costs @param {Costs} other @param {number} sign */
-function changeRows(costs, other, sign) {
-    /** @type {Map<number, Row>} */
-    const rows = new Map();
-    for (const side of [costs, other]) {
-        const isNew = (side === costs) === sign > 0;
-        side.recording.functions.forEach((named, id) => {
-            const { shared } = named;
-            const self = side.byFunction.self[id];
-            if (!self) return;
-            const row = rows.get(shared) ?? {
-                ...named,
-                id: side === costs ? id : -1,
-                values: { change: 0, old: 0, new: 0 },
-            };
-            row.values[isNew ? 'new' : 'old'] += self;
-            row.values.change += isNew ? self : -self;
-            rows.set(shared, row);
-        });
-    }
-    return [...rows.values()];
+const changesFor = memo(
+    (/** @type {Costs} */ costs, /** @type {Costs} */ other, /** @type {number} */ sign) =>
+        functionChanges({ costs, other, sign }),
+);
+
+/** @param {Costs} costs @param {Costs} other @param {number} sign @param {string} order @returns {Row[]} */
+function changeRows(costs, other, sign, order) {
+    const rows = changesFor(costs, other, sign);
+    sortChanges(rows, order);
+    return rows.map((row) => ({ ...row, cells: () => changeCells({ costs, other, sign }, row) }));
 }
 
 /** @param {Costs} costs @param {Costs | undefined} other @param {number} sign @param {string} search @param {string} wanted */
@@ -81,45 +81,19 @@ function tabulate(costs, other, sign, search, wanted) {
     const columns = other ? CHANGE_COLUMNS : COST_COLUMNS;
     const order =
         wanted === 'name' || columns.some(({ key }) => key === wanted) ? wanted : columns[0].key;
-    const rows = (other ? changeRows(costs, other, sign) : costRows(costs)).filter(
-        matcherFor(search),
-    );
-    rows.sort((a, b) =>
-        order === 'name'
-            ? Number(a.name > b.name) - Number(a.name < b.name)
-            : Math.abs(b.values[order]) - Math.abs(a.values[order]) ||
-              b.values.total - a.values.total ||
-              0,
-    );
-    return { columns, order, rows, whole: other && sign > 0 ? other.total : costs.total };
+    const all = other ? changeRows(costs, other, sign, order) : costRows(costs, order);
+    const rows = all.filter(matcherFor(search));
+    if (order === 'name') rows.sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name));
+    return { columns, order, rows };
 }
 
-/** @param {App} app @param {ReturnType<typeof tabulate>} table @param {Row} row */
-function rowNode(
-    { recordings, state, update },
-    { columns, order, whole },
-    { id, name, short, module, call, values },
-) {
-    const { formatCost } = recordings[state.recording];
-    const cells = columns.map(({ key, format = formatCost, signed }) =>
-        numberCell(
-            key,
-            values[key],
-            signed ? formatChange(values[key], format) : format(values[key]),
-        ),
-    );
-    const share = (values.change ?? values[order === 'total' ? 'total' : 'self']) / (whole || 1);
-    const bar = barCell(
-        'change' in values ? formatChange(share, formatShare) : formatShare(share),
-        Math.abs(share),
-    );
-    bar.classList.toggle('grew', values.change > 0);
+/** @param {App} app @param {Row} row */
+function rowNode({ state, update }, { id, name, short, module, call, cells }) {
     const isPicked = id >= 0 && id === state.picked;
     return choosableRow(
         isPicked,
         () => update({ picked: isPicked ? -1 : id, marker: null }),
-        bar,
-        ...cells,
+        ...cells(),
         nameCell(short, name),
         call === undefined
             ? element('span', { className: 'module', role: 'cell', title: module }, module)
@@ -129,29 +103,12 @@ function rowNode(
 
 /** @param {App} app @param {ReturnType<typeof tabulate>} table */
 function headings({ update }, { columns, order, rows }) {
-    /** @param {string} key @param {string} title @param {string} className */
-    const heading = (key, title, className) =>
-        element(
-            'button',
-            {
-                className,
-                ariaPressed: String(key === order),
-                onclick: () => update({ order: key }),
-            },
-            title,
-        );
+    const share = order === 'total' ? 'Total share' : 'Self share';
     return [
-        element(
-            'span',
-            'number share',
-            columns === CHANGE_COLUMNS
-                ? 'Of old total'
-                : order === 'total'
-                  ? 'Total share'
-                  : 'Self share',
+        columns === COST_COLUMNS && element('span', 'number share', share),
+        ...[...columns, { key: 'name', title: 'Function' }].map((column) =>
+            sortingHeading((key) => update({ order: key }), order, column),
         ),
-        ...columns.map(({ key, title }) => heading(key, title, 'number')),
-        heading('name', 'Function', 'name'),
         rows[0]?.call === undefined
             ? element('span', 'module', 'Module')
             : element('span', 'module call', 'Of Self'),
@@ -164,16 +121,17 @@ export function createFunctions(app) {
     const list = createList('functions', 22);
     const caption = element('div', 'caption');
     const tableFor = memo(tabulate);
+    const rewind = memo((/** @type {unknown[]} */ ..._causes) => (list.node.scrollTop = 0));
     const paint = memo(
         (/** @type {ReturnType<typeof tabulate>} */ table, /** @type {unknown[]} */ ..._others) => {
             fill(head, ...headings(app, table));
-            list.show(table.rows.length, (index) => rowNode(app, table, table.rows[index]));
-            const advice =
-                table.columns === CHANGE_COLUMNS
-                    ? ' sect diff says which changes exceed the noise.'
-                    : '';
+            list.show(table.rows.length, (index) => rowNode(app, table.rows[index]));
+            const basis =
+                table.columns === COST_COLUMNS
+                    ? 'Sampled, but for the rows in brackets, which were counted.'
+                    : CHANGE_CAPTION;
             caption.textContent = table.rows.length
-                ? `Sampled, but for the rows in brackets, which were counted.${advice}`
+                ? basis
                 : 'No function of the selection matches.';
         },
     );
@@ -182,6 +140,7 @@ export function createFunctions(app) {
         render() {
             const { costs, other, sign } = comparedCosts(app.recordings, app.state);
             const { search, order, picked } = app.state;
+            rewind(search, order);
             paint(tableFor(costs, other, sign, search, order), picked, list.node.clientHeight);
         },
     };

@@ -1,14 +1,16 @@
 /* The panels under the timeline. To add one, write its `create` and give it a row here. */
 import { checkbox, element, field, fill } from '../base/dom.js';
 import { memo, oncePer } from '../base/memo.js';
+import { hideTip } from '../frame/tooltip.js';
 import { partnerOf } from '../model/costs.js';
-import { createFlame } from './flame.js';
+import { createFlame, zoomToMatch } from './flame.js';
 import { createFunctions } from './functions.js';
 import { createPaths } from './paths.js';
 import { createPhases } from './phases.js';
 import { createRanks } from './ranks.js';
 import { createScatter } from './scatter.js';
 
+/** @import { Recording } from '../model/recording.js' */
 /** @import { App, Part } from '../model/state.js' */
 
 /**
@@ -22,25 +24,33 @@ import { createScatter } from './scatter.js';
 export const PANELS = {
     flame: { title: 'Flame graph', create: createFlame, uses: ['search', 'inverted', 'compare'] },
     functions: { title: 'Functions', create: createFunctions, uses: ['search', 'compare'] },
-    phases: { title: 'Phases', create: createPhases, uses: [] },
+    phases: { title: 'Phases', create: createPhases, uses: ['compare'] },
     scatter: { title: 'Scatter plot', create: createScatter, uses: [] },
     paths: { title: 'Paths', create: createPaths, uses: [] },
     ranks: { title: 'Ranks', create: createRanks, uses: [] },
 };
 
+/** @param {Recording[]} recordings */
+export function offeredPanels(recordings) {
+    const hasRanks = recordings.some(({ ranks }) => ranks.length > 1);
+    return Object.keys(PANELS).filter((panel) => hasRanks || panel !== 'ranks');
+}
+
 /** @param {App} app @returns {Part} */
 export function createPanels(app) {
-    const hasRanks = app.recordings.some(({ ranks }) => ranks.length > 1);
-    const offered = Object.entries(PANELS).filter(([panel]) => hasRanks || panel !== 'ranks');
-    const tabs = offered.map(([panel, { title }]) =>
+    const tabs = offeredPanels(app.recordings).map((panel) =>
         element(
             'button',
             { role: 'tab', value: panel, onclick: () => app.update({ panel }) },
-            title,
+            PANELS[panel].title,
         ),
     );
     const search = field('Search', '', (text) => app.update({ search: text }));
     Object.assign(search, { type: 'search', placeholder: 'Search functions  /' });
+    search.onkeydown = ({ key }) => {
+        if (key === 'Escape') app.update({ search: '' });
+        else if (key === 'Enter' && app.state.panel === 'flame') zoomToMatch(app);
+    };
     const inverted = checkbox('Invert', (on) => app.update({ inverted: on, zoom: [] }));
     const compare = checkbox('Compare', (on) => app.update({ compare: on }));
     const collapse = checkbox('Collapse recursion', (on) => app.update({ collapse: on, zoom: [] }));
@@ -72,6 +82,7 @@ export function createPanels(app) {
         for (const tab of tabs) tab.ariaSelected = String(tab.value === key);
         tools.hidden = !uses.includes('search');
         inverted.node.hidden = collapse.node.hidden = !uses.includes('inverted');
+        hideTip();
         fill(body, partOf(PANELS[key]).node);
     });
     const showHidden = memo((/** @type {string} */ pattern) => (hide.value = pattern));

@@ -98,7 +98,7 @@ function findSubject(costs, picked, marker) {
 }
 
 /** Why there is less to see than one would hope. @param {Recording} recording @param {ReturnType<typeof findSubject>} subject */
-function remarkOn({ name, files, functions }, { file, id }) {
+function remarkOn({ path, files, functions }, { file, id }) {
     if (file && files[file].absence)
         return `This file’s text is not in the page. ${files[file].absence}`;
     if (file)
@@ -106,8 +106,12 @@ function remarkOn({ name, files, functions }, { file, id }) {
             ? 'This file has changed since the program was built, so lines may have moved.'
             : '';
     if (!functions[id]?.module) return 'There is no sampled code here.';
-    const command = `sect annotate ${shellWord(name)} ${shellWord(functions[id].bare)}`;
-    return `This function has no line information. Build it with -g, or see its instructions with: ${command}`;
+    const { bare, module, own, lost } = functions[id];
+    if (lost)
+        return `${module} has changed or gone since it was recorded, so its lines are not known. Record again, or give --debug-dir a copy of that build.`;
+    const remedy = own ? 'Build it with -g' : `Install the debug files of ${module}`;
+    const command = `sect annotate ${shellWord(path)} ${shellWord(bare)}`;
+    return `This function has no line information. ${remedy}, or see its instructions with: ${command}`;
 }
 
 /**
@@ -118,7 +122,7 @@ function lineNode({ recording, total: whole }, number, text, sum, isSubject) {
     const cells = /** @type {const} */ (['total', 'self']).map((key) => {
         const cost = sum?.[key] ?? 0;
         const cell = numberCell(key, cost, cost ? recording.formatCost(cost) : '');
-        cell.style.setProperty('--heat', `${cost && 6 + 54 * Math.sqrt(cost / whole)}%`);
+        cell.style.setProperty('--heat', `${cost && 10 + 90 * Math.sqrt(cost / whole)}%`);
         return cell;
     });
     const code = element('code', { role: 'cell' }, ...highlight(text.slice(0, LONGEST_LINE)));

@@ -28,7 +28,8 @@ import { changeStrip } from './strip.js';
 /** A number as an axis labels it: 100M, or 1.5 GiB. Bytes count in 1,024s. @param {string} text @param {Layer} layer */
 function readBound(text, layer) {
     if (!text.trim()) return null;
-    const [, digits, prefix, binary] = /^(.*?\d\.?)\s*(?:([kKMGT])(i)?)?B?$/.exec(text.trim()) ?? [];
+    const [, digits, prefix, binary] =
+        /^(.*?\d\.?)\s*(?:([kKMGT])(i)?)?B?$/.exec(text.trim()) ?? [];
     const base = binary || formatterFor(layer.value) === formatBytes ? 1024 : 1000;
     const value = Number(digits) * base ** (prefix ? 'KMGT'.indexOf(prefix.toUpperCase()) + 1 : 0);
     return Number.isFinite(value) ? value : NaN;
@@ -88,9 +89,11 @@ function holdFocus(form) {
     const focused = document.activeElement;
     const nameOf = (/** @type {Element} */ node) => node.ariaLabel ?? node.textContent;
     const alike = () =>
-        [.../** @type {NodeListOf<HTMLElement>} */ (form.querySelectorAll('input, select, button'))].filter(
-            (node) => focused && nameOf(node) === nameOf(focused),
-        );
+        [
+            .../** @type {NodeListOf<HTMLElement>} */ (
+                form.querySelectorAll('input, select, button')
+            ),
+        ].filter((node) => focused && nameOf(node) === nameOf(focused));
     const index = alike().findIndex((node) => node === focused);
     return () => alike()[index]?.focus();
 }
@@ -124,7 +127,10 @@ export function createEditor(app) {
                 }
                 const changed = { ...layers[index], [setting.key]: value };
                 problem.textContent = problemOf(changed, app);
-                change({ layers: layers.with(index, changed) }, !setting.always || !setting.options);
+                change(
+                    { layers: layers.with(index, changed) },
+                    !setting.always || !setting.options,
+                );
             });
             return element('td', setting.key, input);
         });

@@ -50,7 +50,13 @@ function tools(app, index) {
         iconButton('down', 'Move this strip down', () =>
             arrange(moved(strips(), index, index + 1)),
         ),
-        iconButton('remove', 'Remove this strip', () => replaceStrips(app, { layout: strips().toSpliced(index, 1) }, `Removed ${strips()[index].name}.`)),
+        iconButton('remove', 'Remove this strip', () =>
+            replaceStrips(
+                app,
+                { layout: strips().toSpliced(index, 1) },
+                `Removed ${strips()[index].name}.`,
+            ),
+        ),
     );
 }
 

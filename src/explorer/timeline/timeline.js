@@ -30,7 +30,8 @@ function placeRange(node, scene, range) {
  * @param {Recording[]} recordings @param {Strip[]} strips @param {number} recording @param {string} owner
  */
 function laneIndex(recordings, strips, recording, owner) {
-    const threadsOf = (/** @type {string} */ each) => resolveOwner(recordings[recording], each).threads;
+    const threadsOf = (/** @type {string} */ each) =>
+        resolveOwner(recordings[recording], each).threads;
     const owners = strips.map(laneOf).map((lane) => lane?.recording === recording && lane.owner);
     const wanted = new Set(threadsOf(owner));
     return owners.includes(owner)

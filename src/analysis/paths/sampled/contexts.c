@@ -23,6 +23,7 @@ typedef struct {
     uint32_t samples, last_callee;
     size_t last_sample;
     uint32_t away, returns; /* Samples between its own, and the times that there were several. */
+    uint32_t repeats;       /* Its samples that were not the first since a break. */
     uint32_t stays;         /* How often it was also the callee of its caller's last sample. */
 
     /* Sums over its callees above LEAST_SHARE. The last three are in nats. */
@@ -34,12 +35,19 @@ typedef struct {
     uint32_t from, to, count;
 } move;
 
+/* The nearest context above one that has several callees, or else the root; and which of its
+ * callees leads down to that one. */
+typedef struct {
+    uint32_t context, callee;
+} fork_above;
+
 typedef struct {
     code_names *names;
     context_tree tree;
     map by_caller, move_numbers;
     ARRAY(move) moves; /* Between different callees of one caller. */
     context_sums *sums;
+    fork_above *forks;
 } cutter;
 
 static uint32_t callee_of(cutter *cut, uint32_t caller, const symbols_function *function,
@@ -74,15 +82,33 @@ static void count_move(cutter *cut, uint32_t from, uint32_t to)
     cut->moves.items[number].count++;
 }
 
-/* `first` is the first sample since the last break. */
+static void find_forks(cutter *cut)
+{
+    const calling_context *contexts = cut->tree.contexts.items;
+    uint32_t count = (uint32_t)cut->tree.contexts.count;
+    uint32_t *callees = memory_allocate(count, sizeof *callees);
+    for (uint32_t context = 1; context < count; context++)
+        callees[contexts[context].caller]++;
+    cut->forks = memory_allocate(count, sizeof *cut->forks);
+    for (uint32_t context = 1; context < count; context++) {
+        uint32_t caller = contexts[context].caller;
+        cut->forks[context] =
+            caller && callees[caller] == 1 ? cut->forks[caller] : (fork_above){caller, context};
+    }
+    free(callees);
+}
+
+/* Counts it at its leaf and at the forks above that, which are few even in a deep stack. `first` is
+ * the first sample since the last break. */
 static void count_sample(cutter *cut, uint32_t leaf, size_t sample, size_t first)
 {
-    for (uint32_t context = leaf, callee = 0;; context = cut->tree.contexts.items[callee].caller) {
+    for (uint32_t context = leaf, callee = 0;;) {
         context_sums *sums = &cut->sums[context];
         if (sums->samples++ && sums->last_sample >= first) {
             size_t away = sample - sums->last_sample - 1;
             sums->away += (uint32_t)away;
             sums->returns += away > 1;
+            sums->repeats++;
             if (callee == sums->last_callee)
                 cut->sums[callee].stays++;
             else
@@ -90,8 +116,25 @@ static void count_sample(cutter *cut, uint32_t leaf, size_t sample, size_t first
         }
         sums->last_sample = sample;
         sums->last_callee = callee;
-        if (!(callee = context))
+        if (!context)
             return;
+        callee = cut->forks[context].callee;
+        context = cut->forks[context].context;
+    }
+}
+
+/* A context with one callee has just that callee's samples. */
+static void count_between_forks(const cutter *cut)
+{
+    for (uint32_t context = (uint32_t)cut->tree.contexts.count - 1; context; context--) {
+        if (cut->forks[context].callee == context)
+            continue;
+        context_sums *sums = &cut->sums[context];
+        context_sums *caller = &cut->sums[cut->tree.contexts.items[context].caller];
+        caller->samples = sums->samples;
+        caller->away = sums->away;
+        caller->returns = sums->returns;
+        caller->repeats = sums->stays = sums->repeats;
     }
 }
 
@@ -178,16 +221,19 @@ context_tree contexts_cut(code_names *names, uint32_t *stacks, size_t count, boo
     free(fold.nodes);
 
     cut.sums = memory_allocate(cut.tree.contexts.count, sizeof *cut.sums);
+    find_forks(&cut);
     for (size_t i = 0, first = 0; i < count; i++)
         if (stacks[i] == CONTEXT_BREAK)
             first = i + 1;
         else
             count_sample(&cut, stacks[i], i, first);
+    count_between_forks(&cut);
     measure_order(&cut);
     choose_splits(&cut);
     assign_stages(&cut, stacks, count);
 
     free(cut.sums);
+    free(cut.forks);
     array_free(&cut.moves);
     map_free(&cut.move_numbers);
     map_free(&cut.by_caller);
