@@ -191,7 +191,7 @@ checkPage('source_is_legible_and_its_absence_has_the_true_cause', async (page, o
     for (const theme of ['light', 'dark']) {
         await open(pageOf('base.sect'), `#theme=${theme}&phase=work/step&owner=thread%230`);
         const contrast = await page.locator('.code .chosen .self').evaluate((cell) => {
-            const pen = new OffscreenCanvas(1, 1).getContext('2d');
+            const pen = new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true });
             const luminance = (...colours) => {
                 for (const colour of colours)
                     Object.assign(pen, { fillStyle: colour }).fillRect(0, 0, 1, 1);

@@ -12,8 +12,8 @@ static const char *const steady_events[] = {"instructions", "branches", "l1d-acc
 
 bool sampled_run_drifts(const recording_cost *cost)
 {
-    if (!cost_has_stream(costs->cost, STREAM_CPU))
-        return costs->cost->unit == UNIT_NANOSECONDS;
+    if (!cost_has_stream(cost, STREAM_CPU))
+        return cost->unit == UNIT_NANOSECONDS;
     for (size_t i = 0; i < COUNT_OF(steady_events); i++)
         if (strcasecmp(cost->label, steady_events[i]) == 0)
             return false;
