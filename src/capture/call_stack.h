@@ -4,16 +4,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "format/recording.h"
+
 enum {
     /* The rule cache has 11 bits for a module's id. Large programs load a few hundred modules. */
     MODULE_LIMIT = 2048,
-    /* Deeper than anything but runaway recursion, and still walked in some microseconds. */
+    /* Only a recursion goes deeper. Such a stack keeps both ends, with FRAME_GAP between them. */
     STACK_DEPTH_LIMIT = 1024,
     FRAME_ADDRESS_BITS = 48, /* Linux maps nothing higher unless a program asks it to. */
 };
 
 /* A module's id and an ELF address in it; or 0 and an address in memory that belongs to no file. */
 typedef uint64_t frame;
+
+/* Stands where frames are, or may be, missing from the middle of a stack. */
+#define FRAME_GAP ((frame)ADDRESS_OF_GAP)
 
 static inline uint32_t frame_module(frame which)
 {

@@ -196,6 +196,9 @@ enum {
     NODE_FIRST,
 };
 
+/* A frame of module 0 with this address stands where frames are, or may be, missing. */
+#define ADDRESS_OF_GAP 0xffffffffffffULL
+
 /* The bits of a set of counters. */
 typedef enum {
     COUNTER_CPU_NS,

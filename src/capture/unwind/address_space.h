@@ -23,11 +23,17 @@ typedef struct {
     uint32_t id;    /* Below MODULE_LIMIT. An id must always stand for the same contents. */
     bool is_loader; /* The dynamic loader, whose entry point has no unwind tables. */
     bool is_hidden; /* Its frames are left out of stacks, unless they are the leaf. */
+    bool is_go;     /* It has Go's build id, so its code may switch stacks as Go's runtime does. */
     uint64_t start, end;
     uint64_t bias;            /* An address in memory, less the ELF address. */
     uint64_t eh_frame_header; /* The address of .eh_frame_hdr, or 0. */
     memory_range tables;      /* Holds .eh_frame_hdr and .eh_frame. */
 } module;
+
+static inline bool module_holds(const module *in, uint64_t address)
+{
+    return address - in->start < in->end - in->start;
+}
 
 static inline frame frame_in(const module *in, uint64_t address)
 {

@@ -4,18 +4,14 @@
  *   REGISTER_*, PROGRAM_COUNTER  DWARF's numbers for the registers
  *   CALL_PUSH_BYTES              how many bytes a call instruction pushes
  *   SIGNAL_CONTEXT_OFFSET        from the stack pointer to the ucontext_t, as a handler returns
- *   registers_context_offset     where in a ucontext_t a register is
- *   frameless_code_push          for code without unwind tables that is known to have no frame,
- *                                how many bytes it has pushed; otherwise -1 */
+ *   SCRATCH_REGISTERS            a bit for each register that a call may change
+ *   registers_context_offset     where in a ucontext_t a register is */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <ucontext.h>
-
-/* frameless_code_push() reads this many bytes around its argument: enough for an Arm PLT entry. */
-enum { CODE_BYTES_BEFORE = 16, CODE_BYTES_AFTER = 4 };
 
 #ifdef __x86_64__
 #include "capture/unwind/registers_x86_64.h"

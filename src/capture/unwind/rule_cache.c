@@ -79,33 +79,49 @@ static rule_cache_entry *choose_entry(rule_cache_entry *set)
     return &set[hash_mix(seed) % RULE_CACHE_WAYS];
 }
 
+void rule_cache_put(rule_cache *cache, frame key, uint64_t before, uint64_t after, step_rule rule)
+{
+    uint64_t offset = key % BLOCK_SIZE, first = offset - MIN(before, offset);
+    uint64_t last = offset + MIN(after, BLOCK_SIZE - 1 - offset);
+    uint64_t range = block_of(key) << 2 * BLOCK_BITS | first << BLOCK_BITS | last;
+
+    packed_rule packed = {rule};
+    rule_cache_entry *home = home_set(cache, key);
+    rule_cache_entry *entry = choose_entry(is_full(home) ? overflow_set(cache, key) : home);
+    store(entry->rule, packed.word);
+    store(entry->check, range ^ hash_rule(packed.word));
+}
+
+static inline bool find(rule_cache *cache, frame key, packed_rule *found)
+{
+    rule_cache_entry *home = home_set(cache, key);
+    return find_in(home, key, found) ||
+           (is_full(home) && find_in(overflow_set(cache, key), key, found));
+}
+
+bool rule_cache_get(rule_cache *cache, frame key, step_rule *rule)
+{
+    packed_rule found;
+    bool is_found = find(cache, key, &found);
+    *rule = found.rule;
+    return is_found;
+}
+
 /* Out of line, so that a hit does not pay for this function's registers and stack. */
 __attribute__((noinline)) static step_rule read_and_add(rule_cache *cache, const module *in,
                                                         uint64_t address)
 {
     uint64_t start, end;
-    packed_rule read = {step_read_rule(in, address, &start, &end)};
-    frame at = frame_in(in, address);
-    uint64_t offset = at % BLOCK_SIZE, first = offset - MIN(address - start, offset);
-    uint64_t last = offset + MIN(end - address - 1, BLOCK_SIZE - 1 - offset);
-    uint64_t key = block_of(at) << 2 * BLOCK_BITS | first << BLOCK_BITS | last;
-
-    rule_cache_entry *home = home_set(cache, at);
-    rule_cache_entry *entry = choose_entry(is_full(home) ? overflow_set(cache, at) : home);
-    store(entry->rule, read.word);
-    store(entry->check, key ^ hash_rule(read.word));
-    return read.rule;
+    step_rule rule = step_read_rule(in, address, &start, &end);
+    rule_cache_put(cache, frame_in(in, address), address - start, end - address - 1, rule);
+    return rule;
 }
 
 step_rule rule_cache_find(rule_cache *cache, const module *in, uint64_t address)
 {
     if (!in->eh_frame_header)
-        return (step_rule){.kind = STEP_NO_TABLES};
-    frame at = frame_in(in, address);
-    rule_cache_entry *home = home_set(cache, at);
+        return (step_rule){.kind = STEP_UNKNOWN};
     packed_rule found;
-    if (find_in(home, at, &found) ||
-        (is_full(home) && find_in(overflow_set(cache, at), at, &found)))
-        return found.rule;
-    return read_and_add(cache, in, address);
+    return find(cache, frame_in(in, address), &found) ? found.rule
+                                                      : read_and_add(cache, in, address);
 }

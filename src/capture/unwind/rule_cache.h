@@ -21,5 +21,24 @@ typedef struct {
     rule_cache_entry sets[RULE_CACHE_SETS][RULE_CACHE_WAYS];
 } rule_cache;
 
+/* One address can have a rule of each kind. */
+typedef enum {
+    RULES_FROM_TABLES,
+    RULES_FROM_CODE,
+    RULES_FROM_PROLOGUES,
+    RULES_OF_CALL_SITES
+} rule_source;
+
+/* No module is as large as 2^42 bytes, so the source goes above that. */
+static inline frame rule_cache_key(rule_source source, frame at)
+{
+    return frame_make(frame_module(at), at % (1ULL << 42) | (uint64_t)source << 42);
+}
+
+bool rule_cache_get(rule_cache *cache, frame key, step_rule *rule);
+
+/* The rule also holds for so many bytes `before` and `after` the key's address. */
+void rule_cache_put(rule_cache *cache, frame key, uint64_t before, uint64_t after, step_rule rule);
+
 /* The rule at `address`: from the cache, or else from the module's tables. */
 step_rule rule_cache_find(rule_cache *cache, const module *in, uint64_t address);

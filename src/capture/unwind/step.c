@@ -65,13 +65,13 @@ static step_rule reduce(const module *in, const cfi_row *row)
 {
     const cfi_rule *columns = row->rules.columns;
     if (columns[row->return_column].kind == CFI_UNDEFINED)
-        return (step_rule){.kind = STEP_OUTERMOST};
+        return (step_rule){.kind = STEP_NEVER_RETURNS};
     step_rule rule = {.kind = STEP_SIMPLE};
     bool fits = !row->is_signal_frame && row->return_column == REGISTER_RETURN &&
                 columns[REGISTER_SP].kind == CFI_SAME && reduce_cfa(in, &row->rules, &rule) &&
                 reduce_return(columns[REGISTER_RETURN], &rule) &&
                 reduce_frame_pointer(in, columns[REGISTER_FP], &rule);
-    return fits ? rule : (step_rule){.kind = STEP_BY_ROW};
+    return fits ? rule : (step_rule){.kind = STEP_IN_FULL};
 }
 
 step_rule step_read_rule(const module *in, uint64_t address, uint64_t *start, uint64_t *end)
@@ -80,7 +80,7 @@ step_rule step_read_rule(const module *in, uint64_t address, uint64_t *start, ui
     bool has_row = find_row(in, address, &row);
     *start = row.start;
     *end = row.end;
-    return has_row ? reduce(in, &row) : (step_rule){.kind = STEP_NO_TABLES};
+    return has_row ? reduce(in, &row) : (step_rule){.kind = STEP_UNKNOWN};
 }
 
 /* What the rules of a row are evaluated against. */

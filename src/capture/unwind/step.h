@@ -8,14 +8,14 @@
 #include "capture/unwind/registers.h"
 
 typedef enum {
-    STEP_NO_TABLES,
-    STEP_SIMPLE,    /* The other fields of the rule say how. */
-    STEP_BY_ROW,    /* The row does not fit in a rule. */
-    STEP_OUTERMOST, /* The thread's entry point, which has no caller. */
+    STEP_UNKNOWN,
+    STEP_SIMPLE,        /* The other fields of the rule say how. */
+    STEP_IN_FULL,       /* The step does not fit in a rule. */
+    STEP_NEVER_RETURNS, /* From a table, this marks the thread's entry point. */
 } step_kind;
 
 /* Where the caller's frame pointer is. */
-typedef enum { FP_UNCHANGED, FP_AT_CFA_OFFSET, FP_AT_FP } frame_pointer_place;
+typedef enum { FP_UNCHANGED, FP_AT_CFA_OFFSET, FP_AT_FP, FP_LOST } frame_pointer_place;
 
 typedef struct {
     uint64_t kind : 2;
@@ -23,9 +23,24 @@ typedef struct {
     uint64_t cfa_is_loaded : 1; /* The CFA is the word at register + offset, and not that sum. */
     uint64_t return_is_in_register : 1;
     uint64_t frame_pointer : 2;
+    uint64_t is_doubtful : 1; /* It was read from code that may not be what runs next. */
     int64_t return_slot : 15, frame_pointer_slot : 15; /* In words from the CFA. */
-    int64_t cfa_offset : 23;
+    int64_t cfa_offset : 22;
 } step_rule;
+
+/* A whole stack, by the usual limit. An address further from the stack pointer is elsewhere. */
+enum { LARGEST_FRAME = 8 << 20 };
+
+/* For a function whose frame pointer points at the caller's, with the return address above it. */
+static inline step_rule step_frame_pointer_rule(void)
+{
+    return (step_rule){.kind = STEP_SIMPLE,
+                       .cfa_register = REGISTER_FP,
+                       .cfa_offset = 16,
+                       .return_slot = -1,
+                       .frame_pointer = FP_AT_CFA_OFFSET,
+                       .frame_pointer_slot = -2};
+}
 
 /* The rule at `address`. It holds from `*start` to `*end`. */
 step_rule step_read_rule(const module *in, uint64_t address, uint64_t *start, uint64_t *end);
@@ -60,6 +75,12 @@ static inline bool step_is_upward(const stack_cursor *at, uint64_t caller_sp)
 /* Arm's pointer authentication signs a return address in the bits above the address. */
 static inline uint64_t step_strip_signature(uint64_t return_address)
 {
+#ifdef __aarch64__
+    /* Only the processor knows how many bits that is. Older ones take this for a no-op. */
+    register uint64_t x30 __asm__("x30") = return_address;
+    __asm__("hint #7" : "+r"(x30)); /* xpaclri */
+    return_address = x30;
+#endif
     return frame_address(return_address);
 }
 
@@ -82,8 +103,8 @@ static inline bool step_by_rule(stack_cursor *at, step_rule rule, memory_reader 
     bool has_fp = registers->known & 1U << REGISTER_FP;
     if (rule.frame_pointer == FP_AT_CFA_OFFSET)
         has_fp = memory_read_word(memory, cfa + (uint64_t)rule.frame_pointer_slot * 8, &fp);
-    else if (rule.frame_pointer == FP_AT_FP)
-        has_fp = has_fp && memory_read_word(memory, fp, &fp);
+    else if (rule.frame_pointer != FP_UNCHANGED)
+        has_fp = has_fp && rule.frame_pointer == FP_AT_FP && memory_read_word(memory, fp, &fp);
     registers->pc = step_strip_signature(pc);
     registers->known = 1U << REGISTER_SP | (uint32_t)has_fp << REGISTER_FP;
     registers->values[REGISTER_SP] = cfa;

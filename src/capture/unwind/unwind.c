@@ -1,152 +1,185 @@
 #include "capture/unwind/unwind.h"
 
-#include "base/macros.h"
+#include "capture/unwind/find_caller.h"
 
-/* Most stacks go back and forth between a few modules, and asking for one may be slow. */
-enum { RECENT_MODULES = 6 };
+/* Of a stack that is too deep, this many frames are kept at the outer end. That is more than any
+ * program takes to get into its recursion. */
+enum { OUTER_FRAMES = 255, INNER_FRAMES = STACK_DEPTH_LIMIT - OUTER_FRAMES - 1 };
 
-/* Hidden frames take steps and no depth, so the depth limit alone would not end a loop of them. */
-enum { MAX_STEPS = 2 * STACK_DEPTH_LIMIT };
+/* A step takes 5 to 10 ns. Stacks of up to STEPS_PER_WALK frames are always walked to their end.
+ * Deeper ones, up to a full 8 MiB of the smallest frames, are in so few walks that the mean is no
+ * higher. The other walks end after SHORT_WALK, which leaves room for hidden frames. */
+enum { STEPS_PER_WALK = 16384, LONG_WALK = 512 << 10, SHORT_WALK = 2 * STACK_DEPTH_LIMIT };
+enum { COST_OF_SLOW_STEP = 8 }; /* In steps: one that is not by a cached rule from the tables. */
 
 typedef struct {
-    const unwinder *with;
-    memory_reader memory;
+    walk_memory seen;
     stack_cursor at;
     /* Stays behind until a frame needs a register that step rules do not recover, and then catches
-     * up by whole rows. */
+     * up in full. */
     stack_cursor thorough;
-    uint32_t steps, thorough_steps;
-    unsigned module_count;
-    module modules[RECENT_MODULES];
+    uint32_t steps, thorough_steps, cost;
+    code_span searched;
 } walker;
-
-/* The result is valid until the next call. */
-static inline const module *module_at(walker *walk, uint64_t address)
-{
-    for (unsigned i = 0; i < MIN(walk->module_count, RECENT_MODULES); i++)
-        if (address - walk->modules[i].start < walk->modules[i].end - walk->modules[i].start)
-            return &walk->modules[i];
-    const address_space *space = &walk->with->space;
-    module *found = &walk->modules[walk->module_count++ % RECENT_MODULES];
-    return space->module_at(space->context, address, found) ? found : NULL;
-}
-
-/* See frameless_code_push(). */
-static int frameless_push(walker *walk, const stack_cursor *at, const module *in)
-{
-    uint8_t code[CODE_BYTES_BEFORE + CODE_BYTES_AFTER];
-    if (!at->is_interrupted || !in->id)
-        return -1;
-    for (unsigned i = 0; i < sizeof code; i++) {
-        const uint8_t *byte =
-            memory_find(&walk->memory, at->registers.pc - CODE_BYTES_BEFORE + i, 1);
-        if (!byte)
-            return -1;
-        code[i] = *byte;
-    }
-    return frameless_code_push(code + CODE_BYTES_BEFORE);
-}
-
-/* Code without tables is either known to have no frame, or guessed to keep a frame pointer. */
-static bool step_without_tables(walker *walk, stack_cursor *at, const module *in, bool *is_guess)
-{
-    int pushed = frameless_push(walk, at, in);
-    step_rule frameless = {.cfa_register = REGISTER_SP,
-                           .cfa_offset = CALL_PUSH_BYTES + pushed,
-                           .return_is_in_register = !CALL_PUSH_BYTES,
-                           .return_slot = -1};
-    step_rule by_frame_pointer = {.cfa_register = REGISTER_FP,
-                                  .cfa_offset = 16,
-                                  .return_slot = -1,
-                                  .frame_pointer = FP_AT_CFA_OFFSET,
-                                  .frame_pointer_slot = -2};
-    *is_guess = pushed < 0;
-    return step_by_rule(at, *is_guess ? by_frame_pointer : frameless, &walk->memory);
-}
 
 static inline bool pass_signal_frame(walker *walk, stack_cursor *at)
 {
-    return at->registers.pc != walk->with->signal_return || step_through_signal(at, &walk->memory);
+    return at->registers.pc != walk->seen.with->signal_return ||
+           step_through_signal(at, &walk->seen.memory);
 }
 
-static bool step_thoroughly(walker *walk)
+/* Assembly often has tables that leave out its pushes. They then lead into no module. */
+static caller_result step_from_leaf(walker *walk, stack_cursor *at, module in, step_rule rule,
+                                    bool in_full)
 {
-    stack_cursor *at = &walk->thorough;
-    const module *in = module_at(walk, cursor_address(at));
-    bool is_guess;
-    if (!in)
-        return false;
-    if (rule_cache_find(walk->with->cache, in, cursor_address(at)).kind == STEP_NO_TABLES)
-        return step_without_tables(walk, at, in, &is_guess);
-    return step_by_row(at, in, &walk->memory);
+    stack_cursor caller = *at;
+    bool has_caller = rule.kind == STEP_SIMPLE && !in_full
+                          ? step_by_rule(&caller, rule, &walk->seen.memory)
+                          : step_by_row(&caller, &in, &walk->seen.memory);
+    const module *next = has_caller ? walk_module_at(&walk->seen, cursor_address(&caller)) : NULL;
+    if (!next || !next->id) {
+        stack_cursor by_code = *at;
+        if (find_caller_by_code(&walk->seen, &by_code, in, in_full) == CALLER_FOUND) {
+            *at = by_code;
+            return CALLER_FOUND;
+        }
+    }
+    *at = caller;
+    return has_caller ? CALLER_FOUND : CALLER_UNKNOWN;
+}
+
+/* All but the usual step. */
+static caller_result step_slowly(walker *walk, stack_cursor *at, const module *in, step_rule rule,
+                                 bool in_full)
+{
+    walk->cost += COST_OF_SLOW_STEP;
+    if (rule.kind == STEP_NEVER_RETURNS)
+        return CALLER_NONE;
+    if (rule.kind == STEP_UNKNOWN)
+        return find_caller_by_code(&walk->seen, at, *in, in_full);
+    bool has_fp = at->registers.known & 1U << REGISTER_FP;
+    if (rule.kind == STEP_SIMPLE && rule.cfa_register == REGISTER_FP && !has_fp)
+        return find_caller_without_frame_pointer(&walk->seen, at, *in, &walk->searched);
+    if (at->is_interrupted)
+        return step_from_leaf(walk, at, *in, rule, in_full);
+    if ((in_full || rule.kind == STEP_IN_FULL) && step_by_row(at, in, &walk->seen.memory))
+        return CALLER_FOUND;
+    return in_full ? CALLER_UNKNOWN : CALLER_NEEDS_REGISTERS;
 }
 
 /* Takes the current step again, after recovering every register from the frames below. Each frame
  * is gone over once at most, however often this is called. */
-static bool step_with_all_registers(walker *walk)
+static caller_result step_with_all_registers(walker *walk)
 {
-    for (; walk->thorough_steps < walk->steps; walk->thorough_steps++)
-        if (!step_thoroughly(walk) || !pass_signal_frame(walk, &walk->thorough))
+    stack_cursor *at = &walk->thorough;
+    caller_result result = CALLER_UNKNOWN;
+    for (; walk->thorough_steps <= walk->steps; walk->thorough_steps++) {
+        const module *in = walk_module_at(&walk->seen, cursor_address(at));
+        if (!in)
+            return CALLER_UNKNOWN;
+        step_rule rule = rule_cache_find(walk->seen.with->cache, in, cursor_address(at));
+        result = step_slowly(walk, at, in, rule, true);
+        if (result < CALLER_FOUND || !pass_signal_frame(walk, at))
+            return CALLER_UNKNOWN;
+    }
+    walk->at = *at;
+    return result;
+}
+
+static inline caller_result step(walker *walk, const module *in, step_rule rule)
+{
+    stack_cursor *at = &walk->at;
+    caller_result result;
+    if (rule.kind == STEP_SIMPLE && !at->is_interrupted &&
+        at->registers.known & 1U << rule.cfa_register)
+        result = step_by_rule(at, rule, &walk->seen.memory) ? CALLER_FOUND : CALLER_UNKNOWN;
+    else if ((result = step_slowly(walk, at, in, rule, false)) == CALLER_NEEDS_REGISTERS)
+        return step_with_all_registers(walk);
+    return result < CALLER_FOUND || pass_signal_frame(walk, at) ? result : CALLER_UNKNOWN;
+}
+
+/* Past the inner frames and a place for the gap, frames go round a ring. */
+static inline void add_frame(call_stack *stack, uint32_t *count, frame next)
+{
+    uint32_t ring = INNER_FRAMES + 1;
+    stack->frames[*count < ring ? *count : ring + (*count - ring) % OUTER_FRAMES] = next;
+    ++*count;
+}
+
+static void reverse(frame *first, frame *end)
+{
+    for (; first < --end; first++) {
+        frame moved = *first;
+        *first = *end;
+        *end = moved;
+    }
+}
+
+static void end_stack(call_stack *stack, uint32_t count, bool is_whole)
+{
+    stack->whole = is_whole;
+    stack->depth = count <= STACK_DEPTH_LIMIT ? count : is_whole ? STACK_DEPTH_LIMIT : INNER_FRAMES;
+    if (count <= STACK_DEPTH_LIMIT || !is_whole)
+        return;
+    frame *ring = stack->frames + INNER_FRAMES + 1, *end = ring + OUTER_FRAMES;
+    frame *oldest = ring + (count - STACK_DEPTH_LIMIT) % OUTER_FRAMES;
+    reverse(ring, oldest);
+    reverse(oldest, end);
+    reverse(ring, end);
+    stack->frames[INNER_FRAMES] = FRAME_GAP;
+}
+
+static bool walk_frames(walker *walk, uint32_t cost_limit, call_stack *stack)
+{
+    const unwinder *with = walk->seen.with;
+    uint32_t count = 0, count_at_doubt = 0;
+    uint64_t last_address = 0;
+    step_rule rule = {0};
+    for (walk->steps = 0; walk->cost < cost_limit; walk->steps++, walk->cost++) {
+        uint64_t address = cursor_address(&walk->at);
+        const module *in = walk_module_at(&walk->seen, address);
+        if (!in)
             return false;
-    if (!step_thoroughly(walk))
-        return false;
-    walk->at = walk->thorough;
-    walk->thorough_steps++;
-    return pass_signal_frame(walk, &walk->thorough);
-}
+        if (!in->is_hidden || !count)
+            add_frame(stack, &count, frame_in(in, address));
+        if (count == with->depth_limit && count < STACK_DEPTH_LIMIT)
+            break;
+        if (address != last_address) /* In a plain recursion it is the same. */
+            rule = rule_cache_find(with->cache, in, last_address = address);
 
-static inline bool step_by_tables(walker *walk, const module *in, step_rule rule)
-{
-    if (rule.kind == STEP_SIMPLE && walk->at.registers.known & 1U << rule.cfa_register)
-        return step_by_rule(&walk->at, rule, &walk->memory);
-    return (rule.kind == STEP_BY_ROW && step_by_row(&walk->at, in, &walk->memory)) ||
-           step_with_all_registers(walk);
-}
-
-/* The loader's entry point, which runs the libraries' constructors, has no tables. */
-static bool is_entry_point(const stack_cursor *at, const module *in, step_rule rule)
-{
-    return rule.kind == STEP_OUTERMOST ||
-           (rule.kind == STEP_NO_TABLES && in->is_loader && !at->is_interrupted);
+        caller_result result = step(walk, in, rule);
+        if (result == CALLER_NONE) {
+            end_stack(stack, count, true);
+            return true;
+        }
+        if (result == CALLER_UNKNOWN ||
+            (walk->searched.start &&
+             caller_contradicts_search(&walk->seen, &walk->at, address, walk->searched)))
+            break;
+        if (result != CALLER_FOUND && !count_at_doubt)
+            count_at_doubt = count;
+        if (result == CALLER_FURTHER)
+            add_frame(stack, &count, FRAME_GAP);
+    }
+    /* The ring may have overwritten frames, though the doubt came before it was full. */
+    if (count_at_doubt)
+        count = count > STACK_DEPTH_LIMIT ? MIN(count_at_doubt, INNER_FRAMES) : count_at_doubt;
+    end_stack(stack, count, false);
+    return true;
 }
 
 bool unwind_stack(const unwinder *with, const register_set *registers, call_stack *stack)
 {
     walker walk; /* Not zeroed: that would take as long as a short walk. */
-    walk.with = with;
-    walk.memory = (memory_reader){.space = &with->space};
+    walk_memory_start(&walk.seen, with);
     walk.at = walk.thorough = (stack_cursor){*registers, true};
-    walk.thorough_steps = walk.module_count = 0;
+    walk.thorough_steps = walk.cost = 0;
+    walk.searched = (code_span){0};
 
-    /* The frames beyond a guess are kept only if they lead to the entry point. Even then callers
-     * may be missing, so the stack is not whole. */
-    uint32_t depth = 0, depth_at_guess = 0;
-    stack->whole = false;
-    for (walk.steps = 0; walk.steps < MAX_STEPS; walk.steps++) {
-        uint64_t address = cursor_address(&walk.at);
-        const module *in = module_at(&walk, address);
-        if (!in)
-            return false;
-        if (!in->is_hidden || !depth)
-            stack->frames[depth++] = frame_in(in, address);
-        if (depth == with->depth_limit)
-            break;
-
-        step_rule rule = rule_cache_find(with->cache, in, address);
-        if (is_entry_point(&walk.at, in, rule)) {
-            stack->depth = depth;
-            stack->whole = !depth_at_guess;
-            return true;
-        }
-        bool is_guess = false;
-        bool has_caller = rule.kind == STEP_NO_TABLES
-                              ? step_without_tables(&walk, &walk.at, in, &is_guess)
-                              : step_by_tables(&walk, in, rule);
-        if (is_guess && !depth_at_guess)
-            depth_at_guess = depth;
-        if (!has_caller || !pass_signal_frame(&walk, &walk.at))
-            break;
-    }
-    stack->depth = depth_at_guess ? depth_at_guess : depth;
-    return true;
+    uint32_t debt = with->debt ? *with->debt : 0;
+    uint32_t cost_limit = !with->debt ? STEPS_PER_WALK : debt ? SHORT_WALK : LONG_WALK;
+    bool succeeded = walk_frames(&walk, cost_limit, stack);
+    if (with->debt)
+        *with->debt = debt + walk.cost - MIN(debt + walk.cost, STEPS_PER_WALK);
+    return succeeded;
 }

@@ -1,7 +1,7 @@
-/* Finds a thread's call stack from its registers, by the modules' .eh_frame tables. It reads only
- * what the address space offers, whatever the tables and registers hold. It allocates nothing,
- * takes no lock and makes no system call: async-signal-safe, if the address space's functions are.
- */
+/* Finds a thread's call stack from its registers, by the modules' unwind tables, or else by their
+ * code: see docs/internals/stacks.md. It reads only what the address space offers, whatever the
+ * tables and registers hold. It allocates nothing, takes no lock and makes no system call:
+ * async-signal-safe, if the address space's functions are. It needs 12 KiB of stack. */
 #pragma once
 
 #include "capture/unwind/rule_cache.h"
@@ -11,8 +11,13 @@ typedef struct {
     rule_cache *cache; /* Shared by all walks that number their modules alike. */
     /* Where signal handlers return to, or 0. On aarch64 that code has no tables. */
     uint64_t signal_return;
-    uint32_t depth_limit; /* From 1 to STACK_DEPTH_LIMIT. At 1, `cache` is not used. */
+    /* One for each thread, 0 at first. It bounds the mean time spent on very deep stacks, by
+     * cutting some of them. With NULL, all of those are cut. */
+    uint32_t *debt;
+    /* From 1 to STACK_DEPTH_LIMIT. Below that, a deeper stack is cut. At 1, `cache` is not used. */
+    uint32_t depth_limit;
 } unwinder;
 
-/* `registers` must have the pc and the stack pointer. Returns false only if `module_at` did. */
+/* `registers` must have the pc and the stack pointer, and on Arm should have x30. The address space
+ * should offer the modules' code as well as the stack. Returns false only if `module_at` did. */
 bool unwind_stack(const unwinder *with, const register_set *registers, call_stack *stack);

@@ -50,12 +50,12 @@ static bool find_damaged_module(void *context, uint64_t address, module *found)
 static size_t look_up_and_walk(void)
 {
     static call_stack stack;
-    unwinder with = {{read_made_up_memory, find_damaged_module, NULL}, &cache, 0, 20};
+    unwinder with = {{read_made_up_memory, find_damaged_module, NULL}, &cache, 0, NULL, 20};
     size_t found = 0;
     for (int i = 0; i < LOOKUPS; i++) {
         uint64_t pc = damaged.start + random_below(&random_state, damaged.end - damaged.start);
         uint64_t start, end;
-        found += step_read_rule(&damaged, pc, &start, &end).kind != STEP_NO_TABLES;
+        found += step_read_rule(&damaged, pc, &start, &end).kind != STEP_UNKNOWN;
         register_set registers = made_up_registers(pc);
         if (pc < start || pc >= end || !unwind_stack(&with, &registers, &stack) || !stack.depth ||
             stack.depth > with.depth_limit)
@@ -107,7 +107,7 @@ Test(damaged_tables, that_are_cut_short_lose_only_what_is_cut)
             uint64_t start, end;
             step_rule left = step_read_rule(&damaged, pc, &start, &end);
             step_rule right = step_read_rule(&intact, pc, &start, &end);
-            if (left.kind != STEP_NO_TABLES && memcmp(&left, &right, sizeof left) != 0)
+            if (left.kind != STEP_UNKNOWN && memcmp(&left, &right, sizeof left) != 0)
                 cr_assert_fail("cut to %zu bytes, offset %#lx has a wrong rule", size, pc - BIAS);
         }
     }

@@ -8,6 +8,10 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/macros.h"
+
+static memory_range code_segments[64];
+static size_t code_segment_count;
 
 module module_from_file(const char *path, uint64_t bias)
 {
@@ -27,12 +31,22 @@ module module_from_file(const char *path, uint64_t bias)
     for (const Elf64_Phdr *segment = first; segment < end; segment++) {
         memory_range range = {bias + segment->p_vaddr, segment->p_filesz,
                               bytes + segment->p_offset};
-        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
             loaded.end = range.start + range.size;
+            code_segments[code_segment_count++ % COUNT_OF(code_segments)] = range;
+        }
         if (segment->p_type == PT_LOAD && memory_range_holds(range, loaded.eh_frame_header, 1))
             loaded.tables = range;
     }
     return loaded;
+}
+
+memory_range module_code(const module *loaded)
+{
+    for (size_t i = 0; i < COUNT_OF(code_segments); i++)
+        if (code_segments[i].start + code_segments[i].size == loaded->end)
+            return code_segments[i];
+    return (memory_range){0};
 }
 
 const char *library_path(const char *name)

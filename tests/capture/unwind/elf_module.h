@@ -7,6 +7,9 @@
 /* The ELF file of any processor, as if it were loaded at `bias`. */
 module module_from_file(const char *path, uint64_t bias);
 
+/* The segment that holds the code of such a module. */
+memory_range module_code(const module *loaded);
+
 /* Where the loader finds a library, such as "libc.so.6". */
 const char *library_path(const char *name);
 

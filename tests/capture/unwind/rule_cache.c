@@ -21,7 +21,7 @@ Test(rule_cache, a_rule_steps_as_its_row_does_all_over_libc)
     for (uint64_t pc = in.start; pc < in.end; pc += 5) {
         step_rule rule = rule_cache_find(&cache, &in, pc);
         stack_cursor quick = {made_up_registers(pc), true}, full = quick;
-        by_row += rule.kind == STEP_BY_ROW;
+        by_row += rule.kind == STEP_IN_FULL;
         if (rule.kind != STEP_SIMPLE)
             continue;
         simple++;
@@ -45,7 +45,7 @@ Test(rule_cache, a_rule_is_read_once_wherever_its_module_is_loaded)
         step_rule read = rule_cache_find(&cache, &first, BIAS + offset);
         step_rule cached = rule_cache_find(&cache, &moved, moved.bias + offset);
         cr_assert_arr_eq(&read, &cached, sizeof read);
-        with_tables += read.kind != STEP_NO_TABLES;
+        with_tables += read.kind != STEP_UNKNOWN;
     }
     cr_assert_gt(with_tables, 500);
 }

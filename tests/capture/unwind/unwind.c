@@ -2,6 +2,7 @@
  * process would. The compiler's own unwinder, run on the live stack, says what is right. */
 #include "capture/unwind/unwind.h"
 
+#include <alloca.h>
 #include <criterion/criterion.h>
 #include <dlfcn.h>
 #include <link.h>
@@ -11,6 +12,7 @@
 #include <string.h>
 #include <unwind.h>
 
+#include "base/macros.h"
 #include "capture/unwind/elf_module.h"
 
 static struct {
@@ -18,12 +20,12 @@ static struct {
     memory_range stack;
     uint64_t signal_return;
     size_t caller_count;
-    uint64_t callers[2 * STACK_DEPTH_LIMIT]; /* An address in each one's current instruction. */
+    uint64_t callers[50000]; /* An address in each one's current instruction. */
 } saved;
 
 static module modules[32];
 static uint32_t module_count;
-static const void *hidden_code, *refused_code;
+static const void *hidden_code, *refused_code, *code_without_tables;
 static call_stack found;
 
 static _Unwind_Reason_Code note_caller(struct _Unwind_Context *context, void *is_leaf)
@@ -71,12 +73,17 @@ static void save_stack(void)
 static memory_range read_saved_stack(void *context, uint64_t address)
 {
     (void)context;
-    return memory_range_holds(saved.stack, address, 1) ? saved.stack : (memory_range){0};
+    if (memory_range_holds(saved.stack, address, 1))
+        return saved.stack;
+    for (uint32_t id = 1; id <= module_count; id++)
+        if (module_holds(&modules[id], address))
+            return module_code(&modules[id]);
+    return (memory_range){0};
 }
 
 static bool holds(const module *in, const void *code)
 {
-    return (uint64_t)code - in->start < in->end - in->start;
+    return module_holds(in, (uint64_t)code);
 }
 
 /* The tables come from the files, not from memory. */
@@ -96,6 +103,8 @@ static bool find_module(void *context, uint64_t address, module *result)
             module_from_file(*link->l_name ? link->l_name : "/proc/self/exe", link->l_addr);
     *result = modules[id];
     result->id = id;
+    if (holds(result, code_without_tables))
+        result->eh_frame_header = 0;
     result->is_hidden = holds(result, hidden_code);
     return !holds(result, refused_code);
 }
@@ -103,8 +112,9 @@ static bool find_module(void *context, uint64_t address, module *result)
 static bool walk_saved_stack(uint32_t depth_limit)
 {
     static rule_cache cache;
+    static uint32_t debt;
     unwinder with = {
-        {read_saved_stack, find_module, NULL}, &cache, saved.signal_return, depth_limit};
+        {read_saved_stack, find_module, NULL}, &cache, saved.signal_return, &debt, depth_limit};
     return unwind_stack(&with, &saved.registers, &found);
 }
 
@@ -186,13 +196,71 @@ Test(unwind, passes_through_a_signal_and_leaves_out_its_trampoline)
     assert_whole_and_right();
 }
 
-Test(unwind, keeps_the_leaf_end_of_a_stack_that_is_too_deep)
+static void assert_both_ends_are_right(void)
 {
-    save_at_depth(STACK_DEPTH_LIMIT);
-    cr_assert(walk_saved_stack(STACK_DEPTH_LIMIT));
-    assert_callers_are_right();
-    cr_assert(!found.whole && found.depth == STACK_DEPTH_LIMIT);
+    uint32_t gap = 1;
+    for (; gap < found.depth && found.frames[gap] != FRAME_GAP; gap++)
+        cr_assert_eq(found_address(gap), saved.callers[gap - 1]);
+    cr_assert(found.whole && found.depth == STACK_DEPTH_LIMIT && gap < found.depth - 100);
+    for (uint32_t i = gap + 1; i < found.depth; i++)
+        cr_assert_eq(found_address(i), saved.callers[saved.caller_count - (found.depth - i)]);
+}
+
+Test(unwind, keeps_both_ends_of_a_stack_that_is_too_deep)
+{
+    save_at_depth(0);
+    unsigned just_fits = STACK_DEPTH_LIMIT - 1 - (unsigned)saved.caller_count;
+    save_at_depth(just_fits);
+    assert_whole_and_right();
+    for (unsigned excess = 1; excess < 10000; excess *= 3) {
+        save_at_depth(just_fits + excess);
+        cr_assert(walk_saved_stack(STACK_DEPTH_LIMIT));
+        assert_both_ends_are_right();
+    }
     cr_assert(walk_saved_stack(1) && !found.whole && found.depth == 1);
+}
+
+Test(unwind, walks_a_very_deep_stack_to_its_end_only_now_and_then)
+{
+    save_at_depth(40000);
+    unsigned whole = 0;
+    for (int walk = 0; walk < 30; walk++) {
+        cr_assert(walk_saved_stack(STACK_DEPTH_LIMIT));
+        whole += found.whole;
+        (found.whole ? assert_both_ends_are_right : assert_callers_are_right)();
+    }
+    cr_assert_eq(whole, 10); /* Each is paid for by two short walks. */
+}
+
+/* This file is built without optimization, so its functions return by the frame pointer. */
+static void forget_all_but_the_stack_pointer(void)
+{
+    saved.registers.known = 1U << REGISTER_SP;
+}
+
+Test(unwind, needs_no_register_but_the_stack_pointer)
+{
+    save_inside_libc();
+    forget_all_but_the_stack_pointer();
+    assert_whole_and_right();
+}
+
+Test(unwind, follows_the_code_of_a_library_without_tables)
+{
+    code_without_tables = dlsym(RTLD_NEXT, "getpid");
+    save_inside_libc();
+    assert_whole_and_right();
+}
+
+Test(unwind, follows_the_code_of_a_program_without_tables)
+{
+    code_without_tables = save_stack;
+    pthread_t thread;
+    cr_assert_eq(pthread_create(&thread, NULL, save_in_thread, NULL), 0);
+    pthread_join(thread, NULL);
+    assert_whole_and_right();
+    forget_all_but_the_stack_pointer();
+    assert_whole_and_right();
 }
 
 Test(unwind, a_short_copy_gives_a_cut_stack_and_never_a_wrong_one)
@@ -294,14 +362,78 @@ Test(unwind, passes_through_a_signal_by_the_trampolines_tables)
     assert_whole_and_right();
 }
 
-Test(unwind, a_stack_found_by_a_frame_pointer_is_kept_but_not_whole)
+/* The compiler's unwinder stops at code without tables, so the callers come from a direct call. */
+static void assert_passes_through(relay *through, size_t gaps)
 {
     save_stack();
     size_t direct_callers = saved.caller_count;
     uint64_t entry_point = saved.callers[direct_callers - 1];
-    without_tables(save_stack, NULL, NULL);
+    through(save_stack, NULL, NULL);
     cr_assert(walk_saved_stack(STACK_DEPTH_LIMIT));
-    cr_assert(!found.whole && found.depth == direct_callers + 2);
+    cr_assert(found.whole && found.depth == direct_callers + 2 + gaps, "%u frames", found.depth);
+    cr_assert_lt(found_address(1) - (uint64_t)through, 64);
+    cr_assert_eq(found.frames[2] == FRAME_GAP, gaps);
+    cr_assert_lt(found_address(2 + gaps) - (uint64_t)assert_passes_through, 512);
     cr_assert_eq(found_address(found.depth - 1), entry_point);
+}
+
+relay uses_rbp_for_data, aligns_by_rbx, saves_sp_in_frame, tail_calls, returns_by_jump;
+RELAY(uses_rbp_for_data, "push %rbp; push %rbx; sub $24, %rsp; mov $7, %ebp",
+      "mov $3, %ecx; 1: dec %ecx; jz 2f; jmp 1b; 2: add $24, %rsp; pop %rbx; pop %rbp; ret");
+RELAY(aligns_by_rbx, "push %rbx; mov %rsp, %rbx; sub $900, %rsp; and $-256, %rsp",
+      "mov %rbx, %rsp; pop %rbx; ret");
+RELAY(saves_sp_in_frame,
+      "push %rbp; mov %rsp, %rbp; sub $99, %rsp; and $-64, %rsp; mov %rbp, 8(%rsp); xor %ebp, %ebp",
+      "mov 8(%rsp), %rsp; pop %rbp; ret");
+RELAY(tail_calls, "push %rax", "pop %rax; lea 1f(%rip), %rcx; jmp *%rcx; ud2; 1: ret");
+/* Neither its start nor its end tells its frame. */
+RELAY(returns_by_jump, "xchg %rax, %rcx; enter $0, $0", "enter $0, $0; leave; leave; ret");
+
+Test(unwind, follows_assembly_without_tables_to_its_return)
+{
+    relay *kinds[] = {without_tables, uses_rbp_for_data, aligns_by_rbx, saves_sp_in_frame,
+                      tail_calls};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        assert_passes_through(kinds[i], 0);
+}
+
+Test(unwind, marks_a_gap_where_it_has_only_the_frame_pointer_to_go_by)
+{
+    assert_passes_through(returns_by_jump, 1);
+}
+
+/* Leaves what earlier calls wrote in its frame, and forgets the frame pointer as a sleep does. */
+static void save_under_array(size_t size)
+{
+    static ucontext_t context;
+    char *volatile array = alloca(size);
+    (void)array;
+    getcontext(&context);
+    save_stack();
+    registers_from_context(&saved.registers, &context);
+    memmove(saved.callers, saved.callers + 1, --saved.caller_count * sizeof *saved.callers);
+    forget_all_but_the_stack_pointer();
+}
+
+static void save_under_array_from_below(void)
+{
+    volatile char room[256];
+    room[0] = 0;
+    save_under_array(room[0] + 16U);
+}
+
+Test(unwind, searches_a_frame_whose_size_varies_for_the_call_of_its_function)
+{
+    save_inside_libc();
+    save_under_array(4096);
+    assert_whole_and_right();
+}
+
+Test(unwind, does_not_take_an_earlier_call_of_the_function_for_its_caller)
+{
+    save_under_array_from_below();
+    save_under_array(4096);
+    cr_assert(walk_saved_stack(STACK_DEPTH_LIMIT));
+    assert_callers_are_right();
 }
 #endif

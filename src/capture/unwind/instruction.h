@@ -1,0 +1,60 @@
+/* Decodes machine code as far as unwinding needs: where an instruction leads, and what it does to
+ * the general registers and the stack. Each processor has its own file. Async-signal-safe. */
+#pragma once
+
+#include "capture/unwind/registers.h"
+
+/* The decoder may look this far either side of an instruction's start. No instruction is longer,
+ * and the stubs that it knows by their earlier instructions are no longer either. */
+enum { CODE_MARGIN = 16 };
+
+typedef enum {
+    FLOW_NEXT,
+    FLOW_BRANCH,    /* To `target`, or to the next instruction. */
+    FLOW_JUMP,      /* To `target`. */
+    FLOW_CALL,      /* To `target`, which is 0 if it comes from a register or memory. */
+    FLOW_RETURN,    /* Or a jump to another function, which then returns in this one's place. */
+    FLOW_RETPOLINE, /* The loop after a retpoline's call, which stands for such a jump. */
+    FLOW_SWITCH,    /* Through a table, to somewhere in the same function. */
+    FLOW_INDIRECT,  /* To a computed address, which is most often another function. */
+    FLOW_STOP,      /* A trap, or bytes that are no known instruction. */
+} instruction_flow;
+
+enum { NO_REGISTER = 63 };
+
+/* Something that happens to a whole register. */
+typedef struct {
+    enum {
+        MOVE_SET,   /* which = base + offset */
+        MOVE_LOAD,  /* which = *(base + offset) */
+        MOVE_STORE, /* *(base + offset) = which, or something unknown for NO_REGISTER */
+    } kind;
+    uint8_t which, base;
+    int32_t offset;
+} register_move;
+
+typedef struct {
+    uint8_t size, move_count;
+    bool is_padding; /* A no-op, as is put before functions and loops. */
+    instruction_flow flow;
+    uint64_t target;
+    uint64_t target_slot;   /* Where a call or a jump loads its target from, if that is fixed. */
+    uint32_t clobbered;     /* A bit for each register that changes in some other way. */
+    register_move moves[3]; /* In order, and before the registers are clobbered. */
+} instruction;
+
+/* `code` has the bytes at `address`, and CODE_MARGIN more on either side. */
+void instruction_decode(const uint8_t *code, uint64_t address, instruction *out);
+
+/* Whether a call ends just before `address`. If so, it is decoded. */
+bool instruction_decode_call_before(const uint8_t *code, uint64_t address, instruction *out);
+
+/* Whether the bytes look like the end of one function and the start of another. */
+bool instruction_may_start_function(const uint8_t *code, uint64_t address);
+
+static inline void instruction_add_move(instruction *to, unsigned kind, unsigned which,
+                                        unsigned base, int64_t offset)
+{
+    to->moves[to->move_count++] =
+        (register_move){kind, (uint8_t)which, (uint8_t)base, (int32_t)offset};
+}

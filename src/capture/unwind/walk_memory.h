@@ -1,0 +1,41 @@
+/* What one walk has seen of its address space, which saves asking again. Async-signal-safe. */
+#pragma once
+
+#include "base/macros.h"
+#include "capture/unwind/code_reader.h"
+#include "capture/unwind/unwind.h"
+
+/* Most stacks go back and forth between a few modules, and asking for one may be slow. */
+enum { RECENT_MODULES = 6 };
+
+typedef struct {
+    const unwinder *with;
+    memory_reader memory;
+    code_reader code;
+    unsigned module_count;
+    module modules[RECENT_MODULES];
+} walk_memory;
+
+/* Sets only what must be: zeroing it all would take as long as a short walk. */
+static inline void walk_memory_start(walk_memory *seen, const unwinder *with)
+{
+    seen->with = with;
+    seen->memory = (memory_reader){.space = &with->space};
+    seen->code.memory = &seen->memory;
+    seen->code.start = 0;
+    seen->module_count = 0;
+}
+
+/* Returns NULL if the walk must be abandoned. The result is valid until the next call. */
+static inline const module *walk_module_at(walk_memory *seen, uint64_t address)
+{
+    for (unsigned i = 0; i < MIN(seen->module_count, RECENT_MODULES); i++)
+        if (module_holds(&seen->modules[i], address))
+            return &seen->modules[i];
+    const address_space *space = &seen->with->space;
+    module *found = &seen->modules[seen->module_count++ % RECENT_MODULES];
+    if (space->module_at(space->context, address, found))
+        return found;
+    *found = (module){0};
+    return NULL;
+}
