@@ -61,6 +61,67 @@ ROUTE(keep_every_level_of_a_recursion, "recurses",
 ROUTE(pass_through_a_call_that_never_returns, "leaves", "_start > main > leaves > never_returns")
 ROUTE(of_a_thread_begin_at_its_own_function, "spawns", "thread_start > allocates")
 
+ROUTE(pass_through_generated_code, "generates", "_start > main > generates > allocates")
+
+#define ROUTE_IN(build, name, route, expected)                                                     \
+    Test(stacks, name)                                                                             \
+    {                                                                                              \
+        truth_record("", build " " route);                                                         \
+        assert_route(build, "leaf", "_start > main > " expected " > leaf");                        \
+    }
+
+ROUTE_IN("stacks-bare", need_no_tables, "sorts", "sorts > compare")
+ROUTE_IN("stacks-bare", need_no_tables_for_alloca, "allocates", "allocates")
+ROUTE_IN("stacks-bare", need_no_tables_in_a_handler, "signals", "signals > handler")
+ROUTE_IN("stacks-bare", need_no_tables_where_nothing_returns, "leaves", "leaves > never_returns")
+ROUTE_IN("stacks-debug-frame", take_rules_from_debug_frame, "runs_far", "runs_far")
+ROUTE_IN("stacks-no-index", take_rules_from_tables_with_no_index, "runs_far", "runs_far")
+ROUTE_IN("stacks-guarded", pass_through_guarded_returns, "sorts", "sorts > compare")
+
+Test(stacks, pass_through_the_vdso)
+{
+    truth_record("", "stacks-guarded reads_clock");
+    cr_assert_gt(share_of(truth_report(""), "reads_clock", "total"), 0.95);
+    assert_whole(0.99);
+}
+
+/* Each linker writes a PLT of its own, and only bfd gives it tables. */
+Test(stacks, pass_through_the_plt_of_any_linker)
+{
+    require_program("cc");
+    require_program("ld.lld");
+    require_program("mold");
+    run_ok(
+        "echo 'int tiny(int x) { return x; }' | cc -O2 -shared -fPIC -x c - -o libtiny.so;"
+        "echo 'int tiny(int); __attribute__((noinline)) void calls(int n) { while (n--) tiny(n); }"
+        "int main(int n, char **a) { calls(n * 20000000); return 0; }' | cc -O2 -c -x c - -o a.o");
+    const char *linkers[] = {"mold", "lld",
+#ifdef __x86_64__
+                             "lld -Wl,-z,retpolineplt", "lld -Wl,-z,retpolineplt,-z,now"
+#endif
+    };
+    for (size_t i = 0; i < sizeof linkers / sizeof *linkers; i++) {
+        run_ok("rm -rf rec; cc a.o ./libtiny.so -fuse-ld=%s; sect record -q -F 4000 -o rec ./a.out",
+               linkers[i]);
+        assert_whole(0.97);
+        cr_assert_geq(share_of(truth_report("--module a.out"), "calls", "total"), 0.97, "%s",
+                      linkers[i]);
+    }
+}
+
+/* C runs on the thread's own stack, and its Go callers on a goroutine's. */
+Test(stacks, lead_from_c_into_go)
+{
+    require_program("go");
+    run_ok("cp $SOURCE/bench/corpus/cgo.go .; GOCACHE=$PWD/cache go build cgo.go;"
+           "sect record -q -o rec ./cgo 0.3; sect export rec --format folded -o stacks");
+    run_ok(
+        "grep _Cfunc_spin stacks | grep ';spin ' >in_c;"
+        "! grep -v "
+        "'^runtime.goexit.*;main.main;main.in_library;.*runtime.cgocall;runtime.asmcgocall' in_c");
+    assert_whole(0.95);
+}
+
 /* The agent's wrapper of pthread_create starts the thread. */
 Test(stacks, have_no_frame_of_the_agent_among_their_callers)
 {

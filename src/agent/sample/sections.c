@@ -64,7 +64,8 @@ void sections_count(const raw_sample *sample)
     section_tree_hit(tree, frame_module(frames[0]), frame_address(frames[0]), sample->cost,
                      sample->kind == RECORD_KERNEL_SAMPLE);
     for (uint32_t i = 1; process.settings.returns && i < sample->stack->depth; i++)
-        section_tree_hit_return(tree, frame_module(frames[i]), frame_address(frames[i]));
+        if (frames[i] != FRAME_GAP)
+            section_tree_hit_return(tree, frame_module(frames[i]), frame_address(frames[i]));
 }
 
 typedef struct {

@@ -14,6 +14,7 @@
 #include "base/macros.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "capture/unwind/file_tables.h"
 #include "capture/writer/module_file.h"
 
 /* Linkers write 8 to 32 bytes. A longer note is taken for damage. */
@@ -117,6 +118,11 @@ static note_value find_build_id(const elf_image *in)
 {
     note_value found = find_note(in, "GNU", NT_GNU_BUILD_ID);
     return found.size <= MAX_BUILD_ID ? found : (note_value){0};
+}
+
+static bool is_go(const elf_image *in)
+{
+    return find_note(in, "Go\0", NT_GO_BUILD_ID).size;
 }
 
 static uint64_t identity_of(const elf_image *in, const char *name, note_value build)
@@ -244,6 +250,7 @@ bool modules_find(uint64_t address, record_log *log, module *found)
         .id = id,
         .is_loader = image.bias == _r_debug.r_ldbase,
         .is_hidden = link->l_ld == _DYNAMIC,
+        .is_go = is_go(&image),
         .start = image.start,
         .end = (uint64_t)object.dlfo_map_end,
         .bias = image.bias,
@@ -256,12 +263,71 @@ bool modules_find(uint64_t address, record_log *log, module *found)
            log_module(log, id, &image, link->l_name, build);
 }
 
-bool modules_is_go(void *code)
+/* Returns the loader's name for the module at `address`, or NULL. */
+static const char *find_image(uint64_t address, elf_image *found)
 {
     struct dl_find_object object;
-    if (_dl_find_object(code, &object))
-        return false;
-    elf_image in = {.start = (uint64_t)object.dlfo_map_start, .bias = object.dlfo_link_map->l_addr};
-    find_segments(&in, object.dlfo_link_map);
-    return find_note(&in, "Go\0", NT_GO_BUILD_ID).size;
+    if (_dl_find_object((void *)address, &object) || !object.dlfo_link_map)
+        return NULL;
+    *found = (elf_image){(uint64_t)object.dlfo_map_start, .bias = object.dlfo_link_map->l_addr};
+    find_segments(found, object.dlfo_link_map);
+    return object.dlfo_link_map->l_name;
+}
+
+bool modules_is_go(void *code)
+{
+    elf_image image;
+    return find_image((uint64_t)code, &image) && is_go(&image);
+}
+
+static bool read_file(void *file, uint64_t offset, void *bytes, size_t size)
+{
+    return sys(pread64, *(long *)file, bytes, size, offset) == (long)size;
+}
+
+/* The file may have been replaced since it was loaded. Its first bytes have the size of each
+ * segment and the build id. */
+static bool is_loaded_from(long file, const elf_image *image)
+{
+    uint8_t head[1024];
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const ElfW(Phdr) *segment = &image->segments[i];
+        size_t size = MIN(segment->p_filesz, sizeof head);
+        if (segment->p_type == PT_LOAD && !segment->p_offset && segment->p_flags & PF_R)
+            return read_file(&file, 0, head, size) &&
+                   __builtin_memcmp(head, (void *)(image->bias + segment->p_vaddr), size) == 0;
+    }
+    return false;
+}
+
+/* Out of line, as log_module() is. */
+__attribute__((noinline)) static const file_tables *read_file_tables(const module *loaded)
+{
+    elf_image image;
+    const char *name = find_image(loaded->start, &image);
+    if (!name || image.start == modules.vdso)
+        return NULL;
+    char buffer[PATH_MAX];
+    text path = TEXT_IN(buffer);
+    add_path(&path, &image, name);
+    long file = sys(openat, AT_FDCWD, buffer, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    const file_tables *tables =
+        is_loaded_from(file, &image)
+            ? file_tables_read(&(elf_source){read_file, system_allocate, &file}, loaded)
+            : NULL;
+    sys(close, file);
+    return tables;
+}
+
+const file_tables *modules_file_tables(const module *loaded, bool are_needed)
+{
+    static const file_tables none;
+    static _Atomic(const file_tables *) by_id[MODULE_LIMIT];
+    /* While one thread reads the file, the others make do without. */
+    const file_tables *tables = by_id[loaded->id];
+    if (!tables && are_needed && atomic_compare_exchange_strong(&by_id[loaded->id], &tables, &none))
+        by_id[loaded->id] = tables = read_file_tables(loaded) ?: &none;
+    return tables == &none ? NULL : tables;
 }

@@ -13,3 +13,6 @@ bool modules_find(uint64_t address, record_log *log, module *found);
 
 /* Whether the Go compiler built the module that holds `code`. */
 bool modules_is_go(void *code);
+
+/* The tables that only a module's file has, or NULL. It is read when they are first needed. */
+const file_tables *modules_file_tables(const module *loaded, bool are_needed);

@@ -50,6 +50,12 @@ static bool find_own_module(void *request, uint64_t address, module *found)
     return modules_find(address, ((const walk_request *)request)->log, found);
 }
 
+static const file_tables *find_file_tables(void *request, const module *in, bool are_needed)
+{
+    (void)request;
+    return modules_file_tables(in, are_needed);
+}
+
 bool walk_stack(const walk_request *request, call_stack *stack)
 {
     register_set registers;
@@ -57,9 +63,10 @@ bool walk_stack(const walk_request *request, call_stack *stack)
     /* The kernel's work to deliver a signal is the handler's, for which a stub stands. */
     registers.pc = (uint64_t)stubs_handler((signal_handler *)registers.pc) ?: registers.pc;
     grow_bounds(request->bounds, registers.values[REGISTER_SP]);
-    unwinder own = {.space = {read_own_memory, find_own_module, (void *)request},
+    unwinder own = {.space = {read_own_memory, find_own_module, (void *)request, find_file_tables},
                     .cache = rules,
                     .signal_return = request->trampoline,
+                    .debt = &request->bounds->debt,
                     .depth_limit = request->depth_limit};
     return unwind_stack(&own, &registers, stack);
 }

@@ -15,6 +15,7 @@ bool walk_start(void);
 typedef struct {
     uint64_t low, high;
     bool at_guard; /* `low` can go no further down. */
+    uint32_t debt; /* The unwinder's, for this thread. */
 } stack_bounds;
 
 /* `top` is an address on the stack, above the thread's frames. */

@@ -44,8 +44,11 @@ symbols_module *code_names_module(code_names *names, uint32_t module)
 const symbols_location *code_names_location(code_names *names, uint32_t location)
 {
     const recording_location *place = &names->run->locations.items[location];
-    if (!names->locations[location])
-        names->locations[location] =
-            symbols_find(code_names_module(names, place->module), place->address);
-    return names->locations[location];
+    if (names->locations[location])
+        return names->locations[location];
+    symbols_module *module = code_names_module(names, place->module);
+    if (place->address == ADDRESS_OF_GAP && !names->gap)
+        names->gap = symbols_stand_in(module, "(gap)");
+    return names->locations[location] =
+               place->address == ADDRESS_OF_GAP ? names->gap : symbols_find(module, place->address);
 }

@@ -24,11 +24,27 @@ typedef struct {
     bool is_loader; /* The dynamic loader, whose entry point has no unwind tables. */
     bool is_hidden; /* Its frames are left out of stacks, unless they are the leaf. */
     bool is_go;     /* It has Go's build id, so its code may switch stacks as Go's runtime does. */
+    bool has_file_tables; /* Set by module_with_file_tables(). */
     uint64_t start, end;
     uint64_t bias;            /* An address in memory, less the ELF address. */
     uint64_t eh_frame_header; /* The address of .eh_frame_hdr, or 0. */
     memory_range tables;      /* Holds .eh_frame_hdr and .eh_frame. */
 } module;
+
+/* Further tables, from a module's file: see file_tables.h. The addresses are ELF addresses. */
+typedef struct {
+    memory_range tables;
+    uint64_t eh_frame_header;
+} file_tables;
+
+static inline module module_with_file_tables(module loaded, const file_tables *from)
+{
+    loaded.has_file_tables = true;
+    loaded.tables = from->tables;
+    loaded.tables.start += loaded.bias;
+    loaded.eh_frame_header = from->eh_frame_header + loaded.bias;
+    return loaded;
+}
 
 static inline bool module_holds(const module *in, uint64_t address)
 {
@@ -47,6 +63,9 @@ typedef struct {
     /* Fills `found`, which must stay valid for the walk. Returning false abandons the walk. */
     bool (*module_at)(void *context, uint64_t address, module *found);
     void *context;
+    /* Asked where the module's own tables have no entry. It gives NULL if there are no more. Unless
+     * `are_needed`, it may do so as well if it has not read the file yet. It may itself be NULL. */
+    const file_tables *(*file_tables_of)(void *context, const module *in, bool are_needed);
 } address_space;
 
 /* Reads an address space, and asks it only for what lies outside the last range. */

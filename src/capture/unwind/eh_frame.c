@@ -2,30 +2,11 @@
 
 #include "capture/unwind/dwarf_numbers.h"
 
-/* An encoding is a format, in its low four bits, and what the number is relative to. */
-enum {
-    DW_EH_PE_absptr = 0x00,
-    DW_EH_PE_uleb128 = 0x01,
-    DW_EH_PE_udata2 = 0x02,
-    DW_EH_PE_udata4 = 0x03,
-    DW_EH_PE_udata8 = 0x04,
-    DW_EH_PE_sleb128 = 0x09,
-    DW_EH_PE_sdata2 = 0x0a,
-    DW_EH_PE_sdata4 = 0x0b,
-    DW_EH_PE_sdata8 = 0x0c,
-    DW_EH_PE_pcrel = 0x10,
-    DW_EH_PE_datarel = 0x30,
-    FORMAT_MASK = 0x0f,
-};
+enum { FORMAT_MASK = 0x0f };
 
 /* Bounds the time that one lookup can take, to a few milliseconds. The longest entries in compilers
  * and browsers have some tens of kilobytes. */
 enum { MAX_ENTRY_BYTES = 1 << 20 };
-
-/* A row of the index. Both fields are offsets from the start of .eh_frame_hdr. */
-typedef struct {
-    int32_t code, entry;
-} index_row;
 
 decoder eh_frame_bytes_at(const module *in, uint64_t address)
 {
@@ -66,7 +47,7 @@ uint64_t eh_frame_read_address(const module *in, decoder *bytes, uint8_t encodin
     if ((encoding & ~FORMAT_MASK) == DW_EH_PE_pcrel)
         return place + number;
     bytes->failed |= (encoding & ~FORMAT_MASK) != DW_EH_PE_absptr;
-    return number;
+    return number + (in->has_file_tables ? in->bias : 0); /* The loader has not relocated those. */
 }
 
 /* What follows the length of the CIE or FDE at `address`. */
@@ -103,10 +84,12 @@ static bool read_cie(decoder cie, eh_frame_entry *entry, bool *has_augmentation)
     const uint8_t *letters = cie.at;
     while (dwarf_unsigned(&cie, 1))
         continue;
+    if (version == 4) /* Of .debug_frame. It gives the sizes of an address and of a segment. */
+        dwarf_unsigned(&cie, 2);
     entry->code_alignment = decode_number(&cie);
     entry->data_alignment = dwarf_signed_leb128(&cie);
     entry->return_column = version == 1 ? dwarf_unsigned(&cie, 1) : decode_number(&cie);
-    if (cie.failed || id != 0 || (version != 1 && version != 3))
+    if (cie.failed || id != 0 || (version != 1 && version != 3 && version != 4))
         return false;
 
     entry->address_encoding = DW_EH_PE_absptr;
@@ -119,7 +102,7 @@ static bool read_cie(decoder cie, eh_frame_entry *entry, bool *has_augmentation)
     return !cie.failed;
 }
 
-static bool read_fde(const module *in, uint64_t address, eh_frame_entry *entry)
+bool eh_frame_read_entry(const module *in, uint64_t address, eh_frame_entry *entry)
 {
     decoder fde = open_entry(in, address);
     uint64_t cie_address = address + 4 - dwarf_unsigned(&fde, 4);
@@ -134,7 +117,7 @@ static bool read_fde(const module *in, uint64_t address, eh_frame_entry *entry)
     return !fde.failed;
 }
 
-/* Returns the index's rows, or NULL. Every linker writes them in the one encoding accepted here. */
+/* Returns the index's rows, or NULL. */
 static const uint8_t *open_index(const module *in, uint64_t *count)
 {
     decoder header = eh_frame_bytes_at(in, in->eh_frame_header);
@@ -144,15 +127,19 @@ static const uint8_t *open_index(const module *in, uint64_t *count)
     uint8_t row_encoding = (uint8_t)dwarf_unsigned(&header, 1);
     read_number(&header, section_encoding);
     *count = read_number(&header, count_encoding);
-    bool is_usable = !header.failed && version == 1 &&
-                     row_encoding == (DW_EH_PE_datarel | DW_EH_PE_sdata4) &&
-                     *count <= (size_t)(header.end - header.at) / sizeof(index_row);
+    bool is_usable = !header.failed && version == 1 && row_encoding == EH_FRAME_INDEX_ENCODING &&
+                     *count <= (size_t)(header.end - header.at) / sizeof(eh_frame_index_row);
     return is_usable ? header.at : NULL;
 }
 
-static index_row row_at(const uint8_t *rows, uint64_t number)
+bool eh_frame_has_index(const module *in)
 {
-    index_row row;
+    return open_index(in, &(uint64_t){0});
+}
+
+static eh_frame_index_row row_at(const uint8_t *rows, uint64_t number)
+{
+    eh_frame_index_row row;
     __builtin_memcpy(&row, rows + number * sizeof row, sizeof row);
     return row;
 }
@@ -189,7 +176,7 @@ bool eh_frame_find(const module *in, uint64_t address, eh_frame_entry *entry)
     uint64_t next = before < count ? header + (uint64_t)row_at(rows, before).code : UINT64_MAX;
     if (!before)
         return no_entry_between(entry, 0, next);
-    if (!read_fde(in, header + (uint64_t)row_at(rows, before - 1).entry, entry) ||
+    if (!eh_frame_read_entry(in, header + (uint64_t)row_at(rows, before - 1).entry, entry) ||
         address < entry->start)
         return no_entry_between(entry, address, address + 1);
     return address < entry->end || no_entry_between(entry, entry->end, next);

@@ -51,7 +51,7 @@ static step_rule rule_from_code(walk_memory *seen, const stack_cursor *at, const
     if (rule_cache_get(seen->with->cache, key, &rule))
         return rule;
     rule = follow_to_return(&seen->code, at, !in->id, &end);
-    if (rule.kind == STEP_NEVER_RETURNS && in->id) {
+    if (in->id && (rule.kind == STEP_NEVER_RETURNS || (rule.kind == STEP_UNKNOWN && !in->is_go))) {
         step_rule by_prologue = prologue_find(&seen->code, at->registers.pc, in->is_go);
         if (by_prologue.kind == STEP_SIMPLE)
             rule = by_prologue;
@@ -116,7 +116,7 @@ static step_rule any_rule_at(walk_memory *seen, const stack_cursor *at)
     const module *in = walk_module_at(seen, cursor_address(at));
     if (!in)
         return (step_rule){.kind = STEP_UNKNOWN};
-    step_rule rule = rule_cache_find(seen->with->cache, in, cursor_address(at));
+    step_rule rule = walk_rule_at(seen, &in, at);
     return rule.kind == STEP_UNKNOWN ? rule_from_code(seen, at, in) : rule;
 }
 

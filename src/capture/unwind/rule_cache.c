@@ -107,13 +107,19 @@ bool rule_cache_get(rule_cache *cache, frame key, step_rule *rule)
     return is_found;
 }
 
+static frame key_in_tables(const module *in, uint64_t address)
+{
+    return rule_cache_key(in->has_file_tables ? RULES_FROM_FILES : RULES_FROM_TABLES,
+                          frame_in(in, address));
+}
+
 /* Out of line, so that a hit does not pay for this function's registers and stack. */
 __attribute__((noinline)) static step_rule read_and_add(rule_cache *cache, const module *in,
                                                         uint64_t address)
 {
     uint64_t start, end;
     step_rule rule = step_read_rule(in, address, &start, &end);
-    rule_cache_put(cache, frame_in(in, address), address - start, end - address - 1, rule);
+    rule_cache_put(cache, key_in_tables(in, address), address - start, end - address - 1, rule);
     return rule;
 }
 
@@ -122,6 +128,6 @@ step_rule rule_cache_find(rule_cache *cache, const module *in, uint64_t address)
     if (!in->eh_frame_header)
         return (step_rule){.kind = STEP_UNKNOWN};
     packed_rule found;
-    return find(cache, frame_in(in, address), &found) ? found.rule
-                                                      : read_and_add(cache, in, address);
+    return find(cache, key_in_tables(in, address), &found) ? found.rule
+                                                           : read_and_add(cache, in, address);
 }

@@ -24,6 +24,7 @@ typedef struct {
 /* One address can have a rule of each kind. */
 typedef enum {
     RULES_FROM_TABLES,
+    RULES_FROM_FILES,
     RULES_FROM_CODE,
     RULES_FROM_PROLOGUES,
     RULES_OF_CALL_SITES

@@ -77,7 +77,7 @@ static caller_result step_with_all_registers(walker *walk)
         const module *in = walk_module_at(&walk->seen, cursor_address(at));
         if (!in)
             return CALLER_UNKNOWN;
-        step_rule rule = rule_cache_find(walk->seen.with->cache, in, cursor_address(at));
+        step_rule rule = walk_rule_at(&walk->seen, &in, at);
         result = step_slowly(walk, at, in, rule, true);
         if (result < CALLER_FOUND || !pass_signal_frame(walk, at))
             return CALLER_UNKNOWN;
@@ -145,7 +145,8 @@ static bool walk_frames(walker *walk, uint32_t cost_limit, call_stack *stack)
         if (count == with->depth_limit && count < STACK_DEPTH_LIMIT)
             break;
         if (address != last_address) /* In a plain recursion it is the same. */
-            rule = rule_cache_find(with->cache, in, last_address = address);
+            rule = walk_rule_at(&walk->seen, &in, &walk->at);
+        last_address = in->has_file_tables ? 0 : address;
 
         caller_result result = step(walk, in, rule);
         if (result == CALLER_NONE) {

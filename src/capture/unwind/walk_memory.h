@@ -13,7 +13,7 @@ typedef struct {
     memory_reader memory;
     code_reader code;
     unsigned module_count;
-    module modules[RECENT_MODULES];
+    module modules[RECENT_MODULES], with_file_tables;
 } walk_memory;
 
 /* Sets only what must be: zeroing it all would take as long as a short walk. */
@@ -38,4 +38,22 @@ static inline const module *walk_module_at(walk_memory *seen, uint64_t address)
         return found;
     *found = (module){0};
     return NULL;
+}
+
+/* The rule that a module's tables give for a frame. `*in` becomes the module with those tables.
+ * A leaf is most often assembly, whose file is not worth reading. Go's tables know nothing of its
+ * switches of stack. */
+static inline step_rule walk_rule_at(walk_memory *seen, const module **in, const stack_cursor *at)
+{
+    const address_space *space = &seen->with->space;
+    step_rule rule = rule_cache_find(seen->with->cache, *in, cursor_address(at));
+    if (rule.kind != STEP_UNKNOWN || !space->file_tables_of || !(*in)->id || (*in)->is_go ||
+        (*in)->is_loader)
+        return rule;
+    const file_tables *more = space->file_tables_of(space->context, *in, !at->is_interrupted);
+    if (!more)
+        return rule;
+    seen->with_file_tables = module_with_file_tables(**in, more);
+    *in = &seen->with_file_tables;
+    return rule_cache_find(seen->with->cache, *in, cursor_address(at));
 }

@@ -113,8 +113,11 @@ static bool walk_saved_stack(uint32_t depth_limit)
 {
     static rule_cache cache;
     static uint32_t debt;
-    unwinder with = {
-        {read_saved_stack, find_module, NULL}, &cache, saved.signal_return, &debt, depth_limit};
+    unwinder with = {{read_saved_stack, find_module, NULL, NULL},
+                     &cache,
+                     saved.signal_return,
+                     &debt,
+                     depth_limit};
     return unwind_stack(&with, &saved.registers, &found);
 }
 

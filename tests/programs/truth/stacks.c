@@ -2,7 +2,9 @@
 #include <alloca.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "workload.h"
@@ -108,14 +110,51 @@ DISTINCT static void binds(void)
             KEEP(sysconf(_SC_PAGESIZE));
 }
 
+/* The kernel's code for this has no unwind tables on Arm. */
+DISTINCT static void reads_clock(void)
+{
+    struct timespec now;
+    while (thread_seconds() < 0.15)
+        for (int i = 0; i < 10000; i++)
+            clock_gettime(CLOCK_MONOTONIC, &now);
+}
+
+/* Calls its argument from a frame with a frame pointer. */
+static const uint32_t relay_code[] = {
+#ifdef __x86_64__
+    0xe5894855, 0xc35dd7ff /* push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret */
+#else
+    0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0 /* stp; mov; blr x0; ldp; ret */
+#endif
+};
+
+DISTINCT static void generates(void)
+{
+    char *code =
+        mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(code != MAP_FAILED);
+    memcpy(code, relay_code, sizeof relay_code);
+    __builtin___clear_cache(code, code + sizeof relay_code);
+    ((void (*)(void (*)(void)))code)(allocates);
+}
+
+/* Its code shows neither its start nor a return, so only tables tell its frame. */
+DISTINCT static void runs_far(void)
+{
+    __asm__ volatile(".rept 20000\nnop\n.endr");
+    leaf();
+    __asm__ volatile(".rept 20000\nnop\n.endr");
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*take)(void);
-    } routes[] = {{"sorts", sorts},   {"signals", signals},   {"allocates", allocates},
-                  {"aligns", aligns}, {"recurses", recurses}, {"spawns", spawns},
-                  {"leaves", leaves}, {"binds", binds}};
+    } routes[] = {{"sorts", sorts},         {"signals", signals},   {"allocates", allocates},
+                  {"aligns", aligns},       {"recurses", recurses}, {"spawns", spawns},
+                  {"leaves", leaves},       {"binds", binds},       {"reads_clock", reads_clock},
+                  {"generates", generates}, {"runs_far", runs_far}};
     CHECK(argc == 2);
     for (size_t i = 0; i < sizeof routes / sizeof *routes; i++)
         if (strcmp(argv[1], routes[i].name) == 0) {

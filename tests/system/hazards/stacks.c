@@ -9,10 +9,12 @@ static void stacks_are_right_or_cut(const trial *profiled)
     cr_assert_leq(number_of(report, "whole_stacks"), reaching + 0.25, "%s", profiled->source);
 }
 
-static void leaf_end_is_kept_and_cut_is_marked(const trial *profiled)
+static void both_ends_are_kept_and_gap_is_marked(const trial *profiled)
 {
     assert_time(profiled, profiled->report, "descend", FIRST_FUNCTION);
-    cr_assert_lt(number_of(profiled->report, "whole_stacks"), 0.25, "%s", profiled->source);
+    double deep = number_of(find_row(profiled->report, "descend"), "total");
+    cr_assert_geq(number_of(find_row(profiled->report, "main"), "total"), deep);
+    cr_assert_geq(number_of(find_row(profiled->report, "(gap)"), "total"), 0.95 * deep);
 }
 
 HAZARD(hazard_stacks, the_smallest_thread_stack_does_not_overflow, "host small_stack",
@@ -27,8 +29,8 @@ HAZARD(hazard_stacks, a_handler_without_a_signal_stack_has_the_whole_stack,
        "host deep_handler SIGUSR1")
 HAZARD(hazard_stacks, a_sigurg_handler_has_the_whole_stack, "host deep_handler SIGURG")
 HAZARD(hazard_stacks, small_coroutine_stacks_do_not_overflow, "host coroutines")
-HAZARD(hazard_stacks, deep_recursion_counts_once_and_is_marked_as_cut, "host recursion",
-       .check = leaf_end_is_kept_and_cut_is_marked)
+HAZARD(hazard_stacks, deep_recursion_counts_once_and_keeps_both_ends, "host recursion",
+       .check = both_ends_are_kept_and_gap_is_marked)
 
 #define BAD_FRAMES(name, leaf)                                                                     \
     HAZARD(hazard_stacks, name, "host bad_frames " leaf, .function = (leaf),                       \
