@@ -127,7 +127,12 @@ static void handle(void *argument)
     discount_own_delivery(&costs, what->context, now_ns);
     what->origin = costs.origin;
     if (costs.event | costs.user | costs.kernel) {
-        walk_request walk = {what->context, what->trampoline, &thread->bounds, &thread->log, 0};
+        walk_request walk = {what->context,
+                             what->trampoline,
+                             &thread->bounds,
+                             &thread->log,
+                             thread->source.rate.period_ns,
+                             0};
         if (process.paused)
             skip_sample(thread, costs);
         else

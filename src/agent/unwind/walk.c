@@ -67,6 +67,7 @@ bool walk_stack(const walk_request *request, call_stack *stack)
                     .cache = rules,
                     .signal_return = request->trampoline,
                     .debt = &request->bounds->debt,
+                    .period_ns = request->period_ns,
                     .depth_limit = request->depth_limit};
     return unwind_stack(&own, &registers, stack);
 }

@@ -26,6 +26,7 @@ typedef struct {
     uint64_t trampoline; /* Where signal handlers return to. */
     stack_bounds *bounds;
     record_log *log; /* For modules met for the first time. */
+    uint64_t period_ns;
     uint32_t depth_limit;
 } walk_request;
 

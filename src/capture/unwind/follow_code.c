@@ -78,6 +78,30 @@ static bool is_at_or_above(symbolic_value a, symbolic_value b)
            a.offsets[0] >= b.offsets[0];
 }
 
+/* Whether a callee plainly comes back, as the helpers of assembly do. They are often called with no
+ * frame, or with the stack out of alignment. */
+static bool is_sure_to_return(path_search *search, uint64_t address)
+{
+    enum { MAX_NESTING = 2, LONGEST_HELPER = 2048 }; /* Instructions. */
+    uint64_t returns[MAX_NESTING];
+    unsigned nesting = 0, limit = search->instructions + LONGEST_HELPER;
+    while (address && search->instructions < limit) {
+        instruction last;
+        address = run_block(search, address, NULL, &last);
+        if (last.is_plain_return) {
+            if (!nesting)
+                return true;
+            address = returns[--nesting];
+        } else if (last.flow == FLOW_CALL && nesting < MAX_NESTING) {
+            returns[nesting++] = address;
+            address = last.target;
+        } else if (last.flow != FLOW_BRANCH) {
+            address = last.flow == FLOW_JUMP ? last.target : 0;
+        }
+    }
+    return false;
+}
+
 /* Works out the effect of the path that ends with `last`. Returns false if it shows no frame. */
 static bool replay_path(path_search *search, const code_block *last)
 {
@@ -90,14 +114,24 @@ static bool replay_path(path_search *search, const code_block *last)
 
     code_effect *effect = &search->effect;
     symbolic_value *sp = &effect->registers[REGISTER_SP];
-    symbolic_value sp_at_call =
-        symbolic_register(search->starts_after_call ? REGISTER_SP : NO_REGISTER);
+    symbolic_value sp_at_call = symbolic_register(NO_REGISTER);
+    uint64_t start = search->blocks[0].start;
     instruction end = {.flow = FLOW_STOP};
     code_effect_start(effect);
+    search->is_doubtful =
+        search->starts_after_call &&
+        !(instruction_decode_call_before(code_at(search->code, start), start, &end) &&
+          is_sure_to_return(search, end.target));
+    if (search->is_doubtful)
+        sp_at_call = *sp;
     while (length--) {
         run_block(search, search->blocks[path[length]].start, effect, &end);
-        if (end.flow == FLOW_CALL && !is_at_or_above(sp_at_call, *sp))
+        bool may_not_return = end.flow == FLOW_CALL &&
+                              (search->is_doubtful || !is_sure_to_return(search, end.target));
+        if (may_not_return && !is_at_or_above(sp_at_call, *sp))
             sp_at_call = *sp;
+        search->is_doubtful |=
+            may_not_return || end.flow == FLOW_SWITCH || end.flow == FLOW_INDIRECT;
     }
     /* A function that makes calls has a frame. If none was undone, the call did not return and the
      * path ran on into the next function. */
@@ -105,7 +139,6 @@ static bool replay_path(path_search *search, const code_block *last)
         return false;
 
     search->is_inconclusive = true;
-    search->is_doubtful = last->doubt || search->starts_after_call || end.flow == FLOW_INDIRECT;
     search->pops_frame_pointer |=
         symbolic_equal(effect->registers[REGISTER_FP], (symbolic_value){REGISTER_FP, .loads = 1});
 #ifdef __x86_64__

@@ -35,7 +35,8 @@ typedef struct {
 
 typedef struct {
     uint8_t size, move_count;
-    bool is_padding; /* A no-op, as is put before functions and loops. */
+    bool is_padding;      /* A no-op, as is put before functions and loops. */
+    bool is_plain_return; /* And not a jump that stands for one. */
     instruction_flow flow;
     uint64_t target;
     uint64_t target_slot;   /* Where a call or a jump loads its target from, if that is fixed. */

@@ -67,6 +67,7 @@ static void decode_branch_or_system(const uint8_t *code, uint64_t address, instr
         clobber(out, field(word, 0, 5));
     else if ((word & 0xffe00000) != 0xd5000000) /* Hints sign a return address, but keep it. */
         out->flow = FLOW_STOP;
+    out->is_plain_return = word >> 16 == 0xd65f;
     out->is_padding = word == 0xd503201f;
 }
 

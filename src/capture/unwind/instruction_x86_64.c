@@ -388,6 +388,7 @@ static void find_effects(const encoding *in, const uint8_t *code, uint64_t next,
         if ((code[-4] & 0xfb) == 0x48 && code[-3] == 0x89 && (code[-2] & 0xc7) == 4 &&
             code[-1] == 0x24)
             add_to_sp(out, 8);
+        out->is_plain_return = !out->move_count;
         return go_to(out, FLOW_RETURN, 0);
     case 0x90:
         if (__builtin_memcmp(code, "\xf3\x90\x0f\xae\xe8\xeb\xf9", 7) == 0) /* pause; lfence */

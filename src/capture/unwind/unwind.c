@@ -6,11 +6,11 @@
  * program takes to get into its recursion. */
 enum { OUTER_FRAMES = 255, INNER_FRAMES = STACK_DEPTH_LIMIT - OUTER_FRAMES - 1 };
 
-/* A step takes 5 to 10 ns. Stacks of up to STEPS_PER_WALK frames are always walked to their end.
- * Deeper ones, up to a full 8 MiB of the smallest frames, are in so few walks that the mean is no
- * higher. The other walks end after SHORT_WALK, which leaves room for hidden frames. */
-enum { STEPS_PER_WALK = 16384, LONG_WALK = 512 << 10, SHORT_WALK = 2 * STACK_DEPTH_LIMIT };
-enum { COST_OF_SLOW_STEP = 8 }; /* In steps: one that is not by a cached rule from the tables. */
+/* A walk's cost is counted in about the nanoseconds that its steps take on a slow machine. */
+enum { REPEATED_STEP_COST = 4, STEP_COST = 16, UNUSUAL_STEP_COST = 64, FULL_STEP_COST = 256 };
+
+/* A long walk can pass a full 8 MiB of the smallest frames. A short one fills a stack. */
+enum { LONG_WALK = 8 << 20, SHORT_WALK = STACK_DEPTH_LIMIT * STEP_COST };
 
 typedef struct {
     walk_memory seen;
@@ -18,7 +18,7 @@ typedef struct {
     /* Stays behind until a frame needs a register that step rules do not recover, and then catches
      * up in full. */
     stack_cursor thorough;
-    uint32_t steps, thorough_steps, cost;
+    uint32_t steps, thorough_steps, cost, cost_limit;
     code_span searched;
 } walker;
 
@@ -52,7 +52,7 @@ static caller_result step_from_leaf(walker *walk, stack_cursor *at, module in, s
 static caller_result step_slowly(walker *walk, stack_cursor *at, const module *in, step_rule rule,
                                  bool in_full)
 {
-    walk->cost += COST_OF_SLOW_STEP;
+    walk->cost += in_full ? FULL_STEP_COST : UNUSUAL_STEP_COST;
     if (rule.kind == STEP_NEVER_RETURNS)
         return CALLER_NONE;
     if (rule.kind == STEP_UNKNOWN)
@@ -75,7 +75,7 @@ static caller_result step_with_all_registers(walker *walk)
     caller_result result = CALLER_UNKNOWN;
     for (; walk->thorough_steps <= walk->steps; walk->thorough_steps++) {
         const module *in = walk_module_at(&walk->seen, cursor_address(at));
-        if (!in)
+        if (!in || walk->cost >= walk->cost_limit)
             return CALLER_UNKNOWN;
         step_rule rule = walk_rule_at(&walk->seen, &in, at);
         result = step_slowly(walk, at, in, rule, true);
@@ -129,13 +129,33 @@ static void end_stack(call_stack *stack, uint32_t count, bool is_whole)
     stack->frames[INNER_FRAMES] = FRAME_GAP;
 }
 
-static bool walk_frames(walker *walk, uint32_t cost_limit, call_stack *stack)
+/* Moves to the outermost of a run of frames that are all at one call of a function by itself. */
+static void pass_recursion(walker *walk, step_rule rule, call_stack *stack, uint32_t *count,
+                           frame same)
+{
+    stack_cursor next = walk->at;
+    uint64_t *values = walk->at.registers.values;
+    uint32_t passed = 0, most = (walk->cost_limit - walk->cost) / REPEATED_STEP_COST;
+    for (; passed < most && !walk->at.is_interrupted &&
+           step_by_rule(&next, rule, &walk->seen.memory) &&
+           next.registers.pc == walk->at.registers.pc;
+         passed++) {
+        walk->at.registers.known = next.registers.known;
+        values[REGISTER_SP] = next.registers.values[REGISTER_SP];
+        values[REGISTER_FP] = next.registers.values[REGISTER_FP];
+    }
+    walk->steps += passed;
+    walk->cost += passed * REPEATED_STEP_COST;
+    uint32_t kept = MIN(passed, OUTER_FRAMES);
+    for (*count += passed - kept; kept; kept--)
+        add_frame(stack, count, same);
+}
+
+static bool walk_frames(walker *walk, call_stack *stack)
 {
     const unwinder *with = walk->seen.with;
     uint32_t count = 0, count_at_doubt = 0;
-    uint64_t last_address = 0;
-    step_rule rule = {0};
-    for (walk->steps = 0; walk->cost < cost_limit; walk->steps++, walk->cost++) {
+    for (walk->steps = 0; walk->cost < walk->cost_limit; walk->steps++, walk->cost += STEP_COST) {
         uint64_t address = cursor_address(&walk->at);
         const module *in = walk_module_at(&walk->seen, address);
         if (!in)
@@ -144,10 +164,10 @@ static bool walk_frames(walker *walk, uint32_t cost_limit, call_stack *stack)
             add_frame(stack, &count, frame_in(in, address));
         if (count == with->depth_limit && count < STACK_DEPTH_LIMIT)
             break;
-        if (address != last_address) /* In a plain recursion it is the same. */
-            rule = walk_rule_at(&walk->seen, &in, &walk->at);
-        last_address = in->has_file_tables ? 0 : address;
 
+        step_rule rule = walk_rule_at(&walk->seen, &in, &walk->at);
+        if (count > STACK_DEPTH_LIMIT && rule.kind == STEP_SIMPLE && !in->is_hidden)
+            pass_recursion(walk, rule, stack, &count, frame_in(in, address));
         caller_result result = step(walk, in, rule);
         if (result == CALLER_NONE) {
             end_stack(stack, count, true);
@@ -178,9 +198,12 @@ bool unwind_stack(const unwinder *with, const register_set *registers, call_stac
     walk.searched = (code_span){0};
 
     uint32_t debt = with->debt ? *with->debt : 0;
-    uint32_t cost_limit = !with->debt ? STEPS_PER_WALK : debt ? SHORT_WALK : LONG_WALK;
-    bool succeeded = walk_frames(&walk, cost_limit, stack);
-    if (with->debt)
-        *with->debt = debt + walk.cost - MIN(debt + walk.cost, STEPS_PER_WALK);
+    walk.cost_limit = debt ? SHORT_WALK : LONG_WALK;
+    bool succeeded = walk_frames(&walk, stack);
+    if (with->debt) {
+        /* Walks may take a quarter of the thread's time, and short ones must pay some debt off. */
+        uint64_t allowance = MAX(with->period_ns / 4, 2UL * SHORT_WALK);
+        *with->debt = (uint32_t)(debt + walk.cost - MIN(debt + walk.cost, allowance));
+    }
     return succeeded;
 }

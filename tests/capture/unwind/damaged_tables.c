@@ -50,7 +50,8 @@ static bool find_damaged_module(void *context, uint64_t address, module *found)
 static size_t look_up_and_walk(void)
 {
     static call_stack stack;
-    unwinder with = {{read_made_up_memory, find_damaged_module, NULL, NULL}, &cache, 0, NULL, 20};
+    unwinder with = {
+        {read_made_up_memory, find_damaged_module, NULL, NULL}, &cache, 0, NULL, 0, 20};
     size_t found = 0;
     for (int i = 0; i < LOOKUPS; i++) {
         uint64_t pc = damaged.start + random_below(&random_state, damaged.end - damaged.start);

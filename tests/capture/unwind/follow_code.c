@@ -116,6 +116,15 @@ static void assert_frames(const char *bytes, size_t size, const int *expected)
 #define ASSERT_FRAMES(bytes, ...)                                                                  \
     assert_frames(bytes, sizeof(bytes) - 1, (const int[]){__VA_ARGS__})
 
+Test(follow_code, passes_a_call_with_no_frame_only_if_the_callee_returns)
+{
+    ASSERT_FRAMES("\xe8\1\0\0\0\xc3\xc3", 8, 8, 8);   /* call 1f; ret; 1: ret */
+    const char aborts[] = "\xe8\1\0\0\0\xc3\x0f\x0b"; /* call 1f; ret; 1: ud2 */
+    assert_frames(aborts, sizeof aborts - 1, (const int[]){0, 8, 0});
+    stack_cursor at = {.registers.pc = text.start, .is_interrupted = true};
+    cr_assert_eq(follow_to_return(&code, &at, false, &(uint64_t){0}).kind, STEP_NEVER_RETURNS);
+}
+
 Test(follow_code, knows_the_stubs_of_linkers)
 {
     /* mold: endbr64; mov $1, %r11d; jmp *slot */

@@ -20,7 +20,7 @@ static struct {
     memory_range stack;
     uint64_t signal_return;
     size_t caller_count;
-    uint64_t callers[50000]; /* An address in each one's current instruction. */
+    uint64_t callers[110000]; /* An address in each one's current instruction. */
 } saved;
 
 static module modules[32];
@@ -117,6 +117,7 @@ static bool walk_saved_stack(uint32_t depth_limit)
                      &cache,
                      saved.signal_return,
                      &debt,
+                     1000000,
                      depth_limit};
     return unwind_stack(&with, &saved.registers, &found);
 }
@@ -225,14 +226,14 @@ Test(unwind, keeps_both_ends_of_a_stack_that_is_too_deep)
 
 Test(unwind, walks_a_very_deep_stack_to_its_end_only_now_and_then)
 {
-    save_at_depth(40000);
+    save_at_depth(100000);
     unsigned whole = 0;
     for (int walk = 0; walk < 30; walk++) {
         cr_assert(walk_saved_stack(STACK_DEPTH_LIMIT));
         whole += found.whole;
         (found.whole ? assert_both_ends_are_right : assert_callers_are_right)();
     }
-    cr_assert_eq(whole, 10); /* Each is paid for by two short walks. */
+    cr_assert_eq(whole, 15); /* It takes 0.4 of a period, so a short walk must pay for each. */
 }
 
 /* This file is built without optimization, so its functions return by the frame pointer. */
@@ -380,7 +381,8 @@ static void assert_passes_through(relay *through, size_t gaps)
     cr_assert_eq(found_address(found.depth - 1), entry_point);
 }
 
-relay uses_rbp_for_data, aligns_by_rbx, saves_sp_in_frame, tail_calls, returns_by_jump;
+relay uses_rbp_for_data, aligns_by_rbx, saves_sp_in_frame, tail_calls, calls_helper,
+    returns_by_jump;
 RELAY(uses_rbp_for_data, "push %rbp; push %rbx; sub $24, %rsp; mov $7, %ebp",
       "mov $3, %ecx; 1: dec %ecx; jz 2f; jmp 1b; 2: add $24, %rsp; pop %rbx; pop %rbp; ret");
 RELAY(aligns_by_rbx, "push %rbx; mov %rsp, %rbx; sub $900, %rsp; and $-256, %rsp",
@@ -389,13 +391,14 @@ RELAY(saves_sp_in_frame,
       "push %rbp; mov %rsp, %rbp; sub $99, %rsp; and $-64, %rsp; mov %rbp, 8(%rsp); xor %ebp, %ebp",
       "mov 8(%rsp), %rsp; pop %rbp; ret");
 RELAY(tail_calls, "push %rax", "pop %rax; lea 1f(%rip), %rcx; jmp *%rcx; ud2; 1: ret");
+RELAY(calls_helper, "push %rbx", "call 1f; pop %rbx; ret; 1: call 2f; ret; 2: ret");
 /* Neither its start nor its end tells its frame. */
 RELAY(returns_by_jump, "xchg %rax, %rcx; enter $0, $0", "enter $0, $0; leave; leave; ret");
 
 Test(unwind, follows_assembly_without_tables_to_its_return)
 {
-    relay *kinds[] = {without_tables, uses_rbp_for_data, aligns_by_rbx, saves_sp_in_frame,
-                      tail_calls};
+    relay *kinds[] = {without_tables,    uses_rbp_for_data, aligns_by_rbx,
+                      saves_sp_in_frame, tail_calls,        calls_helper};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         assert_passes_through(kinds[i], 0);
 }

@@ -30,7 +30,7 @@ HAZARD(hazard_stacks, a_handler_without_a_signal_stack_has_the_whole_stack,
 HAZARD(hazard_stacks, a_sigurg_handler_has_the_whole_stack, "host deep_handler SIGURG")
 HAZARD(hazard_stacks, small_coroutine_stacks_do_not_overflow, "host coroutines")
 HAZARD(hazard_stacks, deep_recursion_counts_once_and_keeps_both_ends, "host recursion",
-       .check = both_ends_are_kept_and_gap_is_marked)
+       .check = both_ends_are_kept_and_gap_is_marked, .default_rate = true)
 
 #define BAD_FRAMES(name, leaf)                                                                     \
     HAZARD(hazard_stacks, name, "host bad_frames " leaf, .function = (leaf),                       \
