@@ -85,6 +85,14 @@ Test(stacks, pass_through_the_vdso)
     assert_whole(0.99);
 }
 
+Test(stacks, are_followed_by_the_tracer_too)
+{
+    require_tracer();
+    run_ok("sect trace -o trace $PROGRAMS/truth/stacks sorts; sect export trace --format folded -o "
+           "out;"
+           "grep -q 'compare;leaf' out");
+}
+
 /* Each linker writes a PLT of its own, and only bfd gives it tables. */
 Test(stacks, pass_through_the_plt_of_any_linker)
 {

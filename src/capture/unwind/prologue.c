@@ -154,7 +154,10 @@ step_rule prologue_find(code_reader *code, uint64_t pc, bool is_go)
     for (uint64_t start = pc - 1; pc - start < LONGEST_FUNCTION && reader.budget; start--) {
         if (start - CODE_MARGIN < code->start) /* The reader copies what lies ahead. */
             code_at(code, start - STRETCH);
-        if (instruction_may_start_function(code_at(code, start), start) &&
+        const uint8_t *bytes = code_at(code, start);
+        if (!__builtin_memcmp(bytes, (uint8_t[CODE_MARGIN]){0}, CODE_MARGIN)) /* No code is here. */
+            break;
+        if (instruction_may_start_function(bytes, start) &&
             is_one_function(&reader, start, pc, is_go))
             return reduce_prologue(&reader.effect, reader.size_varies);
     }

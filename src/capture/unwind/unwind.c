@@ -162,7 +162,7 @@ static bool walk_frames(walker *walk, call_stack *stack)
             return false;
         if (!in->is_hidden || !count)
             add_frame(stack, &count, frame_in(in, address));
-        if (count == with->depth_limit && count < STACK_DEPTH_LIMIT)
+        if (count >= with->depth_limit && with->depth_limit < STACK_DEPTH_LIMIT)
             break;
 
         step_rule rule = walk_rule_at(&walk->seen, &in, &walk->at);

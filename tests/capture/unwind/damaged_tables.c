@@ -38,6 +38,7 @@ static bool find_damaged_module(void *context, uint64_t address, module *found)
     (void)context;
     *found = damaged;
     uint64_t shift = address - damaged.start - address % (damaged.end - damaged.start);
+    found->is_loader = true; /* So that a caller without rules ends the walk. */
     found->start = address;
     found->end = address + 1;
     found->bias += shift;
@@ -46,12 +47,19 @@ static bool find_damaged_module(void *context, uint64_t address, module *found)
     return true;
 }
 
+/* Following made-up code would take most of the time, and has a test of its own. */
+static memory_range read_stack_but_no_code(void *context, uint64_t address)
+{
+    bool is_code = address - damaged.start + 4096 < damaged.end - damaged.start + 8192;
+    return is_code ? (memory_range){0} : read_made_up_memory(context, address);
+}
+
 /* Returns how many addresses still have rules. */
 static size_t look_up_and_walk(void)
 {
     static call_stack stack;
     unwinder with = {
-        {read_made_up_memory, find_damaged_module, NULL, NULL}, &cache, 0, NULL, 0, 20};
+        {read_stack_but_no_code, find_damaged_module, NULL, NULL}, &cache, 0, NULL, 0, 20};
     size_t found = 0;
     for (int i = 0; i < LOOKUPS; i++) {
         uint64_t pc = damaged.start + random_below(&random_state, damaged.end - damaged.start);
