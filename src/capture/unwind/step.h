@@ -85,7 +85,8 @@ static inline uint64_t step_strip_signature(uint64_t return_address)
 }
 
 /* For a STEP_SIMPLE rule. It is inline because a walk spends its time here. */
-static inline bool step_by_rule(stack_cursor *at, step_rule rule, memory_reader *memory)
+__attribute__((always_inline)) static inline bool step_by_rule(stack_cursor *at, step_rule rule,
+                                                               memory_reader *memory)
 {
     register_set *registers = &at->registers;
     uint64_t cfa, pc, fp = registers->values[REGISTER_FP];
