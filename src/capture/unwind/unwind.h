@@ -4,20 +4,7 @@
  * async-signal-safe, if the address space's functions are. It needs 12 KiB of stack. */
 #pragma once
 
-#include "capture/unwind/rule_cache.h"
-
-typedef struct {
-    address_space space;
-    rule_cache *cache; /* Shared by all walks that number their modules alike. */
-    /* Where signal handlers return to, or 0. On aarch64 that code has no tables. */
-    uint64_t signal_return;
-    /* One for each thread, 0 at first. It bounds the mean time spent on very deep stacks, by
-     * cutting some of them. With NULL, each is walked to its end. */
-    uint32_t *debt;
-    uint64_t period_ns; /* Between two walks of the thread. Only `debt` needs it. */
-    /* From 1 to STACK_DEPTH_LIMIT. Below that, a deeper stack is cut. At 1, `cache` is not used. */
-    uint32_t depth_limit;
-} unwinder;
+#include "capture/unwind/unwinder.h"
 
 /* `registers` must have the pc and the stack pointer, and on Arm should have x30. The address space
  * should offer the modules' code as well as the stack. Returns false only if `module_at` did. */

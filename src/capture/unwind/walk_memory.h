@@ -3,7 +3,7 @@
 
 #include "base/macros.h"
 #include "capture/unwind/code_reader.h"
-#include "capture/unwind/unwind.h"
+#include "capture/unwind/unwinder.h"
 
 /* Most stacks go back and forth between a few modules, and asking for one may be slow. */
 enum { RECENT_MODULES = 6 };
