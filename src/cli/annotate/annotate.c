@@ -208,6 +208,7 @@ static bool annotate_recording(annotate_job *job, const char *directory, failure
     input opened;
     bool done = input_open(&opened, directory, &job->options->lookup, SYMBOLS_LINES, why) &&
                 annotate_samples(job, &opened, why);
+    job->opened = NULL;
     input_close(&opened);
     return done;
 }

@@ -68,7 +68,8 @@ const char *process_label(process_labels *labels, const recording_process *proce
     if (!labels->counts.count)
         count_words(labels);
     word_list words = words_of(labels, process);
-    uint32_t namesakes = *count_of(labels, process, words.items[0]), fewest = namesakes;
+    uint32_t namesakes = *count_of(labels, process, string_pool_intern(&labels->words, "")),
+             fewest = namesakes;
     array_each(word, &words) {
         uint32_t count = *count_of(labels, process, *word);
         fewest = MIN(fewest, count);

@@ -122,8 +122,10 @@ static const char *label_of(filler *fill, size_t index)
 static void put_call(const filler *fill, const profile_row *row, table_cell cells[2])
 {
     const double noticeable_share = 0.1;
-    double share = row->calls && row->self.cost > 0 ? row->calls->cost / row->self.cost : 0;
-    if (share < noticeable_share || row->self.cost < negligible * fill->result->total.cost)
+    if (!row->calls || !(row->self.cost > negligible * fill->result->total.cost))
+        return;
+    double share = row->calls->cost / row->self.cost;
+    if (share < noticeable_share)
         return;
     cells[0] = cell_text(arena_format(&fill->out->memory, "%.0f%%", 100 * share));
     cells[1] = cell_text(row->calls->name);
@@ -298,14 +300,14 @@ static double rank_to_exceed(const profile *result, profile_layout layout, size_
     *equals = 0;
     if (!result->is_tree || result->view >= VIEW_TOP_DOWN || result->rows.count <= limit)
         return -1;
-    ARRAY(double) ranks = {0};
+    double *ranks = memory_allocate(result->rows.count, sizeof *ranks);
     array_each(row, &result->rows)
-        array_push(&ranks, rank_in_tree(row, layout));
-    array_sort(&ranks, compare_descending);
-    double least = ranks.items[limit];
+        ranks[row - result->rows.items] = rank_in_tree(row, layout);
+    qsort(ranks, result->rows.count, sizeof *ranks, compare_descending);
+    double least = ranks[limit];
     for (size_t i = 0; i < limit; i++)
-        *equals += ranks.items[i] == least;
-    array_free(&ranks);
+        *equals += ranks[i] == least;
+    free(ranks);
     return least;
 }
 
