@@ -47,7 +47,8 @@ typedef struct {
  * whose cells are all absent. */
 typedef struct {
     bool present;
-    bool approximate; /* Text shows a '~' before it. */
+    bool approximate;    /* Text shows a '~' before it. */
+    bool is_lower_bound; /* Text shows a '≥' before it. */
     union {
         const char *text; /* Of COLUMN_TEXT. It must outlive the table; see `memory`. */
         json_t *json;     /* Of COLUMN_JSON. */

@@ -57,6 +57,20 @@ Test(report, functions_have_self_total_and_system_costs)
     assert_field(report, "solve", "total", 1.25); /* Recursion counts once. */
 }
 
+Test(report, cut_stacks_are_told_and_totals_marked_as_lower_bounds)
+{
+    const char *out = run_ok("sect report known").out;
+    assert_contains(out, "2.5% has stacks that are cut or have a gap, at solve (2.5%)");
+    assert_contains(out, "≥60.0%");
+    json_t *report = REPORT("");
+    cr_assert(json_is_true(json_object_get(find_row(report, "main"), "lower_bound")));
+    /* It is on every stack that was cut. */
+    cr_assert(json_is_false(json_object_get(find_row(report, "solve"), "lower_bound")));
+    cr_assert(
+        json_is_false(json_object_get(find_row(REPORT("--process 200"), "main"), "lower_bound")));
+    assert_contains(run_ok("sect annotate known solve").out, "stacks that are cut");
+}
+
 Test(report, the_error_is_that_of_a_proportion)
 {
     double binomial = 1.96 * sqrt(0.6 * 0.4 / 2000);

@@ -24,6 +24,7 @@ static inline void cost_add(profile_cost *sum, const profile_cost *part)
     sum->samples += part->samples;
     sum->squares += part->squares;
     sum->counted += part->counted;
+    sum->incomplete += part->incomplete;
 }
 
 static inline void cost_add_sample(profile_cost *sum, const recording_sample *sample)

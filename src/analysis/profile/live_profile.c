@@ -113,6 +113,20 @@ static live_part *part_of(live_profile *live, const followed_sample *sample, liv
     return index < live->parts.count ? &live->parts.items[index] : array_push(&live->parts, part);
 }
 
+static void add_if_cut(live_profile *live, const followed_sample *sample)
+{
+    code_names *names = trimmed_stacks_whole(&live->names);
+    const recording_frame *frames = names->run->frames.items, *outermost = &frames[sample->stack];
+    while (outermost->caller >= NODE_FIRST)
+        outermost = &frames[outermost->caller];
+    live->raw_cost += sample->cost;
+    if (outermost->caller != NODE_CUT || !recording_has_flag(names->run, PROCESS_STACKS))
+        return;
+    live->raw_cut_cost += sample->cost;
+    row_of_function(live, code_names_outermost(code_names_location(names, outermost->location)))
+        ->cut += sample->cost;
+}
+
 /* The stamp makes a recursion count once. */
 static void add_fresh(live_profile *live, const followed_sample *sample)
 {
@@ -120,6 +134,7 @@ static void add_fresh(live_profile *live, const followed_sample *sample)
     part_of(live, sample, LIVE_PHASES, row_at(live, LIVE_PHASES, sample->phase))->self +=
         sample->cost;
     part_of(live, sample, LIVE_FUNCTIONS, innermost_row(live, sample->stack))->self += sample->cost;
+    add_if_cut(live, sample);
     live->stamp++;
     for (uint32_t stack = sample->stack; stack >= NODE_FIRST; stack = frames[stack].caller) {
         const symbols_location *place = code_names_location(&live->names, frames[stack].location);

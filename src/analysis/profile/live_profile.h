@@ -14,6 +14,7 @@ typedef struct {
     int32_t pid, tid;    /* Of a thread. */
     double recent, self; /* Its own cost. */
     double total;        /* With what it calls, or what lies inside it. */
+    double cut;          /* The raw cost of the stacks that are cut at this function. */
     uint64_t stamp;      /* Private. */
 } live_row;
 
@@ -35,6 +36,7 @@ typedef struct {
     ARRAY(live_row) rows[LIVE_LISTS];
     double cost, recent_cost;
     uint64_t samples;
+    double raw_cost, raw_cut_cost; /* Before calibration: of all stacks, and of those cut. */
 
     ARRAY(followed_sample) recent;
     ARRAY(followed_sample) fresh; /* Those since the last update, with like ones added together. */

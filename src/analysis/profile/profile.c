@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/profile/builder.h"
+#include "analysis/profile/cut_stacks.h"
 #include "analysis/profile/row_tree.h"
 #include "analysis/profile/sampling_notes.h"
 #include "base/macros.h"
@@ -79,6 +80,7 @@ static void add_up_samples(builder *build)
     profile *result = build->result;
     selection_each(thread, sample, &build->chosen, run)
         cost_add_sample(&build->stacks[sample->stack], sample);
+    cut_stacks_mark(build);
     for (size_t i = run->frames.count; i-- > NODE_FIRST;) {
         cost_add(&result->total, &build->stacks[i]);
         build->passes[i] += build->stacks[i].samples;
@@ -194,6 +196,7 @@ static void add_rows(builder *build)
     note_lack_of_event(result);
     if (result->has_costs)
         sampling_notes_add(result);
+    cut_stacks_explain(build);
     free(build->stacks);
     free(build->passes);
 

@@ -54,8 +54,9 @@ typedef struct {
 typedef struct {
     double cost, system;
     double samples;
-    double squares; /* The sum of the samples' squared costs, from which errors follow. */
-    double counted; /* The part of `cost` that no sample stands for. */
+    double squares;    /* The sum of the samples' squared costs, from which errors follow. */
+    double counted;    /* The part of `cost` that no sample stands for. */
+    double incomplete; /* The part whose stacks are cut or have a gap. */
 } profile_cost;
 
 typedef struct {
@@ -129,13 +130,14 @@ typedef struct {
     /* The share of the chosen threads' sampled cost that ticks missed, and that went to the short
      * bursts which they saw; see recording/cpu/missed_ticks.h. */
     double inferred;
-    double whole_stacks; /* The share of samples whose stacks reach an entry point. */
-    bool is_tree;        /* Each row is followed by its children. */
-    bool is_trimmed;     /* Some frames are hidden, so rows have `calls`. */
-    bool has_costs;      /* False for phases without samples: see `notes`. */
-    bool lacks_event;    /* It could not be opened, so the total is not known either. */
-    size_t rank_count;   /* Of those chosen. From 2 on, functions, lines, modules and phases have
-                            spreads. */
+    double whole_stacks;  /* The share of samples whose stacks reach an entry point. */
+    bool is_tree;         /* Each row is followed by its children. */
+    bool is_trimmed;      /* Some frames are hidden, so rows have `calls`. */
+    bool has_costs;       /* False for phases without samples: see `notes`. */
+    bool lacks_event;     /* It could not be opened, so the total is not known either. */
+    size_t rank_count;    /* Of those chosen. From 2 on, functions, lines, modules and phases have
+                             spreads. */
+    const char *cut_note; /* The note on incomplete stacks, or NULL if they are few. */
     ARRAY(profile_row) rows;
     ARRAY(const char *) notes; /* Why something is absent, or sampled more coarsely. */
     arena memory;

@@ -124,8 +124,23 @@ static void decode_load_or_store(uint32_t word, instruction *out)
     }
 }
 
-static void decode_arithmetic(uint32_t word, instruction *out)
+/* A frame of over 4 KiB is made and undone by a register, which is set just before. */
+static bool find_frame_size(const uint8_t *code, int64_t *size)
 {
+    uint32_t word = word_at(code);
+    for (unsigned back = 4; (word & 0xbfe0ffff) == 0x8b2063ff && back <= CODE_MARGIN; back += 4) {
+        uint32_t earlier = word_at(code - back);
+        *size = field(earlier, 5, 16);
+        if (field(earlier, 0, 5) == field(word, 16, 5))
+            return (earlier & 0xffe00000) == 0xd2800000; /* movz */
+    }
+    return false;
+}
+
+static void decode_arithmetic(const uint8_t *code, instruction *out)
+{
+    uint32_t word = word_at(code);
+    int64_t size;
     unsigned result = field(word, 0, 5);
     bool sets_flags = field(word, 29, 1);
     bool may_write_sp = ((word & 0x1f200000) == 0x0b200000 && !sets_flags) || /* add, sub */
@@ -137,6 +152,9 @@ static void decode_arithmetic(uint32_t word, instruction *out)
     } else if ((word & 0xffe0ffe0) == 0xaa0003e0 && result != REGISTER_SP &&
                field(word, 16, 5) != REGISTER_SP) { /* mov */
         instruction_add_move(out, MOVE_SET, result, field(word, 16, 5), 0);
+    } else if (find_frame_size(code, &size)) {
+        instruction_add_move(out, MOVE_SET, REGISTER_SP, REGISTER_SP,
+                             field(word, 30, 1) ? -size : size);
     } else if (may_write_sp) {
         out->clobbered |= 1U << result;
     } else if ((word & 0x1fe00000) != 0x1a400000) { /* ccmp has flags in that field. */
@@ -167,7 +185,7 @@ void instruction_decode(const uint8_t *code, uint64_t address, instruction *out)
     else if ((word & 0x0a000000) == 0x08000000)
         decode_load_or_store(word, out);
     else if ((word & 0x1c000000) == 0x10000000 || (word & 0x0e000000) == 0x0a000000)
-        decode_arithmetic(word, out);
+        decode_arithmetic(code, out);
     else
         decode_vector(word, out);
 }

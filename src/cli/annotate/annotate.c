@@ -177,6 +177,15 @@ static json_t *recording_head(const input *opened, const recording_cost *cost)
     return head;
 }
 
+static void note_cut_stacks(annotation *result, code_names *names, const profile_filter *filter)
+{
+    profile modules;
+    profile_query query = {.view = VIEW_MODULE, .filter = *filter};
+    if (profile_build(&modules, names, &query, &(failure){""}) && modules.cut_note)
+        array_push(&result->notes, arena_string(&result->memory, modules.cut_note));
+    profile_free(&modules);
+}
+
 static bool annotate_samples(annotate_job *job, input *opened, failure *why)
 {
     code_names *names = &opened->names;
@@ -192,6 +201,7 @@ static bool annotate_samples(annotate_job *job, input *opened, failure *why)
         input_print_warnings(opened);
         job->directory = opened->directory;
         job->opened = opened;
+        note_cut_stacks(&result, names, &job->options->filter);
         const char *taken = trimmed_stacks_describe(names, &result.memory);
         if (taken)
             array_push(&result.notes, taken);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/profile/cut_stacks.h"
 #include "base/macros.h"
 #include "base/units.h"
 
@@ -34,6 +35,8 @@ static const struct {
     [TOTAL_ERROR] = {{"total_error", "", COLUMN_MARGIN, COLUMN_DIM}, ALL},
     [COUNTED] = {{"counted", NULL, COLUMN_FLAG, 0}, ALL},
     [ESTIMATED] = {{"estimated", NULL, COLUMN_FLAG, 0}, IN(SECTION)},
+    [LOWER_BOUND] = {{"lower_bound", NULL, COLUMN_FLAG, 0},
+                     IN(FUNCTION) | IN(LINE) | IN(MODULE) | TREES},
     [START] = {{"start", "Start", COLUMN_ADDRESS, 0}, IN(SECTION)},
     [SIZE] = {{"size", "Size", COLUMN_BYTES, 0}, IN(SECTION)},
     [LOWEST] = {{"min", "Min", COLUMN_ADDRESS, 0}, IN(SECTION)},
@@ -127,6 +130,9 @@ static void fill_costs(const profile *result, const profile_row *row, table_cell
     cells[COUNTED] = cell_flag(row->counted);
     cells[ESTIMATED] = cell_flag(row->estimated);
     cells[SELF_SHARE].approximate = cells[SELF].approximate = row->estimated;
+    cells[TOTAL].is_lower_bound = cells[TOTAL_SHARE].is_lower_bound =
+        cut_stacks_bound_total(result, row);
+    cells[LOWER_BOUND] = cell_flag(cells[TOTAL].is_lower_bound);
     if (cost->has_system)
         cells[SYSTEM] = cell_number(profile_cost_value(cost, row->self.system));
     if (!row->counted) {

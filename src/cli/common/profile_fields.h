@@ -24,6 +24,7 @@ typedef enum {
     TOTAL_ERROR,
     COUNTED,
     ESTIMATED,
+    LOWER_BOUND,
     START,
     SIZE,
     LOWEST,

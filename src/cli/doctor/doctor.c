@@ -214,10 +214,16 @@ static finding check_libc_lines(checkup *state)
 static finding check_tracer(checkup *state)
 {
     failure why;
-    if (trace_launch_find_tool(state->memory, &why))
-        return (finding){WORKS, "'sect trace' has its tool, and " VALGRIND_LAUNCHER, NULL};
-    return (finding){ABSENT, "'sect trace' cannot run",
-                     arena_format(state->memory, "%s", why.text)};
+    if (!trace_launch_find_tool(state->memory, &why))
+        return (finding){ABSENT, "'sect trace' cannot run",
+                         arena_format(state->memory, "%s", why.text)};
+    if (!trial_trace(&state->trial, &why))
+        return (finding){ABSENT, arena_format(state->memory, "%s", why.text), NULL};
+    return (finding){WORKS,
+                     arena_format(state->memory,
+                                  "a trace of /bin/true has %" PRIu64 " instructions",
+                                  state->trial.instructions),
+                     NULL};
 }
 
 static const struct {

@@ -74,13 +74,29 @@ static bool record_and_report(char *directory, int out, trial *result, failure *
     return result->samples || fail(why, "a shell loop gave no samples");
 }
 
+static bool trace_and_report(char *directory, int out, trial *result, failure *why)
+{
+    char *trace[] = {"sect", "trace", "-o", directory, "/bin/true", NULL};
+    char *report[] = {"sect", "mem", "report", "--json", "--by=thread", directory, NULL};
+    if (!run_sect(trace, out, why) || !run_sect(report, out, why))
+        return false;
+    lseek(out, 0, SEEK_SET);
+    json_t *read = json_loadfd(out, 0, NULL);
+    result->instructions = (uint64_t)json_number_value(
+        json_object_get(json_object_get(read, "totals"), "instructions"));
+    json_decref(read);
+    return result->instructions || fail(why, "the trace of /bin/true is empty");
+}
+
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
 {
     (void)status, (void)type, (void)place;
     return remove(path);
 }
 
-bool trial_record(trial *result, failure *why)
+/* `attempt` is given a new directory, and a file for the output of commands. */
+static bool try_in_new_directory(bool (*attempt)(char *, int, trial *, failure *), trial *result,
+                                 failure *why)
 {
     char directory[PATH_MAX];
     const char *temporary = getenv("TMPDIR") ?: "/tmp";
@@ -88,8 +104,18 @@ bool trial_record(trial *result, failure *why)
     if (!mkdtemp(directory))
         return fail(why, "cannot write in %s (%s): set TMPDIR", temporary, strerror(errno));
     int out = memfd_create("stdout", MFD_CLOEXEC);
-    bool worked = record_and_report(directory, out, result, why);
+    bool worked = attempt(directory, out, result, why);
     close(out);
     nftw(directory, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
     return worked;
+}
+
+bool trial_record(trial *result, failure *why)
+{
+    return try_in_new_directory(record_and_report, result, why);
+}
+
+bool trial_trace(trial *result, failure *why)
+{
+    return try_in_new_directory(trace_and_report, result, why);
 }

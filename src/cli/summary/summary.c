@@ -155,6 +155,8 @@ static void print_brief(summary *whole)
                             whole->own.leads ? BRIEF_ROWS_AFTER_OWN : BRIEF_ROWS, to);
     if (whole->parts[PHASES_PART].rows.count)
         profile_table_print(&whole->parts[PHASES_PART], LAYOUT_BRIEF, BRIEF_PHASES, to);
+    if (whole->hottest->cut_note)
+        print_line_to(to, "%s", whole->hottest->cut_note);
     const char *waiting = overview_waiting(memory, run);
     if (waiting)
         print_line_to(to, "%s", waiting);

@@ -1,5 +1,6 @@
 #include "cli/top/frame.h"
 
+#include "analysis/profile/cut_stacks.h"
 #include "base/macros.h"
 #include "base/units.h"
 #include "cli/common/input.h"
@@ -45,6 +46,13 @@ static row_list sorted_rows(const live_profile *live, live_list list, top_order 
     return rows;
 }
 
+/* 0 unless it is noticeable. */
+static double cut_share(const live_profile *live)
+{
+    bool is_noticeable = live->raw_cut_cost > NOTICEABLE_CUT_SHARE * live->raw_cost;
+    return is_noticeable ? live->raw_cut_cost / live->raw_cost : 0;
+}
+
 static void add_row(table *out, const live_profile *live, const live_row *row, live_list list,
                     top_order order)
 {
@@ -57,7 +65,8 @@ static void add_row(table *out, const live_profile *live, const live_row *row, l
     table_put(out, NULL, order == TOP_BY_SELF ? "Self▾" : "Self ", COLUMN_SHARE,
               cell_if(row->self > 0, row->self / live->cost));
     table_put(out, NULL, order == TOP_BY_TOTAL ? "Total▾" : "Total ", COLUMN_SHARE,
-              cell_if(!is_thread, row->total / live->cost));
+              cell_if(!is_thread, row->total / live->cost))
+        ->is_lower_bound = list == LIVE_FUNCTIONS && cut_share(live) > 0 && row->total < live->cost;
     table_put(out, NULL, is_time ? "Time" : "Count", cost,
               cell_if(row->self > 0, profile_cost_value(chosen, row->self)));
     table_put_text(out, "name", NULL, 0, row->name);
@@ -110,6 +119,17 @@ static const char *recent_text(arena *memory, const live_profile *live)
                         cost->meaning);
 }
 
+static const char *cut_text(arena *memory, const live_profile *live)
+{
+    const live_row *most = NULL;
+    array_each(row, &live->rows[LIVE_FUNCTIONS])
+        if (row->cut > (most ? most->cut : 0))
+            most = row;
+    return most && cut_share(live) > 0 ? arena_format(memory, "; %.0f%% of stacks cut, most at %s",
+                                                      100 * cut_share(live), most->name)
+                                       : "";
+}
+
 static void print_head(const live_profile *live, const top_view *view, printer to)
 {
     const recording *run = live->names.run;
@@ -120,11 +140,11 @@ static void print_head(const live_profile *live, const top_view *view, printer t
     const char *lost =
         run->lost ? arena_format(&memory, " (%s lost)", table_count_text(&memory, run->lost)) : "";
     print_fitted(overview_command(&memory, run, COMMAND_WIDTH), 0, to);
-    print_fitted(arena_format(&memory, "%s %s: %s samples%s; in the last %s, %s", state,
+    print_fitted(arena_format(&memory, "%s %s: %s samples%s; in the last %s, %s%s", state,
                               seconds_text(&memory, live_profile_elapsed_ns(live)),
                               table_count_text(&memory, live->samples), lost,
                               seconds_text(&memory, live_profile_recent_ns(live)),
-                              recent_text(&memory, live)),
+                              recent_text(&memory, live), cut_text(&memory, live)),
                  0, to);
     arena_free(&memory);
 }
