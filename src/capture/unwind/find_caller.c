@@ -126,7 +126,7 @@ static bool step_by_frame_pointer(walk_memory *seen, stack_cursor *at)
     if (values[REGISTER_FP] - values[REGISTER_SP] > LARGEST_FRAME ||
         !step_by_rule(at, step_frame_pointer_rule(), &seen->memory))
         return false;
-    if (CALL_PUSH_BYTES)
+    if (CALL_PUSH_BYTES > 0)
         return true;
     /* On Arm the pair may be anywhere in a frame, so the caller's own pair tells its stack pointer.
      */
@@ -210,7 +210,7 @@ caller_result find_caller_by_code(walk_memory *seen, stack_cursor *at, module in
     if (in.id && !at->is_interrupted && rule.kind == STEP_NEVER_RETURNS &&
         (in.is_go || has_frame_pointer_of(at, 0)))
         return CALLER_NONE;
-    if (in.is_go && CALL_PUSH_BYTES && return_to_goroutine(seen, at, &in))
+    if (in.is_go && CALL_PUSH_BYTES > 0 && return_to_goroutine(seen, at, &in))
         return CALLER_LIKELY;
     return fall_back_on_frame_pointer(seen, at, &in, rule);
 }

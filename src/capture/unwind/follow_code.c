@@ -269,7 +269,8 @@ step_rule follow_to_return(code_reader *code, const stack_cursor *at, bool is_ge
     step_rule rule;
     if (find_path(&search, code, at, is_generated))
         rule = reduce_path(&search);
-    else if (search.pops_frame_pointer && CALL_PUSH_BYTES) /* As where a JIT pops its arguments. */
+    else if (search.pops_frame_pointer &&
+             CALL_PUSH_BYTES > 0) /* As where a JIT pops its arguments. */
         rule = step_frame_pointer_rule();
     else
         rule = (step_rule){.kind = search.is_inconclusive ? STEP_UNKNOWN : STEP_NEVER_RETURNS};

@@ -25,7 +25,7 @@ static step_rule reduce_prologue(const code_effect *effect, bool size_varies)
     unsigned base = size_varies ? REGISTER_FP : REGISTER_SP;
     int64_t offset = CALL_PUSH_BYTES - (int64_t)effect->registers[base].offsets[0];
     int64_t return_slot = -1, fp_slot = 0;
-    bool saves_return = CALL_PUSH_BYTES || find_saved(effect, REGISTER_RETURN, &return_slot);
+    bool saves_return = CALL_PUSH_BYTES > 0 || find_saved(effect, REGISTER_RETURN, &return_slot);
     bool saves_fp = find_saved(effect, REGISTER_FP, &fp_slot);
     bool keeps_fp = symbolic_equal(effect->registers[REGISTER_FP], symbolic_register(REGISTER_FP));
     step_rule rule = {.kind = STEP_SIMPLE,
