@@ -15,8 +15,8 @@ endif
 
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla $(WERROR)
 LANGUAGE = -std=gnu17 -D_GNU_SOURCE -Iinclude -Isrc -I$(BUILD) $(CPPFLAGS)
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -Wmissing-prototypes $(CFLAGS) -MMD -MP
-LIBRARIES = -ldwarf -lelf -liberty -ljansson -lzstd -llzma -lz -lm -ldl -pthread
+COMPILE = $(CC) $(LANGUAGE) $(OLD_GLIBC_FLAGS) $(WARNINGS) -Wmissing-prototypes $(CFLAGS) -MMD -MP
+LIBRARIES = -ldwarf -lelf -liberty -ljansson -lzstd -llzma -lz -lm $(OLD_GLIBC_LIBRARIES)
 
 # step,VERB starts a recipe: it makes the target's folder and prints one short line (V=1: all).
 step = @mkdir -p $(@D) && printf '  %-4s %s\n' $(1) $@ && $(if $(V),set -x &&)
@@ -61,7 +61,7 @@ $(BUILD)/agent/%.o: %.c $(BUILD)/config.mk
 		-ffunction-sections -fdata-sections -fasynchronous-unwind-tables -U_FORTIFY_SOURCE -c $< -o $@
 
 $(AGENT): $(call objects,agent,$(AGENT_SOURCES))
-	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared $^ -o $@ \
+	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared $^ $(OLD_GLIBC_LIBRARIES) -o $@ \
 		-Wl,-soname,libsect.so,-z,now,-z,defs,-z,nodelete,-z,noseparate-code,--gc-sections
 
 $(HEADERS): $(BUILD)/%: %

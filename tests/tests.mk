@@ -33,13 +33,13 @@ $(BUILD)/tests/unit $(BUILD)/tests/system:
 	$(call step,LINK) $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) $^ $(LIBRARIES) -lcriterion -o $@
 
 $(BUILD)/tests/programs/%.so: tests/programs/%.c
-	$(call step,CC) $(CC) $(PROGRAM_FLAGS) -shared -fPIC $< -o $@
+	$(call step,CC) $(CC) $(PROGRAM_FLAGS) $(OLD_GLIBC_FLAGS) -shared -fPIC $< $(OLD_GLIBC_LIBRARIES) -o $@
 
 $(BUILD)/tests/programs/%: tests/programs/%.c
-	$(call step,CC) $(CC) $(PROGRAM_FLAGS) $< -lm -o $@
+	$(call step,CC) $(CC) $(PROGRAM_FLAGS) $(OLD_GLIBC_FLAGS) $< -lm $(OLD_GLIBC_LIBRARIES) -o $@
 
 $(BUILD)/tests/programs/%: tests/programs/%.cc
-	$(call step,CXX) $(CXX) $(PROGRAM_FLAGS) $< -o $@
+	$(call step,CXX) $(CXX) $(PROGRAM_FLAGS) $< $(OLD_GLIBC_LIBRARIES) -o $@
 
 $(BUILD)/tests/races/%: tests/races/%.c src/format/%.c $(wildcard src/format/*.h)
 	$(call step,CC) $(CC) $(LANGUAGE) -Itests $(WARNINGS) -O1 -g -fsanitize=thread \

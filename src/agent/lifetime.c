@@ -242,6 +242,7 @@ static void after_fork_in_child(void)
     system_restore_signals(mask);
 }
 
+#if __GLIBC_PREREQ(2, 34)
 pid_t lifetime_fork_without_handlers(void)
 {
     if (!watches_forks)
@@ -255,6 +256,7 @@ pid_t lifetime_fork_without_handlers(void)
     errno = error;
     return child;
 }
+#endif
 
 static void on_exit_handler(int status, void *argument)
 {

@@ -12,6 +12,7 @@
 #include "agent/guest/seccomp.h"
 #include "agent/process.h"
 #include "agent/sample/hardware.h"
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/macros.h"
 #include "base/units.h"
@@ -135,12 +136,11 @@ static bool begin_run(uint64_t output_hash, int32_t rank)
     return claimed;
 }
 
-/* The coarse clock moves once a tick. */
 static uint64_t tick_ns(void)
 {
     struct timespec resolution = {0};
     sys(clock_getres, CLOCK_MONOTONIC_COARSE, &resolution);
-    return MAX((uint64_t)resolution.tv_nsec, NS_PER_MS);
+    return clock_tick_ns(resolution);
 }
 
 static void set_string(char *field, size_t size, const char *value)

@@ -26,7 +26,7 @@
 
 /* Loops with `item` pointing at each element. The body must not grow the array. */
 #define array_each(item, array)                                                                    \
-    for (typeof (&*(array)->items)(item) = (array)->items;                                         \
+    for (typeof(*(array)->items) *(item) = (array)->items;                                         \
          (array)->count && (item) < (array)->items + (array)->count; (item)++)
 
 #define array_sort(array, compare)                                                                 \

@@ -16,3 +16,10 @@ static inline uint64_t clock_now_ns(clockid_t which)
     clock_gettime(which, &now);
     return clock_ns_of(now);
 }
+
+/* The length of the kernel's tick, given the resolution of a coarse clock, which moves once a tick.
+ * gVisor claims 1 ns for every clock, and ticks 100 times a second. */
+static inline uint64_t clock_tick_ns(struct timespec resolution)
+{
+    return clock_ns_of(resolution) < NS_PER_US ? 10 * NS_PER_MS : clock_ns_of(resolution);
+}

@@ -48,12 +48,13 @@ void enter_scratch(void)
     cr_assert(mkdtemp(scratch) && chdir(scratch) == 0, "cannot make %s", scratch);
     atexit(remove_scratch);
 
-    setenv("PATH", arena_format(&results, "%s/bin:%s", BUILD_DIRECTORY, getenv("PATH")), true);
+    const char *build = getenv("TESTED_BUILD") ?: BUILD_DIRECTORY;
+    setenv("PATH", arena_format(&results, "%s/bin:%s", build, getenv("PATH")), true);
     unsetenv("DEBUGINFOD_URLS"); /* No test may reach a server that it did not start. */
-    setenv("AGENT", BUILD_DIRECTORY "/lib/libsect.so", true);
-    setenv("PROGRAMS", BUILD_DIRECTORY "/tests/programs", true);
+    setenv("AGENT", arena_format(&results, "%s/lib/libsect.so", build), true);
+    setenv("PROGRAMS", arena_format(&results, "%s/tests/programs", build), true);
     setenv("SOURCE", SOURCE_DIRECTORY, true);
-    setenv("BUILD", BUILD_DIRECTORY, true);
+    setenv("BUILD", build, true);
 }
 
 void allow_local_mpi(void)

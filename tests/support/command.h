@@ -2,7 +2,7 @@
  *
  * Commands find `sect` on PATH, and these in their environment:
  *   $AGENT     libsect.so            $PROGRAMS  what make built from tests/programs/
- *   $SOURCE    the source tree       $BUILD     the build directory
+ *   $SOURCE    the source tree       $BUILD     the build directory, or $TESTED_BUILD
  *
  * Results live until the test ends. The directory is removed then, unless KEEP_SCRATCH is set. */
 #pragma once

@@ -23,16 +23,34 @@
 /* Marks what libsect.so exports: the wrappers, and the functions behind sect.h. */
 #define EXPORTED __attribute__((visibility("default")))
 
+/* A function that the C library lacks gets no wrapper, or programs would take it to be there. */
+#if __GLIBC_PREREQ(2, 30)
+#define LIBC_SINCE_2_30(X) X(sem_clockwait)
+#else
+#define LIBC_SINCE_2_30(X)
+#endif
+#if __GLIBC_PREREQ(2, 34)
+#define LIBC_SINCE_2_34(X) X(execveat) X(_Fork)
+#else
+#define LIBC_SINCE_2_34(X)
+#endif
+#if __GLIBC_PREREQ(2, 35)
+#define LIBC_SINCE_2_35(X) X(epoll_pwait2)
+#else
+#define LIBC_SINCE_2_35(X)
+#endif
+
 /* clang-format off */
 #define LIBC_WRAPPED(X)                                                                            \
     X(pthread_create) X(thrd_create)                                                               \
     X(sigaction) X(pthread_sigmask) X(sigaltstack) X(signalfd) X(setcontext) X(swapcontext)        \
     X(pause) X(sigsuspend) X(sigtimedwait) X(poll) X(ppoll) X(select) X(pselect) X(epoll_wait)     \
-    X(epoll_pwait) X(epoll_pwait2) X(nanosleep) X(clock_nanosleep) X(sem_timedwait)                \
-    X(sem_clockwait) X(msgrcv) X(msgsnd)                                                           \
-    X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) X(popen)  \
-    X(exit) X(_exit) X(daemon) X(_Fork)                                                            \
-    X(close) X(fclose) X(unshare) X(setns) X(prctl) X(syscall) X(mlockall)
+    X(epoll_pwait) X(nanosleep) X(clock_nanosleep) X(sem_timedwait)                                \
+    X(msgrcv) X(msgsnd)                                                                            \
+    X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen)              \
+    X(exit) X(_exit) X(daemon)                                                                     \
+    X(close) X(fclose) X(unshare) X(setns) X(prctl) X(syscall) X(mlockall)                         \
+    LIBC_SINCE_2_30(X) LIBC_SINCE_2_34(X) LIBC_SINCE_2_35(X)
 /* clang-format on */
 
 #define LIBC_FIELD_(name) typeof(name) *name; /* NOLINT(bugprone-macro-parentheses) */

@@ -1,6 +1,8 @@
 #include "agent/sample/sampler.h"
 
+#if __has_include(<sys/rseq.h>)
 #include <sys/rseq.h>
+#endif
 
 #include "agent/process.h"
 #include "agent/sample/sections.h"
@@ -18,8 +20,11 @@
 /* The kernel keeps it in the thread's restartable-sequence area, where glibc has one. */
 static uint32_t current_cpu(void)
 {
+    uint32_t cpu = UINT32_MAX;
+#if __GLIBC_PREREQ(2, 35)
     const volatile struct rseq *area = (void *)((char *)__builtin_thread_pointer() + __rseq_offset);
-    uint32_t cpu = __rseq_size ? area->cpu_id : UINT32_MAX;
+    cpu = __rseq_size ? area->cpu_id : cpu;
+#endif
     if ((int32_t)cpu < 0 && sys(getcpu, &cpu, NULL, NULL))
         return 0;
     return cpu;

@@ -28,15 +28,31 @@ typedef struct __attribute__((may_alias)) {
  * duplicate or in a child that has yet to exec. */
 static _Thread_local int numbers[MAX_CORE_KINDS], earlier_numbers[MAX_CORE_KINDS];
 
+/* Sets sigtrap, remove_on_exec and sig_data by their places, since the headers that we are built
+ * with may be older than the kernel that we run on. */
+static int open_with_trap(descriptor *part, const struct perf_event_attr *attributes, bool traps)
+{
+    enum { FLAGS_WORD = 5, REMOVE_ON_EXEC_BIT = 36, SIGTRAP_BIT = 37, SIG_DATA_WORD = 15 };
+    union {
+        uint64_t words[SIG_DATA_WORD + 1];
+        struct perf_event_attr known;
+    } whole = {0};
+    whole.known = *attributes;
+    if (traps) {
+        whole.known.size = sizeof whole;
+        whole.words[FLAGS_WORD] |= 1ULL << REMOVE_ON_EXEC_BIT | 1ULL << SIGTRAP_BIT;
+        whole.words[SIG_DATA_WORD] = TRAP_MARK;
+    }
+    return descriptor_open_event(part, &whole.known, -1);
+}
+
 static int open_part(descriptor *part, const event *which, uint64_t period, int signal)
 {
     struct perf_event_attr attributes = event_attributes(which);
     attributes.sample_period = signal == ONLY_COUNTS ? 0 : period;
     attributes.disabled = true;
     attributes.pinned = which->kind == EVENT_HARDWARE; /* It never waits for a turn. */
-    attributes.sigtrap = attributes.remove_on_exec = signal == SIGTRAP;
-    attributes.sig_data = signal == SIGTRAP ? TRAP_MARK : 0;
-    return descriptor_open_event(part, &attributes, -1);
+    return open_with_trap(part, &attributes, signal == SIGTRAP);
 }
 
 static bool aim_signal(int file, int signal)

@@ -1,12 +1,12 @@
 #include "agent/store/modules.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <gnu/libc-version.h>
 #include <limits.h>
 #include <link.h>
 #include <sys/auxv.h>
 
+#include "agent/guest/find_object.h"
 #include "agent/guest/system.h"
 #include "agent/process.h"
 #include "agent/store/store.h"

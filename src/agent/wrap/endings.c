@@ -35,10 +35,12 @@ EXPORTED int daemon(int keep_directory, int keep_files)
     return result;
 }
 
+#if __GLIBC_PREREQ(2, 34)
 EXPORTED pid_t _Fork(void)
 {
     return lifetime_fork_without_handlers();
 }
+#endif
 
 /* The call returns only if it fails. */
 #define EXEC(call)                                                                                 \
@@ -65,11 +67,13 @@ EXPORTED int fexecve(int file, char *const arguments[], char *const environment[
     EXEC(NEXT(fexecve)(file, arguments, environment));
 }
 
+#if __GLIBC_PREREQ(2, 34)
 EXPORTED int execveat(int directory, const char *path, char *const arguments[],
                       char *const environment[], int flags)
 {
     EXEC(NEXT(execveat)(directory, path, arguments, environment, flags));
 }
+#endif
 
 EXPORTED int execv(const char *path, char *const arguments[])
 {

@@ -29,10 +29,12 @@ EXPORTED int sem_timedwait(sem_t *semaphore, const struct timespec *end)
     return REPEAT(NEXT(sem_timedwait)(semaphore, end));
 }
 
+#if __GLIBC_PREREQ(2, 30)
 EXPORTED int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *end)
 {
     return REPEAT(NEXT(sem_clockwait)(semaphore, clock, end));
 }
+#endif
 
 EXPORTED ssize_t msgrcv(int queue, void *message, size_t size, long type, int flags)
 {
@@ -100,6 +102,7 @@ EXPORTED int epoll_pwait(int poller, struct epoll_event *events, int count, int 
         NEXT(epoll_pwait)(poller, events, count, MILLISECONDS_LEFT(timeout), mask));
 }
 
+#if __GLIBC_PREREQ(2, 35)
 EXPORTED int epoll_pwait2(int poller, struct epoll_event *events, int count,
                           const struct timespec *timeout, const sigset_t *mask)
 {
@@ -107,6 +110,7 @@ EXPORTED int epoll_pwait2(int poller, struct epoll_event *events, int count,
         timeout, FAILS_AFTER_STOP, mask,
         NEXT(epoll_pwait2)(poller, events, count, TIME_LEFT(timeout), mask));
 }
+#endif
 
 EXPORTED int sigtimedwait(const sigset_t *set, siginfo_t *signal, const struct timespec *timeout)
 {

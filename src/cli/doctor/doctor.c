@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/macros.h"
 #include "base/units.h"
 #include "cli/commands.h"
@@ -104,7 +105,7 @@ static finding check_timer(checkup *state)
     return (finding){WORKS,
                      arena_format(state->memory,
                                   "POSIX CPU timers fire at each tick, %.0f a second",
-                                  (double)NS_PER_SECOND / (double)tick.tv_nsec),
+                                  (double)NS_PER_SECOND / (double)clock_tick_ns(tick)),
                      NULL};
 }
 

@@ -80,10 +80,10 @@ static void *refresh_until_stopped(void *unused)
 {
     for (;;) {
         struct timespec due;
-        clock_gettime(CLOCK_MONOTONIC, &due);
+        clock_gettime(CLOCK_REALTIME, &due);
         due.tv_sec += (due.tv_nsec + REFRESH_NS) / (long)NS_PER_SECOND;
         due.tv_nsec = (due.tv_nsec + REFRESH_NS) % (long)NS_PER_SECOND;
-        if (sem_clockwait(&progress.stop, CLOCK_MONOTONIC, &due) == 0)
+        if (sem_timedwait(&progress.stop, &due) == 0)
             return unused;
         print_notices();
         if (progress.draws)

@@ -228,17 +228,22 @@ void allocations_sync(packed_process *process)
     process->unwritten_first = process->unwritten_last = NULL;
 }
 
-static void forget_one(const void *node, VISIT visit, void *process)
+/* twalk() passes its visitor no context. */
+static packed_process *forgetting;
+
+static void forget_one(const void *node, VISIT visit, int depth)
 {
+    (void)depth;
     if (visit == postorder || visit == leaf)
-        list_as_unwritten(process, *(allocation *const *)node);
+        list_as_unwritten(forgetting, *(allocation *const *)node);
 }
 
 void allocations_forget(packed_process *process)
 {
     process->unwritten_first = process->unwritten_last = NULL;
-    twalk_r(process->mappings, forget_one, process);
-    twalk_r(process->heap, forget_one, process);
+    forgetting = process;
+    twalk(process->mappings, forget_one);
+    twalk(process->heap, forget_one);
     array_each(site, &process->sites)
         site->index = UNWRITTEN;
     process->written_sites = 0;

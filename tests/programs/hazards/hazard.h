@@ -15,6 +15,13 @@
 #include "hazards/measured.h"
 #include "workload.h"
 
+/* What a program does where the C library lacks these. */
+#if !__GLIBC_PREREQ(2, 34)
+#define _Fork fork
+#define close_range(first, last, flags) (close(first) || close(last))
+#define execveat(directory, path, arguments, variables, flags) execve(path, arguments, variables)
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define SELF "/proc/self/exe"
 

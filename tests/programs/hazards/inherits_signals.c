@@ -16,8 +16,14 @@ static void start_thread_with_mask(int blocked, char *who)
     pthread_attr_t attributes;
     sigset_t mask = only_signal(blocked);
     pthread_attr_init(&attributes);
+#if __GLIBC_PREREQ(2, 32)
     CHECK(pthread_attr_setsigmask_np(&attributes, &mask) == 0);
     CHECK(pthread_create(&thread, &attributes, print_state, who) == 0);
+#else
+    CHECK(pthread_sigmask(SIG_SETMASK, &mask, &mask) == 0);
+    CHECK(pthread_create(&thread, &attributes, print_state, who) == 0);
+    CHECK(pthread_sigmask(SIG_SETMASK, &mask, NULL) == 0);
+#endif
     join_thread(thread);
 }
 
