@@ -44,6 +44,18 @@ Test(top, follows_a_tree_of_processes_to_its_end_and_misses_nothing)
     cr_assert_float_eq(phase, number_of(row_named(report, "grind"), "total"), 0.3 * phase);
 }
 
+Test(top, names_code_that_enters_the_map_after_its_first_look)
+{
+    run_ok(
+        "WORK_SECONDS=100 SECT_OUTPUT=run.sect LD_PRELOAD=$AGENT $PROGRAMS/hazards/jit & jit=$!\n"
+        "trap 'kill $jit; rm -f /tmp/perf-$jit.map' EXIT\n"
+        "until ls run.sect/*.process &>/dev/null; do sleep 0.01; done\n"
+        "sect top run.sect --json --refresh 50ms >frames &\n"
+        "until grep -qs 'JIT code' frames; do sleep 0.05; done\n"
+        "echo '1000 ffffffffffff late' >/tmp/perf-$jit.map\n"
+        "until grep -q '\"late\"' frames; do sleep 0.05; done");
+}
+
 Test(top, ends_when_the_program_is_killed_or_its_reader_leaves)
 {
     run_ok("SECT_OUTPUT=run.sect LD_PRELOAD=$AGENT sleep 100 & program=$!; "

@@ -252,6 +252,17 @@ static void grow_names(live_profile *live)
     trimmed_stacks_update(&live->names);
 }
 
+/* What was added up under the old names stays there. */
+static void take_in_jit_maps(live_profile *live)
+{
+    code_names *names = trimmed_stacks_whole(&live->names);
+    if (!symbols_reread_jit_maps(names->symbols))
+        return;
+    for (size_t i = 0; i < live->named_locations; i++)
+        if (!names->run->modules.items[names->run->locations.items[i].module].path)
+            names->locations[i] = NULL;
+}
+
 void live_profile_trim(live_profile *live, const frame_rules *rules)
 {
     grow_names(live);
@@ -262,6 +273,7 @@ void live_profile_update(live_profile *live)
 {
     follower_look(&live->follow);
     follower_read(&live->follow, take_sample, live);
+    take_in_jit_maps(live);
     grow_names(live);
     array_each(sample, &live->fresh)
         add_fresh(live, sample);
