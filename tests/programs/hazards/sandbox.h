@@ -1,6 +1,11 @@
 /* Seccomp filters, which a hazard installs on its calling thread and what that starts. */
 #pragma once
 
+#include <sys/syscall.h>
+#ifndef SYS_pidfd_getfd
+#define SYS_pidfd_getfd 438
+#endif
+
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>

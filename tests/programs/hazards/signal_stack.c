@@ -6,6 +6,15 @@
 
 #include "hazard.h"
 
+static long least_signal_stack(void)
+{
+#ifdef _SC_MINSIGSTKSZ
+    return sysconf(_SC_MINSIGSTKSZ);
+#else
+    return (long)getauxval(AT_MINSIGSTKSZ) ?: MINSIGSTKSZ;
+#endif
+}
+
 static stack_t own;
 static sigjmp_buf recovered;
 static bool is_tight;
@@ -68,7 +77,7 @@ int main(int argc, char **argv)
     CHECK(argc == 2);
     is_tight = strcmp(argv[1], "tight") == 0;
     size_t page = (size_t)getpagesize(),
-           size = (is_tight ? 1 : 2) * ((size_t)sysconf(_SC_MINSIGSTKSZ) + 1024);
+           size = (is_tight ? 1 : 2) * ((size_t)least_signal_stack() + 1024);
     char *memory = mmap(NULL, page + size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(mprotect(memory + page, size, PROT_READ | PROT_WRITE) == 0);
     own = (stack_t){.ss_sp = memory + page, .ss_size = size};
