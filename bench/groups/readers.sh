@@ -50,10 +50,14 @@ row_growth() {
     done
 }
 
+# Where only the timer samples, a million would take an hour, so the runs are limited. The figures
+# are then scaled up from fewer samples, and the title says how many.
 prepare_compilations() {
+    local most_runs=32
     prepare_cc1plus
     run_cc1plus quietly sect record -F 25000 -o once --
-    seq $((1000000 / $(sample_count once) + 1)) >runs
+    local runs=$((1000000 / $(sample_count once) + 1))
+    seq $((runs < most_runs ? runs : most_runs)) >runs
     run_cc1plus quietly sect record -F 25000 -o compilations -- xargs -a runs -P "$(nproc)" -I {}
 }
 
@@ -61,12 +65,10 @@ row_cc1plus() {
     once prepare_compilations
     local reader samples
     samples=$(sample_count compilations)
-    for _ in $(rounds 3); do
-        for reader in "${READERS[@]}"; do
-            time_reader "$reader" compilations "${reader}_cc1plus"
-        done
+    for reader in "${READERS[@]}"; do
+        time_reader "$reader" compilations "${reader}_cc1plus"
     done
-    title 'CPU time for a million samples of cc1plus'
+    title "CPU time a million, for $samples samples of cc1plus"
     for reader in "${READERS[@]}"; do
         local count=$samples
         [ "$reader" != diff ] || count=$((2 * samples))

@@ -7,7 +7,7 @@
 #include "session/launcher.h"
 #include "session/run.h"
 
-/* By which the agent tells 'sect summary' that a rank has ended. */
+/* The variable in which the agent tells 'sect summary' which rank has ended. */
 #define JOB_ENDED_VARIABLE "SECT_ENDED_RANK"
 
 /* As run_claim(), but it also takes the directory of the same job, once for each rank. */
@@ -36,7 +36,7 @@ bool job_is_running(int directory);
 bool job_has_ended(int directory, int32_t rank);
 uint32_t job_count_ended(int directory);
 
-/* What one rank does for all. True only for the first that asks. */
+/* Tasks that one rank does for the whole job. Only the first rank to ask for one gets true. */
 #define JOB_SUMMARY "summarized"
 #define JOB_RESCUE "failed"
 bool job_take_turn(int directory, const char *task);

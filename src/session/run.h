@@ -18,7 +18,7 @@ typedef struct {
     pid_t reporter;       /* The process that writes the report, or 0 for 'sect record'. */
     uint64_t output_hash; /* Of SECT_OUTPUT then. A process that is given another starts anew. */
     char directory[PATH_MAX]; /* Absolute. */
-    uint64_t place;           /* Stands for the host and the pid namespace that `reporter` is in. */
+    uint64_t place;           /* A hash of the host and the pid namespace that `reporter` is in. */
     uint64_t mounts;          /* As run_mounts_of() the process that claimed the directory. */
     int32_t rank;             /* The first process's, or -1. */
     bool is_job;              /* That rank has joined a job, and must leave it. */
@@ -33,11 +33,11 @@ typedef enum { RUN_CLAIMED, RUN_OCCUPIED, RUN_FAILED } run_claim_result;
  * own and no symbolic link. Nothing is ever overwritten. Sets `run->directory`, or `why`. */
 run_claim_result run_claim(run_identity *run, const char *path, failure *why);
 
-/* The same for those who all give this `line` to follow the run file's first. */
+/* The same, but processes that give the same `line`, the run file's second, share the directory. */
 run_claim_result run_claim_shared(run_identity *run, const char *path, const char *line,
                                   failure *why);
 
-/* What 0 or an error number means for a claim. */
+/* Turns a claim's error number, or 0, into its result and `why`. */
 run_claim_result run_claim_outcome(int error, const char *path, failure *why);
 
 /* How many entries an open directory has, up to `limit`; or -1. */
@@ -67,7 +67,7 @@ void run_add_default_path_for(const run_kind *kind, text *out, const char *progr
 /* Undoes a claim. A directory that existed before is left as it was: empty. */
 void run_give_up(const run_identity *run, bool existed);
 
-/* Stands for the mount namespace and the root of "/proc/self" or "/proc/PID". Where two processes
+/* A hash of the mount namespace and the root of "/proc/self" or "/proc/PID". Where two processes
  * agree in this, a path means the same file to both. Async-signal-safe. */
 uint64_t run_mounts_of(const char *process);
 

@@ -1,4 +1,5 @@
-/* Each format's writer, and its test of whether a file starts as the writer's do. */
+/* For each format, the function that writes it, and one that recognises such a file by its start.
+ */
 #pragma once
 
 #include "analysis/export/export.h"

@@ -1,4 +1,4 @@
-/* Perfetto's trace format: the packets' frame. */
+/* Writes a Perfetto trace: what every packet has, and the ids of processes and threads. */
 #include <string.h>
 
 #include "analysis/export/formats.h"

@@ -18,9 +18,9 @@ void call_tree_free(call_tree *tree)
 
 uint32_t call_tree_child(call_tree *tree, uint32_t parent, uint32_t key, bool inlined)
 {
-    uint32_t node = tree->nodes.items[parent].eldest;
+    uint32_t node = tree->nodes.items[parent].first_added;
     if (!node)
-        node = tree->nodes.items[parent].eldest = tree->nodes.count;
+        node = tree->nodes.items[parent].first_added = tree->nodes.count;
     else if (tree->nodes.items[node].key != key)
         node = map_intern(&tree->children, parent, key, tree->nodes.count);
     if (node == tree->nodes.count)

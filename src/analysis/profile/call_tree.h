@@ -9,8 +9,8 @@
 typedef struct {
     uint32_t parent, key;
     uint32_t first_child, next_sibling; /* Or 0. Set by call_tree_link(). */
-    uint32_t eldest; /* Or 0. Most nodes have one child, so the map has only the others. */
-    bool inlined;    /* Every time that it was added. */
+    uint32_t first_added; /* A child, or 0. Most nodes have one, so the map has only the others. */
+    bool inlined;         /* It was an inlined call every time that it was added. */
     profile_cost self, total;
 } call_node;
 

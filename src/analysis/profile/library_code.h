@@ -1,4 +1,4 @@
-/* Knows the code that a user did not write, by its path or by its name.
+/* Recognises the code that a user did not write, by its path or by its name.
  * docs/internals/own-code.md gives the rules. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* Tells the calls of MPI by their names, in any of its bindings. */
+/* Recognises calls of MPI by their names, in any of its language bindings. */
 #pragma once
 
 #include "analysis/profile/code_names.h"

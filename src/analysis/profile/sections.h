@@ -1,4 +1,5 @@
-/* What the two ways to a view of sections share. */
+/* What sections_recount.c and sections_merge.c share. Each makes the rows of the view of sections:
+ * one from samples, and the other from the trees of a --sections-only recording. */
 #pragma once
 
 #include "analysis/profile/builder.h"

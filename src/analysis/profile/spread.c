@@ -4,7 +4,8 @@
 
 #include "base/macros.h"
 
-/* One figure of every row. A rank's values are gathered, and then folded into the spreads. */
+/* One quantity, such as the self cost, for every row. `values` holds the current rank's, until
+ * figure_end_rank() adds them to `spreads`. */
 typedef struct {
     double *values;
     ARRAY(uint32_t) touched; /* The rows whose value is above 0. */
@@ -139,7 +140,7 @@ static void add_process(rank_tree *own, const builder *build, const recording_pr
         add_unsampled(own, selection_rest_of(&build->chosen, process));
 }
 
-/* Empties the rank's tree into the figures. The root passes nothing up, and takes nothing. */
+/* Adds the rank's costs to the figures, and clears its tree. The root keeps only its own cost. */
 static void add_up(rank_tree *own, figure *self, figure *total)
 {
     const spread_node *nodes = own->tree->nodes.items;

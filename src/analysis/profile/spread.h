@@ -1,4 +1,4 @@
-/* Finds how the costs of a profile's rows are spread over the chosen ranks. */
+/* Finds each row's least, mean and greatest cost over the chosen ranks, which is its spread. */
 #pragma once
 
 #include "analysis/profile/builder.h"

@@ -24,15 +24,23 @@ static void fold_frame(stack_fold *fold, uint32_t index)
     fold->nodes[index] = node;
 }
 
+static bool is_folded(const stack_fold *fold, uint32_t frame)
+{
+    return frame < NODE_FIRST || fold->nodes[frame];
+}
+
 uint32_t stack_fold_one(stack_fold *fold, uint32_t stack)
 {
-    ARRAY(uint32_t) left = {0};
-    for (uint32_t at = stack; at >= NODE_FIRST && !fold->nodes[at];
-         at = fold->names->run->frames.items[at].caller)
-        array_push(&left, at);
-    while (left.count)
-        fold_frame(fold, left.items[--left.count]);
-    array_free(&left);
+    if (is_folded(fold, stack))
+        return fold->nodes[stack];
+    const recording_frame *frames = fold->names->run->frames.items;
+    ARRAY(uint32_t) callers = {0};
+    for (uint32_t at = frames[stack].caller; !is_folded(fold, at); at = frames[at].caller)
+        array_push(&callers, at);
+    while (callers.count)
+        fold_frame(fold, callers.items[--callers.count]);
+    array_free(&callers);
+    fold_frame(fold, stack);
     return fold->nodes[stack];
 }
 

@@ -1,6 +1,7 @@
-/* Samples come at regular times and not at random, so a row's sampling error comes from where its
- * stretches begin and end. Half the sum of the squared steps between neighbouring samples estimates
- * the variance: about one sample for a long stretch, and the binomial's where rows mix finely. */
+/* Estimates the sampling variance of each row's cost. Samples come at regular times and not at
+ * random, so the error arises where a row's code starts and stops running. The estimate is half the
+ * sum of the squared differences between neighbouring samples. That is about one sample for code
+ * that runs unbroken, and the binomial variance where rows alternate quickly. */
 #include "analysis/profile/builder.h"
 
 /* A sample that the filter drops has no row and no cost. */

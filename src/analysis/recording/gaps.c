@@ -1,5 +1,5 @@
-/* Finds the stretches of a thread's life that its records do not cover. A thread that sleeps logs
- * nothing either, and a gap must not pass for that. */
+/* Finds the parts of a thread's life that its records do not cover. A thread that sleeps logs
+ * nothing either, and a gap must not be shown as sleep. */
 #include "analysis/recording/loader.h"
 #include "base/macros.h"
 

@@ -1,5 +1,6 @@
 #include "analysis/recording/intervals.h"
 
+#include "analysis/recording/loader.h"
 #include "base/macros.h"
 
 interval_reader interval_reader_open(const recording *run, const recording_thread *thread)
@@ -8,15 +9,15 @@ interval_reader interval_reader_open(const recording *run, const recording_threa
                              .stream = {run, thread, STREAM_CPU, .wants_other_records = true}};
 }
 
-/* They are copied, since an interval can go on in the next batch. */
+/* Copies the samples up to `until_ns` into the interval, which can go on in the next batch. */
 static void take_samples(interval_reader *reader, uint64_t until_ns)
 {
     const sample_list *batch = &reader->stream.samples;
     for (; reader->next_sample < batch->count &&
            batch->items[reader->next_sample].time_ns <= until_ns;
          reader->next_sample++) {
-        recording_sample *copy =
-            array_push(&reader->current.samples, batch->items[reader->next_sample]);
+        recording_sample *copy = loader_append(&reader->current.samples);
+        *copy = batch->items[reader->next_sample];
         if (copy->counters)
             copy->counters = arena_clone(&reader->memory, copy->counters, 1, sizeof(counter_set));
     }
@@ -51,7 +52,8 @@ bool interval_reader_next(interval_reader *reader)
     interval->end_ns = end_ns;
     interval->has_reading = reading;
     interval->is_last_reading = reading && ++reader->readings == reader->stream.thread->readings;
-    interval->counters = reading ? reading->counters : (counter_set){0};
+    static const counter_set none;
+    interval->counters = *(reading ? &reading->counters : &none);
     return true;
 }
 
@@ -68,7 +70,7 @@ static int compare_memory(const void *left, const void *right)
     return COMPARE(a->time_ns, b->time_ns);
 }
 
-/* A slice has its end, and not its start. */
+/* A time on the boundary between two slices belongs to the earlier one. */
 static uint64_t slice_of(const time_slices *slices, uint64_t time_ns)
 {
     return time_ns <= slices->start_ns ? 0

@@ -6,6 +6,17 @@
 #include "base/map.h"
 #include "format/records.h"
 
+/* Appends an item that the caller must then set, and gives its address. For the loops over samples:
+ * array_push() builds its value elsewhere and copies it, which took a sixth of a report's time. */
+#define loader_append(array)                                                                       \
+    ({                                                                                             \
+        if ((array)->count == (array)->capacity) {                                                 \
+            array_push(array, (typeof(*(array)->items)){0});                                       \
+            (array)->count--;                                                                      \
+        }                                                                                          \
+        &(array)->items[(array)->count++];                                                         \
+    })
+
 /* Four times what the agent writes. Some outputs grow with the square of a depth. */
 enum { LOADER_MAX_STACK_DEPTH = 4096, LOADER_MAX_PHASE_DEPTH = 256 };
 
@@ -35,10 +46,10 @@ typedef struct loader {
     ARRAY(struct process_loader *) files;
     const struct process_loader *open_file; /* One is open at a time, as `descriptor`. */
     int descriptor;
-    bool has_changed;                      /* A file no longer has what it had. */
-    uint8_t stream_of_kind[UINT8_MAX + 1]; /* For each kind of record; or SAMPLE_STREAMS. */
-    cached_leaf leaves[1 << LEAF_CACHE_BITS];
-    ARRAY(struct recording_cost *) costs; /* By cost_id, or NULL until its first use. */
+    bool has_changed;                         /* A file no longer has what it had. */
+    uint8_t stream_of_kind[UINT8_MAX + 1];    /* For each kind of record; or SAMPLE_STREAMS. */
+    cached_leaf leaves[1 << LEAF_CACHE_BITS]; /* In pairs, the newer first. */
+    ARRAY(struct recording_cost *) costs;     /* By cost_id, or NULL until its first use. */
 } loader;
 
 /* A RECORD_FRAMES that has been read, and is not defined yet. */
@@ -115,22 +126,32 @@ uint32_t stacks_module(process_loader *load, uint64_t number);
 /* The frame for a sampled address under the process's node `callers`. */
 uint32_t stacks_leaf(process_loader *load, uint64_t callers, uint64_t module, uint64_t address);
 
+/* The first of the two entries in which the cache may have this key. */
 static inline cached_leaf *stacks_cache_entry(const process_loader *load, const cached_leaf *key)
 {
     uint64_t hash = (key->address + ((uint64_t)key->callers << 24)) * 0x9e3779b97f4a7c15;
-    return &load->all->leaves[hash >> (64 - LEAF_CACHE_BITS)];
+    return &load->all->leaves[(hash >> (64 - LEAF_CACHE_BITS)) & ~1ULL];
 }
 
-/* The same, through the cache. Once the loader is complete, a new stack gives RECORDING_NONE. */
+/* It has no branches, since which entry of a pair matches cannot be predicted. */
+static inline uint32_t stacks_if_cached(const cached_leaf *entry, const cached_leaf *key)
+{
+    uint64_t difference = (entry->address ^ key->address) | (entry->callers ^ key->callers) |
+                          (entry->module ^ key->module) | (entry->file ^ key->file);
+    return entry->stack & -(uint32_t)(difference == 0);
+}
+
+/* As stacks_leaf(), through the cache. Once the loader is complete, a new stack gives
+ * RECORDING_NONE. */
 static inline uint32_t stacks_cached_leaf(process_loader *load, const cached_leaf *key)
 {
-    cached_leaf *entry = stacks_cache_entry(load, key);
-    if (!entry->stack || entry->address != key->address || entry->callers != key->callers ||
-        entry->module != key->module || entry->file != key->file) {
-        *entry = *key;
-        entry->stack = stacks_leaf(load, key->callers, key->module, key->address);
-    }
-    return entry->stack;
+    cached_leaf *pair = stacks_cache_entry(load, key);
+    uint32_t stack = stacks_if_cached(&pair[0], key) | stacks_if_cached(&pair[1], key);
+    if (stack)
+        return stack;
+    pair[1] = pair[0];
+    pair[0] = *key;
+    return pair[0].stack = stacks_leaf(load, key->callers, key->module, key->address);
 }
 
 /* counter_sets.c: the first comes before any of a process's sets is read. */

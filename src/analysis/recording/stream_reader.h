@@ -56,12 +56,12 @@ typedef struct {
     /* Decodes a record of the other kinds. */
     void (*decode_other)(stream_reader *reader, record_cursor *at, uint64_t time_ns);
 
-    /* The rest is optional, but for `calibrate`. While the recording opens, this comes first for
-     * each thread, */
+    /* The rest is optional, except `calibrate`. The first three run while the recording opens.
+     * This one prepares a thread for `survey`. */
     void (*begin)(const recording *run, recording_thread *thread);
-    /* and this sees each batch once, with raw costs and all other records. */
+    /* Sees each batch once, with raw costs and all other records. */
     void (*survey)(recording_thread *thread, const stream_reader *batch);
-    /* Then sets the stream's unit, and each thread's totals. */
+    /* After the last survey, sets the stream's unit and each thread's totals. */
     void (*calibrate)(recording *run);
     /* Calibrates the costs of a batch. Before the first, `prepare` may change what is read. */
     void (*prepare)(stream_reader *reader);

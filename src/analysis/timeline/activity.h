@@ -1,4 +1,4 @@
-/* Tells when a thread ran. A thread logs its counters at a sample, and never while it sleeps, so
+/* Finds when a thread ran. A thread logs its counters at a sample, and never while it sleeps, so
  * one interval can hold work from both sides of a long sleep. The samples' times show where in the
  * interval the work was. */
 #pragma once

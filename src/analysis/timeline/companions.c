@@ -29,7 +29,7 @@ const char **companions_usual_metrics(const recording *run, arena *memory, size_
     return metrics;
 }
 
-/* A sliver of a slice has wild rates, which would outweigh all the rest. */
+/* A very short slice has extreme rates, which would outweigh all the rest. */
 static double value_at(const timeline *whole, const companion *side, size_t slice)
 {
     size_t point = slice - side->lane->first_slice;

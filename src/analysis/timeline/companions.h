@@ -1,4 +1,4 @@
-/* Which of a timeline's series move together. */
+/* Finds which pairs of a timeline's series are correlated. */
 #pragma once
 
 #include "analysis/timeline/correlation.h"

@@ -1,4 +1,4 @@
-/* How closely two sequences of numbers move together. */
+/* Pearson's and Spearman's correlation of two sequences of numbers. */
 #pragma once
 
 #include <stdbool.h>

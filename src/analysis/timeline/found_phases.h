@@ -13,7 +13,7 @@ typedef struct {
     uint32_t count; /* Of its stretches. */
 } found_phase;
 
-/* One time that a phase ran. */
+/* One time that a phase ran. The manual and the JSON call it a stretch. */
 typedef struct {
     uint64_t start_ns, end_ns;
     uint32_t phase;

@@ -21,6 +21,7 @@ typedef struct {
     /* By a batch's first segment: the window that is open at the batch's end, as it later closes.
      */
     ARRAY(tick_window) last_windows;
+    size_t closed_segments; /* How many segments end in a window that has closed. */
 } thread_calibration;
 
 bool missed_ticks_has_timer_alone(const tick_window *window);

@@ -24,8 +24,8 @@ static void decode_other(stream_reader *reader, record_cursor *at, uint64_t time
 {
     uint64_t bytes;
     if (at->kind == RECORD_COUNTERS) {
-        stream_reading *reading =
-            array_push(&reader->readings, (stream_reading){.time_ns = time_ns});
+        stream_reading *reading = loader_append(&reader->readings);
+        reading->time_ns = time_ns;
         counter_sets_read(reader->file, at, &reading->counters);
     } else if (records_memory(at, &bytes)) {
         array_push(&reader->resident, (recording_memory){time_ns, bytes});
@@ -62,7 +62,18 @@ static void add_reading(recording_thread *thread, const stream_reading *reading)
 }
 
 /* A tick sample's scale depends on its window, which may close in a later batch. So the window that
- * is open at the end of each batch is kept, once it has closed. */
+ * is open at the end of each batch is kept, once it has closed. One that can only have the thread's
+ * own scale is left out, or zeroed, which gives that scale too. */
+static void keep_window(thread_calibration *own, const tick_window *closed, size_t segment)
+{
+    if (missed_ticks_has_timer_alone(closed) || missed_ticks_has_short_bursts(closed)) {
+        array_extend(&own->last_windows, own->closed_segments);
+        while (own->last_windows.count < segment)
+            array_push(&own->last_windows, *closed);
+    }
+    own->closed_segments = segment;
+}
+
 static void survey(recording_thread *thread, const stream_reader *batch)
 {
     thread_calibration *own = &thread->cpu;
@@ -72,8 +83,7 @@ static void survey(recording_thread *thread, const stream_reader *batch)
         add_reading(thread, reading);
         tick_window closed;
         if (thread_sums_add_reading(&own->sums, &reading->counters, &closed))
-            while (own->last_windows.count < batch->first_segment)
-                array_push(&own->last_windows, closed);
+            keep_window(own, &closed, batch->first_segment);
     }
     add_samples(&own->sums, batch, next, UINT64_MAX);
 }
