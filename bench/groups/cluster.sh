@@ -47,7 +47,9 @@ row_page() {
     show 'writing it' s write_wall
     show 'its peak memory' MB 'write_peak / 1e6'
     show 'its size' MB 'bytes / 1e6'
-    show 'first drawn' s 'page_first_wall / 1000'
-    show 'a zoom redrawn' ms page_zoom_wall
+    show 'first drawn' s 'page_first_wall / 1000' '<=' 2
+    show "first drawn, in CPU time of the tab's process" s 'page_first_cpu / 1000'
+    show 'a zoom redrawn' ms page_zoom_wall '<=' 50
+    show 'a zoom redrawn, in CPU time' ms page_zoom_cpu
     show 'a selection redrawn' ms page_select_wall
 }

@@ -26,7 +26,7 @@ row_million() {
     measure_page million
     title "$(sample_count million) samples over 64 threads"
     show 'size of the page' MB 'million_bytes / 1e6' '<=' 10
-    show 'writing it' s million_write_wall '<=' 2
+    show 'writing it' s million_write_wall '<=' 1.5
     show 'writing it, in CPU time' s million_write_cpu
     show 'first drawn' s 'million_first_wall / 1000' '<=' 1.5
     show "first drawn, in CPU time of the tab's process" s 'million_first_cpu / 1000'

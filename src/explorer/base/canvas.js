@@ -26,14 +26,23 @@ export function themed(name) {
     return known.get(name) ?? '';
 }
 
+/** The eye tells no more steps apart, and each is worked out once. */
+const TINT_STEPS = 100;
+
 /** A colour of the theme, `amount` of the way from another. @param {string} name @param {number} amount */
 export function tint(name, amount, from = 'surface') {
-    const [start, end] = [themed(from), themed(name)];
-    const channels = [1, 3, 5].map((at) => {
-        const [low, high] = [start, end].map((hex) => parseInt(hex.slice(at, at + 2), 16));
-        return Math.round(low + (high - low) * amount);
-    });
-    return `rgb(${channels})`;
+    const step = Math.round(amount * TINT_STEPS);
+    const key = `${name} ${step} ${from}`;
+    if (!known.has(key)) {
+        const channels = [1, 3, 5].map((at) => {
+            const [low, high] = [from, name].map((each) =>
+                parseInt(themed(each).slice(at, at + 2), 16),
+            );
+            return Math.round(low + ((high - low) * step) / TINT_STEPS);
+        });
+        known.set(key, `rgb(${channels})`);
+    }
+    return known.get(key) ?? '';
 }
 
 /** From light to dark, or the reverse in the dark theme. @param {number} level From 0 to 1. */

@@ -12,38 +12,76 @@ export const BIN_PIXELS = 2;
 const LONGEST_SAMPLE_US = 20_000;
 
 /**
- * The cost a second in each bin, for each group: those that `groupOfSpot` gives, or else user and
- * kernel time. A sample of CPU time is spread over the time that it stands for.
- * @param {Pick<Scope, 'recording' | 'threads' | 'view' | 'width'>} scope
+ * Gives a function that adds one thread's samples to bins: a row of `count` for each group. The
+ * groups are those of `groupOfSpot`, or else user and kernel time. A bin holds cost a second, and a
+ * sample of CPU time is spread over the time that it stands for.
+ * @param {Pick<Scope, 'recording' | 'view' | 'width'>} scope
  * @param {string} phase @param {number} picked Or -1.
  * @param {Uint8Array} [groupOfSpot]
  */
-export function binSamples(scope, phase, picked, groupOfSpot, groupCount = 2) {
-    const { recording, threads, width } = scope;
-    const [from, to] = scope.view;
-    const { time, cost, inKernel, spot, phase: phaseOf } = recording.samples;
-    const takesPhase = phasesUnder(recording, phase);
+export function makeBinner({ recording, view: [from, to], width }, phase, picked, groupOfSpot) {
+    const takesPhase = phase ? phasesUnder(recording, phase) : null;
     const takesSpot = picked < 0 ? null : spotsUnder(recording, picked);
-    const count = Math.ceil(width / BIN_PIXELS);
+    const count = Math.ceil(width / BIN_PIXELS) | 0;
     const scale = width / BIN_PIXELS / (to - from);
+    const settings = {
+        takesPhase,
+        takesSpot,
+        groupOfSpot,
+        count,
+        from,
+        scale,
+        spreads: recording.mostPerThread === 1,
+    };
+    /** @param {number} thread @param {Float64Array} bins */
+    const add = (thread, bins) =>
+        addToBins(
+            recording.samples,
+            sampleSpan(recording, thread, [from, to + LONGEST_SAMPLE_US]),
+            settings,
+            bins,
+        );
+    return { count, add };
+}
+
+/**
+ * A zoom of a large job spends most of its time here.
+ * @param {Scope['recording']['samples']} samples @param {number[]} span
+ * @param {{takesPhase: Uint8Array | null, takesSpot: Uint8Array | null, groupOfSpot?: Uint8Array, count: number, from: number, scale: number, spreads: boolean}} settings
+ * @param {Float64Array} bins
+ */
+function addToBins({ time, cost, inKernel, spot, phase }, span, settings, bins) {
+    const { takesPhase, takesSpot, groupOfSpot, count, from, scale, spreads } = settings;
     const perSecond = scale * US_PER_SECOND;
-    const all = new Float64Array(groupCount * count);
-    for (const thread of threads) {
-        const [begin, end] = sampleSpan(recording, thread, [from, to + LONGEST_SAMPLE_US]);
-        for (let i = begin; i < end; i++) {
-            if (!takesPhase[phaseOf[i]] || (takesSpot && !takesSpot[spot[i]])) continue;
-            const first = (groupOfSpot ? groupOfSpot[spot[i]] : inKernel[i]) * count;
-            const right = (time[i] - from) * scale;
-            const amount = cost[i] * perSecond;
-            let bin = right | 0;
-            if (right - amount / recording.mostPerThread >= bin) {
-                if (bin < count) all[first + bin] += amount;
-                continue;
-            }
-            for (bin = Math.min(bin, count - 1); bin >= 0 && bin + 1 > right - amount; bin--)
-                all[first + bin] += Math.min(right, bin + 1) - Math.max(right - amount, bin);
+    for (let i = span[0] | 0, end = span[1] | 0; i < end; i++) {
+        if (takesPhase !== null && takesPhase[phase[i]] === 0) continue;
+        if (takesSpot !== null && takesSpot[spot[i]] === 0) continue;
+        const first = Math.imul(
+            groupOfSpot === undefined ? inKernel[i] : groupOfSpot[spot[i]],
+            count,
+        );
+        const right = (time[i] - from) * scale;
+        const amount = cost[i] * perSecond;
+        let bin = right | 0;
+        if (!spreads || right - amount >= bin) {
+            if (bin < count) bins[first + bin] += amount;
+            continue;
         }
+        const left = right - amount;
+        for (bin = bin < count ? bin : count - 1; bin >= 0 && bin + 1 > left; bin--)
+            bins[first + bin] += (right < bin + 1 ? right : bin + 1) - (left > bin ? left : bin);
     }
+}
+
+/**
+ * The bins of some threads together, for each group.
+ * @param {Pick<Scope, 'recording' | 'threads' | 'view' | 'width'>} scope
+ * @param {string} phase @param {number} picked @param {Uint8Array} [groupOfSpot]
+ */
+export function binSamples(scope, phase, picked, groupOfSpot, groupCount = 2) {
+    const { count, add } = makeBinner(scope, phase, picked, groupOfSpot);
+    const all = new Float64Array(groupCount * count);
+    for (const thread of scope.threads) add(thread, all);
     return indices(groupCount).map((group) => all.subarray(group * count, (group + 1) * count));
 }
 

@@ -4,7 +4,7 @@ import { themed, tint } from '../base/canvas.js';
 import { memo } from '../base/memo.js';
 import { clamp, indices } from '../base/numbers.js';
 import { mpiOf, ranksOf } from '../model/ranks.js';
-import { BIN_PIXELS } from './bins.js';
+import { BIN_PIXELS, makeBinner } from './bins.js';
 import { binByCall, describeCalls } from './mpi.js';
 
 /** @import { Plot, Point, Scope, Surface } from './kinds.js' */
@@ -17,34 +17,33 @@ export function ranksHeight(ranks) {
     return clamp(6 * ranks, 48, 160);
 }
 
-/** @param {Scope} scope @param {number[]} threads */
-function binRank({ recording, view, width }, threads) {
-    const narrowed = (width * BIN_PIXELS) / CELL_PIXELS;
-    return binByCall({ recording, threads, view, width: narrowed }, '', -1);
+/** The scope whose bins are the map's cells. @param {Scope} scope */
+function inCells(scope) {
+    return { ...scope, width: (scope.width * BIN_PIXELS) / CELL_PIXELS };
 }
 
 /** Each cell's rank, by its place among `ranks`, and that rank's main group plus 1, or 0 for none. @param {Scope} scope @param {number} height */
 function fillMap(scope, height) {
     const ranks = [...ranksOf(scope.recording).values()];
     const rows = clamp(Math.floor(height / LOWEST_ROW), 1, ranks.length);
-    const columns = Math.ceil(scope.width / CELL_PIXELS);
+    const { groups: calls, groupOfSpot } = mpiOf(scope.recording);
+    const { count: columns, add } = makeBinner(inCells(scope), '', -1, groupOfSpot);
+    const bins = new Float64Array((calls.length + 1) * columns);
     const [shown, groups] = [new Uint32Array(rows * columns), new Uint8Array(rows * columns)];
     const outside = new Float64Array(rows * columns).fill(-1);
     ranks.forEach(({ threads }, rank) => {
-        const bins = binRank(scope, threads);
+        bins.fill(0);
+        for (const thread of threads) add(thread, bins);
         const first = Math.floor((rank * rows) / ranks.length) * columns;
         for (let column = 0, cell = first; column < columns; column++, cell++) {
-            if (
-                bins[0][column] < outside[cell] ||
-                (bins[0][column] === outside[cell] && groups[cell])
-            )
+            if (bins[column] < outside[cell] || (bins[column] === outside[cell] && groups[cell]))
                 continue;
-            let main = 0;
-            for (let group = 1; group < bins.length; group++)
-                if (bins[group][column] > bins[main][column]) main = group;
-            outside[cell] = bins[0][column];
+            let main = column;
+            for (let at = column + columns; at < bins.length; at += columns)
+                if (bins[at] > bins[main]) main = at;
+            outside[cell] = bins[column];
             shown[cell] = rank;
-            groups[cell] = bins[main][column] > 0 ? main + 1 : 0;
+            groups[cell] = bins[main] > 0 ? (main - column) / columns + 1 : 0;
         }
     });
     return { ranks, rows, columns, shown, groups };
@@ -88,7 +87,11 @@ export function plotRanks(scope) {
             const choice = cell.isShared ? ' Of this row’s ranks, it did most outside MPI.' : '';
             return [
                 { colour: themed('blue'), label: `rank ${number}`, value: host },
-                ...describeCalls(recording, binRank(scope, threads), cell.column),
+                ...describeCalls(
+                    recording,
+                    binByCall({ ...inCells(scope), threads }, '', -1),
+                    cell.column,
+                ),
                 { note: `Sampled.${choice} Click to select it.` },
             ];
         },

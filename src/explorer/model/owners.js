@@ -3,12 +3,18 @@
  *     'thread#2', 'process#0'     by order in the recording, from 0, as --thread '#2' does
  *     'thread:io', 'process:412'  by name or id, as --thread and --process do
  *     'rank:3'                    as --rank does */
+import { oncePer } from '../base/memo.js';
 import { indices } from '../base/numbers.js';
 import { ranksOf } from './ranks.js';
 
 /** @import { Recording } from './recording.js' */
 
 export const OWNER_PATTERN = /^(?:(thread|process|rank(?=:\d+$))(?:#(\d+)|:(.*)))?$/s;
+
+const everyoneIn = oncePer((/** @type {Recording} */ { threads, processes }) => ({
+    threads: indices(threads.length),
+    processes: indices(processes.length),
+}));
 
 /**
  * `processes` lists those that the owner holds whole.
@@ -17,13 +23,13 @@ export const OWNER_PATTERN = /^(?:(thread|process|rank(?=:\d+$))(?:#(\d+)|:(.*))
 export function resolveOwner(recording, owner) {
     const { threads, processes } = recording;
     const [, kind, order, name] = OWNER_PATTERN.exec(owner) ?? [];
+    if (!kind) return everyoneIn(recording);
     if (kind === 'rank')
         return ranksOf(recording).get(Number(name)) ?? { threads: [], processes: [] };
     /** @param {{name: string, id: number}[]} list */
     const matching = (list) =>
         indices(list.length).filter(
-            (i) =>
-                !kind || i === Number(order) || list[i].name === name || `${list[i].id}` === name,
+            (i) => i === Number(order) || list[i].name === name || `${list[i].id}` === name,
         );
     if (kind === 'thread') return { threads: matching(threads), processes: [] };
     const whole = new Set(matching(processes));
