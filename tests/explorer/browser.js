@@ -1,6 +1,6 @@
 /* Opens pages in the system's Chromium or, with EXPLORER_BROWSER=firefox, in its Firefox. The tests
  * and the benchmark share it. */
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import playwright from 'playwright-core';
 
@@ -69,4 +69,35 @@ export async function dragOver(page, name, from, to) {
     await page.mouse.move(...(await pointOn(page, name, to)));
     await page.mouse.up();
     await drawn(page);
+}
+
+/** The driver of Firefox forgets a click before the next, so there the event is made in the page. */
+export async function doubleClick(page, [x, y]) {
+    if (browserName === 'chromium') await page.mouse.dblclick(x, y);
+    else
+        await page.evaluate(
+            (at) =>
+                document
+                    .elementFromPoint(at.clientX, at.clientY)
+                    .dispatchEvent(new MouseEvent('dblclick', { ...at, bubbles: true })),
+            { clientX: x, clientY: y },
+        );
+    await drawn(page);
+}
+
+/** The text of the file that a click saves. The driver of Firefox sees no downloads, so there it is
+ * taken as the page hands it over. */
+export async function savedBy(page, button) {
+    if (browserName === 'chromium') {
+        const [download] = await Promise.all([page.waitForEvent('download'), button.click()]);
+        return readFileSync(await download.path(), 'utf8');
+    }
+    return button.evaluate(
+        (node) =>
+            new Promise((done) => {
+                URL.createObjectURL = (blob) => (done(blob.text()), '#');
+                HTMLAnchorElement.prototype.click = () => {};
+                node.click();
+            }),
+    );
 }

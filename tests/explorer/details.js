@@ -1,7 +1,7 @@
 /* Small things that a user does or sees, each of which is easy to get wrong. */
 import assert from 'node:assert/strict';
 import { copyFileSync, rmSync } from 'node:fs';
-import { dragOver, drawn, pointOn } from './browser.js';
+import { doubleClick, dragOver, drawn, pointOn } from './browser.js';
 import {
     addressWith,
     assertClose,
@@ -61,8 +61,7 @@ checkPage('a_double_click_in_a_lane_selects_that_instance', async (page, open) =
         [1, main, 'outer/step', 'lead', 0.02],
         [2, side, 'aside', 'aside', 0.04],
     ]) {
-        await page.mouse.dblclick(...(await pointIn(row)));
-        await drawn(page);
+        await doubleClick(page, await pointIn(row));
         const command = await page.textContent('footer code');
         assert.ok(
             command.endsWith(`--phase ${path} --rank 1 --thread ${threads[thread].id}`),

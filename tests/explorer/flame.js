@@ -4,7 +4,7 @@ import { formatSeconds } from '../../src/explorer/base/format.js';
 import { costsOf } from '../../src/explorer/model/costs.js';
 import { layOutFlame } from '../../src/explorer/model/flame.js';
 import { initialState } from '../../src/explorer/model/state.js';
-import { drawn } from './browser.js';
+import { doubleClick, drawn } from './browser.js';
 import {
     assertClose,
     check,
@@ -47,8 +47,7 @@ checkPage('the_flame_graph_searches_zooms_and_inverts', async (page, open) => {
     assert.ok(outer.lines[0].includes(formatSeconds(rowNamed(report, 'solve').total)), outer.lines);
 
     assert.doesNotMatch(namesOf(await stackAt(page, 0.7)), /solve/);
-    await page.mouse.dblclick(...outer.point);
-    await drawn(page);
+    await doubleClick(page, outer.point);
     assert.equal((await tipAt(page, await pointAt(page, 0.99, stack.indexOf(outer))))[0], 'solve');
 
     await press(page, 'i');

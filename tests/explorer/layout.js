@@ -5,7 +5,7 @@ import { LAYER_KINDS } from '../../src/explorer/layers/kinds.js';
 import { fitLanes, withThreadNames } from '../../src/explorer/model/lanes.js';
 import { laneOf, parseLayout, printLayout } from '../../src/explorer/model/layout.js';
 import { PRESETS } from '../../src/explorer/model/presets.js';
-import { drawn, pointOn } from './browser.js';
+import { drawn, pointOn, savedBy } from './browser.js';
 import { addressWith, check, checkPage, click, pageOf, readWholePage, tipAt } from './harness.js';
 
 const stripNames = (page) => page.locator('.strip .name span').allTextContents();
@@ -64,11 +64,7 @@ checkPage('a_layer_is_added_edited_moved_saved_and_loaded', async (page, open) =
     const edited = ['Mine', ...usual.slice(1)];
     assert.deepEqual(await stripNames(page), edited);
 
-    const [download] = await Promise.all([
-        page.waitForEvent('download'),
-        page.getByText('Save', { exact: true }).click(),
-    ]);
-    const saved = readFileSync(await download.path(), 'utf8');
+    const saved = await savedBy(page, page.getByText('Save', { exact: true }));
     assert.deepEqual(JSON.parse(saved).strips[0].layers, [
         {
             kind: 'segments',

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { inflateSync } from 'node:zlib';
-import { pointOn } from './browser.js';
+import { browserName, pointOn } from './browser.js';
 import {
     check,
     checkPage,
@@ -88,6 +88,8 @@ checkPage('no_source_keeps_the_text_out_and_the_costs_in', async (page, open) =>
 checkPage('a_damaged_page_says_so', async (page, open) => {
     const text = readFileSync(pageOf('base.sect'), 'utf8');
     writeFileSync(`${scratch}/cut.html`, text.replace(/(class="recording">[^<]{400})[^<]*/, '$1'));
+    /* Firefox also reports the failed stream as an error of the page. */
+    if (browserName === 'firefox') page.removeAllListeners('pageerror');
     await open(`${scratch}/cut.html`);
     assert.match(await page.textContent('[role=alert]'), /cannot be read.*sect view/);
 });

@@ -65,22 +65,13 @@ static void describe_flags(page_content *content, const page_request *request)
     add_flag(flags, "--source-map", lookup->source_maps, lookup->source_map_count);
 }
 
-static void add_sampling_notes(page_content *content, json_t *hints)
-{
-    profile modules;
-    profile_query query = {.view = VIEW_MODULE, .filter = content->everything.filter};
-    if (profile_build(&modules, content->names, &query, &(failure){""}))
-        array_each(note, &modules.notes)
-            json_array_append_new(hints, table_json_string(*note));
-    profile_free(&modules);
-}
-
 static void add_warnings(page_content *content)
 {
     array_each(warning, &content->run->warnings)
         content_warn(content, "%s", *warning);
     json_t *hints = content_add_list(content, "hints");
-    add_sampling_notes(content, hints);
+    array_each(note, &content->by_section.notes)
+        json_array_append_new(hints, table_json_string(*note));
     if (content->folds_inlines)
         json_array_append_new(hints,
                               json_string("a recorded binary has changed or gone, so in every run "
@@ -99,9 +90,12 @@ static bool describe(page_content *content, const page_request *request, FILE *o
     code_begin(content);
     profile_filter filter = PROFILE_EVERYTHING;
     filter.cost = request->cost;
+    profile_query query = {.view = VIEW_SECTION, .filter = filter};
     bool described = selection_make(&content->everything, content->names, &filter, why) &&
-                     samples_describe(content, why) && counters_describe(content, why);
+                     profile_build(&content->by_section, content->names, &query, why) &&
+                     counters_describe(content, why);
     if (described) {
+        samples_describe(content);
         describe_cost(content);
         describe_flags(content, request);
         tracks_describe(content);
@@ -114,6 +108,7 @@ static bool describe(page_content *content, const page_request *request, FILE *o
         columns_print(&content->columns, content->head, out);
     }
     code_free(content);
+    profile_free(&content->by_section);
     selection_free(&content->everything);
     columns_free(&content->columns);
     json_decref(content->head);

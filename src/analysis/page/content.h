@@ -20,6 +20,7 @@ typedef struct {
     const recording *run;
     code_names *names;
     selection everything;
+    profile by_section; /* Of everything. */
     json_t *head;
     column_set columns;
     page_remarks *remarks;
@@ -70,7 +71,7 @@ void code_free(page_content *content);
 void functions_describe(page_content *content, const frame_rules *rules);
 
 /* samples.c: the samples, thinned if there are too many, and the sections that they fall in. */
-bool samples_describe(page_content *content, failure *why);
+void samples_describe(page_content *content);
 
 /* tracks.c: processes, threads and phases. */
 void tracks_describe(page_content *content);

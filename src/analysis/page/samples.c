@@ -103,28 +103,23 @@ static int compare_address(const void *left, const void *right)
 }
 
 /* The sections are those of the report. They count from 1, and 0 is none. */
-static bool describe_sections(page_content *content, section_index *index, failure *why)
+static void describe_sections(page_content *content, section_index *index)
 {
-    profile result;
-    profile_query query = {.view = VIEW_SECTION, .filter = content->everything.filter};
-    bool built = profile_build(&result, content->names, &query, why);
     json_t *list = content_add_list(content, "sections");
-    array_each(row, &result.rows) {
+    array_each(row, &content->by_section.rows) {
         const profile_section *place = row->section;
         if (!place)
             continue;
-        json_array_append_new(
-            list,
-            json_pack("{so so so sI}", "name",
-                      table_json_string(short_name_folded(&result.memory, place->functions)),
-                      "module", table_json_string(row->module), "start",
-                      json_sprintf("0x%" PRIx64, place->start), "size", (json_int_t)place->size));
+        json_array_append_new(list, json_pack("{so so so sI}", "name",
+                                              table_json_string(short_name_folded(
+                                                  &content->by_section.memory, place->functions)),
+                                              "module", table_json_string(row->module), "start",
+                                              json_sprintf("0x%" PRIx64, place->start), "size",
+                                              (json_int_t)place->size));
         array_push(&index->ranges, (section_range){(uintptr_t)row->module, place->start,
                                                    place->size, json_array_size(list)});
     }
     array_sort(&index->ranges, compare_ranges);
-    profile_free(&result);
-    return built;
 }
 
 static uint32_t section_of(page_content *content, section_index *index, uint32_t stack)
@@ -203,12 +198,10 @@ static void put_samples(page_content *content, sample_columns *out, size_t strid
     }
 }
 
-bool samples_describe(page_content *content, failure *why)
+void samples_describe(page_content *content)
 {
     const recording *run = content->run;
-    size_t samples = 0;
-    selection_each(thread, sample, &content->everything, run)
-        samples++;
+    size_t samples = (size_t)content->by_section.total.samples;
     size_t stride = choose_stride(content, samples);
     if (stride > 1)
         content_warn(content,
@@ -220,12 +213,10 @@ bool samples_describe(page_content *content, failure *why)
         .sections.of_location = memory_allocate(run->locations.count, sizeof(uint32_t)),
         .spot_of_frame = memory_allocate(run->frames.count, sizeof(uint32_t)),
     };
-    bool described = describe_sections(content, &out.sections, why);
-    if (described)
-        put_samples(content, &out, stride);
+    describe_sections(content, &out.sections);
+    put_samples(content, &out, stride);
     array_free(&out.sections.ranges);
     free(out.sections.of_location);
     free(out.spot_of_frame);
     map_free(&out.spots);
-    return described;
 }

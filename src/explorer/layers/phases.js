@@ -114,6 +114,8 @@ export function plotPhases(scope) {
             const taken = phasesUnder(recording, surface.phase);
             for (const { thread, top } of placed) {
                 let [drawnPhase, drawnTo] = [0, 0];
+                /* Or its phases would seem to lie inside those above them. */
+                const whose = top ? ` (${recording.threads[thread].name})` : '';
                 for (let [i, end] = instanceSpan(recording, thread); i < end; i++) {
                     if (start[i] > view[1] || start[i] + length[i] < view[0]) continue;
                     const left = Math.round(Math.max(x(start[i]), -4));
@@ -125,7 +127,7 @@ export function plotPhases(scope) {
                     drawSpan(
                         surface.pen,
                         { left, right, row },
-                        name,
+                        name + whose,
                         phaseColour(phase[i]),
                         !taken[phase[i]],
                     );

@@ -91,9 +91,9 @@ export function createStruct(app) {
         'div',
         { className: 'row head', role: 'row' },
         element('span', 'number share', 'Share'),
-        ...[...HEATS.map(([, text]) => text), 'Offset', 'Size'].map((text) =>
-            element('span', 'number', text),
-        ),
+        ...HEATS.map(([, text]) => element('span', 'number', text)),
+        element('span', 'number offset', 'Offset'),
+        element('span', 'number size', 'Size'),
         element('span', 'name', 'Member'),
     );
     const list = createList('members', 22);
@@ -111,7 +111,7 @@ export function createStruct(app) {
         element('div', { className: 'column', role: 'table' }, head, list.node),
         element(
             'div',
-            'caption',
+            'caption long',
             `All elements together, drawn as if each began a cache line. ${BASIS}`,
         ),
     );

@@ -18,7 +18,7 @@ import { addUp, outermost, sumBy } from './tree.js';
 /**
  * @typedef {{costs: Costs, other: Costs, sign: number}} Comparison
  * @typedef {ReturnType<typeof judgeChange>} Change
- * @typedef {{id: number, self: Change, total: Change}} ChangeRow `id` is the chosen recording's, or -1.
+ * @typedef {{id: number, own?: boolean, self: Change, total: Change}} ChangeRow `id` is the chosen recording's, or -1.
  * @typedef {{self: Estimate, total: Estimate}} Estimates
  */
 

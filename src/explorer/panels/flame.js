@@ -125,12 +125,13 @@ function drawBoxes(pen, graph, state, { width, top, bottom }) {
         const room = Math.round((box.left + box.width) * width) - left;
         if (room === 0 && !search?.leadsOn(box)) continue;
         const faded = search ? !search.finds(box) : box.depth < graph.zoomDepth;
-        pen.fillStyle = faded ? tint('grey', 0.14) : colourOf(graph, box);
+        const marked = search && !graph.other && tint('orange', Number(themed('hottest')));
+        pen.fillStyle = faded ? tint('grey', 0.14) : marked || colourOf(graph, box);
         fillBox(pen, left, y, Math.max(room - 1, 1), ROW - 1);
         if (faded && search?.leadsOn(box)) {
             /* A narrow box is all marked, or it would not be seen. */
             const height = room < 6 ? ROW - 1 : 2;
-            pen.fillStyle = themed('accent');
+            pen.fillStyle = tint('accent', 0.6);
             pen.fillRect(left, y + ROW - 1 - height, Math.max(room - 1, 2), height);
         }
         pen.fillStyle = pen.strokeStyle = themed(faded ? 'muted' : 'text');
@@ -202,7 +203,7 @@ function captionOf(app, { costs, other, zoomDepth, own }) {
     const way = element('span', 'key', element('i', 'way'), 'leads to a match');
     return [
         found && way,
-        ...(found && !other ? [] : keys).map(([text, colour]) =>
+        ...(found && !other ? [['match', 'orange']] : keys).map(([text, colour]) =>
             element('span', 'key', swatch(tint(colour, Number(themed('fill')))), text),
         ),
         other && !found && element('span', {}, `Widths are those of ${recording.name}`),

@@ -93,7 +93,7 @@ function rowNode(app, { id, name, cells }) {
 export function createPhases(app) {
     const head = element('div', { className: 'row head', role: 'row' });
     const list = createList('phases', 22);
-    const caption = element('div', 'caption');
+    const caption = element('div', 'caption long');
     const paint = memo(
         /** @param {Costs} costs @param {Costs | undefined} other @param {number} sign @param {string} order @param {number} _height */
         (costs, other, sign, order, _height) => {

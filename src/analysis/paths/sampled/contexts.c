@@ -20,10 +20,8 @@
 enum { LEAST_SAMPLES = 4, LEAST_RETURNS = 2 };
 
 typedef struct {
-    uint32_t samples, last_callee;
-    size_t last_sample;
+    uint32_t samples;
     uint32_t away, returns; /* Samples between its own, and the times that there were several. */
-    uint32_t repeats;       /* Its samples that were not the first since a break. */
     uint32_t stays;         /* How often it was also the callee of its caller's last sample. */
 
     /* Sums over its callees above LEAST_SHARE. The last three are in nats. */
@@ -35,11 +33,26 @@ typedef struct {
     uint32_t from, to, count;
 } move;
 
-/* The nearest context above one that has several callees, or else the root; and which of its
- * callees leads down to that one. */
+/* Counting each sample at every context of its stack would be slow for deep stacks. So the tree is
+ * cut into chains, which follow each context's busiest callee. A stack passes through few chains,
+ * and in each it is counted only at its exit: its deepest context there. This is heavy path
+ * decomposition. */
 typedef struct {
-    uint32_t context, callee;
-} fork_above;
+    uint32_t head;    /* The outermost context of its chain. */
+    uint32_t busiest; /* The next in its chain, or 0. */
+
+    /* In a head, the exit of the chain's last sample. From there, `older` leads to ever deeper
+     * exits of ever earlier samples. Each was the last sample of the contexts since the one before.
+     */
+    uint32_t newest, older;
+    uint32_t last_callee; /* That sample's callee at its exit. */
+    size_t last_sample;
+
+    /* Differences: a context's count is the sum of these, from itself to the end of its chain. */
+    uint32_t away, returns, stays;
+} chain_link;
+
+#define NO_EXIT UINT32_MAX
 
 typedef struct {
     code_names *names;
@@ -47,7 +60,7 @@ typedef struct {
     map by_caller, move_numbers;
     ARRAY(move) moves; /* Between different callees of one caller. */
     context_sums *sums;
-    fork_above *forks;
+    chain_link *links;
 } cutter;
 
 static uint32_t callee_of(cutter *cut, uint32_t caller, const symbols_function *function,
@@ -82,59 +95,85 @@ static void count_move(cutter *cut, uint32_t from, uint32_t to)
     cut->moves.items[number].count++;
 }
 
-static void find_forks(cutter *cut)
+/* Also counts each context's samples. */
+static void make_chains(cutter *cut, const uint32_t *leaves, size_t count)
 {
     const calling_context *contexts = cut->tree.contexts.items;
-    uint32_t count = (uint32_t)cut->tree.contexts.count;
-    uint32_t *callees = memory_allocate(count, sizeof *callees);
-    for (uint32_t context = 1; context < count; context++)
-        callees[contexts[context].caller]++;
-    cut->forks = memory_allocate(count, sizeof *cut->forks);
-    for (uint32_t context = 1; context < count; context++) {
-        uint32_t caller = contexts[context].caller;
-        cut->forks[context] =
-            caller && callees[caller] == 1 ? cut->forks[caller] : (fork_above){caller, context};
+    context_sums *sums = cut->sums;
+    chain_link *links = cut->links = memory_allocate(cut->tree.contexts.count, sizeof *links);
+    for (size_t i = 0; i < count; i++)
+        if (leaves[i] != CONTEXT_BREAK)
+            sums[leaves[i]].samples++;
+    for (uint32_t context = (uint32_t)cut->tree.contexts.count - 1; context; context--) {
+        uint32_t caller = contexts[context].caller, rival = links[caller].busiest;
+        sums[caller].samples += sums[context].samples;
+        if (!rival || sums[context].samples > sums[rival].samples)
+            links[caller].busiest = context;
     }
-    free(callees);
+    for (uint32_t context = 0; context < cut->tree.contexts.count; context++) {
+        const chain_link *caller = &links[contexts[context].caller];
+        links[context].head = caller->busiest == context ? caller->head : context;
+        links[context].newest = NO_EXIT;
+    }
 }
 
-/* Counts it at its leaf and at the forks above that, which are few even in a deep stack. `first` is
- * the first sample since the last break. */
+/* Counts a sample in one chain. `first` is the first sample since the last break. In a chain, the
+ * deeper of two contexts has the higher number. */
+static void count_in_chain(cutter *cut, uint32_t exit, uint32_t callee, size_t sample, size_t first)
+{
+    chain_link *links = cut->links, *head = &links[links[exit].head];
+    uint32_t old = head->newest;
+    for (uint32_t above = NO_EXIT; old != NO_EXIT && above != exit;
+         above = old, old = links[old].older) {
+        /* The contexts below `above`, down to `end`, all had the same last sample. */
+        uint32_t end = MIN(old, exit);
+        if (links[old].last_sample >= first) {
+            uint32_t away = (uint32_t)(sample - links[old].last_sample - 1);
+            links[end].away += away;
+            links[end].returns += away > 1;
+            links[end].stays++;
+            if (above != NO_EXIT) {
+                links[above].away -= away;
+                links[above].returns -= away > 1;
+            }
+            (above == NO_EXIT ? head : &links[links[above].busiest])->stays--;
+            uint32_t from = end == old ? links[old].last_callee : links[end].busiest;
+            uint32_t to = end == exit ? callee : links[end].busiest;
+            if (from == to)
+                cut->sums[to].stays++;
+            else
+                count_move(cut, from, to);
+        }
+        if (old > exit)
+            break;
+    }
+    head->newest = exit;
+    links[exit].older = old;
+    links[exit].last_sample = sample;
+    links[exit].last_callee = callee;
+}
+
 static void count_sample(cutter *cut, uint32_t leaf, size_t sample, size_t first)
 {
-    for (uint32_t context = leaf, callee = 0;;) {
-        context_sums *sums = &cut->sums[context];
-        if (sums->samples++ && sums->last_sample >= first) {
-            size_t away = sample - sums->last_sample - 1;
-            sums->away += (uint32_t)away;
-            sums->returns += away > 1;
-            sums->repeats++;
-            if (callee == sums->last_callee)
-                cut->sums[callee].stays++;
-            else
-                count_move(cut, sums->last_callee, callee);
-        }
-        sums->last_sample = sample;
-        sums->last_callee = callee;
-        if (!context)
+    for (uint32_t exit = leaf, callee = 0;; exit = cut->tree.contexts.items[callee].caller) {
+        count_in_chain(cut, exit, callee, sample, first);
+        if (!(callee = cut->links[exit].head))
             return;
-        callee = cut->forks[context].callee;
-        context = cut->forks[context].context;
     }
 }
 
-/* A context with one callee has just that callee's samples. */
-static void count_between_forks(const cutter *cut)
+static void add_up_chains(const cutter *cut)
 {
-    for (uint32_t context = (uint32_t)cut->tree.contexts.count - 1; context; context--) {
-        if (cut->forks[context].callee == context)
-            continue;
-        context_sums *sums = &cut->sums[context];
-        context_sums *caller = &cut->sums[cut->tree.contexts.items[context].caller];
-        caller->samples = sums->samples;
-        caller->away = sums->away;
-        caller->returns = sums->returns;
-        caller->repeats = sums->stays = sums->repeats;
+    for (size_t context = cut->tree.contexts.count; context-- > 0;) {
+        chain_link *link = &cut->links[context];
+        if (link->busiest) {
+            link->away += cut->links[link->busiest].away;
+            link->returns += cut->links[link->busiest].returns;
+            link->stays += cut->links[link->busiest].stays;
+        }
+        cut->sums[context].away = link->away;
+        cut->sums[context].returns = link->returns;
+        cut->sums[context].stays += link->stays;
     }
 }
 
@@ -221,19 +260,19 @@ context_tree contexts_cut(code_names *names, uint32_t *stacks, size_t count, boo
     free(fold.nodes);
 
     cut.sums = memory_allocate(cut.tree.contexts.count, sizeof *cut.sums);
-    find_forks(&cut);
+    make_chains(&cut, stacks, count);
     for (size_t i = 0, first = 0; i < count; i++)
         if (stacks[i] == CONTEXT_BREAK)
             first = i + 1;
         else
             count_sample(&cut, stacks[i], i, first);
-    count_between_forks(&cut);
+    add_up_chains(&cut);
     measure_order(&cut);
     choose_splits(&cut);
     assign_stages(&cut, stacks, count);
 
     free(cut.sums);
-    free(cut.forks);
+    free(cut.links);
     array_free(&cut.moves);
     map_free(&cut.move_numbers);
     map_free(&cut.by_caller);
