@@ -30,7 +30,7 @@ export function sortChanges(rows, order) {
             rankOf(b) - rankOf(a) ||
             Math.abs(b[part][field]) - Math.abs(a[part][field]) ||
             Math.abs(b.total.change) - Math.abs(a.total.change) ||
- Number(b.own ?? 0) - Number(a.own ?? 0),
+            Number(b.own ?? 0) - Number(a.own ?? 0),
     );
 }
 

@@ -73,7 +73,7 @@ function choose(app, { layers: [first] }) {
 /** A thread's id, or a rank's host. @param {Recording} recording @param {string} owner */
 function laneDetail(recording, owner) {
     const found = resolveOwner(recording, owner);
-    if ('host' in found) return found.host;
+    if ('host' in found) return String(found.host);
     return owner.startsWith('thread#') && recording.threads[found.threads[0]]?.id.toString();
 }
 
