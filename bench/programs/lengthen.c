@@ -39,15 +39,28 @@ static uint8_t *copy_records(uint8_t *out, decoder records, uint64_t delay_ns)
     return out;
 }
 
-static void write_log(FILE *out, decoder records, uint64_t delay_ns)
+static void write_chunk(FILE *out, byte_buffer *payload)
 {
-    chunk_header *chunk = memory_allocate(1, 2 * (records.end - records.at) + CHUNK_ALIGNMENT);
-    size_t size = copy_records(chunk->payload, records, delay_ns) - chunk->payload;
-    *chunk = (chunk_header){
-        CHUNK_MAGIC, CHUNK_LOG, (sizeof *chunk + size + CHUNK_ALIGNMENT - 1) / CHUNK_ALIGNMENT,
-        (uint64_t)checksum_add(CHECKSUM_START, chunk->payload, size) << 32 | size};
-    write_padded(out, chunk, sizeof *chunk + size);
-    free(chunk);
+    size_t size = payload->count;
+    chunk_header chunk = {
+        CHUNK_MAGIC, CHUNK_LOG, (sizeof chunk + size + CHUNK_ALIGNMENT - 1) / CHUNK_ALIGNMENT,
+        (uint64_t)checksum_add(CHECKSUM_START, payload->items, size) << 32 | size};
+    CHECK(fwrite(&chunk, sizeof chunk, 1, out) == 1);
+    write_padded(out, payload->items, size);
+    payload->count = 0;
+}
+
+/* The agent's chunks are small only at the start of a run, so this joins them up to its later size.
+ */
+static void add_log(FILE *out, byte_buffer *payload, decoder records, uint64_t delay_ns)
+{
+    uint8_t *copy = memory_allocate(1, 2 * (records.end - records.at) + CHUNK_ALIGNMENT);
+    size_t size = copy_records(copy, records, delay_ns) - copy;
+    if (payload->count &&
+        sizeof(chunk_header) + payload->count + size > (size_t)4 * CHUNK_ALIGNMENT)
+        write_chunk(out, payload);
+    array_append(payload, copy, size);
+    free(copy);
 }
 
 static void multiply_totals(process_header *header, uint64_t times)
@@ -72,14 +85,17 @@ int main(int argc, char **argv)
     multiply_totals(&header, times);
     write_padded(out, &header, sizeof header);
 
-    byte_buffer buffer = {0};
+    byte_buffer buffer = {0}, payload = {0};
     for (uint64_t copy = 0; copy < times; copy++) {
         chunk_walk walk = {.file = in};
         for (chunk_cursor chunk; chunks_next(&walk, false, &chunk);)
             if (chunk.kind == CHUNK_LOG)
-                write_log(out, process_file_read_chunk(&walk, &chunk, &buffer), copy * length_ns);
+                add_log(out, &payload, process_file_read_chunk(&walk, &chunk, &buffer),
+                        copy * length_ns);
         CHECK(!walk.damaged);
     }
+    write_chunk(out, &payload);
+    array_free(&payload);
     array_free(&buffer);
     CHECK(fclose(out) == 0);
 }
