@@ -58,15 +58,21 @@ static uint32_t add_node(page_content *content, uint32_t parent, uint32_t place)
     return node;
 }
 
+static uint32_t add_step(void *content, uint32_t parent, const fold_step *step)
+{
+    return add_node(content, parent, place_number(content, step->frame, step->location));
+}
+
 void code_begin(page_content *content)
 {
     content->calls = call_tree_new();
     content->lines = call_tree_new();
-    content->line_nodes = memory_allocate(content->run->frames.count, sizeof(uint32_t));
+    content->line_fold = stack_fold_new(
+        content->names, content->folds_inlines ? FOLD_OUTERMOST : FOLD_INLINED, add_step, content);
     array_push(&content->call_of_line, 0);
     array_push(&content->places, (symbols_frame){0});
     array_push(&content->files, (page_file){.path = ""});
-    content->line_nodes[NODE_CUT] = add_node(content, 0, 0);
+    content->line_fold.nodes[NODE_CUT] = add_node(content, 0, 0);
     for (uint32_t i = 0; i < COUNT_OF(synthetic); i++) {
         synthetic[i] =
             (symbols_function){.name = i ? unsampled_row_name(i - 1) : "(cut)", .module = ""};
@@ -75,27 +81,9 @@ void code_begin(page_content *content)
     }
 }
 
-static void name_frame(page_content *content, uint32_t index)
-{
-    const recording_frame *frame = &content->run->frames.items[index];
-    const symbols_location *named = code_names_location(content->names, frame->location);
-    uint32_t node = content->line_nodes[frame->caller];
-    uint32_t innermost = content->folds_inlines ? named->frame_count - 1 : 0;
-    for (uint32_t i = named->frame_count; i-- > innermost;)
-        node = add_node(content, node, place_number(content, &named->frames[i], frame->location));
-    content->line_nodes[index] = node;
-}
-
 uint32_t code_node(page_content *content, uint32_t frame)
 {
-    ARRAY(uint32_t) unnamed = {0};
-    for (uint32_t at = frame; at >= NODE_FIRST && !content->line_nodes[at];
-         at = content->run->frames.items[at].caller)
-        array_push(&unnamed, at);
-    while (unnamed.count)
-        name_frame(content, unnamed.items[--unnamed.count]);
-    array_free(&unnamed);
-    return content->line_nodes[frame];
+    return stack_fold_one(&content->line_fold, frame);
 }
 
 json_t *code_marker_line(page_content *content, recording_location site)
@@ -170,7 +158,7 @@ void code_free(page_content *content)
 {
     call_tree_free(&content->calls);
     call_tree_free(&content->lines);
-    free(content->line_nodes);
+    free(content->line_fold.nodes);
     array_free(&content->call_of_line);
     map_free(&content->function_numbers);
     map_free(&content->place_numbers);

@@ -7,6 +7,7 @@
 #include "analysis/page/page.h"
 #include "analysis/profile/call_tree.h"
 #include "analysis/profile/selection.h"
+#include "analysis/profile/stack_fold.h"
 #include "base/units.h"
 
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct {
 
     /* Stacks are kept twice: by function for the flame graph, and by line for the source. */
     call_tree calls, lines;
-    uint32_t *line_nodes; /* For each of the recording's frames, or 0 so far. */
+    stack_fold line_fold; /* Makes `lines`. */
     ARRAY(uint32_t) call_of_line;
     map function_numbers, place_numbers, file_numbers;
     ARRAY(const symbols_function *) functions; /* The first few are made up. */

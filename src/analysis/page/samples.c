@@ -175,7 +175,7 @@ static void put_bundle(page_content *content, void *context, bundle group)
     column_put(out->kinds, kind);
     column_put(out->counts, group.count);
     column_put_real(out->costs[kind], page_cost(content, group.cost));
-    content->lines.nodes.items[content->line_nodes[sample->stack]].self.cost += group.cost;
+    content->lines.nodes.items[content->line_fold.nodes[sample->stack]].self.cost += group.cost;
 }
 
 static void put_samples(page_content *content, sample_columns *out, size_t stride)

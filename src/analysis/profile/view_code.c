@@ -5,6 +5,7 @@
 #include "analysis/profile/call_tree.h"
 #include "analysis/profile/library_calls.h"
 #include "analysis/profile/spread.h"
+#include "analysis/profile/stack_fold.h"
 #include "analysis/profile/tree_shape.h"
 #include "base/hash.h"
 
@@ -48,35 +49,35 @@ static uint32_t row_of_frame(code_tree *code, const symbols_frame *frame, uint32
     return index;
 }
 
-static uint32_t add_location(code_tree *code, uint32_t node, uint32_t location)
+static uint32_t add_step(void *context, uint32_t node, const fold_step *step)
 {
+    code_tree *code = context;
+    uint32_t location = step->location;
     builder *build = code->build;
     if (build->result->view == VIEW_MODULE) {
         uint32_t row = row_of_module(code, build->run->locations.items[location].module);
         return call_tree_child(&code->tree, node, row, false);
     }
-    const symbols_location *named = code_names_location(build->names, location);
-    for (uint32_t i = named->frame_count; i-- > 0;)
-        node = call_tree_child(&code->tree, node, row_of_frame(code, &named->frames[i], location),
-                               i + 1 < named->frame_count);
-    return node;
+    return call_tree_child(&code->tree, node, row_of_frame(code, step->frame, location),
+                           step->inlined);
 }
 
 static code_tree grow_tree(builder *build, bool mark_cuts)
 {
     const recording *run = build->run;
-    code_tree code = {
-        build, call_tree_new(), memory_allocate(run->frames.count, sizeof(uint32_t)), {0}};
+    fold_detail detail = build->result->view == VIEW_MODULE ? FOLD_ADDRESSES : FOLD_INLINED;
+    code_tree code = {.build = build, .tree = call_tree_new()};
+    stack_fold fold = stack_fold_new(build->names, detail, add_step, &code);
+    code.nodes = fold.nodes;
     if (mark_cuts && build->passes[NODE_CUT] > 0) {
         code.nodes[NODE_CUT] = call_tree_child(&code.tree, 0, build->result->rows.count, false);
         builder_add_row(build, "(cut)");
     }
-    for (size_t i = NODE_FIRST; i < run->frames.count; i++) {
-        const recording_frame *frame = &run->frames.items[i];
+    for (uint32_t i = NODE_FIRST; i < run->frames.count; i++) {
         if (build->passes[i] == 0)
             continue;
-        code.nodes[i] = add_location(&code, code.nodes[frame->caller], frame->location);
-        cost_add(&code.tree.nodes.items[code.nodes[i]].self, &build->stacks[i]);
+        uint32_t node = stack_fold_one(&fold, i);
+        cost_add(&code.tree.nodes.items[node].self, &build->stacks[i]);
     }
     array_each(part, &run->sections) {
         if (!builder_takes_section(build, part) || part->leaf.hits == 0)

@@ -17,13 +17,13 @@ stream_id stream_of_kind(record_kind kind)
     return id;
 }
 
-/* Its stack is looked up later, once the memory that this asks for has arrived. */
+/* Decodes a sample, and prefetches the cache entry in which find_stacks() looks its stack up. */
 static inline void add_sample(stream_reader *reader, record_cursor *at, uint64_t time_ns)
 {
     process_loader *file = reader->file;
     sample_record raw;
-    recording_sample *sample = array_push(
-        &reader->samples, (recording_sample){.time_ns = time_ns, .stream = reader->stream});
+    recording_sample *sample = loader_append(&reader->samples);
+    *sample = (recording_sample){.time_ns = time_ns, .stream = reader->stream};
     bool is_whole = stream_types[reader->stream]->decode_sample(at, &raw, sample);
     if (file->has_sample_counters && records_is_sample(at->kind)) {
         counter_set *counters = arena_allocate(&reader->memory, 1, sizeof *counters);
@@ -35,9 +35,10 @@ static inline void add_sample(stream_reader *reader, record_cursor *at, uint64_t
         return;
     }
     /* Numbers beyond 32 bits come only from damage. */
-    cached_leaf key = {raw.address, file->number, (uint32_t)MIN(raw.callers, UINT32_MAX),
-                       (uint32_t)MIN(raw.module, UINT32_MAX), 0};
-    __builtin_prefetch(stacks_cache_entry(file, array_push(&reader->leaves, key)));
+    cached_leaf *key = loader_append(&reader->leaves);
+    *key = (cached_leaf){raw.address, file->number, (uint32_t)MIN(raw.callers, UINT32_MAX),
+                         (uint32_t)MIN(raw.module, UINT32_MAX), 0};
+    __builtin_prefetch(stacks_cache_entry(file, key));
     sample->duration_ns = MIN(sample->duration_ns, time_ns);
     sample->cost = (double)raw.cost;
     sample->phase = raw.phase ? markers_phase(file, raw.phase) : 0;
