@@ -6,27 +6,29 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/macros.h"
+#include "cli/diff/keeper.h"
 
 enum {
     /* Longer turns cancel less drift. Shorter ones spend more of their time refilling the caches,
      * which hides changes in cache misses. docs/internals/noise.md has the measurements. */
     TURN_NS = 10 * NS_PER_MS,
-    GRACE_TURNS = 100, /* A second, for a command to tidy up after SIGTERM. */
-    EXIT_NOT_RUN = 127 /* As in a shell. */
+    STDERR_KEPT = 4096, /* Only its last line is ever shown. */
+    EXIT_NOT_RUN = 127  /* As in a shell. */
 };
 
 static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
 static sigset_t original_mask, held;
 
-/* One command. It leads a process group, so that signals reach all that it starts. */
+/* One command, with all that it starts. */
 typedef struct {
-    pid_t pid; /* 0 until it starts. */
+    pid_t pid; /* Of its keeper and its process group; 0 until it starts. */
     bool has_ended;
     int status;
     int errors; /* A file in memory that takes its stderr. */
@@ -52,7 +54,6 @@ void one_pair_release_signals(void)
 
 static void become_recorder(const pair_plan *plan, unsigned side, int errors, int cpu)
 {
-    setpgid(0, 0);
     one_pair_release_signals();
     if (cpu >= 0) {
         cpu_set_t one;
@@ -74,12 +75,11 @@ static void become_recorder(const pair_plan *plan, unsigned side, int errors, in
 static bool start(runner *self, const pair_plan *plan, unsigned side, int cpu, failure *why)
 {
     self->errors = memfd_create("stderr", MFD_CLOEXEC);
-    pid_t child = self->errors < 0 ? -1 : fork();
+    pid_t child = self->errors < 0 ? -1 : keeper_fork();
     if (child < 0)
         return fail(why, "cannot start a command (%s): check ulimit -u and -n", strerror(errno));
     if (child == 0)
         become_recorder(plan, side, self->errors, cpu);
-    setpgid(child, child); /* Whichever of the two gets there first. */
     self->pid = child;
     return true;
 }
@@ -109,17 +109,19 @@ static bool wait_one_turn(runner *self)
 
 static void end(runner *self)
 {
-    if (is_alive(self)) {
-        kill(-self->pid, SIGTERM);
-        kill(-self->pid, SIGCONT);
-        for (int turn = 0; turn < GRACE_TURNS && is_alive(self); turn++)
-            usleep(TURN_NS / NS_PER_US);
-        kill(-self->pid, SIGKILL);
-        if (!self->has_ended)
-            waitpid(self->pid, NULL, 0);
-    }
+    if (is_alive(self))
+        keeper_dismiss(self->pid);
     if (self->errors >= 0)
         close(self->errors);
+}
+
+/* A command that writes without end would otherwise fill the machine's memory. */
+static void forget_old_errors(const runner *self)
+{
+    struct stat file;
+    if (fstat(self->errors, &file) == 0 && file.st_size > STDERR_KEPT)
+        fallocate(self->errors, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
+                  file.st_size - STDERR_KEPT);
 }
 
 static void read_last_line(int file, char *line, size_t size)
@@ -150,6 +152,18 @@ static pair_outcome explain_failure(const pair_plan *plan, const runner *self, u
     return PAIR_FAILED;
 }
 
+static pair_outcome explain_lateness(runner runners[SIDES], failure *why)
+{
+    bool is_old = is_alive(&runners[OLD]), is_new = is_alive(&runners[NEW]);
+    fail(why,
+         "%s had not ended at the time limit: raise --time-limit, and see that no process hangs or "
+         "stays in the background",
+         is_old == is_new ? "the two commands"
+         : is_old         ? "the old command"
+                          : "the new command");
+    return PAIR_LATE;
+}
+
 static pair_outcome supervise(const pair_plan *plan, runner runners[SIDES], failure *why)
 {
     /* The scheduler has put this process on a CPU that had room. */
@@ -167,7 +181,9 @@ static pair_outcome supervise(const pair_plan *plan, runner runners[SIDES], fail
         if (current->has_ended && current->status)
             return explain_failure(plan, current, side, why);
         if (clock_now_ns(CLOCK_MONOTONIC) > plan->deadline_ns)
-            return PAIR_LATE;
+            return explain_lateness(runners, why);
+        forget_old_errors(&runners[OLD]);
+        forget_old_errors(&runners[NEW]);
         plan->tick(plan->context);
         if (other->has_ended || (plan->pairing == PAIRING_SEQUENTIAL && !current->has_ended))
             continue;

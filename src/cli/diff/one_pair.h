@@ -23,5 +23,5 @@ typedef enum { PAIR_DONE, PAIR_FAILED, PAIR_LATE, PAIR_INTERRUPTED } pair_outcom
 void one_pair_hold_signals(void);
 void one_pair_release_signals(void);
 
-/* Neither command is left running. Sets `why` with PAIR_FAILED. */
+/* No process of either command is left. Sets `why` with PAIR_FAILED and PAIR_LATE. */
 pair_outcome one_pair_run(const pair_plan *plan, failure *why);

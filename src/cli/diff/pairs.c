@@ -188,12 +188,23 @@ static bool read_pair(pair_series *series, const pair_plan *plan, failure *why)
     return true;
 }
 
+/* A pair that the time limit cut off is left out. But one that was far longer than the others may
+ * have hung, and then they must not pass for the whole truth. A busy machine can stretch a pair a
+ * few times, and a brief one by a second. */
+static bool may_have_hung(const pair_series *series, uint64_t began_ns, uint64_t cut_ns)
+{
+    enum { MOST_STRETCH = 4 };
+    uint64_t usual_ns = (began_ns - series->start_ns) / series->pairs_run;
+    return cut_ns > began_ns + MOST_STRETCH * usual_ns + NS_PER_SECOND;
+}
+
 /* Gives PAIR_DONE if there is something to compare. A pair that would not fit is not started. */
 static pair_outcome run_pairs(pair_series *series, bool *is_unreadable, failure *why)
 {
     comparison *job = series->job;
     for (;;) {
         pair_plan plan = plan_pair(series);
+        uint64_t began_ns = clock_now_ns(CLOCK_MONOTONIC);
         pair_outcome outcome = one_pair_run(&plan, why);
         if (outcome == PAIR_LATE || outcome == PAIR_INTERRUPTED) {
             remove_tree(plan.directories[OLD]);
@@ -201,8 +212,11 @@ static pair_outcome run_pairs(pair_series *series, bool *is_unreadable, failure 
         }
         uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
         job->elapsed_ns = (double)(now_ns - series->start_ns);
+        if (outcome == PAIR_LATE && series->pairs_run &&
+            !may_have_hung(series, began_ns, plan.deadline_ns))
+            return PAIR_DONE;
         if (outcome != PAIR_DONE)
-            return outcome == PAIR_LATE && job->sides[OLD].count ? PAIR_DONE : outcome;
+            return outcome;
         *is_unreadable = !read_pair(series, &plan, why);
         if (*is_unreadable)
             return PAIR_FAILED;
@@ -234,9 +248,6 @@ int pairs_compare(comparison *job)
 
     if (is_error)
         return message_failure(&why);
-    if (outcome == PAIR_LATE)
-        fail(&why, "the two commands did not end within %g s: raise --time-limit",
-             (double)job->options->time_limit_ns / NS_PER_SECOND);
     if (outcome == PAIR_INTERRUPTED)
         fail(&why, "a signal ended the comparison");
     return outcome == PAIR_DONE ? diff_print_comparison(job)

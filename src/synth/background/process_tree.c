@@ -2,10 +2,12 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -170,7 +172,8 @@ load_usage process_tree_own_usage(void)
     return usage_of(RUSAGE_SELF);
 }
 
-void process_tree_signal(process_tree *tree, int number)
+/* Also resumes any that is stopped. */
+static void signal_all(process_tree *tree, int number)
 {
     tree->members.count = 0; /* Start afresh: a dead member's pid may have been reused. */
     search(tree);
@@ -178,6 +181,31 @@ void process_tree_signal(process_tree *tree, int number)
         kill(member->id, number);
         kill(member->id, SIGCONT);
     }
+}
+
+static bool has_children(void)
+{
+    pid_t ended;
+    while ((ended = waitpid(-1, NULL, WNOHANG | __WALL)) > 0)
+        continue;
+    return ended == 0;
+}
+
+/* Processes get GRACE_MS to clean up. After that they are killed at every look, since they may fork
+ * meanwhile. One that is still there after PATIENCE_MS cannot be killed by us. */
+bool process_tree_end(process_tree *tree)
+{
+    enum { LOOK_MS = 10, GRACE_MS = 1000, PATIENCE_MS = 5000 };
+    signal_all(tree, SIGTERM);
+    uint64_t start_ns = clock_now_ns(CLOCK_MONOTONIC);
+    for (; has_children(); poll(NULL, 0, LOOK_MS)) {
+        uint64_t waited_ms = (clock_now_ns(CLOCK_MONOTONIC) - start_ns) / NS_PER_MS;
+        if (waited_ms > GRACE_MS)
+            signal_all(tree, SIGKILL);
+        if (waited_ms > PATIENCE_MS)
+            return false;
+    }
+    return true;
 }
 
 bool process_tree_is_visible(void)

@@ -31,6 +31,6 @@ load_usage process_tree_usage(process_tree *tree);
 /* Of this process alone, without memory. */
 load_usage process_tree_own_usage(void);
 
-/* Signals every descendant, and resumes any that is stopped. Usage is not tracked after this
- * call. */
-void process_tree_signal(process_tree *tree, int number);
+/* Ends every descendant, with SIGTERM and then SIGKILL. False if one survives, as one that runs as
+ * another user does. Usage is not tracked after this call. */
+bool process_tree_end(process_tree *tree);

@@ -14,10 +14,8 @@
 #include "base/clock.h"
 #include "synth/background/process_tree.h"
 
-/* The command is measured every TICK_MS, as often as hold mode acts on it. It gets GRACE_MS to
- * clean up after SIGTERM. A process that is still there after PATIENCE_MS cannot be killed by
- * us. */
-enum { STOP_PIPE = STDERR_FILENO + 1, TICK_MS = 10, GRACE_MS = 1000, PATIENCE_MS = 5000 };
+/* The command is measured every TICK_MS, as often as hold mode acts on it. */
+enum { STOP_PIPE = STDERR_FILENO + 1, TICK_MS = 10 };
 
 /* Keeps open only the descriptors that the command inherits, and the stop pipe. */
 static void arrange_descriptors(int stop_pipe)
@@ -97,22 +95,6 @@ static bool watch(const supervisor_options *options, process_tree *tree, pid_t f
     return true;
 }
 
-/* Signals all descendants until none is left, since they may fork meanwhile. A process that runs as
- * another user survives this. */
-static bool stop_all(process_tree *tree)
-{
-    process_tree_signal(tree, SIGTERM);
-    uint64_t start_ns = clock_now_ns(CLOCK_MONOTONIC);
-    for (atomic_int ignored; reap(0, &ignored); poll(NULL, 0, TICK_MS)) {
-        uint64_t waited_ms = (clock_now_ns(CLOCK_MONOTONIC) - start_ns) / NS_PER_MS;
-        if (waited_ms > GRACE_MS)
-            process_tree_signal(tree, SIGKILL);
-        if (waited_ms > PATIENCE_MS)
-            return false;
-    }
-    return true;
-}
-
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
 {
     (void)status, (void)type, (void)place;
@@ -133,7 +115,7 @@ void supervisor_serve(const supervisor_options *options, int stop_pipe, supervis
         report->start_error = errno;
     process_tree tree = {0};
     if (watch(options, &tree, first, report))
-        report->has_survivors = !stop_all(&tree);
+        report->has_survivors = !process_tree_end(&tree);
     if (options->scratch)
         nftw(options->scratch, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
     _exit(EXIT_SUCCESS);
