@@ -82,8 +82,7 @@ typedef struct {
 /* Whether growth past the threshold is ruled out, shown, or neither. `row` may be the total. */
 diff_verdict diff_row_verdict(const diff *result, const diff_row *row, diff_gate gate);
 
-/* The row with the worst verdict. Among equals it is the total, or else what may have grown most.
- */
+/* The row with the worst verdict. Among equals, the total, or else what may have grown most. */
 const diff_row *diff_worst_row(const diff *result, diff_gate gate);
 
 /* A value for `build`: equal for the same build of a file of the same name. */

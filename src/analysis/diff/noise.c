@@ -63,8 +63,8 @@ static spread spread_of_sides(const noise_model *noise)
     if (olds == 1 || news == 1 || old + new == 0)
         return (spread){(old + new) / pooled_freedom * (1 / olds + 1 / news),
                         (unsigned)pooled_freedom};
-    old /= olds * (olds - 1);
-    new /= news *(news - 1);
+    old = old / (olds * (olds - 1));
+    new = new / (news * (news - 1));
     double freedom = pow(old + new, 2) / (pow(old, 2) / (olds - 1) + pow(new, 2) / (news - 1));
     return (spread){old + new, (unsigned)MAX(freedom, MIN(olds, news) - 1)};
 }
@@ -94,7 +94,8 @@ static void finish(noise_model *noise, diff_row *row)
     double drift_up = row->new * noise->method.drift;
     double drift_down = drift_up / (1 + noise->method.drift);
     double share = noise->both_totals > 0 ? MIN((row->old + row->new) / noise->both_totals, 1) : 1;
-    row->low = MAX(change - hypot(chance, drift_down), -row->old);
+    /* No cost falls below 0. A plain minus sign would make 0 into -0, which is printed. */
+    row->low = MAX(change - hypot(chance, drift_down), 0 - row->old);
     row->high = change + hypot(chance, drift_up);
     row->margin = hypot(chance_of(noise, seen, risk * share), change > 0 ? drift_down : drift_up);
     row->significant = fabs(change) > row->margin;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analysis/recording/loader.h"
+#include "analysis/recording/missing_cpu.h"
 #include "base/macros.h"
 #include "base/units.h"
 #include "perf/event.h"
@@ -153,34 +154,6 @@ static void warn_of_missing_ranks(recording *run)
                             run->ranks.count, run->job_size, first));
 }
 
-/* The most CPU time that a process may well use after its last reading. */
-static double unread_ns(const recording_process *process)
-{
-    enum { PROCESS_NS = 2 * NS_PER_MS, THREAD_NS = 200 * NS_PER_US, BYTES_FREED_PER_NS = 4 };
-    double thread_ns = process->ended == ENDED_UNKNOWN ? (double)process->interval_ns : THREAD_NS;
-    return PROCESS_NS + process->thread_count * thread_ns +
-           (double)process->peak_rss_bytes / BYTES_FREED_PER_NS;
-}
-
-/* A process and its descendants. The kernel tells it what they used, whether or not they are here.
- */
-typedef struct {
-    const recording_process *root;
-    double missing_ns, doubt_ns;
-} family;
-
-static void add_to_family(family *tree, const recording_process *process, double own_ns)
-{
-    const recording_process *root = tree->root = tree->root ?: process;
-    if (process->pid == root->pid && process->pid_namespace == root->pid_namespace &&
-        process->host == root->host) {
-        tree->missing_ns += (double)process->children_cpu_ns;
-    } else {
-        tree->missing_ns -= own_ns;
-        tree->doubt_ns += unread_ns(process);
-    }
-}
-
 static const char *why_children_are_missing(const recording *run)
 {
     if (recording_has_note(run, NOTE_DIRECTORY_MISSING))
@@ -200,27 +173,15 @@ static void warn_of_missing_children(recording *run)
 {
     enum { NOTICEABLE_NS = 50 * NS_PER_MS };
     const double noticeable_share = 0.05;
-    family *families = memory_allocate(run->ranks.count + 1, sizeof *families);
-    double missing = 0, doubt = 0, recorded = 0;
-    array_each(process, &run->processes) {
-        double own = process->continued ? 0 : (double)process->cpu_ns;
-        recorded += own;
-        bool is_apart = run->is_job && process->rank >= 0;
-        add_to_family(&families[is_apart ? process->rank_index + 1 : 0], process, own);
-    }
-    for (size_t i = 0; i <= run->ranks.count; i++) {
-        missing += families[i].missing_ns;
-        doubt += families[i].doubt_ns;
-    }
-    free(families);
-    if (missing < doubt + MAX(NOTICEABLE_NS, noticeable_share * recorded))
+    missing_cpu missing = missing_cpu_of(run);
+    if (missing.ns < missing.doubt_ns + MAX(NOTICEABLE_NS, noticeable_share * missing.recorded_ns))
         return;
     run->lacks_programs = true;
     array_push(&run->warnings,
                arena_format(&run->memory,
                             "child processes used %.2f s of CPU time that is not in the "
                             "recording: %s",
-                            missing / NS_PER_SECOND, why_children_are_missing(run)));
+                            missing.ns / NS_PER_SECOND, why_children_are_missing(run)));
 }
 
 static void warn_of_timer(recording *run)

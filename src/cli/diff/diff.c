@@ -88,7 +88,7 @@ static void split_operands(const diff_options *options, char **operands,
     }
 }
 
-/* Variables have no instructions. */
+/* Rows or filters of data need traces, and a cost that data has. */
 static void check_input_flags(comparison *job)
 {
     diff_options *options = job->options;

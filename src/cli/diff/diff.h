@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/diff/diff.h"
+#include "analysis/recording/missing_cpu.h"
 #include "cli/common/either_input.h"
 #include "cli/common/output_flags.h"
 #include "session/run_note.h"
@@ -20,7 +21,7 @@ typedef enum {
 typedef struct {
     unsigned by;
     diff_gate gate; /* Its threshold is NAN unless given. */
-    double drift;   /* The same. */
+    double drift;   /* NAN unless given. */
     bool run, sequential, markdown;
     uint64_t time_limit_ns;
     const char *page, *save;
@@ -34,6 +35,7 @@ typedef struct {
 typedef struct {
     const char *directory, *command;
     uint64_t start_wall_ns;
+    missing_cpu missing;
     run_note status, kept;
     bool is_damaged, is_partial;
     bool was_killed;     /* One of its processes was, or still runs. */

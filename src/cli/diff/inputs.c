@@ -89,8 +89,11 @@ static void add_profile(comparison *job, unsigned side, input *opened, const pro
     facts->command = overview_command(&job->memory, run, COMMAND_WIDTH);
     facts->start_wall_ns = run->processes.items[0].start_wall_ns;
     /* These filters name something that was recorded. */
-    facts->lacks_programs = run->lacks_programs && !filter->process && !filter->thread &&
-                            !filter->phase && !filter->function && !filter->module;
+    if (!filter->process && !filter->thread && !filter->phase && !filter->function &&
+        !filter->module) {
+        facts->lacks_programs = run->lacks_programs;
+        facts->missing = missing_cpu_of(run);
+    }
     facts->is_empty = costs->total.samples == 0;
     facts->is_parallel = job->options->run && job->sides[side].count == 1 && is_parallel(opened);
     array_each(process, &run->processes) {
@@ -234,7 +237,7 @@ bool inputs_read(comparison *job, const directory_list directories[SIDES], failu
     return read_each(job, directories, why);
 }
 
-/* Its warnings are those of the comparison. */
+/* The page's warnings are dropped, since the comparison gives the same. */
 bool inputs_save_page(const comparison *job, failure *why)
 {
     if (!job->options->page)

@@ -132,9 +132,9 @@ static void read_last_line(int file, char *line, size_t size)
     while (length && line[length - 1] == '\n')
         length--;
     line[length] = '\0';
-    const char *before = strrchr(line, '\n');
+    const char *before = memrchr(line, '\n', (size_t)length);
     if (before)
-        memmove(line, before + 1, strlen(before));
+        memmove(line, before + 1, (size_t)(line + length - before));
 }
 
 static pair_outcome explain_failure(const pair_plan *plan, const runner *self, unsigned side,

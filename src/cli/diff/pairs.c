@@ -42,7 +42,7 @@ static void remove_tree(const char *path)
     nftw(path, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
 }
 
-/* Leaves errno at EEXIST if it is not. */
+/* Sets errno to EEXIST, for the caller's message. */
 static bool is_empty_directory(const char *path)
 {
     int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -119,8 +119,7 @@ static bool counts_waits(const comparison *job)
     return cost != COST_CPU && cost_definition(cost)->unit == UNIT_NANOSECONDS;
 }
 
-/* Threads that ran beside another program's would spin and contend differently, so they take turns.
- */
+/* Beside another program's threads, threads would spin and contend differently: they take turns. */
 static pairing choose_pairing(const pair_series *series)
 {
     return series->job->options->sequential || counts_waits(series->job) ? PAIRING_SEQUENTIAL

@@ -44,7 +44,9 @@ static const char *find_mismatch(comparison *job, unsigned side, const run_facts
 {
     arena *memory = &job->memory;
     const run_facts *first = job->facts[OLD].items;
-    const char *name = name_of_run(job, side, run), *first_name = name_of_run(job, OLD, first);
+    const char *name = name_of_run(job, side, run),
+               *first_name =
+                   job->options->run ? "the first run of the old command" : first->directory;
     if (run->is_damaged || first->is_damaged) /* That explains any difference. */
         return NULL;
     if (strcmp(run->status.line, first->status.line) != 0)
@@ -107,6 +109,28 @@ static const char *find_doubt(comparison *job)
         }
     }
     return mismatch ?: gap ?: find_emptiness(job, OLD) ?: find_emptiness(job, NEW);
+}
+
+/* Programs that were not recorded may be too brief for a warning, and still grow past the
+ * threshold of a brief run. */
+static const char *find_unrecorded_growth(comparison *job)
+{
+    static const double least_ns = 2 * NS_PER_MS; /* The ending of a process varies this much. */
+    double missing_ns[SIDES] = {0}, recorded_ns[SIDES] = {0};
+    for (unsigned side = 0; side < SIDES; side++) {
+        double runs = (double)job->facts[side].count;
+        array_each(run, &job->facts[side]) {
+            missing_ns[side] += MAX(run->missing.ns - run->missing.doubt_ns, 0) / runs;
+            recorded_ns[side] += run->missing.recorded_ns / runs;
+        }
+    }
+    double growth_ns = missing_ns[NEW] - missing_ns[OLD];
+    if (growth_ns <= MAX(job->options->gate.threshold * recorded_ns[OLD], least_ns))
+        return NULL;
+    return arena_format(&job->memory,
+                        "programs that could not be recorded took %.0f ms longer: link them "
+                        "dynamically, or choose what to compare with --process",
+                        growth_ns / NS_PER_MS);
 }
 
 static const char *describe_growth(arena *memory, const diff *changes, const diff_row *row)
@@ -201,9 +225,11 @@ judgement verdict_judge(comparison *job)
     diff_gate gate = job->options->gate;
     const diff_row *worst = diff_worst_row(&judged.changes, gate);
     judged.verdict = diff_row_verdict(&judged.changes, worst, gate);
-    if (judged.doubt) {
+    const char *objection =
+        judged.doubt ?: (judged.verdict == VERDICT_FAIL ? NULL : find_unrecorded_growth(job));
+    if (objection) {
         judged.verdict = VERDICT_INCONCLUSIVE;
-        judged.reason = judged.doubt;
+        judged.reason = objection;
     } else if (judged.verdict == VERDICT_FAIL) {
         judged.reason = explain_failure(job, &judged.changes, worst);
     } else if (judged.verdict == VERDICT_INCONCLUSIVE) {

@@ -1,9 +1,14 @@
 /* sect diff on existing recordings. The workload keeps to set CPU times, so the only drift is what
  * a test puts in. */
+#include <math.h>
+
 #include "support/command.h"
 #include "support/report.h"
 
 #define WORK "$PROGRAMS/compare/timed_work"
+
+/* In seconds: a sample at each end of a function's stretch, and one overshot turn, on each side. */
+#define ROW_ERROR 0.008
 
 static bool flag_of(const json_t *object, const char *field)
 {
@@ -19,7 +24,7 @@ Test(diff, flags_a_planted_regression_of_ten_percent)
     json_t *first = row_at(result, 0);
     cr_assert_str_eq(string_of(first, "name"), "first");
     cr_assert(flag_of(first, "significant"));
-    cr_assert_float_eq(number_of(row_named(result, "second"), "change"), 0, 0.03);
+    cr_assert_float_eq(number_of(row_named(result, "second"), "change"), 0, ROW_ERROR);
     cr_assert_not(flag_of(result, "failed"));
 
     json_t *report = run_json("sect report new --json");
@@ -55,14 +60,28 @@ Test(diff, one_recording_a_side_cannot_tell_drift_from_growth)
     assert_contains(run_ok("sect diff double old --fail-above 50%%").out, "Verdict: pass");
 }
 
+/* The variance of the mean total of SIDE-50, SIDE-60 and SIDE-70. */
+static double variance_of_mean(const char *side)
+{
+    double sum = 0, squares = 0;
+    for (int ms = 50; ms <= 70; ms += 10) {
+        double total = number_of(run_json("sect report %s-%d --json", side, ms), "total");
+        sum += total;
+        squares += total * total;
+    }
+    return (squares - sum * sum / 3) / 2 / 3;
+}
+
 /* Each side has the same drift, so the means differ by 0 or by 120 ms. */
 Test(diff, the_spread_of_several_recordings_is_their_noise)
 {
     run_ok("for ms in 50 60 70; do for side in old same; do sect record -q -o $side-$ms " WORK
            " 1 $ms 0 0; done; sect record -q -o more-$ms " WORK " 1 $((ms + 120)) 0 0; done");
     json_t *same = run_json("sect diff old-* vs same-* --fail-above 100%% --json");
-    /* Student's 2.78 to 3.18, times 10 ms, times the root of 2/3. */
-    cr_assert_float_eq(number_of(same, "margin"), 0.025, 0.008);
+    /* Welch's degrees of freedom round down to 3, or to 2 if one side varies far more. */
+    double old = variance_of_mean("old"), new = variance_of_mean("same");
+    double student = 2 * pow(old + new, 2) / (pow(old, 2) + pow(new, 2)) >= 3 ? 3.1824 : 4.3027;
+    cr_assert_float_eq(number_of(same, "margin"), student * sqrt(old + new), 1e-5);
     cr_assert_eq(number_of(same, "drift"), 0);
     assert_refused(run("sect diff old-* vs same-* --fail-above 10%%"), 3, "runs a side");
     assert_refused(run("sect diff old-* vs more-* --fail-above 10%%"), 1, "the total grew");
@@ -88,14 +107,15 @@ Test(diff, a_run_that_did_not_do_its_work_never_passes)
     assert_contains(crashed.err, "a process of crashed crashed");
 }
 
+/* The child of `brief` is too brief for the recording to warn of it. */
 Test(diff, a_child_that_was_not_recorded_never_passes)
 {
-    run_ok("sect record -q -o old sh -c \"" WORK
-           " 1 40 0 0; :\"; sect record -q -o new sh -c \"" WORK
-           " 1 40 0 0; env -u LD_PRELOAD " WORK " 1 200 0 0; :\"");
-    outcome result = run("sect diff old new" GATE);
-    cr_assert_neq(result.status, 0, "%s", result.out);
-    assert_contains(result.err, result.status == 3 ? "could not be recorded" : "the total grew");
+    run_ok("for run in old-6 brief-30 long-200; do sect record -q -o ${run%%-*} sh -c \"" WORK
+           " 1 20 0 0; LD_PRELOAD= " WORK " 1 ${run#*-} 0 0; :\"; done");
+    assert_refused(run("sect diff old brief --drift 0" GATE), 3, "could not be recorded took");
+    outcome result = run("sect diff old long" GATE);
+    cr_assert_eq(result.status, 3, "%s", result.out);
+    assert_contains(result.err, "long lacks programs that could not be recorded");
 }
 
 Test(diff, rebuilt_binary_does_not_move_inlined_code_between_rows)
@@ -105,8 +125,8 @@ Test(diff, rebuilt_binary_does_not_move_inlined_code_between_rows)
            "sect record -q -o new ./other 1 0 50 150");
     json_t *result = run_json("sect diff old new --json");
     cr_assert_null(find_row(result, "third"));
-    cr_assert_float_eq(number_of(row_named(result, "main"), "old"), 0.15, 0.03);
-    cr_assert_float_eq(number_of(row_named(result, "main"), "new"), 0.15, 0.03);
+    cr_assert_float_eq(number_of(row_named(result, "main"), "old"), 0.15, ROW_ERROR);
+    cr_assert_float_eq(number_of(row_named(result, "main"), "new"), 0.15, ROW_ERROR);
 }
 
 Test(diff, code_without_names_is_one_row_across_builds)
@@ -114,8 +134,8 @@ Test(diff, code_without_names_is_one_row_across_builds)
     run_ok("strip -o one " WORK " && strip -o two " WORK " && sect record -q -o old ./one 1 60 60 0"
            " && sect record -q -o new ./two 1 60 60 0");
     json_t *unnamed = row_named(run_json("sect diff old new --json"), "(unnamed)");
-    cr_assert_float_eq(number_of(unnamed, "old"), 0.12, 0.03);
-    cr_assert_float_eq(number_of(unnamed, "new"), 0.12, 0.03);
+    cr_assert_float_eq(number_of(unnamed, "old"), 0.12, ROW_ERROR);
+    cr_assert_float_eq(number_of(unnamed, "new"), 0.12, ROW_ERROR);
     assert_contains(string_of(row_at(run_json("sect diff old old --json --module one"), 0), "name"),
                     "one+0x");
 }

@@ -81,3 +81,49 @@ Test(diff_run, a_signal_ends_both_commands_and_leaves_no_files)
     cr_assert_eq(result.status, 128 + 15);
     run_ok("rmdir tmp && test ! -e /proc/$(cat old) && test ! -e /proc/$(cat new)");
 }
+
+#define DAEMON "(setsid sh -c 'echo \\$\\$ >>pids; exec sleep 200' &)"
+#define NONE_LEFT "for pid in $(cat pids); do test ! -e /proc/$pid || exit; done"
+
+Test(diff_run, no_process_is_left_behind)
+{
+    assert_refused(run("sect diff --run true \"" DAEMON "; until [ -s pids ]; do sleep 0.05; done; "
+                       "exit 1\""),
+                   1, "exited with 1");
+    assert_refused(run("sect diff --run \"" DAEMON "\" \"" DAEMON "\" --time-limit 1s"), 1,
+                   "stays in the background");
+    run_ok(NONE_LEFT);
+}
+
+Test(diff_run, work_in_the_background_counts)
+{
+    json_t *result = run_json("work=$PROGRAMS/compare/timed_work; sect diff --run --json "
+                              "--time-limit 100s \"$work 1 10 0 0\" \"setsid $work 1 60 0 0 &\"");
+    cr_assert_float_eq(number_of(row_named(result, "first"), "new"), 0.06, 0.008);
+}
+
+/* The first pair is parallel, so the second takes turns, and one side is stopped at any moment. */
+Test(diff_run, killing_it_during_turns_ends_both_commands)
+{
+    run_ok("touch pids; work=\"$PROGRAMS/compare/timed_work 1 20 0 0\"; "
+           "side() { echo \"if mkdir $1; then $work; $work; "
+           "else trap '' HUP; echo \\$\\$ >>pids; exec sleep 200; fi\"; }; "
+           "TMPDIR=. sect diff --run \"$(side old)\" \"$(side new)\" --time-limit 200s & "
+           "until [ $(wc -l <pids) = 2 ]; do sleep 0.05; done; kill -KILL $!; "
+           "for _ in $(seq 200); do (" NONE_LEFT ") && exit; sleep 0.1; done; false");
+}
+
+Test(diff_run, a_command_that_hangs_only_later_never_passes)
+{
+    assert_refused(run("sect diff --run true 'mkdir once || sleep 200' --time-limit 8s "
+                       "--fail-above 10000%%"),
+                   3, "the new command had not ended");
+}
+
+Test(diff_run, what_a_command_writes_to_stderr_does_not_pile_up)
+{
+    assert_refused(run("sect diff --run true 'head -c 20M /dev/zero >&2; "
+                       "until [ $(stat -Lc %%b /proc/$$/fd/2) -lt 1000 ]; do sleep 0.05; done; "
+                       "printf \"\\nlast words\" >&2; exit 1'"),
+                   1, "(last words)");
+}
