@@ -65,6 +65,14 @@ static double variance_of_unsampled(const profile *costs, const profile_cost *se
     return pow((sqrt(share) * lacking + 2 * costs->inferred * (1 - share) * own) / 2, 2);
 }
 
+/* The timer samples at the kernel's ticks. Those meet a thread that is often switched out at
+ * random, so even one long stretch has the variance of independent samples. */
+static double variance_of_ticks(const profile *costs, const profile_cost *self)
+{
+    uint32_t by_timer = NOTE_USED_TIMER | NOTE_SWITCHED_OFTEN | NOTE_NO_FREE_SIGNAL;
+    return recording_has_note(costs->run, by_timer) ? self->squares : 0;
+}
+
 static diff_cost cost_of_row(arena *memory, const profile *costs, const profile_row *row)
 {
     /* How much is not sampled depends on the machine's other work, so all of it may be noise. */
@@ -79,7 +87,8 @@ static diff_cost cost_of_row(arena *memory, const profile *costs, const profile_
         .variance = row->variance,
         .assumed_variance = is_remainder ? pow(row->self.cost, 2)
                                          : variance_of_counted(costs, row->self.counted) +
-                                               variance_of_unsampled(costs, &row->self),
+                                               variance_of_unsampled(costs, &row->self) +
+                                               variance_of_ticks(costs, &row->self),
         .is_remainder = is_remainder,
     };
 }

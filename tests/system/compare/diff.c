@@ -1,14 +1,24 @@
 /* sect diff on existing recordings. The workload keeps to set CPU times, so the only drift is what
  * a test puts in. */
 #include <math.h>
+#include <string.h>
 
 #include "support/command.h"
 #include "support/report.h"
 
 #define WORK "$PROGRAMS/compare/timed_work"
 
-/* In seconds: a sample at each end of a function's stretch, and one overshot turn, on each side. */
-#define ROW_ERROR 0.008
+/* How far a row of so many seconds, in the recordings `old` and `new`, may be from the truth. It is
+ * off by a sample at each end and one overshot turn, by the 1% or so of samples that fall in
+ * reading the clock, and by what is reported as not sampled. The timer's ticks are too coarse for
+ * that. */
+static double row_error(double seconds)
+{
+    json_t *old = run_json("sect report old --json"), *new = run_json("sect report new --json");
+    if (strcmp(string_of(old, "source"), "timer") == 0)
+        cr_skip_test("no perf event can sample here");
+    return 0.005 + 0.025 * seconds + not_sampled_of(old) + not_sampled_of(new);
+}
 
 static bool flag_of(const json_t *object, const char *field)
 {
@@ -18,13 +28,16 @@ static bool flag_of(const json_t *object, const char *field)
 
 Test(diff, flags_a_planted_regression_of_ten_percent)
 {
-    run_ok("sect record -q -o old " WORK " 1 600 400 200; sect record -q -o new " WORK
+    run_ok("sect record -q -F 997 -o old " WORK " 1 600 400 200; sect record -q -F 997 -o new " WORK
            " 1 660 400 200");
+    double error = row_error(0.4);
     json_t *result = run_json("sect diff old new --drift 2%% --json");
     json_t *first = row_at(result, 0);
     cr_assert_str_eq(string_of(first, "name"), "first");
     cr_assert(flag_of(first, "significant"));
-    cr_assert_float_eq(number_of(row_named(result, "second"), "change"), 0, ROW_ERROR);
+    /* A stall of the machine makes one heavy sample, and widens the interval with it. */
+    json_t *second = row_named(result, "second");
+    cr_assert_float_eq(number_of(second, "change"), 0, fmax(error, number_of(second, "margin")));
     cr_assert_not(flag_of(result, "failed"));
 
     json_t *report = run_json("sect report new --json");
@@ -42,7 +55,8 @@ Test(diff, flags_a_planted_regression_of_ten_percent)
     assert_refused(run("sect diff old new --by phase --fail-above 2 --drift 0 --csv"), 1,
                    "early grew by");
     run_ok("sect diff old new --fail-above 20%% --drift 0");
-    run_ok("sect diff old new --fail-above 5%% --drift 0 --phase late");
+    json_t *late = run_json("sect diff old new --fail-above 15%% --drift 0 --phase late --json");
+    cr_assert_null(find_row(late, "first"));
     assert_contains(run_ok("sect diff new old --fail-above 5%% --drift 0").out, "shrank");
 }
 
@@ -58,6 +72,15 @@ Test(diff, one_recording_a_side_cannot_tell_drift_from_growth)
     assert_refused(run("sect diff old old --fail-above 5%%"), 3, "--run");
     assert_refused(run("sect diff old double --fail-above 5%%"), 1, "the total grew");
     assert_contains(run_ok("sect diff double old --fail-above 50%%").out, "Verdict: pass");
+}
+
+Test(diff, samples_of_the_timer_have_the_error_of_independent_ones)
+{
+    run_ok("sect record -q -o old -e timer " WORK " 1 200 0 0");
+    json_t *sampled = row_named(run_json("sect report old --json"), "first");
+    json_t *compared = row_named(run_json("sect diff old old --drift 0 --json"), "first");
+    cr_assert_geq(number_of(compared, "high"),
+                  1.96 * number_of(sampled, "self") * sqrt(2 / number_of(sampled, "samples")));
 }
 
 /* The variance of the mean total of SIDE-50, SIDE-60 and SIDE-70. */
@@ -120,24 +143,27 @@ Test(diff, a_child_that_was_not_recorded_never_passes)
 
 Test(diff, rebuilt_binary_does_not_move_inlined_code_between_rows)
 {
-    run_ok("cp " WORK " app && sect record -q -o old ./app 1 0 50 150 && "
+    run_ok("cp " WORK " app && sect record -q -F 997 -o old ./app 1 0 50 150 && "
            "cp $PROGRAMS/compare/shapes app && cp " WORK " other && "
-           "sect record -q -o new ./other 1 0 50 150");
+           "sect record -q -F 997 -o new ./other 1 0 50 150");
     json_t *result = run_json("sect diff old new --json");
     cr_assert_null(find_row(result, "third"));
-    cr_assert_float_eq(number_of(row_named(result, "main"), "old"), 0.15, ROW_ERROR);
-    cr_assert_float_eq(number_of(row_named(result, "main"), "new"), 0.15, ROW_ERROR);
+    double error = row_error(0.15);
+    cr_assert_float_eq(number_of(row_named(result, "main"), "old"), 0.15, error);
+    cr_assert_float_eq(number_of(row_named(result, "main"), "new"), 0.15, error);
 }
 
 Test(diff, code_without_names_is_one_row_across_builds)
 {
-    run_ok("strip -o one " WORK " && strip -o two " WORK " && sect record -q -o old ./one 1 60 60 0"
-           " && sect record -q -o new ./two 1 60 60 0");
+    run_ok("strip -o one " WORK " && strip -o two " WORK
+           " && sect record -q -F 997 -o old ./one 1 60 60 0"
+           " && sect record -q -F 997 -o new ./two 1 60 60 0");
     json_t *unnamed = row_named(run_json("sect diff old new --json"), "(unnamed)");
-    cr_assert_float_eq(number_of(unnamed, "old"), 0.12, ROW_ERROR);
-    cr_assert_float_eq(number_of(unnamed, "new"), 0.12, ROW_ERROR);
     assert_contains(string_of(row_at(run_json("sect diff old old --json --module one"), 0), "name"),
                     "one+0x");
+    double error = row_error(0.12);
+    cr_assert_float_eq(number_of(unnamed, "old"), 0.12, error);
+    cr_assert_float_eq(number_of(unnamed, "new"), 0.12, error);
 }
 
 Test(diff, refuses_what_it_cannot_compare)

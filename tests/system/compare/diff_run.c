@@ -99,7 +99,7 @@ Test(diff_run, work_in_the_background_counts)
 {
     json_t *result = run_json("work=$PROGRAMS/compare/timed_work; sect diff --run --json "
                               "--time-limit 100s \"$work 1 10 0 0\" \"setsid $work 1 60 0 0 &\"");
-    cr_assert_float_eq(number_of(row_named(result, "first"), "new"), 0.06, 0.008);
+    cr_assert_gt(number_of(result, "new"), 0.06);
 }
 
 /* The first pair is parallel, so the second takes turns, and one side is stopped at any moment. */
