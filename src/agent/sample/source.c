@@ -197,10 +197,19 @@ void source_start(sample_source *source, signal_mask blocked)
     ticks_skip_so_far(&source->ticks, source->rate);
 }
 
+/* At the highest rates the event's signals can crowd out the timer's, which is no loss. */
+static void note_late_ticks(const sample_source *source)
+{
+    enum { MOST_PENDING_OVERFLOWS = 4 };
+    if (source->overflows_since_tick <= MOST_PENDING_OVERFLOWS)
+        process_note(NOTE_SIGNAL_TAKEN);
+}
+
 void source_stop(sample_source *source)
 {
     source->is_started = false;
-    ticks_check_for_loss(&source->ticks);
+    if (ticks_are_overdue(&source->ticks))
+        note_late_ticks(source);
     ticks_stop(&source->ticks);
     overflows_close(&source->event);
 }
@@ -250,6 +259,9 @@ static void watch_event(sample_source *source, bool is_in_user_mode, uint64_t no
 static sample_costs weigh_tick(sample_source *source, uint64_t now_ns)
 {
     tick_sample tick = ticks_weigh(&source->ticks, source->rate);
+    if (tick.is_late)
+        note_late_ticks(source);
+    source->overflows_since_tick = 0;
     bool has_event =
         source->event.is_on && !source->was_left && source->event.trigger.signal != ONLY_COUNTS;
     if (has_event && process.event.kind == EVENT_HARDWARE)
@@ -275,6 +287,7 @@ sample_costs source_weigh(sample_source *source, const siginfo_t *signal, uint64
         return weigh_tick(source, now_ns);
     source->untrapped_ns = 0;
     source->unreviewed_overflows++;
+    source->overflows_since_tick++;
     sample_costs costs = {.event = overflows_weigh(&source->event, signal)};
     if (process.event.kind == EVENT_HARDWARE) /* Its interrupt comes a little late. */
         costs.origin = signal->si_signo == SIGTRAP ? RAISED_IN_KERNEL : RAISED_ANYWHERE;

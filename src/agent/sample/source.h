@@ -28,6 +28,7 @@ typedef struct {
     uint64_t cpu_ns, switches;     /* The thread's totals then. */
     unsigned calm_reviews_needed;  /* Before a thread that switched often gets its event back. */
     uint64_t untrapped_ns;         /* The ticks since the event's last signal. */
+    uint64_t overflows_since_tick;
     uint64_t last_tick_ns;
 } sample_source;
 

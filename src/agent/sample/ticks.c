@@ -72,7 +72,7 @@ static tick_sample read_clocks(tick_timer *ticks)
     uint64_t all = system_clock(system_thread_clock(0, THREAD_CLOCK_TICKS));
     if (user < ticks->user_ns || all < user + ticks->system_ns)
         return (tick_sample){0};
-    tick_sample change = {user - ticks->user_ns, all - user - ticks->system_ns, 0, false};
+    tick_sample change = {.user_ns = user - ticks->user_ns, .kernel_ns = all - user - ticks->system_ns};
     change.elapsed_ns = change.user_ns + change.kernel_ns;
     change.is_in_user_mode = change.user_ns && !change.kernel_ns;
     ticks->user_ns = user;
@@ -133,18 +133,14 @@ bool ticks_have_timer(const tick_timer *ticks, int id)
 
 /* Each tick in user mode is signalled at once. After many, the signal has been blocked, and the
  * code that unblocks it must not get their time. */
-static bool was_blocked(const tick_timer *ticks, tick_sample change)
+static bool is_late(const tick_timer *ticks, tick_sample change)
 {
-    bool is_late = change.user_ns > ticks->rest_ns + LONGEST_DELAY_NS;
-    if (is_late)
-        process_note(NOTE_SIGNAL_TAKEN);
-    return is_late;
+    return change.user_ns > ticks->rest_ns + LONGEST_DELAY_NS;
 }
 
-void ticks_check_for_loss(tick_timer *ticks)
+bool ticks_are_overdue(tick_timer *ticks)
 {
-    if (ticks->timer && event_is_time(&process.event))
-        was_blocked(ticks, read_clocks(ticks));
+    return ticks->timer && event_is_time(&process.event) && is_late(ticks, read_clocks(ticks));
 }
 
 static tick_sample end_interval(tick_timer *ticks, uint64_t interval_ns)
@@ -160,10 +156,10 @@ tick_sample ticks_weigh(tick_timer *ticks, sample_rate rate)
     if (!event_is_time(&process.event))
         return end_interval(ticks, rate.interval_ns);
     tick_sample sample = read_clocks(ticks);
-    bool is_lost = was_blocked(ticks, sample);
+    sample.is_late = is_late(ticks, sample);
     uint64_t rest_ns = ticks->rest_ns;
     ticks->rest_ns = 0;
-    if (is_lost || !sample.elapsed_ns ||
+    if (sample.is_late || !sample.elapsed_ns ||
         (rest_ns && sample.elapsed_ns < rest_ns + process.tick_ns / 2)) {
         sample.user_ns = sample.kernel_ns = 0;
         return sample;

@@ -25,6 +25,7 @@ typedef struct {
     uint64_t user_ns, kernel_ns; /* The CPU time that the sample stands for. Both 0 for none. */
     uint64_t elapsed_ns;         /* CPU time since the last signal. */
     bool is_in_user_mode;        /* For certain. */
+    bool is_late; /* Many ticks have gone by with no signal, and make no sample. */
 } tick_sample;
 
 bool ticks_start(tick_timer *ticks, sample_rate rate);
@@ -47,8 +48,8 @@ bool ticks_have_timer(const tick_timer *ticks, int id);
 /* Weighs a signal from this timer, and sets up the next. */
 tick_sample ticks_weigh(tick_timer *ticks, sample_rate rate);
 
-/* Says so in the header if ticks have gone by since the last signal, because that was blocked. */
-void ticks_check_for_loss(tick_timer *ticks);
+/* Whether a signal now would be late. */
+bool ticks_are_overdue(tick_timer *ticks);
 
 /* From any thread: moves to RESERVED_SIGNAL if SIGURG is no longer free. */
 void ticks_leave_taken_signal(tick_timer *ticks);
