@@ -55,14 +55,15 @@ $(SIBLINGS): $(BUILD)/bin/sect-%: $(BUILD)/objects/src/cli/%/main.o $(CLI) $(COR
 	$(call step,LINK) $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
 # The agent binds every symbol at load and keeps its thread-locals in the static block, so that its
-# signal handler never enters the dynamic linker.
+# signal handler never enters the dynamic linker. Its wrappers call each other, never the program.
 $(BUILD)/agent/%.o: %.c $(BUILD)/config.mk
 	$(call step,CC) $(COMPILE) -fPIC -fvisibility=hidden -ftls-model=initial-exec \
 		-ffunction-sections -fdata-sections -fasynchronous-unwind-tables -U_FORTIFY_SOURCE -c $< -o $@
 
 $(AGENT): $(call objects,agent,$(AGENT_SOURCES))
 	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared $^ $(OLD_GLIBC_LIBRARIES) -o $@ \
-		-Wl,-soname,libsect.so,-z,now,-z,defs,-z,nodelete,-z,noseparate-code,--gc-sections
+		-Wl,-soname,libsect.so,-z,now,-z,defs,-z,nodelete,-z,noseparate-code,--gc-sections \
+		-Wl,-Bsymbolic-functions
 
 $(HEADERS): $(BUILD)/%: %
 	$(call step,COPY) cp $< $@

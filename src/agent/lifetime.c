@@ -140,6 +140,13 @@ void lifetime_exit(int status)
     log_exit_and_report(true);
 }
 
+static void flush_before_summary(void)
+{
+    if (process_is_recording() && process_is_reporter() && !process.settings.quiet &&
+        process_is_current())
+        console_flush_stdout();
+}
+
 /* Writing the report takes a while. After the destructors, that would give the other threads time
  * to trip over what has been destroyed. So while there are any, the report comes first. */
 void lifetime_begin_exit(void)
@@ -147,8 +154,10 @@ void lifetime_begin_exit(void)
     if (!is_ours_to_end() || !process_is_reporter())
         return;
     console_keep_to_the_end();
-    if (threads_have_others())
-        log_exit_and_report(false);
+    if (!threads_have_others())
+        return;
+    flush_before_summary();
+    log_exit_and_report(false);
 }
 
 void lifetime_retire(void)
@@ -163,7 +172,8 @@ void lifetime_retire(void)
     } else {
         *process.recording = false;
         if (process_note(NOTE_SANDBOXED))
-            console_say("the recording ends here: the program's sandbox forbids our system calls");
+            console_say(
+                "the recording ends here: the program's sandbox or tracer forbids sampling");
         log_ending(ENDING_NONE);
         threads_stop_all();
         process.reporting = true;
@@ -261,6 +271,7 @@ pid_t lifetime_fork_without_handlers(void)
 static void on_exit_handler(int status, void *argument)
 {
     (void)argument;
+    flush_before_summary();
     lifetime_exit(status);
 }
 
@@ -310,7 +321,8 @@ static void borrow_signals(void)
 {
     signal_mask mask = system_block_signals();
     bool may_trap = process.kernel.trap_is_safe && process.settings.traps;
-    handler_start(&(signal_users){source_raised, sampler_on_signal, store_absorb_fault});
+    handler_start(
+        &(signal_users){source_raised, sampler_on_signal, store_absorb_fault, sampler_hold_off});
     signal_stack_start(actions_refresh);
     ownership_start(URGENT_BIT | BUS_BIT | (may_trap ? TRAP_BIT : 0), on_signals_taken);
     actions_start();

@@ -2,7 +2,6 @@
 
 #include <sys/prctl.h>
 
-#include "agent/guest/environment.h"
 #include "agent/guest/seccomp.h"
 #include "agent/guest/status.h"
 #include "agent/process.h"

@@ -5,7 +5,10 @@
  * kill for perf_event_open, as systemd's do. Async-signal-safe. */
 #pragma once
 
+#include <alloca.h>
 #include <stdbool.h>
+
+#include "agent/guest/environment.h"
 
 /* Whether the calling thread may open a perf event. */
 bool sandbox_allows_events(void);
@@ -19,3 +22,10 @@ void sandbox_count_filter(void);
 
 /* The entry for SECT_RUN that tells the next program, or NULL while the inherited one will do. */
 char *sandbox_run_entry(void);
+
+/* An environment for the next program, with that entry. It lasts until the caller returns. */
+#define SANDBOX_HAND_DOWN(entries)                                                                 \
+    (sandbox_run_entry() && (entries)                                                              \
+         ? environment_copy_with(alloca(environment_copy_size(entries)), entries,                  \
+                                 sandbox_run_entry())                                              \
+         : (entries))

@@ -70,6 +70,7 @@ enum {
     NOTE_DIRECTORY_DENIED = 1 << 20,
     NOTE_HIDDEN_EXIT = 1 << 21, /* Its runtime, Go's, exits by a system call that we cannot see. */
     NOTE_FAILED = 1 << 22,      /* It exited with a status other than 0. */
+    NOTE_USES_RING = 1 << 23, /* A thread gave up its timer, whose signal ends io_uring's waits. */
 };
 
 typedef struct {

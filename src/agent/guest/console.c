@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -27,11 +28,20 @@ void console_start(void)
     exists = descriptor_identify(&original, STDERR_FILENO);
 }
 
+/* A session's leader, such as a shell, holds its terminal open anyway. */
+static bool is_only_our_terminal(void)
+{
+    pid_t leader = 0;
+    return sys(ioctl, STDERR_FILENO, TIOCGWINSZ, &(struct winsize){0}) == 0 &&
+           (sys(ioctl, STDERR_FILENO, TIOCGSID, &leader) || leader == sys(getpid));
+}
+
 void console_keep(void)
 {
     struct stat status = {0};
     sys(fstat, STDERR_FILENO, &status);
-    has_waiting_reader = S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode);
+    has_waiting_reader = S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) ||
+                         (S_ISCHR(status.st_mode) && is_only_our_terminal());
     if (has_waiting_reader)
         holding = WANTED;
     else if (exists)
@@ -105,6 +115,14 @@ void console_release(void)
 {
     holding = UNWANTED;
     descriptor_close(&original);
+}
+
+void console_flush_stdout(void)
+{
+    if (exists && descriptor_matches(&original, STDOUT_FILENO) && ftrylockfile(stdout) == 0) {
+        fflush_unlocked(stdout);
+        funlockfile(stdout);
+    }
 }
 
 int console_descriptor(void)

@@ -27,6 +27,10 @@ void console_end_thread(void);
 /* Lets go of it: a forked child must not keep a pipe open that it means to close. */
 void console_release(void);
 
+/* If stdout is the same file, writes what it holds, so that the summary splits no line. For exit()
+ * alone: this one is not async-signal-safe. */
+void console_flush_stdout(void);
+
 /* A descriptor for it, or -1. */
 int console_descriptor(void);
 

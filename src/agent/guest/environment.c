@@ -36,7 +36,13 @@ char **environment_copy_with(char **copy, char *const *entries, char *entry)
     for (size_t i = 0; i < count; i++)
         copy[i] = entries[i];
     copy[count] = copy[count + 1] = NULL;
-    *(find(copy, entry, strcspn(entry, "=")) ?: &copy[count]) = entry;
+    char **place = find(copy, entry, strcspn(entry, "="));
+    if (!place) {
+        /* A program that sets its title takes the end of the last entry for the end of them all. */
+        place = &copy[count ? count - 1 : 0];
+        copy[count] = *place;
+    }
+    *place = entry;
     return copy;
 }
 

@@ -13,6 +13,7 @@
 #include <sys/mman.h>
 #include <sys/msg.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/select.h>
 #include <sys/signalfd.h>
 #include <threads.h>
@@ -42,7 +43,7 @@
 
 /* clang-format off */
 #define LIBC_WRAPPED(X)                                                                            \
-    X(pthread_create) X(thrd_create)                                                               \
+    X(pthread_create) X(thrd_create) X(ptrace)                                                     \
     X(sigaction) X(pthread_sigmask) X(sigaltstack) X(signalfd) X(setcontext) X(swapcontext)        \
     X(pause) X(sigsuspend) X(sigtimedwait) X(poll) X(ppoll) X(select) X(pselect) X(epoll_wait)     \
     X(epoll_pwait) X(nanosleep) X(clock_nanosleep) X(sem_timedwait)                                \

@@ -49,6 +49,7 @@ static bool is_fatal(uint32_t verdict, int number)
     if (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG)
         return false;
     bool must_work = number == SYS_rt_sigreturn || number == SYS_rt_sigprocmask ||
+                     number == SYS_rt_sigaction || number == SYS_rt_sigpending ||
                      number == SYS_getpid || number == SYS_gettid;
     return must_work || (action != SECCOMP_RET_ERRNO && action != SECCOMP_RET_TRACE &&
                          action != SECCOMP_RET_USER_NOTIF);

@@ -6,6 +6,7 @@
 
 #include "agent/process.h"
 #include "agent/sample/sections.h"
+#include "agent/signals/ring.h"
 #include "agent/signals/signal_stack.h"
 #include "agent/store/store.h"
 #include "agent/thread.h"
@@ -143,7 +144,10 @@ static void handle(void *argument)
         else
             take_sample(thread, now_ns, costs, &walk);
     }
-    source_review(&thread->source, *system_mask_in(&what->context->uc_sigmask));
+    signal_mask blocked = *system_mask_in(&what->context->uc_sigmask);
+    if (costs.origin != RAISED_IN_USER_MODE && ring_was_waited_on(what->context))
+        source_give_up_timer(&thread->source, blocked);
+    source_review(&thread->source, blocked);
     if (counters_are_due(&thread->counters, now_ns))
         counters_log(&thread->counters, now_ns, false);
     sections_print_if_due(now_ns);
@@ -160,4 +164,22 @@ signal_origin sampler_on_signal(const siginfo_t *signal, const ucontext_t *conte
         signal_stack_call_on_ours(handle, &what, context);
     }
     return what.origin;
+}
+
+void sampler_hold_off(void)
+{
+    if (!current_thread || !process_is_recording())
+        return;
+    signal_mask mask = system_block_signals();
+    source_hold_off(&current_thread->source);
+    system_restore_signals(mask);
+}
+
+void sampler_go_on(void)
+{
+    if (!current_thread || !process_is_recording() || !current_thread->source.is_held_off)
+        return;
+    signal_mask mask = system_block_signals();
+    source_go_on(&current_thread->source, mask);
+    system_restore_signals(mask);
 }

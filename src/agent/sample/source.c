@@ -114,7 +114,7 @@ static void note_event(const trigger *opened)
 static void choose_event(sample_source *source, signal_mask blocked)
 {
     sampled_event *sampled = &source->event;
-    if (source->is_refused)
+    if (source->is_refused || source->is_held_off)
         return;
     if (atomic_exchange(&source->was_left, false))
         overflows_pause(sampled);
@@ -214,6 +214,32 @@ void source_stop(sample_source *source)
     overflows_close(&source->event);
 }
 
+void source_give_up_timer(sample_source *source, signal_mask blocked)
+{
+    if (!source->is_started || !ticks_are_on(&source->ticks) || process.event.kind == EVENT_TIMER)
+        return;
+    ticks_stop(&source->ticks);
+    process_note(NOTE_USES_RING | NOTE_NO_KERNEL_TIME);
+    if (source->is_refused)
+        process_note(NOTE_NO_SOURCE);
+    choose_event(source, blocked);
+}
+
+void source_hold_off(sample_source *source)
+{
+    if (!source->is_started || !ticks_are_on(&source->ticks))
+        return; /* Nothing would start it again. */
+    overflows_pause(&source->event);
+    ticks_postpone(&source->ticks);
+    source->is_held_off = true;
+}
+
+void source_go_on(sample_source *source, signal_mask blocked)
+{
+    source->is_held_off = false;
+    choose_event(source, blocked);
+}
+
 void source_silence(sample_source *source)
 {
     ticks_stop(&source->ticks);
@@ -262,6 +288,10 @@ static sample_costs weigh_tick(sample_source *source, uint64_t now_ns)
     if (tick.is_late)
         note_late_ticks(source);
     source->overflows_since_tick = 0;
+    if (source->is_held_off && tick.elapsed_ns) {
+        source->is_held_off = false;
+        source->unreviewed_ns = REVIEW_NS;
+    }
     bool has_event =
         source->event.is_on && !source->was_left && source->event.trigger.signal != ONLY_COUNTS;
     if (has_event && process.event.kind == EVENT_HARDWARE)

@@ -19,7 +19,7 @@ typedef struct {
     sample_rate rate;
     tick_timer ticks;
     sampled_event event;
-    bool is_started;
+    bool is_started, is_held_off;
     bool is_refused;       /* No event can be opened. */
     _Atomic bool was_left; /* The program has closed the event, or taken its signal. */
 
@@ -41,6 +41,13 @@ typedef struct {
 /* `blocked` is the thread's real mask outside of our code. */
 void source_start(sample_source *source, signal_mask blocked);
 void source_stop(sample_source *source);
+
+/* Raises no signal for the next few ticks, unless told to go on. */
+void source_hold_off(sample_source *source);
+void source_go_on(sample_source *source, signal_mask blocked);
+
+/* For a thread that waits on an io_uring; see signals/ring.h. A timer that was asked for stays. */
+void source_give_up_timer(sample_source *source, signal_mask blocked);
 
 /* From any thread. The first stops all its signals, and the second those that are no longer free.
  */

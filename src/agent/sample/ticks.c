@@ -72,7 +72,8 @@ static tick_sample read_clocks(tick_timer *ticks)
     uint64_t all = system_clock(system_thread_clock(0, THREAD_CLOCK_TICKS));
     if (user < ticks->user_ns || all < user + ticks->system_ns)
         return (tick_sample){0};
-    tick_sample change = {.user_ns = user - ticks->user_ns, .kernel_ns = all - user - ticks->system_ns};
+    tick_sample change = {.user_ns = user - ticks->user_ns,
+                          .kernel_ns = all - user - ticks->system_ns};
     change.elapsed_ns = change.user_ns + change.kernel_ns;
     change.is_in_user_mode = change.user_ns && !change.kernel_ns;
     ticks->user_ns = user;
@@ -106,6 +107,13 @@ void ticks_skip_so_far(tick_timer *ticks, sample_rate rate)
     read_clocks(ticks);
     if (event_is_time(&process.event)) /* Anywhere in a period, for a short thread's fair chance. */
         rest(ticks, schedule_random(rate.period_ns));
+}
+
+void ticks_postpone(tick_timer *ticks)
+{
+    enum { TICKS = 3 }; /* The first may come at once. */
+    read_clocks(ticks);
+    rest(ticks, TICKS * process.tick_ns);
 }
 
 void ticks_stop(tick_timer *ticks)

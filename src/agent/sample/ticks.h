@@ -25,13 +25,14 @@ typedef struct {
     uint64_t user_ns, kernel_ns; /* The CPU time that the sample stands for. Both 0 for none. */
     uint64_t elapsed_ns;         /* CPU time since the last signal. */
     bool is_in_user_mode;        /* For certain. */
-    bool is_late; /* Many ticks have gone by with no signal, and make no sample. */
+    bool is_late;                /* Many ticks have gone by with no signal, and make no sample. */
 } tick_sample;
 
 bool ticks_start(tick_timer *ticks, sample_rate rate);
 /* Call it next, as late as can be: the ticks until then are start-up, which is counted apart. */
 void ticks_skip_so_far(tick_timer *ticks, sample_rate rate);
-void ticks_stop(tick_timer *ticks); /* From any thread. */
+void ticks_postpone(tick_timer *ticks); /* For a few ticks, which make no sample. */
+void ticks_stop(tick_timer *ticks);     /* From any thread. */
 
 /* In a forked child, which has none of its parent's timers. */
 void ticks_forget(tick_timer *ticks);

@@ -6,6 +6,7 @@
 #include "agent/signals/masks.h"
 #include "agent/signals/ownership.h"
 #include "agent/signals/resend.h"
+#include "agent/signals/signal_stack.h"
 
 enum { OUR_FLAGS = SA_SIGINFO | SA_ONSTACK | SA_RESTART };
 
@@ -69,21 +70,23 @@ static bool is_sent_again(const siginfo_t *signal, ucontext_t *context, signal_h
     if (!is_for_main && !is_inside && !is_hidden)
         return false;
     keep_action(signal->si_signo, stub);
-    if (is_for_main) {
-        resend_to_main_thread(signal);
+    if (is_for_main && resend_to_main_thread(signal))
         return true;
-    }
+    if (!is_inside && !is_hidden)
+        return false;
 
     signal_mask blocked = system_change_mask(SIG_BLOCK, bit); /* The action may have SA_NODEFER. */
-    *mask |= bit;
-    if (is_inside) {
-        *mask |= blocked & ~BUS_BIT; /* What its handler would have kept waiting. */
-        (bit == BUS_BIT ? resend_to_first_target : resend_to_self)(signal);
-    } else {
+    if (is_hidden)
         ownership_give_up(bit);
-        resend_to_first_target(signal);
-        interruption_settle(context, RAISED_ANYWHERE);
+    if (!(is_hidden || bit == BUS_BIT ? resend_to_first_target(signal) : resend_to_self(signal))) {
+        system_restore_signals(blocked);
+        return false; /* Early is better than never. */
     }
+    *mask |= bit;
+    if (is_inside)
+        *mask |= blocked & ~BUS_BIT; /* What its handler would have kept waiting. */
+    else
+        interruption_settle(context, RAISED_ANYWHERE);
     return true;
 }
 
@@ -102,6 +105,11 @@ static bool may_run_handler(siginfo_t *signal, ucontext_t *context, signal_handl
     if (is_sent_again(signal, context, stub))
         return false;
     interruption_hide_held(context);
+    if (signal_stack_may_become_coroutine()) {
+        users.hold_off();
+        /* Take those that are waiting now, below this frame. */
+        system_restore_signals(system_change_mask(SIG_UNBLOCK, ownership_free() | RESERVED_BIT));
+    }
     if (handler_hidden_masks[number] && !(*context_mask(context) & ALL_BLOCKED_BIT))
         masks_hidden = handler_hidden_masks[number];
     return true;

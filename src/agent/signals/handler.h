@@ -16,6 +16,8 @@ typedef struct {
                                  uint64_t trampoline);
     /* Whether a SIGBUS at this address was the recording's, and will not come again. */
     bool (*absorb_fault)(void *address);
+    /* Raises no more samples in this thread for a few milliseconds. */
+    void (*hold_off)(void);
 } signal_users;
 
 void handler_start(const signal_users *users);

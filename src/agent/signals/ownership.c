@@ -25,7 +25,7 @@ signal_mask ownership_free(void)
 static void change(_Atomic signal_mask *set, signal_mask signals, bool adds)
 {
     signals &= borrowed & ~BUS_BIT;
-    if ((*set & signals) == (adds ? signals : 0) || !process_is_current())
+    if ((*set & signals) == (adds ? signals : 0) || process.retired || !process_is_current())
         return;
     signal_mask mask = system_block_signals();
     if (adds)

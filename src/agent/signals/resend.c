@@ -23,28 +23,30 @@ static long send_to_thread(pid_t tid, const siginfo_t *signal)
     return sys(rt_tgsigqueueinfo, pid, tid, signal->si_signo, signal);
 }
 
-void resend_to_self(const siginfo_t *signal)
+bool resend_to_self(const siginfo_t *signal)
 {
     siginfo_t sent = *signal;
-    if (signal->si_signo >= FIRST_QUEUED_SIGNAL && !next_in_line.si_signo) {
-        next_in_line = *signal;
+    bool is_first_in_line = signal->si_signo >= FIRST_QUEUED_SIGNAL && !next_in_line.si_signo;
+    if (is_first_in_line)
         sent.si_code = CODE_PLACEHOLDER;
-    }
     pid_t tid = (pid_t)sys(gettid);
-    if (send_to_thread(tid, &sent) == 0)
-        return;
-    /* The user's queue is full. The kernel lets this code through all the same, without details. */
+    if (send_to_thread(tid, &sent) == 0) {
+        if (is_first_in_line)
+            next_in_line = *signal;
+        return true;
+    }
+    /* The user's queue may be full. The kernel lets this code through even so, without details. */
     sent.si_code = SI_USER;
-    send_to_thread(tid, &sent);
+    return send_to_thread(tid, &sent) == 0;
 }
 
-void resend_to_first_target(const siginfo_t *signal)
+bool resend_to_first_target(const siginfo_t *signal)
 {
     pid_t tid = (pid_t)sys(gettid);
     if (signal->si_code == SI_TKILL)
-        resend_to_self(signal);
-    else /* Any thread's id names the process, and with its own a thread may give any code. */
-        sys(rt_sigqueueinfo, tid, signal->si_signo, signal);
+        return resend_to_self(signal);
+    /* Any thread's id names the process, and with its own a thread may give any code. */
+    return sys(rt_sigqueueinfo, tid, signal->si_signo, signal) == 0;
 }
 
 static bool is_child_of_this_thread(pid_t child)
@@ -79,13 +81,12 @@ bool resend_is_for_main_thread(const siginfo_t *signal)
     return main_thread.is_alive && !(main_thread.blocked & SIGNAL_BIT(signal->si_signo));
 }
 
-void resend_to_main_thread(const siginfo_t *signal)
+bool resend_to_main_thread(const siginfo_t *signal)
 {
     siginfo_t sent = *signal;
     sent.si_errno = signal->si_code;
     sent.si_code = CODE_FORWARDED;
-    if (send_to_thread(process.pid, &sent))
-        resend_to_first_target(signal);
+    return send_to_thread(process.pid, &sent) == 0;
 }
 
 void resend_restore(siginfo_t *signal)

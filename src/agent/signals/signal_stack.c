@@ -15,6 +15,10 @@ static _Atomic unsigned fewest_frames;
 static void (*tell_of_change)(void);
 static _Thread_local stack_t ours, programs;
 
+/* A few system calls take less than this. */
+#define AT_ONCE_NS (200 * NS_PER_US)
+static _Thread_local uint64_t set_cpu_ns;
+
 void signal_stack_start(void (*on_change)(void))
 {
     frame_size = (getauxval(AT_MINSIGSTKSZ) ?: 4096) + HANDLER_ENTRY_BYTES;
@@ -73,8 +77,10 @@ int signal_stack_change(const stack_t *stack, stack_t *before)
         old = programs;
         old.ss_flags |= is_on_it ? SS_ONSTACK : 0;
     }
-    if (result == 0 && stack && process_is_current())
+    if (result == 0 && stack && process_is_current()) {
         settle();
+        set_cpu_ns = system_clock(CLOCK_THREAD_CPUTIME_ID);
+    }
     if (result == 0 && before)
         *before = old;
     system_restore_signals(mask);
@@ -89,6 +95,15 @@ unsigned signal_stack_frames(void)
 bool signal_stack_is_on_programs(void)
 {
     return holds(&programs, __builtin_frame_address(0));
+}
+
+bool signal_stack_may_become_coroutine(void)
+{
+    if (!set_cpu_ns || process.retired || !signal_stack_is_on_programs())
+        return false;
+    uint64_t age_ns = system_clock(CLOCK_THREAD_CPUTIME_ID) - set_cpu_ns;
+    set_cpu_ns = 0;
+    return age_ns < AT_ONCE_NS;
 }
 
 typedef struct {

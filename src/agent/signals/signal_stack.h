@@ -22,6 +22,11 @@ unsigned signal_stack_frames(void);
 /* Whether the caller runs on a signal stack that the program set. */
 bool signal_stack_is_on_programs(void);
 
+/* Coroutine libraries set a signal stack, run a handler on it at once, and keep that handler's
+ * frame after it returns. Until they have disabled the stack, no sample may land there. Ask this
+ * before a handler of the program's. */
+bool signal_stack_may_become_coroutine(void);
+
 /* From the signal handler that was given `context`. If that is on another stack, signals stay
  * blocked until it returns. */
 void signal_stack_call_on_ours(void (*function)(void *), void *argument, const ucontext_t *context);

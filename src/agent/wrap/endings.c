@@ -3,7 +3,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "agent/guest/environment.h"
 #include "agent/guest/libc.h"
 #include "agent/lifetime.h"
 #include "agent/sandbox.h"
@@ -44,9 +43,7 @@ EXPORTED pid_t _Fork(void)
 
 /* The call returns only if it fails. */
 #define EXEC(call)                                                                                 \
-    if (sandbox_run_entry() && environment)                                                        \
-        environment = environment_copy_with(alloca(environment_copy_size(environment)),            \
-                                            environment, sandbox_run_entry());                     \
+    environment = SANDBOX_HAND_DOWN(environment);                                                  \
     exec_state state = lifetime_before_exec();                                                     \
     int result = call;                                                                             \
     lifetime_after_exec(state);                                                                    \

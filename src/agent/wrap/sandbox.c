@@ -58,3 +58,15 @@ long wrap_seccomp(long operation, long flags, long program)
     before_filter(is_strict, program);
     return after_filter(NEXT(syscall)(SYS_seccomp, operation, flags, program, 0, 0, 0));
 }
+
+/* A tracer sees every signal, and one that a program has chosen for itself may expect none. */
+EXPORTED long ptrace(enum __ptrace_request request, ...)
+{
+    va_list rest;
+    va_start(rest, request);
+    long pid = va_arg(rest, long), address = va_arg(rest, long), data = va_arg(rest, long);
+    va_end(rest);
+    if (request == PTRACE_TRACEME && process_is_current())
+        forbid(FORBIDS_ALL);
+    return NEXT(ptrace)(request, pid, address, data);
+}

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "agent/guest/libc.h"
+#include "agent/sample/sampler.h"
 #include "agent/signals/actions.h"
 #include "agent/signals/masks.h"
 #include "agent/signals/ownership.h"
@@ -143,5 +144,8 @@ EXPORTED int signalfd(int file, const sigset_t *signals, int flags)
 
 EXPORTED int sigaltstack(const stack_t *stack, stack_t *before)
 {
-    return signal_stack_change(stack, before);
+    int result = signal_stack_change(stack, before);
+    if (stack && result == 0)
+        sampler_go_on();
+    return result;
 }

@@ -19,6 +19,14 @@ EXPORTED int sigsuspend(const sigset_t *mask)
     return REPEAT_BLOCKING_CALL(false, GOES_ON_AFTER_STOP, mask, NEXT(sigsuspend)(mask));
 }
 
+/* What sigpause() means today. */
+EXPORTED int __xpg_sigpause(int number);
+int __xpg_sigpause(int number)
+{
+    sigset_t mask = {0};
+    return sigprocmask(SIG_BLOCK, NULL, &mask) ?: sigdelset(&mask, number) ?: sigsuspend(&mask);
+}
+
 EXPORTED int select(int count, fd_set *in, fd_set *out, fd_set *errors, struct timeval *timeout)
 {
     return REPEAT(NEXT(select)(count, in, out, errors, timeout));

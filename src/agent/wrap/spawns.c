@@ -1,5 +1,6 @@
 /* The C library's functions that start a program with no fork or exec that we can see. */
 #include "agent/guest/libc.h"
+#include "agent/sandbox.h"
 #include "agent/signals/actions.h"
 #include "agent/signals/masks.h"
 
@@ -16,6 +17,7 @@ EXPORTED int posix_spawn(pid_t *child, const char *path, const posix_spawn_file_
                          const posix_spawnattr_t *attributes, char *const arguments[],
                          char *const environment[])
 {
+    environment = SANDBOX_HAND_DOWN(environment);
     WITH_BELIEVED_SIGNALS(
         NEXT(posix_spawn)(child, path, files, attributes, arguments, environment));
 }
@@ -24,6 +26,7 @@ EXPORTED int posix_spawnp(pid_t *child, const char *name, const posix_spawn_file
                           const posix_spawnattr_t *attributes, char *const arguments[],
                           char *const environment[])
 {
+    environment = SANDBOX_HAND_DOWN(environment);
     WITH_BELIEVED_SIGNALS(
         NEXT(posix_spawnp)(child, name, files, attributes, arguments, environment));
 }

@@ -1,5 +1,7 @@
 /* The C library's functions that make threads. Each new thread attaches itself, and then jumps to
  * the program's routine, so that none of its stacks has a frame of ours. */
+#include <dlfcn.h>
+
 #include "agent/guest/console.h"
 #include "agent/guest/libc.h"
 #include "agent/lifetime.h"
@@ -64,3 +66,28 @@ EXPORTED int thrd_create(thrd_t *id, thrd_start_t routine, void *argument)
     finish(thread, result != thrd_success);
     return result;
 }
+
+/* Since 2.34, glibc sets its action for RESERVED_SIGNAL as it makes the first thread. These can do
+ * that without pthread_create(). None takes more than four arguments. */
+#if __GLIBC_PREREQ(2, 34)
+#define MAY_MAKE_THREAD(name)                                                                      \
+    EXPORTED int wrap_##name(long a, long b, long c, long d) __asm__(#name);                       \
+    int wrap_##name(long a, long b, long c, long d)                                                \
+    {                                                                                              \
+        static typeof(wrap_##name) *_Atomic next;                                                  \
+        next = next ?: (typeof(wrap_##name) *)dlsym(RTLD_NEXT, #name);                             \
+        int result = next(a, b, c, d);                                                             \
+        finish(NULL, false);                                                                       \
+        return result;                                                                             \
+    }
+
+MAY_MAKE_THREAD(timer_create)
+MAY_MAKE_THREAD(mq_notify)
+MAY_MAKE_THREAD(getaddrinfo_a)
+MAY_MAKE_THREAD(aio_read)
+MAY_MAKE_THREAD(aio_read64)
+MAY_MAKE_THREAD(aio_write)
+MAY_MAKE_THREAD(aio_write64)
+MAY_MAKE_THREAD(lio_listio)
+MAY_MAKE_THREAD(lio_listio64)
+#endif

@@ -51,14 +51,15 @@ static void explain_timer(profile *result)
     const recording *run = result->run;
     double frequency = sampling_timer_frequency(run);
     if (recording_has_note(run, NOTE_SWITCHED_OFTEN) && frequency > 0)
-        ADD_NOTE(result,
-                 "threads that switch often were sampled by the timer, %.0f times a CPU-second, "
-                 "since a perf event would slow each switch",
-                 frequency);
+        ADD_NOTE(
+            result,
+            "threads that switch often were sampled by the timer, at most %.0f times a CPU-second, "
+            "since a perf event would slow each switch",
+            frequency);
     if (recording_has_note(run, NOTE_NO_FREE_SIGNAL) && frequency > 0)
         ADD_NOTE(result,
                  "the program uses the signals that a perf event can raise, so the timer sampled "
-                 "it meanwhile, %.0f times a CPU-second",
+                 "it meanwhile, at most %.0f times a CPU-second",
                  frequency);
 }
 

@@ -12,13 +12,13 @@
 
 /* Troubles beyond the format's notes. */
 enum {
-    WENT_ON = 1 << 23,
-    IS_OUT_OF_SIGHT = 1 << 24,
-    IS_DAMAGED = 1 << 25,
-    WAS_KILLED = 1 << 26,
-    HAS_VANISHED = 1 << 27,
-    IS_RUNNING = 1 << 28,
-    HAS_TOTALS_ONLY = 1 << 29,
+    WENT_ON = 1 << 24,
+    IS_OUT_OF_SIGHT = 1 << 25,
+    IS_DAMAGED = 1 << 26,
+    WAS_KILLED = 1 << 27,
+    HAS_VANISHED = 1 << 28,
+    IS_RUNNING = 1 << 29,
+    HAS_TOTALS_ONLY = 1 << 30,
 };
 
 /* After these, the programs that a process starts cannot be recorded. */
@@ -61,12 +61,15 @@ static const struct {
      "the event was counted and not sampled, since SIGTRAP could not be used and "
      "another signal could interrupt a sleep: --no-traps takes that risk"},
     {NOTE_NO_SOURCE, "a thread could not be sampled: see 'sect doctor'"},
+    {NOTE_USES_RING, "threads that wait on an io_uring have no timer, since its signal would end "
+                     "the wait, so their kernel time has no callers"},
     {NOTE_NO_KERNEL_TIME,
      "a thread had no timer, so its kernel time has no callers: raise 'ulimit -i'"},
     {NOTE_NO_UNWINDER, "sect 0.1.0 could not load libunwind, so there are no call stacks"},
     {NOTE_MARKERS_DROPPED, "markers that were unbalanced or past a limit are left out"},
     {NOTE_SIGNAL_TAKEN, "the program kept the sampling signal blocked, so samples are missing"},
-    {NOTE_SANDBOXED, "it entered a sandbox that forbids sampling, so the profile stops there"},
+    {NOTE_SANDBOXED, "it entered a sandbox that forbids sampling, or asked to be traced, so the "
+                     "profile stops there"},
     {NOTE_SIGNAL_SHARED, "it handles SIGURG, which sect samples with: one that it sends to a "
                          "single thread may be lost"},
     {NOTE_NO_COUNTERS, "some counters could not be opened, and are left out: see 'sect doctor'"},
@@ -105,7 +108,7 @@ static uint32_t troubles_of_notes(uint32_t notes)
         notes &= ~NOTE_NO_SOURCE;
     if (notes & NOTE_FILTER_MAY_KILL)
         notes &= ~NOTE_NO_COUNTERS;
-    if (notes & NOTE_TIMER_UNSAFE)
+    if (notes & (NOTE_TIMER_UNSAFE | NOTE_USES_RING))
         notes &= ~NOTE_NO_KERNEL_TIME;
     if ((notes & NOTE_TIMER_UNSAFE) && !(notes & NOTE_USED_EVENT))
         notes = (notes & ~NOTE_TIMER_UNSAFE) | HAS_TOTALS_ONLY;

@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "base/units.h"
@@ -95,7 +96,10 @@ static bool has_closed(pid_t child, const struct stat *file)
 static bool watch_stderr(pid_t child, bool *was_closed)
 {
     struct stat ours;
-    if (fstat(STDERR_FILENO, &ours) || !(S_ISFIFO(ours.st_mode) || S_ISSOCK(ours.st_mode)))
+    pid_t session = tcgetsid(STDERR_FILENO); /* Its leader holds a terminal open anyway. */
+    bool is_only_our_terminal = isatty(STDERR_FILENO) && (session < 0 || session == getpid());
+    if (fstat(STDERR_FILENO, &ours) ||
+        !(S_ISFIFO(ours.st_mode) || S_ISSOCK(ours.st_mode) || is_only_our_terminal))
         return false;
     bool is_closed = has_closed(child, &ours);
     if (is_closed && *was_closed)

@@ -1,6 +1,7 @@
 #include "cli/common/message.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -42,4 +43,14 @@ int message_finish_output(int status)
         return status;
     return message_error(EXIT_FAILURE, "cannot write the output (%s): send it elsewhere",
                          error ? strerror(error) : "a write failed");
+}
+
+void message_drop_if_unread(void)
+{
+    enum { PATIENCE_MS = 1000 };
+    if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, PATIENCE_MS) != 0)
+        return;
+    int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(null, STDERR_FILENO);
+    close(null);
 }

@@ -34,3 +34,7 @@ void message_print(const char *format, ...) __attribute__((format(printf, 1, 2))
 /* Flushes stdout, and gives the status to exit with: `status`, or failure if output was lost. A
  * reader that closed its pipe has lost nothing. */
 int message_finish_output(int status);
+
+/* Discards all further messages if stderr stays full for a second. Its reader may be waiting for us
+ * to end. */
+void message_drop_if_unread(void);

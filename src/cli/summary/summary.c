@@ -176,6 +176,7 @@ bool summary_write(const char *directory, bool quiet, failure *why)
     /* The program's limits and its closed pipes are no reason to die. */
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
+    message_drop_if_unread();
 
     summary whole = {0};
     input_allow_downloads(false); /* The end of a program never waits for the network. */
