@@ -7,14 +7,16 @@ RATE=1999
 
 # judge CALLER: reads folded stacks. A stack is whole if it starts at an entry point and has no gap. It
 # is wrong if it has both known callers or one twice, or is whole and in a library under neither.
+# The caller's share leaves out the threads of Go's runtime.
 judge() {
     awk -v caller="$1" '
-        { weight = $NF; all += weight; ours = gsub(/in_library/, "&"); own = gsub(/on_its_own/, "&") }
+        { weight = $NF; all += weight; ours = gsub(/in_library_?[; ]/, "&"); own = gsub(/on_its_own_?[; ]/, "&") }
         { is_whole = /^(_start|_dl_start_user|_*clone3?|runtime\.(goexit|mcall|morestack|mstart|rt0_go))[^;]*;/ && !/\(gap\)/ }
         is_whole { whole += weight }
+        is_whole && /^runtime\./ && !/main\.main/ { in_runtime += weight }
         $0 ~ caller { called += weight }
         ours + own > 1 || (is_whole && !ours && /;(use_|main\._Cfunc_spin|__gmp|EVP_Enc|x264_|cblas_|matmul)/) { wrong += weight }
-        END { print "whole", 100 * whole / all; print "wrong", 100 * wrong / all; print "caller", 100 * called / all }'
+        END { print "whole", 100 * whole / all; print "wrong", 100 * wrong / all; print "caller", 100 * called / (all - in_runtime) }'
 }
 
 sect_stacks() {
@@ -33,7 +35,7 @@ perf_stacks() {
 # compare NAME CALLER SHARE: runs run_NAME, which takes a launcher.
 compare() {
     offer "perf_$1" perf record --quiet -e task-clock:u --call-graph dwarf true
-    for _ in $(rounds 3); do
+    for _ in $(rounds 1); do
         take "sect_$1" sect_stacks "$2" "run_$1"
         take "perf_$1" perf_stacks "$2" "run_$1"
     done

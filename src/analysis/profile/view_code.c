@@ -55,6 +55,8 @@ static uint32_t add_step(void *context, uint32_t node, const fold_step *step)
     uint32_t location = step->location;
     builder *build = code->build;
     if (build->result->view == VIEW_MODULE) {
+        if (node && build->run->locations.items[location].address == ADDRESS_OF_GAP)
+            return node;
         uint32_t row = row_of_module(code, build->run->locations.items[location].module);
         return call_tree_child(&code->tree, node, row, false);
     }

@@ -49,7 +49,12 @@ void code_effect_add(code_effect *effect, const instruction *next)
         else if (move->base == REGISTER_SP || move->base == REGISTER_FP)
             store(effect, sum, move->which == NO_REGISTER ? unknown : registers[move->which]);
     }
-    uint32_t clobbered = next->clobbered | (next->flow == FLOW_CALL ? SCRATCH_REGISTERS : 0);
-    for (; clobbered; clobbered &= clobbered - 1)
-        registers[__builtin_ctz(clobbered)] = unknown;
+    uint32_t link = next->flow == FLOW_CALL ? ALL_REGISTERS & 1U << REGISTER_RETURN : 0;
+    code_effect_forget(effect, next->clobbered | link);
+}
+
+void code_effect_forget(code_effect *effect, uint32_t registers)
+{
+    for (; registers; registers &= registers - 1)
+        effect->registers[__builtin_ctz(registers)] = unknown;
 }

@@ -29,8 +29,11 @@ typedef struct {
 /* The effect of no instructions. */
 void code_effect_start(code_effect *effect);
 
-/* A call is taken to return, and to keep the registers that the ABI says it does. */
+/* A call is taken to return, and to change only the register for its return address. */
 void code_effect_add(code_effect *effect, const instruction *next);
+
+/* Takes a bit for each register that becomes unknown. */
+void code_effect_forget(code_effect *effect, uint32_t registers);
 
 /* The word at `address` afterwards. */
 symbolic_value code_effect_load(const code_effect *effect, symbolic_value address);

@@ -128,6 +128,8 @@ static bool replay_path(path_search *search, const code_block *last)
         run_block(search, search->blocks[path[length]].start, effect, &end);
         bool may_not_return = end.flow == FLOW_CALL &&
                               (search->is_doubtful || !is_sure_to_return(search, end.target));
+        if (may_not_return) /* Assembly knows which registers its own helpers keep. */
+            code_effect_forget(effect, SCRATCH_REGISTERS);
         if (may_not_return && !is_at_or_above(sp_at_call, *sp))
             sp_at_call = *sp;
         search->is_doubtful |=

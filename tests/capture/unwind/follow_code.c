@@ -125,6 +125,12 @@ Test(follow_code, passes_a_call_with_no_frame_only_if_the_callee_returns)
     cr_assert_eq(follow_to_return(&code, &at, false, &(uint64_t){0}).kind, STEP_NEVER_RETURNS);
 }
 
+Test(follow_code, finds_a_frame_kept_in_a_scratch_register_across_a_helper)
+{
+    /* mov %rsp, %rcx; and $-32, %rsp; call 1f; mov %rcx, %rsp; ret; 1: ret */
+    ASSERT_FRAMES("\x48\x89\xe1\x48\x83\xe4\xe0\xe8\4\0\0\0\x48\x89\xcc\xc3\xc3", 8, 8, 8, 8, 8, 8);
+}
+
 Test(follow_code, knows_the_stubs_of_linkers)
 {
     /* mold: endbr64; mov $1, %r11d; jmp *slot */

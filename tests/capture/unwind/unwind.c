@@ -64,6 +64,7 @@ static void save_stack(void)
     ucontext_t context = {0};
     getcontext(&context);
     registers_from_context(&saved.registers, &context);
+    free((void *)saved.stack.bytes); /* NOLINT(bugprone-signal-handler): see below. */
     saved.stack = copy_stack(saved.registers.values[REGISTER_SP]);
     saved.caller_count = 0;
     /* NOLINTNEXTLINE(bugprone-signal-handler): the signal is raised by the test itself. */
@@ -372,12 +373,13 @@ static void assert_passes_through(relay *through, size_t gaps)
     save_stack();
     size_t direct_callers = saved.caller_count;
     uint64_t entry_point = saved.callers[direct_callers - 1];
+    uint64_t own_caller = saved.callers[1];
     through(save_stack, NULL, NULL);
     cr_assert(walk_saved_stack(STACK_DEPTH_LIMIT));
     cr_assert(found.whole && found.depth == direct_callers + 2 + gaps, "%u frames", found.depth);
     cr_assert_lt(found_address(1) - (uint64_t)through, 64);
     cr_assert_eq(found.frames[2] == FRAME_GAP, gaps);
-    cr_assert_lt(found_address(2 + gaps) - (uint64_t)assert_passes_through, 512);
+    cr_assert_eq(found_address(3 + gaps), own_caller);
     cr_assert_eq(found_address(found.depth - 1), entry_point);
 }
 
