@@ -2,12 +2,16 @@
 
 #include "base/macros.h"
 
+/* A copy can take a system call. An instruction's cost includes what its reader does with it. */
+enum { COPY_COST = 512, INSTRUCTION_COST = 64 };
+
 const uint8_t *code_at(code_reader *code, uint64_t address)
 {
     uint64_t first = address - CODE_MARGIN;
     if (code->start && first - code->start <= sizeof code->bytes - 2UL * CODE_MARGIN)
         return code->bytes + (address - code->start);
     code->start = first;
+    code->cost += COPY_COST;
     for (size_t done = 0, size; done < sizeof code->bytes; done += size) {
         enum { SMALLEST_PAGE = 4096 };
         const uint8_t *bytes = memory_find(code->memory, first + done, 1);
@@ -27,6 +31,7 @@ void code_decode(code_reader *code, uint64_t *address, instruction *next)
 {
     instruction_decode(code_at(code, *address), *address, next);
     *address += next->size;
+    code->cost += INSTRUCTION_COST;
 }
 
 uint64_t code_call_target(code_reader *code, const instruction *call)

@@ -8,6 +8,7 @@
 typedef struct {
     memory_reader *memory;
     uint64_t start; /* 0 while it is empty. */
+    uint32_t cost;  /* Grows by about the nanoseconds that reading and decoding take. */
     uint8_t bytes[256];
 } code_reader;
 

@@ -50,6 +50,8 @@ static step_rule rule_from_code(walk_memory *seen, const stack_cursor *at, const
     step_rule rule;
     if (rule_cache_get(seen->with->cache, key, &rule))
         return rule;
+    if (seen->is_hurried)
+        return (step_rule){.kind = STEP_IN_FULL};
     rule = follow_to_return(&seen->code, at, !in->id, &end);
     if (in->id && (rule.kind == STEP_NEVER_RETURNS || (rule.kind == STEP_UNKNOWN && !in->is_go))) {
         step_rule by_prologue = prologue_find(&seen->code, at->registers.pc, in->is_go);
@@ -68,6 +70,8 @@ static step_rule rule_from_prologue(walk_memory *seen, const stack_cursor *at, c
     frame key = rule_cache_key(RULES_FROM_PROLOGUES, frame_in(in, cursor_address(at)));
     step_rule rule;
     if (!rule_cache_get(seen->with->cache, key, &rule)) {
+        if (seen->is_hurried)
+            return (step_rule){.kind = STEP_UNKNOWN};
         rule = function.start ? prologue_read(&seen->code, function.start, function.end, pc)
                               : prologue_find(&seen->code, pc, in->is_go);
         rule_cache_put(seen->with->cache, key, 0, 0, rule);
@@ -197,14 +201,17 @@ caller_result find_caller_by_code(walk_memory *seen, stack_cursor *at, module in
     if (in.is_loader && !at->is_interrupted)
         return CALLER_NONE;
     step_rule rule = rule_from_code(seen, at, &in);
+    if (seen->is_hurried && (rule.kind == STEP_IN_FULL || in_full))
+        return CALLER_UNKNOWN;
     if (step_if_plausible(seen, at, &in, rule, in_full))
         return in.id ? CALLER_FOUND : CALLER_LIKELY;
 
-    bool lacks_register = rule.kind == STEP_SIMPLE && !is_known(at, rule.cfa_register);
+    bool lacks_register =
+        (rule.kind == STEP_SIMPLE || rule.kind == STEP_IN_FULL) && !is_known(at, rule.cfa_register);
     if (lacks_register && rule.cfa_register == REGISTER_FP && in.id &&
         step_if_plausible(seen, at, &in, rule_from_prologue(seen, at, &in, (code_span){0}), false))
         return CALLER_LIKELY;
-    if (!in_full && (lacks_register || rule.kind == STEP_IN_FULL))
+    if (!in_full && lacks_register && rule.cfa_register != REGISTER_FP)
         return CALLER_NEEDS_REGISTERS;
     /* Entry points clear the frame pointer. Go's scheduler starts afresh on its own stack. */
     if (in.id && !at->is_interrupted && rule.kind == STEP_NEVER_RETURNS &&

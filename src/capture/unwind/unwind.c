@@ -28,6 +28,11 @@ static inline bool pass_signal_frame(walker *walk, stack_cursor *at)
            step_through_signal(at, &walk->seen.memory);
 }
 
+static bool is_affordable(walker *walk)
+{
+    return walk->cost + walk->seen.code.cost < walk->cost_limit;
+}
+
 /* Assembly often has tables that leave out its pushes. They then lead into no module. */
 static caller_result step_from_leaf(walker *walk, stack_cursor *at, module in, step_rule rule,
                                     bool in_full)
@@ -75,7 +80,7 @@ static caller_result step_with_all_registers(walker *walk)
     caller_result result = CALLER_UNKNOWN;
     for (; walk->thorough_steps <= walk->steps; walk->thorough_steps++) {
         const module *in = walk_module_at(&walk->seen, cursor_address(at));
-        if (!in || walk->cost >= walk->cost_limit)
+        if (!in || !is_affordable(walk))
             return CALLER_UNKNOWN;
         step_rule rule = walk_rule_at(&walk->seen, &in, at);
         result = step_slowly(walk, at, in, rule, true);
@@ -155,7 +160,7 @@ static bool walk_frames(walker *walk, call_stack *stack)
 {
     const unwinder *with = walk->seen.with;
     uint32_t count = 0, count_at_doubt = 0;
-    for (walk->steps = 0; walk->cost < walk->cost_limit; walk->steps++, walk->cost += STEP_COST) {
+    for (walk->steps = 0; is_affordable(walk); walk->steps++, walk->cost += STEP_COST) {
         uint64_t address = cursor_address(&walk->at);
         const module *in = walk_module_at(&walk->seen, address);
         if (!in)
@@ -200,6 +205,7 @@ bool unwind_stack(const unwinder *with, const register_set *registers, call_stac
     uint32_t debt = with->debt ? *with->debt : 0;
     walk.cost_limit = debt ? SHORT_WALK : LONG_WALK;
     bool succeeded = walk_frames(&walk, stack);
+    walk.cost += walk.seen.code.cost;
     if (with->debt) {
         /* Walks may take a quarter of the thread's time, and short ones must pay some debt off. */
         uint64_t allowance = MAX(with->period_ns / 4, 2UL * SHORT_WALK);

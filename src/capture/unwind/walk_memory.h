@@ -12,6 +12,7 @@ typedef struct {
     const unwinder *with;
     memory_reader memory;
     code_reader code;
+    bool is_hurried; /* Then code is not followed, and only cached rules serve for it. */
     unsigned module_count;
     module modules[RECENT_MODULES], with_file_tables;
 } walk_memory;
@@ -22,7 +23,8 @@ static inline void walk_memory_start(walk_memory *seen, const unwinder *with)
     seen->with = with;
     seen->memory = (memory_reader){.space = &with->space};
     seen->code.memory = &seen->memory;
-    seen->code.start = 0;
+    seen->code.start = seen->code.cost = 0;
+    seen->is_hurried = with->debt && *with->debt;
     seen->module_count = 0;
 }
 
