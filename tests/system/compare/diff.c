@@ -8,16 +8,11 @@
 
 #define WORK "$PROGRAMS/compare/timed_work"
 
-/* How far a row of so many seconds, in the recordings `old` and `new`, may be from the truth. It is
- * off by a sample at each end and one overshot turn, by the 1% or so of samples that fall in
- * reading the clock, and by what is reported as not sampled. The timer's ticks are too coarse for
- * that. */
-static double row_error(double seconds)
+/* A comparison must give the costs that a report gives, whose accuracy has its own tests. */
+static double reported(const char *arguments, const char *name)
 {
-    json_t *old = run_json("sect report old --json"), *new = run_json("sect report new --json");
-    if (strcmp(string_of(old, "source"), "timer") == 0)
-        cr_skip_test("no perf event can sample here");
-    return 0.005 + 0.025 * seconds + not_sampled_of(old) + not_sampled_of(new);
+    json_t *row = find_row(run_json("sect report %s --json", arguments), name);
+    return row ? number_of(row, "self") : 0;
 }
 
 static bool flag_of(const json_t *object, const char *field)
@@ -30,17 +25,17 @@ Test(diff, flags_a_planted_regression_of_ten_percent)
 {
     run_ok("sect record -q -F 997 -o old " WORK " 1 600 400 200; sect record -q -F 997 -o new " WORK
            " 1 660 400 200");
-    double error = row_error(0.4);
+    json_t *report = run_json("sect report new --json");
+    if (strcmp(string_of(report, "source"), "timer") == 0)
+        cr_skip_test("no perf event can sample here, and the timer is too coarse for this");
     json_t *result = run_json("sect diff old new --drift 2%% --json");
     json_t *first = row_at(result, 0);
     cr_assert_str_eq(string_of(first, "name"), "first");
     cr_assert(flag_of(first, "significant"));
-    /* A stall of the machine makes one heavy sample, and widens the interval with it. */
-    json_t *second = row_named(result, "second");
-    cr_assert_float_eq(number_of(second, "change"), 0, fmax(error, number_of(second, "margin")));
+    cr_assert_float_eq(number_of(row_named(result, "second"), "change"),
+                       reported("new", "second") - reported("old", "second"), 1e-9);
     cr_assert_not(flag_of(result, "failed"));
 
-    json_t *report = run_json("sect report new --json");
     cr_assert_float_eq(number_of(first, "new"), number_of(row_named(report, "first"), "self"),
                        1e-9);
     cr_assert_float_eq(number_of(result, "new"), number_of(report, "total"), 1e-9);
@@ -148,9 +143,23 @@ Test(diff, rebuilt_binary_does_not_move_inlined_code_between_rows)
            "sect record -q -F 997 -o new ./other 1 0 50 150");
     json_t *result = run_json("sect diff old new --json");
     cr_assert_null(find_row(result, "third"));
-    double error = row_error(0.15);
-    cr_assert_float_eq(number_of(row_named(result, "main"), "old"), 0.15, error);
-    cr_assert_float_eq(number_of(row_named(result, "main"), "new"), 0.15, error);
+    cr_assert_gt(reported("new", "third"), reported("new", "main"));
+    cr_assert_float_eq(number_of(row_named(result, "main"), "old"), reported("old", "main"), 1e-9);
+    cr_assert_float_eq(number_of(row_named(result, "main"), "new"),
+                       reported("new", "main") + reported("new", "third"), 1e-9);
+}
+
+/* The stripped program is the only module that the two runs do not share. */
+static double unnamed_in(const char *recording)
+{
+    json_t *report = run_json("sect report %s --json", recording);
+    double sum = 0;
+    for (size_t i = 0; i < row_count(report); i++) {
+        const char *name = string_of(row_at(report, i), "name");
+        if (strstr(name, "one+0x") == name || strstr(name, "two+0x") == name)
+            sum += number_of(row_at(report, i), "self");
+    }
+    return sum;
 }
 
 Test(diff, code_without_names_is_one_row_across_builds)
@@ -161,9 +170,8 @@ Test(diff, code_without_names_is_one_row_across_builds)
     json_t *unnamed = row_named(run_json("sect diff old new --json"), "(unnamed)");
     assert_contains(string_of(row_at(run_json("sect diff old old --json --module one"), 0), "name"),
                     "one+0x");
-    double error = row_error(0.12);
-    cr_assert_float_eq(number_of(unnamed, "old"), 0.12, error);
-    cr_assert_float_eq(number_of(unnamed, "new"), 0.12, error);
+    cr_assert_float_eq(number_of(unnamed, "old"), unnamed_in("old"), 1e-9);
+    cr_assert_float_eq(number_of(unnamed, "new"), unnamed_in("new"), 1e-9);
 }
 
 Test(diff, refuses_what_it_cannot_compare)
