@@ -5,7 +5,7 @@
 
 static void *work_and_look(void *all)
 {
-    sigset_t pending;
+    sigset_t pending = {0};
     struct signalfd_siginfo details;
     int queue = signalfd(-1, all, SFD_NONBLOCK);
     work(THREADS + 1);

@@ -40,7 +40,8 @@ static void *work_while_cancelled(void *unused)
 
 static void *cancel_and_join(pthread_t thread)
 {
-    CHECK(pthread_cancel(thread) == 0);
+    int error = pthread_cancel(thread); /* Before 2.34, glibc says if the thread has ended. */
+    CHECK(!error || (error == ESRCH && !__GLIBC_PREREQ(2, 34)));
     return join_thread(thread);
 }
 

@@ -10,7 +10,7 @@ static bool has_run;
 
 static void work_and_look(void)
 {
-    sigset_t all, pending;
+    sigset_t all, pending = {0};
     struct signalfd_siginfo details;
     sigfillset(&all);
     int queue = signalfd(-1, &all, SFD_NONBLOCK);

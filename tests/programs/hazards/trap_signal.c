@@ -97,7 +97,7 @@ static void reset_all_by_syscall(void)
 
 static void read_while_blocked(void)
 {
-    sigset_t trap = only_signal(SIGTRAP), pending;
+    sigset_t trap = only_signal(SIGTRAP), pending = {0};
     struct signalfd_siginfo details;
     int queue = signalfd(-1, &trap, SFD_NONBLOCK);
     BURN(0.01);
