@@ -1,9 +1,11 @@
 /* Names without DWARF: symbols, stubs, unwind entries and the vDSO. */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "base/macros.h"
@@ -88,9 +90,10 @@ Test(symbols_tables, a_file_with_no_section_table_reads_as_a_stripped_one)
             uint64_t address = strtoull(at, &at, 16);
             assert_named(cut, address, subject_function(stripped, address)->name);
         }
-        char command[64]; /* run() would close the descriptor that the path stands for. */
-        snprintf(command, sizeof command, "objdump -d %s | grep -q ret", symbols_module_file(cut));
-        cr_assert_eq(system(command), 0);
+        /* run() would close the descriptor that the path stands for. */
+        int copy = open(symbols_module_file(cut), O_RDONLY), out = creat("copy", 0600);
+        cr_assert(sendfile(out, copy, NULL, 1 << 30) > 0 && !close(copy) && !close(out));
+        assert_contains(run_ok("objdump -d copy").out, "ret");
     }
 }
 

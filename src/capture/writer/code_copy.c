@@ -165,7 +165,7 @@ static bool is_table(const ElfW(Shdr) * section, const char *name)
 static bool read_section(const checked_file *source, const ElfW(Ehdr) * header, size_t index,
                          ElfW(Shdr) * section)
 {
-    ElfW(Shdr) names;
+    ElfW(Shdr) names = {0};
     char name[16] = "";
     if (!read_file(source, header->e_shoff + index * sizeof *section, section, sizeof *section) ||
         !read_file(source, header->e_shoff + header->e_shstrndx * sizeof names, &names,
