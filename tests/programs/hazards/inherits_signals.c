@@ -20,9 +20,10 @@ static void start_thread_with_mask(int blocked, char *who)
     CHECK(pthread_attr_setsigmask_np(&attributes, &mask) == 0);
     CHECK(pthread_create(&thread, &attributes, print_state, who) == 0);
 #else
-    CHECK(pthread_sigmask(SIG_SETMASK, &mask, &mask) == 0);
+    sigset_t own;
+    CHECK(pthread_sigmask(SIG_SETMASK, &mask, &own) == 0);
     CHECK(pthread_create(&thread, &attributes, print_state, who) == 0);
-    CHECK(pthread_sigmask(SIG_SETMASK, &mask, NULL) == 0);
+    CHECK(pthread_sigmask(SIG_SETMASK, &own, NULL) == 0);
 #endif
     join_thread(thread);
 }
