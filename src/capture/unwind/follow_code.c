@@ -268,14 +268,18 @@ step_rule follow_to_return(code_reader *code, const stack_cursor *at, bool is_ge
                            uint64_t *end)
 {
     path_search search;
-    step_rule rule;
+    step_rule rule = {.kind = STEP_NEVER_RETURNS};
     if (find_path(&search, code, at, is_generated))
         rule = reduce_path(&search);
-    else if (search.pops_frame_pointer &&
-             CALL_PUSH_BYTES > 0) /* As where a JIT pops its arguments. */
+    else if (search.is_inconclusive)
+        rule.kind = STEP_UNKNOWN;
+    /* A JIT's functions, and the stubs of its runtime, may pop their arguments as they return. */
+    if (rule.kind == STEP_IN_FULL &&
+        (is_generated ||
+         symbolic_equal(search.return_address, (symbolic_value){REGISTER_FP, 1, {8}})))
+        rule = (step_rule){.kind = STEP_UNKNOWN};
+    if (rule.kind == STEP_UNKNOWN && search.pops_frame_pointer && CALL_PUSH_BYTES > 0)
         rule = step_frame_pointer_rule();
-    else
-        rule = (step_rule){.kind = search.is_inconclusive ? STEP_UNKNOWN : STEP_NEVER_RETURNS};
     *end = at->is_interrupted ? find_end_of_rule(code, at->registers.pc, rule) : at->registers.pc;
     return rule;
 }
