@@ -203,7 +203,7 @@ bool unwind_stack(const unwinder *with, const register_set *registers, call_stac
     walk.searched = (code_span){0};
 
     uint32_t debt = with->debt ? *with->debt : 0;
-    walk.cost_limit = debt ? SHORT_WALK : LONG_WALK;
+    walk.cost_limit = walk.seen.is_hurried ? SHORT_WALK : LONG_WALK;
     bool succeeded = walk_frames(&walk, stack);
     walk.cost += walk.seen.code.cost;
     if (with->debt) {

@@ -8,6 +8,9 @@
 /* Most stacks go back and forth between a few modules, and asking for one may be slow. */
 enum { RECENT_MODULES = 6 };
 
+/* A thread's first walks fill the cache, which takes some milliseconds in code without tables. */
+enum { TOLERATED_DEBT_NS = 20000000 };
+
 typedef struct {
     const unwinder *with;
     memory_reader memory;
@@ -24,7 +27,7 @@ static inline void walk_memory_start(walk_memory *seen, const unwinder *with)
     seen->memory = (memory_reader){.space = &with->space};
     seen->code.memory = &seen->memory;
     seen->code.start = seen->code.cost = 0;
-    seen->is_hurried = with->debt && *with->debt;
+    seen->is_hurried = with->debt && *with->debt > TOLERATED_DEBT_NS;
     seen->module_count = 0;
 }
 

@@ -229,12 +229,15 @@ Test(unwind, walks_a_very_deep_stack_to_its_end_only_now_and_then)
 {
     save_at_depth(100000);
     unsigned whole = 0;
+    for (int walk = 0; walk < 200; walk++) /* These use up the debt that is tolerated. */
+        walk_saved_stack(STACK_DEPTH_LIMIT);
     for (int walk = 0; walk < 30; walk++) {
         cr_assert(walk_saved_stack(STACK_DEPTH_LIMIT));
         whole += found.whole;
         (found.whole ? assert_both_ends_are_right : assert_callers_are_right)();
     }
-    cr_assert_eq(whole, 15); /* It takes 0.4 of a period, so a short walk must pay for each. */
+    /* A long walk counts for 0.41 of a period and a short one for 0.02, and the mean is 0.25. */
+    cr_assert(whole == 17 || whole == 18, "%u were whole", whole);
 }
 
 /* This file is built without optimization, so its functions return by the frame pointer. */
