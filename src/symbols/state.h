@@ -18,6 +18,7 @@ struct symbols_module {
     bool skips_debug_info;
     binary *files;
     debug_info *debug;
+    const char *fetched_crates; /* Each between spaces; NULL until it is needed. */
 
     symbols_process process;
     jit_map jit;

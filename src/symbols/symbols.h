@@ -118,6 +118,10 @@ const symbols_location *symbols_find(symbols_module *module, uint64_t address);
  * That is "memcpy" where what ran is one of its variants, or has no name. */
 const char *symbols_imported_call(symbols_module *module, uint64_t address, arena *memory);
 
+/* Whether a function is named as one of a Rust crate that the module took from a registry or a
+ * repository. It needs no debug information, and may miss a crate that cannot panic. */
+bool symbols_is_of_fetched_crate(symbols_module *module, const symbols_function *function);
+
 /* A place with no address, whose function stands for code of the module that is not shown. */
 const symbols_location *symbols_stand_in(symbols_module *module, const char *name);
 

@@ -215,7 +215,13 @@ Test(symbols_tables, aarch64_stubs_are_named_as_objdump_names_them)
                " --target=aarch64-linux-gnu -shared -fPIC -nostdlib -fuse-ld=lld %s",
                flags[i]);
         assert_stubs_agree("llvm-objdump");
-        assert_named(subject_module("app", SYMBOLS_TABLES), subject_address("app", "f") + 4, "f");
+        uint64_t call = subject_hex(run_ok("llvm-objdump -d app | grep 'bl.*<b@plt>'"));
+        symbols_module *module = subject_module("app", SYMBOLS_TABLES);
+        arena memory = {0};
+        cr_assert_str_eq(symbols_imported_call(module, call + 3, &memory), "b");
+        cr_assert_null(symbols_imported_call(module, call - 1, &memory));
+        arena_free(&memory);
+        assert_named(module, subject_address("app", "f") + 4, "f");
     }
 }
 

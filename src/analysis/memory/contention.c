@@ -281,7 +281,8 @@ bool contention_build(contention_profile *result, replay_source *source, uint32_
     *result = (contention_profile){.line = line};
     contention_pass work = {.result = result, .source = source};
     array_extend(&work.uses, 1);
-    replay_visitor visitor = {begin_process, watch_step, follow_event, end_process};
+    replay_visitor visitor = {
+        .begin = begin_process, .step = watch_step, .event = follow_event, .end = end_process};
     bool built = replay_run(source, &visitor, &work, why);
     array_sort(&result->rows, compare_rows);
     map_free(&work.rows);

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     ARRAY(trace_execution) executions;
     ARRAY(const bool *) chosen_instructions; /* Empty for all. */
+    ARRAY(const shown_code *) callers;       /* Empty if no code is hidden. */
     ARRAY(uint64_t) addresses;
     ARRAY(uint32_t) access_rows;
     ARRAY(parcel_step) steps;
@@ -64,11 +65,19 @@ static void begin_process(void *context, const replay_process *process)
     memory_rows_begin(&work->rows, process);
 }
 
-static void find_code_rows(profile_pass *work, const trace_batch *batch, uint32_t *out)
+static const uint32_t *code_rows_at(profile_pass *work, const replay_step *step, size_t execution)
 {
+    const trace_block *block = step->batch.executions[execution].block;
+    return step->callers ? memory_rows_of_called_code(&work->rows, block, step->callers[execution])
+                         : memory_rows_of_code(&work->rows, block);
+}
+
+static void find_code_rows(profile_pass *work, const replay_step *step, uint32_t *out)
+{
+    const trace_batch *batch = &step->batch;
     for (size_t i = 0; i < batch->count; i++) {
         const trace_block *block = batch->executions[i].block;
-        const uint32_t *rows = memory_rows_of_code(&work->rows, block);
+        const uint32_t *rows = code_rows_at(work, step, i);
         for (uint32_t j = 0; j < block->access_count; j++)
             *out++ = rows[block->accesses[j].instruction];
     }
@@ -83,7 +92,7 @@ static uint32_t find_rows(profile_pass *work, const replay_step *step)
     if (step->is_chosen && memory_view_is_of_data(work->result->query.view)) {
         memory_rows_of_data(&work->rows, step, rows);
     } else if (step->is_chosen && work->is_of_code) {
-        find_code_rows(work, &step->batch, rows);
+        find_code_rows(work, step, rows);
     } else {
         shared = step->is_chosen ? memory_rows_of_step(&work->rows, step) : ROW_UNCHOSEN;
         for (size_t i = 0; i < count; i++)
@@ -107,11 +116,10 @@ static void count_accesses(profile_pass *work, const trace_batch *batch)
     }
 }
 
-/* `chosen` may be NULL for all. */
+/* `chosen` may be NULL for all, and `rows` for the shared one. */
 static void count_block(profile_pass *work, const trace_block *block, const bool *chosen,
-                        uint32_t shared, uint64_t times)
+                        const uint32_t *rows, uint32_t shared, uint64_t times)
 {
-    const uint32_t *rows = work->is_of_code ? memory_rows_of_code(&work->rows, block) : NULL;
     for (uint32_t i = 0; i < block->instruction_count; i++) {
         memory_counts *counts = counts_of(work, chosen && !chosen[i] ? ROW_UNCHOSEN
                                                 : rows               ? rows[i]
@@ -125,9 +133,11 @@ static void count_block(profile_pass *work, const trace_block *block, const bool
 static void count_instructions(profile_pass *work, const replay_step *step, uint32_t shared)
 {
     const trace_batch *batch = &step->batch;
-    if (step->chosen_instructions) {
+    if (step->chosen_instructions || step->callers) {
         for (size_t i = 0; i < batch->count; i++)
-            count_block(work, batch->executions[i].block, step->chosen_instructions[i], shared, 1);
+            count_block(work, batch->executions[i].block,
+                        step->chosen_instructions ? step->chosen_instructions[i] : NULL,
+                        work->is_of_code ? code_rows_at(work, step, i) : NULL, shared, 1);
     } else if (work->is_of_code) {
         for (size_t i = 0; i < batch->count; i++) {
             size_t index = batch->executions[i].block->index;
@@ -163,9 +173,11 @@ static void count_code_miss(profile_pass *work, const simulated_miss *miss, uint
          !done->chosen_instructions.items[miss->execution][miss->instruction]))
         return;
     const trace_block *block = done->executions.items[miss->execution].block;
-    memory_counts *counts = counts_of(
-        work,
-        work->is_of_code ? memory_rows_of_code(&work->rows, block)[miss->instruction] : shared);
+    const shown_code *caller = done->callers.count ? done->callers.items[miss->execution] : NULL;
+    memory_counts *counts =
+        counts_of(work, work->is_of_code ? memory_rows_of_called_code(&work->rows, block,
+                                                                      caller)[miss->instruction]
+                                         : shared);
     counts->first_misses[miss->kind] +=
         miss->kind == MISS_BRANCH || miss->first_level != CAUSE_NONE;
     counts->last_misses[MISS_FETCH] += miss->last_level != CAUSE_NONE;
@@ -200,7 +212,7 @@ static void send_parcel(profile_pass *work)
     collect_misses(work);
     parcel empty = work->simulated;
     empty.executions.count = empty.chosen_instructions.count = empty.steps.count = 0;
-    empty.addresses.count = empty.access_rows.count = 0;
+    empty.callers.count = empty.addresses.count = empty.access_rows.count = 0;
     work->simulated = work->filling;
     work->filling = empty;
     worker_start(work->simulation);
@@ -220,6 +232,7 @@ static void count_step(void *context, const replay_step *step)
     array_append(&next->executions, batch->executions, batch->count);
     array_append(&next->chosen_instructions, step->chosen_instructions,
                  step->chosen_instructions ? batch->count : 0);
+    array_append(&next->callers, step->callers, step->callers ? batch->count : 0);
     array_append(&next->addresses, batch->addresses, batch->address_count);
     array_append(&next->access_rows, work->access_rows.items, batch->address_count);
     array_push(&next->steps, (parcel_step){next->executions.count, shared});
@@ -235,6 +248,7 @@ static void free_parcel(parcel *used)
 {
     array_free(&used->executions);
     array_free(&used->chosen_instructions);
+    array_free(&used->callers);
     array_free(&used->addresses);
     array_free(&used->access_rows);
     array_free(&used->steps);
@@ -247,8 +261,9 @@ static void end_process(void *context, const replay_process *process)
     collect_misses(work);
     for (size_t i = 0; i < work->executions.count; i++)
         if (work->executions.items[i])
-            count_block(work, trace_block_at(process->reader, i), NULL, ROW_CODE,
-                        work->executions.items[i]);
+            count_block(work, trace_block_at(process->reader, i), NULL,
+                        memory_rows_of_code(&work->rows, trace_block_at(process->reader, i)),
+                        ROW_CODE, work->executions.items[i]);
     for (size_t slot = 0; slot < slot_count(work); slot++)
         counts_of(work, work->slot_rows[slot])->used_bytes +=
             simulator_used_bytes(work->caches, slot);
@@ -264,7 +279,10 @@ bool memory_profile_build(memory_profile *result, replay_source *source, const m
     *result = (memory_profile){.query = *query, .has_instructions = !source->filter.variable};
     profile_pass work = {result, memory_rows_new(result, source),
                          .is_of_code = memory_view_is_of_code(query->view)};
-    replay_visitor visitor = {.begin = begin_process, .step = count_step, .end = end_process};
+    replay_visitor visitor = {.begin = begin_process,
+                              .step = count_step,
+                              .end = end_process,
+                              .wants_callers = work.is_of_code && replay_trim(source)};
     work.simulation = worker_new(simulate, &work);
     bool built = replay_run(source, &visitor, &work, why);
     worker_free(work.simulation);

@@ -73,6 +73,12 @@ typedef struct {
     uint64_t number; /* A set; the instruction at which a slice starts; an ELF address. */
 } memory_row;
 
+/* Whether it is the row of hidden code that no shown code called. */
+static inline bool memory_row_is_stand_in(const memory_row *row)
+{
+    return row->location && row->location->frames->function->is_stand_in;
+}
+
 #define MEMORY_ORDER_NAMES "d1-misses|ll-misses|i1-misses|branch-misses|accesses|instructions|name"
 typedef enum {
     MEMORY_ORDER_D1_MISSES,

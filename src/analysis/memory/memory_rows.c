@@ -25,6 +25,8 @@ void memory_rows_end(memory_rows *rows)
                 &rows->result->strings, trace_thread_at(rows->process->reader, i)->name);
     array_free(&rows->thread_rows);
     array_free(&rows->code_rows);
+    array_free(&rows->called_rows);
+    map_free(&rows->called_numbers);
     arena_free(&rows->memory);
 }
 
@@ -66,21 +68,28 @@ void memory_rows_of_data(memory_rows *rows, const replay_step *step, uint32_t *o
     }
 }
 
-static uint32_t row_of_instruction(memory_rows *rows, trace_place place)
+static shown_code code_at(const memory_rows *rows, trace_place place)
 {
-    const symbols_location *location =
-        trace_locate(rows->source->names, rows->process->about, place);
+    const replay_source *source = rows->source;
+    if (source->trimmed)
+        return *trimmed_trace_code(source->trimmed, rows->process->about, place);
+    return (shown_code){trace_locate(source->names, rows->process->about, place),
+                        place.module ? place.module->binary.path : NULL, trace_elf_address(place)};
+}
+
+static uint32_t row_of_instruction(memory_rows *rows, shown_code code)
+{
+    const symbols_location *location = code.location;
     const symbols_frame *frame = &location->frames[0];
     memory_view view = rows->result->query.view;
-    uint64_t address = trace_elf_address(place);
+    uint64_t address = code.address;
     uint64_t key = view == MEMORY_BY_LINE      ? hash_mix((uintptr_t)frame->file) + frame->line
                    : view == MEMORY_BY_ADDRESS ? address
                                                : 0;
     uint32_t index = map_get(&rows->keys, frame->function->index, key);
     if (index != MAP_ABSENT)
         return index;
-    const char *path =
-        place.module ? string_pool_intern(&rows->result->strings, place.module->binary.path) : NULL;
+    const char *path = code.path ? string_pool_intern(&rows->result->strings, code.path) : NULL;
     return row_for(rows, frame->function->index, key,
                    &(memory_row){.name = frame->function->name,
                                  .location = location,
@@ -95,9 +104,27 @@ const uint32_t *memory_rows_of_code(memory_rows *rows, const trace_block *block)
         return *known;
     *known = arena_allocate(&rows->memory, block->instruction_count, sizeof **known);
     for (uint32_t i = 0; i < block->instruction_count; i++)
-        (*known)[i] =
-            row_of_instruction(rows, (trace_place){block->module, block->instructions[i].address});
+        (*known)[i] = row_of_instruction(
+            rows, code_at(rows, (trace_place){block->module, block->instructions[i].address}));
     return *known;
+}
+
+const uint32_t *memory_rows_of_called_code(memory_rows *rows, const trace_block *block,
+                                           const shown_code *caller)
+{
+    if (!caller)
+        return memory_rows_of_code(rows, block);
+    uint32_t index = map_intern(&rows->called_numbers, block->code_index, (uintptr_t)caller,
+                                rows->called_rows.count);
+    if (index < rows->called_rows.count)
+        return rows->called_rows.items[index];
+    const uint32_t *plain = memory_rows_of_code(rows, block);
+    uint32_t *called = arena_allocate(&rows->memory, block->instruction_count, sizeof *called);
+    for (uint32_t i = 0; i < block->instruction_count; i++)
+        called[i] = memory_row_is_stand_in(&rows->result->rows.items[plain[i]])
+                        ? row_of_instruction(rows, *caller)
+                        : plain[i];
+    return *array_push(&rows->called_rows, called);
 }
 
 uint32_t memory_rows_of_step(memory_rows *rows, const replay_step *step)

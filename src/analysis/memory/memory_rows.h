@@ -14,7 +14,9 @@ typedef struct {
 
     /* Of the current process. */
     const replay_process *process;
-    ARRAY(uint32_t *) code_rows; /* By code_index, or NULL so far. */
+    ARRAY(uint32_t *) code_rows;   /* By code_index, or NULL so far. */
+    ARRAY(uint32_t *) called_rows; /* The same for each caller that hidden code ran under. */
+    map called_numbers;
     ARRAY(uint32_t) thread_rows; /* Or 0 so far. */
     arena memory;
 } memory_rows;
@@ -33,6 +35,10 @@ void memory_rows_of_data(memory_rows *rows, const replay_step *step, uint32_t *o
 
 /* In a view of code: a row for each instruction of the block. */
 const uint32_t *memory_rows_of_code(memory_rows *rows, const trace_block *block);
+
+/* The same, with what is hidden charged to `caller`, unless that is NULL. */
+const uint32_t *memory_rows_of_called_code(memory_rows *rows, const trace_block *block,
+                                           const shown_code *caller);
 
 /* In any other view. */
 uint32_t memory_rows_of_step(memory_rows *rows, const replay_step *step);

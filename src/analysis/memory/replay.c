@@ -142,7 +142,13 @@ static replay_step split_step(replay_step *rest, uint64_t cut)
         rest->chosen_accesses ? rest->chosen_accesses + taken->address_count : NULL;
     rest->chosen_instructions =
         rest->chosen_instructions ? rest->chosen_instructions + taken->count : NULL;
+    rest->callers = rest->callers ? rest->callers + taken->count : NULL;
     return front;
+}
+
+static bool follows_callers(const replay *pass)
+{
+    return pass->visitor->wants_callers && pass->source->trimmed;
 }
 
 static void visit_batch(replay *pass, const trace_event *event)
@@ -158,6 +164,7 @@ static void visit_batch(replay *pass, const trace_event *event)
         .hits = has_hits ? variables_attribute(pass->process.tracker, event) : NULL,
         .is_chosen = takes_owner(pass, event),
         .chosen_instructions = pass->function ? function_filter_next(pass->function) : NULL,
+        .callers = follows_callers(pass) ? trimmed_trace_next_callers(source->trimmed) : NULL,
     };
     rest.chosen_accesses = choose_accesses(pass, &rest);
     while (rest.batch.count) {
@@ -199,6 +206,8 @@ static void visit_process(replay *pass, size_t index)
     if (source->filter.function)
         pass->function = function_filter_new(source->whole, index, source->names,
                                              source->filter.function, &pass->functions.known);
+    if (follows_callers(pass))
+        trimmed_trace_follow(source->trimmed, index);
     if (pass->visitor->begin)
         pass->visitor->begin(pass->context, &pass->process);
     visit_events(pass);
@@ -240,6 +249,13 @@ static bool check_matches(replay *pass, failure *why)
            check_match(&pass->functions, "function", filter->function, why) &&
            check_match(&pass->variables, "variable", filter->variable, why) &&
            (!pass->source->data || variables_check_types(pass->source->data, why));
+}
+
+trimmed_trace *replay_trim(replay_source *source)
+{
+    if (!source->trimmed && frame_rules_hide_any(&source->rules))
+        source->trimmed = trimmed_trace_new(source->whole, source->names, &source->rules);
+    return source->trimmed;
 }
 
 bool replay_run(replay_source *source, const replay_visitor *visitor, void *context, failure *why)

@@ -3,6 +3,7 @@
  * simulated caches must see all accesses. */
 #pragma once
 
+#include "analysis/memory/trimmed_trace.h"
 #include "analysis/variables/variables.h"
 
 /* Start from REPLAY_EVERYTHING. */
@@ -28,6 +29,8 @@ typedef struct {
     symbols *names;  /* At SYMBOLS_LINES. */
     variables *data; /* NULL leaves data unnamed, and rules out a filter on it. */
     replay_filter filter;
+    frame_rules rules;      /* For the visitors that charge code. */
+    trimmed_trace *trimmed; /* See replay_trim(). The source's owner frees it. */
     uint64_t slice; /* Unless 0, batches are also cut at each multiple of this many instructions. */
 
     /* If set, steps have no `hits`: the visitor calls variables_find() and filters by variable
@@ -64,6 +67,8 @@ typedef struct {
     const bool *chosen_accesses; /* For each address, or NULL for all. */
     /* For each execution, a flag for each of its instructions; or NULL for all. */
     const bool *const *chosen_instructions;
+    /* For each execution, as trimmed_trace_next_callers() gives it; or NULL. */
+    const shown_code *const *callers;
 } replay_step;
 
 static inline bool replay_takes_access(const replay_step *step, size_t position)
@@ -86,7 +91,11 @@ typedef struct {
     /* Every event but the batches, with what variables_follow() gave for it. */
     void (*event)(void *context, const trace_event *event, const variables_block *block);
     void (*end)(void *context, const replay_process *process);
+    bool wants_callers; /* In its steps, if the source has been trimmed. */
 } replay_visitor;
+
+/* The source's code as its rules show it, made on first use; NULL if they hide nothing. */
+trimmed_trace *replay_trim(replay_source *source);
 
 /* Makes one pass over the trace. Fails if a filter names something that the trace lacks (the
  * message lists what it has), or if damage leaves nothing to read. */

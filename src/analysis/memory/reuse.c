@@ -147,7 +147,8 @@ bool reuse_build(reuse_profile *result, replay_source *source, uint32_t line, bo
 {
     *result = (reuse_profile){.line = line};
     reuse_pass work = {result, source->data, by_field, .line_bits = (unsigned)__builtin_ctz(line)};
-    replay_visitor visitor = {begin_process, measure_step, follow_event, end_process};
+    replay_visitor visitor = {
+        .begin = begin_process, .step = measure_step, .event = follow_event, .end = end_process};
     bool built = replay_run(source, &visitor, &work, why);
     array_each(row, &result->rows)
         finish_row(&work, *row, &result->totals);

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t *places;
     ARRAY(uint32_t) functions; /* The indexes of all that are there, inlined or not. */
     const symbols_function *outermost;
+    bool shows_outermost;
     uint64_t writes;
 } known_code;
 
@@ -27,6 +28,7 @@ typedef struct {
     uint32_t site, node;              /* Where it was called, and what its code runs under. */
     const symbols_function *function; /* That runs in it, until a tail call. */
     uint32_t entry;                   /* Of the call. */
+    uint32_t hidden_entry;            /* For the hidden code that runs in it; or MAP_ABSENT. */
     cost_values before;               /* The thread's total, then. */
 } open_call;
 
@@ -83,7 +85,11 @@ static const known_code *know_code(gatherer *all, const trace_block *block)
         if (all->has_calls)
             add_functions(code, trace_stacks_code(&all->stacks, code->places[i]));
     }
-    code->outermost = code_names_outermost(trace_stacks_code(&all->stacks, code->places[0]));
+    trace_place first = {block->module, block->instructions[0].address};
+    code->outermost =
+        code_names_outermost(trace_locate(all->stacks.names, all->process->about, first));
+    code->shows_outermost =
+        code->outermost == code_names_outermost(trace_stacks_code(&all->stacks, code->places[0]));
     for (uint32_t i = 0; i < block->access_count; i++)
         code->writes += block->accesses[i].kind == TRACE_WRITE;
     if (trace_block_is_call(block))
@@ -109,6 +115,12 @@ static uint32_t current_node(const thread_costs *thread)
     return thread->calls.count ? thread->calls.items[thread->calls.count - 1].node : 0;
 }
 
+static uint32_t current_hidden_entry(const thread_costs *thread)
+{
+    return thread->calls.count ? thread->calls.items[thread->calls.count - 1].hidden_entry
+                               : MAP_ABSENT;
+}
+
 static void count_open(gatherer *all, thread_costs *thread, uint32_t site, int change)
 {
     const symbols_location *code = trace_stacks_code(&all->stacks, site);
@@ -121,8 +133,15 @@ static void count_open(gatherer *all, thread_costs *thread, uint32_t site, int c
 static void push_call(gatherer *all, thread_costs *thread, const trace_frame *frame)
 {
     uint32_t caller = current_node(thread), site = site_of(all, frame);
-    open_call call = {frame->serial, site, trace_stacks_call(&all->stacks, caller, site),
+    open_call call = {frame->serial, site, caller, .hidden_entry = current_hidden_entry(thread),
                       .before = thread->total};
+    if (trace_stacks_hides(&all->stacks, site)) {
+        array_push(&thread->calls, call);
+        return;
+    }
+    call.node = trace_stacks_call(&all->stacks, caller, site);
+    if (all->stacks.trimmed)
+        call.hidden_entry = trace_stacks_hidden_entry(&all->stacks, caller, site);
     if (all->has_calls) {
         call.entry = trace_stacks_entry(&all->stacks, caller, site, &thread->functions);
         count_open(all, thread, site, 1);
@@ -134,6 +153,8 @@ static void pop_calls(gatherer *all, thread_costs *thread, size_t depth)
 {
     for (size_t i = depth; all->has_calls && i < thread->calls.count; i++) {
         const open_call *call = &thread->calls.items[i];
+        if (trace_stacks_hides(&all->stacks, call->site))
+            continue;
         cost_values *callees = &all->costs->calls.items[call->entry].callees;
         for (size_t j = 0; j < MEASURE_COUNT; j++)
             callees->of[j] += thread->total.of[j] - call->before.of[j];
@@ -155,8 +176,10 @@ static void follow_stack(gatherer *all, thread_costs *thread, const trace_stack 
 static placed_code *place_code(gatherer *all, const thread_costs *thread, const trace_block *block,
                                const known_code *code)
 {
-    uint32_t node = current_node(thread);
-    uint64_t key = block->index;
+    uint32_t node = current_node(thread), hidden_entry = current_hidden_entry(thread);
+    uint64_t key = hidden_entry == MAP_ABSENT
+                       ? block->index
+                       : hash_mix(block->index + ((uint64_t)(hidden_entry + 1) << 32));
     array_each(function, &code->functions)
         if (open_functions_has(&thread->functions, *function))
             key = hash_mix(key + ((uint64_t)(*function + 1) << 32));
@@ -165,7 +188,10 @@ static placed_code *place_code(gatherer *all, const thread_costs *thread, const 
         return &all->placed.items[index];
     uint32_t *entries = arena_allocate(&all->memory, block->instruction_count, sizeof *entries);
     for (uint32_t i = 0; i < block->instruction_count; i++)
-        entries[i] = trace_stacks_entry(&all->stacks, node, code->places[i], &thread->functions);
+        entries[i] =
+            hidden_entry != MAP_ABSENT && trace_stacks_hides(&all->stacks, code->places[i])
+                ? hidden_entry
+                : trace_stacks_entry(&all->stacks, node, code->places[i], &thread->functions);
     return array_push(&all->placed, (placed_code){block, entries, 0});
 }
 
@@ -232,7 +258,7 @@ static void count_call(gatherer *all, const execution *now, const known_code *co
     open_call *call = &thread->calls.items[thread->calls.count - 1];
     bool is_entry = call->function ? call->function != code->outermost : thread->has_just_called;
     call->function = code->outermost;
-    if (is_entry && replay_takes_instruction(now->step, now->index, 0))
+    if (is_entry && code->shows_outermost && replay_takes_instruction(now->step, now->index, 0))
         all->costs->calls.items[now->placed->entries[0]].count++;
 }
 
@@ -311,12 +337,16 @@ bool stack_costs_of_trace(stack_costs *costs, replay_source *source, const trace
 {
     const trace_process *first = trace_process_at(source->whole, 0);
     *costs = (stack_costs){.command = first->command, .start_wall_ns = first->start_wall_ns};
-    gatherer all = {.stacks = {.costs = costs, .query = query, .names = source->names},
+    gatherer all = {.stacks = {.costs = costs,
+                               .query = query,
+                               .names = source->names,
+                               .trimmed = replay_trim(source)},
                     .costs = costs,
                     .source = source,
                     .has_calls = query->detail == KEEP_CALLS};
     trace_stacks_begin(&all.stacks);
-    replay_visitor visitor = {begin_process, count_step, follow_event, end_process};
+    replay_visitor visitor = {
+        .begin = begin_process, .step = count_step, .event = follow_event, .end = end_process};
     bool done = replay_run(source, &visitor, &all, why);
     trace_stacks_finish(&all.stacks);
     if (done && source->is_stopped)

@@ -21,9 +21,7 @@ void trace_stacks_begin(trace_stacks *all)
 static const stack_module *module_of(trace_stacks *all, const trace_process *process,
                                      const trace_module *module)
 {
-    symbols_process owner = {process->host, process->pid, process->start_wall_ns, process->program};
-    symbols_module *names = module ? symbols_add_binary(all->names, &module->binary)
-                                   : symbols_add_process(all->names, &owner);
+    symbols_module *names = trace_module_names(all->names, process, module);
     uint32_t index = map_intern(&all->modules, 0, (uintptr_t)names, all->module_list.count);
     if (index < all->module_list.count)
         return all->module_list.items[index];
@@ -68,17 +66,24 @@ uint32_t trace_stacks_place(trace_stacks *all, const trace_process *process, tra
 {
     stack_costs *costs = all->costs;
     const symbols_location *code = trace_locate(all->names, process, place);
-    if (all->query->detail == KEEP_ONE_FUNCTION && !is_wanted(all, code))
+    bool is_other = all->query->detail == KEEP_ONE_FUNCTION && !is_wanted(all, code);
+    uint64_t address = trace_elf_address(place);
+    if (all->trimmed) {
+        const shown_code *shown = trimmed_trace_code(all->trimmed, process, place);
+        code = shown->location;
+        address = shown->address;
+        is_other = all->query->detail == KEEP_ONE_FUNCTION && !shown_code_is_hidden(shown) &&
+                   !is_wanted(all, code);
+    }
+    if (is_other)
         return PLACE_OTHER;
     bool has_lines = all->query->detail != KEEP_FUNCTIONS;
     uint32_t index = map_intern(&all->places, 0, has_lines ? (uintptr_t)code : hash_functions(code),
                                 costs->places.count);
-    if (index == costs->places.count) {
-        uint64_t address = trace_elf_address(place);
+    if (index == costs->places.count)
         array_push(&costs->places,
                    (stack_place){has_lines ? code : without_lines(&costs->memory, code),
                                  module_of(all, process, place.module), has_lines ? address : 0});
-    }
     return index;
 }
 
@@ -131,13 +136,10 @@ static uint64_t find_repeated(const symbols_location *code, const open_functions
     return repeated;
 }
 
-uint32_t trace_stacks_entry(trace_stacks *all, uint32_t caller, uint32_t place,
-                            const open_functions *open)
+static uint32_t entry_of(trace_stacks *all, uint32_t node, uint64_t repeated)
 {
     stack_costs *costs = all->costs;
     bool has_calls = all->query->detail == KEEP_CALLS;
-    uint32_t node = child_of(all, caller, place);
-    uint64_t repeated = has_calls ? find_repeated(trace_stacks_code(all, place), open) : 0;
     uint32_t index = map_intern(&all->entries, node, repeated, costs->entries.count);
     if (index == costs->entries.count) {
         array_push(&costs->entries, (stack_entry){.node = node});
@@ -145,6 +147,22 @@ uint32_t trace_stacks_entry(trace_stacks *all, uint32_t caller, uint32_t place,
             array_push(&costs->calls, (stack_calls){.repeated = repeated});
     }
     return index;
+}
+
+uint32_t trace_stacks_entry(trace_stacks *all, uint32_t caller, uint32_t place,
+                            const open_functions *open)
+{
+    bool has_calls = all->query->detail == KEEP_CALLS;
+    return entry_of(all, child_of(all, caller, place),
+                    has_calls ? find_repeated(trace_stacks_code(all, place), open) : 0);
+}
+
+/* Where calls are counted, the call's own entry has these costs among its callees'. So here every
+ * function counts as repeated, which adds them to no caller a second time. */
+uint32_t trace_stacks_hidden_entry(trace_stacks *all, uint32_t caller, uint32_t place)
+{
+    return entry_of(all, child_of(all, caller, place),
+                    all->query->detail == KEEP_CALLS ? UINT64_MAX : 0);
 }
 
 /* Gives whether any cost is left. */

@@ -7,11 +7,12 @@
 /* For each function's index, how many of a thread's open calls were made in it. */
 typedef ARRAY(uint32_t) open_functions;
 
-/* Start from one with only the first three set. */
+/* Start from one with only the first four set. */
 typedef struct {
     stack_costs *costs;
     const trace_costs_query *query;
     symbols *names;
+    trimmed_trace *trimmed; /* Or NULL. */
     map modules, places, nodes, entries;
     ARRAY(const stack_module *) module_list;
     near_choices known; /* Names like that of the query's function. */
@@ -31,12 +32,22 @@ static inline const symbols_location *trace_stacks_code(const trace_stacks *all,
     return all->costs->places.items[place].code;
 }
 
+/* Whether the rules hide all the code there. */
+static inline bool trace_stacks_hides(const trace_stacks *all, uint32_t place)
+{
+    return all->costs->places.items[place].module &&
+           trace_stacks_code(all, place)->frames->function->is_stand_in;
+}
+
 /* The node under which the callee runs, when code under `caller` makes a call at `place`. */
 uint32_t trace_stacks_call(trace_stacks *all, uint32_t caller, uint32_t place);
 
 /* The entry for code at `place` that runs under `caller`. */
 uint32_t trace_stacks_entry(trace_stacks *all, uint32_t caller, uint32_t place,
                             const open_functions *open);
+
+/* The entry for the hidden code that a call at `place` runs, when that is made under `caller`. */
+uint32_t trace_stacks_hidden_entry(trace_stacks *all, uint32_t caller, uint32_t place);
 
 static inline bool open_functions_has(const open_functions *open, uint32_t function)
 {

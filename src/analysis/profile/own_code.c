@@ -26,19 +26,23 @@ bool own_code_is_library_file(own_code *judge, const char *file)
                : map_intern(&judge->library_files, 0, (uintptr_t)file, library_holds_path(file));
 }
 
+void own_code_add_module(own_code *judge, const char *path, symbols_module *names)
+{
+    bool is_file = path && *path != '[';
+    judged_module module = {.is_installed = path && (!is_file || library_holds_path(path)),
+                            .is_program = is_file && !strstr(text_base_name(path), ".so"),
+                            .names = names};
+    judge->has_local_module |= is_file && !module.is_installed;
+    judge->has_local_install |=
+        module.is_program && strncmp(path, "/usr/local/", strlen("/usr/local/")) == 0;
+    array_push(&judge->modules, module);
+}
+
 void own_code_update_modules(own_code *judge)
 {
     const recording *run = judge->names->run;
-    while (judge->modules.count < run->modules.count) {
-        const char *path = run->modules.items[judge->modules.count].path;
-        bool is_file = path && *path != '[';
-        judged_module module = {.is_installed = path && (!is_file || library_holds_path(path)),
-                                .is_program = is_file && !strstr(text_base_name(path), ".so")};
-        judge->has_local_module |= is_file && !module.is_installed;
-        judge->has_local_install |=
-            module.is_program && strncmp(path, "/usr/local/", strlen("/usr/local/")) == 0;
-        array_push(&judge->modules, module);
-    }
+    while (judge->modules.count < run->modules.count)
+        own_code_add_module(judge, run->modules.items[judge->modules.count].path, NULL);
 }
 
 bool own_code_was_built(const own_code *judge)
@@ -55,20 +59,29 @@ bool own_code_may_hold(const own_code *judge, uint32_t module)
     return !judged->is_installed || (judged->is_program && !judge->has_local_module);
 }
 
+bool own_code_seeks_sources(const own_code *judge, uint32_t module)
+{
+    return !judge->modules.items[module].has_own_sources && own_code_may_hold(judge, module);
+}
+
+void own_code_add_location(own_code *judge, uint32_t module, const symbols_location *named)
+{
+    for (uint32_t i = 0; i < named->frame_count; i++) {
+        const char *file = own_code_file(&named->frames[i]);
+        judge->modules.items[module].has_own_sources |=
+            file && !own_code_is_library_file(judge, file);
+    }
+}
+
 void own_code_update(own_code *judge)
 {
     const recording *run = judge->names->run;
     own_code_update_modules(judge);
     for (; judge->seen_locations < run->locations.count; judge->seen_locations++) {
-        uint32_t index = run->locations.items[judge->seen_locations].module;
-        judged_module *module = &judge->modules.items[index];
-        if (module->has_own_sources || !own_code_may_hold(judge, index))
-            continue;
-        const symbols_location *named = code_names_location(judge->names, judge->seen_locations);
-        for (uint32_t i = 0; i < named->frame_count; i++) {
-            const char *file = own_code_file(&named->frames[i]);
-            module->has_own_sources |= file && !own_code_is_library_file(judge, file);
-        }
+        uint32_t module = run->locations.items[judge->seen_locations].module;
+        if (own_code_seeks_sources(judge, module))
+            own_code_add_location(judge, module,
+                                  code_names_location(judge->names, judge->seen_locations));
     }
 }
 
@@ -80,14 +93,30 @@ void own_code_free(own_code *judge)
     map_free(&judge->library_files);
     map_free(&judge->verdicts);
     map_free(&judge->taken);
+    map_free(&judge->matched_patterns);
 }
 
-static bool matches_any(pattern_list patterns, const symbols_function *function, const char *file)
+static bool matches_any(own_code *judge, pattern_list patterns, const symbols_function *function,
+                        const char *file)
 {
-    for (size_t i = 0; i < patterns.count; i++)
-        if (code_pattern_matches(patterns.items[i], function, file))
-            return true;
-    return false;
+    bool found = false;
+    for (size_t i = 0; i < patterns.count; i++) {
+        if (code_pattern_matches(patterns.items[i], function, file)) {
+            map_intern(&judge->matched_patterns, 0, (uintptr_t)patterns.items[i], 0);
+            found = true;
+        }
+    }
+    return found;
+}
+
+const char *own_code_idle_pattern(const own_code *judge)
+{
+    const pattern_list lists[] = {judge->rules.added, judge->rules.hidden};
+    for (size_t list = 0; list < COUNT_OF(lists); list++)
+        for (size_t i = 0; i < lists[list].count; i++)
+            if (map_get(&judge->matched_patterns, 0, (uintptr_t)lists[list].items[i]) == MAP_ABSENT)
+                return lists[list].items[i];
+    return NULL;
 }
 
 static uint32_t verdict_on(own_code *judge, const symbols_function *function, const char *file)
@@ -95,8 +124,8 @@ static uint32_t verdict_on(own_code *judge, const symbols_function *function, co
     uint32_t verdict = map_get(&judge->verdicts, function->index, (uintptr_t)file);
     if (verdict != MAP_ABSENT)
         return verdict;
-    verdict = (matches_any(judge->rules.added, function, file) ? IS_ADDED : 0) |
-              (matches_any(judge->rules.hidden, function, file) ? IS_HIDDEN : 0) |
+    verdict = (matches_any(judge, judge->rules.added, function, file) ? IS_ADDED : 0) |
+              (matches_any(judge, judge->rules.hidden, function, file) ? IS_HIDDEN : 0) |
               (library_is_generated(function) ? IS_GENERATED : 0) |
               (!file && library_has_name(function) ? HAS_LIBRARY_NAME : 0);
     return map_intern(&judge->verdicts, function->index, (uintptr_t)file, verdict);
@@ -111,11 +140,15 @@ bool own_code_is_own(own_code *judge, uint32_t module, const symbols_frame *fram
         return true;
     if (verdict & (IS_GENERATED | HAS_LIBRARY_NAME) || !own_code_may_hold(judge, module))
         return false;
-    return file ? !own_code_is_library_file(judge, file)
-                : !judge->modules.items[module].has_own_sources;
+    if (file)
+        return !own_code_is_library_file(judge, file);
+    const judged_module *judged = &judge->modules.items[module];
+    return !judged->has_own_sources &&
+           !symbols_is_of_fetched_crate(judged->names ?: code_names_module(judge->names, module),
+                                        frame->function);
 }
 
-bool own_code_shows(own_code *judge, uint32_t module, const symbols_frame *frame)
+static bool shows(own_code *judge, uint32_t module, const symbols_frame *frame)
 {
     const char *file = own_code_file(frame), *taken = file ?: frame->function->module;
     if (verdict_on(judge, frame->function, file) & IS_HIDDEN)
@@ -132,6 +165,38 @@ bool own_code_shows(own_code *judge, uint32_t module, const symbols_frame *frame
     else
         array_push(&judge->taken_modules, taken);
     return true;
+}
+
+/* Compilers give an own function some lines of what was inlined into it. */
+static symbols_frame without_foreign_line(own_code *judge, const symbols_frame *frame)
+{
+    const char *home = own_code_file(frame);
+    bool is_foreign = frame_rules_want_own(&judge->rules) && frame->file && frame->file != home &&
+                      own_code_is_library_file(judge, frame->file);
+    return is_foreign ? (symbols_frame){frame->function, home, 0} : *frame;
+}
+
+const symbols_location *own_code_trim(own_code *judge, uint32_t module,
+                                      const symbols_location *named, arena *memory,
+                                      const symbols_function **called)
+{
+    symbols_location *shown =
+        arena_allocate(memory, 1, sizeof *shown + named->frame_count * sizeof(symbols_frame));
+    *shown = (symbols_location){.start = named->start, .size = named->size};
+    *called = NULL;
+    for (uint32_t i = 0; i < named->frame_count; i++) {
+        if (shows(judge, module, &named->frames[i]))
+            shown->frames[shown->frame_count++] = without_foreign_line(judge, &named->frames[i]);
+        else if (!shown->frame_count)
+            *called = named->frames[i].function;
+    }
+    return shown->frame_count ? shown : NULL;
+}
+
+const symbols_location *own_code_stand_in(const own_code *judge, symbols_module *module)
+{
+    return symbols_stand_in(module,
+                            frame_rules_want_own(&judge->rules) ? "(no own code)" : "(hidden)");
 }
 
 typedef ARRAY(const char *) name_list;

@@ -1,4 +1,4 @@
-/* Judges which of a recording's frames the user wants to see: those of their own code, less those
+/* Judges which of a run's frames the user wants to see: those of their own code, less those
  * that a pattern hides. docs/internals/own-code.md gives the rules. */
 #pragma once
 
@@ -35,9 +35,11 @@ static inline bool frame_rules_hide_any(const frame_rules *rules)
 typedef struct {
     bool is_installed; /* It lies in a directory of libraries. */
     bool is_program, has_own_sources;
+    symbols_module *names; /* Or NULL, where the recording's names have it. */
 } judged_module;
 
-/* Start from one with the first two set, and update it. */
+/* Start from one with the first two set, and update it. For what is no recording, set only the
+ * rules, and add every module and then the locations. */
 typedef struct {
     code_names *names;
     frame_rules rules;
@@ -46,13 +48,20 @@ typedef struct {
     bool has_local_module;
     /* A program lies under /usr/local, where containers have both the user's and others'. */
     bool has_local_install;
-    /* What own_code_shows() has taken as own so far: source files, and modules without any. */
+    /* What own_code_trim() has taken as own so far: source files, and modules without any. */
     ARRAY(const char *) taken_files, taken_modules;
 
     ARRAY(judged_module) modules;
     size_t seen_locations;
-    map library_files, verdicts, taken;
+    map library_files, verdicts, taken, matched_patterns;
 } own_code;
+
+/* `path` is NULL for code outside any file. Modules are numbered in this order. */
+void own_code_add_module(own_code *judge, const char *path, symbols_module *names);
+
+/* Whether more locations of this module could change a verdict. */
+bool own_code_seeks_sources(const own_code *judge, uint32_t module);
+void own_code_add_location(own_code *judge, uint32_t module, const symbols_location *named);
 
 /* Takes in the modules that the recording has gained. It names nothing. */
 void own_code_update_modules(own_code *judge);
@@ -70,14 +79,23 @@ bool own_code_may_hold(const own_code *judge, uint32_t module);
 /* Whether a frame in that module is the user's own. Hidden ones may be. */
 bool own_code_is_own(own_code *judge, uint32_t module, const symbols_frame *frame);
 
-/* Whether the rules show it. */
-bool own_code_shows(own_code *judge, uint32_t module, const symbols_frame *frame);
+/* The frames that the rules show, in `memory`; or NULL if there are none. `called` is set to the
+ * outermost function inside all of those, or to NULL. */
+const symbols_location *own_code_trim(own_code *judge, uint32_t module,
+                                      const symbols_location *named, arena *memory,
+                                      const symbols_function **called);
+
+/* What names a stack that shows nothing at all, and ends in this module. */
+const symbols_location *own_code_stand_in(const own_code *judge, symbols_module *module);
 
 /* The source file by which a frame is judged, or NULL. */
 const char *own_code_file(const symbols_frame *frame);
 
 /* Whether a line of this file belongs to a library. */
 bool own_code_is_library_file(own_code *judge, const char *file);
+
+/* The first pattern of the rules that matched no frame that was judged, or NULL. */
+const char *own_code_idle_pattern(const own_code *judge);
 
 /* A note that says what was taken as own code, and how to adjust that. */
 const char *own_code_describe(const own_code *judge, arena *memory);

@@ -1,8 +1,6 @@
 #include "analysis/profile/trimmed_stacks.h"
 
-#include "analysis/profile/code_pattern.h"
 #include "analysis/profile/library_code.h"
-#include "base/macros.h"
 
 /* A call from shown code into hidden code. */
 typedef struct {
@@ -34,37 +32,17 @@ static bool wants_own(const trimmed_stacks *trimmed)
     return frame_rules_want_own(&trimmed->judge.rules);
 }
 
-/* Compilers give an own function some lines of what was inlined into it. */
-static symbols_frame without_foreign_line(trimmed_stacks *trimmed, const symbols_frame *frame)
-{
-    const char *home = own_code_file(frame);
-    bool is_foreign = wants_own(trimmed) && frame->file && frame->file != home &&
-                      own_code_is_library_file(&trimmed->judge, frame->file);
-    return is_foreign ? (symbols_frame){frame->function, home, 0} : *frame;
-}
-
 /* A location that shows nothing is named by a stand-in, for the stacks that show nothing at all. */
 static void add_location(trimmed_stacks *trimmed)
 {
     code_names *whole = trimmed->judge.names;
     uint32_t index = trimmed->locations.count, module = whole->run->locations.items[index].module;
-    const symbols_location *named = code_names_location(whole, index);
-    symbols_location *shown = arena_allocate(
-        &trimmed->memory, 1, sizeof *shown + named->frame_count * sizeof(symbols_frame));
-    *shown = (symbols_location){.start = named->start, .size = named->size};
-    const symbols_function *called = NULL;
-    for (uint32_t i = 0; i < named->frame_count; i++) {
-        if (own_code_shows(&trimmed->judge, module, &named->frames[i]))
-            shown->frames[shown->frame_count++] = without_foreign_line(trimmed, &named->frames[i]);
-        else if (!shown->frame_count)
-            called = named->frames[i].function;
-    }
+    const symbols_function *called;
+    const symbols_location *shown = own_code_trim(
+        &trimmed->judge, module, code_names_location(whole, index), &trimmed->memory, &called);
     array_push(&trimmed->location_calls, called);
     array_push(&trimmed->locations,
-               shown->frame_count
-                   ? shown
-                   : symbols_stand_in(code_names_module(whole, module),
-                                      wants_own(trimmed) ? "(no own code)" : "(hidden)"));
+               shown ?: own_code_stand_in(&trimmed->judge, code_names_module(whole, module)));
 }
 
 /* For a frame that is not shown, under one that is or under others like itself. */
@@ -190,26 +168,7 @@ const char *trimmed_stacks_describe(const code_names *names, arena *memory)
                : NULL;
 }
 
-static bool matches_anything(code_names *names, const char *pattern)
-{
-    for (uint32_t i = 0; i < names->run->locations.count; i++) {
-        const symbols_location *named = code_names_location(names, i);
-        for (const symbols_frame *at = named->frames; at < named->frames + named->frame_count; at++)
-            if (code_pattern_matches(pattern, at->function, own_code_file(at)))
-                return true;
-    }
-    return false;
-}
-
 const char *trimmed_stacks_idle_pattern(const code_names *names)
 {
-    const trimmed_stacks *trimmed = names->trimmed;
-    if (!trimmed)
-        return NULL;
-    const pattern_list lists[] = {trimmed->judge.rules.added, trimmed->judge.rules.hidden};
-    for (size_t list = 0; list < COUNT_OF(lists); list++)
-        for (size_t i = 0; i < lists[list].count; i++)
-            if (!matches_anything(trimmed->judge.names, lists[list].items[i]))
-                return lists[list].items[i];
-    return NULL;
+    return names->trimmed ? own_code_idle_pattern(&names->trimmed->judge) : NULL;
 }

@@ -231,6 +231,10 @@ const trace_stack *trace_stack_at(trace_reader *reader, size_t execution);
 const trace_block *trace_block_at(const trace_reader *reader, size_t index);
 const trace_thread *trace_thread_at(const trace_reader *reader, size_t index);
 
+/* What names a module's code, or with NULL the process's code outside any file. */
+symbols_module *trace_module_names(symbols *names, const trace_process *process,
+                                   const trace_module *module);
+
 /* The function and line of a place. Pass a return address less one. To name the code of binaries
  * that have since changed, first call symbols_load_names() on the trace's directory. */
 const symbols_location *trace_locate(symbols *names, const trace_process *process,

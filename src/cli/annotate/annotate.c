@@ -237,7 +237,7 @@ static const char *name_traced_function(const annotate_job *job, trace_input *op
     bool built = memory_profile_build(&code, &opened->source, &query, why);
     uint64_t most = 0;
     array_each(row, &code.rows) {
-        uint64_t cost = measure_of(&row->counts, either->cost);
+        uint64_t cost = memory_row_is_stand_in(row) ? 0 : measure_of(&row->counts, either->cost);
         if (typed ? is_around(row->location, typed) : cost > most)
             name = typed ? code_names_outermost(row->location)->name : row->name;
         most = MAX(most, cost);
@@ -268,6 +268,9 @@ static bool annotate_trace(annotate_job *job, const char *directory, failure *wh
         job->command = trace_input_part(&costs.memory, &opened)
                            ? trace_input_command(&costs.memory, &opened)
                            : NULL;
+        const char *taken = trimmed_trace_describe(opened.source.trimmed, &result.memory);
+        if (taken)
+            array_push(&result.notes, taken);
         json_t *head = trace_input_json(&opened);
         either_add_json(head, either);
         print_annotation(job, opened.source.names, &result, &costs, head);

@@ -66,7 +66,6 @@ void either_check(either_options *options, bool is_trace, profile_filter *filter
     if (!is_trace)
         return;
 
-    input_refuse_rules(lookup, "a trace");
     trace_options *taken = &options->trace;
     taken->phase = filter->phase;
     taken->thread = filter->thread;

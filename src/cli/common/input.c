@@ -65,7 +65,7 @@ void input_refuse_rules(const lookup_options *lookup, const char *what)
 {
     frame_rules rules = input_frame_rules(lookup);
     if (frame_rules_hide_any(&rules))
-        usage_error("--%s is for recordings, and this is %s: leave it out",
+        usage_error("in this command, --%s is for recordings, and this is %s: leave it out",
                     rules.own           ? "own"
                     : rules.added.count ? "own-code"
                                         : "hide",

@@ -8,7 +8,7 @@
 #include "analysis/run_directory.h"
 #include "cli/common/flags.h"
 
-/* Where debug files and sources are, and which of a recording's frames to show. */
+/* Where debug files and sources are, and which of a run's frames to show. */
 typedef struct {
     flag_list debug_directories, source_maps;
     bool own;
@@ -25,7 +25,7 @@ typedef struct {
      "replace this start of source paths; may be repeated"}
 #define OWN_FLAGS(at)                                                                              \
     {"own", 0, FLAG_SWITCH, (at) + offsetof(lookup_options, own), NULL,                            \
-     "charge each sample to the innermost frame of your own code"},                                \
+     "charge each cost to the innermost frame of your own code"},                                  \
     {"own-code", 0, FLAG_LIST, (at) + offsetof(lookup_options, own_code), "PATTERN",               \
      "the same, with these functions, files or modules as yours too"},                             \
     {"hide", 0, FLAG_LIST, (at) + offsetof(lookup_options, hidden), "PATTERN",                     \

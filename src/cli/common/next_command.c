@@ -18,7 +18,7 @@ void next_command_print(const char *command, const char *input_path, const char 
     const flag_use *use;
     for (size_t i = 0; (use = flags_use_at(i)); i++)
         if (strstr(names, arena_format(&memory, " %s ", use->name)) &&
-            (use->value || !strstr(given, arena_format(&memory, " --%s ", use->name))))
+            !strstr(given, arena_format(&memory, " --%s ", use->name)))
             line = arena_format(&memory, "%s --%s%s%s", line, use->name, use->value ? " " : "",
                                 use->value ? shell_word(&memory, use->value) : "");
     print_line("Next: %s", line);
@@ -26,9 +26,8 @@ void next_command_print(const char *command, const char *input_path, const char 
 }
 
 /* A name that fits a line stays whole, and so tells overloads apart. */
-const char *next_command_function(arena *memory, const symbols_function *function)
+const char *next_command_name(arena *memory, const char *name)
 {
     enum { LONGEST_WHOLE = 40 };
-    return strlen(function->name) <= LONGEST_WHOLE ? function->name
-                                                   : short_name_bare(memory, function->name);
+    return strlen(name) <= LONGEST_WHOLE ? name : short_name_bare(memory, name);
 }

@@ -15,10 +15,15 @@
 #define KEEP_FILTERS KEEP_OWNERS KEEP_SPAN "cost function "
 
 /* Prints "Next: COMMAND INPUT MORE", and then those flags of this command line that `kept` names,
- * each with a space after it, but for a switch that `more` has. `more` may be empty, and has been
+ * each with a space after it, but for those that `more` has. `more` may be empty, and has been
  * quoted for a shell. */
 void next_command_print(const char *command, const char *input_path, const char *more,
                         const char *kept);
 
 /* How a command names a function, without the arguments of a long one. */
-const char *next_command_function(arena *memory, const symbols_function *function);
+const char *next_command_name(arena *memory, const char *name);
+
+static inline const char *next_command_function(arena *memory, const symbols_function *function)
+{
+    return next_command_name(memory, function->name);
+}

@@ -63,12 +63,14 @@ bool trace_input_open(trace_input *opened, const char *operand, const trace_opti
         return false;
     opened->source.whole = trace_open(opened->directory, why);
     opened->source.filter = make_filter(options);
+    opened->source.rules = input_frame_rules(&options->lookup);
     return opened->source.whole && open_names(opened, options, naming, why);
 }
 
 void trace_input_close(trace_input *opened)
 {
     progress_clear(&opened->line);
+    trimmed_trace_free(opened->source.trimmed);
     if (opened->source.data)
         variables_close(opened->source.data);
     if (opened->source.names)
@@ -76,6 +78,7 @@ void trace_input_close(trace_input *opened)
     if (opened->source.whole)
         trace_close(opened->source.whole);
     array_free(&opened->warnings);
+    arena_free(&opened->memory);
     free(opened->newest);
 }
 
@@ -91,6 +94,13 @@ void trace_input_gather_warnings(trace_input *opened)
     for (size_t i = 0; (note = symbols_note_at(opened->source.names, i)); i++)
         if (note->is_warning)
             array_push(&opened->warnings, note->text);
+    const char *idle = trimmed_trace_idle_pattern(opened->source.trimmed);
+    if (idle)
+        array_push(
+            &opened->warnings,
+            arena_format(&opened->memory,
+                         "'%.200s' is in the name of no function, file or module that was counted",
+                         idle));
 }
 
 void trace_input_print_warnings(trace_input *opened)

@@ -56,6 +56,7 @@ typedef struct {
     replay_source source; /* It points at `line`, so do not copy this struct. */
     progress line;
     ARRAY(const char *) warnings; /* See trace_input_print_warnings(). */
+    arena memory;
     bool shows_part; /* Set by a command whose own output says that the trace is partial. */
 } trace_input;
 

@@ -145,18 +145,46 @@ static const char *describe_outcome(comparison *job, const judgement *judged)
                         any ? "" : " No change is larger than its noise.");
 }
 
-static void print_next_command(comparison *job)
+/* The filter that takes the function or phase that surely grew most, or "". Rows in parentheses
+ * stand for none. */
+static const char *filter_on_growth(comparison *job, const diff *changes)
+{
+    bool is_phase = job->options->by == BY_PHASE;
+    if (!is_phase && job->options->by != BY_FUNCTION)
+        return "";
+    arena *memory = &job->memory;
+    array_each(row, &changes->rows)
+        if (row->significant && row->new > row->old && * row->name != '(')
+            return arena_format(
+                memory, " --%s %s", is_phase ? "phase" : "function",
+                shell_word(memory, is_phase ? row->name : next_command_name(memory, row->name)));
+    return "";
+}
+
+/* To the user's lines in the new run. */
+static void print_next_command(comparison *job, const diff *changes)
 {
     const diff_options *options = job->options;
-    const char *old = job->facts[OLD].items[0].directory, *new = job->facts[NEW].items[0].directory;
     if (options->run && !options->save)
         return;
-    if (!job->is_of_traces)
-        next_command_print("sect view", old, shell_path(&job->memory, new), "cost " KEEP_LOOKUP);
-    else if (options->by == BY_FUNCTION && !options->either.trace.variable)
-        next_command_print("sect annotate", new, "", KEEP_FILTERS KEEP_CACHES);
-    else
-        next_command_print("sect view", new, "", "type " KEEP_LOOKUP KEEP_CACHES);
+    arena *memory = &job->memory;
+    const char *new = job->facts[NEW].items[0].directory;
+    const char *more = arena_format(memory, NEXT_OWN_LINES "%s", filter_on_growth(job, changes));
+    if (!job->is_of_traces) {
+        next_command_print("sect report", new, more, KEEP_FILTERS);
+        return;
+    }
+    static const char *const orders[MEASURE_COUNT] = {[MEASURE_INSTRUCTIONS] = "instructions",
+                                                      [MEASURE_ACCESSES] = "accesses",
+                                                      [MEASURE_READS] = "accesses",
+                                                      [MEASURE_WRITES] = "accesses",
+                                                      [MEASURE_D1_MISSES] = "d1-misses",
+                                                      [MEASURE_LL_MISSES] = "ll-misses",
+                                                      [MEASURE_I1_MISSES] = "i1-misses",
+                                                      [MEASURE_BRANCH_MISSES] = "branch-misses"};
+    next_command_print("sect-mem report", new,
+                       arena_format(memory, "%s --sort %s", more, orders[options->either.cost]),
+                       "function variable type " KEEP_OWNERS KEEP_SPAN KEEP_CACHES);
 }
 
 static void print_text(comparison *job, const judgement *judged, const table *rows)
@@ -178,7 +206,7 @@ static void print_text(comparison *job, const judgement *judged, const table *ro
                     judged->verdict == VERDICT_PASS ? ", since " : "",
                     judged->verdict == VERDICT_PASS ? judged->reason : "");
     print_notes(&job->notes);
-    print_next_command(job);
+    print_next_command(job, &judged->changes);
 }
 
 static void print_markdown_verdict(diff_verdict verdict, const char *reason)

@@ -32,6 +32,7 @@ static const flag flags[] = {
     {"sort", 0, FLAG_CHOICE, AT(sort), MEMORY_ORDER_NAMES,
      "the order of rows (default: d1-misses)"},
     OUTPUT_FLAGS(AT(asked.output)),
+    OWN_FLAGS(AT(asked.trace.lookup)),
     TRACE_NAME_FLAGS(AT(asked.trace)),
 };
 
@@ -43,6 +44,7 @@ static const command_syntax syntax = {
         "trace named, it takes the newest in the current directory.\n",
     .examples = "sect-mem report\n"
                 "sect-mem report app.trace --by field --variable particles\n"
+                "sect-mem report --by line --own\n"
                 "sect-mem report --by set --d1 32K,1,32\n",
     .flags = flags,
     .flag_count = COUNT_OF(flags),
@@ -122,13 +124,14 @@ static void print_totals(arena *memory, const trace_input *opened, const memory_
     print_prose("Caches: %s\n", cache_flags_describe(memory, &result->query.simulation.caches));
 }
 
-/* The first, unless the rows are in the order of their names. */
+/* The first that is no stand-in, unless the rows are in the order of their names. */
 static const memory_row *worst_row(const memory_profile *result)
 {
     const memory_row *worst = result->rows.items;
     array_each(row, &result->rows)
-        if (result->query.order == MEMORY_ORDER_NAME &&
-            memory_counts_d1_misses(&row->counts) > memory_counts_d1_misses(&worst->counts))
+        if (memory_row_is_stand_in(worst) ||
+            (result->query.order == MEMORY_ORDER_NAME && !memory_row_is_stand_in(row) &&
+             memory_counts_d1_misses(&row->counts) > memory_counts_d1_misses(&worst->counts)))
             worst = row;
     return worst;
 }
@@ -138,7 +141,7 @@ static void narrow_to(trace_options *chosen, arena *memory, const trace_input *o
                       memory_view view, const memory_row *row)
 {
     if (row->location)
-        chosen->function = row->name;
+        chosen->function = memory_row_is_stand_in(row) ? chosen->function : row->name;
     else if (view == MEMORY_BY_PHASE)
         chosen->phase = row->name;
     else if (view == MEMORY_BY_THREAD)
@@ -185,6 +188,9 @@ static void print_report(question *asked, const memory_profile *result)
     json_t *head = question_json_head(&asked->opened, &result->query.simulation.caches,
                                       report_table_totals(result));
     output_print(&asked->output, &asked->rows, head, "rows");
+    const char *taken = trimmed_trace_describe(asked->opened.source.trimmed, &asked->rows.memory);
+    if (is_text && taken)
+        print_prose("\nNote: %s", table_printable(&asked->rows.memory, taken));
     if (is_text)
         print_next_step(asked, result);
 }

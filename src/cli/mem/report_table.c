@@ -229,6 +229,8 @@ static const char *label_of(arena *memory, memory_view view, const memory_row *r
     if (view != MEMORY_BY_FUNCTION && frame && frame->file && frame->line)
         return arena_format(memory, "%s:%u  %s", text_base_name(frame->file), frame->line,
                             row->name);
+    if (view == MEMORY_BY_LINE && frame && memory_row_is_stand_in(row))
+        return arena_format(memory, "%s  %s", row->name, frame->function->module);
     return row->name;
 }
 

@@ -92,7 +92,7 @@ static void print_hot(const hot_command_options *options, const paths_input *ope
         path_table_print_next(opened, "repeats");
     else if (!is_one)
         print_next_path(opened);
-    else
+    else if (!path_table_print_next_lines(opened, found->paths.items))
         print_line("\nNext: add --json for the position of every occurrence");
 }
 

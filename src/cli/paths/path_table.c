@@ -7,6 +7,7 @@
 #include "analysis/paths/path_summary.h"
 #include "base/macros.h"
 #include "cli/common/next_command.h"
+#include "cli/common/shell.h"
 #include "cli/paths/step_table.h"
 #include "output/csv.h"
 #include "output/json.h"
@@ -39,6 +40,44 @@ void path_table_print_title(const paths_input *opened)
         print_prose("%s", *note);
     print_blank();
     arena_free(&memory);
+}
+
+/* Or NULL. Names in parentheses stand for no function. */
+static const char *heaviest_function(const sequence *run, const path *listed)
+{
+    const char *found = NULL;
+    uint64_t most = 0;
+    for (uint32_t step = 0; step < listed->length; step++) {
+        const char *function = run->symbols.items[listed->steps[step]].function;
+        uint64_t weight = 0;
+        for (uint32_t i = 0; i < listed->count; i++)
+            weight += sequence_weight(run, listed->positions[i] + step, 1);
+        if (function && *function != '(' && weight > most) {
+            most = weight;
+            found = function;
+        }
+    }
+    return found;
+}
+
+bool path_table_print_next_lines(const paths_input *opened, const path *listed)
+{
+    if (opened->front == &text_front_end)
+        return false;
+    arena memory = {0};
+    const char *function = heaviest_function(&opened->run, listed), *more = NEXT_OWN_LINES;
+    if (function)
+        more = arena_format(&memory, "%s --function %s", more,
+                            shell_word(&memory, next_command_name(&memory, function)));
+    print_blank();
+    if (opened->front == &trace_front_end)
+        next_command_print("sect-mem report", opened->path,
+                           arena_format(&memory, "%s --sort instructions", more),
+                           KEEP_FILTERS KEEP_CACHES);
+    else
+        next_command_print("sect report", opened->path, more, KEEP_FILTERS);
+    arena_free(&memory);
+    return true;
 }
 
 void path_table_print_next(const paths_input *opened, const char *command)

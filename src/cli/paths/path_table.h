@@ -19,6 +19,9 @@ void path_table_print_title(const paths_input *opened);
 /* In text: ends a result with another command on the same input. */
 void path_table_print_next(const paths_input *opened, const char *command);
 
+/* Suggests the user's lines in the heaviest step of a path. False for text, which has no code. */
+bool path_table_print_next_lines(const paths_input *opened, const path *listed);
+
 /* The fields of JSON that come before the paths. */
 json_t *path_table_json_head(const paths_input *opened, const path_list *list);
 

@@ -132,7 +132,9 @@ static void print_repeats(const repeats_options *options, repeats_kind kind,
         path_table_print_title(opened);
     path_table_print(&(path_report){.opened = opened, .list = found}, &options->output);
     if (is_text && found->paths.count) {
-        print_line("\nOccurrences may overlap.\n\nNext: add --json for every step and position");
+        print_line("\nOccurrences may overlap.");
+        if (!path_table_print_next_lines(opened, found->paths.items))
+            print_line("\nNext: add --json for every step and position");
     } else if (is_text) {
         print_line(kind == REPEATS_PATTERN ? "That path never occurs."
                                            : "No such path occurs twice.");

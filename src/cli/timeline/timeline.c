@@ -124,7 +124,8 @@ void timeline_page_end_with_report(timeline_page *page, timeline_span span)
     arena *memory = &page->memory;
     const char *from = timeline_time_text(memory, span.start_ns / NS_PER_MS * NS_PER_MS);
     const char *to = timeline_time_text(memory, roundup(span.end_ns, NS_PER_MS));
-    end_page(page, "sect report", arena_format(memory, "--from %s --to %s", from, to),
+    end_page(page, "sect report",
+             arena_format(memory, NEXT_OWN_LINES " --from %s --to %s", from, to),
              KEEP_OWNERS "cost function ");
 }
 

@@ -189,6 +189,8 @@ int view_command(int argc, char **argv)
                 *each);
     if (is_trace && options.cost != NOT_CHOSEN)
         usage_error("--cost is for recordings: the page of a trace has all of its costs");
+    if (is_trace)
+        input_refuse_rules(&options.lookup, "a trace");
     either_check(&options.either, is_trace, &PROFILE_EVERYTHING, &options.lookup);
 
     failure why;

@@ -114,8 +114,10 @@ bool series_of_trace(metric_series *result, replay_source *source, const cache_s
     source->slice = self.step_length;
     result->steps.source = SOURCE_TRACE;
     result->steps.caches = *caches;
-    return replay_run(source, &(replay_visitor){begin_process, take_step, NULL, end_process}, &self,
-                      why) &&
+    return replay_run(
+               source,
+               &(replay_visitor){.begin = begin_process, .step = take_step, .end = end_process},
+               &self, why) &&
            (result->steps.slices.count ||
             fail(why, "no instruction ran in that part of the trace: widen the filters"));
 }

@@ -73,6 +73,36 @@ Test(own_hints, lead_to_the_lines_of_rust)
            "sect report plain.sect --own --csv | sed -n 2p | grep -q '^iterators::main,'");
 }
 
+Test(own_hints, pass_over_fetched_crates_without_debug_information)
+{
+    require_program("rustc");
+    run_ok("crate=.cargo/registry/src/index/slow-sum-1.2.0-rc.1 && mkdir -p $crate &&"
+           "echo '#[inline(never)] pub fn sum(all: &[u8], n: usize) -> u8 {"
+           "  (0..n).fold(0, |s, i| s ^ std::hint::black_box(all)[i & 7]) }' >$crate/lib.rs &&"
+           "echo '#[inline(never)] pub fn work() -> u8 { slow_sum::sum(&[0; 8], 1 << 27) + 1 }' "
+           ">slow.rs &&"
+           "echo 'fn main() { assert!(slow::work() == 1) }' >app.rs &&"
+           "rustc -O --crate-type lib --crate-name slow_sum $PWD/$crate/lib.rs &&"
+           "rustc -O --crate-type lib -L . --extern slow_sum slow.rs &&"
+           "rustc -O -C strip=debuginfo -L . --extern slow app.rs &&"
+           "sect record -o run.sect ./app 2>shown");
+    run_ok("sect report --csv | sed -n 2p | grep '^slow_sum::sum,'");
+    run_ok("grep -A 2 'these functions of yours' shown | tail -n 1 | grep ' slow::work '");
+}
+
+Test(own_hints, lead_there_from_diff_and_timeline)
+{
+    run_ok("sect record -q -o old.sect true && sect record -q -o run.sect $PROGRAMS/own/callers");
+    const char *commands[] = {"sect diff old.sect run.sect", "sect diff old.sect run.sect --own",
+                              "sect diff run.sect run.sect --by phase",
+                              "sect timeline run.sect --find-phases --function main"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        run_ok("%s >shown", commands[i]);
+        follow_hint();
+        cr_assert(names_fault("callers.c", "first"), "%s:\n%s", commands[i], run("cat shown").out);
+    }
+}
+
 Test(own_hints, lead_to_the_lines_of_fortran)
 {
     require_program("gfortran");

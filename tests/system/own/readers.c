@@ -142,8 +142,7 @@ Test(own, an_installed_program_is_own_only_where_nothing_else_is)
 
 Test(own, is_refused_where_there_are_no_stacks_to_trim)
 {
-    run_ok("sect record -q --sections-only -o run.sect true; mkdir run.trace; echo a b a >steps");
+    run_ok("sect record -q --sections-only -o run.sect true; echo a b a >steps");
     assert_refused(run("sect report run.sect --own"), 1, "--sections-only");
-    assert_refused(run("sect annotate run.trace --own"), 2, "--own is for recordings");
     assert_refused(run("sect-paths hot steps --hide a"), 2, "--hide is for recordings");
 }

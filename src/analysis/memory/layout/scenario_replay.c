@@ -256,7 +256,8 @@ bool scenarios_replay(scenario *all, size_t count, replay_source *source, const 
             array_push(&work.subjects, (subject){.variable = shape->variable});
         }
     }
-    replay_visitor visitor = {begin_process, visit_step, visit_event, end_process};
+    replay_visitor visitor = {
+        .begin = begin_process, .step = visit_step, .event = visit_event, .end = end_process};
     bool replayed = replay_run(source, &visitor, &work, why);
     array_free(&work.worlds);
     array_free(&work.subjects);
