@@ -1,5 +1,7 @@
 #include "cli/diff/output.h"
 
+#include <string.h>
+
 #include <stdio.h>
 
 #include "base/macros.h"
@@ -90,15 +92,27 @@ static table make_table(const comparison *job, const judgement *judged)
     return rows;
 }
 
-static const char *describe_side(comparison *job, unsigned side)
+/* A command for --run may start by setting a variable, whose value is as private as an argument. */
+static const char *without_arguments(arena *memory, const char *command)
 {
+    size_t length = strcspn(command, " \t\n=");
+    return command[length] == '=' ? "a command" : arena_copy(memory, command, length);
+}
+
+/* Markdown gets published, so it has no arguments, which may hold secrets. */
+static const char *describe_side(comparison *job, unsigned side, bool is_public)
+{
+    arena *memory = &job->memory;
     const run_facts *first = job->facts[side].items;
     size_t others = job->facts[side].count - 1;
+    const char *command = job->options->run ? job->commands[side] : first->command;
+    if (is_public)
+        command = arena_format(memory, "%s%s", without_arguments(memory, command),
+                               first->is_partial ? " (traced in part)" : "");
     if (job->options->run)
-        return job->commands[side];
-    return arena_format(&job->memory, "%s%s, of %s", first->directory,
-                        others ? arena_format(&job->memory, " and %zu more", others) : "",
-                        first->command);
+        return command;
+    return arena_format(memory, "%s%s, of %s", first->directory,
+                        others ? arena_format(memory, " and %zu more", others) : "", command);
 }
 
 static const char *describe_cost(comparison *job)
@@ -190,7 +204,7 @@ static void print_next_command(comparison *job, const diff *changes)
 static void print_text(comparison *job, const judgement *judged, const table *rows)
 {
     for (unsigned side = 0; side < SIDES; side++)
-        print_prose("%s: %s", side_names[side], describe_side(job, side));
+        print_prose("%s: %s", side_names[side], describe_side(job, side, false));
     print_line("%s", describe_cost(job));
     if (!is_exact(job, judged))
         print_prose("%s", describe_noise(job, judged));
@@ -227,7 +241,8 @@ static void print_markdown(comparison *job, const judgement *judged, const table
     markdown_print_table(rows);
     print_blank();
     for (unsigned side = 0; side < SIDES; side++)
-        print_line("- %s: %s", side_names[side], markdown_code(memory, describe_side(job, side)));
+        print_line("- %s: %s", side_names[side],
+                   markdown_code(memory, describe_side(job, side, true)));
     print_line("- %s", markdown_text(memory, describe_cost(job)));
     if (!is_exact(job, judged))
         print_line("- %s", describe_noise(job, judged));

@@ -38,6 +38,14 @@ Test(privacy, what_is_made_of_a_recording_is_private_and_has_no_arguments)
     cr_expect_str_eq(run_ok("stat -c %%a run.html").out, "600\n");
 }
 
+Test(privacy, markdown_for_a_pull_request_has_no_arguments)
+{
+    run_ok("sect record -q -o run.sect " PROGRAM);
+    const char *page = run_ok("sect diff run.sect run.sect --markdown").out;
+    assert_contains(page, "- New: `run.sect, of ");
+    cr_assert_not(strstr(page, "hunter2"), "%s", page);
+}
+
 Test(privacy, what_is_made_of_a_trace_is_private_and_has_no_arguments)
 {
     require_tracer();

@@ -32,6 +32,7 @@ Test(paths_recording, a_planted_cycle_is_found_with_no_markers)
     assert_contains(newest.out, "Sampled: ");
     assert_contains(run_ok("mkfifo silent; sect-paths hot <>silent").out, "Sampled: ");
     assert_contains(run_ok("sect-paths find run --pattern 'parse solve'").out, "parse → solve");
+    run_ok("sect-paths hot run --path 1 | sed -n 's/^Next: //p' | sh | grep ' cycle.c:[0-9]'");
     assert_contains(run_ok("sect-paths hot run --function solve").out, "higher -F");
     assert_refused(run("sect-paths hot run --window 1:2"), 2, "--from");
     assert_refused(run("sect-paths hot run --thread nobody"), 1, "no thread");
