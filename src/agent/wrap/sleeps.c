@@ -1,5 +1,8 @@
 /* The C library's blocking calls that no signal handler can restart. See signals/interruption.h. */
+#include <errno.h>
+
 #include "agent/guest/libc.h"
+#include "agent/sample/source.h"
 #include "agent/signals/blocking_call.h"
 #include "base/units.h"
 
@@ -120,10 +123,35 @@ EXPORTED int epoll_pwait2(int poller, struct epoll_event *events, int count,
 }
 #endif
 
+/* A sample's signal can be left pending as the program takes that signal over. One that waits for
+ * every signal must not be handed it, so that sample is dropped. */
+static int take_programs_signal(const sigset_t *set, siginfo_t *signal,
+                                const struct timespec *timeout)
+{
+    siginfo_t own;
+    signal = signal ?: &own;
+    int number;
+    while ((number = NEXT(sigtimedwait)(set, signal, timeout)) > 0 && source_raised(signal))
+        continue;
+    return number;
+}
+
 EXPORTED int sigtimedwait(const sigset_t *set, siginfo_t *signal, const struct timespec *timeout)
 {
     return REPEAT_BLOCKING_CALL(timeout, FAILS_AFTER_STOP, NULL,
-                                NEXT(sigtimedwait)(set, signal, TIME_LEFT(timeout)));
+                                take_programs_signal(set, signal, TIME_LEFT(timeout)));
+}
+
+/* As the C library's, it goes on after a handler has run. */
+EXPORTED int sigwait(const sigset_t *set, int *number)
+{
+    int taken;
+    while ((taken = take_programs_signal(set, NULL, NULL)) < 0 && errno == EINTR)
+        continue;
+    if (taken < 0)
+        return errno;
+    *number = taken;
+    return 0;
 }
 
 EXPORTED int sigwaitinfo(const sigset_t *set, siginfo_t *signal)
