@@ -29,6 +29,8 @@ import { sumBy } from '../model/tree.js';
 
 const ROW = 19;
 const MARGIN = 8;
+/** A search marks a box of fewer pixels more strongly, or it would not be seen. */
+const NARROW_BOX = 6;
 const MODULES_IN_KEY = 5;
 /** A box that grew or shrank by this part of its larger cost has the strongest colour. */
 const FULL_CHANGE = 0.5;
@@ -125,12 +127,12 @@ function drawBoxes(pen, graph, state, { width, top, bottom }) {
         const room = Math.round((box.left + box.width) * width) - left;
         if (room === 0 && !search?.leadsOn(box)) continue;
         const faded = search ? !search.finds(box) : box.depth < graph.zoomDepth;
-        const marked = search && !graph.other && tint('orange', Number(themed('hottest')));
+        const strength = room < NARROW_BOX ? 1 : Number(themed('hottest'));
+        const marked = search && !graph.other && tint('orange', strength);
         pen.fillStyle = faded ? tint('grey', 0.14) : marked || colourOf(graph, box);
         fillBox(pen, left, y, Math.max(room - 1, 1), ROW - 1);
         if (faded && search?.leadsOn(box)) {
-            /* A narrow box is all marked, or it would not be seen. */
-            const height = room < 6 ? ROW - 1 : 2;
+            const height = room < NARROW_BOX ? ROW - 1 : 2;
             pen.fillStyle = tint('accent', 0.6);
             pen.fillRect(left, y + ROW - 1 - height, Math.max(room - 1, 2), height);
         }
