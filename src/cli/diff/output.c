@@ -1,8 +1,7 @@
 #include "cli/diff/output.h"
 
-#include <string.h>
-
 #include <stdio.h>
+#include <string.h>
 
 #include "base/macros.h"
 #include "base/units.h"
