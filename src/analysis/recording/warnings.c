@@ -52,7 +52,7 @@ static const struct {
      "the programs that it then started are left out"},
     {HAS_TOTALS_ONLY,
      "there are only totals and no samples, since it had no perf event and " UNSAFE_TIMER
-     ": see 'sect doctor'"},
+     ": accept that with '-e timer', or see 'sect doctor'"},
     {NOTE_TIMER_UNSAFE, "its kernel time is counted and has no callers, since " UNSAFE_TIMER},
     {NOTE_FILTER_MAY_KILL,
      "it opened no perf event, since its seccomp filter might kill it for that: "

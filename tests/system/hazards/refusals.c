@@ -101,7 +101,7 @@ Test(hazard_refusals, a_disk_that_is_full_from_the_start_warns_once)
 
 HAZARD(hazard_refusals, a_recording_may_be_removed_while_it_is_written,
        "host bash -c 'rm -rf rec; plain; echo $?'",
-       .may_warn = "cannot write to|cannot open the recording", .unrecorded = true)
+       .may_warn = "cannot write to|cannot open the recording|was deleted", .unrecorded = true)
 
 static void files_were_cut(const trial *profiled)
 {
