@@ -86,6 +86,14 @@ checkPage('a_layer_is_added_edited_moved_saved_and_loaded', async (page, open) =
     await choose(page, 'mine.json', `\ufeff${saved.replaceAll('\n', '\r\n')}`);
     await page.getByTitle('Mine').waitFor();
     assert.deepEqual(await stripNames(page), edited);
+    await choose(
+        page,
+        'bare.json',
+        layoutOf({ name: 'worker', layers: [{ kind: 'samples', owner: 'thread#0' }] }),
+    );
+    await page.getByText(/^Renamed 1 lane .* lacks 2 lanes/).waitFor();
+    await click(page, page.locator('.toast button'));
+    assert.deepEqual(await stripNames(page), ['explored', 'helper', 'explored']);
     await click(page, page.getByText('Reset'));
     assert.deepEqual(await stripNames(page), usual);
 });
@@ -169,7 +177,12 @@ check('lanes_go_to_the_threads_of_the_recording_that_loads_them', async () => {
     const namesOf = (strips) => strips.map(({ name }) => name);
 
     const titled = lanesOf(base).map((lane, i) => (i === 1 ? { ...lane, name: 'Mine' } : lane));
-    assert.deepEqual(carry(base, titled, base), { strips: titled, dropped: 0, missing: [] });
+    assert.deepEqual(carry(base, titled, base), {
+        strips: titled,
+        renamed: 0,
+        dropped: 0,
+        missing: [],
+    });
     assert.deepEqual(namesOf(carry(base, titled, threads).strips), namesOf(lanesOf(threads)));
     const fewer = carry(base, titled, killed);
     assert.deepEqual([namesOf(fewer.strips), fewer.dropped], [['tangled'], 2]);

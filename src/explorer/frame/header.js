@@ -79,9 +79,10 @@ function saveLayout(app) {
 
 /** Says which lanes the layout and this page do not share. @param {App} app @param {Strip[]} loaded */
 function useLayout(app, loaded) {
-    const { strips, dropped, missing } = fitLanes(app.recordings, loaded);
+    const { strips, renamed, dropped, missing } = fitLanes(app.recordings, loaded);
     app.update({ layout: strips, editing: -1 });
     const lines = [
+        renamed && `Renamed ${formatCount(renamed, 'lane')} after the threads here.`,
         dropped && `Left out ${formatCount(dropped, 'lane')} of threads that are not here.`,
         missing.length && `The layout lacks ${formatCount(missing.length, 'lane')} of this page.`,
     ].filter(Boolean);

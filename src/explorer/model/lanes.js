@@ -69,8 +69,8 @@ function missingLanes(recordings, strips) {
 }
 
 /**
- * `dropped` counts the lanes for which no thread was left, and `missing` has the lanes of the
- * threads that got none.
+ * `renamed` counts the lanes that got a thread of another name, and `dropped` those for which none
+ * was left. `missing` has the lanes of the threads that got none.
  * @param {Recording[]} recordings @param {Strip[]} loaded
  */
 export function fitLanes(recordings, loaded) {
@@ -80,6 +80,7 @@ export function fitLanes(recordings, loaded) {
             return lane ? { ...lane, name: strip.thread ?? strip.name } : [];
         }),
     );
+    let renamed = 0;
     const strips = loaded.flatMap(({ thread: oldName, ...strip }) => {
         const layers = strip.layers.map((layer) => {
             const thread = matched.get(`${layer.recording} ${layer.owner}`);
@@ -89,8 +90,10 @@ export function fitLanes(recordings, loaded) {
         if (!lane) return { ...strip, layers };
         const thread = lane.threads[matched.get(`${lane.recording} ${lane.owner}`) ?? -1];
         if (!thread) return [];
-        return { ...strip, layers, name: thread.name === oldName ? strip.name : thread.name };
+        const name = thread.name === oldName ? strip.name : thread.name;
+        renamed += Number(name !== strip.name);
+        return { ...strip, layers, name };
     });
     const dropped = loaded.length - strips.length;
-    return { strips, dropped, missing: missingLanes(recordings, strips) };
+    return { strips, renamed, dropped, missing: missingLanes(recordings, strips) };
 }
