@@ -24,7 +24,7 @@ sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
 
 CORE_SOURCES := $(call sources,src/base src/output src/perf src/format src/session src/capture \
-	src/symbols src/analysis src/tracer/packer src/synth)
+	src/observer src/symbols src/analysis src/tracer/packer src/synth)
 # src/cli/main.c makes sect, and each src/cli/NAME/main.c makes sect-NAME. They share the rest.
 CLI_SOURCES := $(filter-out %/main.c,$(call sources,src/cli))
 SIBLINGS := $(patsubst src/cli/%/main.c,$(BUILD)/bin/sect-%,$(wildcard src/cli/*/main.c))

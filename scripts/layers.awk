@@ -6,11 +6,11 @@ BEGIN {
     may_use["output"] = may_use["perf"] = may_use["format"] = "base"
     may_use["session"] = may_use["symbols"] = may_use["tracer/tool"] = "base format"
     may_use["capture"] = "base perf format session"
-    may_use["agent"] = "base perf format session capture"
+    may_use["agent"] = may_use["observer"] = "base perf format session capture"
     may_use["tracer/packer"] = "base format session symbols"
     may_use["analysis"] = "base output perf format session symbols"
     may_use["synth"] = may_use["analysis"] " analysis synth/runtime"
-    may_use["cli"] = may_use["synth"] " synth capture tracer/packer"
+    may_use["cli"] = may_use["synth"] " synth capture observer tracer/packer"
 
     # A folder of analysis/ may include only those of lower layers.
     layer["cache"] = layer["run_directory"] = 1

@@ -187,7 +187,33 @@ typedef enum {
     /* elapsed, the thread's mean CPU time between samples from now on, its interval; both in ns.
      * Until the first, they follow from the header. */
     RECORD_RATE,
+    /* elapsed, callers' node, module, address, duration, cost, looks, wait_reason, object or 0, the
+     * holder's tid or 0. With 0 looks it is the first sight of a wait: it lasts from the look
+     * before, and its cost is what the thread slept since it was last seen blocked. */
+    RECORD_WAIT,
+    /* elapsed, object, module, address, path: a lock, or with address 0 a file. Objects are
+     * numbered from 1. */
+    RECORD_WAIT_OBJECT,
 } record_kind;
+
+typedef enum {
+    WAIT_OTHER,
+    WAIT_LOCK,
+    WAIT_CONDITION,
+    WAIT_SLEEP,
+    WAIT_FILE,
+    WAIT_NETWORK,
+    WAIT_PIPE,
+    WAIT_POLL,
+    WAIT_CHILD,
+    WAIT_CPU,
+    WAIT_REASONS
+} wait_reason;
+
+enum { WAIT_MAX_LOOKS = 255 }; /* In one record. */
+
+/* Waits for a CPU have no stack. A frame of module 0 with this address stands for one. */
+#define ADDRESS_OF_CPU_WAIT 0xfffffffffffeULL
 
 /* The parents of outermost frames. A frame's address is an ELF address inside the instruction
  * that was running: for a caller, its return address minus one. */

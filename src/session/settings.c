@@ -24,6 +24,8 @@ const setting setting_table[] = {
      "how often each thread's counters are read"},
     {"SECT_STACKS", "no-stacks", 0, SETTING_SWITCH, AT(stacks), NULL, "1", NULL, NULL,
      "leave out call stacks"},
+    {"SECT_WAITS", "no-waits", 0, SETTING_SWITCH, AT(waits), NULL, "1", NULL, NULL,
+     "leave out where threads wait"},
     {"SECT_SECTIONS_ONLY", "sections-only", 0, SETTING_SWITCH, AT(sections_only), NULL, "0", NULL,
      NULL, "keep only the section tree: constant memory and disk"},
     {"SECT_RETURNS", "returns", 0, SETTING_SWITCH, AT(returns), NULL, "0", NULL, NULL,

@@ -122,6 +122,10 @@ const char *symbols_imported_call(symbols_module *module, uint64_t address, aren
  * repository. It needs no debug information, and may miss a crate that cannot panic. */
 bool symbols_is_of_fetched_crate(symbols_module *module, const symbols_function *function);
 
+/* "NAME" or "NAME+0xOFFSET" for the variable at an ELF address, by the symbol table; or else
+ * "MODULE+0xADDRESS". */
+const char *symbols_name_variable(symbols_module *module, uint64_t address, arena *memory);
+
 /* A place with no address, whose function stands for code of the module that is not shown. */
 const symbols_location *symbols_stand_in(symbols_module *module, const char *name);
 

@@ -88,3 +88,5 @@ void view_processes(builder *build);
 void view_ranks(builder *build);
 void view_cpus(builder *build);
 void view_phases(builder *build);
+void view_reasons(builder *build);
+void view_locks(builder *build);

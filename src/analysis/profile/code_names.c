@@ -47,8 +47,11 @@ const symbols_location *code_names_location(code_names *names, uint32_t location
     if (names->locations[location])
         return names->locations[location];
     symbols_module *module = code_names_module(names, place->module);
-    if (place->address == ADDRESS_OF_GAP && !names->gap)
-        names->gap = symbols_stand_in(module, "(gap)");
-    return names->locations[location] =
-               place->address == ADDRESS_OF_GAP ? names->gap : symbols_find(module, place->address);
+    bool is_gap = place->address == ADDRESS_OF_GAP;
+    if (!is_gap && place->address != ADDRESS_OF_CPU_WAIT)
+        return names->locations[location] = symbols_find(module, place->address);
+    const symbols_location **shared = is_gap ? &names->gap : &names->cpu_wait;
+    if (!*shared)
+        *shared = symbols_stand_in(module, is_gap ? "(gap)" : "(waiting for a CPU)");
+    return names->locations[location] = *shared;
 }

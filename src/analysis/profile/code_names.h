@@ -10,6 +10,7 @@ typedef struct {
     symbols_module **modules;           /* One for each of the recording's, or NULL so far. */
     const symbols_location **locations; /* The same. */
     const symbols_location *gap;        /* One for the gaps in the stacks of all processes. */
+    const symbols_location *cpu_wait;   /* The same for their waits for a CPU. */
     struct trimmed_stacks *trimmed;     /* Or NULL; see trimmed_stacks.h. */
 } code_names;
 

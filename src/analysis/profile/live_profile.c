@@ -15,10 +15,11 @@ bool live_profile_open(live_profile *live, const char *directory, const symbols_
 
 bool live_profile_choose_cost(live_profile *live, cost_id cost, failure *why)
 {
-    const recording_cost *chosen = live->follow.cost = cost_of(live->follow.run, cost, why);
-    return chosen &&
-           (!chosen->weigh ||
-            fail(why, "--cost %s cannot be followed as it grows: use 'sect report'", chosen->name));
+    const recording_cost *wanted = cost_definition(cost);
+    if (wanted->weigh || cost_has_stream(wanted, STREAM_WAIT))
+        return fail(why, "--cost %s cannot be followed as it grows: use 'sect report'",
+                    wanted->name);
+    return (live->follow.cost = cost_of(live->follow.run, cost, why));
 }
 
 void live_profile_close(live_profile *live)

@@ -153,7 +153,7 @@ static bool shows(own_code *judge, uint32_t module, const symbols_frame *frame)
     const char *file = own_code_file(frame), *taken = file ?: frame->function->module;
     if (verdict_on(judge, frame->function, file) & IS_HIDDEN)
         return false;
-    if (!frame_rules_want_own(&judge->rules))
+    if (!frame_rules_want_own(&judge->rules) || frame->function->is_stand_in)
         return true;
     if (!own_code_is_own(judge, module, frame))
         return false;

@@ -19,7 +19,8 @@ static const struct {
     [VIEW_THREAD] = {view_threads, false},   [VIEW_PHASE] = {view_phases, true},
     [VIEW_PROCESS] = {view_processes, true}, [VIEW_CPU] = {view_cpus, false},
     [VIEW_RANK] = {view_ranks, true},        [VIEW_TOP_DOWN] = {view_tree, false},
-    [VIEW_BOTTOM_UP] = {view_tree, false},
+    [VIEW_BOTTOM_UP] = {view_tree, false},   [VIEW_REASON] = {view_reasons, false},
+    [VIEW_LOCK] = {view_locks, false},
 };
 
 profile_cost cost_of_leaf(const section *leaf)
@@ -145,6 +146,8 @@ static bool check_query(const recording *run, const profile_query *query, failur
     if (query->view == VIEW_RANK && !run->ranks.count)
         return fail(
             why, "this recording has no ranks: use --by process, or record under mpirun or srun");
+    if (query->view == VIEW_CPU && cost_has_stream(cost_definition(filter->cost), STREAM_WAIT))
+        return fail(why, "a thread that waits is on no CPU: leave out --cost, or use --by reason");
     if (!run->sections_only)
         return true;
     if (!views[query->view].works_without_samples)
@@ -202,7 +205,7 @@ static void add_rows(builder *build)
 
     profile_order order = build->query->order;
     result->is_tree = result->view >= VIEW_TOP_DOWN;
-    result->is_trimmed = build->names->trimmed;
+    result->is_trimmed = build->names->trimmed && result->view != VIEW_LOCK;
     if (build->query->as_tree)
         row_tree_arrange(result);
     if (!result->is_tree && result->rows.count)
@@ -218,8 +221,11 @@ bool profile_build(profile *result, code_names *names, const profile_query *quer
                      .run = names->run,
                      .names = names,
                      .counters = counter_layout_of(names->run)};
-    bool possible = check_query(names->run, query, why) &&
-                    selection_make(&build.chosen, names, &query->filter, why);
+    profile_filter filter = query->filter;
+    if ((query->view == VIEW_REASON || query->view == VIEW_LOCK) && filter.cost == COST_CPU)
+        filter.cost = COST_WAIT;
+    bool possible =
+        check_query(names->run, query, why) && selection_make(&build.chosen, names, &filter, why);
     if (possible)
         add_rows(&build);
     selection_free(&build.chosen);

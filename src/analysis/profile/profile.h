@@ -6,7 +6,7 @@
 #include "analysis/profile/counter_sum.h"
 #include "analysis/recording/cost.h"
 
-#define PROFILE_VIEW_NAMES "function|section|line|module|thread|phase|process|cpu|rank"
+#define PROFILE_VIEW_NAMES "function|section|line|module|thread|phase|process|cpu|rank|reason|lock"
 typedef enum {
     VIEW_FUNCTION,
     VIEW_SECTION,
@@ -17,6 +17,8 @@ typedef enum {
     VIEW_PROCESS,
     VIEW_CPU,
     VIEW_RANK,
+    VIEW_REASON,
+    VIEW_LOCK,
     VIEW_TOP_DOWN,
     VIEW_BOTTOM_UP,
 } profile_view;
@@ -83,7 +85,8 @@ typedef struct {
     profile_spread wall; /* Of a phase, in nanoseconds. */
 } profile_spreads;
 
-/* The part of a row's `self` that went to one call of hidden code. */
+/* The part of a row's `self` that went to one call of hidden code; for a reason, to one file; and
+ * for a lock, to one function of its holders. */
 typedef struct {
     const char *name;
     double cost;

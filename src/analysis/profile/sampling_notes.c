@@ -43,7 +43,9 @@ static void explain_cause(profile *result, unsampled_cause cause)
     if (user + kernel >=
         MAX(noticeable_share * total, result->cost->unit == UNIT_NANOSECONDS ? noticeable_ns : 1))
         ADD_NOTE(result, "%.0f%% is not sampled (%s): %s", 100 * (user + kernel) / total,
-                 place_of(result, user / total, kernel / total), unsampled_cause_meaning(cause));
+                 cause == CAUSE_BETWEEN_LOOKS ? "waiting"
+                                              : place_of(result, user / total, kernel / total),
+                 unsampled_cause_meaning(cause));
 }
 
 static void explain_timer(profile *result)
@@ -82,8 +84,19 @@ static void explain_rates(profile *result)
                  sampling_frequency(first), sampling_frequency(last));
 }
 
+static void explain_phases_of_waits(profile *result)
+{
+    bool lacks_instances = false;
+    array_each(phase, &result->run->phases)
+        lacks_instances |= phase->logged < phase->count;
+    if (lacks_instances && cost_has_stream(result->cost, STREAM_WAIT))
+        ADD_NOTE(result, "some phases were too many and too short to log, and their waits count "
+                         "for the phase around them");
+}
+
 void sampling_notes_add(profile *result)
 {
+    explain_phases_of_waits(result);
     for (unsampled_cause cause = 0; cause < UNSAMPLED_CAUSES; cause++)
         explain_cause(result, cause);
     if (result->inferred >= noticeable_inferred)

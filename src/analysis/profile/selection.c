@@ -160,6 +160,8 @@ static bool check_cpu(selection *chosen, const recording *run, failure *why)
 {
     if (chosen->filter.cpu == UINT64_MAX)
         return true;
+    if (cost_has_stream(chosen->cost, STREAM_WAIT))
+        return fail(why, "a thread that waits is on no CPU: leave out --cpu");
     const bool *seen = run->sampled_cpus.items;
     choices known = {0};
     for (unsigned cpu = 0; cpu < run->sampled_cpus.count; cpu++) {

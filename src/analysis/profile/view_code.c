@@ -37,12 +37,13 @@ static uint32_t row_of_frame(code_tree *code, const symbols_frame *frame, uint32
     profile *result = code->build->result;
     bool by_line = result->view == VIEW_LINE;
     uint64_t line = by_line ? hash_mix((uintptr_t)frame->file) + frame->line : 0;
-    uint32_t index = map_intern(&code->rows, frame->function->index, line, result->rows.count);
+    uint32_t index = map_intern(&code->rows, frame->function->index + 1, line, result->rows.count);
     if (index == result->rows.count) {
         profile_row *row = builder_add_row(code->build, frame->function->name);
         row->function = frame->function;
         row->module_index = code->build->run->locations.items[location].module;
-        row->module = frame->function->module;
+        bool is_code = code->build->run->locations.items[location].address != ADDRESS_OF_CPU_WAIT;
+        row->module = is_code ? frame->function->module : NULL;
         row->file = by_line ? frame->file : frame->function->file;
         row->line = by_line ? frame->line : 0;
     }
@@ -55,9 +56,13 @@ static uint32_t add_step(void *context, uint32_t node, const fold_step *step)
     uint32_t location = step->location;
     builder *build = code->build;
     if (build->result->view == VIEW_MODULE) {
-        if (node && build->run->locations.items[location].address == ADDRESS_OF_GAP)
+        const recording_location *place = &build->run->locations.items[location];
+        if (node && place->address == ADDRESS_OF_GAP)
             return node;
-        uint32_t row = row_of_module(code, build->run->locations.items[location].module);
+        uint32_t row =
+            place->address == ADDRESS_OF_CPU_WAIT
+                ? row_of_frame(code, code_names_location(build->names, location)->frames, location)
+                : row_of_module(code, place->module);
         return call_tree_child(&code->tree, node, row, false);
     }
     return call_tree_child(&code->tree, node, row_of_frame(code, step->frame, location),

@@ -1,6 +1,7 @@
 #include "analysis/recording/cost.h"
 
 #include "analysis/recording/loader.h"
+#include "analysis/recording/waits/costs.h"
 #include "base/units.h"
 
 /* With -e, the CPU stream has counts of an event in place of time. */
@@ -14,9 +15,22 @@ static void prepare_cpu(recording_cost *cost, recording *run)
     cost->has_system = false;
 }
 
+static const char wait_remedy[] =
+    "use 'sect record', without --no-waits, --sections-only or pauses";
+
 static const recording_cost costs[COST_COUNT] = {
     [COST_CPU] = {"cpu", "CPU time", "CPU", "cpu-time", "cores", .has_system = true,
                   .streams = {STREAM_CPU}, .stream_count = 1, .prepare = prepare_cpu},
+    [COST_WAIT] = {"wait", "waiting", "Wait", "wait-time", "threads", wait_remedy,
+                   .streams = {STREAM_WAIT}, .stream_count = 1},
+    [COST_BLOCKED] = {"blocked", "waiting while not idle", "Blocked", "blocked-time", "threads",
+                      wait_remedy, .streams = {STREAM_WAIT}, .stream_count = 1,
+                      .weigh = blocked_weigh, .settle = blocked_settle},
+    [COST_WALL] = {"wall", "running and waiting", "Time", "wall-time", "threads", wait_remedy,
+                   .has_system = true, .streams = {STREAM_CPU, STREAM_WAIT}, .stream_count = 2},
+    [COST_ELAPSED] = {"elapsed", "elapsed time", "Elapsed", "elapsed-time", "share", wait_remedy,
+                      .has_system = true, .streams = {STREAM_CPU, STREAM_WAIT}, .stream_count = 2,
+                      .prepare = elapsed_prepare, .weigh = elapsed_weigh, .settle = elapsed_settle},
 };
 
 const recording_cost *cost_of(const recording *run, cost_id id, failure *why)
@@ -29,6 +43,11 @@ const recording_cost *cost_of(const recording *run, cost_id id, failure *why)
         if (!run->streams[costs[id].streams[i]].is_recorded) {
             fail(why, "--cost %s needs %s samples, and this recording has none: %s", costs[id].name,
                  stream_types[costs[id].streams[i]]->name, costs[id].remedy);
+            return NULL;
+        }
+        if (run->streams[costs[id].streams[i]].unit != run->streams[costs[id].streams[0]].unit) {
+            fail(why, "--cost %s needs CPU time, and this recording sampled %s: record without -e",
+                 costs[id].name, run->event);
             return NULL;
         }
     }

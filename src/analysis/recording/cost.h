@@ -6,8 +6,8 @@
 #include "analysis/recording/stream_reader.h"
 
 /* The choices of --cost, in the order of the table in cost.c. The first is the default. */
-#define COST_NAMES "cpu"
-typedef enum { COST_CPU, COST_COUNT } cost_id;
+#define COST_NAMES "cpu|wait|blocked|wall|elapsed"
+typedef enum { COST_CPU, COST_WAIT, COST_BLOCKED, COST_WALL, COST_ELAPSED, COST_COUNT } cost_id;
 
 enum { MAX_COST_STREAMS = 2 };
 

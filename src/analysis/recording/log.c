@@ -15,6 +15,7 @@
 typedef struct {
     uint64_t named_ns;
     bool ended;
+    bool is_own; /* The process logged it, and not only an observer. */
     log_extent extent;
 } thread_progress;
 
@@ -61,7 +62,7 @@ static void take_thread(log_reader *log, uint32_t index, uint64_t time_ns)
         array_push(&run->threads, (recording_thread){.process = log->file->index,
                                                      .name = log->process->program,
                                                      .start_ns = time_ns});
-        array_push(&log->progress, (thread_progress){0});
+        array_push(&log->progress, (thread_progress){.is_own = !is_observed(log)});
         log->process->thread_count++;
     }
     log->thread = index == MAP_ABSENT ? NULL : &run->threads.items[index];
@@ -138,6 +139,9 @@ static void read_description(log_reader *log, record_cursor *at, uint64_t time_n
         stacks_collect(log->file, at);
     else if (at->kind == RECORD_THREAD_BEGIN && is_observed(log))
         match_thread(log, at, time_ns);
+    else if (at->kind == RECORD_THREAD_NAME && is_observed(log) && log->thread &&
+             progress_of(log, log->thread)->is_own)
+        return; /* The observer's may be from before the thread named itself. */
     else if (at->kind >= RECORD_THREAD_BEGIN && at->kind <= RECORD_THREAD_END && log->thread)
         read_thread(log, at, time_ns);
     else if (at->kind == RECORD_RATE && log->thread)
@@ -165,7 +169,9 @@ static void read_log(log_reader *log, const chunk_cursor *chunk, decoder bytes)
         }
         if (stream != SAMPLE_STREAMS)
             index_record(log, stream, chunk, &at, end);
-        if (records_has_time(at.kind))
+        /* An observer may see a thread for a moment after its last record. */
+        if (records_has_time(at.kind) &&
+            !(is_observed(log) && progress_of(log, log->thread)->ended))
             log->thread->end_ns = MAX(log->thread->end_ns, time_ns);
         /* The thread that ends a process logs a last reading for each of the others. */
         bool is_anothers = before == RECORD_OWNER && owners > 1;
@@ -311,6 +317,7 @@ static process_loader *read_observed(log_reader *log, process_loader *own)
     process_loader *file =
         add_file(own->all, own->index, arena_string(&run->memory, name), own->start_ns);
     file->phase_file = own;
+    run->streams[STREAM_WAIT].is_recorded = true;
     file->may_lack_definitions = locked || (checked_get(&header.notes) & NOTE_NO_SPACE);
     /* Of two threads with one tid, the later is found. */
     for (size_t i = run->threads.count; i-- > log->process->first_thread;)

@@ -149,6 +149,7 @@ void recording_close(recording *run)
     array_free(&run->values);
     array_free(&run->counter_sites);
     array_free(&run->sections);
+    array_free(&run->wait_objects);
     array_free(&run->sampled_cpus);
     string_pool_free(&run->strings);
     arena_free(&run->memory);

@@ -51,6 +51,12 @@ typedef struct {
     double cpu_ns, preemptions;
     double preempted_ns; /* Time off the CPU, in the intervals in which it never slept. */
 
+    struct {
+        double queued_ns;          /* Waiting for a CPU. */
+        double longest_ns;         /* Of one wait. */
+        double scale, sight_scale; /* For waits/stream.c. */
+    } waits;
+
     /* For this folder. */
     thread_stream streams[SAMPLE_STREAMS];
     thread_calibration cpu;
@@ -154,6 +160,13 @@ typedef struct {
     uint32_t process;
 } recording_value;
 
+/* A lock or a file that a process's threads waited for. */
+typedef struct {
+    uint32_t process, number;
+    recording_location lock; /* With the module RECORDING_NONE, a run-time address. */
+    const char *path;        /* NULL for a lock. Equal paths are equal pointers. */
+} recording_wait_object;
+
 /* A leaf of one process's section tree, with calibrated costs. */
 typedef struct {
     uint32_t process;
@@ -185,6 +198,7 @@ typedef struct {
     ARRAY(recording_value) values;     /* By time. */
     ARRAY(recording_section) sections; /* Only with `sections_only`. */
     ARRAY(recording_counter_site) counter_sites;
+    ARRAY(recording_wait_object) wait_objects;
     ARRAY(bool) sampled_cpus; /* By number. */
 
     uint32_t moved_counters, dead_counters; /* Those ever above zero, and those that cannot be. */

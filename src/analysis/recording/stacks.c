@@ -11,12 +11,30 @@ static uint64_t identity_of(const recording_module *module)
                                  : hash_mix(module->size) ^ module->modified_ns;
 }
 
+enum { BY_PATH, BY_IDENTITY, OBSERVED_BY_IDENTITY }; /* Groups of the loader's `modules`. */
+
+/* The agent has the path that a library was loaded by, and an observer the one that its links lead
+ * to. Gives the module that the other has defined, or else the index for a new one. */
+static uint32_t find_alias(const process_loader *load, const recording_module *module)
+{
+    uint32_t index =
+        map_get(&load->all->modules, load->phase_file ? BY_IDENTITY : OBSERVED_BY_IDENTITY,
+                identity_of(module));
+    bool has_identity = module->build_id_size || module->size;
+    return index != MAP_ABSENT && has_identity ? index : load->run->modules.count;
+}
+
 static uint32_t intern_module(process_loader *load, recording_module module)
 {
     recording *run = load->run;
     uint64_t key = hash_mix((uintptr_t)module.path) ^ identity_of(&module);
-    uint32_t index = map_intern(&load->all->modules, 0, key, run->modules.count);
+    uint32_t index = map_get(&load->all->modules, BY_PATH, key);
+    if (index == MAP_ABSENT)
+        index = map_intern(&load->all->modules, BY_PATH, key, find_alias(load, &module));
     if (index == run->modules.count) {
+        map_intern(&load->all->modules, BY_IDENTITY, identity_of(&module), index);
+        if (load->phase_file)
+            map_intern(&load->all->modules, OBSERVED_BY_IDENTITY, identity_of(&module), index);
         module.build_id = (uint8_t *)arena_copy(&run->memory, (const char *)module.build_id,
                                                 module.build_id_size);
         array_push(&run->modules, module);

@@ -9,7 +9,7 @@
 #include "base/array.h"
 #include "format/recording.h"
 
-typedef enum { STREAM_CPU, SAMPLE_STREAMS } stream_id;
+typedef enum { STREAM_CPU, STREAM_WAIT, SAMPLE_STREAMS } stream_id;
 
 typedef enum { UNIT_COUNT, UNIT_NANOSECONDS, UNIT_BYTES } cost_unit;
 

@@ -2,10 +2,12 @@
 
 #include "analysis/recording/cpu/stream.h"
 #include "analysis/recording/loader.h"
+#include "analysis/recording/waits/stream.h"
 #include "base/macros.h"
 
 const stream_type *const stream_types[SAMPLE_STREAMS] = {
     [STREAM_CPU] = &cpu_stream,
+    [STREAM_WAIT] = &wait_stream,
 };
 
 stream_id stream_of_kind(record_kind kind)
@@ -188,7 +190,7 @@ static void survey_thread(recording *run, recording_thread *thread, stream_id id
     stream_reader reader = {run, thread, id, .wants_other_records = true};
     while (stream_reader_next_raw(&reader)) {
         array_each(sample, &reader.samples)
-            *array_slot(&run->sampled_cpus, sample->cpu) = true;
+            *array_slot(&run->sampled_cpus, sample->cpu) |= id == STREAM_CPU;
         if (stream_types[id]->survey)
             stream_types[id]->survey(thread, &reader);
     }

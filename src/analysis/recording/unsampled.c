@@ -28,6 +28,10 @@ static const struct {
         CAUSE("unseen threads", "the process ran threads that sect did not see start, such as "
                                 "those made by a raw clone, by io_uring or inside the C library"),
     [CAUSE_THREAD_EXIT] = CAUSE("thread exit", "threads were ending, after their last reading"),
+    [CAUSE_BETWEEN_LOOKS] = {"between looks",
+                             {"(not sampled: between looks)", "(not sampled: between looks)"},
+                             "threads waited before the first look at them or after the last, or "
+                             "in a process that sect may not read"},
 };
 
 const char *unsampled_row_name(unsigned kind)

@@ -13,6 +13,7 @@ typedef enum {
     CAUSE_LOST,
     CAUSE_UNSEEN_THREADS,
     CAUSE_THREAD_EXIT,
+    CAUSE_BETWEEN_LOOKS, /* Of waits, which are in neither mode. */
     UNSAMPLED_CAUSES
 } unsampled_cause;
 

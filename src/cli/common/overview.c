@@ -80,7 +80,7 @@ const char *overview_total(arena *memory, const profile *result)
     const char *meaning = table_printable(memory, result->cost->meaning);
     if (result->cost->unit != UNIT_NANOSECONDS)
         return arena_format(memory, "%s %s, %s", cost, meaning, samples);
-    if (!cost_has_stream(result->cost, STREAM_CPU))
+    if (cost_has_stream(result->cost, STREAM_WAIT) || !cost_has_stream(result->cost, STREAM_CPU))
         return arena_format(memory, "%s of %s, %s", cost, meaning, samples);
     bool mixed =
         recording_has_note(run, NOTE_USED_EVENT) && recording_has_note(run, NOTE_USED_TIMER);
@@ -109,7 +109,8 @@ const char *overview_waiting(arena *memory, const recording *run)
     if (run->duration_ns < NOTICEABLE_NS || busy >= 0.5 || run->lacks_programs)
         return NULL;
     bool is_crowded = preempted_ns(run) > (1 - busy) * span_ns / 2;
+    bool has_waits = run->streams[STREAM_WAIT].is_recorded;
     return arena_format(memory, "It mostly waited%s: on a CPU for %.0f%% of the time%s.",
                         is_crowded ? " its turn on a busy machine" : "", busy * 100,
-                        is_crowded ? "" : ", and only that is sampled");
+                        is_crowded || has_waits ? "" : ", and only that is sampled");
 }

@@ -19,7 +19,7 @@ static const struct {
 } fields[FIELD_COUNT] = {
     [NAME] = {{"name", NULL, COLUMN_TEXT, 0}, ALL},
     [MODULE] = {{"module", "Module", COLUMN_TEXT, COLUMN_ELASTIC | COLUMN_DIM},
-                IN(FUNCTION) | IN(LINE) | IN(SECTION) | IN(MODULE) | TREES},
+                IN(FUNCTION) | IN(LINE) | IN(SECTION) | IN(MODULE) | IN(LOCK) | TREES},
     [FILE_NAME] = {{"file", NULL, COLUMN_TEXT, 0}, IN(FUNCTION) | IN(LINE)},
     [LINE] = {{"line", NULL, COLUMN_ID, 0}, IN(LINE)},
     [PATH] = {{"path", NULL, COLUMN_TEXT, 0}, IN(MODULE)},
@@ -60,6 +60,8 @@ static const struct {
     [PEAK_MEMORY] = {{"peak_rss", "Memory", COLUMN_BYTES, 0}, IN(PROCESS)},
     [COMMAND] = {{"command", NULL, COLUMN_TEXT, 0}, IN(PROCESS)},
     [CALLS] = {{"calls", NULL, COLUMN_JSON, 0}, IN(FUNCTION) | IN(LINE) | IN(TOP_DOWN)},
+    [FILES] = {{"files", NULL, COLUMN_JSON, 0}, IN(REASON)},
+    [HOLDERS] = {{"holders", NULL, COLUMN_JSON, 0}, IN(LOCK)},
     [MPI_COST] = {{"mpi", NULL, COLUMN_AMOUNT, 0}, IN(RANK)},
     [MPI_SHARE] = {{"mpi_share", "In MPI", COLUMN_SHARE, 0}, IN(RANK)},
     [SELF_MIN] = {{"rank_min", "Min", COLUMN_AMOUNT, 0}, SPREAD},

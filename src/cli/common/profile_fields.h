@@ -48,6 +48,8 @@ typedef enum {
     PEAK_MEMORY,
     COMMAND,
     CALLS,
+    FILES,
+    HOLDERS,
     MPI_COST,
     MPI_SHARE,
     /* Three spreads over the ranks, each with these four in this order. */

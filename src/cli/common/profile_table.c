@@ -37,6 +37,8 @@ static const struct {
                       {0}},
     [VIEW_CPU] = {"Processor", {SHARE, SYSTEM}, {0}},
     [VIEW_RANK] = {"Rank", {SHARE, SYSTEM, MPI_SHARE, LIFETIME, HOST}, {0}},
+    [VIEW_REASON] = {"Reason", {SHARE}, {0}},
+    [VIEW_LOCK] = {"Lock", {SHARE}, {0}},
     [VIEW_TOP_DOWN] = {"Function, and what it calls",
                        {TOTAL_SHARE, TOTAL_ERROR, TOTAL, SELF_SHARE},
                        {0}},
@@ -197,9 +199,16 @@ static bool shows_counters(const filler *fill)
     return fill->layout <= LAYOUT_TEXT && fill->result->run->counter_names.count;
 }
 
+/* The field that a row's `calls` go to. */
+static profile_field calls_field(const profile *result)
+{
+    return result->view == VIEW_REASON ? FILES : result->view == VIEW_LOCK ? HOLDERS : CALLS;
+}
+
 static bool shows_calls(const filler *fill)
 {
-    return fill->layout != LAYOUT_DATA && profile_field_is_in(CALLS, fill->result);
+    return fill->layout != LAYOUT_DATA &&
+           profile_field_is_in(calls_field(fill->result), fill->result);
 }
 
 /* Whether a narrow terminal may drop the field. */
@@ -242,9 +251,13 @@ static void add_columns(filler *fill)
     array_push(&fill->out->columns, (table_column){NULL, label, COLUMN_TEXT, COLUMN_ELASTIC});
     if (!shows_calls(fill))
         return;
+    profile_field field = calls_field(fill->result);
     array_push(&fill->out->columns, (table_column){NULL, "Of it", COLUMN_NUMERAL, COLUMN_DIM});
-    array_push(&fill->out->columns,
-               (table_column){NULL, "in a call of", COLUMN_TEXT, COLUMN_ELASTIC | COLUMN_ASIDE});
+    array_push(&fill->out->columns, (table_column){NULL,
+                                                   field == FILES     ? "on the file"
+                                                   : field == HOLDERS ? "while its holder was in"
+                                                                      : "in a call of",
+                                                   COLUMN_TEXT, COLUMN_ELASTIC | COLUMN_ASIDE});
 }
 
 /* A blank is easier to read past than a zero. */
@@ -272,8 +285,8 @@ static void add_row(filler *fill, size_t index)
         }
         last[-1] = fill->result->view == VIEW_MODULE ? (table_cell){0} : fields[MODULE];
         last[0] = cell_text(label_of(fill, index));
-    } else if (profile_field_is_in(CALLS, fill->result)) {
-        fields[CALLS] = cell_json(profile_calls_json(fill->result, row));
+    } else if (profile_field_is_in(calls_field(fill->result), fill->result)) {
+        fields[calls_field(fill->result)] = cell_json(profile_calls_json(fill->result, row));
     }
     array_each(field, &fill->fields)
         *cells++ = fields[*field];

@@ -57,6 +57,8 @@ static bool read_recording(paths_input *opened, failure *why)
         return fail(why, "%s has no samples in order: record it without --sections-only",
                     opened->path);
     profile_filter filter = filter_of(opened->options);
+    if (cost_has_stream(cost_definition(filter.cost), STREAM_WAIT))
+        return fail(why, "paths follow code that runs, so they have no waits: leave out --cost");
     selection chosen;
     bool done = selection_make(&chosen, &state->opened.names, &filter, why) &&
                 sampled_sequence_build(&state->sampled, &opened->run, &state->opened.names, &chosen,

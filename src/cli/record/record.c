@@ -18,6 +18,7 @@
 #include "cli/record/settings.h"
 #include "cli/summary/job.h"
 #include "cli/summary/summary.h"
+#include "observer/observer.h"
 #include "output/print.h"
 #include "session/job.h"
 #include "session/run_note.h"
@@ -39,7 +40,8 @@ static const command_syntax syntax = {
  * memory that the child shares with its parent until it becomes the program. */
 typedef struct {
     run_identity run;
-    bool claimed, failed;
+    _Atomic bool claimed;
+    bool failed;
     failure why;
 } launch;
 
@@ -167,7 +169,10 @@ static int record(const settings *chosen, const program *target, char **argument
         become_program(attempt, target, arguments, chosen->output);
 
     uint64_t earlier_cpu_ns = ending_children_cpu_ns();
+    bool has_waits = chosen->waits && !chosen->sections_only && !chosen->paused;
+    observer *watcher = has_waits ? observer_start(&attempt->run, &attempt->claimed) : NULL;
     int wait_status = child_wait(child);
+    observer_stop(watcher);
     if (attempt->claimed)
         ending_mark(attempt->run.directory, child, wait_status,
                     ending_children_cpu_ns() - earlier_cpu_ns);

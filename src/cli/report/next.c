@@ -100,6 +100,13 @@ static suggestion after_row(arena *memory, input *opened, const profile *result,
         if (input_row_is_own(opened, row))
             return to_source(memory, row, false);
         break;
+    case VIEW_REASON:
+    case VIEW_LOCK: /* These imply a cost, which the next command must be told. */
+        return (suggestion){
+            "sect report",
+            arena_format(memory, "--cost %s " NEXT_OWN_LINES,
+                         result->view == VIEW_LOCK ? "blocked" : result->cost->name),
+            keep_but(memory, "cost")};
     case VIEW_MODULE:
         return to_own_lines(memory, "module", row->name);
     case VIEW_PHASE:

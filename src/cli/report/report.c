@@ -7,7 +7,9 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/common/input.h"
+#include "cli/common/leading_waits.h"
 #include "cli/common/message.h"
+#include "cli/common/next_command.h"
 #include "cli/common/output_flags.h"
 #include "cli/common/overview.h"
 #include "cli/common/profile_table.h"
@@ -52,6 +54,7 @@ static const command_syntax syntax = {
     .examples = "sect report\n"
                 "sect report app.sect --own --by line\n"
                 "sect report app.sect --by line --function parse\n"
+                "sect report app.sect --cost wait --by reason\n"
                 "sect report job.sect --by rank --function solve\n"
                 "sect report --tree bottom-up --phase load --from 1s --to 2s\n",
     .flags = flags,
@@ -94,7 +97,8 @@ static profile_query make_query(const report_options *options)
 /* Views that name no function need no DWARF. */
 static symbols_detail detail_for(const profile_query *query)
 {
-    if (query->view == VIEW_LINE || (query->filter.function && strchr(query->filter.function, '.')))
+    if (query->view == VIEW_LINE || query->view == VIEW_LOCK ||
+        (query->filter.function && strchr(query->filter.function, '.')))
         return SYMBOLS_LINES;
     bool names_functions = query->view == VIEW_FUNCTION || query->view >= VIEW_TOP_DOWN;
     return names_functions || query->filter.function ? SYMBOLS_INLINES : SYMBOLS_TABLES;
@@ -106,6 +110,7 @@ typedef struct {
     profile_query query;
     profile result;
     own_lines own;
+    leading_waits waits;
 } report;
 
 static json_t *json_head(const report *page)
@@ -152,9 +157,13 @@ static void print_text(report *page, size_t limit)
 {
     const profile *result = &page->result;
     arena memory = {0};
-    print_prose("%s\n%s\n%s%s\n", overview_command(&memory, result->run, COMMAND_WIDTH),
-                overview_usage(&memory, result->run),
-                is_filtered(&page->query.filter) ? "Selected: " : "",
+    print_prose("%s\n%s", overview_command(&memory, result->run, COMMAND_WIDTH),
+                overview_usage(&memory, result->run));
+    if (page->waits.leads) {
+        leading_waits_print(&page->waits, MIN(OWN_ROWS, limit), printer_for(stdout));
+        print_blank();
+    }
+    print_prose("%s%s\n", is_filtered(&page->query.filter) ? "Selected: " : "",
                 overview_total(&memory, result));
     if (page->own.leads) {
         own_lines_print(&page->own, MIN(OWN_ROWS, limit), printer_for(stdout));
@@ -169,7 +178,11 @@ static void print_text(report *page, size_t limit)
     if (result->notes.count || !result->run->sections_only)
         print_blank();
     print_notes(&result->notes);
-    report_print_next(&page->opened, result, &page->own);
+    if (page->waits.leads)
+        next_command_print("sect report", page->opened.directory,
+                           leading_waits_next(&page->waits, &memory), KEEP_LOOKUP);
+    else
+        report_print_next(&page->opened, result, &page->own);
     arena_free(&memory);
 }
 
@@ -183,6 +196,10 @@ static void print_report(report *page)
     if (is_of_code && output_is_text(&options->output))
         own_lines_find(&page->own, &page->opened, &options->lookup, &page->result,
                        &page->query.filter);
+    bool is_plain = page->query.view == VIEW_FUNCTION && page->query.filter.cost == COST_CPU &&
+                    !is_filtered(&page->query.filter) && !page->opened.names.trimmed;
+    if (is_plain && output_is_text(&options->output))
+        leading_waits_find(&page->waits, &page->opened, &options->lookup);
     if (page->own.leads)
         array_push(&page->result.notes,
                    trimmed_stacks_describe(&page->own.names, &page->result.memory));
@@ -213,6 +230,7 @@ int report_command(int argc, char **argv)
     if (done)
         print_report(&page);
     own_lines_free(&page.own);
+    leading_waits_free(&page.waits);
     profile_free(&page.result);
     input_close(&page.opened);
     return message_status(done, &why);

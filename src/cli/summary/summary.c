@@ -14,6 +14,7 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/common/input.h"
+#include "cli/common/leading_waits.h"
 #include "cli/common/message.h"
 #include "cli/common/next_command.h"
 #include "cli/common/overview.h"
@@ -27,7 +28,13 @@
 /* LOG_WIDTH is for stderr that is no terminal, where a long C++ name would flood a log. */
 enum { COMMAND_WIDTH = 200, LOG_WIDTH = 120, INDENT = 2 };
 /* The brief summary is to stay within about ten lines. */
-enum { REPORT_ROWS = 30, BRIEF_ROWS = 5, BRIEF_ROWS_AFTER_OWN = 2, BRIEF_PHASES = 3 };
+enum {
+    REPORT_ROWS = 30,
+    BRIEF_ROWS = 5,
+    BRIEF_ROWS_AFTER_OWN = 2,
+    BRIEF_PHASES = 3,
+    BRIEF_WAITS = 3
+};
 
 /* report.txt has these views, in this order. */
 enum {
@@ -47,6 +54,7 @@ typedef struct {
     profile parts[PART_COUNT]; /* One that the recording cannot give has no rows. */
     const profile *hottest;
     own_lines own;
+    leading_waits waits;
     arena memory;
 } summary;
 
@@ -77,6 +85,7 @@ static void build_parts(summary *whole)
     whole->hottest = &whole->parts[run->sections_only ? SECTIONS_PART : FUNCTIONS_PART];
     own_lines_find(&whole->own, &whole->opened, &(lookup_options){0}, whole->hottest,
                    &PROFILE_EVERYTHING);
+    leading_waits_find(&whole->waits, &whole->opened, &(lookup_options){0});
 }
 
 /* Callers and markers too, which a later report may ask for when their binary is gone. */
@@ -94,10 +103,15 @@ static void print_report(summary *whole, printer to)
 {
     const recording *run = whole->opened.run;
     arena *memory = &whole->memory;
-    print_line_to(to, "%s\n%s\n%s", overview_command(memory, run, COMMAND_WIDTH),
-                  overview_usage(memory, run), overview_total(memory, whole->hottest));
+    print_line_to(to, "%s\n%s", overview_command(memory, run, COMMAND_WIDTH),
+                  overview_usage(memory, run));
+    if (whole->waits.leads) {
+        leading_waits_print(&whole->waits, REPORT_ROWS, to);
+        print_blank_to(to);
+    }
+    print_line_to(to, "%s", overview_total(memory, whole->hottest));
     const char *waiting = overview_waiting(memory, run);
-    if (waiting)
+    if (waiting && !whole->waits.leads)
         print_line_to(to, "%s", waiting);
     array_each(warning, &whole->opened.warnings)
         print_line_to(to, "Warning: %s", *warning);
@@ -147,18 +161,21 @@ static void print_brief(summary *whole)
     to.width = to.width ?: LOG_WIDTH;
 
     message_print("%s", overview_usage(memory, run));
+    bool waits_lead = whole->waits.leads;
+    if (waits_lead)
+        leading_waits_print(&whole->waits, BRIEF_WAITS, to);
     print_line_to(to, "%s", overview_total(memory, whole->hottest));
-    if (whole->own.leads)
+    if (whole->own.leads && !waits_lead)
         own_lines_print(&whole->own, BRIEF_ROWS, to);
     if (whole->hottest->total.samples > 0)
         profile_table_print(whole->hottest, LAYOUT_BRIEF,
-                            whole->own.leads ? BRIEF_ROWS_AFTER_OWN : BRIEF_ROWS, to);
+                            whole->own.leads || waits_lead ? BRIEF_ROWS_AFTER_OWN : BRIEF_ROWS, to);
     if (whole->parts[PHASES_PART].rows.count)
         profile_table_print(&whole->parts[PHASES_PART], LAYOUT_BRIEF, BRIEF_PHASES, to);
     if (whole->hottest->cut_note)
         print_line_to(to, "%s", whole->hottest->cut_note);
     const char *waiting = overview_waiting(memory, run);
-    if (waiting)
+    if (waiting && !waits_lead)
         print_line_to(to, "%s", waiting);
     /* The agent has said the rest as it happened. */
     if ((!run->complete || run->lacks_programs) && run->warnings.count)
@@ -167,8 +184,11 @@ static void print_brief(summary *whole)
     bool has_own_lines = !run->sections_only && run->ranks.count <= 1 &&
                          whole->hottest->total.samples > 0 &&
                          (whole->own.leads || input_has_local_code(&whole->opened));
-    print_line_to(to, "Next: sect report %s%s", shell_path(memory, whole->opened.directory),
-                  has_own_lines ? " " NEXT_OWN_LINES : "");
+    const char *flags = waits_lead      ? leading_waits_next(&whole->waits, memory)
+                        : has_own_lines ? NEXT_OWN_LINES
+                                        : "";
+    print_line_to(to, "Next: sect report %s%s%s", shell_path(memory, whole->opened.directory),
+                  *flags ? " " : "", flags);
 }
 
 bool summary_write(const char *directory, bool quiet, failure *why)
@@ -194,6 +214,7 @@ bool summary_write(const char *directory, bool quiet, failure *why)
     for (size_t i = 0; i < PART_COUNT; i++)
         profile_free(&whole.parts[i]);
     own_lines_free(&whole.own);
+    leading_waits_free(&whole.waits);
     input_close(&whole.opened);
     arena_free(&whole.memory);
     input_allow_downloads(true);

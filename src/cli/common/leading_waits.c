@@ -1,0 +1,108 @@
+#include "cli/common/leading_waits.h"
+
+#include "base/macros.h"
+#include "base/short_name.h"
+#include "cli/common/next_command.h"
+#include "cli/common/overview.h"
+#include "cli/common/profile_fields.h"
+
+/* Waits explain a run if they add up to this much of its length. */
+static const double telling_share = 0.25;
+/* A smaller reason, lock or line is not worth naming. */
+static const double least_share = 0.1, least_line_share = 0.01;
+
+static double queued_ns(const recording *run)
+{
+    double sum = 0;
+    array_each(thread, &run->threads)
+        sum += thread->waits.queued_ns;
+    return sum;
+}
+
+static bool build(profile *result, code_names *names, profile_view view, cost_id cost)
+{
+    profile_query query = {.view = view, .filter = PROFILE_EVERYTHING};
+    query.filter.cost = cost;
+    profile_free(result);
+    return profile_build(result, names, &query, &(failure){""});
+}
+
+/* Idle threads would bury the answer, so all waits are taken only where nothing else explains the
+ * run: neither threads that were blocked, nor a busy machine. */
+void leading_waits_find(leading_waits *waits, input *opened, const lookup_options *lookup)
+{
+    const recording *run = opened->run;
+    double telling_ns = telling_share * (double)run->duration_ns * (double)MAX(run->ranks.count, 1);
+    cost_id cost = COST_BLOCKED;
+    if (!overview_waiting(&waits->locks.memory, run) ||
+        !build(&waits->reasons, &opened->names, VIEW_REASON, cost))
+        return;
+    if (waits->reasons.total.cost < telling_ns) {
+        cost = COST_WAIT;
+        if (queued_ns(run) >= telling_ns ||
+            !build(&waits->reasons, &opened->names, VIEW_REASON, cost) ||
+            waits->reasons.total.cost - waits->reasons.total.counted < telling_ns)
+            return;
+    }
+    waits->leads = true;
+    profile functions = {0};
+    profile_filter filter = PROFILE_EVERYTHING;
+    filter.cost = cost;
+    if (build(&functions, &opened->names, VIEW_FUNCTION, cost))
+        own_lines_find(&waits->own, opened, lookup, &functions, &filter);
+    profile_free(&functions);
+    build(&waits->locks, waits->own.leads ? &waits->own.names : &opened->names, VIEW_LOCK, cost);
+}
+
+void leading_waits_free(leading_waits *waits)
+{
+    profile_free(&waits->reasons);
+    profile_free(&waits->locks);
+    own_lines_free(&waits->own);
+}
+
+static const char *list_reasons(arena *memory, const profile *reasons)
+{
+    const char *list = "";
+    array_each(row, &reasons->rows)
+        if (row->self.cost >= least_share * reasons->total.cost)
+            list = arena_format(memory, "%s%s%s %.0f%%", list, *list ? ", " : "", row->name,
+                                100 * row->self.cost / reasons->total.cost);
+    return list;
+}
+
+static void print_lock(arena *memory, const leading_waits *waits, printer to)
+{
+    const profile_row *lock = waits->locks.rows.items;
+    if (!waits->locks.rows.count || lock->self.cost < least_share * waits->reasons.total.cost ||
+        !lock->calls)
+        return;
+    print_line_to(to, "They waited %s for the lock %s; for %.0f%% of that, its holder was in %s.",
+                  profile_cost_text(memory, waits->locks.cost, lock->self.cost),
+                  table_printable(memory, lock->name), 100 * lock->calls->cost / lock->self.cost,
+                  table_printable(memory, short_name_bare(memory, lock->calls->name)));
+}
+
+void leading_waits_print(const leading_waits *waits, size_t limit, printer to)
+{
+    arena memory = {0};
+    const profile *reasons = &waits->reasons, *lines = &waits->own.lines;
+    print_line_to(to, "%s", overview_waiting(&memory, reasons->run));
+    print_line_to(to, "Its threads spent %s %s (sampled): %s.",
+                  profile_cost_text(&memory, reasons->cost, reasons->total.cost),
+                  reasons->cost->weigh ? "blocked" : "waiting", list_reasons(&memory, reasons));
+    print_lock(&memory, waits, to);
+    size_t count = 1;
+    while (count < MIN(limit, lines->rows.count) &&
+           lines->rows.items[count].self.cost >= least_line_share * lines->total.cost)
+        count++;
+    if (waits->own.leads)
+        profile_table_print(lines, LAYOUT_BRIEF, count, to);
+    arena_free(&memory);
+}
+
+const char *leading_waits_next(const leading_waits *waits, arena *memory)
+{
+    return arena_format(memory, "--cost %s %s", waits->reasons.cost->name,
+                        waits->own.leads ? NEXT_OWN_LINES : "--tree bottom-up");
+}

@@ -1,0 +1,192 @@
+#include "observer/observer.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/macros.h"
+#include "base/system_call.h"
+#include "observer/discovery.h"
+#include "observer/watched_process.h"
+
+/* A round of looks at a few threads takes about 1% of this. */
+#define SHORTEST_PERIOD_NS (5 * NS_PER_MS)
+/* Until the first process has been found, so that a short run is seen too. */
+#define STARTING_PERIOD_NS NS_PER_MS
+
+enum {
+    STACK_BYTES = 512 << 10,
+    /* The cost of a round is averaged over this many, so one that reads new libraries does not
+     * hold up the next for long. */
+    AVERAGED_ROUNDS = 32,
+};
+
+struct observer {
+    const run_identity *run;
+    const _Atomic bool *is_claimed;
+    pthread_t thread;
+    _Atomic uint32_t must_stop;
+    struct sigaction earlier_action;
+
+    discovery files;
+    ARRAY(watched_process *) processes;
+    bool has_found_one;
+    uint64_t rounds, cpu_ns;
+    double round_cost_ns;
+};
+
+static pthread_t starter;
+
+/* A library or the recording was truncated under a mapping: reading zeros there is harmless. A
+ * SIGBUS that someone sent is for the thread that started us. */
+static void on_bus_error(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    uint64_t page_size = (uint64_t)getpagesize();
+    if (info->si_code <= 0)
+        pthread_kill(starter, number);
+    else if (!wait_file_absorb_fault(info->si_addr) &&
+             sys(mmap, (uint64_t)info->si_addr & -page_size, page_size, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) < 0)
+        signal(number, SIG_DFL);
+}
+
+/* A look that waits for a CPU gets one just as a thread of the program blocks, and so sees too many
+ * waits. From Linux 6.12 on, asking for a short turn lets it in at once. A seccomp filter might
+ * kill us for asking. */
+static void ask_for_prompt_wakeups(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t turn_ns, deadline_ns, period_ns;
+    } wish = {sizeof wish, SCHED_OTHER, .turn_ns = 300 * NS_PER_US};
+    prctl(PR_SET_TIMERSLACK, 1); /* With slack, our timer would fire along with the program's. */
+    if (prctl(PR_GET_SECCOMP) || sched_getscheduler(0) != SCHED_OTHER)
+        return;
+    wish.nice = getpriority(PRIO_PROCESS, 0);
+    sys(sched_setattr, 0, &wish, 0);
+}
+
+static void prepare_thread(void)
+{
+    sigset_t bus;
+    sigemptyset(&bus);
+    sigaddset(&bus, SIGBUS);
+    pthread_sigmask(SIG_UNBLOCK, &bus, NULL);
+    ask_for_prompt_wakeups();
+    /* Each thread that is watched takes two descriptors. */
+    struct rlimit files;
+    if (!getrlimit(RLIMIT_NOFILE, &files))
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
+/* A process that has already ended still gets a file if it is the first, which tells readers that
+ * the run was watched. */
+static void take_process(void *context, const found_process *found)
+{
+    observer *self = context;
+    watched_process *process = watched_process_open(found);
+    if (process)
+        array_push(&self->processes, process);
+    else if (!self->has_found_one)
+        wait_file_close(wait_file_create(found));
+    self->has_found_one = true;
+}
+
+/* Returns how many threads there are. */
+static size_t look_at_all(observer *self)
+{
+    size_t kept = 0, threads = 0;
+    array_each(process, &self->processes) {
+        size_t count = watched_process_look(*process);
+        threads += count;
+        if (count)
+            self->processes.items[kept++] = *process;
+        else
+            watched_process_close(*process);
+    }
+    self->processes.count = kept;
+    return threads;
+}
+
+/* Our share of a core stays under 2% for 100 threads and 5% for 2,000. The period is drawn at
+ * random around its mean, so that looks do not fall in step with the program. */
+static uint64_t next_period_ns(observer *self, size_t threads)
+{
+    uint64_t cpu_ns = clock_now_ns(CLOCK_THREAD_CPUTIME_ID);
+    self->round_cost_ns +=
+        ((double)(cpu_ns - self->cpu_ns) - self->round_cost_ns) / AVERAGED_ROUNDS;
+    self->cpu_ns = cpu_ns;
+    double share = 0.014 + 0.026 * (double)MIN(threads, 2000) / 2000;
+    uint64_t mean_ns = self->has_found_one
+                           ? MAX(SHORTEST_PERIOD_NS, (uint64_t)(self->round_cost_ns / share))
+                           : STARTING_PERIOD_NS << MIN(self->rounds / AVERAGED_ROUNDS, 5);
+    return mean_ns / 2 + hash_mix(++self->rounds) % mean_ns;
+}
+
+/* Returns false once it is told to stop. */
+static bool pause_for(observer *self, uint64_t period_ns)
+{
+    struct timespec period = {(time_t)(period_ns / NS_PER_SECOND),
+                              (long)(period_ns % NS_PER_SECOND)};
+    sys(futex, &self->must_stop, FUTEX_WAIT_PRIVATE, false, &period);
+    return !self->must_stop;
+}
+
+static void *observe(void *context)
+{
+    observer *self = context;
+    prepare_thread();
+    for (size_t threads = 0; pause_for(self, next_period_ns(self, threads));) {
+        if (*self->is_claimed)
+            discovery_poll(&self->files, self->run, false, take_process, self);
+        threads = look_at_all(self);
+    }
+    if (*self->is_claimed && !self->has_found_one)
+        discovery_poll(&self->files, self->run, true, take_process, self);
+    array_each(process, &self->processes)
+        watched_process_close(*process);
+    array_free(&self->processes);
+    discovery_free(&self->files);
+    return NULL;
+}
+
+observer *observer_start(const run_identity *run, const _Atomic bool *is_claimed)
+{
+    observer *self = memory_allocate(1, sizeof *self);
+    *self = (observer){.run = run, .is_claimed = is_claimed};
+    starter = pthread_self();
+    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
+              &self->earlier_action);
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    int error = pthread_create(&self->thread, &attributes, observe, self);
+    pthread_attr_destroy(&attributes);
+    if (!error)
+        return self;
+    sigaction(SIGBUS, &self->earlier_action, NULL);
+    free(self);
+    return NULL;
+}
+
+void observer_stop(observer *self)
+{
+    if (!self)
+        return;
+    self->must_stop = true;
+    sys(futex, &self->must_stop, FUTEX_WAKE_PRIVATE, 1);
+    pthread_join(self->thread, NULL);
+    sigaction(SIGBUS, &self->earlier_action, NULL);
+    free(self);
+}

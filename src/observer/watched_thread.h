@@ -1,0 +1,46 @@
+/* Turns looks at one thread into records of its waits. */
+#pragma once
+
+#include "observer/reason.h"
+#include "observer/remote_stack.h"
+#include "observer/wait_file.h"
+
+/* What the threads of one process share. */
+typedef struct {
+    waiting_process process;
+    uint64_t start_ns; /* By the monotonic clock. Other times count from it. */
+    uint32_t depth_limit;
+    wait_file *file;
+    remote_modules modules;
+    map known_stacks; /* Hashes of those that were copied while their thread stood still. */
+    rule_cache rules;
+} look_context;
+
+typedef struct {
+    pid_t tid;
+    thread_files files;
+    record_log log;
+    uint64_t looked_ns;
+
+    /* As of the last look that found it blocked, or else of its birth. */
+    uint64_t blocked_ns;
+    thread_times blocked_times;
+
+    bool is_waiting;
+    uint64_t waits_since_ns, owner_word;
+    wait_place place;
+    wait_span same_wait; /* What has yet to be written of it. */
+
+    bool has_queue_total;
+    uint64_t queued_ns; /* The scheduler's total at the last look. */
+    wait_span queue;    /* What has yet to be written of its waiting for a CPU. */
+} watched_thread;
+
+/* Starts its log, once `tid` and `files` are set. It was not there at `absent_ns`. */
+void watched_thread_begin(watched_thread *thread, look_context *with, uint32_t number,
+                          uint64_t absent_ns, const char *name);
+
+/* Returns false if the thread has ended. */
+bool watched_thread_look(watched_thread *thread, look_context *with);
+
+void watched_thread_close(watched_thread *thread, bool has_ended);
