@@ -27,14 +27,13 @@ prepare_job() {
 
 row_report() {
     once prepare_job
-    for _ in $(rounds 3); do
-        timed report sect report job
-        timed summary sect summary job
-    done
+    timed report sect report job
+    timed summary sect summary job
     title "$(sample_count job) samples in $RANKS ranks, cloned from $ORIGINALS real ones"
     show 'sect report, with the imbalance' s report_wall '<=' 10
     show 'its CPU time' s report_cpu
     show "the last rank's summary and report.txt" s summary_wall '<=' 10
+    show 'their CPU time' s summary_cpu
 }
 
 row_page() {

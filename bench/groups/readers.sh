@@ -31,11 +31,9 @@ row_growth() {
     once prepare_lengths
     local reader samples
     samples=$(sample_count long)
-    for _ in $(rounds 3); do
-        for reader in "${READERS[@]}"; do
-            time_reader "$reader" short "${reader}_short"
-            time_reader "$reader" long "${reader}_long"
-        done
+    for reader in "${READERS[@]}"; do
+        time_reader "$reader" short "${reader}_short"
+        time_reader "$reader" long "${reader}_long"
     done
     title "Peak memory for $samples samples, over that for a tenth"
     for reader in "${READERS[@]}"; do
