@@ -34,7 +34,7 @@ symbols_function *functions_intern(symbols_module *module, const char *name, con
         return &all->functions.items[index]->shown;
 
     function_entry *entry = arena_allocate(&all->memory, 1, sizeof *entry);
-    *entry = (function_entry){{index, name, module->name, .file = sources_path(module, file)},
+    *entry = (function_entry){{name, module->name, sources_path(module, file), .index = index},
                               .is_static = scope != 0};
     array_push(&all->functions, entry);
     uint32_t first = map_intern(&all->first_namesake, 0, (uintptr_t)name, index);

@@ -60,11 +60,11 @@ typedef struct {
 /* One object stands for every copy of a function in a module: inlined, out of line, cloned or cold.
  * Static functions of one name in different files are different objects. */
 typedef struct {
-    uint32_t index;          /* From 0 with no gaps, across modules, in order of first lookup. */
     const char *name;        /* Demangled; "MODULE+0xSTART" if it has none. */
     const char *module;      /* As symbols_module_name(). */
     const char *file;        /* Where it is defined, to tell namesakes apart; or NULL. */
     const char *longer_name; /* See symbols_distinct_name(). */
+    uint32_t index;          /* From 0 with no gaps, across modules, in order of first lookup. */
     bool is_unnamed;         /* The name is "MODULE+0xSTART", or that of JIT code with no map. */
     bool is_artificial; /* DWARF says that the compiler declared it: a lambda, an implicit copy. */
     bool is_stand_in;   /* See symbols_stand_in(). */
