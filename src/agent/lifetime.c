@@ -8,6 +8,7 @@
 #include "agent/guest/console.h"
 #include "agent/guest/environment.h"
 #include "agent/guest/libc.h"
+#include "agent/outside.h"
 #include "agent/process.h"
 #include "agent/sample/sampler.h"
 #include "agent/sample/sections.h"
@@ -350,10 +351,13 @@ static void start(void)
 {
     list_library_calls();
     libc_resolve();
+    const char *inherited_run = environment_get(RUN_VARIABLE);
     if (getauxval(AT_SECURE) || !setup_from_environment(&header))
         return;
-    if (process_is_reporter())
-        summary_prepare();
+    const char *sect_path = process_is_reporter() ? summary_prepare() : NULL;
+    /* After an exec, the run and its observer go on. */
+    if (sect_path && environment_get(RUN_VARIABLE) != inherited_run)
+        outside_start_observer(sect_path);
     modules_start();
 
     thread_state *thread = threads_start() ? thread_reserve() : NULL;

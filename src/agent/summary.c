@@ -28,7 +28,7 @@ enum { CHILD_STACK_SIZE = 32 * 1024, NOT_RUN = 127 };
 enum { FREED_DESCRIPTORS = 16 };
 
 static char command[PATH_MAX];
-static char *environment[4];
+static char *environment[5];
 
 /* What the command needs to leave a job and to print as the user wants, and nothing that would load
  * the agent. */
@@ -37,7 +37,12 @@ static void keep_environment(void)
     static const char *const names[] = {"NO_COLOR", "TERM"};
     static char entries[COUNT_OF(names)][64];
     static char ended[64];
+    static char exited[64];
+    text pid = TEXT_IN(exited);
+    text_add(&pid, "SECT_EXITED=");
+    text_add_decimal(&pid, (uint64_t)process.pid, 0);
     size_t kept = 0;
+    environment[kept++] = exited;
     if (process.run.is_job) {
         text entry = TEXT_IN(ended);
         text_add(&entry, JOB_ENDED_VARIABLE "=");
@@ -56,7 +61,7 @@ static void keep_environment(void)
     }
 }
 
-void summary_prepare(void)
+const char *summary_prepare(void)
 {
     if (!process.settings.quiet)
         console_keep();
@@ -65,10 +70,11 @@ void summary_prepare(void)
     Dl_info self;
     char library[PATH_MAX];
     if (!dladdr(command, &self) || !realpath(self.dli_fname, library))
-        return;
+        return command;
     text path = TEXT_IN(command);
     text_add_bytes(&path, library, (size_t)(text_base_name(library) - library));
     text_add(&path, "../bin/sect");
+    return command;
 }
 
 static void reset_action(int number)

@@ -5,8 +5,8 @@
  * program cannot see. Where that cannot run, the agent reports its own section tree. */
 #pragma once
 
-/* Finds the command, and holds on to stderr. */
-void summary_prepare(void);
+/* Finds the command, and holds on to stderr. Gives the path of sect. */
+const char *summary_prepare(void);
 
 /* Async-signal-safe. Signals must be blocked. */
 void summary_write(void);

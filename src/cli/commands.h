@@ -11,6 +11,7 @@ int diff_command(int argc, char **argv);
 int export_command(int argc, char **argv);
 int pack_command(int argc, char **argv);
 int summary_command(int argc, char **argv);
+int observe_command(int argc, char **argv);
 int trace_command(int argc, char **argv);
 int view_command(int argc, char **argv);
 int doctor_command(int argc, char **argv);

@@ -14,6 +14,7 @@ static const command commands[] = {
     {"export", export_command, "write a recording or a trace for another tool"},
     {"pack", pack_command, "make a recording or a trace readable on any machine"},
     {"summary", summary_command, NULL},
+    {"observe", observe_command, NULL},
     {"trace", trace_command, "run a program and keep every block and memory access"},
     {"mem", dispatch_to_sibling, "show which variables of a trace miss the cache"},
     {"paths", dispatch_to_sibling, "find the paths that a trace, a recording or a text repeats"},

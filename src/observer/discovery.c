@@ -104,3 +104,9 @@ void discovery_free(discovery *self)
         closedir(self->listing);
     map_free(&self->seen);
 }
+
+bool discovery_is_written_to(int file)
+{
+    struct flock lock = {.l_type = F_RDLCK};
+    return fcntl(file, F_OFD_GETLK, &lock) || lock.l_type != F_UNLCK;
+}

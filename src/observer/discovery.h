@@ -32,3 +32,6 @@ void discovery_poll(discovery *self, const run_identity *run, bool at_once, proc
                     void *context);
 
 void discovery_free(discovery *self);
+
+/* Whether a file's writer still holds its lock, which goes when it ends or executes a program. */
+bool discovery_is_written_to(int file);

@@ -1,8 +1,11 @@
 #include "observer/observer.h"
 
+#include <fcntl.h>
+#include <fnmatch.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -178,6 +181,27 @@ observer *observer_start(const run_identity *run, const _Atomic bool *is_claimed
     sigaction(SIGBUS, &self->earlier_action, NULL);
     free(self);
     return NULL;
+}
+
+void observer_await(const char *directory, pid_t pid)
+{
+    enum { PAUSE_US = 2000, MAX_PAUSES = 250 }; /* Half a second: a round at some 1,000 threads. */
+    char pattern[64];
+    snprintf(pattern, sizeof pattern, "%d.*" OBSERVED_FILE_SUFFIX, pid);
+    DIR *listing = opendir(directory);
+    unsigned pauses = 0;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        int file = fnmatch(pattern, entry->d_name, 0)
+                       ? -1
+                       : openat(dirfd(listing), entry->d_name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        if (file < 0)
+            continue;
+        while (discovery_is_written_to(file) && pauses++ < MAX_PAUSES)
+            usleep(PAUSE_US);
+        close(file);
+    }
+    if (listing)
+        closedir(listing);
 }
 
 void observer_stop(observer *self)

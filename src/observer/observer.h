@@ -11,5 +11,9 @@ typedef struct observer observer;
  * have SIGBUS blocked, and must not fork meanwhile. Gives NULL if no thread can be started. */
 observer *observer_start(const run_identity *run, const _Atomic bool *is_claimed);
 
+/* For another process: gives an observer a moment to write what is left of the process `pid`, which
+ * has marked its exit. */
+void observer_await(const char *directory, pid_t pid);
+
 /* Writes what is left, and frees it. Accepts NULL. */
 void observer_stop(observer *self);

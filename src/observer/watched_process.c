@@ -20,13 +20,6 @@ struct watched_process {
     ARRAY(watched_thread) threads;
 };
 
-/* The lock goes when the program ends, or executes another. */
-static bool is_running(int own_file)
-{
-    struct flock lock = {.l_type = F_RDLCK};
-    return fcntl(own_file, F_OFD_GETLK, &lock) || lock.l_type != F_UNLCK;
-}
-
 watched_process *watched_process_open(const found_process *found)
 {
     const process_header *header = &found->header;
@@ -44,7 +37,7 @@ watched_process *watched_process_open(const found_process *found)
     self->tasks = opendir(path);
     self->own_file = fcntl(found->file, F_DUPFD_CLOEXEC, 0);
     /* Asked last, so that what we have opened is known to be that program's. */
-    if (self->tasks && self->own_file >= 0 && is_running(found->file))
+    if (self->tasks && self->own_file >= 0 && discovery_is_written_to(found->file))
         with->file = wait_file_create(found);
     if (!with->file) {
         watched_process_close(self);
@@ -108,9 +101,10 @@ size_t watched_process_look(watched_process *self)
 {
     checked_word words[2]; /* The notes and the ending. */
     static_assert(offsetof(process_header, ending) == offsetof(process_header, notes) + 8, "next");
-    if (!is_running(self->own_file) ||
+    if (!discovery_is_written_to(self->own_file) ||
         pread(self->own_file, words, sizeof words, offsetof(process_header, notes)) !=
             sizeof words ||
+        checked_get(&words[1]) == ENDING_EXIT ||
         checked_get(&words[0]) & (NOTE_WAS_PAUSED | NOTE_SANDBOXED))
         return 0;
     /* An exec that fails takes its ending back. */

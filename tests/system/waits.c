@@ -101,6 +101,17 @@ Test(waits, children_are_followed_through_exec_and_files_are_named)
     assert_near("sleep", number_of(row_named(sleep, "sleep"), "self"), 0.6);
 }
 
+Test(waits, the_bare_preload_records_them_when_asked_and_leaves_no_child)
+{
+    outcome result = run_ok("SECT_WAITS=1 SECT_OUTPUT=rec LD_PRELOAD=$AGENT sh -c "
+                            "'read -r children </proc/$$/task/$$/children; echo \"[$children]\"; "
+                            "exec $PROGRAMS/waits/journal'");
+    cr_assert_str_eq(result.out, "[]\n");
+    assert_contains(result.err, "the lock journal_lock");
+    run_ok("SECT_OUTPUT=none LD_PRELOAD=$AGENT sleep 0.1");
+    assert_refused(run("sect report none --cost wait"), 1, "SECT_WAITS=1");
+}
+
 Test(waits, what_cannot_be_shown_is_refused)
 {
     run_ok("sect record -q --no-waits -o none sleep 0.1; sect record -q -o rec sleep 0.1");

@@ -107,7 +107,7 @@ static void add_lock_row(builder *build, const recording_wait_object *lock)
 {
     arena *memory = &build->result->memory;
     profile_row *row = builder_add_row(build, lock ? lock->path : "(unknown lock)");
-    if (row->name)
+    if (!lock || lock->path)
         return;
     if (lock->lock.module == RECORDING_NONE) {
         row->name = arena_format(memory, "0x%" PRIx64, lock->lock.address);

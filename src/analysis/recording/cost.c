@@ -16,7 +16,7 @@ static void prepare_cpu(recording_cost *cost, recording *run)
 }
 
 static const char wait_remedy[] =
-    "use 'sect record', without --no-waits, --sections-only or pauses";
+    "use 'sect record' or SECT_WAITS=1, without --no-waits, --sections-only or pauses";
 
 static const recording_cost costs[COST_COUNT] = {
     [COST_CPU] = {"cpu", "CPU time", "CPU", "cpu-time", "cores", .has_system = true,

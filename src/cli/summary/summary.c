@@ -22,6 +22,7 @@
 #include "cli/common/shell.h"
 #include "cli/summary/job.h"
 #include "format/recording.h"
+#include "observer/observer.h"
 #include "output/print.h"
 #include "session/job.h"
 
@@ -239,7 +240,9 @@ int summary_command(int argc, char **argv)
 {
     bool quiet = false;
     const char *directory = *flags_parse(&syntax, argc, argv, &quiet);
-    uint64_t rank;
+    uint64_t rank, pid;
+    if (directory && units_parse_count(getenv("SECT_EXITED") ?: "", &pid)) /* The agent sets it. */
+        observer_await(directory, (pid_t)pid);
     bool is_rank = directory && units_parse_count(getenv(JOB_ENDED_VARIABLE) ?: "", &rank);
     if (is_rank && !summary_job_leave(directory, (int32_t)rank))
         return EXIT_SUCCESS;

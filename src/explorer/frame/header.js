@@ -17,7 +17,7 @@ import { tell } from './toast.js';
 const MAX_LAYOUT_BYTES = 4 << 20;
 
 /** @param {Recording} recording */
-function facts({ duration, ranks, processes, threads, event, source }) {
+function facts({ duration, ranks, processes, threads, event, source, cost }) {
     const hosts = new Set(ranks.map(({ host }) => host)).size;
     /* A process and its main thread are listed again for each program that they exec. */
     const execs = processes.filter(({ continued }) => continued).length;
@@ -31,7 +31,7 @@ function facts({ duration, ranks, processes, threads, event, source }) {
         formatDuration(duration),
         ...many,
         formatCount(Math.max(threads.length - execs, 1), 'thread'),
-        `${event} by ${source}`,
+        cost.name === 'cpu' ? `${event} by ${source}` : cost.meaning,
     ].join(' · ');
 }
 
