@@ -50,9 +50,16 @@ static void print_flag(const flag *which)
 {
     arena memory = {0};
     const char *letter = which->letter ? arena_format(&memory, "-%c,", which->letter) : "";
-    print_definition(arena_format(&memory, "  %3s --%s%s%s", letter, which->name,
-                                  which->value_name ? " " : "", which->value_name ?: ""),
-                     MEANING_COLUMN, which->meaning);
+    char *term = arena_format(&memory, "  %3s --%s%s%s", letter, which->name,
+                              which->value_name ? " " : "", which->value_name ?: "");
+    /* Choices that do not fit on the line follow the meaning. */
+    enum { LONGEST_TERM = 100 };
+    char *cut = strlen(term) > LONGEST_TERM ? memrchr(term, '|', LONGEST_TERM) : NULL;
+    if (cut)
+        *cut = '\0';
+    print_definition(term, MEANING_COLUMN, which->meaning);
+    if (cut)
+        print_definition("", MEANING_COLUMN, arena_format(&memory, "also: %s", cut + 1));
     arena_free(&memory);
 }
 
