@@ -10,7 +10,7 @@ score_callers() {
 }
 
 row_accuracy() {
-    title 'Eight callers that time their own waits, for 2 s'
+    title 'Eight callers that time their own waits, for 6 s'
     for _ in $(rounds); do
         rm -rf rec
         sect record -q -o rec "$PROGRAMS/timed_waits" >truth.json

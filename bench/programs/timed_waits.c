@@ -7,7 +7,7 @@
 
 #include "workload.h"
 
-enum { ROUNDS = 40, ANSWER_US = 4000 };
+enum { ROUNDS = 120, ANSWER_US = 4000 };
 
 static int requests[2], pipe_ends[2], line_ends[2], sockets[2], file, schedstat;
 static FILE *lines;
