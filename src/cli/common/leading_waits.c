@@ -1,5 +1,7 @@
 #include "cli/common/leading_waits.h"
 
+#include <stdio.h>
+
 #include "base/macros.h"
 #include "base/short_name.h"
 #include "cli/common/next_command.h"
@@ -19,39 +21,52 @@ static double queued_ns(const recording *run)
     return sum;
 }
 
-static bool build(profile *result, code_names *names, profile_view view, cost_id cost)
+static bool build(const leading_waits *waits, profile *result, code_names *names, profile_view view)
 {
-    profile_query query = {.view = view, .filter = PROFILE_EVERYTHING};
-    query.filter.cost = cost;
     profile_free(result);
-    return profile_build(result, names, &query, &(failure){""});
+    return profile_build(result, names, &(profile_query){.view = view, .filter = waits->filter},
+                         &(failure){""});
 }
 
-/* Idle threads would bury the answer, so all waits are taken only where nothing else explains the
- * run: neither threads that were blocked, nor a busy machine. */
+/* Where processes have several threads, the one that ran the most stands for them. */
+static void choose_all_waits(leading_waits *waits, const recording *run)
+{
+    waits->filter.cost = COST_WAIT;
+    if (run->threads.count <= run->processes.count)
+        return;
+    const recording_thread *busiest = run->threads.items;
+    array_each(thread, &run->threads)
+        busiest = thread->cpu_ns > busiest->cpu_ns ? thread : busiest;
+    snprintf(waits->thread, sizeof waits->thread, "%d", busiest->tid);
+    waits->filter.thread = waits->thread;
+}
+
+/* Idle threads would bury the answer, so waits for work are taken only where nothing else explains
+ * the run: neither threads that were blocked, nor a busy machine. */
 void leading_waits_find(leading_waits *waits, input *opened, const lookup_options *lookup)
 {
     const recording *run = opened->run;
-    double telling_ns = telling_share * (double)run->duration_ns * (double)MAX(run->ranks.count, 1);
-    cost_id cost = COST_BLOCKED;
+    const profile_cost *total = &waits->reasons.total;
+    double telling_ns = telling_share * (double)run->duration_ns;
+    double ranks = (double)MAX(run->ranks.count, 1);
+    waits->filter = PROFILE_EVERYTHING;
+    waits->filter.cost = COST_BLOCKED;
     if (!overview_waiting(&waits->locks.memory, run) ||
-        !build(&waits->reasons, &opened->names, VIEW_REASON, cost))
+        !build(waits, &waits->reasons, &opened->names, VIEW_REASON))
         return;
-    if (waits->reasons.total.cost < telling_ns) {
-        cost = COST_WAIT;
-        if (queued_ns(run) >= telling_ns ||
-            !build(&waits->reasons, &opened->names, VIEW_REASON, cost) ||
-            waits->reasons.total.cost - waits->reasons.total.counted < telling_ns)
+    if (total->cost < telling_ns * ranks) {
+        choose_all_waits(waits, run);
+        if (queued_ns(run) >= telling_ns * ranks ||
+            !build(waits, &waits->reasons, &opened->names, VIEW_REASON) ||
+            total->cost - total->counted < telling_ns)
             return;
     }
     waits->leads = true;
     profile functions = {0};
-    profile_filter filter = PROFILE_EVERYTHING;
-    filter.cost = cost;
-    if (build(&functions, &opened->names, VIEW_FUNCTION, cost))
-        own_lines_find(&waits->own, opened, lookup, &functions, &filter);
+    if (build(waits, &functions, &opened->names, VIEW_FUNCTION))
+        own_lines_find(&waits->own, opened, lookup, &functions, &waits->filter);
     profile_free(&functions);
-    build(&waits->locks, waits->own.leads ? &waits->own.names : &opened->names, VIEW_LOCK, cost);
+    build(waits, &waits->locks, waits->own.leads ? &waits->own.names : &opened->names, VIEW_LOCK);
 }
 
 void leading_waits_free(leading_waits *waits)
@@ -88,7 +103,8 @@ void leading_waits_print(const leading_waits *waits, size_t limit, printer to)
     arena memory = {0};
     const profile *reasons = &waits->reasons, *lines = &waits->own.lines;
     print_line_to(to, "%s", overview_waiting(&memory, reasons->run));
-    print_line_to(to, "Its threads spent %s %s (sampled): %s.",
+    print_line_to(to, "Its %s spent %s %s (sampled): %s.",
+                  waits->filter.thread ? "busiest thread" : "threads",
                   profile_cost_text(&memory, reasons->cost, reasons->total.cost),
                   reasons->cost->weigh ? "blocked" : "waiting", list_reasons(&memory, reasons));
     print_lock(&memory, waits, to);
@@ -103,6 +119,7 @@ void leading_waits_print(const leading_waits *waits, size_t limit, printer to)
 
 const char *leading_waits_next(const leading_waits *waits, arena *memory)
 {
-    return arena_format(memory, "--cost %s %s", waits->reasons.cost->name,
+    return arena_format(memory, "--cost %s%s%s %s", waits->reasons.cost->name,
+                        waits->filter.thread ? " --thread " : "", waits->thread,
                         waits->own.leads ? NEXT_OWN_LINES : "--tree bottom-up");
 }

@@ -6,6 +6,8 @@
 
 /* A zeroed one is empty and ready. */
 typedef struct {
+    profile_filter filter;
+    char thread[16]; /* The tid that it may point to. */
     profile reasons, locks;
     own_lines own;
     bool leads;
