@@ -10,7 +10,7 @@ static _Thread_local signal_mask bus_if_needed;
 /* The signals that must stay unblocked. */
 static signal_mask needed(void)
 {
-    return ownership_borrowed() ? ownership_free() | RESERVED_BIT | bus_if_needed : 0;
+    return ownership_borrowed() ? ownership_in_use() | RESERVED_BIT | bus_if_needed : 0;
 }
 
 signal_mask masks_hidden_part(signal_mask wanted)
@@ -41,7 +41,9 @@ signal_mask masks_believed(signal_mask real)
 
 signal_mask masks_refresh(signal_mask real)
 {
-    return real & ALL_BLOCKED_BIT ? real | (masks_hidden & ~needed()) : real;
+    signal_mask returned = real & ALL_BLOCKED_BIT ? masks_hidden & ~needed() & ~real : 0;
+    /* A last sample that is on its way must still arrive, or the program would find it pending. */
+    return returned ? real | (returned & ~system_pending_signals()) : real;
 }
 
 static signal_mask mask_after(int how, signal_mask before, signal_mask change)

@@ -28,6 +28,9 @@ signal_mask ownership_borrowed(void);
 /* Those that samples may come by now. */
 signal_mask ownership_free(void);
 
+/* Those, and any that threads are still being moved off. */
+signal_mask ownership_in_use(void);
+
 /* Call it before the program gets a handler for a signal or ignores it, and after it has gone back
  * to the default action. */
 void ownership_note_action(int number, bool is_default);

@@ -179,7 +179,9 @@ static void print_brief(summary *whole)
     if (waiting && !waits_lead)
         print_line_to(to, "%s", waiting);
     /* The agent has said the rest as it happened. */
-    if ((!run->complete || run->lacks_programs) && run->warnings.count)
+    bool has_only_totals =
+        recording_has_note(run, NOTE_TIMER_UNSAFE) && !recording_has_note(run, NOTE_USED_EVENT);
+    if ((!run->complete || run->lacks_programs || has_only_totals) && run->warnings.count)
         message_print("warning: %s", run->warnings.items[0]);
     /* In a job, the plain report comes first, since it compares the ranks. */
     bool has_own_lines = !run->sections_only && run->ranks.count <= 1 &&
