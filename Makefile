@@ -63,7 +63,7 @@ $(BUILD)/agent/%.o: %.c $(BUILD)/config.mk
 $(AGENT): $(call objects,agent,$(AGENT_SOURCES))
 	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared $^ $(OLD_GLIBC_LIBRARIES) -o $@ \
 		-Wl,-soname,libsect.so,-z,now,-z,defs,-z,nodelete,-z,noseparate-code,--gc-sections \
-		-Wl,-Bsymbolic-functions
+		-Wl,-Bsymbolic-functions,--version-script=src/agent/hidden.map
 
 $(HEADERS): $(BUILD)/%: %
 	$(call step,COPY) cp $< $@
