@@ -106,6 +106,7 @@ checkTrace('a_curve_drops_where_its_variable_fits', 'patterns.trace', patterns, 
     await click(page, page.locator('.variables .row', { hasText: 'too_large' }));
     await click(page, page.getByRole('tab', { name: 'Miss ratio' }));
     await press(page, 't');
+    await page.waitForURL(/dark/);
     await page.reload();
     await page.waitForSelector('.variables .chosen');
     assert.equal(await page.locator('html').getAttribute('data-theme'), 'dark');

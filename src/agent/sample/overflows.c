@@ -22,11 +22,12 @@ static uint64_t thread_cpu_ns(void)
 }
 
 /* From 6% to 45% off the mean, either way, so that work in step with the mean drifts through
- * every phase within one batch of samples. */
-static uint64_t vary(uint64_t mean)
+ * every phase within one batch of samples. Longer and shorter take turns, which keeps the rate. */
+static uint64_t vary(sampled_event *sampled, uint64_t mean)
 {
     uint64_t change = mean / 16 + schedule_random(mean * 39 / 100 + 1);
-    return schedule_random(2) ? mean + change : mean - change;
+    sampled->is_longer = !sampled->is_longer;
+    return sampled->is_longer ? mean + change : mean - change;
 }
 
 /* The floor spares a long system call interrupts at a high rate until its first sample. */
@@ -77,6 +78,7 @@ int overflows_start(sampled_event *sampled, int signal)
     uint64_t due_ns = schedule_random(sampled->mean_ns);
     sampled->period = first_period(sampled, due_ns);
     sampled->is_first = true;
+    sampled->is_longer = schedule_random(2);
     int error = 0;
     if (!event_is_time(&process.event) || sampled->trigger.signal != signal ||
         !trigger_set_period(&sampled->trigger, sampled->period)) {
@@ -118,7 +120,8 @@ static uint64_t weigh_first_overflow(sampled_event *sampled)
     sampled->is_first = late >= sampled->period;
     sampled->changed_cpu_ns = now;
     sampled->until_change = SAMPLES_PER_PERIOD;
-    set_period(sampled, sampled->is_first ? period_until(sampled, mean - late) : vary(mean));
+    set_period(sampled,
+               sampled->is_first ? period_until(sampled, mean - late) : vary(sampled, mean));
     return sampled->is_first ? 0 : mean;
 }
 
@@ -129,7 +132,7 @@ static uint64_t weigh_time_overflow(sampled_event *sampled)
     uint64_t cost = sampled->period;
     if (--sampled->until_change == 0) {
         sampled->until_change = SAMPLES_PER_PERIOD;
-        set_period(sampled, vary(sampled->mean_ns));
+        set_period(sampled, vary(sampled, sampled->mean_ns));
     }
     return cost;
 }
@@ -144,7 +147,7 @@ static uint64_t period_at(sampled_event *sampled, uint64_t count, uint64_t elaps
                                     (double)sampled->period * MAX_PERIOD_GROWTH);
     if (fixed)
         return MAX(wanted, fixed);
-    uint64_t varied = vary(wanted);
+    uint64_t varied = vary(sampled, wanted);
     return MAX(varied, is_hardware ? SHORTEST_HARDWARE_PERIOD : 1);
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     bool is_on;
     uint64_t mean_ns;      /* The CPU time between samples to aim at. The owner sets it. */
     bool is_first;         /* The period is the short first one. */
+    bool is_longer;        /* Than the mean. */
     uint64_t period;       /* The one in force. */
     uint32_t until_change; /* Samples left at it. */
     uint32_t batch;        /* How many there were to begin with. */

@@ -31,6 +31,13 @@ bool blocking_call_goes_on(blocking_call *call, call_kind kind)
     call->held |= call->mask ? interruption_held() : 0;
     if (!may_be_interrupted() || !interruption_was_ours(&call->counts, kind, call->mask))
         return false;
+    if (call->held && !(system_pending_signals() & ~*system_mask_in(call->mask))) {
+        /* The kernel would have restarted the call, and let those in between the two tries. */
+        blocking_call_end(call);
+        call->held = 0;
+        call->counts = interruption_count();
+        interruption_open_masked_call();
+    }
     errno = call->error;
     return call->is_repeated = true;
 }

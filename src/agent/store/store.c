@@ -76,7 +76,7 @@ void store_note_if_out_of_reach(void)
 
 bool store_was_deleted(void)
 {
-    struct stat file, directory;
+    struct stat file = {0}, directory;
     return sys(fstat, descriptor_check(&held), &file) == 0 && file.st_nlink == 0 &&
            sys(newfstatat, AT_FDCWD, process.run.directory, &directory, 0) == -ENOENT;
 }

@@ -179,8 +179,11 @@ void perfetto_add_samples(perfetto_writer *writer)
     double *carried = arena_allocate(&writer->memory, writer->run->threads.count, sizeof *carried);
     array_each(taken, &samples) {
         double *owed = &carried[taken->thread - writer->run->threads.items];
-        for (*owed += taken->sample.cost; mean > 0 && *owed >= mean / 2; *owed -= mean)
+        *owed += taken->sample.cost;
+        while (mean > 0 && *owed >= mean / 2) {
             add_sample(&known, taken, cpu_costs[taken->sample.cpu] += mean);
+            *owed -= mean;
+        }
     }
 
     array_free(&samples);

@@ -136,6 +136,8 @@ static positions own_ends(const load_model *steps)
 /* Cuts the slices off at `length`. A last slice that loses over half of its length is dropped. */
 static void end_by(positions *ends, double length)
 {
+    if (!ends->count)
+        return;
     size_t kept = 0;
     while (kept + 1 < ends->count && ends->items[kept] < length)
         kept++;

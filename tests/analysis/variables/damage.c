@@ -1,10 +1,10 @@
 #include <stdio.h>
 
-#include "symbols/subject.h"
 #include "analysis/variables/locals.h"
 #include "analysis/variables/receiver.h"
 #include "analysis/variables/statics.h"
 #include "support/random.h"
+#include "symbols/subject.h"
 
 /* Asks of every part of the code and the data, and gives the number of answers with a type. */
 static size_t ask_everything(const symbols_binary *recorded, const elf_file *whole)

@@ -1,7 +1,7 @@
 #include "analysis/variables/data_type.h"
 
-#include "symbols/subject.h"
 #include "analysis/variables/statics.h"
+#include "symbols/subject.h"
 
 #define DECLARATIONS                                                                               \
     "struct cell { char tag; double mass; short few[3]; };"                                        \

@@ -1,7 +1,7 @@
 #include "analysis/variables/receiver.h"
 
-#include "symbols/subject.h"
 #include "base/macros.h"
+#include "symbols/subject.h"
 
 static void check(const char *compiler, const char *flags)
 {

@@ -18,7 +18,7 @@ enum {
     FIRST_TIMER_DELAY_NS = 800000, /* Enough for the caller to spin, call and fall asleep. */
 };
 
-static int state_files[ROLE_COUNT];
+static int state_files[ROLE_COUNT], call_files[ROLE_COUNT];
 static int64_t tick_ns, tick_offset_ns;
 
 static int compare_numbers(const void *left, const void *right)
@@ -122,11 +122,19 @@ static void pause_briefly(int64_t since_ns, const char *awaited_condition)
     for (int64_t since_ns = now_ns(CLOCK_MONOTONIC); !(condition);)                                \
     pause_briefly(since_ns, #condition)
 
-static bool is_asleep(role thread)
+static bool file_has(int file, const char *words)
 {
     char line[64] = "";
+    return pread(file, line, sizeof line - 1, 0) > 0 && strstr(line, words);
+}
+
+/* A call such as wait() takes the state S before it looks for work. Reading which call a thread is
+ * in waits until it has left the CPU. */
+static bool is_asleep(role thread)
+{
     return state_files[thread] < 0 ||
-           (pread(state_files[thread], line, sizeof line - 1, 0) > 0 && strstr(line, ") S "));
+           (file_has(state_files[thread], ") S ") && !file_has(call_files[thread], "running") &&
+            file_has(state_files[thread], ") S "));
 }
 
 /* Either thread can wake the other, by leaving a signal to it. */
@@ -207,13 +215,15 @@ static void start_subject(void)
         be_subject();
     board->pid = child;
     for (role thread = 0; thread < ROLE_COUNT; thread++) {
-        state_files[thread] = -1;
+        state_files[thread] = call_files[thread] = -1;
         if (thread != CALLER && board->process.layout == ONE_THREAD)
             continue;
         char path[64];
         AWAIT(board->tids[thread]);
         snprintf(path, sizeof path, "/proc/%d/task/%d/stat", child, board->tids[thread]);
         CHECK((state_files[thread] = open(path, O_RDONLY)) >= 0);
+        snprintf(path, sizeof path, "/proc/%d/task/%d/syscall", child, board->tids[thread]);
+        call_files[thread] = open(path, O_RDONLY);
     }
 }
 
@@ -224,8 +234,10 @@ static void end_subject(void)
     sem_post(&board->caller_may_go);
     CHECK(waitpid(board->pid, &status, 0) == board->pid);
     printf("the process ended with status %#x\n", status & ~WCOREFLAG);
-    for (role thread = 0; thread < ROLE_COUNT; thread++)
+    for (role thread = 0; thread < ROLE_COUNT; thread++) {
         close(state_files[thread]);
+        close(call_files[thread]);
+    }
 }
 
 static void conduct_process(long first_step, int steps, signal_bits may_use)

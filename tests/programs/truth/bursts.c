@@ -39,7 +39,8 @@ int main(int argc, char **argv)
 {
     CHECK(argc == 3);
     double seconds = truth_duration(argc, argv), job = strtod(argv[2], NULL) / 1000;
-    for (double owed = 0; thread_seconds() < seconds; owed += request_seconds) {
+    double owed = 0;
+    while (thread_seconds() < seconds) {
         TIMED(waits);
         TIMED(parses, 0.3 * request_seconds);
         TIMED(answers, 0.7 * request_seconds);
@@ -47,6 +48,7 @@ int main(int argc, char **argv)
             TIMED(long_job, job);
             owed -= job;
         }
+        owed += request_seconds;
     }
     truth_print();
 }

@@ -149,7 +149,9 @@ static double kernel_error(const trial *profiled, double seconds)
 {
     const double kernel_seconds_a_sample = 20e-6;
     double own = seconds / profiled->period * kernel_seconds_a_sample;
-    double rest = fmax(number_of(profiled->report, "system") - own, 0);
+    double others = fmax(number_of(profiled->report, "total") - seconds, 0) / profiled->period;
+    double rest =
+        fmax(number_of(profiled->report, "system") - own, others * kernel_seconds_a_sample);
     return sqrt(tick_seconds() * own * rest / (own + rest));
 }
 
@@ -166,8 +168,10 @@ static time_range expected_time(const trial *profiled, int measured_as)
         period == tick_seconds() ? 0 : fmin((double)work.stretches, seconds / period);
     double total = fmax(number_of(profiled->report, "total"), seconds);
     double correction = seconds / total * sqrt((total - seconds) * period);
+    /* The suites make about 600 such comparisons, so three standard errors would often be passed.
+     */
     double margin = 2 * period * sqrt(uncertain_samples) +
-                    3 * hypot(correction, kernel_error(profiled, seconds)) + tick_seconds() +
+                    4 * hypot(correction, kernel_error(profiled, seconds)) + tick_seconds() +
                     0.03 * seconds;
     double most = period >= tick_seconds() ? fmax(seconds, seen) : seconds;
     return (time_range){fmin(seconds, seen) - margin, most + margin};

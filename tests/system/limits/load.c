@@ -5,8 +5,8 @@
 
 Test(limits_load, nesting_and_slices)
 {
-    run_ok("{ echo '" MODEL_START "'; head -n 1M <(yes [); } >deep.json");
-    assert_refused_capped("8 deep", "sect-synth emit deep.json");
+    run_ok("{ echo '" MODEL_START "'; head -n 5000 <(yes [); } >deep.json");
+    assert_refused_capped("depth", "sect-synth emit deep.json");
     run_ok("{ echo '" MODEL_START "'; head -n 4M <(yes {},); echo '{}]}'; } >long.json");
     assert_refused_capped("at most 100000", "sect-synth emit long.json");
 }

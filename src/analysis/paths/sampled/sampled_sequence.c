@@ -45,7 +45,7 @@ static const char *label_of(namer *naming, uint32_t stage)
 
     const char *label = name;
     for (unsigned tries = 1; is_taken(naming, label); tries++)
-        label = tries == 1 && own->caller
+        label = tries == 1 && contexts[own->caller].function
                     ? arena_format(memory, "%s/%s", contexts[own->caller].function->name, name)
                     : arena_format(memory, "%s#%u", name, MAX(tries, 2));
     return label;
