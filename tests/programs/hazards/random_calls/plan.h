@@ -184,6 +184,14 @@ static void aim_alike(step_plan *step)
         step->signals[i].to_thread = any_to_thread;
 }
 
+static int count_blocked(const step_plan *step)
+{
+    int count = 0;
+    for (int i = 0; i < step->signal_count; i++)
+        count += (BIT(step->signals[i].number) & (step->mask | step->call_mask)) != 0;
+    return count;
+}
+
 static step_plan plan_step(const process_plan *process)
 {
     step_plan step = {.call = &calls[below(COUNT_OF(calls))]};
@@ -204,7 +212,7 @@ static step_plan plan_step(const process_plan *process)
         step.stops = one_in(6);
         for (int count = below(MAX_SIGNALS) + !step.stops; count > 0; count--)
             plan_signal(process, &step);
-        if (step.stops)
+        if (step.stops || count_blocked(&step) > 1)
             aim_alike(&step);
     }
     return step;
