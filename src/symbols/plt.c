@@ -4,6 +4,7 @@
 
 enum { X86_BND = 0xf2, X86_JUMP_INDIRECT = 0x25ff, X86_PUSH = 0x68 };
 enum { X86_CALL = 0xe8, X86_CALL_INDIRECT = 0x15ff, ARM_BL = 0x25 };
+enum { X86_NUMBER_TO_R11 = 0xbb41, X86_SLOT_TO_R11 = 0x1d8b4c };
 #define X86_ENDBR64 0xfa1e0ff3U
 #define ARM_BTI_C 0xd503245fU
 #define ARM_BR_X17 0xd61f0220U
@@ -25,10 +26,16 @@ static bool decode_x86_64(decoder code, uint64_t start, stub *found)
         *found = (stub){.size = 16, .relocation = bytes_integer_at(code, at + 1, 4)};
         return true;
     }
-    at += bytes_integer_at(code, at, 1) == X86_BND;
+    if (bytes_integer_at(code, at, 3) == X86_SLOT_TO_R11) { /* For a retpoline. */
+        int32_t to_slot = (int32_t)bytes_integer_at(code, at + 3, 4);
+        *found = (stub){.size = 16, .slot = start + at + 7 + (uint64_t)to_slot};
+        return true;
+    }
+    bool is_molds = bytes_integer_at(code, at, 2) == X86_NUMBER_TO_R11;
+    at += is_molds ? 6 : bytes_integer_at(code, at, 1) == X86_BND;
     if (bytes_integer_at(code, at, 2) != X86_JUMP_INDIRECT)
         return false;
-    bool is_long = is_marked || bytes_integer_at(code, at + 6, 1) == X86_PUSH;
+    bool is_long = is_marked || is_molds || bytes_integer_at(code, at + 6, 1) == X86_PUSH;
     int32_t distance = (int32_t)bytes_integer_at(code, at + 2, 4);
     *found = (stub){.size = is_long ? 16 : 8, .slot = start + at + 6 + (uint64_t)distance};
     return true;

@@ -78,6 +78,14 @@ checkPage('a_double_click_in_a_lane_selects_that_instance', async (page, open) =
     }
 });
 
+checkPage('totals_are_marked_as_lower_bounds_where_stacks_are_cut', async (page, open) => {
+    const hottestTotal = () => page.locator('.functions .row .total').first().textContent();
+    await open(pageOf('leaves.sect'), '#panel=functions');
+    assert.match(await hottestTotal(), /^≥\d/);
+    await open(pageOf('plain.sect'), '#panel=functions');
+    assert.match(await hottestTotal(), /^\d/);
+});
+
 checkPage('an_exec_is_no_new_process_and_a_phase_cut_short_counts', async (page, open) => {
     await open(pageOf('runs/exec.sect'), '#owner=thread%230&panel=ranks');
     assert.match(await page.textContent('.facts'), /s · 1 thread · /);

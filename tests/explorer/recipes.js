@@ -23,6 +23,7 @@ export const RECIPES = {
     'base.sect': (record, programs) => record([`${programs}/explored`]),
     'slow.sect': (record, programs) => record([`${programs}/explored`, 'slow']),
     'plain.sect': (record, programs) => record([`${programs}/explored`, 'plain']),
+    'leaves.sect': (record, programs) => record(['--no-stacks', `${programs}/explored`, 'plain']),
     'faults.sect': (record, programs) =>
         record(['-e', 'page-faults', '--period', '4', `${programs}/explored`]),
     'threads.sect': (record, programs) => record([`${programs}/tangled`, 'threads']),

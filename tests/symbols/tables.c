@@ -225,6 +225,25 @@ Test(symbols_tables, aarch64_stubs_are_named_as_objdump_names_them)
     }
 }
 
+#ifdef __x86_64__
+Test(symbols_tables, stubs_of_mold_and_of_retpolines_are_named)
+{
+    require_program("ld.lld");
+    require_program("mold");
+    const char *linkers[] = {"mold", "lld -Wl,-z,retpolineplt", "lld -Wl,-z,retpolineplt,-z,now"};
+    for (size_t i = 0; i < sizeof linkers / sizeof *linkers; i++) {
+        const char *target =
+            run_ok("echo 'int getpid(void); int main(void) { return getpid(); }' | gcc -x c - "
+                   "-fuse-ld=%s -o app\n"
+                   "objdump -d --disassemble=main app | awk '/call/ { print $(NF - 1) }'",
+                   linkers[i])
+                .out;
+        assert_named(subject_module("app", SYMBOLS_TABLES), strtoull(target, NULL, 16),
+                     "getpid@plt");
+    }
+}
+#endif
+
 Test(symbols_tables, an_indirect_function_names_its_stub_and_not_its_implementation)
 {
     run_ok("echo 'static int fast(void) { return 1; } static void *choose(void) { return fast; }"

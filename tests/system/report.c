@@ -69,6 +69,8 @@ Test(report, cut_stacks_are_told_and_totals_marked_as_lower_bounds)
     cr_assert(
         json_is_false(json_object_get(find_row(REPORT("--process 200"), "main"), "lower_bound")));
     assert_contains(run_ok("sect annotate known solve").out, "stacks that are cut");
+    assert_contains(run_ok("sect annotate known solve").out, "≥1.25 s total");
+    assert_contains(run_ok("sect diff known known").out, "stacks that are cut");
 }
 
 Test(report, the_error_is_that_of_a_proportion)

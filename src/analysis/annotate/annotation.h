@@ -40,6 +40,7 @@ typedef struct {
     const symbols_function *function; /* The hottest of those that have the name. */
     cost_values self, total;          /* Of all of them. */
     bool is_disassembly, is_of_file;
+    bool lacks_callers;             /* Stacks were cut, so the totals are lower bounds. */
     ARRAY(annotation_block) blocks; /* The function's own first, and then by self cost. */
     annotation_remarks warnings, notes;
     arena memory;

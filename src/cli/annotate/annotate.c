@@ -181,8 +181,10 @@ static void note_cut_stacks(annotation *result, code_names *names, const profile
 {
     profile modules;
     profile_query query = {.view = VIEW_MODULE, .filter = *filter};
-    if (profile_build(&modules, names, &query, &(failure){""}) && modules.cut_note)
+    if (profile_build(&modules, names, &query, &(failure){""}) && modules.cut_note) {
         array_push(&result->notes, arena_string(&result->memory, modules.cut_note));
+        result->lacks_callers = true;
+    }
     profile_free(&modules);
 }
 

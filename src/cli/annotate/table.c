@@ -45,8 +45,10 @@ static void put_cost(listing *self, const char *key, const char *heading, unsign
                      const cost_values *values, size_t index)
 {
     const cost_column *column = &self->costs->columns.items[index];
-    table_put(&self->rows, key, heading, type_of(column) | style,
-              cell_if(values->of[index] || !self->is_text, value_of(column, values->of[index])));
+    table_cell cell =
+        cell_if(values->of[index] || !self->is_text, value_of(column, values->of[index]));
+    cell.is_lower_bound = self->result->lacks_callers && strcmp(key, "total") == 0;
+    table_put(&self->rows, key, heading, type_of(column) | style, cell);
 }
 
 static void put_costs(listing *self, const annotation_line *line)
@@ -212,10 +214,10 @@ static void print_heading(const annotation *result, const stack_costs *costs, ar
     const char *name = column->basis
                            ? arena_format(memory, "%s, %s", column->heading, column->basis)
                            : column->name;
-    print_prose("%s in %s\n%s: %s self (%.1f%% of the run), %s total (%.1f%%)",
+    print_prose("%s in %s\n%s: %s self (%.1f%% of the run), %s%s total (%.1f%%)",
                 subject_of(result, memory), result->function->module, name,
                 cost_text(memory, column, result->self.of[0]), (double)result->self.of[0] * percent,
-                cost_text(memory, column, result->total.of[0]),
+                result->lacks_callers ? "≥" : "", cost_text(memory, column, result->total.of[0]),
                 (double)result->total.of[0] * percent);
     if (costs->caches)
         print_prose("Accesses are counted, and misses simulated: %s", costs->caches);

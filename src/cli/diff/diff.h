@@ -66,6 +66,7 @@ typedef struct {
     bool stopped_early; /* Before the time limit. */
 
     ARRAY(const char *) warnings, notes;
+    bool has_cut_note; /* One run's is enough. */
     arena memory;
 } comparison;
 

@@ -126,6 +126,9 @@ bool inputs_add_recording(comparison *job, unsigned side, const char *directory,
         add_profile(job, side, &opened, &costs);
         input_gather_warnings(&opened);
         add_warnings(job, side, label, opened.warnings.items, opened.warnings.count);
+        if (costs.cut_note && !job->has_cut_note)
+            array_push(&job->notes, arena_format(&job->memory, "in %s, %s", label, costs.cut_note));
+        job->has_cut_note |= costs.cut_note != NULL;
     }
     profile_free(&costs);
     input_close(&opened);

@@ -4,6 +4,7 @@ import { memo, oncePer } from '../base/memo.js';
 import { indices } from '../base/numbers.js';
 import { ownerTitle, resolveOwner } from './owners.js';
 import {
+    CUT_FUNCTION,
     FIRST_REAL_FUNCTION,
     FIRST_UNSAMPLED_NODE,
     instanceSpan,
@@ -139,6 +140,16 @@ export function costsOf(recording, state) {
     const shown = trimmed(recording, state);
     return adderOf(shown)(shown, state.range, state.owner, state.phase);
 }
+
+/** As in 'sect report': less than this share is within the error of sampling. */
+const NOTICEABLE_CUT_SHARE = 0.01;
+
+/** What goes before a total: a sign, if stacks that are cut or have a gap make it a lower bound. */
+export const totalMark = oncePer((/** @type {Costs} */ { recording, byFunction, total }) => {
+    const gap = recording.functions.findIndex(({ name }) => name === '(gap)');
+    const incomplete = byFunction.total[CUT_FUNCTION] + (byFunction.total[gap] ?? 0);
+    return total > 0 && incomplete >= NOTICEABLE_CUT_SHARE * total ? '≥' : '';
+});
 
 /** @param {Costs} costs @param {Recording} recording @returns {Costs} */
 function moveCosts(costs, recording) {

@@ -5,8 +5,8 @@ import { memo } from '../base/memo.js';
 import { indices } from '../base/numbers.js';
 import { barCell, choosableRow, createList, nameCell, numberCell } from '../frame/list.js';
 import { functionChanges } from '../model/changes.js';
-import { comparedCosts, describeCall, mainCalls } from '../model/costs.js';
-import { CUT_FUNCTION } from '../model/recording.js';
+import { comparedCosts, describeCall, mainCalls, totalMark } from '../model/costs.js';
+import { CUT_FUNCTION, FIRST_REAL_FUNCTION } from '../model/recording.js';
 import { matcherFor } from '../model/search.js';
 import {
     CHANGE_CAPTION,
@@ -48,10 +48,15 @@ function costRows(costs, order) {
     /** @param {number} id */
     function cellsOf(id) {
         const share = (order === 'total' ? total : self)[id] / (costs.total || 1);
+        const mark = id >= FIRST_REAL_FUNCTION ? totalMark(costs) : '';
         const numbers = COST_COLUMNS.map(({ key, format = formatCost }) =>
-            numberCell(key, values[key][id], format(values[key][id])),
+            numberCell(
+                key,
+                values[key][id],
+                (key === 'total' ? mark : '') + format(values[key][id]),
+            ),
         );
-        return [barCell(formatShare(share), share), ...numbers];
+        return [barCell((order === 'total' ? mark : '') + formatShare(share), share), ...numbers];
     }
     return indices(functions.length)
         .filter((id) => id !== CUT_FUNCTION && total[id] > 0)

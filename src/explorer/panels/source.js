@@ -4,7 +4,7 @@ import { shellWord } from '../base/format.js';
 import { memo, oncePer } from '../base/memo.js';
 import { extent, indices } from '../base/numbers.js';
 import { createList, numberCell } from '../frame/list.js';
-import { costsOf, describeCall, mainCalls, placeCosts } from '../model/costs.js';
+import { costsOf, describeCall, mainCalls, placeCosts, totalMark } from '../model/costs.js';
 import { sumBy } from '../model/tree.js';
 import { highlight } from './syntax.js';
 
@@ -118,10 +118,12 @@ function remarkOn({ path, files, functions }, { file, id }) {
  * @param {Costs} costs @param {number} number @param {string} text
  * @param {Sum | undefined} sum @param {boolean} isSubject
  */
-function lineNode({ recording, total: whole }, number, text, sum, isSubject) {
+function lineNode(costs, number, text, sum, isSubject) {
+    const { recording, total: whole } = costs;
     const cells = /** @type {const} */ (['total', 'self']).map((key) => {
         const cost = sum?.[key] ?? 0;
-        const cell = numberCell(key, cost, cost ? recording.formatCost(cost) : '');
+        const mark = key === 'total' ? totalMark(costs) : '';
+        const cell = numberCell(key, cost, cost ? mark + recording.formatCost(cost) : '');
         cell.style.setProperty('--heat', `${cost && 10 + 90 * Math.sqrt(cost / whole)}%`);
         return cell;
     });
