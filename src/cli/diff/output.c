@@ -159,11 +159,12 @@ static const char *describe_outcome(comparison *job, const judgement *judged)
 }
 
 /* The filter that takes the function or phase that surely grew most, or "". Rows in parentheses
- * stand for none. */
+ * stand for none. After a gain in all, what is left matters more than what grew. */
 static const char *filter_on_growth(comparison *job, const diff *changes)
 {
     bool is_phase = job->options->by == BY_PHASE;
-    if (!is_phase && job->options->by != BY_FUNCTION)
+    bool has_shrunk = changes->total.significant && changes->total.new < changes->total.old;
+    if (has_shrunk || (!is_phase && job->options->by != BY_FUNCTION))
         return "";
     arena *memory = &job->memory;
     array_each(row, &changes->rows)

@@ -7,10 +7,19 @@ HABIT(a_program_may_set_its_title, "title")
 HABIT(a_program_may_define_nanosleep_by_usleep, "nanosleep")
 HABIT(a_child_that_asks_to_be_traced_never_stops, "traced", .incomplete = true)
 HABIT(the_library_may_make_the_first_thread, "library_thread")
-HABIT(coroutines_may_be_made_on_a_signal_stack, "coroutines")
 HABIT(a_filter_is_handed_down_through_an_earlier_environment, "spawn", .warning = "sandbox",
       .incomplete = true, .no_work = true)
 HABIT(no_signal_is_lost_where_none_can_be_sent_again, "no_queue")
+
+static void is_sampled_afterwards(const trial *profiled)
+{
+    cr_assert_gt(number_of(row_named(profiled->report, "work"), "samples"), 0, "%s",
+                 profiled->source);
+}
+
+/* Samples are held off while each is made, and calibration can give that time to the rest. */
+HABIT(coroutines_may_be_made_on_a_signal_stack, "coroutines", .no_work = true,
+      .check = is_sampled_afterwards)
 
 Test(hazard_habits, a_wait_on_an_io_uring_is_never_cut_short)
 {
