@@ -34,11 +34,12 @@ function isSame(a, b) {
 export function followHistory(steps, addressOf, restore) {
     let [timer, hasStepped] = [0, false];
     followGestures(() => (hasStepped = false));
-    addEventListener('hashchange', () => {
+    // This comes at once, and the other a little later. The timer must not fire in between.
+    addEventListener('popstate', () => {
         clearTimeout(timer);
         [timer, hasStepped] = [0, false];
-        restore();
     });
+    addEventListener('hashchange', restore);
     return (before, after) => {
         if (!hasStepped && steps.some((key) => !isSame(before[key], after[key]))) {
             if (timer) history.replaceState(null, '', addressOf(before));
