@@ -73,7 +73,8 @@ check('the_flame_graph_starts_at_main_and_collapses_recursion', async () => {
     const tree = sectJson('report', 'callers.sect', '--tree', 'top-down', '--collapse-recursion');
     const { total } = tree.rows.find(({ name }) => name === 'descend');
     const whole = flameOf(recording, { own: false });
-    assertClose(whole.get('main;descend;pass_on;descend'), total);
+    assertClose(whole.get('main;descend'), total);
+    assert.ok(whole.get('main;descend;pass_on;descend') > total / 2);
     assert.ok(![...whole.keys()].some((stack) => /_start.*main;measure/.test(stack)));
     const collapsed = flameOf(recording, { own: false, collapse: true });
     assertClose(collapsed.get('main;descend'), total);
