@@ -225,14 +225,7 @@ unsampled_costs selection_unsampled(const selection *chosen)
 
 bool selection_clip(const selection *chosen, recording_sample *sample)
 {
-    uint64_t start_ns = MAX(sample->time_ns - sample->duration_ns, chosen->filter.from_ns);
-    uint64_t end_ns = MIN(sample->time_ns, chosen->filter.to_ns);
-    if (start_ns >= end_ns)
-        return false;
-    sample->cost *= (double)(end_ns - start_ns) / (double)sample->duration_ns;
-    sample->time_ns = end_ns;
-    sample->duration_ns = end_ns - start_ns;
-    return true;
+    return recording_sample_clip(sample, chosen->filter.from_ns, chosen->filter.to_ns);
 }
 
 void selection_free(selection *chosen)

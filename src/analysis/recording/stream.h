@@ -7,6 +7,7 @@
 
 #include "analysis/recording/unsampled.h"
 #include "base/array.h"
+#include "base/macros.h"
 #include "format/recording.h"
 
 typedef enum { STREAM_CPU, STREAM_WAIT, SAMPLE_STREAMS } stream_id;
@@ -28,6 +29,19 @@ typedef struct {
     bool by_timer : 1;  /* The kernel's tick took it, and not a perf event. */
     bool in_kernel : 1; /* Its stack is the one that entered the kernel. */
 } recording_sample;
+
+/* Cuts a sample that has a duration down to a span of time. Returns false if nothing is left. */
+static inline bool recording_sample_clip(recording_sample *sample, uint64_t from_ns, uint64_t to_ns)
+{
+    uint64_t start_ns = MAX(sample->time_ns - sample->duration_ns, from_ns);
+    uint64_t end_ns = MIN(sample->time_ns, to_ns);
+    if (start_ns >= end_ns)
+        return false;
+    sample->cost *= (double)(end_ns - start_ns) / (double)sample->duration_ns;
+    sample->time_ns = end_ns;
+    sample->duration_ns = end_ns - start_ns;
+    return true;
+}
 
 typedef ARRAY(recording_sample) sample_list;
 

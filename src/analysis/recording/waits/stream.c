@@ -49,19 +49,6 @@ static void decode_object(stream_reader *reader, record_cursor *at, uint64_t tim
     array_push(&file->run->wait_objects, object);
 }
 
-/* Cuts a sample down to its thread's life. Returns false if nothing is left. */
-static bool clip(const recording_thread *thread, recording_sample *sample)
-{
-    uint64_t start_ns = MAX(sample->time_ns - sample->duration_ns, thread->start_ns);
-    uint64_t end_ns = MIN(sample->time_ns, thread->end_ns);
-    if (start_ns >= end_ns)
-        return false;
-    sample->cost *= (double)(end_ns - start_ns) / (double)sample->duration_ns;
-    sample->time_ns = end_ns;
-    sample->duration_ns = end_ns - start_ns;
-    return true;
-}
-
 typedef struct {
     double sighted_ns, slept_ns; /* What first sights stand for, and what was slept before them. */
     double counted_ns;           /* The rest of the waits, and those for a CPU. */
@@ -89,7 +76,7 @@ static void calibrate_thread(const recording *run, recording_thread *thread)
     stream_reader reader = {.run = run, .thread = thread, .stream = STREAM_WAIT};
     while (stream_reader_next_raw(&reader))
         array_each(sample, &reader.samples)
-            if (clip(thread, sample))
+            if (recording_sample_clip(sample, thread->start_ns, thread->end_ns))
                 add_sample(thread, &sums, sample);
     stream_reader_close(&reader);
 
@@ -183,7 +170,7 @@ static void scale(stream_reader *reader)
 {
     sample_list looks = {0};
     array_each(sample, &reader->samples)
-        if (clip(reader->thread, sample))
+        if (recording_sample_clip(sample, reader->thread->start_ns, reader->thread->end_ns))
             add_looks(reader, *sample, &looks);
     array_sort(&looks, compare_times);
     array_free(&reader->samples);
