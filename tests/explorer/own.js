@@ -93,6 +93,8 @@ check('names_of_templates_are_short_and_found_as_people_spell_them', async () =>
     assert.ok(found('map::operator[]').includes('std::map<…>::operator[](…)'));
     assert.ok(found('std::string').some((name) => name.startsWith('std::string::')));
     assert.ok(found('templates.cc').includes('copy_all(…)'));
+    assert.ok(found('programs/own/').includes('copy_all(…)'));
+    assert.deepEqual(found('programs'), []);
 
     const written = [];
     const pen = {

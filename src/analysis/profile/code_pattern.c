@@ -14,6 +14,13 @@ static bool occurs(arena *memory, const char *wanted, const char *subject)
     return subject;
 }
 
+/* Or "main" would find every function of a project that is kept in a folder of that name. */
+static const char *part_to_search(const char *wanted, const char *file)
+{
+    const char *slash = file && !strchr(wanted, '/') ? strrchr(file, '/') : NULL;
+    return slash ? slash + 1 : file;
+}
+
 bool code_pattern_matches(const char *pattern, const symbols_function *function, const char *file)
 {
     arena memory = {0};
@@ -21,9 +28,9 @@ bool code_pattern_matches(const char *pattern, const symbols_function *function,
     char *texts = arena_string(&memory, pattern);
     bool found = false;
     for (const char *wanted; !found && (wanted = strsep(&texts, "|"));)
-        found =
-            *wanted && (occurs(&memory, wanted, bare) ||
-                        occurs(&memory, wanted, function->module) || occurs(&memory, wanted, file));
+        found = *wanted &&
+                (occurs(&memory, wanted, bare) || occurs(&memory, wanted, function->module) ||
+                 occurs(&memory, wanted, part_to_search(wanted, file)));
     arena_free(&memory);
     return found;
 }

@@ -25,25 +25,26 @@ function occur(pieces, subject) {
 
 /** As src/analysis/profile/code_pattern.h says; null for no pattern. @param {string} pattern */
 function testerFor(pattern) {
-    const texts = textsOf(pattern.toLowerCase()).map((text) => text.split('*'));
-    const test = (/** @type {string} */ subject) =>
-        texts.some((pieces) => occur(pieces, subject.toLowerCase()));
-    return texts.length ? test : null;
+    const texts = textsOf(pattern.toLowerCase());
+    if (!texts.length) return null;
+    return (/** @type {string[]} */ names, /** @type {string} */ path) =>
+        texts.some((text) => {
+            const file = text.includes('/') ? path : path.slice(path.lastIndexOf('/') + 1);
+            return [...names, file].some((each) => occur(text.split('*'), each.toLowerCase()));
+        });
 }
 
 /** @param {string} pattern */
 export function hiderFor(pattern) {
     const test = testerFor(pattern);
-    return (
-        test && ((/** @type {Named} */ { bare, module, home }) => [bare, module, home].some(test))
-    );
+    return test && ((/** @type {Named} */ { bare, module, home }) => test([bare, module], home));
 }
 
 /** A search looks in the arguments too. @param {string} search */
 export function matcherFor(search) {
     const test = testerFor(search);
     return (/** @type {Named} */ { name, bare, module, home }) =>
-        !test || [name, bare, module, home].some(test);
+        !test || test([name, bare, module], home);
 }
 
 /** A flag for each function, or null without a search. */

@@ -98,6 +98,9 @@ Test(own, patterns_add_and_take_away)
     cr_assert_str_eq(string_of(row_at(added, 0), "module"), "libc.so.6");
     json_t *none = run_json("sect report --own --hide callers --json");
     cr_assert_str_eq(string_of(row_at(none, 0), "name"), "(no own code)");
+    json_t *by_folder = run_json("sect report --own --hide programs/own/ --json");
+    cr_assert_str_eq(string_of(row_at(by_folder, 0), "name"), "(no own code)");
+    assert_contains(run_ok("sect report --hide programs").err, "'programs' is in the name of no");
     assert_contains(run_ok("sect report --hide mesure").err, "'mesure' is in the name of no");
 }
 
