@@ -66,6 +66,10 @@ bool core_kinds_encode(const core_kinds *kinds, unsigned index, const event *whi
         result->config |= (uint64_t)kinds->types[index] << PMU_TYPE_SHIFT;
         return true;
     }
+    if (which->type == PERF_TYPE_RAW && which->suits_every_core) {
+        result->type = kinds->types[index] ?: PERF_TYPE_RAW;
+        return true;
+    }
     unsigned owner = kinds->count - 1;
     while (owner && kinds->types[owner] != which->type)
         owner--;

@@ -53,4 +53,4 @@ bool counter_plan_has_pmu(const counter_kernel *kernel);
  * since they give a rate with instructions alone. */
 #define DEFAULT_COUNTERS                                                                           \
     "cycles,instructions,ll-misses,branch-misses,l1d-misses,l1i-misses,"                           \
-    "ll-accesses,l1d-accesses,l1i-accesses,branches"
+    "l2-misses,ll-accesses,l1d-accesses,l1i-accesses,branches,l2-accesses"

@@ -3,33 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/macros.h"
 #include "perf/libpfm.h"
-
-#define SOFTWARE(name) .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_##name
-#define HARDWARE(name) EVENT_HARDWARE, .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_##name
-#define CACHE(level, result)                                                                       \
-    EVENT_HARDWARE, .type = PERF_TYPE_HW_CACHE,                                                    \
-                    .config = PERF_COUNT_HW_CACHE_##level | PERF_COUNT_HW_CACHE_OP_READ << 8 |     \
-                              PERF_COUNT_HW_CACHE_RESULT_##result << 16
-
-const event_definition event_definitions[] = {
-    {"cpu-time", "CPU time, user and kernel", {EVENT_CPU_TIME, SOFTWARE(TASK_CLOCK)}},
-    {"timer", "CPU time, at the kernel's tick rate", {EVENT_TIMER, SOFTWARE(TASK_CLOCK)}},
-    {"page-faults", "page faults in user code", {EVENT_SOFTWARE, SOFTWARE(PAGE_FAULTS)}},
-    {"major-faults", "page faults that read the disk", {EVENT_SOFTWARE, SOFTWARE(PAGE_FAULTS_MAJ)}},
-    {"cycles", "processor cycles", {HARDWARE(CPU_CYCLES)}},
-    {"instructions", "instructions completed", {HARDWARE(INSTRUCTIONS)}},
-    {"branches", "branches completed", {HARDWARE(BRANCH_INSTRUCTIONS)}},
-    {"branch-misses", "branches predicted wrongly", {HARDWARE(BRANCH_MISSES)}},
-    {"l1d-accesses", "reads of the level 1 data cache", {CACHE(L1D, ACCESS)}},
-    {"l1d-misses", "misses of the level 1 data cache", {CACHE(L1D, MISS)}},
-    {"l1i-accesses", "reads of the level 1 instruction cache", {CACHE(L1I, ACCESS)}},
-    {"l1i-misses", "misses of the level 1 instruction cache", {CACHE(L1I, MISS)}},
-    {"ll-accesses", "accesses to the last-level cache", {HARDWARE(CACHE_REFERENCES)}},
-    {"ll-misses", "misses of the last-level cache", {HARDWARE(CACHE_MISSES)}},
-};
-const size_t event_definition_count = COUNT_OF(event_definitions);
 
 /* libpfm4's pfm_perf_encode_arg_t. Its own header brings a second <linux/perf_event.h>. */
 typedef struct {
@@ -69,23 +43,20 @@ static bool parse_with_libpfm(const char *name, event *result, failure *why)
                     name);
 
     *result = (event){attributes.type == PERF_TYPE_SOFTWARE ? EVENT_SOFTWARE : EVENT_HARDWARE,
-                      attributes.type, attributes.config, attributes.config1, attributes.config2};
+                      attributes.type,
+                      attributes.config,
+                      attributes.config1,
+                      attributes.config2,
+                      false};
     return true;
-}
-
-const event_definition *event_find_definition(const char *name)
-{
-    for (size_t i = 0; i < event_definition_count; i++)
-        if (strcasecmp(event_definitions[i].name, name) == 0)
-            return &event_definitions[i];
-    return NULL;
 }
 
 bool event_parse(const char *name, event *result, failure *why)
 {
     const event_definition *known = event_find_definition(name);
     if (known)
-        *result = known->encoding;
+        *result = event_encode(known, known->kind == EVENT_HARDWARE ? processor_family_here()
+                                                                    : PROCESSOR_OTHER);
     return known || parse_with_libpfm(name, result, why);
 }
 

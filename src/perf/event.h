@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/failure.h"
+#include "perf/processor.h"
 
 typedef enum {
     EVENT_CPU_TIME, /* The task clock, or the timer where that is denied. */
@@ -19,12 +20,22 @@ typedef struct {
     event_kind kind;
     uint32_t type;
     uint64_t config, config1, config2;
+    bool suits_every_core; /* Its raw number means the same on each kind of core in a hybrid. */
 } event;
+
+/* The type of an event that the processor lacks. No PMU has it, so the kernel refuses it. */
+#define EVENT_TYPE_ABSENT INT32_MAX
 
 typedef struct {
     const char *name;
     const char *meaning;
-    event encoding;
+    event_kind kind;
+    /* The first that suits the processor is taken. */
+    struct {
+        int families;
+        uint32_t type;
+        uint64_t config;
+    } encodings[5];
 } event_definition;
 
 /* The events that have the same name on every machine. */
@@ -36,6 +47,8 @@ bool event_parse(const char *name, event *result, failure *why);
 
 /* The built-in event with this name, in any case; or NULL. */
 const event_definition *event_find_definition(const char *name);
+
+event event_encode(const event_definition *which, processor_family family);
 
 /* Attributes that count `which` in user mode, as an ordinary user may. Async-signal-safe. */
 struct perf_event_attr event_attributes(const event *which);

@@ -30,7 +30,7 @@ static int file_count;
 
 static event named(const char *name)
 {
-    return event_find_definition(name)->encoding;
+    return event_encode(event_find_definition(name), PROCESSOR_HASWELL);
 }
 
 static bool is_named(const event *which, const char *name)
@@ -167,12 +167,12 @@ Test(counter_plan, a_long_list_takes_turns_and_software_events_never_do)
 
 Test(counter_plan, each_kind_of_core_gets_a_group_with_room_for_the_watchdog)
 {
-    machine = (typeof(machine)){{{4, 8, true, "l1i-accesses"}, {10, 6, true, "l1d-misses"}},
+    machine = (typeof(machine)){{{4, 8, true, "l1i-accesses"}, {10, 6, true, "l1d-accesses"}},
                                 .has_watchdog = true};
     assert_plan(planned(DEFAULT_COUNTERS, false, "cpu-time"),
-                "4: " FIRST_FIVE " l1i-misses ll-accesses l1d-accesses branches | "
+                "4: " FIRST_FIVE " l1i-misses l2-misses ll-accesses l1d-accesses | "
                 "10: cycles instructions ll-misses branch-misses l1i-misses ll-accesses "
-                "l1d-accesses");
+                "l1i-accesses");
 }
 
 Test(counter_plan, a_kernel_that_cannot_tell_kinds_apart_has_one)
@@ -214,4 +214,15 @@ Test(counter_plan, a_processors_own_event_belongs_to_one_kind_of_core)
     cr_assert_not(core_kinds_encode(&kinds, 0, &small, &result));
     cr_assert(core_kinds_encode(&kinds, 1, &small, &result) && result.config == 0xc0);
     cr_assert(core_kinds_encode(&kinds, 1, &misses, &result) && result.config == 0xa00010001);
+}
+
+Test(counter_plan, an_event_of_arms_architecture_is_counted_on_each_kind_of_core)
+{
+    event result, misses = event_encode(event_find_definition("l2-misses"), PROCESSOR_ARM);
+    for (unsigned kind = 0; kind < 2; kind++) {
+        cr_assert(core_kinds_encode(&(core_kinds){2, {8, 9}}, kind, &misses, &result));
+        cr_assert(result.type == 8 + kind && result.config == 0x17);
+    }
+    cr_assert(core_kinds_encode(&ONE_CORE_KIND, 0, &misses, &result));
+    cr_assert_eq(result.type, PERF_TYPE_RAW);
 }

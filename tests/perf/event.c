@@ -47,7 +47,6 @@ Test(event, portable_names_have_the_kernels_numbers)
     cr_assert(parsed("Page-Faults").type == 1 && parsed("page-faults").config == 2);
     cr_assert(parsed("cycles").type == 0 && parsed("cycles").config == 0);
     cr_assert(parsed("branch-misses").type == 0 && parsed("branch-misses").config == 5);
-    cr_assert(parsed("l1i-misses").type == 3 && parsed("l1i-misses").config == 0x10001);
     cr_assert_eq(parsed("timer").kind, EVENT_TIMER);
 }
 

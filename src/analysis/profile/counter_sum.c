@@ -9,6 +9,8 @@ const counter_ratio counter_ratios[COUNTER_RATIOS] = {
     {"d1_mpki", "L1D MPKI", "l1d-misses", "instructions", RATIO_PER_THOUSAND},
     {"l1i_miss_ratio", "L1I miss", "l1i-misses", "l1i-accesses", RATIO_SHARE},
     {"i1_mpki", "L1I MPKI", "l1i-misses", "instructions", RATIO_PER_THOUSAND},
+    {"l2_miss_ratio", "L2 miss", "l2-misses", "l2-accesses", RATIO_SHARE},
+    {"l2_mpki", "L2 MPKI", "l2-misses", "instructions", RATIO_PER_THOUSAND},
     {"ll_miss_ratio", "LL miss", "ll-misses", "ll-accesses", RATIO_SHARE},
     {"ll_mpki", "LL MPKI", "ll-misses", "instructions", RATIO_PER_THOUSAND},
     {"branch_miss_ratio", "Branch miss", "branch-misses", "branches", RATIO_SHARE},

@@ -11,7 +11,7 @@ typedef struct {
     ratio_form form;
 } counter_ratio;
 
-enum { COUNTER_RATIOS = 9 };
+enum { COUNTER_RATIOS = 11 };
 extern const counter_ratio counter_ratios[COUNTER_RATIOS];
 
 /* Values are in the order of the recording's `counter_names`, and so are the masks' bits. */

@@ -203,15 +203,15 @@ static void warn_of_timer(recording *run)
     }
 }
 
-/* Some hypervisors accept an event and never count it. No program runs with none of the events that
- * have portable names, so their zeros would be false. */
+/* Some hypervisors accept an event and never count it. Few programs run with none of an event that
+ * has a portable name, so a total of zero cannot be trusted. */
 static void drop_dead_counters(recording *run)
 {
     const char *names = NULL;
     for (size_t i = 0; i < run->counter_names.count; i++) {
         const event_definition *known = event_find_definition(run->counter_names.items[i]);
         uint32_t bit = 1U << (COUNTER_HARDWARE + i);
-        if (!known || known->encoding.kind != EVENT_HARDWARE || (run->moved_counters & bit))
+        if (!known || known->kind != EVENT_HARDWARE || (run->moved_counters & bit))
             continue;
         run->dead_counters |= bit;
         names = names ? arena_format(&run->memory, "%s, %s", names, known->name) : known->name;

@@ -7,7 +7,8 @@
 
 static void request_event(counter_request *request, const char *name)
 {
-    request->wanted[request->count++] = event_find_definition(name)->encoding;
+    request->wanted[request->count++] =
+        event_encode(event_find_definition(name), processor_family_here());
 }
 
 static bool open_planned(thread_counters *self, bool is_for_programs)
