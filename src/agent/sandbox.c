@@ -27,6 +27,11 @@ bool sandbox_allows_events(void)
     return !(forbidden() & (FORBIDS_EVENTS | FORBIDS_ALL)) && !has_unknown_filter();
 }
 
+bool sandbox_allows_probes(void)
+{
+    return !(forbidden() & FORBIDS_PROBES);
+}
+
 /* A parent that has all our filters has forked under them. A container's first process has no
  * parent in sight, and a filter that is made to run any program. */
 static bool filters_have_let_fork(void)

@@ -13,6 +13,9 @@
 /* Whether the calling thread may open a perf event. */
 bool sandbox_allows_events(void);
 
+/* Whether we may call msync(). */
+bool sandbox_allows_probes(void);
+
 /* Whether we may start a thread or a process. */
 bool sandbox_allows_children(void);
 

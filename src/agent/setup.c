@@ -156,7 +156,7 @@ static void describe(process_header *header)
     header->flags = (event_is_time(&process.event) ? PROCESS_COST_IS_TIME : 0) |
                     (given->stacks ? PROCESS_STACKS : 0) |
                     (given->sections_only ? PROCESS_SECTIONS_ONLY : 0) |
-                    (given->returns ? PROCESS_RETURNS : 0) |
+                    (given->returns ? PROCESS_RETURNS : 0) | (given->data ? PROCESS_DATA : 0) |
                     (given->sample_counters ? PROCESS_SAMPLE_COUNTERS : 0);
     header->frequency = given->period ? 0 : given->frequency;
     header->period = given->period;

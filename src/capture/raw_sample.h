@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/call_stack.h"
-#include "format/recording.h"
+#include "format/access.h"
 
 typedef struct {
     record_kind kind; /* One of RECORD_*_SAMPLE. */
@@ -12,4 +12,5 @@ typedef struct {
     uint32_t phase; /* A marker's id, or 0. */
     const call_stack *stack;
     const counter_set *counters; /* NULL unless the process has PROCESS_SAMPLE_COUNTERS. */
+    const sample_access *access; /* NULL unless it has PROCESS_DATA. */
 } raw_sample;

@@ -4,6 +4,7 @@
 
 #include "base/macros.h"
 #include "base/units.h"
+#include "format/access.h"
 
 #define AT(field) offsetof(settings, field)
 
@@ -113,6 +114,15 @@ settings settings_defaults(void)
     return all;
 }
 
+static const char *obstacle_to_data(const settings *all, bool is_time)
+{
+    if (!ACCESSES_ARE_FOUND)
+        return "is recorded only on x86-64: leave out --data, and use 'sect trace'";
+    if (!is_time)
+        return "needs samples of CPU time: leave out --data or --event";
+    return all->sections_only ? "needs samples: leave out --data or --sections-only" : NULL;
+}
+
 bool settings_reconcile(settings *all, failure *why)
 {
     enum { MIN_PERIOD_NS = 40000 }; /* The highest frequency. */
@@ -131,6 +141,10 @@ bool settings_reconcile(settings *all, failure *why)
     if (all->returns && !all->stacks) {
         all->returns = defaults.returns;
         agree = fail(why, "return addresses come from call stacks: turn stacks on, or returns off");
+    }
+    if (all->data && obstacle_to_data(all, is_time)) {
+        all->data = defaults.data;
+        agree = fail(why, "time by data %s", obstacle_to_data(all, is_time));
     }
     return agree;
 }

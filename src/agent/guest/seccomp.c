@@ -101,6 +101,8 @@ static unsigned what_needs(int number)
     switch (number) {
     case SYS_perf_event_open:
         return FORBIDS_EVENTS;
+    case SYS_msync:
+        return FORBIDS_PROBES;
     case SYS_clone:
     case SYS_execve:
     case SYS_wait4:

@@ -8,6 +8,7 @@ enum {
     FORBIDS_EVENTS = 1 << 0,   /* perf_event_open */
     FORBIDS_CHILDREN = 1 << 1, /* The process that writes the report, and any thread of ours. */
     FORBIDS_ALL = 1 << 2,
+    FORBIDS_PROBES = 1 << 3, /* msync, which tells whether an address is mapped. */
 };
 
 /* Runs the filter on every system call in the agent's code. An argument that is no constant is

@@ -5,6 +5,7 @@
 #endif
 
 #include "agent/process.h"
+#include "agent/sample/accesses.h"
 #include "agent/sample/sections.h"
 #include "agent/signals/ring.h"
 #include "agent/signals/signal_stack.h"
@@ -74,12 +75,24 @@ static void take_sample(thread_state *thread, uint64_t now_ns, sample_costs cost
         process.settings.sections_only ? process.settings.returns : process.settings.stacks;
     walk->depth_limit = needs_callers ? STACK_DEPTH_LIMIT : 1;
     call_stack stack;
+    sample_access access = {0};
+    frame_search search = {0};
+    if (process.settings.data && costs.event | costs.user) {
+        access = accesses_find(walk);
+        search.address = access.address;
+        walk->search = access.kind >= ACCESS_EXACT ? &search : NULL;
+    }
     raw_sample sample = {.time_ns = now_ns,
                          .cpu = current_cpu(),
                          .phase = markers_current_phase(&thread->markers),
-                         .stack = walk_stack(walk, &stack) ? &stack : NULL};
+                         .stack = walk_stack(walk, &stack) ? &stack : NULL,
+                         .access = process.settings.data ? &access : NULL};
+    if (walk->search)
+        accesses_locate(&access, walk);
+    walk->search = NULL;
     keep(thread, &sample, RECORD_EVENT_SAMPLE, costs.event);
     keep(thread, &sample, RECORD_USER_SAMPLE, costs.user);
+    access = (sample_access){0};
     keep(thread, &sample, RECORD_KERNEL_SAMPLE, costs.kernel);
 }
 
@@ -138,7 +151,8 @@ static void handle(void *argument)
                              &thread->bounds,
                              &thread->log,
                              thread->source.rate.period_ns,
-                             0};
+                             0,
+                             NULL};
         if (process.paused)
             skip_sample(thread, costs);
         else

@@ -56,6 +56,11 @@ static const file_tables *find_file_tables(void *request, const module *in, bool
     return modules_file_tables(in, are_needed);
 }
 
+address_space walk_space(const walk_request *request)
+{
+    return (address_space){read_own_memory, find_own_module, (void *)request, find_file_tables};
+}
+
 bool walk_stack(const walk_request *request, call_stack *stack)
 {
     register_set registers;
@@ -63,11 +68,12 @@ bool walk_stack(const walk_request *request, call_stack *stack)
     /* The kernel's work to deliver a signal is the handler's, for which a stub stands. */
     registers.pc = (uint64_t)stubs_handler((signal_handler *)registers.pc) ?: registers.pc;
     grow_bounds(request->bounds, registers.values[REGISTER_SP]);
-    unwinder own = {.space = {read_own_memory, find_own_module, (void *)request, find_file_tables},
+    unwinder own = {.space = walk_space(request),
                     .cache = rules,
                     .signal_return = request->trampoline,
                     .debt = &request->bounds->debt,
                     .period_ns = request->period_ns,
-                    .depth_limit = request->depth_limit};
+                    .depth_limit = request->depth_limit,
+                    .search = request->search};
     return unwind_stack(&own, &registers, stack);
 }

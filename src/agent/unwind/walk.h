@@ -6,6 +6,7 @@
 #include <ucontext.h>
 
 #include "agent/store/modules.h"
+#include "capture/unwind/unwinder.h"
 
 /* Returns false if there is no memory. */
 bool walk_start(void);
@@ -28,7 +29,11 @@ typedef struct {
     record_log *log; /* For modules met for the first time. */
     uint64_t period_ns;
     uint32_t depth_limit;
+    frame_search *search; /* Or NULL. */
 } walk_request;
+
+/* Our own process, as a walk reads it. */
+address_space walk_space(const walk_request *request);
 
 /* False if a module could not be logged. */
 bool walk_stack(const walk_request *request, call_stack *stack);

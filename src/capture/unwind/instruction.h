@@ -47,6 +47,30 @@ typedef struct {
 /* `code` has the bytes at `address`, and CODE_MARGIN more on either side. */
 void instruction_decode(const uint8_t *code, uint64_t address, instruction *out);
 
+/* On x86-64, what an instruction does with base + index * scale + displacement. */
+typedef enum {
+    USE_NONE,
+    USE_SUM,        /* It puts that in a register. */
+    USE_ACCESS,     /* It reads or writes there. So do the rest. */
+    USE_LOAD,       /* Of a whole general register. */
+    USE_ARITHMETIC, /* It sets the flags. */
+    USE_REPEATED,   /* A string instruction, which an interrupt can come in the middle of. */
+} operand_use;
+
+enum { VECTOR_INDEX = NO_REGISTER - 1 };
+
+typedef struct {
+    operand_use use;
+    uint8_t base, index, scale;
+    bool is_thread_local; /* It counts from the thread pointer. */
+    bool is_unusual;      /* It counts from another segment, or has 32 bits. */
+    /* Relative to no instruction. EVEX's one-byte displacement is left out, since its scale takes
+     * a table of every opcode. */
+    uint64_t displacement;
+} instruction_operand;
+
+instruction_operand instruction_decode_operand(const uint8_t *code, uint64_t address);
+
 /* Whether a call ends just before `address`. If so, it is decoded. */
 bool instruction_decode_call_before(const uint8_t *code, uint64_t address, instruction *out);
 

@@ -61,10 +61,11 @@ typedef struct {
     uint8_t extension; /* The W, R, X and B bits, where a REX prefix has them. */
     uint8_t repeat;    /* The prefix F2 or F3, or 0. */
     bool has_rex, is_vector, is_16_bit, has_other_address; /* In a segment, or of 32 bits. */
+    bool is_evex, is_thread_local;
     uint8_t vector_operand;
     /* From ModRM and SIB. In memory, `rm` is the base register or NO_REGISTER. */
-    uint8_t reg, rm;
-    bool is_memory, has_index, is_relative;
+    uint8_t reg, rm, index, scale;
+    bool is_memory, has_index, is_relative, has_short_displacement;
     int64_t displacement, immediate;
 } encoding;
 
@@ -89,6 +90,7 @@ static uint8_t read_prefixes(encoding *in)
             in->repeat = byte;
         } else if (byte == 0x64 || byte == 0x65 || byte == 0x67) {
             in->has_other_address = true;
+            in->is_thread_local |= byte == 0x64;
         } else if (byte != 0xf0 && (byte & 0xe7) != 0x26) {
             return byte;
         }
@@ -104,7 +106,8 @@ static void read_vector_prefix(encoding *in, uint8_t kind)
     in->extension = ((first ^ 0xff) >> 5 & (kind == 0xc5 ? REX_R : 7)) | (second >> 4 & REX_W);
     in->vector_operand = (second ^ 0xff) >> 3 & 15;
     in->repeat = (const uint8_t[]){0, 0, 0xf3, 0xf2}[second & 3];
-    if (kind == 0x62)
+    in->is_evex = kind == 0x62;
+    if (in->is_evex)
         next_byte(in);
 }
 
@@ -159,10 +162,13 @@ static void read_operands(encoding *in)
     if (in->is_memory && base == RSP) {
         uint8_t sib = next_byte(in);
         in->has_index = (sib >> 3 & 7) != RSP || in->extension & REX_X;
+        in->index = (sib >> 3 & 7) | (in->extension & REX_X ? 8 : 0);
+        in->scale = 1 << (sib >> 6);
         base = sib & 7;
     }
     bool has_base = mode != 0 || base != RBP;
     in->rm = has_base ? base | (in->extension & REX_B ? 8 : 0) : NO_REGISTER;
+    in->has_short_displacement = mode == 1;
     if (mode == 1 || mode == 2 || !has_base)
         in->displacement = dwarf_signed(&in->bytes, mode == 1 ? 1 : 4);
 }
@@ -423,15 +429,23 @@ static bool has_modrm(char form)
     }
 }
 
-void instruction_decode(const uint8_t *code, uint64_t address, instruction *out)
+/* Returns the instruction's form. */
+static char read_encoding(const uint8_t *code, encoding *in)
 {
     enum { LONGEST = 15 };
-    encoding in = {.bytes = {code, code + LONGEST, false}};
-    read_opcode(&in);
-    char form = form_of(&in);
+    *in = (encoding){.bytes = {code, code + LONGEST, false}};
+    read_opcode(in);
+    char form = form_of(in);
     if (has_modrm(form))
-        read_operands(&in);
-    in.immediate = dwarf_signed(&in.bytes, immediate_size(&in, form));
+        read_operands(in);
+    in->immediate = dwarf_signed(&in->bytes, immediate_size(in, form));
+    return form;
+}
+
+void instruction_decode(const uint8_t *code, uint64_t address, instruction *out)
+{
+    encoding in;
+    char form = read_encoding(code, &in);
     *out = (instruction){.size = (uint8_t)(in.bytes.at - code)};
     /* Zeros are valid code, but far more likely to be memory that could not be read. */
     if (form == 'x' || in.bytes.failed || !(code[0] | code[1]) || (in.is_vector && !in.map)) {
@@ -440,6 +454,59 @@ void instruction_decode(const uint8_t *code, uint64_t address, instruction *out)
     }
     out->clobbered = written_registers(&in, form);
     find_effects(&in, code, address + out->size, out);
+}
+
+static operand_use use_of(const encoding *in)
+{
+    bool is_wide = in->extension & REX_W;
+    switch (in->map << 8 | in->opcode) {
+    case 0xa4 ... 0xa7:
+    case 0xaa ... 0xaf:
+        return in->repeat ? USE_REPEATED : USE_NONE;
+    case 0x01:
+    case 0x03:
+        return in->is_memory ? USE_ARITHMETIC : is_wide ? USE_SUM : USE_NONE;
+    case 0x8d:
+        return is_wide ? USE_SUM : USE_NONE;
+    case 0x8b:
+        return !in->is_memory ? USE_NONE : is_wide ? USE_LOAD : USE_ACCESS;
+    case 0x119 ... 0x11f: /* nop */
+        return USE_NONE;
+    case 0x00:
+    case 0x02:
+    case 0x08 ... 0x3b:
+    case 0x80 ... 0x85:
+    case 0xf6 ... 0xf7:
+    case 0x1b0 ... 0x1b1:
+    case 0x1c0 ... 0x1c1:
+        return in->is_memory ? USE_ARITHMETIC : USE_NONE;
+    default:
+        return in->is_memory ? USE_ACCESS : USE_NONE;
+    }
+}
+
+instruction_operand instruction_decode_operand(const uint8_t *code, uint64_t address)
+{
+    encoding in;
+    read_encoding(code, &in);
+    instruction_operand out = {.use = use_of(&in), .base = NO_REGISTER, .index = NO_REGISTER};
+    if (out.use == USE_REPEATED)
+        out.base = dwarf_numbers[RDI];
+    if (out.use == USE_REPEATED || !out.use)
+        return out;
+    out.base = in.rm == NO_REGISTER ? NO_REGISTER : dwarf_numbers[in.rm];
+    out.index = !in.is_memory  ? dwarf_numbers[in.reg]
+                : in.has_index ? dwarf_numbers[in.index]
+                               : NO_REGISTER;
+    out.scale = in.scale ?: 1;
+    unsigned row = in.opcode & 0xfc;
+    if (in.is_vector && in.map == MAP_0F38 && (row == 0x90 || row == 0xa0)) /* gather, scatter */
+        out.index = VECTOR_INDEX;
+    out.is_thread_local = in.is_thread_local;
+    out.is_unusual = in.has_other_address && !in.is_thread_local;
+    out.displacement = in.is_evex && in.has_short_displacement ? 0 : (uint64_t)in.displacement;
+    out.displacement += in.is_relative ? address + (uint64_t)(in.bytes.at - code) : 0;
+    return out;
 }
 
 bool instruction_decode_call_before(const uint8_t *code, uint64_t address, instruction *out)

@@ -156,6 +156,18 @@ static void pass_recursion(walker *walk, step_rule rule, call_stack *stack, uint
         add_frame(stack, count, same);
 }
 
+/* After a step out of `passed`, whose stack pointer was `bottom`. */
+static void search_frame(frame_search *search, const walker *walk, frame passed, uint64_t bottom)
+{
+    /* A leaf may use the red zone. A longer step than the usual limit went to another stack. */
+    enum { RED_ZONE = 128 };
+    uint64_t cfa = walk->at.registers.values[REGISTER_SP];
+    bottom -= walk->steps ? 0 : RED_ZONE;
+    if (!walk->at.is_interrupted && cfa - bottom < LARGEST_FRAME &&
+        search->address - bottom < cfa - bottom)
+        *search = (frame_search){search->address, passed, cfa};
+}
+
 static bool walk_frames(walker *walk, call_stack *stack)
 {
     const unwinder *with = walk->seen.with;
@@ -173,7 +185,11 @@ static bool walk_frames(walker *walk, call_stack *stack)
         step_rule rule = walk_rule_at(&walk->seen, &in, &walk->at);
         if (count > STACK_DEPTH_LIMIT && rule.kind == STEP_SIMPLE && !in->is_hidden)
             pass_recursion(walk, rule, stack, &count, frame_in(in, address));
+        frame passed = frame_in(in, address);
+        uint64_t bottom = walk->at.registers.values[REGISTER_SP];
         caller_result result = step(walk, in, rule);
+        if (with->search && result == CALLER_FOUND && !count_at_doubt)
+            search_frame(with->search, walk, passed, bottom);
         if (result == CALLER_NONE) {
             end_stack(stack, count, true);
             return true;

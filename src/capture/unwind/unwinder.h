@@ -3,6 +3,13 @@
 
 #include "capture/unwind/rule_cache.h"
 
+/* Asks a walk which call's frame holds `address`. `cfa` stays 0 if none does. */
+typedef struct {
+    uint64_t address;
+    frame holder;
+    uint64_t cfa; /* The frame's canonical address. */
+} frame_search;
+
 typedef struct {
     address_space space;
     rule_cache *cache; /* Shared by all walks that number their modules alike. */
@@ -14,4 +21,5 @@ typedef struct {
     uint64_t period_ns; /* Between two walks of the thread. Only `debt` needs it. */
     /* From 1 to STACK_DEPTH_LIMIT. Below that, a deeper stack is cut. At 1, `cache` is not used. */
     uint32_t depth_limit;
+    frame_search *search; /* Or NULL. */
 } unwinder;

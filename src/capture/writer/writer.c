@@ -14,7 +14,8 @@ bool writer_add_sample(writer *out, record_log *log, const raw_sample *sample)
     uint64_t callers;
     if (!stack_table_intern_callers(&out->stacks, log, sample->stack, &callers))
         return false;
-    size_t size = 6 * MAX_NUMBER_BYTES + (sample->counters ? MAX_COUNTER_SET_BYTES : 0);
+    size_t size = 6 * MAX_NUMBER_BYTES + (sample->counters ? MAX_COUNTER_SET_BYTES : 0) +
+                  (sample->access ? MAX_ACCESS_BYTES : 0);
     uint8_t *at = log_begin_at(log, sample->kind, size, sample->time_ns);
     if (!at)
         return false;
@@ -26,7 +27,8 @@ bool writer_add_sample(writer *out, record_log *log, const raw_sample *sample)
     at = encode_number(at, sample->cpu);
     at = encode_number(at, sample->phase);
     at = encode_number(at, log_sample_cost(log, sample->kind, sample->cost));
-    log_commit(log, sample->counters ? encode_counter_set(at, sample->counters) : at);
+    at = sample->counters ? encode_counter_set(at, sample->counters) : at;
+    log_commit(log, sample->access ? access_encode(at, sample->access) : at);
     return true;
 }
 

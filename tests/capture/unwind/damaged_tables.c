@@ -59,7 +59,7 @@ static size_t look_up_and_walk(void)
 {
     static call_stack stack;
     unwinder with = {
-        {read_stack_but_no_code, find_damaged_module, NULL, NULL}, &cache, 0, NULL, 0, 20};
+        {read_stack_but_no_code, find_damaged_module, NULL, NULL}, &cache, .depth_limit = 20};
     size_t found = 0;
     for (int i = 0; i < LOOKUPS; i++) {
         uint64_t pc = damaged.start + random_below(&random_state, damaged.end - damaged.start);

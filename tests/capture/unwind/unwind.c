@@ -119,7 +119,8 @@ static bool walk_saved_stack(uint32_t depth_limit)
                      saved.signal_return,
                      &debt,
                      1000000,
-                     depth_limit};
+                     depth_limit,
+                     NULL};
     return unwind_stack(&with, &saved.registers, &found);
 }
 
