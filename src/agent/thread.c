@@ -166,6 +166,7 @@ void threads_forget(void)
     for (thread_state *thread = all_threads; thread; thread = thread->next) {
         source_forget(&thread->source);
         hardware_forget(&thread->hardware);
+        transfers_close(&thread->counters.transfers);
         thread->log = thread->markers.log = writer_new_log(&process_writer);
         thread->status = thread == current_thread ? THREAD_RESERVED : THREAD_FREE;
     }

@@ -20,8 +20,9 @@ enum { VARYING_ARGUMENT = INT32_MIN };
 #define SYS_WITH_SIX_(number, a, b, c, d, e, f, ...)                                               \
     ({                                                                                             \
         SITE_WITH_SIX_(number, a, b, c, d, e, f);                                                  \
-        arch_system_call(number, (const long[]){(long)(a), (long)(b), (long)(c), (long)(d),        \
-                                                (long)(e), (long)(f)});                            \
+        system_tally(number,                                                                       \
+                     arch_system_call(number, (const long[]){(long)(a), (long)(b), (long)(c),      \
+                                                             (long)(d), (long)(e), (long)(f)}));   \
     })
 
 /* Lists a call that the C library or the kernel makes for us. Arguments left out can be any. */
@@ -39,6 +40,27 @@ enum { VARYING_ARGUMENT = INT32_MIN };
         number,                                                                                    \
         {IF_CONSTANT_(a), IF_CONSTANT_(b), IF_CONSTANT_(c), IF_CONSTANT_(d), IF_CONSTANT_(e),      \
          IF_CONSTANT_(f)}}
+
+/* What this thread has read and written by sys(), so that the agent can leave its own part out of
+ * the kernel's counts. */
+typedef struct {
+    uint64_t read_bytes, write_bytes, read_calls, write_calls;
+} system_transfers;
+
+__attribute__((weak, visibility("hidden"))) _Thread_local system_transfers system_own_transfers;
+
+static inline __attribute__((always_inline)) long system_tally(long number, long result)
+{
+    uint64_t bytes = result > 0 ? (uint64_t)result : 0;
+    if (number == SYS_read || number == SYS_pread64) {
+        system_own_transfers.read_bytes += bytes;
+        system_own_transfers.read_calls++;
+    } else if (number == SYS_write || number == SYS_pwrite64) {
+        system_own_transfers.write_bytes += bytes;
+        system_own_transfers.write_calls++;
+    }
+    return result;
+}
 
 #ifdef __x86_64__
 static inline long arch_system_call(long number, const long arguments[6])

@@ -239,7 +239,13 @@ typedef enum {
     COUNTER_EVENT,             /* The sampled event, where it is not time. */
     COUNTER_UNKEPT_EVENT_COST, /* Of event samples that were paused or lost; absent when 0. */
     COUNTER_UNKEPT_TICK_COST,  /* The same for tick samples. */
-    COUNTER_HARDWARE = 16,     /* And up: those named in process_header.counters. */
+    /* By read(), write() and their kin, without the agent's own. */
+    COUNTER_READ_BYTES = 11,
+    COUNTER_WRITE_BYTES,
+    COUNTER_READ_CALLS,
+    COUNTER_WRITE_CALLS,
+    COUNTER_DISK_WRITE_BYTES, /* Of the bytes written, as many as it made dirty for a disk. */
+    COUNTER_HARDWARE = 16,    /* And up: those named in process_header.counters. */
     COUNTER_LIMIT = 32,
 } counter_id;
 

@@ -71,3 +71,17 @@ Test(intervals, are_as_long_as_asked)
     cr_assert_leq(count, (double)run->duration_ns / 50e6 + 2);
     recording_close(run);
 }
+
+/* With few descriptors, the kernel's file is opened for each reading. */
+Test(intervals, have_each_threads_reading_and_writing_and_none_of_the_agents)
+{
+    for (int limit = 32; limit <= 1024; limit *= 32) {
+        run_ok("rm -rf rec; ulimit -n %d; SECT_QUIET=1 SECT_OUTPUT=rec LD_PRELOAD=$AGENT "
+               "$PROGRAMS/truth/transfers",
+               limit);
+        outcome sums = run_ok("sect timeline rec --by thread --interval 1h --csv -m read_bytes "
+                              "-m write_bytes -m read_calls -m write_calls | "
+                              "awk -F , 'NR > 1 { printf \"%%.0f \", $NF }'");
+        cr_assert_str_eq(sums.out, "60000 4200 60 120 40000 2800 40 80 50000 3500 50 100 ");
+    }
+}

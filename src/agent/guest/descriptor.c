@@ -68,6 +68,12 @@ bool descriptor_keep(descriptor *held, int number)
     return hold_duplicate(held, number, lowest_number(0));
 }
 
+/* Such files then take under a quarter of the share, and the rest is left for events. */
+bool descriptor_has_plenty(void)
+{
+    return lowest_number(3 * held_count + KEPT_FOR_FILES) >= 0;
+}
+
 /* Closes an event that we have just opened, unless the number is known to be another file's now.
  * A seccomp filter can keep us from knowing. */
 static void close_new_event(const descriptor *opened, int number)

@@ -24,6 +24,9 @@ bool descriptor_matches(const descriptor *which, int number);
 /* Holds a duplicate of `number`, which `held` must have been identified with. */
 bool descriptor_keep(descriptor *held, int number);
 
+/* Whether so little of our share is taken that a file may be held only to save time. */
+bool descriptor_has_plenty(void);
+
 /* Opens a perf event on this thread, in the group of `leader` or -1. Returns 0 or -errno. */
 int descriptor_open_event(descriptor *held, struct perf_event_attr *attributes, int leader);
 

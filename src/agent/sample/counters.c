@@ -85,6 +85,8 @@ void counters_prepare(interval_counters *counters, counted_thread thread)
     if (!is_logging())
         return;
     log_own_name(counters);
+    if (thread.tid == process.pid)
+        transfers_skip(&counters->transfers);
     hardware_start(thread.hardware);
 }
 
@@ -109,7 +111,7 @@ void counters_begin(interval_counters *counters)
     counters->due_ns = now_ns + counters->rate.interval_ns;
 }
 
-static void log_interval(interval_counters *counters, uint64_t now_ns)
+static void log_interval(interval_counters *counters, uint64_t now_ns, bool is_last)
 {
     const counted_thread *thread = &counters->thread;
     /* Take the space first: what is read is not read again. */
@@ -120,6 +122,7 @@ static void log_interval(interval_counters *counters, uint64_t now_ns)
     set.present = set.scaled = 0;
     add_cpu_time(counters, system_clock(CLOCK_THREAD_CPUTIME_ID), &set);
     add_usage(counters, &set);
+    transfers_take(&counters->transfers, &set, is_last);
     if (overflows_take_count(&thread->source->event, &set.values[COUNTER_EVENT]))
         set.present |= 1U << COUNTER_EVENT;
     hardware_read(thread->hardware, READ_FOR_INTERVAL, &set);
@@ -129,7 +132,7 @@ static void log_interval(interval_counters *counters, uint64_t now_ns)
 void counters_log(interval_counters *counters, uint64_t now_ns, bool is_last)
 {
     if (is_logging())
-        log_interval(counters, now_ns);
+        log_interval(counters, now_ns, is_last);
     log_changed_rate(counters, now_ns);
     if (is_logging() && (is_last || counters->intervals++ % INTERVALS_PER_NAME == 0))
         log_own_name(counters);
@@ -144,6 +147,7 @@ void counters_end(interval_counters *counters)
 {
     uint64_t now_ns = process_now();
     counters_log(counters, now_ns, true);
+    transfers_close(&counters->transfers);
     if (is_logging())
         log_number_array(counters->thread.log, RECORD_THREAD_END, now_ns, NULL, 0);
 }

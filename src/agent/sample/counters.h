@@ -4,6 +4,7 @@
 
 #include "agent/sample/hardware.h"
 #include "agent/sample/source.h"
+#include "agent/sample/transfers.h"
 #include "capture/writer/log.h"
 
 enum { THREAD_NAME_SIZE = 16 };
@@ -25,6 +26,7 @@ typedef struct {
     _Atomic uint64_t cpu_ns;
     _Atomic uint64_t unkept_event_cost, unkept_tick_cost;
     uint64_t usage[COUNTER_PREEMPTIONS + 1]; /* As last logged, from COUNTER_USER_US on. */
+    thread_transfers transfers;
     char name[THREAD_NAME_SIZE];
 } interval_counters;
 

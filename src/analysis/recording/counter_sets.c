@@ -53,6 +53,8 @@ bool counter_sets_read(process_loader *load, record_cursor *at, counter_set *set
     for (uint32_t left = hardware & ~run->moved_counters; left; left &= left - 1)
         run->moved_counters |= set->values[__builtin_ctz(left)] ? left & -left : 0;
     set->present &= ~run->dead_counters;
+    if (set->present & ~run->present_counters)
+        run->present_counters |= set->present;
     set->scaled &= set->present;
     return is_whole;
 }

@@ -201,6 +201,7 @@ typedef struct {
     ARRAY(recording_wait_object) wait_objects;
     ARRAY(bool) sampled_cpus; /* By number. */
 
+    uint32_t present_counters;              /* Those that some reading has. */
     uint32_t moved_counters, dead_counters; /* Those ever above zero, and those that cannot be. */
     struct loader *load;                    /* Reads the files again. */
     string_pool strings;

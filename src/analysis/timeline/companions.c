@@ -6,6 +6,13 @@
 #include "analysis/timeline/quantities.h"
 #include "base/macros.h"
 
+/* These would fill the top ranks with pairs that tell nothing. */
+static bool repeats_another(const quantity *which)
+{
+    return which->counter == COUNTER_USER_US ||
+           (which->counter >= COUNTER_READ_CALLS && which->counter <= COUNTER_DISK_WRITE_BYTES);
+}
+
 const char **companions_usual_metrics(const recording *run, arena *memory, size_t *count)
 {
     quantities known = quantities_of(run, memory);
@@ -13,7 +20,7 @@ const char **companions_usual_metrics(const recording *run, arena *memory, size_
     *count = 0;
     metrics[(*count)++] = "cpu/wall";
     array_each(which, &known)
-        if (which->kind != KIND_DERIVED && which != &known.items[QUANTITY_USER])
+        if (which->kind != KIND_DERIVED && !repeats_another(which))
             metrics[(*count)++] =
                 arena_format(memory, "%s%s", expression_spelled(memory, which->name),
                              which->kind == KIND_LEVEL ? "" : "/wall");

@@ -38,6 +38,11 @@ quantities quantities_of(const recording *run, arena *memory)
     quantities all = {0};
     for (size_t i = 0; i < COUNT_OF(common); i++)
         array_push(&all, common[i]);
+    static const char *const transfers[] = {"read_bytes", "write_bytes", "read_calls",
+                                            "write_calls", "disk_write_bytes"};
+    for (size_t i = 0; i < COUNT_OF(transfers); i++)
+        if (run->present_counters >> (COUNTER_READ_BYTES + i) & 1)
+            add_event(&all, transfers[i], COUNTER_READ_BYTES + i);
     if (!recording_samples_time(run))
         add_event(&all, run->event, COUNTER_EVENT);
     for (size_t i = 0; i < run->counter_names.count; i++)

@@ -3,7 +3,8 @@
 
 #include "analysis/recording/recording.h"
 
-/* Every recording has these, in this order. Its events and the program's counters follow. */
+/* Every recording has these, in this order. Its reading and writing, its events and the
+ * program's counters follow. */
 enum {
     QUANTITY_WALL,
     QUANTITY_CPU,
