@@ -16,7 +16,7 @@ endif
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla $(WERROR)
 LANGUAGE = -std=gnu17 -D_GNU_SOURCE -Iinclude -Isrc -I$(BUILD) $(CPPFLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(OLD_GLIBC_FLAGS) $(WARNINGS) -Wmissing-prototypes $(CFLAGS) -MMD -MP
-LIBRARIES = -ldwarf -lelf -liberty -ljansson -lzstd -llzma -lz -lm $(OLD_GLIBC_LIBRARIES)
+LIBRARIES = -ldwarf -lelf -liberty -ljansson -lZydis -lzstd -llzma -lz -lm $(OLD_GLIBC_LIBRARIES)
 
 # step,VERB starts a recipe: it makes the target's folder and prints one short line (V=1: all).
 step = @mkdir -p $(@D) && printf '  %-4s %s\n' $(1) $@ && $(if $(V),set -x &&)

@@ -32,6 +32,11 @@ typedef struct {
     unsigned step_count;
     uint64_t overwritten; /* Registers, after the steps. */
     bool is_push;
+
+    /* On x86-64, its first access to memory, if `access_size` is not 0. Jumps have none. */
+    instruction_step access;
+    uint16_t access_size;
+    bool has_scaled_offset; /* It is EVEX's, of one byte. */
 } instruction;
 
 typedef struct {
@@ -47,9 +52,4 @@ static inline void instruction_add(instruction *to, step_kind kind, unsigned val
                                    uint64_t offset)
 {
     to->steps[to->step_count++] = (instruction_step){kind, value, base, REGISTER_NONE, offset};
-}
-
-static inline uint64_t instruction_extend(uint64_t value, unsigned bits)
-{
-    return bits ? (uint64_t)((int64_t)(value << (64 - bits)) >> (64 - bits)) : 0;
 }

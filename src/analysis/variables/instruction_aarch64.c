@@ -9,7 +9,7 @@ static unsigned bits(uint32_t word, unsigned low, unsigned count)
 
 static uint64_t signed_bits(uint32_t word, unsigned low, unsigned count)
 {
-    return instruction_extend(bits(word, low, count), count);
+    return (uint64_t)((int64_t)((uint64_t)bits(word, low, count) << (64 - count)) >> (64 - count));
 }
 
 /* Where 31 means zero and not the stack pointer. */
