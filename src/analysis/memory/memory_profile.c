@@ -273,8 +273,8 @@ static void end_process(void *context, const replay_process *process)
     simulator_free(work->caches);
 }
 
-bool memory_profile_build(memory_profile *result, replay_source *source, const memory_query *query,
-                          failure *why)
+static bool build_once(memory_profile *result, replay_source *source, const memory_query *query,
+                       failure *why)
 {
     *result = (memory_profile){.query = *query, .has_instructions = !source->filter.variable};
     profile_pass work = {result, memory_rows_new(result, source),
@@ -282,7 +282,8 @@ bool memory_profile_build(memory_profile *result, replay_source *source, const m
     replay_visitor visitor = {.begin = begin_process,
                               .step = count_step,
                               .end = end_process,
-                              .wants_callers = work.is_of_code && replay_trim(source)};
+                              .wants_callers = work.is_of_code && replay_trim(source),
+                              .can_repeat = true};
     work.simulation = worker_new(simulate, &work);
     bool built = replay_run(source, &visitor, &work, why);
     worker_free(work.simulation);
@@ -291,6 +292,16 @@ bool memory_profile_build(memory_profile *result, replay_source *source, const m
     memory_rows_finish(&work.rows);
     array_free(&work.access_rows);
     return built;
+}
+
+bool memory_profile_build(memory_profile *result, replay_source *source, const memory_query *query,
+                          failure *why)
+{
+    bool built = build_once(result, source, query, why);
+    if (!built || !source->has_new_types)
+        return built;
+    memory_profile_free(result);
+    return build_once(result, source, query, why);
 }
 
 void memory_profile_free(memory_profile *result)

@@ -1,5 +1,5 @@
 /* Adds up a trace's accesses and simulated misses, in one of several views. In every view the rows
- * add up to the totals. */
+ * add up to the totals, except that an access to several fields is among the accesses of each. */
 #pragma once
 
 #include "analysis/memory/replay.h"
@@ -101,7 +101,9 @@ typedef struct {
     memory_counts totals;
     bool has_instructions; /* In the totals: a filter on a variable leaves only data. */
     ARRAY(memory_row) rows;
-    ARRAY(memory_row) cells; /* By set: the same counts, a row for each set and variable. */
+    /* By set, a row for each set and variable. By field, a row for each field or group of fields,
+     * so that each access is in one. */
+    ARRAY(memory_row) cells;
     string_pool strings;
 } memory_profile;
 

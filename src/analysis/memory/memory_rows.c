@@ -177,6 +177,56 @@ static void fold_sets(memory_profile *result)
     map_free(&sets);
 }
 
+/* Moves `wanted` of the sum of some counts to others, from each in proportion. */
+static void move_counts(uint64_t *from, uint64_t *to, size_t count, uint64_t wanted)
+{
+    uint64_t left = 0;
+    for (size_t i = 0; i < count; i++)
+        left += from[i];
+    for (size_t i = 0; i < count && left; i++) {
+        uint64_t moved = (unsigned __int128)wanted * from[i] / left;
+        left -= from[i];
+        wanted -= moved;
+        from[i] -= moved;
+        to[i] += moved;
+    }
+}
+
+/* Gives a field all the accesses of a group, and one of `shares` equal shares of the rest. */
+static void take_share(memory_counts *group, memory_counts *field, uint32_t shares)
+{
+    for (size_t kind = 0; kind < COUNT_OF(group->accesses); kind++)
+        field->accesses[kind] += group->accesses[kind];
+    uint64_t first = howmany(memory_counts_d1_misses(group), shares),
+             last = howmany(memory_counts_ll_misses(group), shares);
+    move_counts(&group->first_misses[MISS_READ], &field->first_misses[MISS_READ], 2, first);
+    move_counts(&group->last_misses[MISS_READ], &field->last_misses[MISS_READ], 2, last);
+    move_counts(&group->first_causes[CAUSE_COLD], &field->first_causes[CAUSE_COLD], 3, first);
+    move_counts(&group->last_causes[CAUSE_COLD], &field->last_causes[CAUSE_COLD], 3, last);
+    move_counts(&group->fetched_bytes, &field->fetched_bytes, 1, group->fetched_bytes / shares);
+    move_counts(&group->used_bytes, &field->used_bytes, 1, group->used_bytes / shares);
+}
+
+static void spread_groups(memory_profile *result, const variables *data)
+{
+    map fields = {0};
+    array_append(&result->cells, result->rows.items, result->rows.count);
+    result->rows.count = 0;
+    array_each(cell, &result->cells) {
+        memory_counts left = cell->counts;
+        for (uint32_t i = 0, count = cell->field->covered_count; i < count; i++) {
+            const variables_field *field = variables_field_at(data, cell->field->covered[i]);
+            uint32_t index = map_intern(&fields, 0, field->index, result->rows.count);
+            if (index == result->rows.count)
+                array_push(
+                    &result->rows,
+                    (memory_row){.name = field->name, .variable = field->variable, .field = field});
+            take_share(&left, &result->rows.items[index].counts, count - i);
+        }
+    }
+    map_free(&fields);
+}
+
 static uint64_t weight_of(const memory_counts *counts, memory_order_by order)
 {
     const uint64_t weights[] = {
@@ -226,6 +276,8 @@ void memory_rows_finish(memory_rows *rows)
     result->rows.count = kept;
     if (result->query.view == MEMORY_BY_SET)
         fold_sets(result);
+    else if (result->query.view == MEMORY_BY_FIELD)
+        spread_groups(result, rows->source->data);
     qsort_r(result->rows.items, result->rows.count, sizeof(memory_row), compare_rows,
             &result->query);
     map_free(&rows->keys);

@@ -151,6 +151,14 @@ static bool follows_callers(const replay *pass)
     return pass->visitor->wants_callers && pass->source->trimmed;
 }
 
+static void advance(replay *pass, const trace_batch *batch)
+{
+    const replay_source *source = pass->source;
+    pass->done += batch->instruction_count;
+    if (source->progress)
+        source->progress(source->progress_context, (double)pass->done / (double)MAX(pass->all, 1));
+}
+
 static void visit_batch(replay *pass, const trace_event *event)
 {
     const replay_source *source = pass->source;
@@ -173,9 +181,7 @@ static void visit_batch(replay *pass, const trace_event *event)
             step.instructions >= source->filter.from && step.instructions < source->filter.to;
         pass->visitor->step(pass->context, &step);
     }
-    pass->done += event->batch.instruction_count;
-    if (source->progress)
-        source->progress(source->progress_context, (double)pass->done / (double)MAX(pass->all, 1));
+    advance(pass, &event->batch);
 }
 
 static void visit_events(replay *pass)
@@ -232,6 +238,36 @@ static bool takes_process(replay *pass, size_t index)
            (!filter->thread || choose_threads(pass, index));
 }
 
+static void show_accesses_to_types(replay *pass, size_t process)
+{
+    variables *data = pass->source->data;
+    trace_reader *reader = trace_reader_open(pass->source->whole, process);
+    variables_tracker *tracker = variables_track(data, reader);
+    for (const trace_event *event; (event = trace_next(reader));) {
+        variables_follow(tracker, event);
+        if (event->kind != TRACE_BATCH)
+            continue;
+        if (variables_have_guesses(data))
+            variables_attribute(tracker, event);
+        advance(pass, &event->batch);
+    }
+    variables_tracker_close(tracker);
+    trace_reader_close(reader);
+}
+
+static void prepare_data(replay *pass)
+{
+    replay_source *source = pass->source;
+    if (!pass->visitor->can_repeat && !variables_are_checked(source->data)) {
+        for (size_t i = 0; i < trace_process_count(source->whole); i++)
+            if (takes_process(pass, i))
+                show_accesses_to_types(pass, i);
+        variables_check_guesses(source->data);
+        pass->done = 0;
+    }
+    variables_begin_pass(source->data);
+}
+
 static bool check_match(candidates *found, const char *kind, const char *typed, failure *why)
 {
     return !typed || found->has_matched ||
@@ -271,9 +307,12 @@ bool replay_run(replay_source *source, const replay_visitor *visitor, void *cont
         return fail(why, "nothing from instruction %" PRIu64 " on: this trace has %" PRIu64,
                     source->filter.from, longest);
 
+    if (source->data)
+        prepare_data(&pass);
     for (size_t i = 0; i < trace_process_count(source->whole) && !source->is_stopped; i++)
         if (takes_process(&pass, i))
             visit_process(&pass, i);
+    source->has_new_types = source->data && variables_check_guesses(source->data);
     bool has_read = pass.done || !*source->damage || fail(why, "%s", source->damage);
     bool matched = has_read && (source->is_stopped || check_matches(&pass, why));
     string_pool_free(&pass.strings);

@@ -36,7 +36,8 @@ typedef struct {
     /* If set, steps have no `hits`: the visitor calls variables_find() and filters by variable
      * itself. */
     bool visitor_names_data;
-    bool is_stopped; /* A visitor may set it to end the pass. */
+    bool is_stopped;    /* A visitor may set it to end the pass. */
+    bool has_new_types; /* After a pass: its fields are void, as variables_check_guesses() says. */
 
     /* May be NULL. It is called often, with the part of the pass that is done. */
     void (*progress)(void *context, double done);
@@ -92,6 +93,9 @@ typedef struct {
     void (*event)(void *context, const trace_event *event, const variables_block *block);
     void (*end)(void *context, const replay_process *process);
     bool wants_callers; /* In its steps, if the source has been trimmed. */
+    /* It starts again if the pass sets the source's `has_new_types`. That saves the pass that would
+     * check the types first. */
+    bool can_repeat;
 } replay_visitor;
 
 /* The source's code as its rules show it, made on first use; NULL if they hide nothing. */

@@ -63,19 +63,38 @@ static void begin_use(reuse_pass *work, open_row *open, variables_hit hit, uint6
     open->row->field = work->by_field ? variables_field_at(work->data, hit.field) : NULL;
 }
 
-static void count_access(reuse_pass *work, variables_hit hit, uint64_t distance, uint64_t now)
+static void add_distance(reuse_row *row, uint64_t distance)
+{
+    row->accesses++;
+    if (distance == DISTANCE_COLD) {
+        row->cold++;
+        return;
+    }
+    row->buckets[duration_bucket(distance)]++;
+    row->distance_sum += (double)distance;
+}
+
+static void count_in_row(reuse_pass *work, variables_hit hit, uint64_t distance, uint64_t now)
 {
     open_row *open = &work->rows.items[work->by_field ? hit.field : hit.variable];
     if (!open->is_used)
         begin_use(work, open, hit, now);
     open->last_use = now;
-    open->row->accesses++;
-    if (distance == DISTANCE_COLD) {
-        open->row->cold++;
+    add_distance(open->row, distance);
+}
+
+static void count_access(reuse_pass *work, variables_hit hit, uint64_t distance, uint64_t now)
+{
+    add_distance(&work->result->totals, distance);
+    if (!work->by_field) {
+        count_in_row(work, hit, distance, now);
         return;
     }
-    open->row->buckets[duration_bucket(distance)]++;
-    open->row->distance_sum += (double)distance;
+    const variables_field *group = variables_field_at(work->data, hit.field);
+    for (uint32_t i = 0; i < group->covered_count; i++) {
+        hit.field = group->covered[i];
+        count_in_row(work, hit, distance, now);
+    }
 }
 
 static void measure_step(void *context, const replay_step *step)
@@ -123,17 +142,12 @@ static void end_process(void *context, const replay_process *process)
     }
 }
 
-static void finish_row(const reuse_pass *work, reuse_row *row, reuse_row *totals)
+static void finish_row(const reuse_pass *work, reuse_row *row)
 {
     if (row->variable->index < work->lives.count) {
         row->freed_blocks = work->lives.items[row->variable->index].freed;
         row->block_life_sum = work->lives.items[row->variable->index].life_sum;
     }
-    totals->accesses += row->accesses;
-    totals->cold += row->cold;
-    totals->distance_sum += row->distance_sum;
-    for (unsigned i = 0; i < REUSE_BUCKETS; i++)
-        totals->buckets[i] += row->buckets[i];
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -151,7 +165,7 @@ bool reuse_build(reuse_profile *result, replay_source *source, uint32_t line, bo
         .begin = begin_process, .step = measure_step, .event = follow_event, .end = end_process};
     bool built = replay_run(source, &visitor, &work, why);
     array_each(row, &result->rows)
-        finish_row(&work, *row, &result->totals);
+        finish_row(&work, *row);
     array_sort(&result->rows, compare_rows);
     array_free(&work.rows);
     array_free(&work.lives);

@@ -60,7 +60,7 @@ static int compare_misses(const void *left, const void *right)
 static void choose_variables(describer *work, const memory_profile *fields)
 {
     array_extend(&work->shown, variables_count(work->source->data));
-    array_each(row, &fields->rows) {
+    array_each(row, &fields->cells) {
         shown_variable *owner = &work->shown.items[row->variable->index];
         owner->variable = row->variable;
         memory_counts_add(&owner->counts, &row->counts);
@@ -83,6 +83,34 @@ static size_t number_of(const describer *work, const variables_variable *variabl
     return MIN(map_get(&work->numbers, 0, variable->index), MAX_VARIABLES);
 }
 
+static size_t part_of(const data_type *record, const variables_field *field)
+{
+    size_t part = 0;
+    while (record->parts[part].end <= field->offset && part + 1 < record->part_count)
+        part++;
+    return part;
+}
+
+/* An access to several fields of one member counts once for that member. */
+static void count_parts(const describer *work, const variables_variable *variable,
+                        const memory_profile *fields, memory_counts *counts)
+{
+    const data_type *record = data_type_innermost(variable->type);
+    array_each(row, &fields->rows)
+        if (row->variable == variable)
+            memory_counts_add(&counts[part_of(record, row->field)], &row->counts);
+    array_each(cell, &fields->cells) {
+        size_t last = SIZE_MAX;
+        for (uint32_t i = 0; cell->variable == variable && i < cell->field->covered_count; i++) {
+            size_t part =
+                part_of(record, variables_field_at(work->source->data, cell->field->covered[i]));
+            for (size_t kind = 0; part == last && kind < COUNT_OF(counts->accesses); kind++)
+                counts[part].accesses[kind] -= cell->counts.accesses[kind];
+            last = part;
+        }
+    }
+}
+
 static json_t *layout_json(describer *work, const variables_variable *variable,
                            const memory_profile *fields)
 {
@@ -90,14 +118,7 @@ static json_t *layout_json(describer *work, const variables_variable *variable,
     if (!record || record->kind != TYPE_RECORD || !record->size || record->part_count > MAX_PARTS)
         return json_null();
     memory_counts *counts = arena_allocate(&work->memory, record->part_count, sizeof *counts);
-    array_each(row, &fields->rows) {
-        if (row->variable != variable)
-            continue;
-        size_t part = 0;
-        while (record->parts[part].end <= row->field->offset && part + 1 < record->part_count)
-            part++;
-        memory_counts_add(&counts[part], &row->counts);
-    }
+    count_parts(work, variable, fields, counts);
     json_t *layout = json_pack("{so so}", "name", table_json_string(record->name ?: "(unnamed)"),
                                "size", whole_json(record->size));
     json_t *parts = add_list(layout, "parts");

@@ -82,28 +82,6 @@ static inline cached_access *recall(variables_tracker *tracker, const trace_exec
     return memory;
 }
 
-/* The pattern is cut to 32 bits around the offset, so that a remainder takes two products. */
-static __attribute__((noinline)) void find_field(variables *all, cached_access *memory,
-                                                 uint64_t offset)
-{
-    data_leaf leaf;
-    memory->field = catalog_field(&all->catalog, variables_at(all, memory->variable), memory->type,
-                                  memory->type ? offset : 0, &leaf);
-    memory->has_one_field = !leaf.low && leaf.width == UINT64_MAX;
-    if (leaf.period > INT32_MAX / 2) {
-        uint64_t start = offset - (offset - leaf.low) % leaf.period + leaf.phase;
-        leaf = (data_leaf){.low = start, .high = start + leaf.width, .period = 1, .width = 1};
-    }
-    if (offset - leaf.low > INT32_MAX)
-        leaf.low += (offset - leaf.low - INT32_MAX) / leaf.period * leaf.period;
-    memory->field_low = leaf.low;
-    memory->field_span = MIN(leaf.high - leaf.low, UINT32_MAX);
-    memory->inverse = UINT64_MAX / leaf.period + 1;
-    memory->period = leaf.period;
-    memory->phase = leaf.phase;
-    memory->width = leaf.width;
-}
-
 static inline bool has_same_field(const cached_access *memory, uint64_t offset)
 {
     if (memory->has_one_field)
@@ -127,7 +105,7 @@ attribute(variables_tracker *tracker, const trace_batch *batch, bool wants_field
             uint64_t offset = *address++;
             cached_access *memory = recall(tracker, execution, access, &offset);
             if (wants_fields && __builtin_expect(!has_same_field(memory, offset), false))
-                find_field(tracker->all, memory, offset);
+                tracker_find_field(tracker, block, access, offset, memory);
             *hit++ = (variables_hit){memory->variable, memory->field, offset};
         }
         if (execution == last)

@@ -1,6 +1,7 @@
 #include "analysis/variables/data_type.h"
 
 #include <ctype.h>
+#include <string.h>
 
 #include "base/hash.h"
 #include "base/macros.h"
@@ -87,6 +88,8 @@ data_leaf data_type_leaf(const data_type *type, uint64_t offset)
             leaf.first_start += step;
             leaf.size = part->end == UINT64_MAX ? 0 : part->end - part->start;
             leaf.type = part->member ? part->member->type : NULL;
+            leaf.is_gap = part->is_gap;
+            leaf.is_rest = part->is_rest;
             leaf.member = leaf.path_hash ? leaf.member : part->member;
             leaf.path_hash = hash_mix(leaf.path_hash + part->name_hash) | 1;
         } else {
@@ -158,4 +161,41 @@ bool data_type_spell(const data_type *type, uint64_t offset, data_spelling how, 
         type = part->member ? part->member->type : NULL;
         offset -= part->member ? part->member->offset : 0;
     }
+}
+
+bool data_type_is_open_ended(const data_type *record)
+{
+    return record->kind == TYPE_RECORD && record->parts[record->part_count - 1].member;
+}
+
+static bool is_same_member(const data_member *a, const data_member *b)
+{
+    return a->offset == b->offset && a->size == b->size && !strcmp(a->name, b->name);
+}
+
+/* Each unit has its own copy of a type, so this compares members. */
+static bool starts_with(const data_type *record, const data_type *header)
+{
+    for (; record->kind == TYPE_RECORD && record->member_count && !record->members->offset;
+         record = record->members->type) {
+        uint32_t same = 0;
+        while (same < MIN(record->member_count, header->member_count) &&
+               is_same_member(&record->members[same], &header->members[same]))
+            same++;
+        if (same == header->member_count)
+            return true;
+    }
+    return false;
+}
+
+bool data_type_extends(const data_type *record, const data_type *header, uint64_t size)
+{
+    if (record->kind != TYPE_RECORD || header->kind != TYPE_RECORD || !header->member_count ||
+        !starts_with(record, header))
+        return false;
+    uint64_t least = data_type_is_open_ended(record)
+                         ? record->members[record->member_count - 1].offset
+                         : record->size;
+    return least <= size &&
+           (record->size > header->size || record->member_count > header->member_count);
 }

@@ -31,6 +31,8 @@ typedef struct {
     const char *name;
     const data_member *member; /* NULL unless exactly one is there. */
     uint64_t name_hash;
+    bool is_gap;  /* No member is there. */
+    bool is_rest; /* Of members that all start earlier, as the longer ones of a union do. */
 } data_part;
 
 struct data_type {
@@ -61,9 +63,16 @@ typedef struct {
     const data_member *member; /* The outermost member on the way to it, or NULL. */
     uint64_t path_hash;        /* Of the members' names on the way. */
     uint64_t low, high, period, phase, width;
+    bool is_gap, is_rest; /* As its part is. */
 } data_leaf;
 
 data_leaf data_type_leaf(const data_type *type, uint64_t offset);
+
+/* How many bytes from the leaf's `offset` on have the same field. */
+static inline uint64_t data_leaf_run(const data_leaf *leaf, uint64_t offset)
+{
+    return leaf->phase + leaf->width - (offset - leaf->low) % leaf->period;
+}
 
 typedef enum {
     SPELL_ELEMENT, /* "[3].cells[7].mass", "(2,5)%mass" */
@@ -76,3 +85,10 @@ bool data_type_spell(const data_type *type, uint64_t offset, data_spelling how, 
 
 /* What is left when all array dimensions are taken off. */
 const data_type *data_type_innermost(const data_type *type);
+
+/* Whether a record ends in an array that may run on past it: a flexible one, or one of one element,
+ * as older code writes it. */
+bool data_type_is_open_ended(const data_type *record);
+
+/* Whether a record starts with all of `header` and adds to it, and fits a block of `size` bytes. */
+bool data_type_extends(const data_type *record, const data_type *header, uint64_t size);

@@ -114,7 +114,8 @@ static const variables_block *allocate(variables_tracker *tracker, const trace_e
                     .born = event->instructions,
                     .variable = variable->index,
                     .kind = allocator == TRACE_BY_MMAP ? REGION_MAPPING : REGION_BLOCK};
-    if (!block.type && event->allocation.previous)
+    block.type = type_guesses_block(&tracker->all->guesses, site, block.type, size);
+    if (!site->many && event->allocation.previous)
         block.type = tracker->last_freed_type;
     variable->type = variable->type ?: block.type;
     variable->address = variable->address ?: block.origin;

@@ -155,7 +155,7 @@ static const char *label_of(const data_type *type, arena *memory)
                : type->name;
 }
 
-static heap_site finish(naming *state, catalog *all, site_type_list *types)
+static heap_site finish(naming *state, catalog *all, site_type_list *types, uint64_t size)
 {
     variables_variable variable = {.scope = SCOPE_HEAP, .is_named = state->caller};
     const char *place = place_name(state, &variable);
@@ -169,14 +169,39 @@ static heap_site finish(naming *state, catalog *all, site_type_list *types)
         many->is_fortran = one->is_fortran = state->received.is_fortran;
         variable.type = site.many = many;
         site.one = is_given ? many : one;
-        site.has_one_element = type->kind == TYPE_RECORD &&
-                               ((state->allocator == TRACE_BY_NEW && !state->is_from_container) ||
-                                type->parts[type->part_count - 1].member);
+        site.has_one_element =
+            type->kind == TYPE_RECORD &&
+            ((state->allocator == TRACE_BY_NEW && !state->is_from_container) ||
+             state->received.extends_header ||
+             (data_type_is_open_ended(type) && !type->members[type->member_count - 1].size));
+        site.is_guess = type->kind == TYPE_RECORD && !is_given && !state->is_from_container &&
+                        !state->received.is_fortran && state->allocator != TRACE_BY_NEW_ARRAY;
+        if (state->received.extends_header && !is_given && !data_type_is_open_ended(type) &&
+            type->size == size)
+            site.only_size = size;
     }
     const char *label = state->received.name ?: type ? label_of(type, &state->scratch) : NULL;
     variable.name = label ? arena_format(&state->scratch, "%s %s", place, label) : place;
     site.variable = catalog_variable(all, variable, 0);
     return site;
+}
+
+/* A function that returns a longer block as a pointer to its header is a wrapper too, if a caller
+ * makes a whole object of it. Returns whether to ask the next caller. */
+static bool look_for_object(naming *state, const site_caller *caller, uint64_t size)
+{
+    if (!caller->module)
+        return false;
+    receiver_question question = {state->allocator, size, .is_result = true};
+    receiver_answer answer =
+        receiver_find(caller->module, caller->address, question, &state->scratch);
+    if (answer.type && data_type_extends(answer.type, state->received.type, size)) {
+        state->received = answer;
+        state->received.extends_header = true;
+        state->quality = IN_WRAPPER;
+        visit_frames(state, caller, answer.is_returned);
+    }
+    return answer.is_returned;
 }
 
 heap_site heap_sites_name(catalog *all, site_type_list *types, const site_caller *callers,
@@ -198,10 +223,15 @@ heap_site heap_sites_name(catalog *all, site_type_list *types, const site_caller
         if (state.caller == caller) {
             state.received.name = answer.name;
             state.received.is_fortran = answer.is_fortran;
+            state.received.extends_header = answer.extends_header;
         }
         question = (receiver_question){allocator, size, .is_result = answer.is_returned};
     }
-    heap_site site = finish(&state, all, types);
+    for (bool is_returned = question.is_result && !state.is_from_container;
+         is_returned && caller < callers + depth &&
+         receiver_may_be_header(state.received.type, size);)
+        is_returned = look_for_object(&state, caller++, size);
+    heap_site site = finish(&state, all, types, size);
     site.callers_used = caller - callers;
     arena_free(&state.scratch);
     return site;
@@ -211,7 +241,7 @@ heap_site heap_sites_name(catalog *all, site_type_list *types, const site_caller
  * allocator asks for round sizes. */
 const data_type *heap_sites_type(heap_site *site, trace_allocator allocator, uint64_t size)
 {
-    if (!site->many)
+    if (!site->many || (site->only_size && size != site->only_size))
         return NULL;
     const data_type *element = site->many->element;
     site->has_one_element |= element->kind == TYPE_RECORD &&

@@ -26,6 +26,8 @@ typedef struct {
     const data_type *many, *one; /* A block as an array, and as one element and what trails it. */
     uint64_t header_size;
     bool has_one_element;
+    bool is_guess;      /* Only a pointer to a struct says what the blocks hold. */
+    uint64_t only_size; /* Unless 0, blocks of other sizes are of some other type. */
     /* How many callers decided the name. Those further out made no difference. */
     uint32_t callers_used;
 } heap_site;

@@ -25,7 +25,8 @@ typedef struct {
     receiver_answer answer;
     unsigned name_rank;
     uint64_t type_found_at;
-    uint64_t pinned; /* Registers that stay as the prologue left them. */
+    const data_type *header; /* The first type that was found, once a longer one has replaced it. */
+    uint64_t pinned;         /* Registers that stay as the prologue left them. */
 } search;
 
 /* How informative a pointer's type is: void * least, and char * often hardly more. */
@@ -36,12 +37,30 @@ static unsigned rank_of(const data_type *type)
     return !type ? RANK_NONE : type->size > 1 ? RANK_TYPED : type->size ? RANK_BYTES : RANK_VOID;
 }
 
+/* Of the objects that a header is cast to, takes the longest that fits the block. */
+static void offer_object(search *state, pointer_holder holder)
+{
+    receiver_answer *answer = &state->answer;
+    const data_type *header = state->header ?: answer->type;
+    if (!header || !data_type_extends(holder.target, header, state->question.size) ||
+        (state->header && holder.target->size <= answer->type->size))
+        return;
+    state->header = header;
+    state->name_rank = RANK_NONE;
+    answer->type = holder.target;
+    answer->extends_header = true;
+}
+
 /* A pointer to a struct's first member, or to a class's base, has the block's address too. */
 static void offer(search *state, const path *way, pointer_holder holder, uint64_t offset)
 {
     if (!holder.target || (offset && offset != way->header_size))
         return;
     receiver_answer *answer = &state->answer;
+    if (state->question.allocator != TRACE_BY_NEW && !way->header_size)
+        offer_object(state, holder);
+    if (state->header && holder.target->size != answer->type->size)
+        return;
     unsigned rank = rank_of(holder.target);
     bool may_grow =
         state->type_found_at == way->address ||
@@ -62,8 +81,11 @@ static void offer(search *state, const path *way, pointer_holder holder, uint64_
 
 static bool is_settled(const search *state)
 {
-    return state->name_rank == RANK_TYPED && (state->question.allocator != TRACE_BY_NEW ||
-                                              state->answer.type->size == state->question.size);
+    const data_type *type = state->answer.type;
+    return state->name_rank == RANK_TYPED &&
+           (state->question.allocator == TRACE_BY_NEW
+                ? type->size == state->question.size
+                : !receiver_may_be_header(type, state->question.size));
 }
 
 static pointer_value read_register(const search *state, const path *way, unsigned number)
@@ -252,12 +274,11 @@ static void look_at_transfer(search *state, const path *way, const instruction *
                   argument->offset);
     } else if (each->flow == FLOW_RETURN && result->kind == POINTS_TO_BLOCK) {
         const function_frame *function = state->context.function;
-        state->answer.is_returned |= !result->offset;
-        if (function)
-            offer(state, way,
-                  (pointer_holder){
-                      .target = receiver_result_target(module, function->scopes.items[0].function)},
-                  result->offset);
+        const data_type *target =
+            function ? receiver_result_target(module, function->scopes.items[0].function) : NULL;
+        /* Where types are described, a function that returns no pointer only left it there. */
+        state->answer.is_returned |= !result->offset && (target || state->name_rank < RANK_TYPED);
+        offer(state, way, (pointer_holder){.target = target}, result->offset);
     }
 }
 

@@ -17,8 +17,15 @@ typedef struct {
     const char *name;      /* Of the pointer, or of the container that has it; or NULL. */
     uint64_t header_size;  /* What new[] puts before the first element. */
     bool is_fortran;
-    bool is_returned; /* The function returns the block in its turn. */
+    bool is_returned;    /* The function returns the block in its turn. */
+    bool extends_header; /* The block came as a pointer to the type's first members. */
 } receiver_answer;
+
+/* Whether a block may be a larger object that only starts with this type, which may be NULL. */
+static inline bool receiver_may_be_header(const data_type *type, uint64_t size)
+{
+    return type && type->kind == TYPE_RECORD && type->size < size && !data_type_is_open_ended(type);
+}
 
 /* `return_address` is an ELF address. The name is made in `memory`. */
 receiver_answer receiver_find(module_data *module, uint64_t return_address,

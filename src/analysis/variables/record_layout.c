@@ -21,11 +21,13 @@ static void sort_members(data_member *members, size_t count)
     }
 }
 
-/* A member of a type that is only declared runs to the next, and a flexible array for ever. */
+/* A member of a type that is only declared runs to the next, and a flexible array for ever. So does
+ * a last array of one element, which is how older code writes a flexible one. */
 static uint64_t end_of(const data_type *record, const data_member *member)
 {
     const data_member *last = record->members + record->member_count - 1;
-    if (member == last && member->type->kind == TYPE_ARRAY && !member->size)
+    if (member == last && member->type->kind == TYPE_ARRAY &&
+        (!member->size || (member->type->count == 1 && !record->is_fortran)))
         return UINT64_MAX;
     if (member->size || member->type->kind == TYPE_ARRAY)
         return member->offset + member->size;
@@ -50,6 +52,7 @@ static data_part part_from(const data_type *record, uint64_t start, arena *memor
             continue;
         part.end = count || end != UINT64_MAX ? MIN(part.end, end) : end;
         first = first ?: member;
+        part.is_rest = member->offset < start;
         if (++count <= MAX_NAMES_IN_PART)
             names = names ? arena_format(memory, "%s|%s", names, member->name) : member->name;
     }
@@ -58,6 +61,7 @@ static data_part part_from(const data_type *record, uint64_t start, arena *memor
     part.name = count > 1 ? arena_format(memory, "{%s%s}", names,
                                          count > MAX_NAMES_IN_PART ? "|..." : "")
                           : names ?: (is_inside ? gap : "(beyond)");
+    part.is_gap = !count && !(is_inside && record->has_virtual_base);
     part.name_hash = hash_bytes(part.name, strlen(part.name));
     return part;
 }

@@ -3,12 +3,14 @@
 
 #include "analysis/variables/heap_sites.h"
 #include "analysis/variables/regions.h"
+#include "analysis/variables/type_guesses.h"
 
 struct variables {
     symbols *names;
     bool wants_fields;
     site_type_list types;
     catalog catalog;
+    type_guesses guesses;
     variables_variable *unnamed[SCOPE_OTHER + 1];
     ARRAY(module_data *) modules;
     map module_by_names;
@@ -71,3 +73,8 @@ variables_variable *tracker_unnamed(variables *all, variables_scope scope);
 /* Looks up `address`, and caches the answer in `memory`. */
 void tracker_look_up(variables_tracker *tracker, const trace_execution *execution,
                      const trace_access *access, uint64_t address, cached_access *memory);
+
+/* Finds the field at `offset` of the variable in `memory`, and caches it there with the other
+ * offsets at which this access has the same. */
+void tracker_find_field(variables_tracker *tracker, const trace_block *block,
+                        const trace_access *access, uint64_t offset, cached_access *memory);

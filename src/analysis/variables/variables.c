@@ -25,6 +25,7 @@ void variables_close(variables *all)
     array_free(&all->types);
     map_free(&all->module_by_names);
     map_free(&all->site_by_caller);
+    type_guesses_free(&all->guesses);
     catalog_free(&all->catalog);
     free(all);
 }
@@ -137,4 +138,25 @@ void variables_spell(const variables_datum *datum, text *out)
         text_add(out, "+");
         text_add_decimal(out, datum->offset, 0);
     }
+}
+
+bool variables_are_checked(const variables *all)
+{
+    return !all->wants_fields || all->guesses.are_checked;
+}
+
+bool variables_have_guesses(const variables *all)
+{
+    return all->guesses.by_variable.count;
+}
+
+bool variables_check_guesses(variables *all)
+{
+    return !variables_are_checked(all) && type_guesses_judge(&all->guesses);
+}
+
+void variables_begin_pass(variables *all)
+{
+    array_each(variable, &all->catalog.variables)
+        (*variable)->block_count = 0;
 }

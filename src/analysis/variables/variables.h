@@ -12,11 +12,12 @@
  *             counts[hits[i].variable]++;
  *     }
  *
- * An access belongs to its first byte. Every access has a variable and a field: bytes with no name
- * belong to placeholders such as "(unnamed stack)". Variables and fields are numbered from 0 with
- * no gaps as they are met, across all processes and passes, and live until variables_close(). What
- * is missing, changed or damaged gives plainer names and a note: see symbols_note_at(). Memory
- * follows the program's footprint. Names are raw bytes from outside. One thread at a time. */
+ * Every access has one variable, that of its first byte, and one field, which is a group where the
+ * access covers several. Bytes with no name belong to placeholders such as "(unnamed stack)".
+ * Variables and fields are numbered from 0 with no gaps as they are met, across all processes and
+ * passes, and live until variables_close(). What is missing, changed or damaged gives plainer names
+ * and a note: see symbols_note_at(). Memory follows the program's footprint. Names are raw bytes
+ * from outside. One thread at a time. */
 #pragma once
 
 #include "analysis/trace/trace.h"
@@ -47,7 +48,7 @@ typedef struct {
     uint64_t size;         /* Of an instance; on the heap, of the largest so far. 0 if unknown. */
     uint64_t address;      /* Of the instance that was met first. */
 
-    /* For a heap variable: totals so far. A second pass adds to them. */
+    /* For a heap variable: totals so far in this pass. */
     uint64_t block_count, live_bytes, peak_bytes;
 } variables_variable;
 
@@ -55,13 +56,16 @@ typedef struct {
  * variable also by its site alone, or by its pointer alone. */
 bool variables_is_called(const variables_variable *variable, const char *typed);
 
-/* The same place in every element of a variable. A variable with no type is its own one field. */
+/* The same place in every element of a variable. A variable with no type is its own one field. A
+ * group stands for the fields that one access covers, such as "particles[].{x,y}". */
 typedef struct {
     uint32_t index;
     const variables_variable *variable;
     const char *name;          /* "particles[].position.x", "main.c:42 nodes[].next", "a(:,:)" */
     uint64_t offset, size;     /* In the first element of each array on the way. */
     const data_member *member; /* The one of data_type_innermost() that holds it, or NULL. */
+    const uint32_t *covered;   /* The fields of a group, by offset; otherwise just this one. */
+    uint32_t covered_count;
 } variables_field;
 
 /* The strings must outlive the `variables`. */
@@ -84,6 +88,17 @@ const variables_field *variables_field_at(const variables *all, size_t index);
 /* After the last event: false if one of the options' types named no line that allocates, or no
  * type of the program. */
 bool variables_check_types(const variables *all, failure *why);
+
+/* The type of a heap block is a guess from the pointer that receives it, which the first whole pass
+ * with fields checks against the accesses. Until then variables_are_checked() is false. End that
+ * pass with variables_check_guesses(): if it returns true, it has changed a type, and the fields
+ * that the pass gave are void. The pass may skip batches until variables_have_guesses(). */
+bool variables_are_checked(const variables *all);
+bool variables_have_guesses(const variables *all);
+bool variables_check_guesses(variables *all);
+
+/* Call before each pass: it clears the variables' counts of blocks. */
+void variables_begin_pass(variables *all);
 
 /* Follows one process, from its reader's first event. */
 variables_tracker *variables_track(variables *all, trace_reader *reader);

@@ -200,7 +200,7 @@ int mem_dump_command(int argc, char **argv)
     question_parse(asked, &syntax, argc, argv);
     if (asked->trace.variable && options.has_instructions)
         usage_error("no instruction is a --variable: leave out --instructions");
-    bool done = question_open(asked, options.format == FORMAT_TEXT ? NAME_VARIABLES : NAME_CODE) &&
+    bool done = question_open(asked, options.format == FORMAT_TEXT ? NAME_FIELDS : NAME_CODE) &&
                 print_accesses(&options, &asked->opened, &asked->why);
     return question_end(asked, done);
 }

@@ -154,7 +154,7 @@ int mem_what_if_command(int argc, char **argv)
     cache_setup caches = cache_flags_read(&asked->caches);
     replay_source *source = &asked->opened.source;
     what_if result = {0};
-    bool done = question_open(asked, changes.count ? NAME_VARIABLES : NAME_FIELDS) &&
+    bool done = question_open(asked, NAME_FIELDS) &&
                 (changes.count ? what_if_replay(&result, source, &caches, &changes, &asked->why)
                                : what_if_search(&result, source, &caches, &asked->why));
     if (done)

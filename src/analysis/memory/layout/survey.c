@@ -115,9 +115,12 @@ double survey_accesses_per_byte(const survey *result, const variables_variable *
 {
     double bytes = 0;
     for (size_t i = 0; i < result->accesses.count; i++) {
-        const variables_field *field = variables_field_at(result->data, i);
-        if (field->variable == variable && field->offset - piece->start < piece->size)
-            bytes += (double)result->accesses.items[i] * (double)field->size;
+        const variables_field *group = variables_field_at(result->data, i);
+        for (uint32_t j = 0; group->variable == variable && j < group->covered_count; j++) {
+            const variables_field *field = variables_field_at(result->data, group->covered[j]);
+            if (field->offset - piece->start < piece->size)
+                bytes += (double)result->accesses.items[i] * (double)field->size;
+        }
     }
     return bytes / (double)piece->size;
 }
