@@ -53,7 +53,7 @@ const char *binary_kept_path(const symbols_binary *recorded, const char *directo
     char buffer[32];
     text name = TEXT_IN(buffer);
     kept_code_add_name(&name, recorded->build_id, recorded->build_id_size, recorded->size,
-                       recorded->modified_ns, recorded->path);
+                       recorded->modified_ns);
     return arena_format(memory, "%s/%s", directory, buffer);
 }
 

@@ -82,19 +82,28 @@ bool symbols_save_names(symbols *all, const char *directory, failure *why)
     return written;
 }
 
+/* Modules that are the same file at several paths share a copy, which any of them may need. */
 void symbols_prune_kept_code(symbols *all)
 {
-    const char *directory = all->stores.directory;
+    map needed = {0};
+    ARRAY(const char *) copies = {0};
     array_each(each, &all->modules) {
         symbols_module *module = *each;
-        const char *path = module->recorded.path
-                               ? binary_kept_path(&module->recorded, directory, &all->memory)
-                               : "";
+        if (!module->recorded.path)
+            continue;
+        const char *path = binary_kept_path(&module->recorded, all->stores.directory, &all->memory);
         struct stat status;
-        if (stat(path, &status) == 0 &&
-            (!status.st_size || module_files_of(module).files->origin != BINARY_KEPT))
-            unlink(path);
+        if (stat(path, &status))
+            continue;
+        array_push(&copies, path);
+        if (status.st_size && module_files_of(module).files->origin == BINARY_KEPT)
+            map_intern(&needed, 0, hash_string(path, SIZE_MAX), 0);
     }
+    array_each(path, &copies)
+        if (map_get(&needed, 0, hash_string(*path, SIZE_MAX)) == MAP_ABSENT)
+            unlink(*path);
+    array_free(&copies);
+    map_free(&needed);
 }
 
 static void ignore_unit(debug_unit *unit, void *context)

@@ -134,7 +134,7 @@ static void copy(const mapped_module *mapped, const run_identity *run,
     text_add(scratch, run->directory);
     text_add(scratch, "/");
     kept_code_add_name(scratch, described->build_id, described->build_id_size, described->file_size,
-                       described->modified_ns, described->path);
+                       described->modified_ns);
     if (source->number >= 0)
         code_copy_from_file(scratch->bytes, source, is_lost ? WHOLE_IF_LOST : WHOLE_IF_IN_REACH,
                             is_lost ? TABLES_IF_LOST : TABLES_IF_IN_REACH);

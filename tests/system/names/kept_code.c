@@ -21,9 +21,16 @@ Test(kept_code, a_program_in_its_own_mount_namespace_has_its_lines)
     assert_has_work("spin");
     assert_contains(run_ok("sect annotate run spin").out, "the shared line");
     /* The C library was the same inside, so its copy is gone again. */
-    const char *copies = "for copy in run/*.code; do cmp -s $copy %s && echo same; done";
-    cr_assert_str_not_empty(run(copies, "project/app").out);
-    cr_assert_str_empty(run(copies, "$(ldd project/app | awk '/libc.so/ { print $3 }')").out);
+    run_ok("cmp run/*.code project/app");
+}
+
+Test(kept_code, a_copy_stays_while_one_of_two_equal_programs_needs_it)
+{
+    project_build("");
+    run_ok("cp project/app twin; sect record -q -o run sh -c "
+           "'project/app $0; ./twin $0; rm twin' " PROJECT_ROUNDS);
+    run_ok("cmp run/*.code project/app");
+    assert_contains(run_ok("sect annotate run spin --module twin").out, "the shared line");
 }
 
 Test(kept_code, nothing_stays_of_a_program_that_is_still_there)
