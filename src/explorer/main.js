@@ -1,5 +1,6 @@
 /* Reads the page's recordings, builds its parts, and redraws them when the state changes. */
 import { element, fill } from './base/dom.js';
+import { memo } from './base/memo.js';
 import { startCurves } from './curves/page.js';
 import { createHeader } from './frame/header.js';
 import { followHistory } from './frame/history.js';
@@ -24,6 +25,7 @@ import { createTimeline } from './timeline/timeline.js';
 /** What Back and Forward step through. @type {(keyof State)[]} */
 const STEPS = [
     'recording',
+    'cost',
     'range',
     'owner',
     'phase',
@@ -63,6 +65,9 @@ function buildPage(app) {
 function start(recordings) {
     const state = initialState(recordings);
     let frame = 0;
+    const inCost = memo((/** @type {string} */ cost) =>
+        recordings.map((each) => each.inCost(cost)),
+    );
     /** @type {App} */
     const app = { recordings, duration: state.view[1], state, update };
     const parts = buildPage(app);
@@ -75,7 +80,7 @@ function start(recordings) {
 
     /** @param {State} next */
     function show(next) {
-        app.state = next;
+        Object.assign(app, { state: next, recordings: inCost(next.cost) });
         frame ||= requestAnimationFrame(render);
     }
 
@@ -94,6 +99,7 @@ function start(recordings) {
 
     document.title = `${recordings.map(({ name }) => name).join(' and ')} – sect`;
     app.state = readAddress(recordings, location.hash, tell);
+    app.recordings = inCost(app.state.cost);
     addEventListener('resize', () => update({}));
     prefersDark.onchange = () => update({});
     followKeys(app);

@@ -11,4 +11,5 @@ import './memory.js';
 import './own.js';
 import './paths.js';
 import './ranks.js';
+import './waits.js';
 import './curves.js';

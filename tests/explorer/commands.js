@@ -101,11 +101,15 @@ function assertChanges(changes, command) {
     }
 }
 
-function checkSelections(name, ...inputs) {
+/** The selections take these costs in turn. */
+function checkSelections(name, costs, ...inputs) {
     check(`selections_agree_with_their_commands_${name}`, async () => {
-        const recordings = await readWholePage(pageOf(...inputs));
-        let compared = 0;
-        for (const state of selections(recordings)) {
+        const loaded = await readWholePage(pageOf(...inputs));
+        let [compared, turn] = [0, 0];
+        for (const state of selections(loaded)) {
+            const cost = costs[turn++ % costs.length];
+            const recordings = loaded.map((each) => each.inCost(cost));
+            assert.equal(recordings[0].cost.name, cost);
             const command = commandOf({ recordings, state });
             const comparison = comparedCosts(recordings, state);
             if (lackOf(recordings[state.recording], state)) {
@@ -123,8 +127,10 @@ function checkSelections(name, ...inputs) {
     });
 }
 
-checkSelections('with_threads', 'threads.sect');
-checkSelections('after_exec', 'runs/exec.sect');
-checkSelections('with_ranks', 'ranks.sect');
-checkSelections('after_a_kill', 'killed.sect');
-checkSelections('for_two_builds', 'old/app.sect', 'new/app.sect');
+checkSelections('with_threads', ['cpu'], 'threads.sect');
+checkSelections('after_exec', ['cpu'], 'runs/exec.sect');
+checkSelections('with_ranks', ['cpu', 'wall'], 'ranks.sect');
+checkSelections('after_a_kill', ['cpu'], 'killed.sect');
+checkSelections('for_two_builds', ['cpu'], 'old/app.sect', 'new/app.sect');
+checkSelections('in_costs_of_waits', ['wait', 'blocked', 'wall', 'elapsed'], 'kinds.sect');
+checkSelections('for_two_runs_that_wait', ['wait'], 'kinds.sect', 'again/kinds.sect');

@@ -64,7 +64,9 @@ export function pageOf(...words) {
     for (const name of words)
         if (RECIPES[name] && !existsSync(`${scratch}/${name}`)) followRecipe(name);
     const file = `${scratch}/${words.join('').replace(/\W/g, '')}.html`;
-    if (!existsSync(file)) sect('view', ...words, '-o', file);
+    /* Which cost a page opens on by itself depends on how busy the machine was. */
+    const isOpen = words.some((word) => word.endsWith('.sect')) && !words.includes('--cost');
+    if (!existsSync(file)) sect('view', ...words, ...(isOpen ? ['--cost', 'cpu'] : []), '-o', file);
     return file;
 }
 

@@ -27,6 +27,9 @@ export const RECIPES = {
     'faults.sect': (record, programs) =>
         record(['-e', 'page-faults', '--period', '4', `${programs}/explored`]),
     'threads.sect': (record, programs) => record([`${programs}/tangled`, 'threads']),
+    'journal.sect': (record, programs) => record([`${programs}/waits/journal`]),
+    'kinds.sect': (record, programs) => record([`${programs}/waits/kinds`]),
+    'again/kinds.sect': (record, programs) => record([`${programs}/waits/unoptimized`]),
     'runs/exec.sect': (record, programs) =>
         record(['sh', '-c', 'exec "$0" exec 1', `${programs}/tangled`]),
     'killed.sect': (record, programs) =>

@@ -44,6 +44,30 @@ Test(top, follows_a_tree_of_processes_to_its_end_and_misses_nothing)
     cr_assert_float_eq(phase, number_of(row_named(report, "grind"), "total"), 0.3 * phase);
 }
 
+/* The program goes on until a frame has shown its wait. */
+Test(top, follows_waits_and_ends_with_the_costs_of_the_report)
+{
+    run_ok("mkfifo go; sect record -q -o run.sect cat go & "
+           "until [ -e run.sect/run ]; do sleep 0.01; done; "
+           ": >frames; sect top run.sect --cost wait --json --refresh 20ms >frames & "
+           "until grep -q 'open' frames; do sleep 0.05; done; echo >go; wait");
+    cr_assert(json_is_true(json_object_get(run_json("head -n 1 frames"), "running")));
+    cr_assert_float_eq(number_of(run_json("tail -n 1 frames"), "total"),
+                       number_of(run_json("sect report run.sect --cost wait --json"), "total"),
+                       1e-8);
+
+    static const char *const costs[] = {"wait", "blocked", "wall", "elapsed"};
+    for (size_t i = 0; i < sizeof costs / sizeof *costs; i++) {
+        json_t *frame = run_json("sect top run.sect --cost %s --recent 1h --json", costs[i]);
+        json_t *report = run_json("sect report run.sect --cost %s --json", costs[i]);
+        json_t *first = row_at(report, 0);
+        cr_assert_str_eq(string_of(frame, "cost"), costs[i]);
+        cr_assert_float_eq(number_of(frame, "total"), number_of(report, "total"), 1e-8);
+        cr_assert_float_eq(number_of(row_in(frame, "functions", string_of(first, "name")), "self"),
+                           number_of(first, "self"), 1e-8);
+    }
+}
+
 Test(top, names_code_that_enters_the_map_after_its_first_look)
 {
     run_ok(

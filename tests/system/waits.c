@@ -118,8 +118,7 @@ Test(waits, what_cannot_be_shown_is_refused)
     cr_assert_null(strstr(run_ok("ls none").out, "observed"));
     assert_refused(run("sect report none --cost wait"), 1, "--no-waits");
     assert_refused(run("sect report rec --cost wait --by cpu"), 1, "on no CPU");
-    assert_refused(run("sect top rec --cost wall"), 1, "use 'sect report'");
-    assert_refused(run("sect export rec --cost wait -o out.pftrace"), 1, "has no waits");
+    assert_refused(run("sect top none --cost wall"), 1, "--no-waits");
 }
 
 Test(waits, a_recording_that_is_truncated_under_the_observer_ends_nothing)

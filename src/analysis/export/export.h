@@ -11,6 +11,7 @@ typedef struct {
     /* What they were made from, for a format that `needs_times`. */
     const recording *run;
     const selection *chosen;
+    code_names *names;
 } export_source;
 
 typedef struct {

@@ -80,8 +80,11 @@ static void separate_hosts(perfetto_writer *writer)
 
 void perfetto_write(const export_source *source, FILE *out)
 {
-    perfetto_writer writer = {
-        .costs = source->costs, .run = source->run, .chosen = source->chosen, .out = out};
+    perfetto_writer writer = {.costs = source->costs,
+                              .run = source->run,
+                              .chosen = source->chosen,
+                              .names = source->names,
+                              .out = out};
     separate_hosts(&writer);
     add_first_packet(&writer.packet);
     add_defaults(&writer);

@@ -1,5 +1,8 @@
-/* Perfetto's tracks: one for each process and thread, with phases as slices, and counters. */
+/* Perfetto's tracks: one for each process and thread, with phases and waits as slices, and
+ * counters. */
 #include "analysis/export/perfetto_writer.h"
+#include "analysis/profile/wait_objects.h"
+#include "analysis/recording/waits/stream.h"
 #include "analysis/timeline/activity.h"
 #include "base/macros.h"
 #include "base/units.h"
@@ -22,7 +25,8 @@ static uint32_t pid_of(const perfetto_writer *writer, uint32_t process)
     return perfetto_id(writer, process, writer->run->processes.items[process].pid);
 }
 
-/* The programs that one process ran share its tracks. Counters take the numbers below these. */
+/* The programs that one process ran share its tracks. Their children take the numbers below these.
+ */
 static uint64_t process_track(const perfetto_writer *writer, uint32_t process)
 {
     return (uint64_t)pid_of(writer, process) << 32;
@@ -116,20 +120,72 @@ static void add_phases(perfetto_writer *writer, const recording_thread *thread)
     array_free(&instances);
 }
 
+/* Its number is then `child_tracks`. */
+static protobuf *begin_child_track(perfetto_writer *writer, uint64_t parent, const char *name)
+{
+    protobuf *out = perfetto_begin(writer, PACKET_TRACK_DESCRIPTOR, UINT64_MAX);
+    protobuf_number(out, TRACK_UUID, ++writer->child_tracks);
+    protobuf_number(out, TRACK_PARENT, parent);
+    add_name(writer, TRACK_NAME, name);
+    return out;
+}
+
+static void begin_wait(perfetto_writer *writer, const map *objects, const recording_thread *thread,
+                       const recording_sample *look, uint64_t start_ns)
+{
+    arena memory = {0};
+    const recording_wait_object *object = wait_objects_find(objects, writer->run, thread, look);
+    const char *name = wait_reason_name(wait_detail_of(look).reason);
+    if (object)
+        name = arena_format(&memory, "%s: %s", name,
+                            wait_objects_name(writer->names, object, &memory));
+    protobuf_string(begin_event(writer, writer->child_tracks, TYPE_BEGIN, start_ns), EVENT_NAME,
+                    table_printable(&memory, name));
+    perfetto_end(writer);
+    arena_free(&memory);
+}
+
+static bool goes_on(const recording_sample *last, const recording_sample *look)
+{
+    return look->time_ns - look->duration_ns <= last->time_ns && look->stack == last->stack &&
+           wait_detail_of(look).reason == wait_detail_of(last).reason &&
+           wait_detail_of(look).object == wait_detail_of(last).object;
+}
+
+/* A slice for each row of looks that found the thread in one place. Waits for a CPU are only known
+ * as sums over time, and have none. */
+static void add_waits(perfetto_writer *writer, const map *objects, const recording_thread *thread)
+{
+    recording_sample last = {0};
+    selection_each_of(thread, look, writer->chosen) {
+        if (look->stream != STREAM_WAIT || wait_detail_of(look).reason == WAIT_CPU)
+            continue;
+        if (!last.time_ns) {
+            begin_child_track(writer, thread_track(writer, thread), "waits (sampled)");
+            perfetto_end(writer);
+        } else if (!goes_on(&last, look)) {
+            end_slice(writer, writer->child_tracks, last.time_ns);
+        }
+        if (!last.time_ns || !goes_on(&last, look))
+            begin_wait(writer, objects, thread, look,
+                       MAX(look->time_ns - look->duration_ns, last.time_ns));
+        last = *look;
+    }
+    if (last.time_ns)
+        end_slice(writer, writer->child_tracks, last.time_ns);
+}
+
 /* `unit` may be NULL. */
 static uint64_t add_counter_track(perfetto_writer *writer, uint64_t parent, const char *name,
                                   const char *unit)
 {
-    protobuf *out = perfetto_begin(writer, PACKET_TRACK_DESCRIPTOR, UINT64_MAX);
-    protobuf_number(out, TRACK_UUID, ++writer->counter_tracks);
-    protobuf_number(out, TRACK_PARENT, parent);
-    add_name(writer, TRACK_NAME, name);
+    protobuf *out = begin_child_track(writer, parent, name);
     size_t fields = protobuf_begin(out, TRACK_COUNTER);
     if (unit)
         protobuf_string(out, COUNTER_UNIT_NAME, unit);
     protobuf_end(out, fields);
     perfetto_end(writer);
-    return writer->counter_tracks;
+    return writer->child_tracks;
 }
 
 static void add_value(perfetto_writer *writer, uint64_t track, uint64_t time_ns, double value)
@@ -215,8 +271,8 @@ static void add_program_counters(perfetto_writer *writer)
             !overlaps_filter(writer, value->time_ns, value->time_ns))
             continue;
         uint32_t track =
-            map_intern(&tracks, value->process, (uintptr_t)value->name, writer->counter_tracks + 1);
-        if (track > writer->counter_tracks)
+            map_intern(&tracks, value->process, (uintptr_t)value->name, writer->child_tracks + 1);
+        if (track > writer->child_tracks)
             add_counter_track(writer, process_track(writer, value->process), value->name, NULL);
         add_value(writer, track, value->time_ns, value->value);
     }
@@ -232,12 +288,16 @@ void perfetto_add_tracks(perfetto_writer *writer)
         describe_process(writer, i);
         add_memory(writer, i);
     }
+    map objects = wait_objects_index(run);
     array_each(thread, &run->threads) {
         if (!writer->chosen->threads[thread - run->threads.items])
             continue;
         describe_thread(writer, thread);
         add_phases(writer, thread);
+        if (cost_has_stream(writer->chosen->cost, STREAM_WAIT))
+            add_waits(writer, &objects, thread);
         add_rates(writer, thread);
     }
+    map_free(&objects);
     add_program_counters(writer);
 }

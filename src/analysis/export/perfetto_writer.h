@@ -21,11 +21,12 @@ typedef struct {
     const stack_costs *costs;
     const recording *run;
     const selection *chosen;
+    code_names *names;
     FILE *out;
     protobuf packet;
     size_t packet_begun, content_begun;
-    uint32_t *id_offsets;    /* For each process: what keeps its ids apart from other hosts'. */
-    uint64_t counter_tracks; /* How many there are so far. */
+    uint32_t *id_offsets;  /* For each process: what keeps its ids apart from other hosts'. */
+    uint64_t child_tracks; /* How many counters and tracks of waits there are so far. */
     arena memory;
 } perfetto_writer;
 

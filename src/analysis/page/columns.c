@@ -88,8 +88,9 @@ void columns_print(const column_set *all, json_t *head, FILE *out)
         [PACK_INDEX] = "index", [PACK_STEP] = "step", [PACK_REAL] = "real"};
     json_t *listing = json_array();
     array_each(list, all)
-        json_array_append_new(listing, json_pack("[ssI]", (*list)->name, packings[(*list)->packing],
-                                                 (json_int_t)(*list)->count));
+        json_array_append_new(listing,
+                              json_pack("[ssII]", (*list)->name, packings[(*list)->packing],
+                                        (json_int_t)(*list)->count, (json_int_t)(*list)->size));
     json_object_set_new(head, "columns", listing);
     size_t length = json_dumpb(head, NULL, 0, JSON_COMPACT);
     char *text = memory_allocate(length + 1, 1);

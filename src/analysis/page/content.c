@@ -26,6 +26,14 @@ json_t *content_add_list(page_content *content, const char *key)
     return list;
 }
 
+column *content_add_column(page_content *content, const char *group, const char *name,
+                           column_packing packing)
+{
+    char whole[64];
+    snprintf(whole, sizeof whole, "%s.%s", group, name);
+    return columns_add(&content->columns, whole, packing);
+}
+
 static json_t *head_of(const recording *run, const char *directory)
 {
     const recording_process *first = recording_first_process(run);
@@ -33,18 +41,6 @@ static json_t *head_of(const recording *run, const char *directory)
                      table_json_string(first->command), "event", table_json_string(run->event),
                      "source", recording_source(run), "duration",
                      (json_int_t)page_time(run->duration_ns) + 1, "warnings");
-}
-
-static void describe_cost(page_content *content)
-{
-    const recording_cost *cost = content->everything.cost;
-    json_object_set_new(content->head, "cost",
-                        json_pack("{ss ss so so}", "name", cost->name, "unit",
-                                  cost_unit_name(cost->unit), "meaning",
-                                  table_json_string(cost->meaning), "rate",
-                                  table_json_string(cost->rate)));
-    json_object_set_new(content->head, "drift",
-                        json_real(sampled_run_drifts(cost) ? DIFF_DEFAULT_DRIFT : 0));
 }
 
 static void add_flag(json_t *flags, const char *flag, const char *const *values, size_t count)
@@ -60,7 +56,6 @@ static void describe_flags(page_content *content, const page_request *request)
 {
     const symbols_options *lookup = &request->lookup;
     json_t *flags = content_add_list(content, "flags");
-    add_flag(flags, "--cost", &content->everything.cost->name, request->cost != COST_CPU);
     add_flag(flags, "--debug-dir", lookup->debug_directories, lookup->debug_directory_count);
     add_flag(flags, "--source-map", lookup->source_maps, lookup->source_map_count);
 }
@@ -70,7 +65,8 @@ static void add_warnings(page_content *content)
     array_each(warning, &content->run->warnings)
         content_warn(content, "%s", *warning);
     json_t *hints = content_add_list(content, "hints");
-    array_each(note, &content->by_section.notes)
+    const recording_cost *first = content->costs[content->opening.cost];
+    array_each(note, &content->by_section[first->streams[0]].notes)
         json_array_append_new(hints, table_json_string(*note));
     if (content->folds_inlines)
         json_array_append_new(hints,
@@ -88,15 +84,14 @@ static void add_warnings(page_content *content)
 static bool describe(page_content *content, const page_request *request, FILE *out, failure *why)
 {
     code_begin(content);
-    profile_filter filter = PROFILE_EVERYTHING;
-    filter.cost = request->cost;
-    profile_query query = {.view = VIEW_SECTION, .filter = filter};
-    bool described = selection_make(&content->everything, content->names, &filter, why) &&
-                     profile_build(&content->by_section, content->names, &query, why) &&
-                     counters_describe(content, why);
+    content->opening = request->choose_opening ? request->choose_opening(content->names)
+                                               : (page_opening){request->cost, NULL};
+    bool described =
+        selection_make(&content->everything, content->names, &PROFILE_EVERYTHING, why) &&
+        costs_choose(content, why) && counters_describe(content, why);
     if (described) {
         samples_describe(content);
-        describe_cost(content);
+        costs_describe(content);
         describe_flags(content, request);
         tracks_describe(content);
         json_object_set_new(content->head, "hot",
@@ -108,7 +103,8 @@ static bool describe(page_content *content, const page_request *request, FILE *o
         columns_print(&content->columns, content->head, out);
     }
     code_free(content);
-    profile_free(&content->by_section);
+    for (stream_id stream = 0; stream < SAMPLE_STREAMS; stream++)
+        profile_free(&content->by_section[stream]);
     selection_free(&content->everything);
     columns_free(&content->columns);
     json_decref(content->head);

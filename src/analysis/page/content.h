@@ -20,8 +20,10 @@ typedef struct {
 typedef struct {
     const recording *run;
     code_names *names;
-    selection everything;
-    profile by_section; /* Of everything. */
+    selection everything; /* Of the CPU's samples. */
+    page_opening opening;
+    const recording_cost *costs[COST_COUNT]; /* NULL for those that the page lacks. */
+    profile by_section[SAMPLE_STREAMS];      /* Of each stream that a cost of the page has. */
     json_t *head;
     column_set columns;
     page_remarks *remarks;
@@ -42,9 +44,12 @@ static inline uint64_t page_time(uint64_t ns)
     return ns / NS_PER_US;
 }
 
-static inline double page_cost(const page_content *content, double cost)
+static inline bool page_has_stream(const page_content *content, stream_id stream)
 {
-    return cost_unit_value(content->everything.cost->unit, cost);
+    for (cost_id id = 0; id < COST_COUNT; id++)
+        if (content->costs[id] && cost_has_stream(content->costs[id], stream))
+            return true;
+    return false;
 }
 
 /* content.c */
@@ -57,6 +62,15 @@ void content_warn(page_content *content, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 /* Adds an empty list to the head. */
 json_t *content_add_list(page_content *content, const char *key);
+
+/* Adds a column named "GROUP.NAME". */
+column *content_add_column(page_content *content, const char *group, const char *name,
+                           column_packing packing);
+
+/* costs.c */
+/* Sets `costs` and `by_section`, once `opening` is known. */
+bool costs_choose(page_content *content, failure *why);
+void costs_describe(page_content *content);
 
 /* code.c */
 void code_begin(page_content *content);
@@ -71,7 +85,7 @@ void code_free(page_content *content);
 /* functions.c: after code_describe(). The page starts with those rules. */
 void functions_describe(page_content *content, const frame_rules *rules);
 
-/* samples.c: the samples, thinned if there are too many, and the sections that they fall in. */
+/* samples.c: the samples of each stream, thinned if there are too many. */
 void samples_describe(page_content *content);
 
 /* tracks.c: processes, threads and phases. */

@@ -1,6 +1,7 @@
 /* Gives the page what metrics are made of. What adds up over time comes from 'sect timeline'
  * itself, by thread and in cells of the recording's interval; any slice that the page shows is
- * whole cells. What holds its value, a level, comes as the list of its settings. */
+ * whole cells. What holds its value, a level, comes as the list of its settings. The page
+ * adds up the metric "cost" itself, from the samples of the cost that it shows. */
 #include <string.h>
 
 #include "analysis/page/content.h"
@@ -71,7 +72,7 @@ static bool describe_sums(page_content *content, const quantities *known, arena 
     const char **metrics = arena_allocate(memory, known->count, sizeof *metrics);
     timeline_query query = {metrics, 0, SPLIT_THREAD, choose_cell(content)};
     for (size_t i = QUANTITY_WALL + 1; i < known->count; i++)
-        if (known->items[i].kind != KIND_LEVEL)
+        if (known->items[i].kind != KIND_LEVEL && known->items[i].kind != KIND_COST)
             metrics[query.metric_count++] = expression_spelled(memory, known->items[i].name);
     json_object_set_new(content->head, "interval",
                         json_integer((json_int_t)page_time(query.interval_ns)));
@@ -189,8 +190,9 @@ bool counters_describe(page_content *content, failure *why)
     timeline_add_cost(&known);
     json_t *list = content_add_list(content, "counters");
     array_each(each, &known)
-        json_array_append_new(list, json_pack("{so sb}", "name", table_json_string(each->name),
-                                              "own", each->marker != NULL));
+        json_array_append_new(list,
+                              json_pack("{so sb sb}", "name", table_json_string(each->name), "own",
+                                        each->marker != NULL, "isCost", each->kind == KIND_COST));
     describe_levels(content, &known);
     bool described = describe_sums(content, &known, &memory, why);
     array_free(&known);

@@ -5,15 +5,23 @@
 #include <jansson.h>
 
 #include "analysis/profile/own_code.h"
+#include "analysis/recording/cost.h"
 #include "base/arena.h"
 #include "base/array.h"
 #include "symbols/symbols.h"
+
+/* What a page shows first. */
+typedef struct {
+    cost_id cost;
+    const recording_thread *thread; /* Or NULL, for all. */
+} page_opening;
 
 typedef struct {
     const char *const *directories; /* The recordings, oldest version first. */
     size_t directory_count;
     symbols_options lookup; /* Its `detail` is ignored. */
-    unsigned cost;          /* cost_id */
+    cost_id cost;           /* The one to open on. A page holds all that a recording has. */
+    page_opening (*choose_opening)(code_names *names); /* In place of `cost`; or NULL. */
     bool without_source, without_arguments;
     frame_rules rules;
 } page_request;

@@ -13,26 +13,13 @@ typedef struct {
     const char *name;
     int32_t id;
     uint64_t start_ns, end_ns;
-    unsampled_costs unsampled;
 } holder;
 
-/* Pairs of a kind and its cost. */
-static json_t *describe_unsampled(const page_content *content, const unsampled_costs *costs)
+static json_t *add_holder(json_t *list, holder one)
 {
-    json_t *list = json_array();
-    for (unsigned kind = 0; kind < UNSAMPLED_KINDS; kind++)
-        if (costs->of[kind] >= 0.5)
-            json_array_append_new(list,
-                                  json_pack("[if]", kind, page_cost(content, costs->of[kind])));
-    return list;
-}
-
-static json_t *add_holder(const page_content *content, json_t *list, holder one)
-{
-    json_t *entry =
-        json_pack("{so si sI sI so}", "name", table_json_string(one.name), "id", one.id, "start",
-                  (json_int_t)page_time(one.start_ns), "end", (json_int_t)page_time(one.end_ns) + 1,
-                  "unsampled", describe_unsampled(content, &one.unsampled));
+    json_t *entry = json_pack("{so si sI sI}", "name", table_json_string(one.name), "id", one.id,
+                              "start", (json_int_t)page_time(one.start_ns), "end",
+                              (json_int_t)page_time(one.end_ns) + 1);
     json_array_append_new(list, entry);
     return entry;
 }
@@ -42,10 +29,9 @@ static void describe_holders(page_content *content)
     const recording *run = content->run;
     json_t *processes = content_add_list(content, "processes");
     array_each(process, &run->processes) {
-        holder one = {process->program, process->pid, process->start_ns, process->end_ns,
-                      cost_of_process(content->everything.cost, process)};
+        holder one = {process->program, process->pid, process->start_ns, process->end_ns};
         json_object_update_new(
-            add_holder(content, processes, one),
+            add_holder(processes, one),
             json_pack("{si sb}", "rank", process->rank, "continued", process->continued));
     }
     json_t *ranks = content_add_list(content, "ranks");
@@ -58,13 +44,9 @@ static void describe_holders(page_content *content)
     array_each(thread, &run->threads) {
         const recording_process *process = &run->processes.items[thread->process];
         bool is_main = process->main_thread == thread - run->threads.items;
-        thread_totals totals = cost_of_thread(content->everything.cost, thread);
         holder one = {thread->name, thread->tid, is_main ? process->start_ns : thread->start_ns,
-                      thread->end_ns, totals.unsampled};
-        json_object_update_new(add_holder(content, threads, one),
-                               json_pack("{si sf sf}", "process", thread->process, "sampled",
-                                         page_cost(content, totals.sampled), "inferred",
-                                         page_cost(content, totals.inferred)));
+                      thread->end_ns};
+        json_object_set_new(add_holder(threads, one), "process", json_integer(thread->process));
     }
 }
 

@@ -22,6 +22,16 @@ void code_names_close(code_names *names)
     free(names->locations);
 }
 
+void code_names_move(code_names *names, const recording *run)
+{
+    trimmed_stacks_undo(names);
+    free(names->modules);
+    free(names->locations);
+    names->run = run;
+    names->modules = memory_allocate(run->modules.count, sizeof *names->modules);
+    names->locations = memory_allocate(run->locations.count, sizeof *names->locations);
+}
+
 static symbols_module *add_module(code_names *names, const recording_module *module)
 {
     const recording_process *process = &names->run->processes.items[module->process];

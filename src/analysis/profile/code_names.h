@@ -19,6 +19,10 @@ bool code_names_open(code_names *names, const recording *run, const char *direct
                      const symbols_options *options, failure *why);
 void code_names_close(code_names *names);
 
+/* Goes on with another reading of the same directory, and keeps the binaries that are open. It
+ * undoes any trimming, so the earlier reading must still be open. */
+void code_names_move(code_names *names, const recording *run);
+
 symbols_module *code_names_module(code_names *names, uint32_t module);
 const symbols_location *code_names_location(code_names *names, uint32_t location);
 

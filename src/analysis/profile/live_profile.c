@@ -3,29 +3,37 @@
 #include <string.h>
 
 #include "analysis/profile/trimmed_stacks.h"
+#include "base/clock.h"
 #include "base/macros.h"
+#include "base/units.h"
+
+/* After reading a recording again we rest this many times as long, and so take a tenth of a core
+ * at most, however long the run. */
+enum { REST_FACTOR = 9 };
+/* The observer writes a wait that goes on only this often. */
+#define WAIT_DELAY_NS NS_PER_SECOND
 
 bool live_profile_open(live_profile *live, const char *directory, const symbols_options *options,
                        uint64_t window_ns, failure *why)
 {
-    *live = (live_profile){.window_ns = window_ns};
+    *live = (live_profile){.window_ns = window_ns, .directory = directory};
     return follower_open(&live->follow, directory, why) &&
            code_names_open(&live->names, live->follow.run, directory, options, why);
 }
 
-bool live_profile_choose_cost(live_profile *live, cost_id cost, failure *why)
+void live_profile_choose_cost(live_profile *live, cost_id cost)
 {
-    const recording_cost *wanted = cost_definition(cost);
-    if (wanted->weigh || cost_has_stream(wanted, STREAM_WAIT))
-        return fail(why, "--cost %s cannot be followed as it grows: use 'sect report'",
-                    wanted->name);
-    return (live->follow.cost = cost_of(live->follow.run, cost, why));
+    live->rereads = cost != COST_CPU;
+    live->chosen = cost;
+    live->follow.cost = live->rereads ? NULL : cost_of(live->follow.run, COST_CPU, &live->absence);
 }
 
 void live_profile_close(live_profile *live)
 {
     if (live->names.symbols)
         code_names_close(&live->names);
+    if (live->last_read)
+        recording_close(live->last_read);
     follower_close(&live->follow);
     for (size_t i = 0; i < LIVE_LISTS; i++)
         array_free(&live->rows[i]);
@@ -47,12 +55,13 @@ uint64_t live_profile_elapsed_ns(const live_profile *live)
 
 uint64_t live_profile_recent_ns(const live_profile *live)
 {
-    return MIN(live->window_ns, live_profile_elapsed_ns(live));
+    return live->rereads ? live->recent_span_ns
+                         : MIN(live->window_ns, live_profile_elapsed_ns(live));
 }
 
 static bool is_recent(const live_profile *live, const followed_sample *sample)
 {
-    return ns_between(sample->time_ns, live->follow.now_ns) < live->window_ns;
+    return live->rereads || ns_between(sample->time_ns, live->follow.now_ns) < live->window_ns;
 }
 
 static live_row *row_at(live_profile *live, live_list list, size_t index)
@@ -62,13 +71,8 @@ static live_row *row_at(live_profile *live, live_list list, size_t index)
     return &live->rows[list].items[index];
 }
 
-static void take_sample(void *context, const followed_sample *sample)
+static void count_sample(live_profile *live, const followed_sample *sample)
 {
-    live_profile *live = context;
-    if (is_recent(live, sample))
-        array_push(&live->recent, *sample);
-    if (sample->source == FOLLOWED_READING)
-        return;
     live->samples++;
     uint64_t owner = (uint64_t)sample->thread << 32 | sample->phase;
     uint32_t index =
@@ -78,6 +82,21 @@ static void take_sample(void *context, const followed_sample *sample)
         array_push(&live->fresh, *sample);
     else
         live->fresh.items[index].cost += sample->cost;
+}
+
+static void take_sample(void *context, const followed_sample *sample)
+{
+    live_profile *live = context;
+    if (is_recent(live, sample))
+        array_push(&live->recent, *sample);
+    if (sample->source != FOLLOWED_READING)
+        count_sample(live, sample);
+}
+
+/* Samples that were read again are calibrated already. */
+static double scale_of(const live_profile *live, uint32_t thread, uint8_t source)
+{
+    return live->rereads ? 1 : follower_scale(&live->follow, thread, source);
 }
 
 /* Makes room in one of the names' tables of pointers for what the recording has gained. */
@@ -155,7 +174,7 @@ static void add_up_samples(live_profile *live)
             row->recent = row->self = row->total = 0;
     live->cost = 0;
     array_each(part, &live->parts) {
-        double scale = follower_scale(&live->follow, part->thread, part->source);
+        double scale = scale_of(live, part->thread, part->source);
         live_row *row = row_at(live, part->list, part->row);
         row->self += part->self * scale;
         row->total += part->total * scale;
@@ -226,7 +245,7 @@ static void add_recent_reading(live_profile *live, const followed_sample *readin
 static void add_recent_sample(live_profile *live, const followed_sample *sample)
 {
     add_recent_cost(live, innermost_row(live, sample->stack), sample,
-                    sample->cost * follower_scale(&live->follow, sample->thread, sample->source));
+                    sample->cost * scale_of(live, sample->thread, sample->source));
     row_at(live, LIVE_THREADS, sample->thread)->phase =
         sample->phase ? live->names.run->phases.items[sample->phase].path : NULL;
 }
@@ -266,16 +285,78 @@ static void take_in_jit_maps(live_profile *live)
 
 void live_profile_trim(live_profile *live, const frame_rules *rules)
 {
+    live->rules = *rules;
+    if (live->rereads)
+        return;
     grow_names(live);
     trimmed_stacks_apply(&live->names, rules);
 }
 
-void live_profile_update(live_profile *live)
+static void forget_sums(live_profile *live)
 {
-    follower_look(&live->follow);
-    follower_read(&live->follow, take_sample, live);
-    take_in_jit_maps(live);
-    grow_names(live);
+    for (size_t i = 0; i < LIVE_LISTS; i++)
+        live->rows[i].count = 0;
+    live->recent.count = live->parts.count = live->fresh.count = 0;
+    map_free(&live->part_indices);
+    map_free(&live->fresh_indices);
+    live->samples = 0;
+    live->raw_cost = live->raw_cut_cost = 0;
+}
+
+/* What is recent ends where the recording is known to be whole. */
+static uint64_t settled_ns(const live_profile *live)
+{
+    uint64_t end_ns = live->last_read->duration_ns, elapsed_ns = live_profile_elapsed_ns(live);
+    if (!live->follow.running)
+        return end_ns + 1;
+    if (!cost_has_stream(live->follow.cost, STREAM_WAIT))
+        return elapsed_ns;
+    return MIN(end_ns, MAX(elapsed_ns, 2 * WAIT_DELAY_NS) - WAIT_DELAY_NS);
+}
+
+static void take_all_samples(live_profile *live)
+{
+    const recording *run = live->last_read;
+    uint64_t to_ns = settled_ns(live), from_ns = to_ns - MIN(live->window_ns, to_ns);
+    live->recent_span_ns = MAX(to_ns - from_ns, 1);
+    for (uint32_t thread = 0; thread < run->threads.count; thread++) {
+        cost_each_sample(sample, live->follow.cost, &run->threads.items[thread], 0) {
+            followed_sample taken = {0, sample->cost, sample->stack, sample->phase,
+                                     .thread = thread};
+            count_sample(live, &taken);
+            if (sample->duration_ns ? !recording_sample_clip(sample, from_ns, to_ns)
+                                    : sample->time_ns < from_ns || sample->time_ns >= to_ns)
+                continue;
+            taken.cost = sample->cost;
+            array_push(&live->recent, taken);
+        }
+    }
+}
+
+/* Where that fails, the last reading stays. */
+static void reread(live_profile *live)
+{
+    *live->absence.text = '\0';
+    recording *run = recording_open(live->directory, &live->absence);
+    const recording_cost *cost = run ? cost_of(run, live->chosen, &live->absence) : NULL;
+    if (!cost) {
+        if (run)
+            recording_close(run);
+        return;
+    }
+    code_names_move(&live->names, run);
+    if (live->last_read)
+        recording_close(live->last_read);
+    live->last_read = run;
+    live->follow.cost = cost;
+    symbols_reread_jit_maps(live->names.symbols);
+    trimmed_stacks_apply(&live->names, &live->rules);
+    forget_sums(live);
+    take_all_samples(live);
+}
+
+static void add_up(live_profile *live)
+{
     array_each(sample, &live->fresh)
         add_fresh(live, sample);
     live->fresh.count = 0;
@@ -284,4 +365,30 @@ void live_profile_update(live_profile *live)
     add_up_unsampled(live);
     describe_owners(live);
     add_up_recent(live);
+}
+
+static void update_by_reading(live_profile *live)
+{
+    if (live->follow.running && clock_now_ns(CLOCK_MONOTONIC) < live->next_read_ns)
+        return;
+    bool is_first = !live->last_read; /* That one also opens the binaries. */
+    uint64_t start_ns = clock_now_ns(CLOCK_THREAD_CPUTIME_ID);
+    reread(live);
+    if (live->last_read)
+        add_up(live);
+    uint64_t spent_ns = is_first ? 0 : clock_now_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+    live->next_read_ns = clock_now_ns(CLOCK_MONOTONIC) + REST_FACTOR * spent_ns;
+}
+
+void live_profile_update(live_profile *live)
+{
+    follower_look(&live->follow);
+    if (live->rereads) {
+        update_by_reading(live);
+        return;
+    }
+    follower_read(&live->follow, take_sample, live);
+    take_in_jit_maps(live);
+    grow_names(live);
+    add_up(live);
 }

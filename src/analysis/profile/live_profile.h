@@ -1,5 +1,7 @@
 /* The hot functions, threads and phases of a recording that is still being written: lately, and
- * since it began. Amounts are in the cost's unit, and calibrated anew at each update. */
+ * since it began. Amounts are in the cost's unit, and calibrated anew at each update.
+ * The CPU's samples are followed as they come. Other costs rest on the whole run, or on more than a
+ * process's own file, so for those each update reads the recording again. */
 #pragma once
 
 #include "analysis/profile/own_code.h"
@@ -31,6 +33,17 @@ typedef struct {
     code_names names;
     uint64_t window_ns; /* What counts as recent. */
 
+    frame_rules rules;
+
+    /* Only for a cost that is not followed. */
+    bool rereads;
+    cost_id chosen;
+    const char *directory;
+    recording *last_read; /* The one that `names` has, or NULL so far. */
+    uint64_t recent_span_ns;
+    uint64_t next_read_ns; /* By the monotonic clock. */
+    failure absence;       /* Why the last reading lacked the cost, or empty. */
+
     /* By the index of the thread or phase. The functions follow a row for each kind of unsampled
      * cost. A row without a name has no cost. */
     ARRAY(live_row) rows[LIVE_LISTS];
@@ -55,9 +68,9 @@ void live_profile_close(live_profile *live);
 /* Shows only the frames that the rules do. Call it before the first update. */
 void live_profile_trim(live_profile *live, const frame_rules *rules);
 
-/* Call it once the recording has a process, and before the first update. Fails for a cost that can
- * only be worked out from a whole recording. */
-bool live_profile_choose_cost(live_profile *live, cost_id cost, failure *why);
+/* Call it once the recording has a process, and before the rest. Until an update has found the
+ * cost, `follow.cost` is NULL and `absence` says why. */
+void live_profile_choose_cost(live_profile *live, cost_id cost);
 
 /* Takes in what was written since the last time. */
 void live_profile_update(live_profile *live);

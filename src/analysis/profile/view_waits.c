@@ -1,9 +1,9 @@
 /* The views of why threads waited: reasons with their files, and locks with their holders. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "analysis/profile/builder.h"
 #include "analysis/profile/trimmed_stacks.h"
+#include "analysis/profile/wait_objects.h"
 #include "analysis/recording/waits/stream.h"
 #include "base/macros.h"
 #include "base/map.h"
@@ -31,11 +31,7 @@ typedef struct {
 
 static wait_view view_open(builder *build)
 {
-    wait_view view = {.build = build};
-    array_each(object, &build->run->wait_objects)
-        map_intern(&view.objects, object->process, object->number,
-                   object - build->run->wait_objects.items);
-    return view;
+    return (wait_view){build, .objects = wait_objects_index(build->run)};
 }
 
 /* Equal names must be equal pointers. */
@@ -77,10 +73,7 @@ static void view_close(wait_view *view)
 static const recording_wait_object *object_of(const wait_view *view, const recording_thread *thread,
                                               const recording_sample *sample)
 {
-    uint32_t index = sample->stream == STREAM_WAIT
-                         ? map_get(&view->objects, thread->process, wait_detail_of(sample).object)
-                         : MAP_ABSENT;
-    return index == MAP_ABSENT ? NULL : &view->build->run->wait_objects.items[index];
+    return wait_objects_find(&view->objects, view->build->run, thread, sample);
 }
 
 void view_reasons(builder *build)
@@ -106,19 +99,10 @@ void view_reasons(builder *build)
 static void add_lock_row(builder *build, const recording_wait_object *lock)
 {
     arena *memory = &build->result->memory;
-    profile_row *row = builder_add_row(build, lock ? lock->path : "(unknown lock)");
-    if (!lock || lock->path)
-        return;
-    if (lock->lock.module == RECORDING_NONE) {
-        row->name = arena_format(memory, "0x%" PRIx64, lock->lock.address);
-        if (build->run->processes.count > 1)
-            row->name = arena_format(memory, "%s in pid %d", row->name,
-                                     build->run->processes.items[lock->process].pid);
-        return;
-    }
-    symbols_module *module = code_names_module(build->names, lock->lock.module);
-    row->module = symbols_module_name(module);
-    row->name = symbols_name_variable(module, lock->lock.address, memory);
+    profile_row *row = builder_add_row(build, lock ? wait_objects_name(build->names, lock, memory)
+                                                   : "(unknown lock)");
+    if (lock && lock->lock.module != RECORDING_NONE)
+        row->module = symbols_module_name(code_names_module(build->names, lock->lock.module));
 }
 
 /* A variable or a file has one row for all processes. */

@@ -39,29 +39,36 @@ static void choose_all_waits(leading_waits *waits, const recording *run)
         busiest = thread->cpu_ns > busiest->cpu_ns ? thread : busiest;
     snprintf(waits->thread, sizeof waits->thread, "%d", busiest->tid);
     waits->filter.thread = waits->thread;
+    waits->busiest = busiest;
 }
 
 /* Idle threads would bury the answer, so waits for work are taken only where nothing else explains
  * the run: neither threads that were blocked, nor a busy machine. */
-void leading_waits_find(leading_waits *waits, input *opened, const lookup_options *lookup)
+bool leading_waits_choose(leading_waits *waits, code_names *names)
 {
-    const recording *run = opened->run;
+    const recording *run = names->run;
     const profile_cost *total = &waits->reasons.total;
     double telling_ns = telling_share * (double)run->duration_ns;
     double ranks = (double)MAX(run->ranks.count, 1);
     waits->filter = PROFILE_EVERYTHING;
     waits->filter.cost = COST_BLOCKED;
     if (!overview_waiting(&waits->locks.memory, run) ||
-        !build(waits, &waits->reasons, &opened->names, VIEW_REASON))
-        return;
+        !build(waits, &waits->reasons, names, VIEW_REASON))
+        return false;
     if (total->cost < telling_ns * ranks) {
         choose_all_waits(waits, run);
         if (queued_ns(run) >= telling_ns * ranks ||
-            !build(waits, &waits->reasons, &opened->names, VIEW_REASON) ||
-            total->cost - total->counted < telling_ns)
-            return;
+            !build(waits, &waits->reasons, names, VIEW_REASON) ||
+            total->cost - total->counted < telling_ns * (waits->busiest ? 1 : ranks))
+            return false;
     }
-    waits->leads = true;
+    return waits->leads = true;
+}
+
+void leading_waits_find(leading_waits *waits, input *opened, const lookup_options *lookup)
+{
+    if (!leading_waits_choose(waits, &opened->names))
+        return;
     profile functions = {0};
     if (build(waits, &functions, &opened->names, VIEW_FUNCTION))
         own_lines_find(&waits->own, opened, lookup, &functions, &waits->filter);

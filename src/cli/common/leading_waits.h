@@ -7,12 +7,16 @@
 /* A zeroed one is empty and ready. */
 typedef struct {
     profile_filter filter;
-    char thread[16]; /* The tid that it may point to. */
+    char thread[16];                 /* The tid that it may point to. */
+    const recording_thread *busiest; /* That thread, or NULL. */
     profile reasons, locks;
     own_lines own;
     bool leads;
 } leading_waits;
 
+/* Sets `leads`, and the filter that takes those waits. */
+bool leading_waits_choose(leading_waits *waits, code_names *names);
+/* The same, and finds their locks and lines. */
 void leading_waits_find(leading_waits *waits, input *opened, const lookup_options *lookup);
 void leading_waits_free(leading_waits *waits);
 

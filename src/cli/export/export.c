@@ -72,17 +72,14 @@ static void print_sampling_notes(input *opened, const profile_filter *filter)
 static bool export_samples(input *opened, const export_options *options,
                            const export_format *format, failure *why)
 {
-    if (format->needs_times && cost_has_stream(cost_definition(options->filter.cost), STREAM_WAIT))
-        return fail(why, "the %s format has no waits: leave out --cost, or choose another format",
-                    format->name);
     if (!options->with_arguments)
         recording_drop_arguments(opened->run);
     selection chosen;
     stack_costs costs = {0};
-    bool done =
-        selection_make(&chosen, &opened->names, &options->filter, why) &&
-        stack_costs_of_recording(&costs, &opened->names, &chosen, why) &&
-        export_save(options->output, format, &(export_source){&costs, opened->run, &chosen}, why);
+    bool done = selection_make(&chosen, &opened->names, &options->filter, why) &&
+                stack_costs_of_recording(&costs, &opened->names, &chosen, why) &&
+                export_save(options->output, format,
+                            &(export_source){&costs, opened->run, &chosen, &opened->names}, why);
     if (done)
         input_print_warnings(opened);
     if (done && format->needs_times)

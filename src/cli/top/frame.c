@@ -67,13 +67,16 @@ static void add_row(table *out, const live_profile *live, const live_row *row, l
     table_put(out, NULL, order == TOP_BY_TOTAL ? "Total▾" : "Total ", COLUMN_SHARE,
               cell_if(!is_thread, row->total / live->cost))
         ->is_lower_bound = list == LIVE_FUNCTIONS && cut_share(live) > 0 && row->total < live->cost;
-    table_put(out, NULL, is_time ? "Time" : "Count", cost,
-              cell_if(row->self > 0, profile_cost_value(chosen, row->self)));
+    table_put(out, NULL,
+              is_time                      ? "Time"
+              : chosen->unit == UNIT_BYTES ? "Bytes"
+                                           : "Count",
+              cost, cell_if(row->self > 0, profile_cost_value(chosen, row->self)));
     table_put_text(out, "name", NULL, 0, row->name);
     table_put_number(out, "recent", NULL, cost, profile_cost_value(chosen, row->recent));
     table_put_number(out, "self", NULL, cost, profile_cost_value(chosen, row->self));
     table_put_number(out, "total", NULL, cost, profile_cost_value(chosen, row->total));
-    table_put(out, NULL, "CPUs", COLUMN_RATIO,
+    table_put(out, NULL, live->rereads ? "Of time" : "CPUs", COLUMN_RATIO,
               cell_if(is_thread && is_time, row->recent / (double)live_profile_recent_ns(live)));
     table_put(out, "pid", NULL, COLUMN_ID, cell_if(is_thread, row->pid));
     table_put(out, "tid", "Tid", COLUMN_ID | COLUMN_DIM, cell_if(is_thread, row->tid));
@@ -112,11 +115,11 @@ static const char *recent_text(arena *memory, const live_profile *live)
     const recording_cost *cost = live->follow.cost;
     if (live->recent_cost == 0)
         return "none";
-    if (cost->unit == UNIT_NANOSECONDS)
+    if (cost->unit == UNIT_NANOSECONDS && !live->rereads)
         return arena_format(memory, "%.2f CPUs",
                             live->recent_cost / (double)MAX(live_profile_recent_ns(live), 1));
-    return arena_format(memory, "%s %s", profile_cost_text(memory, cost, live->recent_cost),
-                        cost->meaning);
+    return arena_format(memory, "%s %s%s", profile_cost_text(memory, cost, live->recent_cost),
+                        cost->unit == UNIT_COUNT ? "" : "of ", cost->meaning);
 }
 
 static const char *cut_text(arena *memory, const live_profile *live)

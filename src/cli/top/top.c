@@ -93,7 +93,7 @@ static bool open_recording(session *top, const symbols_options *lookup, failure 
                 return fail(why, "this recording is made with --sections-only, so it has no "
                                  "samples to follow: use 'sect report', or record with --live 1s");
             if (run->processes.count)
-                return live_profile_choose_cost(&top->live, top->options->cost, why);
+                return true;
             if (run->warnings.count)
                 return fail(why, "nothing can be read from %s: %s", top->directory,
                             *run->warnings.items);
@@ -189,7 +189,9 @@ static bool wait_for_frame(session *top)
 static void print_warnings(const live_profile *live)
 {
     const recording *run = live->names.run;
-    message_warnings(&run->warnings);
+    message_warnings(&live->follow.run->warnings);
+    if (*live->absence.text)
+        message_print("warning: these are earlier figures: %s", live->absence.text);
     array_each(process, &run->processes)
         if (process->damaged)
             message_print("warning: %s is damaged: only its whole parts were read", process->file);
@@ -199,13 +201,27 @@ static void print_warnings(const live_profile *live)
             message_print("warning: %s", note->text);
 }
 
+/* A program that has just started may not have the cost's first records yet. */
+static bool start(session *top, failure *why)
+{
+    live_profile *live = &top->live;
+    frame_rules rules = input_frame_rules(&top->options->lookup);
+    live_profile_choose_cost(live, top->options->cost);
+    live_profile_trim(live, &rules);
+    update(top);
+    for (unsigned tries = 0; !live->follow.cost && live->follow.running && tries < MAX_PAUSES &&
+                             live_profile_elapsed_ns(live) < FRESH_SECONDS * NS_PER_SECOND;
+         tries++) {
+        pause_briefly();
+        update(top);
+    }
+    return live->follow.cost || fail(why, "%s", live->absence.text);
+}
+
 /* The last frame stays behind, in the terminal's ordinary screen. */
 static void follow(session *top)
 {
     const top_options *options = top->options;
-    frame_rules rules = input_frame_rules(&options->lookup);
-    live_profile_trim(&top->live, &rules);
-    update(top);
     top->has_screen =
         top->live.follow.running && !options->plain && !options->json && top_terminal_enter();
     for (uint64_t frame = 1; top->live.follow.running && frame != options->frames; frame++) {
@@ -236,7 +252,7 @@ int top_command(int argc, char **argv)
     session top = {&options, operand ?: newest,
                    .view = {LIVE_LISTS, options.sort, .limit = options.limit ?: SIZE_MAX}};
     symbols_options lookup = input_symbols_options(&options.lookup, SYMBOLS_INLINES);
-    bool opened = open_recording(&top, &lookup, &why);
+    bool opened = open_recording(&top, &lookup, &why) && start(&top, &why);
     if (opened)
         follow(&top);
     live_profile_close(&top.live);

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/common/either_input.h"
+#include "cli/common/leading_waits.h"
 #include "cli/common/message.h"
 #include "output/table.h"
 
@@ -36,7 +37,8 @@ static const flag flags[] = {
     {"with-arguments", 0, FLAG_SWITCH, AT(with_arguments), NULL,
      "keep the program's arguments in a --no-source page"},
     {"no-open", 0, FLAG_SWITCH, AT(no_open), NULL, "do not start a browser"},
-    COST_FLAG(AT(cost)),
+    {"cost", 0, FLAG_CHOICE, AT(cost), COST_NAMES,
+     "the cost to open on (default: cpu, or the waits of a run that mostly waited)"},
     CACHE_FLAGS(AT(either.caches)),
     TRACE_TYPE_FLAG(AT(either.trace)),
     OWN_FLAGS(AT(lookup)),
@@ -153,6 +155,16 @@ static json_t *describe_trace(void *context, failure *why)
     return head;
 }
 
+static page_opening open_as_the_report_does(code_names *names)
+{
+    leading_waits waits = {0};
+    page_opening opening = {COST_CPU, NULL};
+    if (leading_waits_choose(&waits, names))
+        opening = (page_opening){waits.filter.cost, waits.busiest};
+    leading_waits_free(&waits);
+    return opening;
+}
+
 static int write_page(const view_options *options, const page_request *request, bool is_trace)
 {
     failure why;
@@ -202,6 +214,7 @@ int view_command(int argc, char **argv)
         .directories = (const char *const *)(*newest ? newest : operands),
         .lookup = input_symbols_options(&options.lookup, SYMBOLS_LINES),
         .cost = options.cost == NOT_CHOSEN ? COST_CPU : options.cost,
+        .choose_opening = options.cost == NOT_CHOSEN ? open_as_the_report_does : NULL,
         .without_source = options.no_source,
         .without_arguments = options.no_source && !options.with_arguments,
         .rules = input_frame_rules(&options.lookup),

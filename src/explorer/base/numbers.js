@@ -80,3 +80,23 @@ export function spearman(xs, ys) {
 export function sumLists(lists) {
     return (lists[0] ?? []).map((_, i) => lists.reduce((sum, list) => sum + list[i], 0));
 }
+
+/** Where one group lies in columns that hold one after another. @param {ArrayLike<number>} ends @param {number} group */
+export function spanOf(ends, group) {
+    /* The `| 0` tells the JavaScript engine that these are integers, which makes loops far
+     * quicker. */
+    return [group ? ends[group - 1] | 0 : 0, ends[group] | 0];
+}
+
+/**
+ * Spreads an amount evenly from `left` to `right`, which are measured in cells, over the `count`
+ * cells from `first` on. What lies outside them is dropped.
+ * @param {Float64Array} cells @param {number} first @param {number} count
+ * @param {number} left @param {number} right @param {number} amount
+ */
+export function spreadOver(cells, first, count, left, right, amount) {
+    const each = amount / (right - left);
+    for (let cell = left > 0 ? left | 0 : 0; cell < count && cell < right; cell++)
+        cells[first + cell] +=
+            each * ((right < cell + 1 ? right : cell + 1) - (left > cell ? left : cell));
+}

@@ -5,7 +5,8 @@ import { memo } from '../base/memo.js';
 import { fitLanes, withThreadNames } from '../model/lanes.js';
 import { makeLayer, MAX_STRIPS, parseLayout, printLayout } from '../model/layout.js';
 import { laneWarnings, PRESETS, stripsOf } from '../model/presets.js';
-import { choosing } from '../model/state.js';
+import { offeredCosts } from '../model/recording.js';
+import { choosing, choosingCost } from '../model/state.js';
 import { recordingBadge, replaceStrips } from '../timeline/strip.js';
 import { showHelp, switchTheme } from './keys.js';
 import { tell } from './toast.js';
@@ -17,7 +18,7 @@ import { tell } from './toast.js';
 const MAX_LAYOUT_BYTES = 4 << 20;
 
 /** @param {Recording} recording */
-function facts({ duration, ranks, processes, threads, event, source, cost }) {
+function facts({ duration, ranks, processes, threads, event, source }) {
     const hosts = new Set(ranks.map(({ host }) => host)).size;
     /* A process and its main thread are listed again for each program that they exec. */
     const execs = processes.filter(({ continued }) => continued).length;
@@ -31,7 +32,7 @@ function facts({ duration, ranks, processes, threads, event, source, cost }) {
         formatDuration(duration),
         ...many,
         formatCount(Math.max(threads.length - execs, 1), 'thread'),
-        cost.name === 'cpu' ? `${event} by ${source}` : cost.meaning,
+        `${event} by ${source}`,
     ].join(' · ');
 }
 
@@ -157,12 +158,20 @@ export function createHeader(app) {
         app.state.preset,
         (preset) => usePreset(app, preset),
     );
+    const costs = menu(
+        'Cost',
+        offeredCosts(app.recordings).map(({ name, meaning }) => [name, `${name}: ${meaning}`]),
+        app.state.cost,
+        (cost) => app.update(choosingCost(cost)),
+    );
+    costs.title = 'What the panels add up, as --cost chooses it (C)';
     const bar = element(
         'div',
         'bar',
         element('span', 'brand', 'sect'),
         about,
         hints,
+        costs.length > 1 && element('label', 'check', 'Cost', costs),
         app.recordings.length > 1 && presets,
         layoutControls(app),
         iconButton('theme', 'Light or dark (T)', () => switchTheme(app)),
@@ -172,6 +181,7 @@ export function createHeader(app) {
     return {
         node: element('header', {}, bar, warnings),
         render() {
+            costs.value = app.state.cost;
             presets.value = app.state.preset;
             describe(app.state.recording);
         },

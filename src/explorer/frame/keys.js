@@ -1,6 +1,7 @@
 /* The keyboard, and the help that follows from its table. */
 import { button, element } from '../base/dom.js';
-import { panBy, show, showSelection, zoomBy } from '../model/state.js';
+import { offeredCosts } from '../model/recording.js';
+import { choosingCost, panBy, show, showSelection, zoomBy } from '../model/state.js';
 import { offeredPanels } from '../panels/panels.js';
 import { otherTheme } from './theme.js';
 
@@ -23,6 +24,12 @@ function back({ state, update }) {
 /** @param {App} app */
 function selectView({ state, update }) {
     update({ range: [Math.floor(state.view[0]), Math.ceil(state.view[1])] });
+}
+
+/** @param {App} app */
+function nextCost({ recordings, state, update }) {
+    const names = offeredCosts(recordings).map(({ name }) => name);
+    update(choosingCost(names[(names.indexOf(state.cost) + 1) % names.length]));
 }
 
 /** @param {string[]} panels @returns {[keys: string[], meaning: string, action: (app: App, key: string) => void][]} */
@@ -49,6 +56,7 @@ const keysFor = (panels) => [
         'Invert the flame graph',
         (app) => app.update({ inverted: !app.state.inverted, zoom: [] }),
     ],
+    [['c'], 'The next cost', nextCost],
     [['o'], 'Own code, or all', (app) => app.update({ own: !app.state.own, zoom: [] })],
     [['t'], 'Light or dark', switchTheme],
     [['Escape'], 'Clear the search, the zoom, then the selection', back],

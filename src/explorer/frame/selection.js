@@ -25,6 +25,7 @@ export function commandOf({ recordings, state }) {
         ...(other
             ? ['diff', recordings[0].path, recordings[recording || 1].path]
             : ['report', chosen.path]),
+        ...(chosen.cost.name === 'cpu' ? [] : ['--cost', chosen.cost.name]),
         ...chosen.flags,
         ...(range ? ['--from', from, '--to', to] : []),
         ...(phase ? ['--phase', phase] : []),

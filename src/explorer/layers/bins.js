@@ -1,8 +1,8 @@
 /* Samples, added up in bins of a few pixels, for the layers that draw them. */
 import { US_PER_SECOND } from '../base/format.js';
-import { indices } from '../base/numbers.js';
+import { indices, spreadOver } from '../base/numbers.js';
 import { spotsUnder } from '../model/costs.js';
-import { phasesUnder, sampleSpan } from '../model/recording.js';
+import { phasesUnder, touchingSpan } from '../model/recording.js';
 
 /** @import { Scope, Surface } from './kinds.js' */
 
@@ -14,7 +14,7 @@ const LONGEST_SAMPLE_US = 20_000;
 /**
  * Gives a function that adds one thread's samples to bins: a row of `count` for each group. The
  * groups are those of `groupOfSpot`, or else user and kernel time. A bin holds cost a second, and a
- * sample of CPU time is spread over the time that it stands for.
+ * sample of CPU time is spread over the time that it stands for, as a wait is over its length.
  * @param {Pick<Scope, 'recording' | 'view' | 'width'>} scope
  * @param {string} phase @param {number} picked Or -1.
  * @param {Uint8Array} [groupOfSpot]
@@ -37,7 +37,7 @@ export function makeBinner({ recording, view: [from, to], width }, phase, picked
     const add = (thread, bins) =>
         addToBins(
             recording.samples,
-            sampleSpan(recording, thread, [from, to + LONGEST_SAMPLE_US]),
+            touchingSpan(recording, thread, [from, to + LONGEST_SAMPLE_US]),
             settings,
             bins,
         );
@@ -50,7 +50,7 @@ export function makeBinner({ recording, view: [from, to], width }, phase, picked
  * @param {{takesPhase: Uint8Array | null, takesSpot: Uint8Array | null, groupOfSpot?: Uint8Array, count: number, from: number, scale: number, spreads: boolean}} settings
  * @param {Float64Array} bins
  */
-function addToBins({ time, cost, inKernel, spot, phase }, span, settings, bins) {
+function addToBins({ time, length, cost, inKernel, spot, phase }, span, settings, bins) {
     const { takesPhase, takesSpot, groupOfSpot, count, from, scale, spreads } = settings;
     const perSecond = scale * US_PER_SECOND;
     for (let i = span[0] | 0, end = span[1] | 0; i < end; i++) {
@@ -62,14 +62,11 @@ function addToBins({ time, cost, inKernel, spot, phase }, span, settings, bins) 
         );
         const right = (time[i] - from) * scale;
         const amount = cost[i] * perSecond;
-        let bin = right | 0;
-        if (!spreads || right - amount >= bin) {
-            if (bin < count) bins[first + bin] += amount;
-            continue;
-        }
-        const left = right - amount;
-        for (bin = bin < count ? bin : count - 1; bin >= 0 && bin + 1 > left; bin--)
-            bins[first + bin] += (right < bin + 1 ? right : bin + 1) - (left > bin ? left : bin);
+        const bin = right | 0;
+        const left =
+            right - (length !== null && length[i] ? length[i] * scale : spreads ? amount : 0);
+        if (left < bin) spreadOver(bins, first, count, left, right, amount);
+        else if (bin < count) bins[first + bin] += amount;
     }
 }
 

@@ -4,8 +4,8 @@ import { plotMpi } from './mpi.js';
 import { plotPaths } from './paths.js';
 import { plotFoundPhases, plotPhases } from './phases.js';
 import { plotRanks } from './ranks.js';
-import { plotSamples } from './samples.js';
 import { plotSections } from './sections.js';
+import { plotLane, plotWaits } from './waits.js';
 
 /** @import { Pen } from '../base/canvas.js' */
 /** @import { TipRow } from '../frame/tooltip.js' */
@@ -55,7 +55,8 @@ export const LAYER_KINDS = {
     segments: metricKind('Segments', drawSegments),
     points: metricKind('Points', drawPoints),
     shades: metricKind('Shades', drawShades),
-    samples: { title: 'Samples', uses: ['owner', 'colour', 'axis', 'max'], plot: plotSamples },
+    samples: { title: 'Samples', uses: ['owner', 'colour', 'axis', 'max'], plot: plotLane },
+    waits: { title: 'Waits by reason', uses: ['owner', 'axis', 'max'], plot: plotWaits },
     phases: { title: 'Phases', uses: ['owner'], plot: plotPhases },
     found: { title: 'Found phases', uses: [], plot: plotFoundPhases },
     sections: { title: 'Heat map', uses: ['owner'], plot: plotSections },

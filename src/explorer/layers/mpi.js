@@ -1,21 +1,19 @@
 /* The time in each call of MPI, by the samples' stacks, one call on top of another. */
-import { themed, tint, writeFitted } from '../base/canvas.js';
+import { themed, tint } from '../base/canvas.js';
 import { formatNumber, formatShare } from '../base/format.js';
 import { memo } from '../base/memo.js';
 import { extent } from '../base/numbers.js';
 import { mpiOf } from '../model/ranks.js';
 import { BIN_PIXELS, binSamples, drawBins, stacked } from './bins.js';
+import { drawKey, keyHeight } from './key.js';
 
 /** @import { TipRow } from '../frame/tooltip.js' */
 /** @import { Recording } from '../model/recording.js' */
 /** @import { Plot, Scope, Surface } from './kinds.js' */
 
-const KEY_TOP = 22;
-const KEY_ROW = 14;
-
 /** The height of a strip with room for the key. @param {Recording} recording */
 export function mpiHeight(recording) {
-    return Math.max(KEY_TOP + KEY_ROW * mpiOf(recording).groups.length + 2, 54);
+    return keyHeight(mpiOf(recording).groups.length);
 }
 
 /** First comes what is outside MPI. @param {Parameters<typeof binSamples>[0]} scope @param {string} phase @param {number} picked */
@@ -30,17 +28,6 @@ export function describeCalls(recording, bins, bin) {
     return mpiOf(recording).groups.flatMap(({ name, colour }, i) => {
         const share = bins[i + 1][bin] / all;
         return share > 0 ? { colour: themed(colour), label: name, value: formatShare(share) } : [];
-    });
-}
-
-/** @param {Recording} recording @param {Surface} surface */
-function drawKey(recording, { pen, gutter }) {
-    mpiOf(recording).groups.forEach(({ name, colour }, i) => {
-        const middle = KEY_TOP + (i + 0.5) * KEY_ROW;
-        pen.fillStyle = themed(colour);
-        pen.fillRect(12 - gutter, middle - 4, 8, 8);
-        pen.fillStyle = themed('muted');
-        writeFitted(pen, name, 26 - gutter, middle, gutter - 34);
     });
 }
 
@@ -69,7 +56,7 @@ export function plotMpi(scope) {
             const narrowed = phase || picked >= 0;
             if (narrowed) drawSums(surface, sums, 0.2);
             drawSums(surface, narrowed ? chosenSums(phase, picked) : sums, 0.9);
-            if (!layer.owner) drawKey(recording, surface);
+            if (!layer.owner) drawKey(surface, groups);
         },
         describe({ time }) {
             const rows = describeCalls(recording, whole, Math.floor(x(time) / BIN_PIXELS));

@@ -6,13 +6,11 @@ import { extent } from '../base/numbers.js';
 import { ranksOf } from '../model/ranks.js';
 import { sampleSpan } from '../model/recording.js';
 import { BIN_PIXELS, binSamples, drawBins, stacked } from './bins.js';
+import { describeSample, nearestSample } from './nearest.js';
 
-/** @import { TipRow } from '../frame/tooltip.js' */
 /** @import { Recording } from '../model/recording.js' */
-/** @import { Plot, Scope } from './kinds.js' */
+/** @import { Plot, Scope, Surface } from './kinds.js' */
 
-const REACH_PIXELS = 6;
-const FRAMES_SHOWN = 6;
 const PEAK_OVER_MEAN = 2;
 /** A thread with less than this part of the cost of its rank's busiest is only a helper. */
 const HELPER_SHARE = 0.1;
@@ -21,32 +19,6 @@ const HELPER_SHARE = 0.1;
 function binModes(scope, phase, picked) {
     const [kernel, all] = stacked(binSamples(scope, phase, picked).reverse());
     return { kernel, all };
-}
-
-/** The sample nearest to a time and within `reach` of it, or -1. @param {Scope} scope @param {number} time @param {number} reach */
-function nearestSample({ recording, threads }, time, reach) {
-    let nearest = -1;
-    for (const thread of threads) {
-        const [begin, end] = sampleSpan(recording, thread, [time - reach, time + reach]);
-        for (let i = begin; i < end; i++) {
-            const distance = Math.abs(recording.samples.time[i] - time);
-            if (distance <= reach) [nearest, reach] = [i, distance];
-        }
-    }
-    return nearest;
-}
-
-/** @param {Recording} recording @param {number} sample @returns {TipRow[]} */
-function describeSample({ samples, spots, calls, functions, phases }, sample) {
-    /** @type {TipRow[]} */
-    const rows = [];
-    if (samples.phase[sample])
-        rows.push({ label: 'phase', value: phases[samples.phase[sample]].path });
-    let node = spots.call[samples.spot[sample]];
-    for (let shown = 0; node && shown < FRAMES_SHOWN; node = calls.parent[node], shown++)
-        rows.push({ code: `${shown ? '← ' : ''}${functions[calls.key[node]].short}` });
-    const mode = samples.inKernel[sample] ? ', taken in the kernel' : '';
-    return [...rows, { note: `Sampled. The stack is the nearest sample’s${mode}.` }];
 }
 
 /** Each thread's mean CPU use, in cores. */
@@ -85,9 +57,16 @@ const fullRankLane = oncePer((/** @type {Recording} */ recording) =>
     ),
 );
 
+/** @param {Scope} scope @param {Surface} surface */
+export function drawLives({ recording, threads, x }, { pen, y }) {
+    pen.fillStyle = themed('border');
+    for (const { start, end } of threads.map((i) => recording.threads[i]))
+        pen.fillRect(x(start), Math.round(y(0)) - 1, x(end) - x(start), 1);
+}
+
 /** @param {Scope} scope @returns {Plot} */
 export function plotSamples(scope) {
-    const { layer, recording, threads, view, width, x } = scope;
+    const { layer, recording, threads, x } = scope;
     const whole = binModes(scope, '', -1);
     const binChosen = memo(binModes);
     const unit = recording.cost.rate;
@@ -101,10 +80,8 @@ export function plotSamples(scope) {
     return {
         axis: { low: 0, high, format: formatNumber },
         draw(surface) {
-            const { pen, phase, picked } = surface;
-            pen.fillStyle = themed('border');
-            for (const { start, end } of threads.map((i) => recording.threads[i]))
-                pen.fillRect(x(start), Math.round(surface.y(0)) - 1, x(end) - x(start), 1);
+            const { phase, picked } = surface;
+            drawLives(scope, surface);
             const narrowed = phase || picked >= 0;
             if (narrowed) drawBins(surface, whole.all, tint(layer.colour, 0.2));
             const { all, kernel } = narrowed ? binChosen(scope, phase, picked) : whole;
@@ -113,8 +90,7 @@ export function plotSamples(scope) {
         },
         describe({ time }) {
             const value = whole.all[Math.floor(x(time) / BIN_PIXELS)] ?? 0;
-            const reach = Math.max((REACH_PIXELS * (view[1] - view[0])) / width, 1000);
-            const sample = nearestSample(scope, time, reach);
+            const { sample } = nearestSample(scope, time);
             if (sample < 0) return [{ note: 'No samples here.' }];
             const shown = formatNumber(Math.min(value, limit));
             return [

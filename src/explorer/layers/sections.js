@@ -3,11 +3,10 @@ import { heat, themed, writeFitted } from '../base/canvas.js';
 import { formatBytes, formatDuration, formatShare } from '../base/format.js';
 import { memo } from '../base/memo.js';
 import { extent, indices } from '../base/numbers.js';
-import { slicesFor } from '../model/metrics.js';
-import { sampleSpan } from '../model/recording.js';
+import { addToSlices, slicesFor } from '../model/metrics.js';
+import { touchingSpan } from '../model/recording.js';
 import { sumBy } from '../model/tree.js';
 
-/** @import { Slices } from '../model/metrics.js' */
 /** @import { Plot, Point, Scope, Surface } from './kinds.js' */
 
 const CELL_PIXELS = 4;
@@ -21,7 +20,7 @@ const RANKED_SAMPLES = 100_000;
 /** For ranking, which needs only every `stride`-th of many samples. @param {Scope} scope */
 function roughCosts({ recording, threads, view }) {
     const { spot, cost } = recording.samples;
-    const spans = threads.map((thread) => sampleSpan(recording, thread, view));
+    const spans = threads.map((thread) => touchingSpan(recording, thread, view));
     const count = spans.reduce((sum, [begin, end]) => sum + end - begin, 0);
     const stride = Math.ceil(count / RANKED_SAMPLES) | 0;
     const bySpot = new Float64Array(recording.spots.section.length);
@@ -45,17 +44,6 @@ function chooseRows(scope, room) {
     return fits ? rows : [...rows, 0];
 }
 
-/**
- * @param {Scope['recording']['samples']} samples @param {number[]} span @param {Slices} slices
- * @param {Uint32Array} offsetOfSpot @param {Float64Array} cells
- */
-function addCosts({ time, spot, cost }, [begin, end], { start, step }, offsetOfSpot, cells) {
-    for (let i = begin, column = 0, edge = start + step; i < end; i++) {
-        for (; time[i] >= edge; edge += step) column++;
-        cells[(offsetOfSpot[spot[i]] + column) | 0] += cost[i];
-    }
-}
-
 /** @param {Scope} scope @param {number} height */
 function fillCells(scope, height) {
     const { recording, threads, view, width } = scope;
@@ -70,10 +58,8 @@ function fillCells(scope, height) {
     );
     /* A spare row takes what lies in the edge slices and outside the view. */
     const cells = new Float64Array((rows.length + 1) * count);
-    for (const thread of threads) {
-        const span = sampleSpan(recording, thread, [start, start + step * count]);
-        addCosts(recording.samples, span, { start, step, count }, offsetOfSpot, cells);
-    }
+    for (const thread of threads)
+        addToSlices(recording, thread, { start, step, count }, cells, offsetOfSpot);
     const hottest = extent(cells.subarray(0, rows.length * count)).high;
     return { start, step, count, rows, cells, hottest };
 }

@@ -5,6 +5,7 @@ import { offeredPanels, PANELS } from '../panels/panels.js';
 import { parseLayout, printLayout } from './layout.js';
 import { OWNER_PATTERN } from './owners.js';
 import { PRESETS } from './presets.js';
+import { offeredCosts } from './recording.js';
 import { fitView, initialState } from './state.js';
 
 /** @import { Recording } from './recording.js' */
@@ -48,6 +49,7 @@ const CODECS = {
     view: RANGE,
     range: RANGE,
     recording: matching(/^\d+$/, Number),
+    cost: TEXT,
     owner: matching(OWNER_PATTERN),
     phase: TEXT,
     picked: matching(/^\d+$/, Number),
@@ -102,6 +104,7 @@ export function readAddress(recordings, hash, tell) {
         }
     }
     if (state.recording >= recordings.length) state.recording = first.recording;
+    if (!offeredCosts(recordings).some(({ name }) => name === state.cost)) state.cost = first.cost;
     if (!offeredPanels(recordings).includes(state.panel)) state.panel = first.panel;
     const { functions, files } = recordings[state.recording];
     if (state.picked >= functions.length) state.picked = -1;

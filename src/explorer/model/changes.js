@@ -5,9 +5,9 @@ import { assumedVariance, judgeChange, samplingVariances } from './noise.js';
 import { pairFunctions } from './pairing.js';
 import {
     CUT_FUNCTION,
+    eachSample,
     FIRST_REAL_FUNCTION,
     phasesUnder,
-    sampleSpan,
     STARTUP_FUNCTION,
 } from './recording.js';
 import { addUp, outermost, sumBy } from './tree.js';
@@ -88,13 +88,16 @@ export function functionChanges(comparison) {
 /** For each phase's path. @param {Costs} costs */
 function estimatePhases(costs) {
     const { recording, scope } = costs;
-    const { phase, cost } = recording.samples;
+    const { phase } = recording.samples;
     const { phases } = recording;
     const variances = samplingVariances(costs, phases.length, (i) => phase[i]);
     const squaresByPhase = new Float64Array(phases.length);
-    for (const thread of scope.threads)
-        for (let [i, end] = sampleSpan(recording, thread, scope.range); i < end; i++)
-            squaresByPhase[phase[i]] += cost[i] ** 2;
+    eachSample(
+        recording,
+        scope.threads,
+        scope.range,
+        (i, cost) => (squaresByPhase[phase[i]] += cost ** 2),
+    );
     const selves = phaseCosts(costs);
     const [totals, squares] = [selves, squaresByPhase].map((each) => phaseTotals(recording, each));
     const taken = phasesUnder(recording, scope.phase);

@@ -5,12 +5,15 @@ import { indices } from '../base/numbers.js';
 import { ownerTitle, resolveOwner } from './owners.js';
 import {
     CUT_FUNCTION,
+    eachSample,
     FIRST_REAL_FUNCTION,
     FIRST_UNSAMPLED_NODE,
     instanceSpan,
     isUnsampledInKernel,
+    partIn,
     phasesUnder,
     sampleSpan,
+    touchingSpan,
 } from './recording.js';
 import { shapedForFlame, trimmed } from './shape.js';
 import { addUp, outermost, sumBy } from './tree.js';
@@ -43,6 +46,31 @@ function addSamples({ spot, phase, cost, count, inKernel }, span, takesPhase, su
     }
 }
 
+/**
+ * The sums have whole samples, by the time of their ends. This puts right those that lasted, and
+ * that an end of the range cuts.
+ * @param {Recording} recording @param {number} thread @param {Range} range
+ * @param {Uint8Array} takesPhase @param {Float64Array} sums
+ */
+function cutAtEnds(recording, thread, range, takesPhase, sums) {
+    const { samples } = recording;
+    const { spot, phase, cost, count, inKernel } = samples;
+    const [atStart, atEnd] = range.map((time) => touchingSpan(recording, thread, [time, time]));
+    for (const [begin, end, had] of [
+        [atStart[0], Math.min(atStart[1], atEnd[0]), 1],
+        [atEnd[0], atEnd[1], 0],
+    ]) {
+        for (let i = begin; i < end; i++) {
+            if (takesPhase[phase[i]] === 0) continue;
+            const [at, part] = [FIELDS * spot[i], partIn(samples, i, range)];
+            sums[at] += (part - had) * cost[i];
+            sums[at + 1] += (part - had) * cost[i] * inKernel[i];
+            sums[at + 2] += (Number(part > 0) - had) * count[i];
+            sums[at + 3] += (part ** 2 - had) * cost[i] ** 2;
+        }
+    }
+}
+
 /** Running sums for the last selection. A nearby range is computed by adding and subtracting only
  * the samples at its ends. */
 const lastSumsOf = oncePer((/** @type {Recording} */ { spots }) => ({
@@ -54,7 +82,7 @@ const lastSumsOf = oncePer((/** @type {Recording} */ { spots }) => ({
 /** @param {Recording} recording @param {number[]} threads @param {Range} range @param {Uint8Array} takesPhase */
 function addUpSamples(recording, threads, range, takesPhase) {
     const last = lastSumsOf(recording);
-    const { sums } = last;
+    let { sums } = last;
     const key = `${threads} ${takesPhase}`;
     const [from, to] = range.map((time) => Math.min(time, recording.duration));
     const distance = Math.abs(from - last.range[0]) + Math.abs(to - last.range[1]);
@@ -77,6 +105,10 @@ function addUpSamples(recording, threads, range, takesPhase) {
         }
     }
     Object.assign(last, { key, range: [from, to] });
+    if (recording.samples.length) {
+        sums = sums.slice();
+        for (const thread of threads) cutAtEnds(recording, thread, [from, to], takesPhase, sums);
+    }
 
     const [self, system, samples, squares] = indices(FIELDS).map((field) => {
         const values = new Float64Array(sums.length / FIELDS);
@@ -103,12 +135,12 @@ function addUpSelection(recording, range, owner, phase) {
     );
 
     /* Cost that was counted but not sampled has no time and no phase. */
-    const holders = [
-        ...threads.map((i) => recording.threads[i]),
-        ...processes.map((i) => recording.processes[i]),
-    ];
+    const holders = new Set([...threads, ...processes.map((i) => recording.threads.length + i)]);
+    const { unsampled } = recording;
     let counted = 0;
-    for (const [kind, cost] of range ? [] : holders.flatMap(({ unsampled }) => unsampled)) {
+    for (let i = 0; !range && i < unsampled.cost.length; i++) {
+        if (!holders.has(unsampled.holder[i])) continue;
+        const [kind, cost] = [unsampled.kind[i], unsampled.cost[i]];
         counted += cost;
         self[FIRST_UNSAMPLED_NODE + kind] += cost * takesPhase[0];
         if (isUnsampledInKernel(kind)) system[FIRST_UNSAMPLED_NODE + kind] += cost * takesPhase[0];
@@ -203,13 +235,10 @@ export const typicalCosts = oncePer((/** @type {Costs} */ { recording, squaresBy
 
 /** The self cost of every phase, whichever is selected. */
 export const phaseCosts = oncePer((/** @type {Costs} */ { recording, scope }) => {
-    const { phase, cost } = recording.samples;
+    const { phase } = recording.samples;
     const sums = new Float64Array(recording.phases.length);
     sums[0] = scope.counted;
-    for (const thread of scope.threads) {
-        const [begin, end] = sampleSpan(recording, thread, scope.range);
-        for (let i = begin; i < end; i++) sums[phase[i]] += cost[i];
-    }
+    eachSample(recording, scope.threads, scope.range, (i, cost) => (sums[phase[i]] += cost));
     return sums;
 });
 

@@ -1,9 +1,9 @@
 /* Works out a metric for each slice of time, by the rules of 'sect timeline'. */
 import { formatBytes, formatNumber, US_PER_SECOND } from '../base/format.js';
-import { lowerBound, roundStep } from '../base/numbers.js';
+import { lowerBound, roundStep, spanOf, spreadOver } from '../base/numbers.js';
 import { ExpressionError, parseExpression } from './expression.js';
 import { resolveOwner } from './owners.js';
-import { instanceSpan, spanOf } from './recording.js';
+import { instanceSpan, touchingSpan } from './recording.js';
 
 /** @import { Recording } from './recording.js' */
 /** @import { Range } from './state.js' */
@@ -71,6 +71,34 @@ function addUpCells(recording, counter, threads, slices) {
     if (counter === CPU || !lacking.some(Boolean)) return sums;
     const spent = addUpCells(recording, CPU, threads, slices);
     return sums.map((sum, i) => (lacking[i] > TOLERATED_LACK * spent[i] ? NaN : sum));
+}
+
+/**
+ * Adds a thread's samples to slices, and spreads each that lasted over those that it lay in.
+ * @param {Recording} recording @param {number} thread @param {Slices} slices
+ * @param {Float64Array} cells A row of slices, or with `offsetOfSpot` several.
+ * @param {Uint32Array} [offsetOfSpot] Where each spot's row starts.
+ */
+export function addToSlices(recording, thread, { start, step, count }, cells, offsetOfSpot) {
+    const { time, length, spot, cost } = recording.samples;
+    const [begin, end] = touchingSpan(recording, thread, [start, start + step * count]);
+    for (let i = begin, column = 0, left = start; i < end; i++) {
+        for (; time[i] >= left + step; left += step) column++;
+        const first = offsetOfSpot === undefined ? 0 : offsetOfSpot[spot[i]];
+        if (length === null || time[i] - length[i] >= left) {
+            if (column < count) cells[(first + column) | 0] += cost[i];
+        } else {
+            const [from, to] = [time[i] - length[i] - start, time[i] - start];
+            spreadOver(cells, first, count, from / step, to / step, cost[i]);
+        }
+    }
+}
+
+/** The metric "cost". @param {Recording} recording @param {number[]} threads @param {Slices} slices */
+function addUpCosts(recording, threads, slices) {
+    const sums = new Float64Array(slices.count);
+    for (const thread of threads) addToSlices(recording, thread, slices, sums);
+    return sums;
 }
 
 /**
@@ -156,6 +184,8 @@ export function measure(recording, source, slices) {
     for (const name of [...metric.used, ...(condition?.used ?? [])]) {
         const phase = name - recording.counters.length;
         if (phase >= 0) columns[name] = markPhase(recording, phase, threads, slices);
+        if (recording.counters[name]?.isCost)
+            columns[name] = addUpCosts(recording, threads, slices);
         const histories = recording.counters[name]?.histories;
         columns[name] ??= histories
             ? addUpLevels(recording, histories, threads, ends)
@@ -182,7 +212,7 @@ export function basisOf(recording, ...values) {
         ...parseExpression(value, namesOf(recording), 'metric').used,
     ]);
     const counters = used.map((name) => recording.counters[name]);
-    const basis = counters.some(({ sampled }) => sampled) ? 'Sampled' : 'Counted';
+    const basis = counters.some(({ sampled, isCost }) => sampled || isCost) ? 'Sampled' : 'Counted';
     return counters.some(({ scaled }) => scaled) ? `${basis} and scaled up` : basis;
 }
 

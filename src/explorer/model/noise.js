@@ -1,7 +1,13 @@
 /* Which changes between two recordings exceed the noise. It is the twin of src/analysis/diff for one
  * run a side, and docs/internals/noise.md has the method. */
 import { oncePer } from '../base/memo.js';
-import { FIRST_REAL_FUNCTION, phasesUnder, sampleSpan, STARTUP_FUNCTION } from './recording.js';
+import {
+    FIRST_REAL_FUNCTION,
+    partIn,
+    phasesUnder,
+    STARTUP_FUNCTION,
+    touchingSpan,
+} from './recording.js';
 
 /** @import { Costs } from './costs.js' */
 /** @typedef {{cost: number, variance: number}} Estimate */
@@ -25,8 +31,8 @@ const qualityOf = oncePer(
         const sampled = total - lacking - byFunction.self[STARTUP_FUNCTION];
         let [inferred, covered] = [0, 0];
         for (const thread of scope.threads) {
-            inferred += recording.threads[thread].inferred;
-            covered += recording.threads[thread].sampled;
+            inferred += recording.inferred[thread];
+            covered += recording.sampled[thread];
         }
         const sampleCost = sampled > 0 ? sumOf(squaresBySpot) / sampled : 0;
         return { lacking, sampled, sampleCost, inferred: inferred && inferred / covered };
@@ -51,10 +57,10 @@ export function samplingVariances({ recording, scope }, rows, rowOf) {
     /* The spare row stands for the samples that are not selected. */
     const variances = new Float64Array(rows + 1);
     for (const thread of scope.threads) {
-        const [begin, end] = sampleSpan(recording, thread, scope.range);
+        const [begin, end] = touchingSpan(recording, thread, scope.range);
         for (let i = begin, last = rows, lastCost = 0; i <= end; i++) {
-            const row = i < end && takesPhase[phase[i]] ? rowOf(i) : rows;
-            const amount = i < end ? cost[i] : 0;
+            const amount = i < end ? cost[i] * partIn(recording.samples, i, scope.range) : 0;
+            const row = amount && takesPhase[phase[i]] ? rowOf(i) : rows;
             if (row === last) {
                 variances[row] += (amount - lastCost) ** 2 / 2;
             } else {
@@ -80,7 +86,7 @@ export function judgeChange({ costs, other, sign }, estimates) {
     const share = Math.min((old.cost + now.cost) / (costs.total + other.total), 1) || 1;
     const chance =
         normalQuantile(RISK * share) * Math.sqrt(old.variance + now.variance + oneSample);
-    const { drift } = costs.recording;
+    const { drift } = costs.recording.cost;
     const margin = Math.hypot(chance, (now.cost * drift) / (change > 0 ? 1 + drift : 1));
     return {
         old: old.cost,

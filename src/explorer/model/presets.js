@@ -2,15 +2,16 @@
 import { nthColour } from '../base/canvas.js';
 import { formatWhole } from '../base/format.js';
 import { oncePer } from '../base/memo.js';
-import { indices } from '../base/numbers.js';
+import { indices, spanOf } from '../base/numbers.js';
 import { mpiHeight } from '../layers/mpi.js';
 import { pathsHeight } from '../layers/paths.js';
 import { phaseBand } from '../layers/phases.js';
 import { ranksHeight } from '../layers/ranks.js';
+import { waitsHeight } from '../layers/waits.js';
 import { quoteName } from './expression.js';
 import { HIGHEST_STRIP, makeLayer, MAX_STRIPS } from './layout.js';
 import { mpiOf, ranksOf } from './ranks.js';
-import { instanceSpan, spanOf } from './recording.js';
+import { instanceSpan } from './recording.js';
 
 /** @import { Layer, Strip } from './layout.js' */
 /** @import { Recording } from './recording.js' */
@@ -53,8 +54,12 @@ function pathStrips({ hot: { paths } }) {
 
 /** The busiest threads, in their own order, but those without samples come last. @param {Recording} recording */
 function threadLanes(recording) {
-    const { threads, columns } = recording;
-    const samples = threads.map((_, i) => lengthOf(spanOf(columns.threadSampleEnd, i)));
+    const { threads, cost } = recording;
+    /* Every thread waits, so under that cost it is running which makes one busy. */
+    const { ends } = recording.inCost(
+        cost.streams.includes('wait') && cost.name !== 'blocked' ? 'cpu' : cost.name,
+    ).samples;
+    const samples = threads.map((_, i) => lengthOf(spanOf(ends, i)));
     const shown = indices(threads.length).sort((a, b) => samples[b] - samples[a]);
     const leader = leadingThread(recording);
     return shown
@@ -105,6 +110,13 @@ function jobStrips(recording) {
     ];
 }
 
+/** @param {Recording} recording */
+function waitStrips(recording) {
+    return recording.cost.streams.includes('wait')
+        ? [strip('Waits (sampled)', waitsHeight(recording), { kind: 'waits' })]
+        : [];
+}
+
 /** Says so if some have no lane. @param {Recording} recording */
 export function laneWarnings(recording) {
     const [count, most, which, what] = isJob(recording)
@@ -148,6 +160,7 @@ function stripsFor(recording, index) {
     return [
         ...phaseStrips(recording),
         strip('CPU', 54, cpu, { ...cpu, value: 'system/wall', colour: 'orange' }),
+        ...waitStrips(recording),
         ...jobStrips(recording),
         ...(lanes.length <= FEW_LANES ? lanes : []),
         ...metricStrips(recording),

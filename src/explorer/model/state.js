@@ -9,7 +9,7 @@ import { clamp } from '../base/numbers.js';
  * @typedef {ReturnType<typeof initialState>} State
  *
  * @typedef {object} App
- * @property {Recording[]} recordings
+ * @property {Recording[]} recordings In the chosen cost.
  * @property {number} duration Of the longest.
  * @property {State} state
  * @property {(changes: Partial<State>) => void} update Redraws in the next frame.
@@ -32,8 +32,9 @@ export function initialState(recordings) {
 
         /* The selection. */
         recording: pair ? 1 : 0,
+        cost: recordings[0].opening.cost,
         range: /** @type {Range | null} */ (null),
-        owner: '',
+        owner: recordings[0].opening.owner,
         phase: '',
         /** A function of that recording, or -1. */
         picked: -1,
@@ -62,6 +63,11 @@ export function choosing(state, recording) {
     return recording === state.recording
         ? {}
         : { recording, picked: -1, marker: null, path: -1, zoom: [] };
+}
+
+/** The flame graph of another cost has other boxes. @param {string} cost */
+export function choosingCost(cost) {
+    return { cost, zoom: [] };
 }
 
 /** The nearest view that lies within the run. @param {number} duration @param {Range} wanted @returns {Range} */

@@ -12,11 +12,11 @@ function fromBase64(text) {
 }
 
 /**
- * Fills `values`, and gives the place after them.
- * @param {Uint8Array} bytes @param {number} at @param {Float64Array | Uint32Array} values
+ * @template {Float64Array | Uint32Array} Values
+ * @param {Uint8Array} bytes @param {Values} values
  */
-function readNumbers(bytes, at, values) {
-    for (let i = 0; i < values.length; i++) {
+function readNumbers(bytes, values) {
+    for (let i = 0, at = 0; i < values.length; i++) {
         let byte = bytes[at++];
         let value = byte & 127;
         for (let weight = 128; byte > 127; weight *= 128) {
@@ -25,7 +25,7 @@ function readNumbers(bytes, at, values) {
         }
         values[i] = value;
     }
-    return at;
+    return values;
 }
 
 /** @param {Float64Array} values */
@@ -43,7 +43,15 @@ function undoChanges(bits) {
     return new Float32Array(bits.buffer);
 }
 
-/** @param {string} text @returns {Promise<{head: any, columns: Record<string, Column>}>} */
+/** @param {Uint8Array} bytes @param {string} packing @param {number} count */
+function readColumn(bytes, packing, count) {
+    if (packing === 'step') return undoSteps(readNumbers(bytes, new Float64Array(count)));
+    const values = readNumbers(bytes, new Uint32Array(count));
+    return packing === 'real' ? undoChanges(values) : values;
+}
+
+/** Each column is read when it is first used, so a cost that is not shown takes no time.
+ * @param {string} text @returns {Promise<{head: any, columns: Record<string, Column>}>} */
 export async function unpack(text) {
     const stream = new Blob([fromBase64(text)]).stream();
     const inflated = new Response(stream.pipeThrough(new DecompressionStream('deflate')));
@@ -52,11 +60,14 @@ export async function unpack(text) {
     const head = JSON.parse(new TextDecoder().decode(bytes.subarray(0, at - 1)));
     /** @type {Record<string, Column>} */
     const columns = {};
-    for (const [name, packing, count] of head.columns) {
-        const values = packing === 'step' ? new Float64Array(count) : new Uint32Array(count);
-        at = readNumbers(bytes, at, values);
-        if (values instanceof Float64Array) columns[name] = undoSteps(values);
-        else columns[name] = packing === 'real' ? undoChanges(values) : values;
+    for (const [name, packing, count, size] of head.columns) {
+        const packed = bytes.subarray(at, (at += size));
+        function get() {
+            const value = readColumn(packed, packing, count);
+            Object.defineProperty(columns, name, { value });
+            return value;
+        }
+        Object.defineProperty(columns, name, { get, configurable: true });
     }
     return { head, columns };
 }

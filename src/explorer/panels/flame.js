@@ -189,7 +189,9 @@ function describeBox(graph, box) {
 function captionOf(app, { costs, other, zoomDepth, own }) {
     const { state, update } = app;
     const { recording, total } = costs;
-    const shown = new Set(recording.functions.map((each) => (each.own || !own) && each.module));
+    const shown = new Set(
+        recording.functions.map((each, id) => costs.byFunction.total[id] > 0 && each.module),
+    );
     const modules = [...moduleColours(recording.whole ?? recording)].filter(([module]) =>
         shown.has(module),
     );

@@ -3,12 +3,14 @@ import { checkbox, element, field, fill } from '../base/dom.js';
 import { memo, oncePer } from '../base/memo.js';
 import { hideTip } from '../frame/tooltip.js';
 import { partnerOf } from '../model/costs.js';
+import { hasCost } from '../model/recording.js';
 import { createFlame, zoomToMatch } from './flame.js';
 import { createFunctions } from './functions.js';
 import { createPaths } from './paths.js';
 import { createPhases } from './phases.js';
 import { createRanks } from './ranks.js';
 import { createScatter } from './scatter.js';
+import { createWaits } from './waits.js';
 
 /** @import { Recording } from '../model/recording.js' */
 /** @import { App, Part } from '../model/state.js' */
@@ -18,6 +20,7 @@ import { createScatter } from './scatter.js';
  * @property {string} title
  * @property {(app: App) => Part} create Called when it is first shown.
  * @property {('search' | 'inverted' | 'compare')[]} uses The shared controls that it heeds.
+ * @property {(recordings: Recording[]) => boolean} [suits] Whether a page has it; without this, all do.
  */
 
 /** @type {Record<string, Panel>} */
@@ -27,13 +30,23 @@ export const PANELS = {
     phases: { title: 'Phases', create: createPhases, uses: ['compare'] },
     scatter: { title: 'Scatter plot', create: createScatter, uses: [] },
     paths: { title: 'Paths', create: createPaths, uses: [] },
-    ranks: { title: 'Ranks', create: createRanks, uses: [] },
+    ranks: {
+        title: 'Ranks',
+        create: createRanks,
+        uses: [],
+        suits: (all) => all.some(({ ranks }) => ranks.length > 1),
+    },
+    waits: {
+        title: 'Waits',
+        create: createWaits,
+        uses: [],
+        suits: (all) => all.every((each) => hasCost(each, 'wait')),
+    },
 };
 
 /** @param {Recording[]} recordings */
 export function offeredPanels(recordings) {
-    const hasRanks = recordings.some(({ ranks }) => ranks.length > 1);
-    return Object.keys(PANELS).filter((panel) => hasRanks || panel !== 'ranks');
+    return Object.keys(PANELS).filter((panel) => PANELS[panel].suits?.(recordings) ?? true);
 }
 
 /** @param {App} app @returns {Part} */

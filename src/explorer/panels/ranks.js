@@ -5,27 +5,24 @@ import { memo } from '../base/memo.js';
 import { barCell, choosableRow, createList, headRow, numberCell } from '../frame/list.js';
 import { spotsUnder } from '../model/costs.js';
 import { mpiOf, ranksOf } from '../model/ranks.js';
-import { phasesUnder, sampleSpan } from '../model/recording.js';
+import { eachSample, phasesUnder } from '../model/recording.js';
 
 /** @import { Recording } from '../model/recording.js' */
 /** @import { App, Part, Range } from '../model/state.js' */
 
 /** @param {Recording} recording @param {Range | null} range @param {string} phase @param {number} picked */
 function tabulate(recording, range, phase, picked) {
-    const { spot, cost, phase: phaseOf } = recording.samples;
+    const { spot, phase: phaseOf } = recording.samples;
     const { groupOfSpot } = mpiOf(recording);
     const takesPhase = phasesUnder(recording, phase);
     const takesSpot = picked < 0 ? null : spotsUnder(recording, picked);
     const rows = [...ranksOf(recording).values()].map(({ number, host, threads }) => {
         let [outside, inside] = [0, 0];
-        for (const thread of threads) {
-            const [begin, end] = sampleSpan(recording, thread, range ?? [0, Infinity]);
-            for (let i = begin; i < end; i++) {
-                if (!takesPhase[phaseOf[i]] || (takesSpot && !takesSpot[spot[i]])) continue;
-                if (groupOfSpot[spot[i]]) inside += cost[i];
-                else outside += cost[i];
-            }
-        }
+        eachSample(recording, threads, range ?? [0, Infinity], (i, cost) => {
+            if (!takesPhase[phaseOf[i]] || (takesSpot && !takesSpot[spot[i]])) return;
+            if (groupOfSpot[spot[i]]) inside += cost;
+            else outside += cost;
+        });
         return { number, host, outside, inside };
     });
     return rows.sort((a, b) => b.outside - a.outside || b.inside - a.inside);

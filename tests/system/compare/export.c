@@ -120,7 +120,7 @@ Test(export, callgrind_annotate_reads_the_reports_costs)
                        number_of(row_named(report, "folded_in"), "self"));
 }
 
-static json_t *read_perfetto(const char *filter)
+static json_t *decode_perfetto(const char *filter)
 {
     json_t *trace = run_json(
         "here=$SOURCE/tests/system/compare; "
@@ -129,6 +129,12 @@ static json_t *read_perfetto(const char *filter)
         "awk -f \"$here/perfetto.awk\"",
         filter);
     cr_assert_eq(number_of(trace, "errors"), 0);
+    return trace;
+}
+
+static json_t *read_perfetto(const char *filter)
+{
+    json_t *trace = decode_perfetto(filter);
     cr_assert_eq(number_of(trace, "samples"),
                  number_of(run_json("sect report run --json %s", filter), "samples"));
     return trace;
@@ -160,6 +166,23 @@ Test(export, perfetto_trace_has_the_samples_phases_and_counters)
     cr_assert_null(find_row(read_perfetto("--thread helper"), "outer"));
     json_t *window = read_perfetto("--from 150ms --to 200ms");
     cr_assert_leq(number_of(row_named(window, "outer"), "amount"), 0.05 + 1e-6);
+}
+
+Test(export, perfetto_trace_has_waits_as_samples_and_slices)
+{
+    require_program("protoc");
+    run_ok("sect record -q -o run $PROGRAMS/waits/journal");
+    json_t *trace = decode_perfetto("--cost blocked --from 100ms");
+    json_t *report = run_json("sect report run --cost blocked --from 100ms --json");
+    /* Each of the 16 threads may keep half a sample. */
+    cr_assert_float_eq(number_of(trace, "samples"), number_of(report, "samples"), 8);
+    /* A wait's first look is scaled, by 4 at most, and its slice is not. */
+    json_t *locks = run_json("sect report run --from 100ms --by lock --json");
+    double seconds = number_of(row_named(trace, "lock: journal_lock"), "amount");
+    cr_assert_geq(seconds, number_of(row_named(locks, "journal_lock"), "self") / 4);
+    cr_assert_leq(seconds, 3 * number_of(report, "wall"));
+    cr_assert_gt(number_of(row_named(trace, "sleep"), "count"), 0);
+    cr_assert_null(find_row(trace, "condition"));
 }
 
 Test(export, replaces_an_earlier_export_and_nothing_else)
