@@ -5,6 +5,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "agent/ending.h"
 #include "agent/guest/console.h"
 #include "agent/guest/environment.h"
 #include "agent/guest/libc.h"
@@ -24,7 +25,6 @@
 #include "agent/summary.h"
 #include "agent/thread.h"
 #include "base/units.h"
-#include "format/header.h"
 
 /* What runs the destructors of C++ thread-locals, which exit() does before all else. */
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
@@ -39,6 +39,8 @@ static _Thread_local bool finishes_after_fork;
 static bool open_recording(void)
 {
     setup_stamp(&header);
+    if (process_is_over(0))
+        return false;
     int error = -store_create(&header);
     if (error) {
         /* Other failures leave an empty file for the report to tell of, or nowhere to report. */
@@ -60,16 +62,6 @@ static bool open_recording(void)
     totals_update(0);
     *process.recording = true;
     return true;
-}
-
-/* Brings the file up to date, as if the process ended now. Signals must be blocked. */
-static void log_ending(process_ending ending)
-{
-    threads_log_all();
-    totals_update(process_now());
-    totals_settle_peak();
-    store_note_if_out_of_reach();
-    checked_set(&process.header->ending, ending);
 }
 
 static void report_once(void)
@@ -117,12 +109,22 @@ static void log_exit_and_report(bool is_final)
     if (is_final ? atomic_exchange(process.recording, false) : process_is_recording()) {
         if (current_thread)
             markers_end_thread(&current_thread->markers);
-        log_ending(ENDING_EXIT);
+        ending_log(ENDING_EXIT);
         report_once();
         if (!is_final)
-            checked_set(&process.header->ending, ENDING_NONE); /* A destructor may yet crash. */
+            ending_set(ENDING_NONE); /* A destructor may yet crash. */
     }
     process.reporting = false;
+    system_restore_signals(mask);
+}
+
+/* 'sect observe' reports when the duration is over, but it may be absent, or not yet done. */
+static void report_if_stopped(void)
+{
+    if (!process.has_stopped || process.retired || !process_is_current())
+        return;
+    signal_mask mask = system_block_signals();
+    report_once();
     system_restore_signals(mask);
 }
 
@@ -130,15 +132,17 @@ void lifetime_finish(void)
 {
     if (is_ours_to_end())
         log_exit_and_report(true);
+    report_if_stopped();
 }
 
 void lifetime_exit(int status)
 {
-    if (!is_ours_to_end())
-        return;
-    if ((uint8_t)status)
-        process_note(NOTE_FAILED);
-    log_exit_and_report(true);
+    if (is_ours_to_end()) {
+        if ((uint8_t)status && !process_is_over(process_now()))
+            process_note(NOTE_FAILED);
+        log_exit_and_report(true);
+    }
+    report_if_stopped();
 }
 
 static void flush_before_summary(void)
@@ -175,7 +179,7 @@ void lifetime_retire(void)
         if (process_note(NOTE_SANDBOXED))
             console_say(
                 "the recording ends here: the program's sandbox or tracer forbids sampling");
-        log_ending(ENDING_NONE);
+        ending_log(ENDING_NONE);
         threads_stop_all();
         process.reporting = true;
         report_once();
@@ -192,9 +196,11 @@ exec_state lifetime_before_exec(void)
     bool is_ours = is_ours_to_end();
     exec_state state = {.has_mask = true, .mask = system_block_signals()};
     if (is_ours) {
-        log_ending(ENDING_EXEC);
+        ending_log(ENDING_EXEC);
         state.stopped = current_thread;
     }
+    if (process.has_stopped && process_is_current())
+        state.stopped = current_thread;
     if (state.stopped) { /* The next program must not find a signal of ours waiting. */
         source_stop(&current_thread->source);
         system_change_mask(SIG_UNBLOCK, ownership_free() | RESERVED_BIT);
@@ -211,7 +217,7 @@ void lifetime_after_exec(exec_state state)
     system_block_signals();
     actions_hand_down(false);
     if (is_ours_to_end()) {
-        checked_set(&process.header->ending, ENDING_NONE);
+        ending_set(ENDING_NONE);
         if (state.stopped)
             source_start(&current_thread->source, state.mask);
     }
@@ -235,7 +241,7 @@ static void after_fork_in_child(void)
     if (process.retired)
         return;
     signal_mask mask = system_block_signals();
-    *process.recording = process.reporting = false;
+    *process.recording = process.reporting = process.has_stopped = false;
     process.pid = (pid_t)sys(getpid);
     process.run.reporter = 0;
     actions_unlock();

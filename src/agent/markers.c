@@ -109,6 +109,8 @@ void markers_begin_phase(thread_markers *markers, const char *name, uint64_t sit
     if (!marker)
         return;
     open->start_ns = process_now();
+    if (process_is_over(open->start_ns))
+        return;
     open->marker = marker;
     set_phase(markers, marker->id);
     open->logged =
@@ -127,6 +129,8 @@ static inline void end_phase(thread_markers *markers)
         return;
 
     uint64_t now_ns = process_now(), duration_ns = now_ns - open.start_ns;
+    if (process_is_over(now_ns))
+        return;
     atomic_fetch_add_explicit(&open.marker->total_ns, duration_ns, memory_order_relaxed);
     atomic_fetch_add_explicit(&open.marker->durations[duration_bucket(duration_ns)], 1,
                               memory_order_relaxed);
@@ -156,6 +160,8 @@ void markers_set_counter(thread_markers *markers, const char *name, double value
     if (!marker)
         return;
     uint64_t now_ns = process_now(), bits;
+    if (process_is_over(now_ns))
+        return;
     __builtin_memcpy(&bits, &value, sizeof bits);
     bool may_log = spend(&markers->value_budget_ns, now_ns);
     /* The last value of a burst may have held for long since, so the log must have it. */

@@ -17,6 +17,8 @@ typedef struct {
     _Atomic bool *recording;
     process_header *header; /* In the file. Valid while recording. */
     uint64_t start_ns;
+    uint64_t stop_ns;         /* When the run's duration is over, from `start_ns`; or UINT64_MAX. */
+    _Atomic bool has_stopped; /* The recording has ended for that reason. */
     pid_t pid;
     _Atomic bool paused;
     _Atomic bool retired;   /* A sandbox forbids our system calls: make none. */
@@ -41,10 +43,16 @@ static inline bool process_is_recording(void)
     return atomic_load_explicit(process.recording, memory_order_relaxed);
 }
 
-/* The time as the recording counts it. */
+/* The time as the recording counts it. It stands still once the run's duration is over. */
 static inline uint64_t process_now(void)
 {
-    return system_now() - process.start_ns;
+    uint64_t now_ns = system_now() - process.start_ns;
+    return now_ns < process.stop_ns ? now_ns : process.stop_ns;
+}
+
+static inline bool process_is_over(uint64_t now_ns)
+{
+    return now_ns == process.stop_ns;
 }
 
 /* False in a child of vfork, which shares our memory and must not change it. */

@@ -125,6 +125,8 @@ static bool begin_run(uint64_t output_hash, int32_t rank)
     process.run.output_hash = output_hash;
     process.run.place = place_here();
     process.run.rank = rank;
+    uint64_t duration_ns = process.settings.duration_ns;
+    process.run.stop_wall_ns = duration_ns ? system_clock(CLOCK_REALTIME) + duration_ns : 0;
 
     text value = TEXT_IN(entry);
     text_add(&value, RUN_VARIABLE "=");
@@ -238,4 +240,7 @@ void setup_stamp(process_header *header)
     header->start_ns = process.start_ns = system_now();
     header->start_wall_ns = system_clock(CLOCK_REALTIME);
     header->start_cpu_ns = system_clock(CLOCK_PROCESS_CPUTIME_ID);
+    uint64_t stop_wall_ns = process.run.stop_wall_ns;
+    process.stop_ns =
+        stop_wall_ns ? stop_wall_ns - MIN(header->start_wall_ns, stop_wall_ns) : UINT64_MAX;
 }

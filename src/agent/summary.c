@@ -28,7 +28,7 @@ enum { CHILD_STACK_SIZE = 32 * 1024, NOT_RUN = 127 };
 enum { FREED_DESCRIPTORS = 16 };
 
 static char command[PATH_MAX];
-static char *environment[5];
+static char *environment[6];
 
 /* What the command needs to leave a job and to print as the user wants, and nothing that would load
  * the agent. */
@@ -100,6 +100,11 @@ static int run_command(void *unused)
     reset_action(SIGINT);
     system_change_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGINT));
 
+    char **last = environment;
+    while (*last)
+        last++;
+    if (process_is_over(process_now()))
+        *last = "SECT_STOPPED=1";
     char *arguments[] = {"sect", "summary", process.run.directory,
                          process.settings.quiet ? "--quiet" : NULL, NULL};
     sys(execve, command, arguments, environment);

@@ -75,7 +75,8 @@ void thread_attach(thread_state *thread, const void *stack_top)
     masks_hidden = thread->hidden_mask;
     mask = masks_believed(mask);
     handler_retake_reserved();
-    if (process_is_recording() && pthread_setspecific(ending_key, thread) == 0) {
+    if (process_is_recording() && !process_is_over(process_now()) &&
+        pthread_setspecific(ending_key, thread) == 0) {
         thread->destructor_rounds = 0;
         thread->bounds = walk_bounds_from(stack_top);
         thread->markers.depth = thread->markers.phase = 0;
@@ -101,9 +102,12 @@ static void detach(void *state)
         return;
 
     signal_mask mask = system_block_signals();
-    if (process_is_recording()) {
+    bool is_recording = process_is_recording();
+    if (is_recording) {
         markers_end_thread(&thread->markers);
         counters_end(&thread->counters);
+    }
+    if (is_recording || (process.has_stopped && process_is_current())) {
         source_stop(&thread->source);
         hardware_stop(&thread->hardware);
     }

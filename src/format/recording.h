@@ -12,6 +12,7 @@
 #define RECORDING_RUN_MAGIC "sect-recording"
 #define RECORDING_NAMES_FILE "names"
 #define RECORDING_REPORT_FILE "report.txt"
+#define RECORDING_STOPPED_FILE "stopped"
 #define PROCESS_FILE_SUFFIX ".process"
 #define OBSERVED_FILE_SUFFIX ".observed" /* What another process saw of that one. */
 #define PROCESS_MAGIC "SECTPROC"
@@ -23,7 +24,8 @@ typedef enum {
     ENDING_NONE, /* Still running, or killed. A running process holds a lock on its file. */
     ENDING_EXIT,
     ENDING_EXEC,
-    ENDING_SIGNAL, /* Set by 'sect record', which also sets ENDING_EXIT after an unseen exit. */
+    ENDING_SIGNAL,  /* Set by 'sect record', which also sets ENDING_EXIT after an unseen exit. */
+    ENDING_STOPPED, /* The recording ended, as it was asked to, and the process went on. */
 } process_ending;
 
 /* What the process was set to do. */

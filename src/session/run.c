@@ -214,13 +214,13 @@ uint64_t run_hash_output(const char *output)
     return output && *output ? hash_bytes(output, strlen(output)) : 0;
 }
 
-enum { VALUE_NUMBERS = 8 };
+enum { VALUE_NUMBERS = 9 };
 
 void run_add_value(text *out, const run_identity *run)
 {
     uint64_t numbers[VALUE_NUMBERS] = {
-        (uint32_t)run->reporter, run->output_hash, run->place, (uint32_t)run->rank, run->is_job,
-        run->known_filters,      run->forbidden,   run->mounts};
+        (uint32_t)run->reporter, run->output_hash, run->place,  (uint32_t)run->rank, run->is_job,
+        run->known_filters,      run->forbidden,   run->mounts, run->stop_wall_ns};
     for (size_t i = 0; i < VALUE_NUMBERS; i++) {
         text_add_hex(out, numbers[i]);
         text_add(out, ":");
@@ -246,6 +246,7 @@ bool run_parse_value(const char *value, run_identity *run)
     run->known_filters = (uint32_t)numbers[5];
     run->forbidden = (uint32_t)numbers[6];
     run->mounts = numbers[7];
+    run->stop_wall_ns = numbers[8];
     text directory = TEXT_IN(run->directory);
     text_add(&directory, value);
     return *value == '/' && !directory.overflowed;

@@ -12,7 +12,7 @@
 
 #define RUN_VARIABLE "SECT_RUN"
 #define RUN_JOB_WORD "job" /* Starts the second line of a job's run file. */
-enum { RUN_VALUE_SIZE = PATH_MAX + 128 };
+enum { RUN_VALUE_SIZE = PATH_MAX + 192 };
 
 typedef struct {
     pid_t reporter;       /* The process that writes the report, or 0 for 'sect record'. */
@@ -24,7 +24,8 @@ typedef struct {
     bool is_job;              /* That rank has joined a job, and must leave it. */
     /* How many seccomp filters are known, and which of the agent's calls they kill for. */
     uint32_t known_filters, forbidden;
-    bool is_founder; /* This claim wrote the run file. Not handed down. */
+    uint64_t stop_wall_ns; /* When its duration is over, by CLOCK_REALTIME; or 0. */
+    bool is_founder;       /* This claim wrote the run file. Not handed down. */
 } run_identity;
 
 typedef enum { RUN_CLAIMED, RUN_OCCUPIED, RUN_FAILED } run_claim_result;

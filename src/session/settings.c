@@ -33,6 +33,8 @@ const setting setting_table[] = {
      "count return addresses in the section tree too"},
     {"SECT_LIVE", "live", 0, SETTING_DURATION, AT(live_ns), "TIME", NULL, "100ms", "24h",
      "print the hot sections at this period"},
+    {"SECT_DURATION", "duration", 0, SETTING_DURATION, AT(duration_ns), "TIME", NULL, "10ms",
+     "8760h", "stop recording after this long, and let the program go on"},
     {"SECT_PAUSED", "paused", 0, SETTING_SWITCH, AT(paused), NULL, "0", NULL, NULL,
      "start paused, until sect_resume()"},
     {"SECT_QUIET", "quiet", 'q', SETTING_SWITCH, AT(quiet), NULL, "0", NULL, NULL,

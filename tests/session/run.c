@@ -92,7 +92,7 @@ Test(run, default_path_is_neither_a_flag_nor_hidden)
 
 Test(run, variable_carries_any_directory)
 {
-    const run_identity sent = {77, UINT64_MAX, "/a b:c/\n", 5, 6, -1, true, 3, 2, false};
+    const run_identity sent = {77, UINT64_MAX, "/a b:c/\n", 5, 6, -1, true, 3, 2, 9, false};
     char value[RUN_VALUE_SIZE];
     text out = TEXT_IN(value);
     run_add_value(&out, &sent);

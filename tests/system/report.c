@@ -155,6 +155,10 @@ Test(report, filters_take_what_they_name_and_combine)
         {"--module landmarks", 2},
         {"--cpu 1", 1},
         {"--from 1s", 0.25},
+        {"--from -250ms", 0.25},
+        {"--from -1h", 2},
+        {"--from -1050ms --to -0.65s", 0.55},
+        {"--from -1050ms --to 0.6s", 0.55},
         {"--from 200ms --to 0.6s", 0.55},
         {"--function parse --process app --to 150ms", 0.05},
     };
@@ -170,6 +174,7 @@ Test(report, a_filter_that_matches_nothing_lists_what_there_is)
     assert_refused(run("sect report known --thread 7"), 1, "worker (101)");
     assert_refused(run("sect report known --function Sol"), 1, "has solve");
     assert_refused(run("sect report known --from 9s"), 1, "lasts 1.25s");
+    assert_refused(run("sect report known --from -100ms --to 1s"), 1, "later than");
 }
 
 static const char *tree(const char *flags)

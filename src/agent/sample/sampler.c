@@ -4,6 +4,7 @@
 #include <sys/rseq.h>
 #endif
 
+#include "agent/ending.h"
 #include "agent/process.h"
 #include "agent/sample/accesses.h"
 #include "agent/sample/sections.h"
@@ -145,6 +146,10 @@ static void handle(void *argument)
     sample_costs costs = source_weigh(&thread->source, what->signal, now_ns);
     discount_own_delivery(&costs, what->context, now_ns);
     what->origin = costs.origin;
+    if (process_is_over(now_ns)) {
+        ending_stop_recording();
+        return;
+    }
     if (costs.event | costs.user | costs.kernel) {
         walk_request walk = {what->context,
                              what->trampoline,
@@ -177,6 +182,9 @@ signal_origin sampler_on_signal(const siginfo_t *signal, const ucontext_t *conte
     } else if (current_thread && process_is_recording()) {
         signal_stack_call_on_ours(handle, &what, context);
     }
+    /* Asked last, since this thread may have set its source again as another silenced them all. */
+    if (process.has_stopped && current_thread && !process.retired && process_is_current())
+        source_stop(&current_thread->source);
     return what.origin;
 }
 

@@ -208,7 +208,7 @@ static void note_late_ticks(const sample_source *source)
 void source_stop(sample_source *source)
 {
     source->is_started = false;
-    if (ticks_are_overdue(&source->ticks))
+    if (!process.has_stopped && ticks_are_overdue(&source->ticks))
         note_late_ticks(source);
     ticks_stop(&source->ticks);
     overflows_close(&source->event);

@@ -28,18 +28,24 @@ typedef enum { ORDER_SELF, ORDER_TOTAL, ORDER_SYSTEM, ORDER_NAME } profile_order
 
 /* A sample must pass every filter. Start from PROFILE_EVERYTHING. */
 typedef struct {
-    const char *phase;    /* A path, and what is under it. */
-    const char *thread;   /* A tid or a name. */
-    const char *process;  /* A pid or a name. */
-    const char *rank;     /* A list; see rank_list.h. */
-    const char *module;   /* Where the sampled address is. */
-    const char *function; /* Anywhere on the stack. */
-    uint64_t from_ns, to_ns;
+    const char *phase;       /* A path, and what is under it. */
+    const char *thread;      /* A tid or a name. */
+    const char *process;     /* A pid or a name. */
+    const char *rank;        /* A list; see rank_list.h. */
+    const char *module;      /* Where the sampled address is. */
+    const char *function;    /* Anywhere on the stack. */
+    uint64_t from_ns, to_ns; /* A selection settles those that count from the end. */
     uint64_t cpu;
     unsigned cost; /* cost_id */
 } profile_filter;
 
 #define PROFILE_EVERYTHING ((profile_filter){.to_ns = UINT64_MAX, .cpu = UINT64_MAX})
+
+/* A time before the end of the recording is given as its negation. */
+static inline bool profile_is_from_end(uint64_t time_ns)
+{
+    return time_ns > INT64_MAX && time_ns != UINT64_MAX;
+}
 
 typedef struct {
     profile_view view;

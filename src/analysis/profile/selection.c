@@ -176,10 +176,19 @@ static bool check_cpu(selection *chosen, const recording *run, failure *why)
 
 static bool check_time(const selection *chosen, const recording *run, failure *why)
 {
+    if (chosen->filter.from_ns >= chosen->filter.to_ns)
+        return fail(why, "--to must be later than --from: this recording lasts %.3gs",
+                    (double)run->duration_ns / NS_PER_SECOND);
     return chosen->filter.from_ns <= run->duration_ns ||
            fail(why, "nothing from %gs on: this recording lasts %.3gs",
                 (double)chosen->filter.from_ns / NS_PER_SECOND,
                 (double)run->duration_ns / NS_PER_SECOND);
+}
+
+static uint64_t from_start(const recording *run, uint64_t time_ns)
+{
+    return profile_is_from_end(time_ns) ? run->duration_ns - MIN(-time_ns, run->duration_ns)
+                                        : time_ns;
 }
 
 bool selection_make(selection *chosen, code_names *names, const profile_filter *filter,
@@ -188,11 +197,13 @@ bool selection_make(selection *chosen, code_names *names, const profile_filter *
     *chosen = (selection){
         .run = names->run,
         .filter = *filter,
-        .by_time = filter->from_ns > 0 || filter->to_ns < UINT64_MAX,
         .by_code = filter->module || filter->function || filter->cpu < UINT64_MAX,
         .by_owner = filter->thread || filter->process || filter->rank,
     };
     const recording *run = names->run;
+    chosen->filter.from_ns = from_start(run, filter->from_ns);
+    chosen->filter.to_ns = from_start(run, filter->to_ns);
+    chosen->by_time = chosen->filter.from_ns > 0 || chosen->filter.to_ns < UINT64_MAX;
     chosen->cost = cost_of(run, filter->cost, why);
     return chosen->cost && choose_ranks(chosen, run, why) && choose_processes(chosen, run, why) &&
            choose_threads(chosen, run, why) && choose_phases(chosen, run, why) &&

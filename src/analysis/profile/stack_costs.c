@@ -226,7 +226,7 @@ static void describe(stack_costs *costs, const recording *run, const profile_fil
 {
     const recording_process *first = run->processes.items;
     costs->command = *first->command ? first->command : first->program;
-    costs->start_wall_ns = first->start_wall_ns + filter->from_ns;
+    costs->start_wall_ns = run->start_wall_ns + filter->from_ns;
     costs->duration_ns = MIN(run->duration_ns, filter->to_ns) - filter->from_ns;
     const recording_cost *cost = costs->chosen->cost;
     array_push(&costs->columns, (cost_column){.name = cost->label, .unit = cost->unit});

@@ -39,7 +39,7 @@ void clocks_align(recording *run)
             first->start_wall_ns + (process->start_monotonic_ns - first->start_monotonic_ns);
     }
     array_sort(&run->processes, compare_starts);
-    uint64_t origin = run->processes.items[0].start_ns;
+    uint64_t origin = run->start_wall_ns = run->processes.items[0].start_ns;
     array_each(process, &run->processes) {
         process->start_ns -= origin;
         process->end_ns += process->start_ns;

@@ -26,11 +26,12 @@ recording_ending processes_ending(const process_header *header, bool locked)
         return ENDED_EXIT;
     if (checked_get(&header->ending) == ENDING_EXEC)
         return ENDED_EXEC;
-    return locked ? ENDED_RUNNING : ENDED_UNKNOWN;
+    return locked || checked_get(&header->ending) == ENDING_STOPPED ? ENDED_RUNNING : ENDED_UNKNOWN;
 }
 
 void processes_update(recording_process *process, const process_header *header)
 {
+    process->was_stopped = checked_get(&header->ending) == ENDING_STOPPED;
     process->notes = checked_get(&header->notes);
     process->event_error = (int)checked_get(&header->event_error);
     process->chunks = checked_get(&header->chunks);
@@ -93,7 +94,8 @@ static bool pause_for_ending(const loader *load, const process_header *header, b
                              file_tally *files)
 {
     enum { PAUSE_US = 10 * 1000, MAX_PAUSES = 200 };
-    if (processes_ending(header, locked) != ENDED_RUNNING || files->pauses == MAX_PAUSES ||
+    if (processes_ending(header, locked) != ENDED_RUNNING ||
+        checked_get(&header->ending) == ENDING_STOPPED || files->pauses == MAX_PAUSES ||
         !load->run->is_job || !job_has_ended(load->directory, header->rank))
         return false;
     files->pauses++;

@@ -84,6 +84,7 @@ typedef struct {
     bool continued;        /* The program that it went on to exec is in the recording too. */
     bool continued_unlike; /* That program recorded another event or mode, and is left out. */
     bool was_signalled;    /* Its parent saw a signal end it. */
+    bool was_stopped; /* The recording ended as it was asked to, while this was ENDED_RUNNING. */
     bool damaged;
     uint32_t chunks;
     uint64_t children_cpu_ns; /* As in process_header. */
@@ -177,11 +178,12 @@ typedef struct {
     const char *event;
     recording_stream streams[SAMPLE_STREAMS];
     bool sections_only;
-    bool complete;       /* Every process ended by exit or exec, and every file is whole. */
-    bool lacks_programs; /* Some ran that the agent did not enter. A warning tells of them. */
-    bool lacks_files;    /* Some processes are left out, and a warning says why. */
-    bool is_job;         /* Its ranks each joined it, with no recorded launcher above them. */
-    uint32_t job_size;   /* How many were started, or 0 if that is not known. */
+    bool complete;          /* Every process ended by exit or exec, and every file is whole. */
+    bool lacks_programs;    /* Some ran that the agent did not enter. A warning tells of them. */
+    bool lacks_files;       /* Some processes are left out, and a warning says why. */
+    bool is_job;            /* Its ranks each joined it, with no recorded launcher above them. */
+    uint32_t job_size;      /* How many were started, or 0 if that is not known. */
+    uint64_t start_wall_ns; /* Its time 0, by CLOCK_REALTIME. */
     uint64_t duration_ns, lost;
     ARRAY(const char *) counter_names; /* Of COUNTER_HARDWARE and up. */
     ARRAY(const char *) warnings;      /* Each is one line. */

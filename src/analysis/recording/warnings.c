@@ -86,7 +86,7 @@ static bool is_rank_elsewhere(const recording_process *process)
 static uint32_t trouble_of_ending(const recording_process *process)
 {
     if (process->ended == ENDED_RUNNING)
-        return IS_RUNNING;
+        return process->was_stopped ? 0 : IS_RUNNING;
     if (process->ended == ENDED_EXEC)
         return process->continued || process->continued_unlike || (process->notes & SHUTS_OUT)
                    ? 0

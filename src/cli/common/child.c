@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -12,6 +11,8 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/macros.h"
 #include "base/units.h"
 
 /* All but those of job control, with which a shell must see this process stop too. */
@@ -108,20 +109,41 @@ static bool watch_stderr(pid_t child, bool *was_closed)
     return true;
 }
 
-int child_wait(pid_t child)
+/* Writing a report can raise these, and they are not meant for the child. */
+static bool is_our_own(const siginfo_t *received)
 {
-    const struct timespec between_looks = {.tv_nsec = 150 * NS_PER_MS};
+    return (received->si_signo == SIGPIPE || received->si_signo == SIGXFSZ) &&
+           received->si_pid == getpid();
+}
+
+bool child_wait_until(pid_t child, uint64_t until_ns, int *wait_status)
+{
+    const uint64_t between_looks_ns = 150 * NS_PER_MS;
+    static bool is_watching = true, was_closed;
     sigset_t held = held_signals();
-    int status = 0;
-    bool is_watching = true, was_closed = false;
-    while (waitpid(child, &status, WNOHANG) == 0) {
+    *wait_status = 0;
+    while (waitpid(child, wait_status, WNOHANG) == 0) {
+        uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+        if (now_ns >= until_ns)
+            return false;
+        uint64_t pause_ns = MIN(until_ns - now_ns, is_watching ? between_looks_ns : INT64_MAX);
+        struct timespec pause = {(time_t)(pause_ns / NS_PER_SECOND),
+                                 (long)(pause_ns % NS_PER_SECOND)};
         siginfo_t received;
-        int number = sigtimedwait(&held, &received, is_watching ? &between_looks : NULL);
+        int number = sigtimedwait(&held, &received, &pause);
         if (number < 0 && errno == EAGAIN)
             is_watching = watch_stderr(child, &was_closed);
-        else if (number > 0 && number != SIGCHLD && !child_has_it_too(child, &received))
+        else if (number > 0 && number != SIGCHLD && !is_our_own(&received) &&
+                 !child_has_it_too(child, &received))
             kill(child, number);
     }
+    return true;
+}
+
+int child_wait(pid_t child)
+{
+    int status;
+    child_wait_until(child, UINT64_MAX, &status);
     return status;
 }
 

@@ -125,6 +125,15 @@ static bool read_percentage(const flag *which, const char *typed, double *share)
     return true;
 }
 
+static bool read_moment(const char *value, uint64_t *ns)
+{
+    bool is_negative = *value == '-';
+    if (!units_parse_duration(value + is_negative, ns) || *ns > INT64_MAX)
+        return false;
+    *ns = is_negative ? -*ns : *ns;
+    return *ns || !is_negative;
+}
+
 /* Gives NULL, or what the value should have been. */
 static const char *store(const flag *which, const char *value, void *field)
 {
@@ -152,6 +161,8 @@ static const char *store(const flag *which, const char *value, void *field)
         return units_parse_count(value, field) ? NULL : "a whole number";
     case FLAG_DURATION:
         return units_parse_duration(value, field) ? NULL : "a duration, such as 10ms or 2s";
+    case FLAG_MOMENT:
+        return read_moment(value, field) ? NULL : "a time, such as 2s, or -5s from the end";
     case FLAG_CHOICE:
         return choose(which->value_name, value, field) ? NULL : which->value_name;
     }

@@ -25,6 +25,7 @@ typedef enum {
     FLAG_GROWTH,   /* double: the same, but it may pass 100% */
     FLAG_COUNT,    /* uint64_t */
     FLAG_DURATION, /* uint64_t, in nanoseconds */
+    FLAG_MOMENT,   /* uint64_t: the same, but one that is negative is stored as its negation */
     FLAG_CHOICE,   /* unsigned: the value's position in `value_name`, which reads "a|b|c" */
 } flag_type;
 

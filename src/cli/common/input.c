@@ -14,7 +14,8 @@ void input_check_filter(const profile_filter *filter)
 {
     if (filter->rank && !rank_list_is_valid(filter->rank))
         usage_error("--rank cannot be '%.200s': give numbers, such as 3 or 0-3,8", filter->rank);
-    if (filter->from_ns >= filter->to_ns)
+    bool are_alike = profile_is_from_end(filter->from_ns) == profile_is_from_end(filter->to_ns);
+    if ((are_alike && filter->from_ns >= filter->to_ns) || !filter->to_ns)
         usage_error("--to must be later than --from");
 }
 

@@ -44,8 +44,8 @@ typedef struct {
     FILTER_FLAG(at, "module", FLAG_TEXT, module, "NAME", "only this program's or library's code"), \
     FILTER_FLAG(at, "function", FLAG_TEXT, function, "NAME", "only this function and its calls"),  \
     FILTER_FLAG(at, "cpu", FLAG_COUNT, cpu, "N", "only what ran on this CPU"),                     \
-    FILTER_FLAG(at, "from", FLAG_DURATION, from_ns, "TIME", "only from this long after the start"),\
-    FILTER_FLAG(at, "to", FLAG_DURATION, to_ns, "TIME", "only until then")
+    FILTER_FLAG(at, "from", FLAG_MOMENT, from_ns, "TIME", "only from 2s, or -5s from the end"),    \
+    FILTER_FLAG(at, "to", FLAG_MOMENT, to_ns, "TIME", "only until then")
 /* clang-format on */
 
 /* Exits on wrong usage. */

@@ -99,7 +99,8 @@ static void add_profile(comparison *job, unsigned side, input *opened, const pro
     array_each(process, &run->processes) {
         facts->is_damaged |= process->damaged;
         facts->has_failed |= (process->notes & NOTE_FAILED) != 0;
-        facts->was_killed |= process->ended == ENDED_UNKNOWN || process->ended == ENDED_RUNNING;
+        facts->was_killed |= process->ended == ENDED_UNKNOWN ||
+                             (process->ended == ENDED_RUNNING && !process->was_stopped);
     }
     job->drifts = sampled_run_drifts(costs->cost);
     if (needs_names(job) && sampled_run_lacks_binary(&opened->names))

@@ -1,33 +1,52 @@
-/* sect observe: records the waits of a run under the bare preload, whose agent starts it. */
+/* sect observe: does under the bare preload what 'sect record' does while a program runs. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/macros.h"
 #include "cli/commands.h"
 #include "cli/common/flags.h"
 #include "cli/common/message.h"
+#include "cli/record/upkeep.h"
+#include "cli/summary/summary.h"
 #include "observer/observer.h"
 
 /* Nothing waits for us to end, so there is no hurry to notice that the program has. */
-enum { CHECK_PERIOD_US = 100 * 1000 };
+#define CHECK_PERIOD_NS (100 * NS_PER_MS)
+
+/* Whether any other process runs is asked only once in this many, since that reads every header. */
+enum { CHECKS_PER_LISTING = 5 };
+
+typedef struct {
+    bool waits, quiet;
+} observe_options;
+
+static const flag flags[] = {
+    {"waits", 0, FLAG_SWITCH, offsetof(observe_options, waits), NULL, "record waits"},
+    {"quiet", 'q', FLAG_SWITCH, offsetof(observe_options, quiet), NULL, "print no summary"},
+};
 
 static const command_syntax syntax = {
     .operands = "RUN",
     .max_operands = 1,
-    .description = "Records the waits of a run until its first process ends. libsect.so starts it\n"
-                   "when SECT_WAITS is 1, with the value of SECT_RUN.\n",
+    .description = "Records the waits of a run, and reports when its duration is over. libsect.so\n"
+                   "starts it with the value of SECT_RUN.\n",
+    .flags = flags,
+    .flag_count = COUNT_OF(flags),
     .examples = "SECT_WAITS=1 LD_PRELOAD=libsect.so ./app\n",
 };
 
-/* Holds nothing of the program's: no pipe, terminal or working directory. */
-static void detach(void)
+/* Holds nothing of the program's: no pipe, terminal or working directory, but for stderr if there
+ * is a summary to print. */
+static void detach(bool keeps_stderr)
 {
     setsid();
     closefrom(STDERR_FILENO + 1);
     int null = open("/dev/null", O_RDWR);
-    for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++)
+    for (int standard = STDIN_FILENO; standard <= STDERR_FILENO - keeps_stderr; standard++)
         dup2(null, standard);
     (void)!chdir("/");
     sigset_t held;
@@ -36,17 +55,36 @@ static void detach(void)
     sigprocmask(SIG_SETMASK, &held, NULL);
 }
 
+/* Returns false if a process still runs when the duration is over. A daemon outlives the first. */
+static bool await(const run_identity *run)
+{
+    uint64_t until_ns = upkeep_deadline_ns(run), checks_alone = 0;
+    for (uint64_t now_ns; (now_ns = clock_now_ns(CLOCK_MONOTONIC)) < until_ns;) {
+        if (checks_alone || (kill(run->reporter, 0) && errno == ESRCH)) {
+            dup2(STDOUT_FILENO, STDERR_FILENO); /* That is /dev/null. */
+            if (++checks_alone % CHECKS_PER_LISTING == 0 && !upkeep_has_running(run->directory))
+                return true;
+        }
+        usleep((useconds_t)(MIN(CHECK_PERIOD_NS, until_ns - now_ns) / NS_PER_US));
+    }
+    return !upkeep_has_running(run->directory);
+}
+
 int observe_command(int argc, char **argv)
 {
-    const char *value = *flags_parse(&syntax, argc, argv, NULL);
+    observe_options options = {0};
+    const char *value = *flags_parse(&syntax, argc, argv, &options);
     static run_identity run;
     static const _Atomic bool is_claimed = true;
     if (!value || !run_parse_value(value, &run) || run.reporter <= 0)
         return message_error(EXIT_USAGE, "only libsect.so starts this: set SECT_WAITS=1");
-    detach();
-    observer *watcher = observer_start(&run, &is_claimed);
-    while (watcher && (kill(run.reporter, 0) == 0 || errno != ESRCH))
-        usleep(CHECK_PERIOD_US);
+    detach(run.stop_wall_ns && !options.quiet);
+    observer *watcher = options.waits ? observer_start(&run, &is_claimed) : NULL;
+    bool has_ended = await(&run);
     observer_stop(watcher);
-    return EXIT_SUCCESS;
+    if (has_ended)
+        return EXIT_SUCCESS;
+    upkeep_mark_stopped(&run);
+    failure why;
+    return message_status(summary_write_stopped(run.directory, options.quiet, &why), &why);
 }

@@ -48,9 +48,9 @@ typedef struct {
     TRACE_FLAG(PATHS_TRACE_AT(at), function, "NAME", "only this function and its calls"),          \
     TRACE_FLAG(PATHS_TRACE_AT(at), window, "FROM:TO",                                              \
                "only these instructions of a trace, or steps of text, such as 10M:20M"),           \
-    {"from", 0, FLAG_DURATION, (at) + offsetof(paths_input_options, from_ns), "TIME",              \
-     "only from this long after a recording's start"},                                             \
-    {"to", 0, FLAG_DURATION, (at) + offsetof(paths_input_options, to_ns), "TIME",                  \
+    {"from", 0, FLAG_MOMENT, (at) + offsetof(paths_input_options, from_ns), "TIME",                \
+     "of a recording, only from 2s, or -5s from the end"},                                         \
+    {"to", 0, FLAG_MOMENT, (at) + offsetof(paths_input_options, to_ns), "TIME",                    \
      "only until then"},                                                                           \
     OWN_FLAGS(PATHS_TRACE_AT(at) + offsetof(trace_options, lookup)),                               \
     LOOKUP_FLAGS(PATHS_TRACE_AT(at) + offsetof(trace_options, lookup))

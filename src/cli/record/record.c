@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "cli/commands.h"
 #include "cli/common/child.h"
 #include "cli/common/machine.h"
@@ -16,6 +17,7 @@
 #include "cli/common/program.h"
 #include "cli/record/ending.h"
 #include "cli/record/settings.h"
+#include "cli/record/upkeep.h"
 #include "cli/summary/job.h"
 #include "cli/summary/summary.h"
 #include "observer/observer.h"
@@ -154,13 +156,36 @@ static void conclude(const run_identity *run, const program *target, bool has_fa
         message_print("%s", why.text);
 }
 
+/* Returns false if the program still runs when the duration is over. */
+static bool await(const launch *attempt, pid_t child, int *wait_status)
+{
+    uint64_t until_ns = upkeep_deadline_ns(&attempt->run);
+    while (!child_wait_until(child, until_ns, wait_status)) {
+        if (attempt->claimed && !attempt->failed)
+            return false;
+        until_ns += NS_PER_MS;
+    }
+    return true;
+}
+
+/* Reports when the duration is over, and then waits for the program. */
+static int outlast(const run_identity *run, const program *target, pid_t child, bool quiet)
+{
+    upkeep_mark_stopped(run);
+    conclude(run, target, false, quiet);
+    return child_imitate_ending(child_wait(child));
+}
+
 static int record(const settings *chosen, const program *target, char **arguments)
 {
     bool output_existed = chosen->output && access(chosen->output, F_OK) == 0;
     launch *attempt =
         mmap(NULL, sizeof *attempt, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (attempt != MAP_FAILED)
+    if (attempt != MAP_FAILED) {
         attempt->run.known_filters = machine_harmless_filters();
+        if (chosen->duration_ns)
+            attempt->run.stop_wall_ns = clock_now_ns(CLOCK_REALTIME) + chosen->duration_ns;
+    }
     pid_t child = attempt == MAP_FAILED ? -1 : child_fork();
     if (child < 0)
         return message_error(EXIT_FAILURE, "cannot start %s (%s): check ulimit -u and -v",
@@ -171,8 +196,11 @@ static int record(const settings *chosen, const program *target, char **argument
     uint64_t earlier_cpu_ns = ending_children_cpu_ns();
     bool has_waits = chosen->waits && !chosen->sections_only && !chosen->paused;
     observer *watcher = has_waits ? observer_start(&attempt->run, &attempt->claimed) : NULL;
-    int wait_status = child_wait(child);
+    int wait_status;
+    bool has_ended = await(attempt, child, &wait_status);
     observer_stop(watcher);
+    if (!has_ended)
+        return outlast(&attempt->run, target, child, chosen->quiet);
     if (attempt->claimed)
         ending_mark(attempt->run.directory, child, wait_status,
                     ending_children_cpu_ns() - earlier_cpu_ns);

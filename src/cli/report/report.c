@@ -126,6 +126,7 @@ static json_t *json_head(const report *page)
         json_put_number(head, "total", profile_cost_value(result->cost, result->total.cost));
     if (result->cost->has_system)
         json_put_number(head, "system", profile_cost_value(result->cost, result->total.system));
+    json_put_number(head, "started", (double)run->start_wall_ns / NS_PER_SECOND);
     json_put_number(head, "wall", (double)run->duration_ns / NS_PER_SECOND);
     json_put_count(head, "samples", llround(result->total.samples));
     json_put_count(head, "lost", run->lost);

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/macros.h"
@@ -224,6 +225,20 @@ bool summary_write(const char *directory, bool quiet, failure *why)
     return written;
 }
 
+bool summary_write_stopped(const char *directory, bool quiet, failure *why)
+{
+    char path[PATH_MAX + sizeof RECORDING_STOPPED_FILE], byte;
+    snprintf(path, sizeof path, "%s/" RECORDING_STOPPED_FILE, directory);
+    int turn = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    flock(turn, LOCK_EX);
+    bool is_done = read(turn, &byte, 1) == 1;
+    bool written = is_done || summary_write(directory, quiet, why);
+    if (written && !is_done)
+        (void)!write(turn, "\n", 1);
+    close(turn);
+    return written;
+}
+
 static const flag flags[] = {{"quiet", 'q', FLAG_SWITCH, 0, NULL, "print nothing but errors"}};
 
 static const command_syntax syntax = {
@@ -245,10 +260,12 @@ int summary_command(int argc, char **argv)
     uint64_t rank, pid;
     if (directory && units_parse_count(getenv("SECT_EXITED") ?: "", &pid)) /* The agent sets it. */
         observer_await(directory, (pid_t)pid);
+    failure why;
+    if (directory && getenv("SECT_STOPPED")) /* So does this. */
+        return message_status(summary_write_stopped(directory, quiet, &why), &why);
     bool is_rank = directory && units_parse_count(getenv(JOB_ENDED_VARIABLE) ?: "", &rank);
     if (is_rank && !summary_job_leave(directory, (int32_t)rank))
         return EXIT_SUCCESS;
-    failure why;
     bool written = (is_rank ? summary_job_write : summary_write)(directory, quiet, &why);
     return message_status(written, &why);
 }

@@ -25,8 +25,8 @@ typedef struct {
     PART_FLAG(at, "phase", FLAG_TEXT, phase, "PATH", "only this phase and those inside it"),       \
     PART_FLAG(at, "thread", FLAG_TEXT, thread, "TID|NAME", "only these threads"),                  \
     PART_FLAG(at, "process", FLAG_TEXT, process, "PID|NAME", "only these processes"),              \
-    PART_FLAG(at, "from", FLAG_DURATION, from_ns, "TIME", "only from this long after the start"),  \
-    PART_FLAG(at, "to", FLAG_DURATION, to_ns, "TIME", "only until then"),                          \
+    PART_FLAG(at, "from", FLAG_MOMENT, from_ns, "TIME", "only from 2s, or -5s from the end"),      \
+    PART_FLAG(at, "to", FLAG_MOMENT, to_ns, "TIME", "only until then"),                            \
     TRACE_FLAG((at) + offsetof(load_input_options, either.trace), window, "FROM:TO",               \
                "of a trace, only these instructions, such as 10M:20M")
 /* clang-format on */

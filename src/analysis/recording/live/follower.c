@@ -119,7 +119,7 @@ static void update_process(follower *follow, const process_tail *tail)
     /* A failed exec takes its ending back, so only the lock's release is final. */
     if (locked && process->ended == ENDED_EXEC)
         process->ended = ENDED_RUNNING;
-    follow->running += process->ended == ENDED_RUNNING;
+    follow->running += process->ended == ENDED_RUNNING && !process->was_stopped;
     int64_t end_ns = (int64_t)(tail->origin_ns + checked_get(&header.updated_ns));
     if (end_ns >= follow->ended_ns) {
         follow->ended_ns = end_ns;
