@@ -77,6 +77,6 @@ format: ## lay out all C and C++ with clang-format
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16
 
-include src/explorer/explorer.mk src/synth/synth.mk src/tracer/tracer.mk packaging/packaging.mk
-include $(wildcard tests/*.mk bench/*.mk examples/*.mk)
+include src/explorer/explorer.mk src/heap/heap.mk src/synth/synth.mk src/tracer/tracer.mk
+include packaging/packaging.mk $(wildcard tests/*.mk bench/*.mk examples/*.mk)
 -include $(shell find $(addprefix $(BUILD)/,objects agent tests bench) -name '*.d' 2>/dev/null)

@@ -4,6 +4,7 @@ BEGIN {
     # What each folder may include, besides itself.
     may_use["base"] = may_use["tracer"] = may_use["synth/runtime"] = ""
     may_use["output"] = may_use["perf"] = may_use["format"] = "base"
+    may_use["heap"] = "base format session"
     may_use["session"] = may_use["symbols"] = may_use["tracer/tool"] = "base format"
     may_use["capture"] = "base perf format session"
     may_use["agent"] = may_use["observer"] = "base perf format session capture"
@@ -22,7 +23,7 @@ BEGIN {
 
     # What runs inside the profiled program, and the parts of base that are safe there.
     allocation_free = "base/(clock|failure|hash|macros|order|system_call|text|units)\\."
-    guest = "^((agent|capture|perf|format|session|tracer/tool)/|" allocation_free ")"
+    guest = "^((agent|heap|capture|perf|format|session|tracer/tool)/|" allocation_free ")"
 
     # The agent, the tool and an emitted load have no caller to tell. Nor has running out of memory.
     may_print = "^(output/|agent/|tracer/tool/|synth/runtime/standalone|base/memory\\.c$)"

@@ -9,6 +9,7 @@
 #include "agent/guest/console.h"
 #include "agent/guest/environment.h"
 #include "agent/guest/libc.h"
+#include "agent/heap.h"
 #include "agent/outside.h"
 #include "agent/process.h"
 #include "agent/sample/sampler.h"
@@ -256,6 +257,7 @@ static void after_fork_in_child(void)
     thread_state *thread = current_thread;
     if (open_recording() && thread)
         thread_begin(thread, mask);
+    heap_after_fork();
     system_restore_signals(mask);
 }
 
@@ -377,6 +379,7 @@ static void start(void)
     watch_endings();
     thread_attach(thread,
                   sys(gettid) == process.pid ? environment_stack_top() : (void *)pthread_self());
+    heap_start();
 }
 
 __attribute__((constructor)) void lifetime_start(void)

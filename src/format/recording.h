@@ -76,6 +76,13 @@ enum {
     NOTE_USES_RING = 1 << 23, /* A thread gave up its timer, whose signal ends io_uring's waits. */
 };
 
+/* Notes on its heap. The last two say why its allocator could not be seen. */
+enum {
+    NOTE_HEAP_SAMPLED = 1 << 28,
+    NOTE_HEAP_OTHER_MALLOC = 1 << 29, /* Its calls of malloc do not reach libsect-heap.so. */
+    NOTE_HEAP_SANITIZER = 1 << 30,
+};
+
 typedef struct {
     uint8_t root_bits;   /* A root section is 2^root_bits bytes. */
     uint8_t leaf_bits;   /* No section is smaller than 2^leaf_bits bytes. */
@@ -197,7 +204,23 @@ typedef enum {
     /* elapsed, object, module, address, path: a lock, or with address 0 a file. Objects are
      * numbered from 1. */
     RECORD_WAIT_OBJECT,
+
+    /* elapsed, callers' node, module, address, CPU, phase, bytes added, size, the interval that it
+     * was sampled with or 0 if it was sure to be, serial, allocation_kind, the block's address. */
+    RECORD_ALLOCATION = 24,
+    /* elapsed, the serial of a block. */
+    RECORD_FREE,
+    /* elapsed, address, size, a serial. Mappings with lower serials lose that range. */
+    RECORD_UNMAP,
 } record_kind;
+
+typedef enum {
+    ALLOCATION_BLOCK,
+    ALLOCATION_MAPPING, /* Anonymous. It takes the place of what was mapped there. */
+    ALLOCATION_RESIZE,  /* A realloc that made no new block. Its size only gives its chance. */
+} allocation_kind;
+
+enum { LARGE_BLOCK_BYTES = 64 << 10 }; /* Under --data, every block from this size is logged. */
 
 typedef enum {
     WAIT_OTHER,

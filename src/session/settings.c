@@ -27,6 +27,10 @@ const setting setting_table[] = {
      "leave out call stacks"},
     {"SECT_WAITS", "no-waits", 0, SETTING_SWITCH, AT(waits), NULL, "1", NULL, NULL,
      "leave out where threads wait"},
+    {"SECT_HEAP", "heap", 0, SETTING_SWITCH, AT(heap), NULL, "0", NULL, NULL,
+     "sample allocations too"},
+    {"SECT_HEAP_INTERVAL", "heap-interval", 0, SETTING_SIZE, AT(heap_interval), "SIZE", NULL, "1",
+     "1G", "the same, once in so many bytes; 1 takes all (default: up to 512K)"},
     {"SECT_SECTIONS_ONLY", "sections-only", 0, SETTING_SWITCH, AT(sections_only), NULL, "0", NULL,
      NULL, "keep only the section tree: constant memory and disk"},
     {"SECT_RETURNS", "returns", 0, SETTING_SWITCH, AT(returns), NULL, "0", NULL, NULL,
@@ -62,6 +66,7 @@ static const struct {
     [SETTING_COUNT] = {units_parse_count, "a whole number"},
     [SETTING_DURATION] = {units_parse_duration, "a duration"},
     [SETTING_POWER_OF_TWO] = {units_parse_size, "a power of two"},
+    [SETTING_SIZE] = {units_parse_size, "a size"},
 };
 
 static bool is_within_limits(const setting *which, uint64_t number)
@@ -135,6 +140,11 @@ bool settings_reconcile(settings *all, failure *why)
         all->period = defaults.period;
         agree =
             fail(why, "a period of CPU time is in nanoseconds: give at least %d", MIN_PERIOD_NS);
+    }
+    all->heap |= all->heap_interval > 0;
+    if (all->heap && all->sections_only) {
+        all->heap = all->heap_interval = 0;
+        agree = fail(why, "the section tree holds no allocations: turn sections-only or heap off");
     }
     if (all->section_leaf > all->section_root) {
         all->section_leaf = defaults.section_leaf;

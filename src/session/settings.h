@@ -11,6 +11,7 @@ typedef struct {
     uint64_t stacks, sections_only, returns, sample_counters, paused, quiet, traps, waits;
     uint64_t data;
     uint64_t section_root, section_leaf, section_fanout, section_threshold, section_nodes;
+    uint64_t heap, heap_interval;
 } settings;
 
 typedef enum {
@@ -19,6 +20,7 @@ typedef enum {
     SETTING_COUNT,
     SETTING_DURATION,
     SETTING_POWER_OF_TWO,
+    SETTING_SIZE,
 } setting_type;
 
 typedef struct {

@@ -21,7 +21,7 @@
 #define LONGEST_DELIVERY_NS (100 * NS_PER_US)
 
 /* The kernel keeps it in the thread's restartable-sequence area, where glibc has one. */
-static uint32_t current_cpu(void)
+uint32_t sampler_current_cpu(void)
 {
     uint32_t cpu = UINT32_MAX;
 #if __GLIBC_PREREQ(2, 35)
@@ -84,7 +84,7 @@ static void take_sample(thread_state *thread, uint64_t now_ns, sample_costs cost
         walk->search = access.kind >= ACCESS_EXACT ? &search : NULL;
     }
     raw_sample sample = {.time_ns = now_ns,
-                         .cpu = current_cpu(),
+                         .cpu = sampler_current_cpu(),
                          .phase = markers_current_phase(&thread->markers),
                          .stack = walk_stack(walk, &stack) ? &stack : NULL,
                          .access = process.settings.data ? &access : NULL};

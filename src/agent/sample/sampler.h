@@ -11,3 +11,5 @@ signal_origin sampler_on_signal(const siginfo_t *signal, const ucontext_t *conte
  */
 void sampler_hold_off(void);
 void sampler_go_on(void);
+
+uint32_t sampler_current_cpu(void);

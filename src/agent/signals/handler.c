@@ -19,6 +19,8 @@ static _Atomic bool has_reserved;
 static kernel_action glibc_action;
 static void *restorer; /* The C library's code that returns from a handler. */
 
+static _Atomic uint64_t trampoline;
+
 /* Where our handler last returned to. */
 static _Thread_local uint64_t last_pc, last_sp;
 static _Thread_local volatile bool is_sampling;
@@ -142,8 +144,10 @@ static void on_signal(int number, siginfo_t *signal, void *saved)
     if (users.is_sample(signal)) {
         is_sampling = true;
         system_let_faults_in(*context_mask(context));
-        origin = users.take_sample(signal, context,
-                                   (uint64_t)__builtin_return_address(0) & ((1ULL << 48) - 1));
+        uint64_t return_address = (uint64_t)__builtin_return_address(0) & ((1ULL << 48) - 1);
+        if (!trampoline)
+            trampoline = return_address;
+        origin = users.take_sample(signal, context, return_address);
         *context_mask(context) = masks_refresh(*context_mask(context));
         is_sampling = false;
     } else if (number == RESERVED_SIGNAL) {
@@ -196,6 +200,19 @@ void handler_leave_unblocked(signal_mask signals)
         if (action.handler == on_signal)
             system_set_action(number, &action);
     }
+}
+
+signal_mask handler_put_off_signals(void)
+{
+    signal_mask before = system_change_mask(SIG_BLOCK, blocked_in_handler);
+    if (before & BUS_BIT)
+        system_block_signals(); /* Or interrupts_us() would not know our mask. */
+    return before;
+}
+
+uint64_t handler_trampoline(void)
+{
+    return trampoline;
 }
 
 void handler_take_reserved(void)

@@ -29,6 +29,13 @@ bool handler_is_ours(signal_handler *code);
 /* Sets the signals that may arrive inside our handler, each of which has a stub or no handler. */
 void handler_leave_unblocked(signal_mask signals);
 
+/* Gives the calling thread the mask of our handler, for work that no handler may interrupt. Returns
+ * the mask to restore. */
+signal_mask handler_put_off_signals(void);
+
+/* Where signal handlers return to; 0 until the first sample. */
+uint64_t handler_trampoline(void);
+
 /* Takes over RESERVED_SIGNAL, and passes on what is glibc's. */
 void handler_take_reserved(void);
 

@@ -134,3 +134,15 @@ void signal_stack_call_on_ours(void (*function)(void *), void *argument, const u
     arch_call_on_stack(call_after_moving, &(moved_call){function, argument, &context->uc_stack},
                        (char *)ours.ss_sp + ours.ss_size);
 }
+
+void signal_stack_borrow(void (*function)(void *), void *argument)
+{
+    if (holds(&ours, __builtin_frame_address(0))) {
+        function(argument);
+        return;
+    }
+    /* Once we have left the program's signal stack, a signal would start at its top again. */
+    if (signal_stack_is_on_programs())
+        system_block_signals();
+    arch_call_on_stack(function, argument, (char *)ours.ss_sp + ours.ss_size);
+}

@@ -30,3 +30,6 @@ bool signal_stack_may_become_coroutine(void);
 /* From the signal handler that was given `context`. If that is on another stack, signals stay
  * blocked until it returns. */
 void signal_stack_call_on_ours(void (*function)(void *), void *argument, const ucontext_t *context);
+
+/* The same from outside a handler, while signals are put off. */
+void signal_stack_borrow(void (*function)(void *), void *argument);

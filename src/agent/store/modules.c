@@ -16,6 +16,9 @@
 #include "base/units.h"
 #include "capture/unwind/file_tables.h"
 #include "capture/writer/module_file.h"
+#include "session/heap_link.h"
+
+#pragma weak sect_heap_library_1
 
 /* Linkers write 8 to 32 bytes. A longer note is taken for damage. */
 enum { MAX_BUILD_ID = 64 };
@@ -138,15 +141,20 @@ static memory_range read_image(void *image, uint64_t address)
     return segment_at(image, address);
 }
 
+static bool is_ours(const elf_image *in)
+{
+    return segment_at(in, (uint64_t)modules_find).size ||
+           (&HEAP_LIBRARY && segment_at(in, (uint64_t)&HEAP_LIBRARY).size);
+}
+
 /* `space` is filled in for the result to point to. */
 static mapped_module as_mapped(const elf_image *in, address_space *space)
 {
     *space = (address_space){.read_memory = read_image, .context = (void *)in};
-    bool is_agent = segment_at(in, (uint64_t)modules_find).size;
     return (mapped_module){"/proc/self",
                            {in->bias, in->segments, in->segment_count, space},
                            modules.page_size,
-                           is_agent};
+                           is_ours(in)};
 }
 
 static bool is_lasting_path(const char *name)
@@ -197,18 +205,18 @@ log_module(record_log *log, uint32_t id, const elf_image *which, const char *nam
     return module_table_log(&process_writer.modules, log, &described);
 }
 
-/* The program, the C library, the vDSO and the agent are on many stacks and are never unloaded, so
- * the loader is asked about each once. */
+/* The program, the C library, the vDSO and our two libraries are on many stacks and are never
+ * unloaded, so the loader is asked about each once. */
 static struct {
     _Atomic bool claimed, ready;
     module known;
-} permanent[4];
+} permanent[5];
 
 static void keep_if_permanent(const module *found)
 {
     uint64_t inside[COUNT_OF(permanent)] = {(uint64_t)modules.main_segments,
                                             (uint64_t)gnu_get_libc_version, modules.vdso,
-                                            (uint64_t)modules_find};
+                                            (uint64_t)modules_find, (uint64_t)&HEAP_LIBRARY};
     for (size_t i = 0; i < COUNT_OF(permanent); i++)
         if (inside[i] - found->start < found->end - found->start &&
             !atomic_exchange(&permanent[i].claimed, true)) {
@@ -249,7 +257,7 @@ bool modules_find(uint64_t address, record_log *log, module *found)
     *found = (module){
         .id = id,
         .is_loader = image.bias == _r_debug.r_ldbase,
-        .is_hidden = link->l_ld == _DYNAMIC,
+        .is_hidden = is_ours(&image),
         .is_go = is_go(&image),
         .start = image.start,
         .end = (uint64_t)object.dlfo_map_end,

@@ -67,7 +67,12 @@ bool walk_stack(const walk_request *request, call_stack *stack)
     registers_from_context(&registers, request->context);
     /* The kernel's work to deliver a signal is the handler's, for which a stub stands. */
     registers.pc = (uint64_t)stubs_handler((signal_handler *)registers.pc) ?: registers.pc;
-    grow_bounds(request->bounds, registers.values[REGISTER_SP]);
+    return walk_stack_from(request, &registers, stack);
+}
+
+bool walk_stack_from(const walk_request *request, const register_set *registers, call_stack *stack)
+{
+    grow_bounds(request->bounds, registers->values[REGISTER_SP]);
     unwinder own = {.space = walk_space(request),
                     .cache = rules,
                     .signal_return = request->trampoline,
@@ -75,5 +80,5 @@ bool walk_stack(const walk_request *request, call_stack *stack)
                     .period_ns = request->period_ns,
                     .depth_limit = request->depth_limit,
                     .search = request->search};
-    return unwind_stack(&own, &registers, stack);
+    return unwind_stack(&own, registers, stack);
 }

@@ -6,6 +6,7 @@
 #include <ucontext.h>
 
 #include "agent/store/modules.h"
+#include "capture/unwind/registers.h"
 #include "capture/unwind/unwinder.h"
 
 /* Returns false if there is no memory. */
@@ -37,3 +38,6 @@ address_space walk_space(const walk_request *request);
 
 /* False if a module could not be logged. */
 bool walk_stack(const walk_request *request, call_stack *stack);
+
+/* The same from these registers, in place of the request's context. */
+bool walk_stack_from(const walk_request *request, const register_set *registers, call_stack *stack);

@@ -32,7 +32,7 @@ static inline void cost_add_sample(profile_cost *sum, const recording_sample *sa
     sum->cost += sample->cost;
     sum->system += sample->in_kernel ? sample->cost : 0;
     sum->samples++;
-    sum->squares += sample->cost * sample->cost;
+    sum->squares += sample->cost * sample->cost * (1 - sample->chance);
 }
 
 static inline void cost_add_counted(profile_cost *sum, double cost)

@@ -1,5 +1,6 @@
 #include "analysis/recording/cost.h"
 
+#include "analysis/recording/heap/costs.h"
 #include "analysis/recording/loader.h"
 #include "analysis/recording/waits/costs.h"
 #include "base/units.h"
@@ -18,6 +19,10 @@ static void prepare_cpu(recording_cost *cost, recording *run)
 static const char wait_remedy[] =
     "use 'sect record' or SECT_WAITS=1, without --no-waits, --sections-only or pauses";
 
+#define OF_HEAP                                                                                    \
+    .remedy = "use 'sect record --heap', on a dynamically linked program",                         \
+    .record_flag = "--heap", .streams = {STREAM_HEAP}, .stream_count = 1
+
 static const recording_cost costs[COST_COUNT] = {
     [COST_CPU] = {"cpu", "CPU time", "CPU", "cpu-time", "cores", .has_system = true,
                   .streams = {STREAM_CPU}, .stream_count = 1, .prepare = prepare_cpu},
@@ -31,14 +36,27 @@ static const recording_cost costs[COST_COUNT] = {
     [COST_ELAPSED] = {"elapsed", "elapsed time", "Elapsed", "elapsed-time", "share", wait_remedy,
                       .has_system = true, .streams = {STREAM_CPU, STREAM_WAIT}, .stream_count = 2,
                       .prepare = elapsed_prepare, .weigh = elapsed_weigh, .settle = elapsed_settle},
+    [COST_ALLOCATED] = {"allocated", "allocated", "Allocated", "alloc_space", "bytes/s", OF_HEAP,
+                        .prepare = allocated_prepare},
+    [COST_ALLOCATIONS] = {"allocations", "allocations", "Calls", "alloc_objects", "calls/s",
+                          OF_HEAP, .prepare = allocations_prepare, .weigh = allocations_weigh},
+    [COST_PEAK] = {"peak", "live at the peak", "Peak", "inuse_space", "bytes/s", OF_HEAP,
+                   .prepare = peak_prepare, .weigh = heap_live_weigh},
+    [COST_LEAKED] = {"leaked", "never freed", "Leaked", "inuse_space", "bytes/s", OF_HEAP,
+                     .prepare = leaked_prepare, .weigh = heap_live_weigh},
 };
+
+static const recording_cost *unless_refused(const recording_cost *cost, failure *why)
+{
+    return !cost->refusal || fail(why, "%s", cost->refusal) ? cost : NULL;
+}
 
 const recording_cost *cost_of(const recording *run, cost_id id, failure *why)
 {
     loader *load = run->load;
     recording_cost **known = array_slot(&load->costs, id);
     if (*known)
-        return *known;
+        return unless_refused(*known, why);
     for (size_t i = 0; i < costs[id].stream_count; i++) {
         if (!run->streams[costs[id].streams[i]].is_recorded) {
             fail(why, "--cost %s needs %s samples, and this recording has none: %s", costs[id].name,
@@ -56,7 +74,7 @@ const recording_cost *cost_of(const recording *run, cost_id id, failure *why)
     cost->unit = run->streams[cost->streams[0]].unit;
     if (cost->prepare)
         cost->prepare(cost, load->run);
-    return cost;
+    return unless_refused(cost, why);
 }
 
 const recording_cost *cost_definition(cost_id id)

@@ -6,8 +6,19 @@
 #include "analysis/recording/stream_reader.h"
 
 /* The choices of --cost, in the order of the table in cost.c. The first is the default. */
-#define COST_NAMES "cpu|wait|blocked|wall|elapsed"
-typedef enum { COST_CPU, COST_WAIT, COST_BLOCKED, COST_WALL, COST_ELAPSED, COST_COUNT } cost_id;
+#define COST_NAMES "cpu|wait|blocked|wall|elapsed|allocated|allocations|peak|leaked"
+typedef enum {
+    COST_CPU,
+    COST_WAIT,
+    COST_BLOCKED,
+    COST_WALL,
+    COST_ELAPSED,
+    COST_ALLOCATED,
+    COST_ALLOCATIONS,
+    COST_PEAK,
+    COST_LEAKED,
+    COST_COUNT
+} cost_id;
 
 enum { MAX_COST_STREAMS = 2 };
 
@@ -35,7 +46,11 @@ struct recording_cost {
      * what is unsampled and belongs to none of a process's threads. */
     void (*settle)(const recording_cost *cost, const recording_thread *thread,
                    thread_totals *totals);
-    const void *state; /* For those two, in the recording's arena. */
+    const void *state;   /* For those two, in the recording's arena. */
+    const char *refusal; /* Why this recording cannot give the cost, if `prepare` finds that. */
+    /* Where the total is an estimate too: what a typical sample stands for. Any row may lack a few.
+     */
+    double grain;
 
     const recording *run;
 };

@@ -1,6 +1,7 @@
 /* What the parts of the reader share while a recording is open. */
 #pragma once
 
+#include "analysis/recording/heap/blocks.h"
 #include "analysis/recording/process_file.h"
 #include "analysis/recording/recording.h"
 #include "base/map.h"
@@ -50,6 +51,8 @@ typedef struct loader {
     uint8_t stream_of_kind[UINT8_MAX + 1];    /* For each kind of record; or SAMPLE_STREAMS. */
     cached_leaf leaves[1 << LEAF_CACHE_BITS]; /* In pairs, the newer first. */
     ARRAY(struct recording_cost *) costs;     /* By cost_id, or NULL until its first use. */
+    heap_block_list heap_blocks;
+    bool has_heap_blocks;
 } loader;
 
 /* A RECORD_FRAMES that has been read, and is not defined yet. */

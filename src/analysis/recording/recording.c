@@ -24,6 +24,8 @@ void loader_take_kind(recording *run, const recording_process *first)
     run->sections_only = first->flags & PROCESS_SECTIONS_ONLY;
     run->streams[STREAM_CPU] = (recording_stream){
         true, .unit = first->flags & PROCESS_COST_IS_TIME ? UNIT_NANOSECONDS : UNIT_COUNT};
+    run->streams[STREAM_HEAP] =
+        (recording_stream){recording_has_note(run, NOTE_HEAP_SAMPLED), .unit = UNIT_BYTES};
 }
 
 static bool load_contents(loader *load, failure *why)
@@ -94,6 +96,7 @@ static void close_loader(loader *load)
     }
     array_free(&load->files);
     array_free(&load->costs);
+    array_free(&load->heap_blocks);
     map_free(&load->modules);
     map_free(&load->locations);
     map_free(&load->frames);

@@ -185,6 +185,7 @@ typedef struct {
     uint32_t job_size;      /* How many were started, or 0 if that is not known. */
     uint64_t start_wall_ns; /* Its time 0, by CLOCK_REALTIME. */
     uint64_t duration_ns, lost;
+    uint64_t heap_interval;            /* The widest, in bytes; 0 if every allocation was taken. */
     ARRAY(const char *) counter_names; /* Of COUNTER_HARDWARE and up. */
     ARRAY(const char *) warnings;      /* Each is one line. */
 

@@ -10,7 +10,7 @@
 #include "base/macros.h"
 #include "format/recording.h"
 
-typedef enum { STREAM_CPU, STREAM_WAIT, SAMPLE_STREAMS } stream_id;
+typedef enum { STREAM_CPU, STREAM_WAIT, STREAM_HEAP, SAMPLE_STREAMS } stream_id;
 
 typedef enum { UNIT_COUNT, UNIT_NANOSECONDS, UNIT_BYTES } cost_unit;
 
@@ -24,6 +24,9 @@ typedef struct {
     const counter_set *counters;
     uint32_t stack; /* Its innermost frame, which is the sampled address. */
     uint32_t phase; /* 0 for none. */
+    /* That it had of being taken, where that is known and not small. The variance that it adds to a
+     * sum is its cost squared, times 1 less this. */
+    float chance;
     uint16_t cpu;
     uint8_t stream;     /* stream_id */
     bool by_timer : 1;  /* The kernel's tick took it, and not a perf event. */

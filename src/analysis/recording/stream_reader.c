@@ -1,6 +1,7 @@
 #include "analysis/recording/stream_reader.h"
 
 #include "analysis/recording/cpu/stream.h"
+#include "analysis/recording/heap/stream.h"
 #include "analysis/recording/loader.h"
 #include "analysis/recording/waits/stream.h"
 #include "base/macros.h"
@@ -8,6 +9,7 @@
 const stream_type *const stream_types[SAMPLE_STREAMS] = {
     [STREAM_CPU] = &cpu_stream,
     [STREAM_WAIT] = &wait_stream,
+    [STREAM_HEAP] = &heap_stream,
 };
 
 stream_id stream_of_kind(record_kind kind)
@@ -87,10 +89,10 @@ static uint64_t decode_segment(stream_reader *reader, const stream_segment *segm
         if (at.thread != segment->owner)
             continue;
         uint64_t time_ns = file->start_ns + at.time_ns;
+        if (stream_has_kind(other_kinds, at.kind))
+            add_other(reader, at, time_ns);
         if (stream_has_kind(sample_kinds, at.kind))
             add_sample(reader, &at, time_ns);
-        else if (stream_has_kind(other_kinds, at.kind))
-            add_other(reader, at, time_ns);
     }
     file->is_malformed |= records_failed(&at);
     return find_stacks(reader);
@@ -190,7 +192,7 @@ static void survey_thread(recording *run, recording_thread *thread, stream_id id
     stream_reader reader = {run, thread, id, .wants_other_records = true};
     while (stream_reader_next_raw(&reader)) {
         array_each(sample, &reader.samples)
-            *array_slot(&run->sampled_cpus, sample->cpu) |= id == STREAM_CPU;
+            *array_slot(&run->sampled_cpus, sample->cpu) |= id != STREAM_WAIT;
         if (stream_types[id]->survey)
             stream_types[id]->survey(thread, &reader);
     }

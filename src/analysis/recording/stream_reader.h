@@ -47,7 +47,8 @@ void stream_reader_close(stream_reader *reader);
 /* All that makes one stream differ from another. */
 typedef struct {
     const char *name;
-    /* The kinds of its records, as bits: 1 << RECORD_X. A kind belongs to one stream. */
+    /* The kinds of its records, as bits: 1 << RECORD_X. A kind belongs to one stream, which may
+     * list it as both. */
     uint64_t sample_kinds, other_kinds;
 
     /* Decodes a sample's record. What the file has in its own numbers goes to `raw`, with the cost,

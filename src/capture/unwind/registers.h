@@ -5,6 +5,7 @@
  *   CALL_PUSH_BYTES              how many bytes a call instruction pushes
  *   SIGNAL_CONTEXT_OFFSET        from the stack pointer to the ucontext_t, as a handler returns
  *   SCRATCH_REGISTERS            a bit for each register that a call may change
+ *   REGISTERS_STORE              stores the running code's registers, and its address
  *   registers_context_offset     where in a ucontext_t a register is */
 #pragma once
 
@@ -42,5 +43,13 @@ static inline void registers_from_context(register_set *registers, const ucontex
     for (unsigned i = 0; i < REGISTER_COUNT; i++)
         __builtin_memcpy(&registers->values[i], bytes + registers_context_offset(i), 8);
     __builtin_memcpy(&registers->pc, bytes + registers_context_offset(PROGRAM_COUNTER), 8);
+    registers->known = ALL_REGISTERS;
+}
+
+/* The registers of the function that this is inlined into, for a walk while that has not returned.
+ */
+__attribute__((always_inline)) static inline void registers_here(register_set *registers)
+{
+    REGISTERS_STORE(registers->values, registers->pc);
     registers->known = ALL_REGISTERS;
 }

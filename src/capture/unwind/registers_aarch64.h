@@ -17,3 +17,13 @@ static inline size_t registers_context_offset(unsigned number)
 {
     return offsetof(ucontext_t, uc_mcontext.regs) + number * sizeof(uint64_t);
 }
+
+#define REGISTERS_STORE(values, pc)                                                                \
+    __asm__ volatile(".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,"   \
+                     "25,26,27,28,29,30\n"                                                         \
+                     "str x\\n, [%1, 8 * \\n]\n"                                                   \
+                     ".endr\n"                                                                     \
+                     "mov %0, sp; str %0, [%1, 8 * 31]; adr %0, ."                                 \
+                     : "=&r"(pc)                                                                   \
+                     : "r"(values)                                                                 \
+                     : "memory")

@@ -20,3 +20,13 @@ static inline size_t registers_context_offset(unsigned number)
     };
     return offsetof(ucontext_t, uc_mcontext.gregs) + slots[number] * sizeof(greg_t);
 }
+
+#define REGISTERS_STORE(values, pc)                                                                \
+    __asm__ volatile(".set .Lslot, 0\n"                                                            \
+                     ".irp name, rax,rdx,rcx,rbx,rsi,rdi,rbp,rsp,r8,r9,r10,r11,r12,r13,r14,r15\n"  \
+                     "mov %%\\name, .Lslot(%1); .set .Lslot, .Lslot + 8\n"                         \
+                     ".endr\n"                                                                     \
+                     "lea 0(%%rip), %0; nop"                                                       \
+                     : "=r"(pc)                                                                    \
+                     : "r"(values)                                                                 \
+                     : "memory")

@@ -1,6 +1,7 @@
 #include "cli/common/preload.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -12,6 +13,7 @@
 #include "base/arena.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "session/heap_link.h"
 
 #define AGENT_NAME "libsect.so"
 
@@ -87,6 +89,34 @@ bool preload_add_agent(failure *why)
             kept = arena_format(&memory, "%s%s:", kept, library);
     if (entry)
         setenv("LD_PRELOAD", arena_format(&memory, "%s%s", kept, entry), true);
+    arena_free(&memory);
+    return entry != NULL;
+}
+
+/* A sanitizer's runtime refuses to start unless it is the first. */
+static bool is_sanitizer(const char *library)
+{
+    return fnmatch("lib*san[.-]*", text_base_name(library), 0) == 0;
+}
+
+bool preload_add_heap(failure *why)
+{
+    char path[PATH_MAX] = "";
+    if (!preload_find_part("lib/" HEAP_LIBRARY_FILE, path, why))
+        return false;
+    if (access(path, R_OK))
+        return fail(why, "cannot read %s (%s): keep bin/ and lib/ together, or reinstall", path,
+                    strerror(errno));
+    arena memory = {0};
+    const char *entry = preload_plain_path(&memory, path, why), *before = "", *after = "";
+    char *rest = arena_format(&memory, "%s", getenv("LD_PRELOAD") ?: "");
+    for (const char *library; (library = strsep(&rest, SEPARATORS));)
+        if (is_sanitizer(library))
+            before = arena_format(&memory, "%s%s:", before, library);
+        else if (*library && strcmp(text_base_name(library), HEAP_LIBRARY_FILE))
+            after = arena_format(&memory, "%s:%s", after, library);
+    if (entry)
+        setenv("LD_PRELOAD", arena_format(&memory, "%s%s%s", before, entry, after), true);
     arena_free(&memory);
     return entry != NULL;
 }

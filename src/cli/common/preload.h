@@ -18,3 +18,6 @@ bool preload_find_agent(char path[PATH_MAX], failure *why);
 
 /* Adds it to this process's LD_PRELOAD, after what is there and in place of any other copy. */
 bool preload_add_agent(failure *why);
+
+/* Adds libsect-heap.so, before any allocator that is there. */
+bool preload_add_heap(failure *why);

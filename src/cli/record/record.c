@@ -214,6 +214,15 @@ static int record(const settings *chosen, const program *target, char **argument
     return child_imitate_ending(wait_status);
 }
 
+/* Loading libsect-heap.so asks for samples, unless the variable says otherwise. */
+static bool add_libraries(const settings *chosen, failure *why)
+{
+    if (!chosen->heap && !chosen->data)
+        return preload_add_agent(why);
+    setenv("SECT_HEAP", chosen->heap ? "1" : "0", true);
+    return preload_add_agent(why) && preload_add_heap(why);
+}
+
 int record_command(int argc, char **argv)
 {
     settings chosen;
@@ -225,7 +234,7 @@ int record_command(int argc, char **argv)
     failure why;
     if (!record_settings_check_events(&chosen, &why) ||
         !program_find(&target, arguments[0], &why) ||
-        (target.reach != REACH_NONE && !preload_add_agent(&why)))
+        (target.reach != REACH_NONE && !add_libraries(&chosen, &why)))
         return message_error(EXIT_FAILURE, "%s", why.text);
     return record(&chosen, &target, arguments);
 }

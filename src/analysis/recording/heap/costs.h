@@ -1,0 +1,21 @@
+/* The heap's rows of the table in cost.c. */
+#pragma once
+
+#include "analysis/recording/cost.h"
+
+void allocated_prepare(recording_cost *cost, recording *run);
+
+void allocations_prepare(recording_cost *cost, recording *run);
+double allocations_weigh(const recording_cost *cost, const recording_thread *thread,
+                         const recording_sample *sample);
+
+/* These weigh each sample by the bytes of its block that are live: at the peak, at the end of its
+ * process, or at a given time. */
+void peak_prepare(recording_cost *cost, recording *run);
+void leaked_prepare(recording_cost *cost, recording *run);
+void heap_live_prepare(recording_cost *cost, recording *run, uint64_t time_ns);
+double heap_live_weigh(const recording_cost *cost, const recording_thread *thread,
+                       const recording_sample *sample);
+
+/* For COST_PEAK. */
+uint64_t heap_peak_time(const recording_cost *peak);
