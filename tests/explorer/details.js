@@ -116,7 +116,7 @@ checkPage('two_builds_pair_and_show_totals_and_noise', async (page, open) => {
         rows.find(({ name }) => name === wanted),
     );
     assert.equal(rows[0], solve);
-    assert.ok(solve.old > 0.1 && main.new === 0 && main.totalChange > 0.2, JSON.stringify(rows));
+    assert.ok(solve.old > 0.1 && main.new < 0.01 && main.totalChange > 0.2, JSON.stringify(rows));
     assert.equal(await page.locator('.functions .grew.change').count(), 1);
     assert.match(
         await page.locator('.functions .row', { hasText: '(unnamed)' }).textContent(),

@@ -1,5 +1,5 @@
-/* An MPI program whose imbalance is planted. Every rank spends 40 ms of CPU time in shared_work();
- * rank R spends 50 R ms in uneven_work(), in the phase "solve"; and rank 1 alone 60 ms in
+/* An MPI program whose imbalance is planted. Every rank spends 120 ms of CPU time in shared_work();
+ * rank R spends 150 R ms in uneven_work(), in the phase "solve"; and rank 1 alone 180 ms in
  * lone_work(). Then all meet in MPI_Allreduce. A thread outlives main, as those of OpenMP do. */
 #include <mpi.h>
 #include <pthread.h>
@@ -10,17 +10,17 @@
 
 DISTINCT static void shared_work(void)
 {
-    BURN(0.04);
+    BURN(0.12);
 }
 
 DISTINCT static void uneven_work(int rank)
 {
-    BURN(0.05 * rank);
+    BURN(0.15 * rank);
 }
 
 DISTINCT static void lone_work(void)
 {
-    BURN(0.06);
+    BURN(0.18);
 }
 
 static void *idle(void *unused)

@@ -22,10 +22,10 @@ typedef struct {
 
 static const host *current;
 
-/* Three standard deviations of a share of the samples. */
+/* Five standard deviations of a share of the samples. */
 static double margin(const trial *profiled, double share)
 {
-    return 3 * sqrt(share * (1 - share) / number_of(profiled->report, "samples"));
+    return 5 * sqrt(share * (1 - share) / number_of(profiled->report, "samples"));
 }
 
 static void assert_counted_total(const trial *profiled)

@@ -32,11 +32,11 @@ static void assert_one_whole_job(outcome job, const char *directory)
     json_t *report = run_json("sect report %s --json", directory);
     cr_assert(json_is_true(json_object_get(report, "complete")));
     cr_assert_eq(number_of(report, "ranks"), 4);
-    assert_spread(report, "shared_work", (double[]){40, 40, 40}, -1);
-    assert_spread(report, "uneven_work", (double[]){0, 75, 150}, 3);
-    assert_spread(report, "lone_work", (double[]){0, 15, 60}, 1);
+    assert_spread(report, "shared_work", (double[]){120, 120, 120}, -1);
+    assert_spread(report, "uneven_work", (double[]){0, 225, 450}, 3);
+    assert_spread(report, "lone_work", (double[]){0, 45, 180}, 1);
     assert_spread(run_json("sect report %s --by phase --json", directory), "solve",
-                  (double[]){0, 75, 150}, 3);
+                  (double[]){0, 225, 450}, 3);
 }
 
 Test(open_mpi, record_gives_one_recording_with_the_planted_imbalance)
@@ -51,7 +51,7 @@ Test(open_mpi, record_gives_one_recording_with_the_planted_imbalance)
     json_t *start = run_json("sect report job.sect --rank 0 --function ompi_mpi_init --json");
     cr_assert_gt(number_of(start, "total"), 0);
     cr_assert_geq(number_of(first, "mpi"), number_of(start, "total"));
-    cr_assert_leq(number_of(first, "mpi"), number_of(first, "self") - 0.025);
+    cr_assert_leq(number_of(first, "mpi"), number_of(first, "self") - 0.09);
 
     assert_contains(run_ok("sect report job.sect").out,
                     "Next: sect report job.sect --by rank --function uneven_work");
@@ -78,5 +78,5 @@ Test(open_mpi, a_recorded_launcher_is_no_rank)
     json_t *report = run_json("sect report job.sect --by rank --json");
     cr_assert_eq(row_count(report), 3);
     cr_assert_gt(number_of(row_named(report, "(no rank)"), "self"), 0);
-    assert_spread(run_json("sect report job.sect --json"), "lone_work", (double[]){0, 30, 60}, 1);
+    assert_spread(run_json("sect report job.sect --json"), "lone_work", (double[]){0, 90, 180}, 1);
 }

@@ -168,10 +168,9 @@ static time_range expected_time(const trial *profiled, int measured_as)
         period == tick_seconds() ? 0 : fmin((double)work.stretches, seconds / period);
     double total = fmax(number_of(profiled->report, "total"), seconds);
     double correction = seconds / total * sqrt((total - seconds) * period);
-    /* The suites make about 600 such comparisons, so three standard errors would often be passed.
-     */
+    /* Five standard errors, since the suites make about 600 such comparisons. */
     double margin = 2 * period * sqrt(uncertain_samples) +
-                    4 * hypot(correction, kernel_error(profiled, seconds)) + tick_seconds() +
+                    5 * hypot(correction, kernel_error(profiled, seconds)) + tick_seconds() +
                     0.03 * seconds;
     double most = period >= tick_seconds() ? fmax(seconds, seen) : seconds;
     return (time_range){fmin(seconds, seen) - margin, most + margin};

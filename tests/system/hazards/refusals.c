@@ -148,7 +148,8 @@ Test(hazard_refusals, with_no_safe_source_there_are_only_totals_and_the_reason)
                                           " env LD_PRELOAD=$AGENT $PROGRAMS/hazards/plain");
     json_t *report = run_json("sect report --json");
     cr_assert_eq(number_of(report, "samples"), 0);
-    assert_near(number_of(report, "total"), 0.1, 0.01, "the total");
+    double start_up = number_of(row_named(report, "(start-up)"), "self");
+    assert_near(number_of(report, "total") - start_up, 0.1, 0.01, "the total");
     assert_contains(result.err, "interrupt");
 }
 
