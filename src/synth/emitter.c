@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "synth/runtime/generators.h"
+#include "synth/runtime/traffic.h"
 
 /* Made by synth.mk. */
 extern const char runtime_types[], runtime_player[];
@@ -11,19 +11,22 @@ extern const char runtime_types[], runtime_player[];
 enum { LINE_WIDTH = 100, INDENT = 5 };
 
 static const char TITLE[] = "/* A synthetic load, written by sect-synth.";
-static const char HEAD[] = " It holds no code or data of the program that it imitates.\n"
-                           " *\n"
-                           " *     cc -O2 -pthread load.c -o load\n"
-                           " *     ./load              does a fixed amount of work, which takes "
-                           "longer on a slower machine\n"
-                           "%s"
-                           " *     ./load --repeat N   plays it N times, or for ever with 0\n"
-                           " *\n"
-                           " * For Linux on x86-64 or aarch64, with gcc or clang. It is under the "
-                           "MIT licence, as sect is. */\n"
-                           "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif\n\n";
-static const char HOLD[] = " *     ./load --hold       keeps the times, CPU use, faults and memory "
-                           "of each slice instead\n";
+static const char HEAD[] =
+    " It holds no code or data of the program that it imitates.\n"
+    " *\n"
+    " *     cc -O2 -pthread load.c -o load\n"
+    " *     ./load              does a fixed amount of work, which takes "
+    "longer on a slower machine\n"
+    "%s"
+    " *     ./load --repeat N   plays it N times, or for ever with 0\n"
+    " *     ./load --scratch D  keeps its scratch file, if it needs one, in the "
+    "directory D\n"
+    " *\n"
+    " * For Linux on x86-64 or aarch64, with gcc or clang. It is under the "
+    "MIT licence, as sect is. */\n"
+    "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif\n\n";
+static const char HOLD[] =
+    " *     ./load --hold       keeps the times, and targets of each slice instead\n";
 
 /* Writes the fields of an initialiser, wrapping lines at LINE_WIDTH. */
 typedef struct {
@@ -45,11 +48,22 @@ static void add_field(lines *self, const char *name, double value, int digits)
     self->column += length + 1;
 }
 
+/* An element of an array, whose index is a name in capitals. */
+static void add_element(lines *self, const char *array, const char *index, double value, int digits)
+{
+    char name[48];
+    snprintf(name, sizeof name, "%s[%s]", array, index);
+    for (char *letter = strchr(name, '['); *letter; letter++)
+        *letter = (char)(*letter >= 'a' && *letter <= 'z' ? *letter - 'a' + 'A' : *letter);
+    add_field(self, name, value, digits);
+}
+
 static void write_slice(const load_slice *slice, FILE *out)
 {
     /* Significant digits: for counts, which must be exact, and for rates and times. */
     enum { WHOLE = 17, ENOUGH = 9 };
     lines fields = {out, (size_t)fprintf(out, "    {.threads = %u,", slice->threads)};
+    add_field(&fields, ".core", slice->core, WHOLE);
     add_field(&fields, ".seconds", slice->seconds, ENOUGH);
     add_field(&fields, ".cpu", slice->cpu, ENOUGH);
     add_field(&fields, ".system", slice->system, ENOUGH);
@@ -57,12 +71,11 @@ static void write_slice(const load_slice *slice, FILE *out)
     add_field(&fields, ".rss", (double)(uint64_t)slice->rss, WHOLE);
     add_field(&fields, ".sleep", slice->sleep, ENOUGH);
     add_field(&fields, ".memory", (double)slice->memory, WHOLE);
-    for (int id = 0; id < GENERATOR_COUNT; id++) {
-        char name[32];
-        snprintf(name, sizeof name, ".steps[%s]", generators[id].name);
-        for (char *letter = strchr(name, '['); *letter; letter++)
-            *letter = (char)(*letter >= 'a' && *letter <= 'z' ? *letter - 'a' + 'A' : *letter);
-        add_field(&fields, name, (double)slice->steps[id], WHOLE);
+    for (int id = 0; id < GENERATOR_COUNT; id++)
+        add_element(&fields, ".steps", generators[id].name, (double)slice->steps[id], WHOLE);
+    for (int id = 0; id < TRAFFIC_COUNT; id++) {
+        add_element(&fields, ".traffic.of", traffic_names[id], slice->traffic.of[id], WHOLE);
+        add_element(&fields, ".rates.of", traffic_names[id], slice->rates.of[id], ENOUGH);
     }
     fputs("},\n", out);
 }
@@ -81,8 +94,10 @@ void emitter_write(const load *whole, FILE *out)
             "    .caches = {.i1 = %" PRIu64 ", .d1 = %" PRIu64 ", .ll = %" PRIu64
             ", .line = %" PRIu64 "},\n"
             "    .slices = slices,\n"
-            "    .slice_count = sizeof slices / sizeof *slices,\n};\n\n",
-            caches->i1, caches->d1, caches->ll, caches->line);
+            "    .slice_count = sizeof slices / sizeof *slices,\n"
+            "    .core_count = %u,\n    .has_traffic = %s,\n};\n\n",
+            caches->i1, caches->d1, caches->ll, caches->line, whole->core_count,
+            whole->has_traffic ? "true" : "false");
     fputs(runtime_player, out);
     fputs("int main(int argc, char **argv)\n{\n    return load_main(&fitted, argc, argv);\n}\n",
           out);

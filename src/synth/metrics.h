@@ -10,6 +10,13 @@ typedef enum {
     METRIC_SYSTEM,
     METRIC_FAULTS,
     METRIC_RSS,
+    METRIC_READ_BYTES, /* From here on, traffic. */
+    METRIC_WRITE_BYTES,
+    METRIC_SWITCHES,
+    METRIC_READ_CALLS, /* These four only say what kind of traffic. */
+    METRIC_WRITE_CALLS,
+    METRIC_DISK_WRITE_BYTES,
+    METRIC_FILE_WAIT,
     METRIC_IPC, /* From here on, they are ratios to instructions in user mode. */
     METRIC_READS,
     METRIC_WRITES,
@@ -17,6 +24,8 @@ typedef enum {
     METRIC_I1,
     METRIC_LL, /* Of data and instructions. */
     METRIC_BRANCH,
+    METRIC_L2D, /* Its event counts fetches too, so that of METRIC_L2I is taken from it. */
+    METRIC_L2I,
     /* From here on, they only refine those above, and yield to them in a conflict. */
     METRIC_D1_WRITE,
     METRIC_LL_WRITE,
@@ -55,7 +64,18 @@ static inline bool metric_is_ratio(metric_id id)
 
 static inline bool metric_is_detail(metric_id id)
 {
-    return id >= METRIC_D1_WRITE;
+    return id >= METRIC_D1_WRITE || (id >= METRIC_READ_CALLS && id < METRIC_IPC);
+}
+
+static inline bool metric_is_traffic(metric_id id)
+{
+    return id >= METRIC_READ_BYTES && id < METRIC_IPC;
+}
+
+static inline bool metric_is_bytes(metric_id id)
+{
+    return id == METRIC_RSS || id == METRIC_READ_BYTES || id == METRIC_WRITE_BYTES ||
+           id == METRIC_DISK_WRITE_BYTES;
 }
 
 metric_values metrics_absent(void);

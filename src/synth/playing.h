@@ -7,6 +7,9 @@
  * thread busy, and 0 leaves the time to whatever the other targets take. */
 double playing_cpu(const model_slice *slice, const metric_values *targets);
 
+/* The traffic of one second with these targets, as load_slice has it in `rates`. */
+traffic playing_traffic(const metric_values *targets);
+
 /* With `with_background`, the load's hold targets are the full targets, since the command's usage
  * is counted as it runs. Otherwise they are the remainder that was fitted. */
 load playing_load(const load_model *model, bool with_background, arena *memory);

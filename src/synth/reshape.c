@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/macros.h"
+#include "synth/model/cores.h"
 #include "synth/playing.h"
 #include "synth/targets/series.h"
 
@@ -14,8 +15,9 @@ static double seconds_awake(const model_slice *slice)
     return slice->threads * fmax(slice->seconds - slice->sleep, 0);
 }
 
-void reshape_static(load_model *model)
+static load_model evened(const load_model *model, const void *unused)
 {
+    (void)unused;
     double length = series_length(model), awake = 0, memory = 0;
     load_model even = series_cut(model, &(positions){&length, .count = 1});
     model_slice *whole = even.slices.items;
@@ -24,9 +26,17 @@ void reshape_static(load_model *model)
         awake += seconds_awake(slice);
         for (int id = 0; id < GENERATOR_COUNT; id++)
             whole->steps[id] = MIN(whole->steps[id] + slice->steps[id], (uint64_t)MOST_STEPS);
+        for (int id = 0; id < TRAFFIC_COUNT; id++)
+            whole->traffic.of[id] = fmin(whole->traffic.of[id] + slice->traffic.of[id], MOST_STEPS);
     }
     whole->memory = (uint64_t)(memory / length);
     whole->sleep = fmax(whole->seconds - awake / whole->threads, 0);
+    return even;
+}
+
+void reshape_static(load_model *model)
+{
+    load_model even = cores_map(model, evened, NULL);
     model_free(model);
     *model = even;
 }
@@ -38,6 +48,7 @@ static bool resize_slice(model_slice *slice, double speed, double scale)
     if (slice->seconds > 0 && scale != 1 && playing_cpu(slice, &slice->targets) > 0)
         slice->targets.of[METRIC_CPU] = playing_cpu(slice, &slice->targets);
     slice->seconds /= speed;
+    slice->withheld *= scale;
     for (metric_id id = 0; id < METRIC_IPC; id++) {
         slice->targets.of[id] *= scale;
         slice->background.of[id] *= scale;
@@ -45,10 +56,14 @@ static bool resize_slice(model_slice *slice, double speed, double scale)
     double busy = slice->targets.of[METRIC_CPU];
     if (isnan(busy))
         busy = slice->seconds > 0 ? awake / slice->seconds : 0;
-    double threads = fmax(slice->threads, ceil(busy - 0.05));
+    double threads = slice->has_core ? 1 : fmax(slice->threads, ceil(busy - 0.05));
     double most = fmax((double)slice->instructions, (double)slice->memory * speed) * work;
     for (int id = 0; id < GENERATOR_COUNT; id++)
         most = fmax(most, (double)slice->steps[id] * work);
+    for (int id = 0; id < TRAFFIC_COUNT; id++) {
+        slice->traffic.of[id] = round(slice->traffic.of[id] * work);
+        most = fmax(most, slice->traffic.of[id]);
+    }
     if (threads > MAX_THREADS || most > MOST_STEPS || slice->seconds > MOST_SECONDS ||
         slice->targets.of[METRIC_RSS] > MOST_STEPS)
         return false;

@@ -1,6 +1,6 @@
 # Makes two C arrays of the text of runtime/, for the emitter. Each module follows those it uses.
 
-RUNTIME_MODULES := generators areas mixer resident hold player standalone
+RUNTIME_MODULES := generators areas mixer resident scratch traffic hold player standalone
 RUNTIME_PLAYER := $(foreach module,$(RUNTIME_MODULES),$(addprefix src/synth/runtime/$(module),.h .c))
 
 # runtime_array,NAME,FILES leaves out the lines that tie the files together.

@@ -2,6 +2,9 @@
 # under_load.sh postgres|redis|nginx REQUESTS LAUNCHER...: starts that server through the launcher,
 # has eight clients make that many requests, checks the answers, and stops the server.
 #
+# With 'varying' for REQUESTS, they come at a rate that changes each second, for eight seconds. Redis
+# then needs ./paced_requests, from bench/programs.
+#
 # It all happens in the current directory, on a Unix socket, as a user other than root. The launcher
 # finds 'sect' on PATH. Prints the seconds that the load took, and the server's CPU seconds.
 set -euo pipefail
@@ -17,6 +20,7 @@ if [ "$(id -u)" = 0 ]; then
 fi
 server=$1 requests=$2 launcher=("${@:3}")
 CLIENTS=8
+PACES=(2 6 10 4 1 8 10 3) # Tenths of the highest rate.
 
 postgres_prepare() {
     PATH=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1):$PATH
@@ -28,6 +32,9 @@ postgres_prepare() {
 postgres_is_ready() { pg_isready; }
 postgres_fill() { pgbench --initialize --quiet; }
 postgres_load() { pgbench -c $CLIENTS -t $((requests / CLIENTS)); }
+postgres_vary() {
+    for pace in "${PACES[@]}"; do pgbench -n -c 4 -M prepared -T 1 -R $((pace * 120)); done
+}
 postgres_count() { psql -XAtc 'select count(*) from pgbench_history'; }
 postgres_stop() { pg_ctl -D data stop; }
 
@@ -41,6 +48,7 @@ redis_prepare() {
 redis_is_ready() { [ "$(redis-cli -s socket ping)" = PONG ]; }
 redis_fill() { redis-cli -s socket set counter 0; }
 redis_load() { redis-benchmark -s socket -q -c $CLIENTS -n "$requests" incr counter; }
+redis_vary() { ./paced_requests socket 3000 "${PACES[@]}"; }
 redis_count() { redis-cli -s socket get counter; }
 redis_stop() { redis-cli -s socket shutdown; }
 
@@ -85,12 +93,13 @@ trap finish EXIT
     done
     "${server}_fill"
     start=$EPOCHREALTIME
-    "${server}_load"
+    if [ "$requests" = varying ]; then "${server}_vary"; else "${server}_load"; fi
     end=$EPOCHREALTIME
     answered=$("${server}_count")
     "${server}_stop"
     wait $!
-    [ "$answered" = "$requests" ] || { echo "$answered answers to $requests requests" && exit 1; }
+    [[ $requests = varying || $answered = "$requests" ]] ||
+        { echo "$answered answers to $requests requests" && exit 1; }
 } >>client.log 2>&1
 trap - EXIT
 awk -F '[ms ]' -v start="$start" -v end="$end" \

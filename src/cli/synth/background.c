@@ -12,6 +12,7 @@
 #include "synth/background/command.h"
 #include "synth/background/history.h"
 #include "synth/background/measure.h"
+#include "synth/model/cores.h"
 
 enum {
     POLL_US = 20000,            /* The shortest slice, so a failure is seen within one. */
@@ -22,6 +23,13 @@ void background_flag_check(const char *command)
 {
     if (command && !command[strspn(command, " \t\n")])
         usage_error("--background cannot be empty: give a shell command, in quotes");
+}
+
+static bool check_no_cores(const load_model *model, failure *why)
+{
+    return !cores_count(model) ||
+           fail(why, "a background command is counted as a whole, and this load goes core by core: "
+                     "leave out --background");
 }
 
 /* Fitting */
@@ -96,7 +104,8 @@ bool background_fit(load_model *model, const char *command, failure *why)
         return true;
     }
     failure warning;
-    if (!(model_is_timed(model) ? watch : trace_command)(model, command, &warning, why))
+    if (!check_no_cores(model, why) ||
+        !(model_is_timed(model) ? watch : trace_command)(model, command, &warning, why))
         return false;
     if (*warning.text)
         message_print("warning: %s", warning.text);
@@ -135,6 +144,8 @@ bool background_begin(const load_model *model, const char *command, bool is_held
         background_warn_if_missing(model);
         return true;
     }
+    if (!check_no_cores(model, why))
+        return false;
     if (!is_held && !background_is_in(model))
         message_print("warning: the command comes on top of the whole load: give --background to "
                       "fit too%s",

@@ -11,6 +11,8 @@
 
 /* Lengths that differ by less than this share are not worth a warning. */
 static const double ALIKE = 0.05;
+/* With this many ticks, chance moves a busy thread's system time by at most 0.05 cores. */
+enum { TICKS_IN_SLICE = 100, FEWEST_LONG_SLICES = 6 };
 
 typedef struct {
     const char *page;
@@ -68,10 +70,29 @@ static void note_differences(compared_runs *runs, const compare_options *options
                 arena_format(&runs->memory, "%s is left out, since B lacks it", metrics[id].name));
 }
 
+/* Kernels split CPU time into user and system by where their ticks fall, and a thread's faults are
+ * read at its samples, which in the kernel come with the tick. So these two are judged over several
+ * slices together, while enough are left for a correlation. */
+static void cut_for_ticks(compared_runs *runs, const load_input both[2])
+{
+    double tick = fmax(both[0].run.tick_seconds, both[1].run.tick_seconds);
+    size_t count = runs->ends.count;
+    size_t joined = MIN((size_t)ceil(TICKS_IN_SLICE * tick / runs->ends.items[0] - 0.01),
+                        count / FEWEST_LONG_SLICES);
+    positions ends = {0};
+    for (size_t end = joined; joined > 1 && end <= count; end += joined)
+        array_push(&ends, runs->ends.items[(end + joined > count ? count : end) - 1]);
+    for (int run = 0; run < 2; run++)
+        runs->long_cut[run] = series_cut(&runs->cut[run], &ends);
+    array_free(&ends);
+}
+
 static bool cut_alike(compared_runs *runs, load_input both[2], const compare_options *options,
                       failure *why)
 {
     load_model *first = &both[0].run.steps, *second = &both[1].run.steps;
+    series_join_cores(first);
+    series_join_cores(second);
     if (model_is_timed(first) != model_is_timed(second))
         return fail(why,
                     "%s goes by time and %s by instructions: give two recordings, or two traces",
@@ -90,6 +111,8 @@ static bool cut_alike(compared_runs *runs, load_input both[2], const compare_opt
         load_input_ends(both, fmin(runs->lengths[0], series_length(second)), &options->input);
     for (int run = 0; run < 2; run++)
         runs->cut[run] = series_cut(&both[run].run.steps, &runs->ends);
+    if (!options->input.slice && !both[0].is_file)
+        cut_for_ticks(runs, both);
     return true;
 }
 
@@ -122,6 +145,7 @@ int synth_compare_command(int argc, char **argv)
     for (int run = 0; run < 2; run++) {
         series_free(&both[run].run);
         model_free(&runs.cut[run]);
+        model_free(&runs.long_cut[run]);
     }
     array_free(&runs.ends);
     array_free(&runs.warnings);

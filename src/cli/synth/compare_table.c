@@ -22,6 +22,8 @@ static const char *basis_of(const compared_runs *runs, metric_id id)
 {
     if (runs->are_files)
         return "given";
+    if (id == METRIC_FILE_WAIT)
+        return "sampled";
     return model_is_timed(runs->cut) || id == METRIC_READS || id == METRIC_WRITES ? "counted"
                                                                                   : "simulated";
 }
@@ -46,6 +48,12 @@ static void put_coefficient(table *rows, const char *key, const char *heading, d
                                 : arena_format(&rows->memory, "%*.3f", width, value));
 }
 
+static const load_model *cuts_for(const compared_runs *runs, metric_id id)
+{
+    bool is_coarse = id == METRIC_SYSTEM || id == METRIC_FAULTS;
+    return is_coarse && runs->long_cut->slices.count ? runs->long_cut : runs->cut;
+}
+
 static void add_row(table *rows, const compared_runs *runs, metric_id id, const agreement *found)
 {
     table_put_text(rows, "name", "Metric", 0, metrics[id].name);
@@ -55,6 +63,7 @@ static void add_row(table *rows, const compared_runs *runs, metric_id id, const 
     put_coefficient(rows, "spearman", "Spearman", found->related.spearman);
     table_put_number(rows, "mean_error", "Error", COLUMN_SHARE, found->mean_error);
     table_put_text(rows, "basis", "Basis", COLUMN_DIM, basis_of(runs, id));
+    table_put_number(rows, "slices", NULL, COLUMN_COUNT, (double)found->related.points);
     table_put_text(rows, "note", NULL, 0, why_unrelated(&found->related));
     table_end_row(rows);
 }
@@ -66,7 +75,7 @@ static table make_table(const compared_runs *runs, size_t limit)
     add_row(&rows, runs, 0, &(agreement){0});
     table_clear(&rows);
     for (metric_id id = 0; id < METRIC_COUNT && rows.rows.count < limit; id++) {
-        agreement found = comparison_of(runs->cut, id);
+        agreement found = comparison_of(cuts_for(runs, id), id);
         if (found.related.points)
             add_row(&rows, runs, id, &found);
     }
@@ -96,8 +105,12 @@ static void print_text(compared_runs *runs, const table *rows, const char *page)
     for (int run = 0; run < 2; run++)
         print_prose("%c: %s, %s", 'A' + run, runs->names[run],
                     compare_length_text(runs, runs->lengths[run]));
-    print_prose("B is %.3f times as long. Compared in %s:\n", runs->lengths[1] / runs->lengths[0],
-                table_counted(&runs->memory, runs->ends.count, "slice"));
+    size_t long_count = runs->long_cut->slices.count;
+    print_prose("B is %.3f times as long. Compared in %s%s:\n", runs->lengths[1] / runs->lengths[0],
+                table_counted(&runs->memory, runs->ends.count, "slice"),
+                long_count
+                    ? arena_format(&runs->memory, ", and system and faults in %zu", long_count)
+                    : "");
     print_table(rows);
     print_blank();
     array_each(cells, &rows->rows) {

@@ -9,6 +9,7 @@ typedef struct {
     double lengths[2]; /* Of the whole runs. */
     load_model cut[2]; /* The same slices of each. */
     positions ends;
+    load_model long_cut[2]; /* Longer slices for `system` and `faults`, or none. */
     ARRAY(const char *) warnings;
     arena memory;
     bool are_files; /* Both are targets, and nothing was measured. */

@@ -37,6 +37,7 @@ static const flag flags[] = {
     {"cases", 0, FLAG_TEXT, AT(cases), "DIR", "keep solved cases here (default: ~/.cache/sect)"},
     {"no-cases", 0, FLAG_SWITCH, AT(no_cases), NULL, "neither reuse nor keep cases"},
     CPUS_FLAG(AT(cpus)),
+    SCRATCH_FLAG(AT(fitting.scratch)),
     BACKGROUND_FLAG(AT(background)),
     PART_FLAGS(AT(input)),
     OUTPUT_FLAGS(AT(output)),
@@ -45,11 +46,13 @@ static const flag flags[] = {
 static const command_syntax syntax = {
     .operands = "[RECORDING|TRACE|CSV|MODEL]",
     .max_operands = 1,
-    .description = "Finds a mix of generators that behaves like the input, slice by slice, and\n"
-                   "writes it as a load model. A recording gives CPU use, faults and memory, with\n"
-                   "IPC and misses if it has counters. A trace gives reads, writes and simulated\n"
-                   "misses. A CSV has the column time, and any of cpu, system, faults, rss, ipc,\n"
-                   "d1_mpki, i1_mpki, ll_mpki and branch_mpki.\n",
+    .description =
+        "Finds a mix of generators that behaves like the input, slice by slice, and\n"
+        "writes it as a load model. A recording gives CPU use, faults, memory, bytes\n"
+        "and switches, with IPC and misses if it has counters. A trace gives reads,\n"
+        "writes and simulated misses. A CSV has the column time, and any of cpu,\n"
+        "system, faults, rss, read_bytes, write_bytes, switches, ipc, d1_mpki, i1_mpki,\n"
+        "ll_mpki and branch_mpki.\n",
     .examples = "sect-synth fit app.sect -o model.json\n"
                 "sect-synth fit app.trace --slice phases --ll 1M,16,64\n"
                 "sect-synth fit targets.csv --static\n",
@@ -122,6 +125,7 @@ int synth_fit_command(int argc, char **argv)
                          .output = OUTPUT_DEFAULTS};
     const char *operand = *flags_parse(&syntax, argc, argv, &options);
     check(&options);
+    options.input.as_demand = true;
     failure why;
     load_model model = {0};
     bool done = model_file_may_write(options.path, &why) && cpu_list_apply(options.cpus, &why) &&

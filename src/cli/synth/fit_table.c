@@ -35,8 +35,9 @@ static void add_row(table *rows, metric_id id, const verdict *outcome)
     const char *meter_name = NULL, *basis = NULL;
     if (outcome->measured) {
         meter_name = meter_kinds[outcome->meter].name;
-        /* The player sets the resident memory itself as it goes. */
-        basis = id == METRIC_RSS ? "planned" : meter_kinds[outcome->meter].basis;
+        /* The player sets the resident memory and the traffic itself as it goes. */
+        basis = id == METRIC_RSS || metric_is_traffic(id) ? "planned"
+                                                          : meter_kinds[outcome->meter].basis;
     }
     table_put_text(rows, "name", "Metric", 0, metrics[id].name);
     metric_text_put(rows, "target", "Target", id, outcome->targets / outcome->weight);
@@ -84,10 +85,15 @@ static json_t *print_warnings(arena *memory, const load_model *model, const fit_
     if (!model_is_timed(model) && series_length(model) < SHORT_TRACE)
         warn(warnings, "much of so short a load is the start of its process, which differs from "
                        "system to system: trace a longer run for closer figures");
+    if (*report->untried.text)
+        warn(warnings, arena_format(memory, "the traffic was planned without a trial: %s",
+                                    report->untried.text));
     for (metric_id id = 0; id < METRIC_COUNT; id++) {
         const verdict *outcome = &report->verdicts[id];
-        const char *warning =
-            outcome->slices && !metric_is_detail(id) ? warning_for(memory, id, outcome) : NULL;
+        bool is_untried = metric_is_traffic(id) && !outcome->measured;
+        const char *warning = outcome->slices && !metric_is_detail(id) && !is_untried
+                                  ? warning_for(memory, id, outcome)
+                                  : NULL;
         if (warning)
             warn(warnings, warning);
     }
@@ -98,16 +104,13 @@ static json_t *print_warnings(arena *memory, const load_model *model, const fit_
 
 static void print_introduction(arena *memory, const load_model *model, const fit_report *report)
 {
-    double seconds = 0, instructions = 0;
-    array_each(slice, &model->slices) {
-        seconds += slice->seconds;
-        instructions += (double)slice->instructions;
-    }
+    double length = series_length(model);
+    bool is_timed = model_is_timed(model);
     print_prose("Fitted %s of %s%s in %s, with %s and %s",
                 table_counted(memory, model->slices.count, "slice"),
-                seconds > 0 ? table_format_number(memory, COLUMN_SECONDS, seconds)
-                            : table_count_text(memory, (uint64_t)instructions),
-                seconds > 0 ? "" : " instructions",
+                is_timed ? table_format_number(memory, COLUMN_SECONDS, length)
+                         : table_count_text(memory, (uint64_t)length),
+                is_timed ? "" : " instructions",
                 table_format_number(memory, COLUMN_SECONDS,
                                     report->calibration_seconds + report->fitting_seconds),
                 table_counted(memory, report->tries, "trial"),

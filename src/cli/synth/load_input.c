@@ -7,6 +7,7 @@
 #include "analysis/run_directory.h"
 #include "base/units.h"
 #include "cli/common/message.h"
+#include "synth/model/cores.h"
 #include "synth/model/csv.h"
 #include "synth/model/model_file.h"
 #include "synth/targets/from_recording.h"
@@ -19,14 +20,14 @@ enum { FEWEST_TIMED_SLICES = 10, MOST_TIMED_SLICES = 1000, TRACE_SLICES = 50 };
  * less, the player's own work would show. */
 static const double USUAL_SECONDS = 0.1, LEAST_SECONDS = 0.02, LEAST_INSTRUCTIONS = 1e6;
 
-static bool read_recording(metric_series *run, const char *operand, const profile_filter *filter,
-                           failure *why)
+static bool read_recording(metric_series *run, const char *operand,
+                           const load_input_options *options, failure *why)
 {
     input opened;
     selection chosen = {0};
     bool done = input_open(&opened, operand, &(lookup_options){0}, SYMBOLS_TABLES, why) &&
-                selection_make(&chosen, &opened.names, filter, why) &&
-                series_of_recording(run, opened.run, &chosen, why);
+                selection_make(&chosen, &opened.names, &options->filter, why) &&
+                series_of_recording(run, opened.run, &chosen, options->as_demand, why);
     if (done)
         input_print_warnings(&opened);
     selection_free(&chosen);
@@ -101,7 +102,7 @@ bool load_input_read(load_input *result, const char *operand, const load_input_o
         keep_unless_given(&shapes, caches, &options->either.caches);
     if (!(is_trace          ? read_trace(&result->run, operand, &either.trace, &shapes, why)
           : result->is_file ? read_file(&result->run.steps, operand, &has_caches, why)
-                            : read_recording(&result->run, operand, &options->filter, why)))
+                            : read_recording(&result->run, operand, options, why)))
         return false;
     if (has_caches)
         keep_unless_given(&shapes, &result->run.steps.caches, &options->either.caches);
@@ -129,7 +130,8 @@ static positions own_ends(const load_model *steps)
     positions ends = {0};
     double end = 0;
     array_each(step, &steps->slices)
-        array_push(&ends, end += slice_length(step));
+        if (!step->has_core || step->core == steps->slices.items->core)
+            array_push(&ends, end += slice_length(step));
     return ends;
 }
 
@@ -164,8 +166,9 @@ positions load_input_ends(const load_input *from, double length, const load_inpu
                     is_timed ? "a time such as 100ms" : "instructions such as 10M");
     double each =
         typed ? (double)units / (is_timed ? NS_PER_SECOND : 1) : usual_length(length, is_timed);
-    if (length / each > MODEL_MAX_SLICES)
-        usage_error("that makes %.0f slices, and the limit is %d: give a longer --slice",
-                    length / each, MODEL_MAX_SLICES);
+    double count = length / each * fmax(cores_count(&from->run.steps), 1);
+    if (count > MODEL_MAX_SLICES)
+        usage_error("that makes %.0f slices, and the limit is %d: give a longer --slice", count,
+                    MODEL_MAX_SLICES);
     return series_even_ends(length, each);
 }

@@ -9,6 +9,7 @@ typedef struct {
     const char *slice;
     profile_filter filter;
     either_options either;
+    bool as_demand; /* See series_of_recording(). */
 } load_input_options;
 
 #define LOAD_INPUT_DEFAULTS                                                                        \

@@ -8,6 +8,7 @@ static const command commands[] = {
     {"run", synth_run_command, "replay a load model"},
     {"emit", synth_emit_command, "write a load model as one C file"},
     {"compare", synth_compare_command, "show how closely a replay follows the original"},
+    {"monitor", synth_monitor_command, "write the whole machine's load, core by core, as targets"},
 };
 
 static const command_set sect_synth = {

@@ -21,7 +21,9 @@ typedef struct {
     {"speed", 0, FLAG_TEXT, (at) + offsetof(reshape_options, speed), "FACTOR",                     \
      "2 takes half the time, at the same intensity"},                                              \
     {"scale", 0, FLAG_TEXT, (at) + offsetof(reshape_options, scale), "FACTOR",                     \
-     "2 takes twice the CPU, faults and memory"}
+     "2 takes twice the CPU, memory and traffic"}
+#define SCRATCH_FLAG(at)                                                                           \
+    {"scratch", 0, FLAG_FILE, at, "DIR", "put the load's scratch file here (default: .)"}
 /* clang-format on */
 
 /* Exits on wrong usage. */

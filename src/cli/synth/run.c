@@ -1,6 +1,7 @@
 /* sect-synth run: replays a load model. */
 #include <math.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/macros.h"
 #include "cli/common/message.h"
@@ -19,7 +20,7 @@
 
 typedef struct {
     bool hold, quiet, json;
-    const char *path, *cpus, *background;
+    const char *path, *cpus, *background, *scratch;
     uint64_t repeat;
     reshape_options reshape;
     double first_faults; /* As the command began. */
@@ -30,6 +31,7 @@ typedef struct {
 static const flag flags[] = {
     {"hold", 0, FLAG_SWITCH, AT(hold), NULL, "keep the targets and times, in closed loop"},
     CPUS_FLAG(AT(cpus)),
+    SCRATCH_FLAG(AT(scratch)),
     BACKGROUND_FLAG(AT(background)),
     {"repeat", 0, FLAG_COUNT, AT(repeat), "N", "play it N times, or for ever with 0"},
     RESHAPE_FLAGS(AT(reshape)),
@@ -69,7 +71,8 @@ static totals totals_since(totals start)
     return (totals){now.seconds - start.seconds,
                     .usage = {now.usage.cpu - start.usage.cpu,
                               now.usage.system - start.usage.system,
-                              now.usage.faults - start.usage.faults, now.usage.memory}};
+                              now.usage.faults - start.usage.faults, now.usage.memory,
+                              now.usage.switches - start.usage.switches}};
 }
 
 static totals totals_wanted(const load *whole, uint64_t repeats)
@@ -78,10 +81,11 @@ static totals totals_wanted(const load *whole, uint64_t repeats)
     for (size_t i = 0; i < whole->slice_count; i++) {
         const load_slice *slice = &whole->slices[i];
         double seconds = slice->seconds * (double)repeats;
-        sum.seconds += seconds;
+        sum.seconds += seconds / MAX(whole->core_count, 1);
         sum.usage.cpu += slice->cpu * seconds;
         sum.usage.system += slice->system * seconds;
         sum.usage.faults += slice->faults * seconds;
+        sum.usage.switches += 2 * slice->rates.of[WAKE] * seconds;
     }
     return sum;
 }
@@ -110,6 +114,7 @@ static void print_json(const run_options *options, totals done, totals wanted)
                                            options->hold, "wall", done.seconds),
                                  done.usage);
     json_put_count(summary, "peak_rss", (uint64_t)done.usage.memory);
+    json_put_count(summary, "switches", (uint64_t)done.usage.switches);
     if (wanted.seconds > 0)
         json_put_number(summary, "model_wall", wanted.seconds);
     if (options->hold && options->background)
@@ -140,7 +145,7 @@ static void print_text(arena *memory, const run_options *options, totals done, t
         print_line("And in the background: %s", usage_text(memory, done.others));
     if (!getenv(RUN_VARIABLE))
         next_command_print("sect record -o replay.sect -- sect-synth run", options->path, "",
-                           "hold cpus background static speed scale ");
+                           "hold cpus scratch background static speed scale ");
 }
 
 static steering *start_steering(const load_model *model)
@@ -156,6 +161,13 @@ static steering *start_steering(const load_model *model)
     return loops;
 }
 
+static void give_up(const load_error *error)
+{
+    failure why;
+    fail(&why, "%s: try another --scratch", error->text);
+    _exit(message_failure(&why));
+}
+
 static bool play(const load_model *model, const run_options *options, arena *memory, failure *why)
 {
     bool has_others = options->hold && options->background;
@@ -166,7 +178,9 @@ static bool play(const load_model *model, const run_options *options, arena *mem
                         {.others = has_others ? background_others : NULL,
                          .steer = loops ? steering_steer : NULL,
                          .steer_context = loops},
-                        thread_faults() - options->first_faults};
+                        thread_faults() - options->first_faults,
+                        options->scratch,
+                        give_up};
     if (!background_begin(model, options->background, options->hold, why)) {
         steering_free(loops);
         return false;
@@ -187,6 +201,7 @@ static bool play(const load_model *model, const run_options *options, arena *mem
                       wanted.seconds);
         warn_if_short(METRIC_FAULTS, done.usage.faults + done.others.faults, wanted.usage.faults,
                       wanted.seconds);
+        warn_if_short(METRIC_SWITCHES, done.usage.switches, wanted.usage.switches, wanted.seconds);
     }
     if (options->json)
         print_json(options, done, wanted);

@@ -62,9 +62,10 @@ function figureOf(comparison, name, curve) {
     const xs = [0, ...comparison.ends];
     const end = xs[xs.length - 1];
     const place = formatOfLength(comparison);
-    const unit = name === 'rss' ? unitOfBytes(curve) : 1;
+    const isBytes = name === 'rss' || name.endsWith('_bytes');
+    const unit = isBytes ? unitOfBytes(curve) : 1;
     /** @param {number} value */
-    const format = (value) => (name === 'rss' ? formatBytes(value * unit) : formatNumber(value));
+    const format = (value) => (isBytes ? formatBytes(value * unit) : formatNumber(value));
     const series = curve.values.map((values, run) => ({
         label: comparison.names[run],
         colour: RUN_COLOURS[run],

@@ -107,7 +107,7 @@ bool background_start_shell(const char *command, bool is_watched, failure *why)
 load_usage background_usage(void)
 {
     const shared_usage *used = &running.report->command;
-    return (load_usage){used->cpu, used->system, used->faults, used->memory};
+    return (load_usage){used->cpu, used->system, used->faults, used->memory, 0};
 }
 
 load_usage background_usage_with_supervisor(void)
@@ -115,7 +115,7 @@ load_usage background_usage_with_supervisor(void)
     const shared_usage *more = &running.report->supervisor;
     load_usage used = background_usage();
     return (load_usage){used.cpu + more->cpu, used.system + more->system,
-                        used.faults + more->faults, used.memory};
+                        used.faults + more->faults, used.memory, 0};
 }
 
 double background_seconds(void)

@@ -17,7 +17,7 @@ static history_point first_point(metric_set counted)
 {
     history_point point = {.totals = metrics_absent()};
     for (metric_id id = 0; id < METRIC_COUNT; id++)
-        if (!metric_is_ratio(id) || metric_in(counted, id))
+        if (id <= METRIC_RSS || metric_in(counted, id))
             point.totals.of[id] = 0;
     return point;
 }

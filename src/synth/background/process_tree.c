@@ -68,7 +68,7 @@ static bool read_member(tree_member *member)
                      (double)(field[STAT_SYSTEM] + field[STAT_CHILD_SYSTEM]) * tick,
                      (double)(field[STAT_MINOR_FAULTS] + field[STAT_CHILD_MINOR_FAULTS] +
                               field[STAT_MAJOR_FAULTS] + field[STAT_CHILD_MAJOR_FAULTS]),
-                     (double)field[STAT_RESIDENT] * getpagesize()};
+                     (double)field[STAT_RESIDENT] * getpagesize(), 0};
     return true;
 }
 

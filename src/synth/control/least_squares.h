@@ -1,7 +1,7 @@
 /* Non-negative least squares for small problems, by Lawson and Hanson's active set. */
 #pragma once
 
-enum { LEAST_SQUARES_MAX = 20 };
+enum { LEAST_SQUARES_MAX = 26 };
 
 typedef struct {
     unsigned rows, columns;

@@ -25,6 +25,7 @@ typedef struct {
     plant ratio_plant;
     ratio_fitter ratios;
     time_fitter times;
+    traffic_fitter traffic;
     case_base cases[METER_COUNT];
 } fitting;
 
@@ -116,6 +117,7 @@ static bool prepare_times(fitting *self, failure *why)
     areas walked = meter_areas(&self->model->caches, used);
     self->times.least_resident = PLAYER_RESIDENT + (double)areas_bytes(&walked);
     times_calibrate(&self->times, used, metric_in(self->wanted, METRIC_RSS));
+    traffic_fit_start(&self->traffic, self->model, self->options->scratch);
     return true;
 }
 
@@ -152,6 +154,7 @@ static void fit_ratios(fitting *self, model_slice *slice)
         slice->steps[id] = (uint64_t)work.steps[id];
     slice->sleep = 0;
     slice->memory = 0;
+    slice->traffic = (traffic){0};
     if (weight > 0) /* An idle slice has no ratios. */
         add_solution(self, &found, &targets, METRIC_IPC, METRIC_COUNT, weight);
 }
@@ -160,13 +163,19 @@ static void fit_times(fitting *self, model_slice *slice)
 {
     metric_values targets = model_own_targets(slice), aims = targets;
     if (playing_cpu(slice, &targets) > 0)
-        aims.of[METRIC_CPU] = playing_cpu(slice, &targets);
+        aims.of[METRIC_CPU] = fmax(playing_cpu(slice, &targets) - slice->withheld, 0);
     mix proportions = {0};
     for (int id = 0; id < SYSTEM; id++)
         proportions.steps[id] = (double)slice->steps[id];
     proportions.steps[DEPENDENT] += mix_instructions(&proportions) == 0;
-    solution found = times_fit(&self->times, &aims, &proportions, slice);
-    add_solution(self, &found, &targets, 0, METRIC_IPC, slice->seconds);
+    traffic_cost taken = traffic_fit(&self->traffic, &targets, slice);
+    solution found = times_fit(&self->times, &aims, &proportions, taken, slice);
+    found.measured.of[METRIC_CPU] += slice->withheld;
+    for (metric_id id = METRIC_READ_BYTES; id <= METRIC_SWITCHES; id++) {
+        found.measured.of[id] = targets.of[id] * taken.reached;
+        found.out_of_reach |= (metric_set)(taken.reached < 1) << id;
+    }
+    add_solution(self, &found, &targets, 0, METRIC_SWITCHES + 1, slice->seconds);
 }
 
 typedef struct {
@@ -204,6 +213,8 @@ bool fit_model(load_model *model, const fit_options *options, fit_report *report
         self.ratios.measurer->free(self.ratios.measurer);
     if (done && model_is_timed(model))
         done = run_stage(&self, (stage){prepare_times, fit_times}, part, 1, why);
+    fail(&report->untried, "%s", self.traffic.unavailable.text);
+    traffic_fit_stop(&self.traffic);
     if (self.times.measurer)
         self.times.measurer->free(self.times.measurer);
     /* Give it one step at least, or a model of very short slices would look unfitted. */

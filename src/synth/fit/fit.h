@@ -9,6 +9,7 @@ typedef struct {
     const char *case_directory; /* Where solved cases are cached, or NULL for no cache. */
     bool without_pid;           /* One try a slice. */
     double tolerance;           /* Or 0 for each meter's own. */
+    const char *scratch; /* The directory whose disk is tried, or NULL for the current one. */
     stage_progress progress;
 } fit_options;
 
@@ -16,6 +17,7 @@ typedef struct {
     verdict verdicts[METRIC_COUNT];
     size_t searches, tries, reused_cases, replaced_cases;
     double calibration_seconds, fitting_seconds;
+    failure untried; /* Why the traffic could not be tried, or empty. */
     failure unsaved; /* Why the cases could not be kept, or empty. */
 } fit_report;
 

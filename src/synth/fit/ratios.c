@@ -21,7 +21,7 @@ static const struct {
     [STORE_L1] = {.any = FOR(WRITES)},
     [LOAD_L2] = {FOR(D1), .penalty = 0.1},
     [STORE_L2] = {FOR(WRITES) | FOR(D1_WRITE), FOR(D1), .penalty = 0.2},
-    [LOAD_LL] = {FOR(LL) | FOR(LL_ACCESSES), 0, 0.5, .needs_pmu = true},
+    [LOAD_LL] = {FOR(L2D) | FOR(LL) | FOR(LL_ACCESSES), 0, 0.5, .needs_pmu = true},
     [STORE_LL] = {FOR(LL_ACCESSES), 0, 0.6, .needs_pmu = true},
     [LOAD_MEMORY] = {FOR(LL), .penalty = 1},
     [STORE_MEMORY] = {FOR(WRITES) | FOR(LL_WRITE), FOR(LL), .penalty = 1.2},
@@ -38,6 +38,8 @@ generator_set ratios_generators(metric_set wanted, meter_id measured_by)
         if (wanted & uses[id].any && (wanted & uses[id].all) == uses[id].all &&
             (measured_by == METER_PMU || !uses[id].needs_pmu))
             set |= 1U << id;
+    if (wanted & FOR(L2I) && measured_by == METER_PMU)
+        set |= 1U << FETCH_MEMORY;
     return set;
 }
 

@@ -57,10 +57,11 @@ static void prepare(time_fitter *self, const metric_values *targets, const mix *
     double before = self->resident;
     self->resident = fmax(targets->of[METRIC_RSS], self->least_resident);
     double growth = fmax(self->resident - before, 0);
-    double huge = resident_huge_part(growth, fmax(targets->of[METRIC_FAULTS], 0) * self->seconds);
+    double faults = fmax(targets->of[METRIC_FAULTS], 0) * self->seconds;
+    double small = resident_small_part(growth, faults), huge = resident_huge_part(growth, faults);
     for (metric_id id = 0; id < METRIC_RSS; id++)
         self->model.constant.of[id] =
-            (self->growth_costs[0].of[id] * (growth - huge) + self->growth_costs[1].of[id] * huge) /
+            (self->growth_costs[0].of[id] * small + self->growth_costs[1].of[id] * huge) /
             self->seconds;
     self->model.usable = (targets->of[METRIC_CPU] > 0) << USER |
                          (targets->of[METRIC_SYSTEM] > 0) << SYSTEM |
@@ -79,10 +80,12 @@ static double sleep_of(const time_fitter *self, const model_slice *slice, double
 }
 
 solution times_fit(time_fitter *self, const metric_values *targets, const mix *proportions,
-                   model_slice *slice)
+                   traffic_cost taken, model_slice *slice)
 {
     self->seconds = slice->seconds;
     prepare(self, targets, proportions);
+    self->model.constant.of[METRIC_CPU] += taken.cpu;
+    self->model.constant.of[METRIC_SYSTEM] += taken.cpu;
 
     /* Without a target for cpu, the cores are still a limit to the faults. */
     double most = fmin(self->cores, slice->threads);
@@ -106,7 +109,9 @@ solution times_fit(time_fitter *self, const metric_values *targets, const mix *p
     for (int id = 0; id < GENERATOR_COUNT; id++)
         slice->steps[id] = (uint64_t)fmin(round(work.steps[id]), 0x1p53);
     bool is_met = !isnan(aims.of[METRIC_CPU]) && !metric_in(found.out_of_reach, METRIC_CPU);
-    slice->sleep = sleep_of(self, slice, (is_met ? aims : found.measured).of[METRIC_CPU]);
+    double cpu = (is_met ? aims : found.measured).of[METRIC_CPU] + slice->withheld;
+    slice->sleep =
+        fmax(sleep_of(self, slice, cpu) - taken.blocked / slice->threads * slice->seconds, 0);
     slice->memory = targets->of[METRIC_RSS] > 0 ? (uint64_t)targets->of[METRIC_RSS] : 0;
     return found;
 }

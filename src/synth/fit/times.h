@@ -3,6 +3,7 @@
 #pragma once
 
 #include "synth/control/search.h"
+#include "synth/fit/traffic_fit.h"
 #include "synth/meters/meter.h"
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
 /* Times each generator alone. */
 void times_calibrate(time_fitter *self, generator_set used, bool grows);
 
-/* Fills the slice's work, with `proportions` for the part in user mode. */
+/* Fills the slice's work, with `proportions` for the part in user mode, around what its traffic
+ * takes. */
 solution times_fit(time_fitter *self, const metric_values *targets, const mix *proportions,
-                   model_slice *slice);
+                   traffic_cost taken, model_slice *slice);

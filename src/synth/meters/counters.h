@@ -17,6 +17,9 @@ bool thread_counters_open(thread_counters *self, metric_set wanted, failure *why
 /* Like thread_counters_open(), but counts the programs that the thread's descendants execute from
  * now on. */
 bool thread_counters_open_for_programs(thread_counters *self, metric_set wanted, failure *why);
+/* The same for all that runs on one core, which needs privileges. */
+bool thread_counters_open_for_core(thread_counters *self, metric_set wanted, int core,
+                                   failure *why);
 void thread_counters_close(thread_counters *self);
 
 /* The counts since the last call. A metric that was not counted is NAN; all are if instructions

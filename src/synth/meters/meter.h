@@ -22,7 +22,8 @@ typedef struct {
 /* What `os` and `model` can tell. What `pmu` can depends on the processor. */
 enum {
     OS_METRICS = (1 << METRIC_IPC) - 1,
-    MODEL_METRICS = (1 << METRIC_LL_ACCESSES) - (1 << METRIC_READS),
+    MODEL_METRICS =
+        (1 << METRIC_LL_ACCESSES) - (1 << METRIC_READS) - (1 << METRIC_L2D) - (1 << METRIC_L2I),
 };
 
 extern const meter_kind meter_kinds[METER_COUNT];

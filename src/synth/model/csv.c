@@ -3,8 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/macros.h"
 #include "base/text.h"
 #include "output/table.h"
+#include "synth/model/cores.h"
 #include "synth/model/csv_number.h"
 #include "synth/model/csv_sheet.h"
 #include "synth/model/csv_time.h"
@@ -100,9 +102,12 @@ static bool read_slice(reader *self, const sheet_row *row, model_slice *slice)
     for (metric_id id = 0; id < METRIC_COUNT; id++)
         if (!read_value(self, row, id, &slice->targets.of[id]))
             return false;
-    double threads = quantity_default_threads(slice);
-    if (!read_value(self, row, FIELD_THREADS, &threads))
+    slice->has_core = row->cells[FIELD_CORE];
+    double threads = quantity_default_threads(slice), core = 0;
+    if (!read_value(self, row, FIELD_THREADS, &threads) ||
+        !read_value(self, row, FIELD_CORE, &core))
         return false;
+    slice->core = (unsigned)core;
     slice->threads = (unsigned)threads;
     failure conflict;
     return quantity_find_conflict(slice, &conflict) == METRIC_COUNT ||
@@ -210,6 +215,71 @@ static bool read_lengths(reader *self, model_slice *slices)
     return true;
 }
 
+/* Cores */
+
+typedef struct {
+    sheet_row *row;
+    model_slice *slice;
+} core_row;
+
+static int compare_core_rows(const void *left, const void *right)
+{
+    const core_row *a = left, *b = right;
+    return COMPARE(a->slice->core, b->slice->core) ?: COMPARE(a->row, b->row);
+}
+
+/* Reads the times of one core's rows as if they were the whole file. */
+static bool read_one_core(const reader *whole, const core_row *rows, size_t count,
+                          model_slice *slices, input_text *input)
+{
+    char warned_already[1];
+    reader part = {whole->sheet, whole->mark, TEXT_IN(warned_already)};
+    part.sheet.input = *input;
+    part.sheet.rows = (typeof(part.sheet.rows)){0};
+    for (size_t i = 0; i < count; i++) {
+        array_push(&part.sheet.rows, *rows[i].row);
+        slices[i] = *rows[i].slice;
+    }
+    bool is_read = read_lengths(&part, slices);
+    *input = part.sheet.input;
+    array_free(&part.sheet.rows);
+    return is_read;
+}
+
+/* The rows may be sorted by time or by core. The model's slices are by time, and then by core. */
+static bool read_cores(reader *self, load_model *model)
+{
+    input_text *input = &self->sheet.input;
+    size_t total = model->slices.count, each = 1;
+    core_row *rows = arena_allocate(&input->memory, total, sizeof *rows);
+    model_slice *by_core = arena_allocate(&input->memory, total, sizeof *by_core);
+    for (size_t i = 0; i < total; i++)
+        rows[i] = (core_row){&self->sheet.rows.items[i], &model->slices.items[i]};
+    qsort(rows, total, sizeof *rows, compare_core_rows);
+    while (each < total && rows[each].slice->core == rows->slice->core)
+        each++;
+    for (size_t first = 0, end; first < total; first = end) {
+        for (end = first; end < total && rows[end].slice->core == rows[first].slice->core;)
+            end++;
+        if (end - first != each)
+            return input_refuse(input, rows[first].row->start,
+                                "cores %u and %u have %zu and %zu rows: give every core the same "
+                                "times",
+                                rows->slice->core, rows[first].slice->core, each, end - first);
+        if (!read_one_core(self, rows + first, each, by_core + first, input))
+            return false;
+    }
+    size_t count = total / each;
+    failure fault;
+    for (size_t i = model->slices.count = 0; i < total; i++) {
+        size_t index = i % count * each + i / count;
+        if (!cores_allow(model, (unsigned)count, &by_core[index], &fault))
+            return input_refuse(input, rows[index].row->start, "%s", fault.text);
+        array_push(&model->slices, by_core[index]);
+    }
+    return true;
+}
+
 /* The whole file */
 
 static void warn_of_empty_cells(reader *self)
@@ -237,7 +307,8 @@ static bool read_model(reader *self, load_model *model)
                             "the metrics' columns are empty: fill in the targets");
     warn_of_empty_cells(self);
     cache_setup_of_machine(&model->caches);
-    return read_lengths(self, model->slices.items);
+    return self->sheet.fields[FIELD_CORE].is_present ? read_cores(self, model)
+                                                     : read_lengths(self, model->slices.items);
 }
 
 bool csv_parse_targets(load_model *model, const char *name, const char *bytes, size_t size,

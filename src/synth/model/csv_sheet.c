@@ -15,13 +15,17 @@ enum { MAX_TITLE_LINES = 100, MAX_NAMED_COLUMNS = 5 };
 
 const char *csv_field_name(unsigned field)
 {
-    return field == FIELD_TIME ? "time" : field == FIELD_THREADS ? "threads" : metrics[field].name;
+    return field == FIELD_TIME      ? "time"
+           : field == FIELD_THREADS ? "threads"
+           : field == FIELD_CORE    ? "core"
+                                    : metrics[field].name;
 }
 
 quantity csv_field_quantity(unsigned field)
 {
     return field == FIELD_TIME      ? quantity_of_seconds
            : field == FIELD_THREADS ? quantity_of_threads
+           : field == FIELD_CORE    ? quantity_of_core
                                     : quantity_of_metric(field);
 }
 
@@ -55,6 +59,9 @@ static double heading_unit(unsigned field, const char *rest)
         return NAN;
     memcpy(word, rest, length);
     quantity_kind kind = csv_field_quantity(field).kind;
+    if (kind == IN_BYTES && field != METRIC_RSS && length >= 2 &&
+        !strcasecmp(word + length - 2, "/s"))
+        word[length - 2] = '\0';
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (words[i].kind == kind && !strcasecmp(word, words[i].word))
             return words[i].unit;

@@ -6,7 +6,7 @@
 #include "synth/model/quantity.h"
 
 /* A field is a metric_id, or one of these. */
-enum { FIELD_TIME = METRIC_COUNT, FIELD_THREADS, FIELD_COUNT };
+enum { FIELD_TIME = METRIC_COUNT, FIELD_THREADS, FIELD_CORE, FIELD_COUNT };
 
 const char *csv_field_name(unsigned field);
 quantity csv_field_quantity(unsigned field);

@@ -20,6 +20,8 @@ typedef struct {
     double seconds;
     uint64_t instructions;
 
+    bool has_core; /* In every slice or in none: see cores.h. */
+    unsigned core;
     unsigned threads; /* 1 to MAX_THREADS. */
     /* `rss` is the mean over the slice. A slice of instructions has only ratios. */
     metric_values targets;
@@ -27,11 +29,15 @@ typedef struct {
      * the slice's instructions, from 0 to 1. Otherwise absent, and 0. */
     metric_values background;
     double background_share;
+    /* The cores of `cpu` that the program wanted and did not get, since they went to other
+     * programs or to the profiler. The work leaves them out, and so does the sleep. */
+    double withheld;
 
     /* The work, as in load_slice. */
     uint64_t steps[GENERATOR_COUNT];
     double sleep;
     uint64_t memory;
+    traffic traffic;
 } model_slice;
 
 typedef struct {

@@ -5,12 +5,16 @@
 #include <sys/stat.h>
 
 #include "base/macros.h"
+#include "synth/model/cores.h"
 #include "synth/model/json_place.h"
 #include "synth/model/quantity.h"
-#include "synth/runtime/generators.h"
+#include "synth/runtime/traffic.h"
 
 /* More than any slice can have. */
-enum { BRACKETS_IN_SLICE = 5, COMMAS_IN_SLICE = 2 * METRIC_COUNT + GENERATOR_COUNT + 16 };
+enum {
+    BRACKETS_IN_SLICE = 5,
+    COMMAS_IN_SLICE = 2 * METRIC_COUNT + GENERATOR_COUNT + TRAFFIC_COUNT + 16
+};
 
 /* Each reader leaves its result as it is when the key is absent. */
 
@@ -94,10 +98,15 @@ static bool read_metrics(const json_place *slice, const char *key, bool is_timed
 static bool read_work(const json_place *parent, model_slice *slice)
 {
     json_place work = place_member(parent, "work");
-    const char *keys[GENERATOR_COUNT + 2] = {[GENERATOR_COUNT] = "sleep", "memory"};
+    const char *keys[GENERATOR_COUNT + TRAFFIC_COUNT + 2] = {
+        [GENERATOR_COUNT + TRAFFIC_COUNT] = "sleep", "memory"};
     for (generator_id id = 0; id < GENERATOR_COUNT; id++)
         keys[id] = generators[id].name;
+    memcpy(&keys[GENERATOR_COUNT], traffic_names, sizeof traffic_names);
     bool is_read = place_expect_object(&work, keys, COUNT_OF(keys));
+    for (traffic_id id = 0; is_read && id < TRAFFIC_COUNT; id++)
+        is_read = read_number(&work, traffic_names[id], (quantity){IN_WHOLE_NUMBER, 0, MAX_COUNT},
+                              &slice->traffic.of[id]);
     for (generator_id id = 0; is_read && id < GENERATOR_COUNT; id++)
         is_read = read_count(&work, keys[id], (quantity){IN_WHOLE_NUMBER, 0, MAX_COUNT},
                              &slice->steps[id]);
@@ -124,9 +133,12 @@ static bool read_length(const json_place *place, const load_model *model, model_
 
 static bool read_threads(const json_place *place, model_slice *slice)
 {
-    uint64_t threads = quantity_default_threads(slice);
-    if (!read_count(place, "threads", quantity_of_threads, &threads))
+    slice->has_core = place_member(place, "core").value;
+    uint64_t threads = quantity_default_threads(slice), core = 0;
+    if (!read_count(place, "threads", quantity_of_threads, &threads) ||
+        !read_count(place, "core", quantity_of_core, &core))
         return false;
+    slice->core = (unsigned)core;
     slice->threads = (unsigned)threads;
     failure conflict;
     metric_id id = quantity_find_conflict(slice, &conflict);
@@ -139,13 +151,15 @@ static bool read_threads(const json_place *place, model_slice *slice)
 
 static bool read_slice(const json_place *place, const load_model *model, model_slice *slice)
 {
-    static const char *const keys[] = {"seconds",    "instructions",     "threads", "targets",
-                                       "background", "background_share", "work"};
+    static const char *const keys[] = {"seconds",  "instructions", "threads",
+                                       "targets",  "background",   "background_share",
+                                       "withheld", "core",         "work"};
     return place_expect_object(place, keys, COUNT_OF(keys)) && read_length(place, model, slice) &&
            read_metrics(place, "targets", slice->seconds > 0, &slice->targets) &&
            read_metrics(place, "background", slice->seconds > 0, &slice->background) &&
            read_number(place, "background_share", (quantity){IN_NUMBER, 0, 1},
                        &slice->background_share) &&
+           read_number(place, "withheld", quantity_of_metric(METRIC_CPU), &slice->withheld) &&
            read_threads(place, slice) && read_work(place, slice);
 }
 
@@ -195,6 +209,21 @@ static bool read_slices(const json_place *root, load_model *model)
         array_push(&model->slices, slice);
     }
     return true;
+}
+
+static bool check_cores(const json_place *root, const load_model *model)
+{
+    json_place list = place_member(root, "slices");
+    unsigned count = cores_count(model);
+    load_model before = *model;
+    failure fault;
+    for (size_t i = 0; i < model->slices.count; i++) {
+        json_place place = place_item(&list, before.slices.count = i);
+        if (!cores_allow(&before, count, &model->slices.items[i], &fault))
+            return place_refuse(&place, "%s", fault.text);
+    }
+    return !count || model->slices.count % count == 0 ||
+           place_refuse(&list, "the last slices lack some cores: give every core the same times");
 }
 
 static bool read_caches(const json_place *root, cache_setup *caches)
@@ -253,7 +282,8 @@ static bool read_model(const json_place *root, load_model *model)
     bool is_read = check_versions(root) && place_expect_object(root, keys, COUNT_OF(keys)) &&
                    read_choice(root, "source", MODEL_SOURCE_NAMES, &source) &&
                    read_choice(root, "meter", METER_NAMES, &meter) &&
-                   read_caches(root, &model->caches) && read_slices(root, model);
+                   read_caches(root, &model->caches) && read_slices(root, model) &&
+                   check_cores(root, model);
     model->source = source;
     model->meter = meter;
     return is_read;
@@ -262,6 +292,11 @@ static bool read_model(const json_place *root, load_model *model)
 static bool starts_as_json(const input_text *input)
 {
     return input->text[strspn(input->text, " \t\n")] == '{';
+}
+
+static bool names_format(const input_text *input)
+{
+    return strchr(input->text, '{') && strstr(input->text, "\"" MODEL_FORMAT "\"");
 }
 
 bool model_file_parse(load_model *model, const char *name, const char *bytes, size_t size,
@@ -273,8 +308,11 @@ bool model_file_parse(load_model *model, const char *name, const char *bytes, si
     bool is_read =
         input_text_open(&input, name, bytes, size, why) &&
         (starts_as_json(&input) ||
-         input_refuse(&input, input.text,
-                      "this is not a load model, which is JSON: make one with 'sect-synth fit'")) &&
+         input_refuse(
+             &input, input.text, "%s",
+             names_format(&input)
+                 ? "a load model is JSON, which has no comments: remove the text before its first {"
+                 : "this is not a load model, which is JSON: make one with 'sect-synth fit'")) &&
         check_size(&input) && place_parse(&root, &input) && read_model(&root, model);
     json_decref(root.value);
     arena_free(&input.memory);
@@ -304,7 +342,7 @@ bool model_file_is_at(const char *path)
     failure ignored;
     bool is_model =
         input_text_open(&input, path, start, fread(start, 1, sizeof start, in), &ignored) &&
-        starts_as_json(&input) && strstr(input.text, "\"" MODEL_FORMAT "\"");
+        names_format(&input);
     arena_free(&input.memory);
     fclose(in);
     return is_model;

@@ -5,7 +5,7 @@
 
 #include "output/output_file.h"
 #include "synth/model/model_file.h"
-#include "synth/runtime/generators.h"
+#include "synth/runtime/traffic.h"
 
 static void write_choice(FILE *out, const char *key, const char *names, unsigned index)
 {
@@ -50,6 +50,9 @@ static void write_work(FILE *out, const model_slice *slice)
     for (generator_id id = 0; id < GENERATOR_COUNT; id++)
         if (slice->steps[id])
             write_member(out, &written, generators[id].name, (double)slice->steps[id]);
+    for (traffic_id id = 0; id < TRAFFIC_COUNT; id++)
+        if (slice->traffic.of[id] > 0)
+            write_member(out, &written, traffic_names[id], slice->traffic.of[id]);
     if (slice->sleep > 0)
         write_member(out, &written, "sleep", slice->sleep);
     if (slice->memory)
@@ -64,6 +67,8 @@ static void write_slice(FILE *out, const model_slice *slice)
         fprintf(out, "    {\"seconds\": %.9g", slice->seconds);
     else
         fprintf(out, "    {\"instructions\": %" PRIu64, slice->instructions);
+    if (slice->has_core)
+        fprintf(out, ", \"core\": %u", slice->core);
     fprintf(out, ", \"threads\": %u, ", slice->threads);
     write_metrics(out, "targets", &slice->targets);
     if (metrics_present(&slice->background)) {
@@ -72,6 +77,8 @@ static void write_slice(FILE *out, const model_slice *slice)
     }
     if (slice->background_share > 0)
         fprintf(out, ", \"background_share\": %.6g", slice->background_share);
+    if (slice->withheld > 0)
+        fprintf(out, ", \"withheld\": %.6g", slice->withheld);
     fputs(next_line, out);
     write_work(out, slice);
     fputc('}', out);

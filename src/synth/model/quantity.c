@@ -7,12 +7,13 @@
 #include "base/units.h"
 
 const quantity quantity_of_threads = {IN_WHOLE_NUMBER, 1, MAX_THREADS};
+const quantity quantity_of_core = {IN_WHOLE_NUMBER, 0, MAX_THREADS - 1};
 const quantity quantity_of_seconds = {IN_SECONDS, 1e-9, MAX_SECONDS};
 
 quantity quantity_of_metric(metric_id id)
 {
     quantity_kind kind = id == METRIC_CPU || id == METRIC_SYSTEM ? IN_CORES
-                         : id == METRIC_RSS                      ? IN_BYTES
+                         : metric_is_bytes(id)                   ? IN_BYTES
                                                                  : IN_NUMBER;
     return (quantity){kind, 0, metrics[id].largest};
 }
@@ -59,7 +60,9 @@ const char *quantity_describe(arena *memory, quantity range)
 unsigned quantity_default_threads(const model_slice *slice)
 {
     const double *target = slice->targets.of;
-    return (unsigned)fmax(1, ceil(fmax(target[METRIC_CPU], target[METRIC_SYSTEM])));
+    double busy = fmax(fmax(target[METRIC_CPU], target[METRIC_SYSTEM]), 0);
+    busy += slice->has_core ? 0 : fmax(target[METRIC_FILE_WAIT], 0);
+    return (unsigned)fmin(fmax(1, ceil(busy)), MAX_THREADS);
 }
 
 metric_id quantity_find_conflict(const model_slice *slice, failure *why)

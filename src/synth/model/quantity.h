@@ -17,7 +17,7 @@ typedef struct {
 } quantity;
 
 quantity quantity_of_metric(metric_id id);
-extern const quantity quantity_of_threads, quantity_of_seconds;
+extern const quantity quantity_of_threads, quantity_of_core, quantity_of_seconds;
 
 /* What a unit such as "ms", "%" or "" multiplies by. NAN if it does not suit the kind. */
 double quantity_unit(quantity_kind kind, const char *unit);
@@ -27,7 +27,7 @@ bool quantity_allows(quantity range, double value);
 /* "a size from 0 to 1e+09 bytes, such as 32M" */
 const char *quantity_describe(arena *memory, quantity range);
 
-/* As many as the slice's CPU needs. */
+/* As many as the slice's CPU and its waits for files need. */
 unsigned quantity_default_threads(const model_slice *slice);
 
 /* Finds a target that contradicts another value of the slice, and puts the reason and remedy in

@@ -1,26 +1,15 @@
 #include "synth/runtime/hold.h"
 
 #include <math.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* In seconds. A thread works in turns of TURN until it is one period ahead of its targets, and then
  * sleeps. A turn is long beside the system calls that check on it, and a period is short enough
  * that a monitor sees a steady load. */
-static const double TURN = 0.0004, LONGEST_PERIOD = 0.01;
+static const double TURN = 0.0004, LONGEST_PERIOD = 1.0 / HOLD_SWITCHES;
 /* A slice has at least this many periods, so that even a short one is evenly loaded. The other two
  * keep a turn in the kernel about as short as TURN. */
 enum { PERIODS_IN_SLICE = 10, SYSTEM_STEPS_IN_TURN = 16, FAULTS_IN_TURN = 128 };
-
-static double at_most(double value, double limit)
-{
-    return value < limit ? value : limit;
-}
-
-static double within(double value, double low, double high)
-{
-    return value < low ? low : at_most(value, high);
-}
 
 /* Most kernels split CPU time into user and system only by where their ticks fall. */
 static double kernel_tick(void)
@@ -43,15 +32,18 @@ static void add_usage(load_usage *sum, load_usage now, load_usage *before, doubl
     sum->cpu += (now.cpu - before->cpu) * part;
     sum->system += (now.system - before->system) * part;
     sum->faults += (now.faults - before->faults) * part;
+    sum->switches += (now.switches - before->switches) * part;
     *before = now;
 }
 
-/* Reading the clock brings the kernel's other sums up to date. */
 static void count_own_usage(holder *self)
 {
-    double cpu = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
-    load_usage now = kernel_usage(RUSAGE_THREAD);
-    now.cpu = cpu;
+    load_usage now = thread_usage();
+    if (self->traffic) {
+        now.cpu += self->traffic->client_cpu;
+        now.system += self->traffic->client_system;
+        now.switches += self->traffic->client_switches;
+    }
     add_usage(&self->lead, now, &self->counted, 1);
 }
 
@@ -159,13 +151,54 @@ static bool take_turn(holder *self, load_usage rates, const mix *work, double ho
     return true;
 }
 
+/* Traffic comes first unless the CPU time is further behind, since all other work only fills what
+ * it leaves. The client is woken for the switches that do not come by themselves. */
+static bool take_traffic_turn(holder *self, load_usage rates, traffic flow, double horizon)
+{
+    flow.of[SYNC] = 0;
+    if (!self->traffic || traffic_is_none(&flow) || self->traffic_seconds >= horizon ||
+        self->traffic_seconds > due_at(self->lead.cpu, rates.cpu) + 2 * TURN)
+        return false;
+    double until = at_most(self->traffic_seconds + 1 / traffic_turns(&flow), horizon);
+    traffic turn = traffic_scaled(&flow, until - self->traffic_seconds);
+    turn.of[WAKE] =
+        within((rates.switches * until - self->lead.switches) / 2, 0, 2 * turn.of[WAKE]);
+    traffic_play(self->traffic, &turn);
+    self->traffic_seconds = until;
+    count_own_usage(self);
+    return true;
+}
+
+static bool is_short_of(double done, double rate, double horizon)
+{
+    return rate == 0 || done < rate * horizon;
+}
+
+/* Syncs take the place of sleep. On a quicker disk, more of them would be needed to wait as long,
+ * so they stop when they have used the next period's CPU time or switches. */
+static bool take_sync(holder *self, load_usage rates, double share, double horizon, double period)
+{
+    if (!self->traffic || self->sync_seconds >= share * horizon ||
+        !is_short_of(self->lead.cpu, rates.cpu, horizon + period) ||
+        !is_short_of(self->lead.switches, rates.switches, horizon + period))
+        return false;
+    double before = clock_seconds(CLOCK_MONOTONIC);
+    traffic_play(self->traffic, &(traffic){.of[SYNC] = 1});
+    self->sync_seconds += clock_seconds(CLOCK_MONOTONIC) - before;
+    count_own_usage(self);
+    return true;
+}
+
 /* Closes a slice's account. Any shortfall or excess beyond counting error is dropped, since making
- * it up would distort the following slices. */
-static void settle(load_usage *lead, load_usage rates, double seconds)
+ * it up would distort the following slices. Syncs may have `borrowed` some seconds of the next. */
+static void settle(load_usage *lead, load_usage rates, double seconds, double borrowed)
 {
     double tick = kernel_tick();
-    lead->cpu = within(lead->cpu - rates.cpu * seconds, -TURN, TURN);
-    lead->system = within(lead->system - rates.system * seconds, -tick, tick);
+    lead->cpu = within(lead->cpu - rates.cpu * seconds, -TURN, TURN + rates.cpu * borrowed);
+    lead->switches =
+        within(lead->switches - rates.switches * seconds, -2, 2 + rates.switches * borrowed);
+    lead->system =
+        within(lead->system - rates.system * seconds, -tick, tick + rates.system * borrowed);
     lead->faults = within(lead->faults - rates.faults * seconds, -FAULTS_IN_TURN, 1);
 }
 
@@ -173,11 +206,13 @@ void hold_slice(holder *self, const load *whole, size_t index, double start)
 {
     const load_slice *slice = &whole->slices[index];
     double part = 1.0 / slice->threads, end = start + slice->seconds;
-    load_usage rates = {slice->cpu * part, slice->system * part, slice->faults * part, 0};
+    traffic flow = traffic_scaled(&slice->rates, part);
+    load_usage rates = {slice->cpu * part, slice->system * part, slice->faults * part,
+                        .switches = 2 * flow.of[WAKE]};
     double period = at_most(slice->seconds / PERIODS_IN_SLICE, LONGEST_PERIOD), review = 0, now;
     mix work = user_work(slice);
     bool was_active = self->is_active;
-    self->is_active = self->thread < slice->threads;
+    self->is_active = whole->core_count || self->thread < slice->threads;
     if (!self->is_active)
         return;
     sleep_until(start);
@@ -188,6 +223,7 @@ void hold_slice(holder *self, const load *whole, size_t index, double start)
     ramp path =
         self->memory && self->memory->reserved ? begin_ramp(self, whole, index) : (ramp){.end = 1};
     double size = 0;
+    self->traffic_seconds = self->sync_seconds = 0;
     while ((now = clock_seconds(CLOCK_MONOTONIC)) < end) {
         if (now >= review) {
             review = at_most(now + period, end);
@@ -195,15 +231,18 @@ void hold_slice(holder *self, const load *whole, size_t index, double start)
             if (self->memory && (bytes != size || self->hooks.others))
                 resize_memory(self, path, size = bytes, slice->faults * slice->seconds);
             rates.faults =
-                within(slice->faults - self->growth->faults / slice->seconds, 0, INFINITY) * part;
+                at_least(slice->faults - self->growth->faults / slice->seconds, 0) * part;
             add_usage(&self->lead, usage_of_others(self), &self->others, part);
             if (self->hooks.steer)
                 self->hooks.steer(self->hooks.steer_context, self->thread, self->playing, index,
                                   &work);
             count_own_usage(self);
         }
-        if (!take_turn(self, rates, &work, review - start))
+        double horizon = review - start;
+        if (!take_traffic_turn(self, rates, flow, horizon) &&
+            !take_turn(self, rates, &work, horizon) &&
+            !take_sync(self, rates, flow.of[SYNC], horizon, period))
             sleep_until(review);
     }
-    settle(&self->lead, rates, slice->seconds);
+    settle(&self->lead, rates, slice->seconds, flow.of[SYNC] > 0 ? period : 0);
 }

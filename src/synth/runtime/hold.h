@@ -1,9 +1,13 @@
-/* Hold mode (--hold): keeps one thread to its share of a slice's CPU time, system time and faults,
- * by the kernel's own counts, for as long as the slice lasts. */
+/* Hold mode (--hold): keeps one thread to its share of a slice's CPU time, system time, faults and
+ * traffic, by the kernel's own counts, for as long as the slice lasts. */
 #pragma once
 
 #include "synth/runtime/mixer.h"
 #include "synth/runtime/resident.h"
+#include "synth/runtime/traffic.h"
+
+/* A thread that is not busy all the time sleeps this often in a second, whatever its targets. */
+enum { HOLD_SWITCHES = 100 };
 
 /* Either function may be NULL. Every thread calls them, hundreds of times a second. */
 typedef struct {
@@ -26,10 +30,13 @@ typedef struct {
     mixer *playing;
     resident *memory; /* NULL except in the first thread. */
     growth_usage *growth;
+    traffic_player *traffic; /* NULL if the load has none. */
 
-    load_usage lead;    /* How far its usage is ahead of its share. */
-    load_usage counted; /* Its own usage, when that was last added to the lead. */
-    load_usage others;  /* The same for `hooks.others`. */
+    load_usage lead;        /* How far its usage is ahead of its share. */
+    load_usage counted;     /* Its and its client's, when that was last added to the lead. */
+    load_usage others;      /* The same for `hooks.others`. */
+    double traffic_seconds; /* How far into the slice its traffic has been played. */
+    double sync_seconds;    /* How long it has spent syncing in the slice. */
     double round_instructions;
     bool is_active; /* Whether it took part in the previous slice. */
 } holder;

@@ -29,18 +29,40 @@ typedef enum {
     GENERATOR_COUNT
 } generator_id;
 
+/* What a load does with files, sockets and other threads. The first four are bytes, and the calls
+ * say into how many pieces to cut them. */
+typedef enum {
+    FILE_READ,
+    FILE_WRITE,
+    SOCKET_READ, /* At most SOCKET_WRITE. */
+    SOCKET_WRITE,
+    READ_CALLS,
+    WRITE_CALLS,
+    SYNC, /* Calls of fdatasync(). */
+    WAKE, /* Round trips to another thread, of two context switches each. */
+    TRAFFIC_COUNT
+} traffic_id;
+
+typedef struct {
+    double of[TRAFFIC_COUNT];
+} traffic;
+
 enum { MAX_THREADS = 1024 };
 
 typedef struct {
+    unsigned core; /* Only in a load of cores. */
+
     /* Fixed work. */
     unsigned threads;
     uint64_t steps[GENERATOR_COUNT]; /* Of all its threads together. */
     double sleep;                    /* Seconds, of each thread. */
     uint64_t memory;                 /* Resident bytes, or 0 to add none. */
+    traffic traffic;                 /* Of all its threads together. */
 
     /* The targets of hold mode, used in place of the fixed work: cores, faults a second, and
      * bytes. */
     double seconds, cpu, system, faults, rss;
+    traffic rates; /* A second. Its SYNC is the seconds spent in those calls. */
 } load_slice;
 
 /* The bytes of the caches that the load was fitted to, and of their longest line. */
@@ -52,11 +74,14 @@ typedef struct {
     load_caches caches;
     const load_slice *slices;
     size_t slice_count;
+    /* Or 0. So many slices at a time then play side by side, each by one thread on its own core. */
+    unsigned core_count;
+    bool has_traffic; /* Some slice does, as fixed work or as a target. */
 } load;
 
-/* Seconds and faults so far, and resident bytes now. */
+/* Seconds, faults and context switches so far, and resident bytes now. */
 typedef struct {
-    double cpu, system, faults, memory;
+    double cpu, system, faults, memory, switches;
 } load_usage;
 
 /* Why a load cannot be played. */

@@ -19,11 +19,6 @@ mix mix_scaled(const mix *work, double factor)
     return scaled;
 }
 
-static double lesser(double a, double b)
-{
-    return a < b ? a : b;
-}
-
 /* Each round costs the player a few dozen reads and writes. So work that has very few accesses gets
  * fewer, longer rounds, or the player's accesses would distort its ratios. */
 uint64_t mix_rounds(const mix *work)
@@ -38,9 +33,9 @@ uint64_t mix_rounds(const mix *work)
         writes += work->steps[id] * generators[id].writes;
     }
     double usual = instructions / ROUND_INSTRUCTIONS;
-    double affordable =
-        1 + instructions / LONGEST_ROUND + lesser(reads / READS_IN_ROUND, writes / WRITES_IN_ROUND);
-    return (uint64_t)lesser(usual > MIN_ROUNDS ? usual : MIN_ROUNDS, affordable);
+    double affordable = 1 + instructions / LONGEST_ROUND +
+                        at_most(reads / READS_IN_ROUND, writes / WRITES_IN_ROUND);
+    return (uint64_t)at_most(usual > MIN_ROUNDS ? usual : MIN_ROUNDS, affordable);
 }
 
 mixer mixer_start(const areas *memory, unsigned thread)
@@ -88,8 +83,17 @@ load_usage kernel_usage(int who)
     getrusage(who, &usage);
     double system = in_seconds(usage.ru_stime);
     return (load_usage){in_seconds(usage.ru_utime) + system, system,
-                        (double)(usage.ru_minflt + usage.ru_majflt),
-                        1024 * (double)usage.ru_maxrss};
+                        (double)(usage.ru_minflt + usage.ru_majflt), 1024 * (double)usage.ru_maxrss,
+                        (double)(usage.ru_nvcsw + usage.ru_nivcsw)};
+}
+
+/* Reading the clock brings the kernel's other sums up to date. */
+load_usage thread_usage(void)
+{
+    double cpu = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+    load_usage usage = kernel_usage(RUSAGE_THREAD);
+    usage.cpu = cpu;
+    return usage;
 }
 
 double thread_faults(void)

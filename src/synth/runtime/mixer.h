@@ -20,6 +20,22 @@ typedef struct {
     mix owed;
 } mixer;
 
+/* An emitted load is not linked with the math library. */
+static inline double at_most(double value, double limit)
+{
+    return value < limit ? value : limit;
+}
+
+static inline double at_least(double value, double limit)
+{
+    return value > limit ? value : limit;
+}
+
+static inline double within(double value, double low, double high)
+{
+    return value < low ? low : at_most(value, high);
+}
+
 double mix_instructions(const mix *work);
 mix mix_scaled(const mix *work, double factor);
 
@@ -47,5 +63,6 @@ void sleep_until(double seconds);
 /* As getrusage() has it, so `memory` is a peak that runs on through exec. */
 load_usage kernel_usage(int who);
 
-/* The calling thread's page faults so far. */
+/* The calling thread's so far. */
+load_usage thread_usage(void);
 double thread_faults(void);

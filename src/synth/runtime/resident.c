@@ -112,6 +112,12 @@ double resident_huge_part(double growth, double faults)
     return excess > HUGE_PAGE / 8.0 ? excess : 0;
 }
 
+double resident_small_part(double growth, double faults)
+{
+    double faulted = faults * (double)sysconf(_SC_PAGESIZE);
+    return growth < faulted ? growth : faulted;
+}
+
 static void resize(filler_memory *part, uint64_t wanted, uint64_t reserved)
 {
     uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
@@ -140,6 +146,9 @@ void resident_set(resident *self, double bytes, double faults)
         return;
     double others = resident_bytes() - (double)(self->small.filled + self->huge.filled);
     double lacking = bytes - (others > 0 ? others : 0);
+    double filled = (double)(self->small.filled + self->huge.filled);
+    if (resident_huge_part(lacking - filled, faults) == 0)
+        lacking = filled + resident_small_part(lacking - filled, faults);
     uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t wanted = lacking > 0 ? (uint64_t)lacking / page * page : 0;
     wanted = wanted < self->reserved ? wanted : self->reserved;

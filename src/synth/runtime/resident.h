@@ -24,7 +24,9 @@ void resident_release(resident *self);
  * do, until `faults` are used up, and then by huge pages if the system has them. */
 void resident_set(resident *self, double bytes, double faults);
 
-/* How much of a growth comes by huge pages. */
+/* How much of a growth comes by small pages, and by huge ones. A rest that is too little for a huge
+ * page waits for more. */
+double resident_small_part(double growth, double faults);
 double resident_huge_part(double growth, double faults);
 
 /* This process's resident bytes now, or NAN. */

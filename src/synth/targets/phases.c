@@ -69,9 +69,12 @@ static positions ends_at_changes(const load_model *steps, double shortest)
     double whole = series_length(steps);
     segmenting self = {.points = series_even_ends(whole, fmax(shortest, whole / MOST_POINTS))};
     load_model fine = series_cut(steps, &self.points);
+    series_join_cores(&fine);
     size_t count = fine.slices.count;
     self.sums = memory_allocate(count + 1, sizeof *self.sums);
-    for (metric_id id = 0; !metric_is_detail(id); id++) {
+    for (metric_id id = 0; id < METRIC_COUNT; id++) {
+        if (metric_is_detail(id))
+            continue;
         for (size_t i = 0; i < count; i++)
             self.sums[i + 1].of[id] =
                 self.sums[i].of[id] + fmax(fine.slices.items[i].targets.of[id], 0);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "synth/model/cores.h"
+
 void series_free(metric_series *self)
 {
     model_free(&self->steps);
@@ -12,7 +14,8 @@ double series_length(const load_model *steps)
 {
     double length = 0;
     array_each(step, &steps->slices)
-        length += slice_length(step);
+        length +=
+            !step->has_core || step->core == steps->slices.items->core ? slice_length(step) : 0;
     return length;
 }
 
@@ -70,7 +73,7 @@ typedef struct {
 static model_slice cut_until(cursor *at, double end, bool is_timed)
 {
     means targets = {0}, background = {0};
-    double length = end - at->position, threads = 0, background_share = 0;
+    double length = end - at->position, threads = 0, background_share = 0, withheld = 0;
     for (; at->step < at->end; at->step++) {
         double step_end = at->step_start + slice_length(at->step);
         double overlap = fmin(step_end, end) - fmax(at->step_start, at->position);
@@ -79,6 +82,7 @@ static model_slice cut_until(cursor *at, double end, bool is_timed)
             add_to_means(&background, at->step, &at->step->background, overlap);
             threads += at->step->threads * overlap / length;
             background_share += at->step->background_share * overlap / length;
+            withheld += at->step->withheld * overlap / length;
         }
         if (step_end > end)
             break;
@@ -97,15 +101,43 @@ static model_slice cut_until(cursor *at, double end, bool is_timed)
     busy = fmin(busy, slice.threads);
     *cpu = *cpu > busy ? busy : *cpu;
     *system = *system > busy ? busy : *system;
+    slice.withheld = fmin(withheld, or_else(*cpu, 0));
     at->position = end;
     return slice;
 }
 
-load_model series_cut(const load_model *steps, const positions *ends)
+static load_model cut_at(const load_model *steps, const void *context)
 {
+    const positions *ends = context;
     load_model cut = {steps->source, steps->meter, .caches = steps->caches};
     cursor at = {steps->slices.items, .end = steps->slices.items + steps->slices.count};
     array_each(end, ends)
         array_push(&cut.slices, cut_until(&at, *end, model_is_timed(steps)));
     return cut;
+}
+
+load_model series_cut(const load_model *steps, const positions *ends)
+{
+    return cores_map(steps, cut_at, ends);
+}
+
+void series_join_cores(load_model *steps)
+{
+    unsigned count = cores_count(steps);
+    if (!count)
+        return;
+    model_slice *slices = steps->slices.items;
+    steps->slices.count /= count;
+    for (size_t i = 0; i < steps->slices.count; i++) {
+        means all = {0};
+        for (size_t core = i * count; core < (i + 1) * count; core++)
+            add_to_means(&all, &slices[core], &slices[core].targets, 1);
+        model_slice joined = model_empty_slice();
+        joined.seconds = slices[i * count].seconds;
+        joined.threads = count;
+        joined.targets = means_of(&all);
+        for (metric_id id = 0; !metric_is_ratio(id); id++)
+            joined.targets.of[id] *= all.weights.of[id];
+        slices[i] = joined;
+    }
 }

@@ -1,6 +1,8 @@
 #include "synth/model/model_file.h"
 
 #include "base/macros.h"
+#include <math.h>
+
 #include "support/command.h"
 
 #define HEAD "{\"format\": \"sect load model\",\n\"version\": 1,\n"
@@ -36,9 +38,15 @@ Test(model_file, version_1_opens_whole)
     cr_assert(model.caches.ll.size == 8 << 20 && model.caches.policy == CACHE_FIFO);
     cr_assert_eq(model.slices.count, 2);
     const model_slice *first = model.slices.items, *second = first + 1;
-    const double targets[] = {1.5, 0.25, 1200, 32 << 20, 1.25, 250,   100, 12.5,
-                              1.5, 0.75, 4,    2.5,      0.25, 0.125, 14};
-    cr_assert_arr_eq(first->targets.of, targets, sizeof targets);
+    const double targets[METRIC_COUNT] = {
+        [METRIC_CPU] = 1.5,       [METRIC_SYSTEM] = 0.25,    [METRIC_FAULTS] = 1200,
+        [METRIC_RSS] = 32 << 20,  [METRIC_IPC] = 1.25,       [METRIC_READS] = 250,
+        [METRIC_WRITES] = 100,    [METRIC_D1] = 12.5,        [METRIC_I1] = 1.5,
+        [METRIC_LL] = 0.75,       [METRIC_BRANCH] = 4,       [METRIC_D1_WRITE] = 2.5,
+        [METRIC_LL_WRITE] = 0.25, [METRIC_LL_FETCH] = 0.125, [METRIC_LL_ACCESSES] = 14};
+    for (metric_id id = 0; id < METRIC_COUNT; id++)
+        cr_assert(targets[id] ? first->targets.of[id] == targets[id] : isnan(first->targets.of[id]),
+                  "%s", metrics[id].name);
     for (generator_id id = DEPENDENT; id <= FAULTS; id++)
         cr_assert_eq(first->steps[id], id + 1);
     cr_assert(first->seconds == 0.1 && first->threads == 2);

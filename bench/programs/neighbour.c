@@ -1,0 +1,33 @@
+/* neighbour FILE COMMAND...: sorts a megabyte of numbers over and over for as long as the command
+ * runs, and then writes 'rate N' to the file: how many sorts it did in a second. */
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/order.h"
+#include "workload.h"
+
+enum { NUMBERS = 1 << 17 };
+
+static void sort_once(void)
+{
+    static double numbers[NUMBERS];
+    srandom(1);
+    for (int i = 0; i < NUMBERS; i++)
+        numbers[i] = (double)random();
+    qsort(numbers, NUMBERS, sizeof *numbers, order_double);
+}
+
+int main(int argc, char **argv)
+{
+    pid_t child;
+    CHECK(argc > 2 && posix_spawnp(&child, argv[2], NULL, NULL, argv + 2, environ) == 0);
+    double start = seconds_by(CLOCK_MONOTONIC), sorts = 0;
+    int status;
+    for (; waitpid(child, &status, WNOHANG) == 0; sorts++)
+        sort_once();
+    FILE *out = fopen(argv[1], "w");
+    CHECK(out);
+    fprintf(out, "rate %f\n", sorts / (seconds_by(CLOCK_MONOTONIC) - start));
+    return fclose(out) || status;
+}

@@ -1,0 +1,7 @@
+/* Computes, and never sleeps. */
+#include "workload.h"
+
+int main(void)
+{
+    BURN(0.3);
+}
