@@ -112,6 +112,15 @@ Test(waits, the_bare_preload_records_them_when_asked_and_leaves_no_child)
     assert_refused(run("sect report none --cost wait"), 1, "SECT_WAITS=1");
 }
 
+/* A gate that anything passes ends the comparison at its first look. */
+Test(waits, two_commands_are_run_and_compared_by_their_waits)
+{
+    json_t *diff = run_json("sect diff --run --cost wall --fail-above 100000%% --json "
+                            "'sleep 0.01' 'sleep 0.1'");
+    cr_assert_str_eq(string_of(diff, "cost"), "wall");
+    cr_assert_geq(number_of(diff, "new"), 0.09);
+}
+
 Test(waits, what_cannot_be_shown_is_refused)
 {
     run_ok("sect record -q --no-waits -o none sleep 0.1; sect record -q -o rec sleep 0.1");

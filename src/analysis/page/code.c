@@ -149,7 +149,7 @@ void code_describe(page_content *content)
         char call[MPI_CALL_NAME_SIZE];
         json_array_append_new(
             list, json_pack("[ooo*]", table_json_string((*function)->name),
-                            table_json_string((*function)->module),
+                            table_json_string((*function)->is_stand_in ? "" : (*function)->module),
                             mpi_call_name(*function, call) ? table_json_string(call) : NULL));
     }
 }

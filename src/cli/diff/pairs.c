@@ -115,8 +115,7 @@ static bool can_stop_early(pair_series *series)
 /* Sharing a CPU, or being stopped, is itself a wait. */
 static bool counts_waits(const comparison *job)
 {
-    cost_id cost = job->options->filter.cost;
-    return cost != COST_CPU && cost_definition(cost)->unit == UNIT_NANOSECONDS;
+    return cost_has_stream(cost_definition(job->options->filter.cost), STREAM_WAIT);
 }
 
 /* Beside another program's threads, threads would spin and contend differently: they take turns. */

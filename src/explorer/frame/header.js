@@ -160,7 +160,7 @@ export function createHeader(app) {
     );
     const costs = menu(
         'Cost',
-        offeredCosts(app.recordings).map(({ name, meaning }) => [name, `${name}: ${meaning}`]),
+        offeredCosts(app.recordings).map(({ name }) => [name, name]),
         app.state.cost,
         (cost) => app.update(choosingCost(cost)),
     );

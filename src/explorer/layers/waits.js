@@ -22,7 +22,8 @@ import { drawLives, plotSamples } from './samples.js';
 /** @import { Recording } from '../model/recording.js' */
 /** @import { Plot, Scope, Surface } from './kinds.js' */
 
-const [PALE, STRONG] = [0.25, 0.8];
+/** Where all waits are left out, they are strong enough for their reasons to be told apart. */
+const [PALE, ALL_LEFT_OUT, STRONG] = [0.25, 0.45, 0.8];
 /** The states are the kernel, user mode, and then the reasons. */
 const FIRST_WAIT = 2;
 const KEY_COLUMNS = 2;
@@ -112,13 +113,14 @@ function plotStates(scope, whole, binChosen) {
         },
         draw(surface) {
             const chosen = chosenFor(surface.phase, surface.picked);
+            const isWhole = scope.recording.cost.name === 'cpu' && !surface.phase && surface.picked < 0;
             lastY = surface.y;
             for (const state of present.toReversed()) {
                 const [{ colour }, all] = [states[state], whole[state]];
                 const strong = tops[state].map(
                     (top, i) => top - Math.max(all[i] - chosen[state][i], 0),
                 );
-                drawBins(surface, tops[state], tint(colour, PALE));
+                drawBins(surface, tops[state], tint(colour, isWhole ? ALL_LEFT_OUT : PALE));
                 drawBins(surface, strong, tint(colour, STRONG));
             }
         },
