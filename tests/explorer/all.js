@@ -12,4 +12,5 @@ import './own.js';
 import './paths.js';
 import './ranks.js';
 import './waits.js';
+import './heap.js';
 import './curves.js';

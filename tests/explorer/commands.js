@@ -134,3 +134,8 @@ checkSelections('after_a_kill', ['cpu'], 'killed.sect');
 checkSelections('for_two_builds', ['cpu'], 'old/app.sect', 'new/app.sect');
 checkSelections('in_costs_of_waits', ['wait', 'blocked', 'wall', 'elapsed'], 'kinds.sect');
 checkSelections('for_two_runs_that_wait', ['wait'], 'kinds.sect', 'again/kinds.sect');
+checkSelections(
+    'in_costs_of_the_heap',
+    ['allocated', 'allocations', 'peak', 'leaked', 'temporary'],
+    'known.sect',
+);

@@ -30,6 +30,8 @@ export const RECIPES = {
     'journal.sect': (record, programs) => record([`${programs}/waits/journal`]),
     'kinds.sect': (record, programs) => record([`${programs}/waits/kinds`]),
     'again/kinds.sect': (record, programs) => record([`${programs}/waits/unoptimized`]),
+    'known.sect': (record, programs) =>
+        record(['--heap-interval', '1', '--heap', `${programs}/heap/known`]),
     'runs/exec.sect': (record, programs) =>
         record(['sh', '-c', 'exec "$0" exec 1', `${programs}/tangled`]),
     'killed.sect': (record, programs) =>

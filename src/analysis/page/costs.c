@@ -81,7 +81,9 @@ static json_t *describe_cost(const page_content *content, const recording_cost *
     json_t *streams = json_array();
     for (size_t i = 0; i < cost->stream_count; i++)
         json_array_append_new(streams,
-                              json_string(content->by_section[cost->streams[i]].cost->name));
+                              json_string(cost->prepare_at
+                                              ? cost->name
+                                              : content->by_section[cost->streams[i]].cost->name));
     return json_pack("{ss ss so so sf so}", "name", cost->name, "unit", cost_unit_name(cost->unit),
                      "meaning", table_json_string(cost->meaning), "rate",
                      table_json_string(cost->rate), "drift",

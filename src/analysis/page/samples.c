@@ -1,6 +1,6 @@
 /* Gives the page the samples of each stream, one thread after another. A sample is there once,
  * however many costs take it: a cost that weighs it adds only a factor. */
-#include "analysis/page/spots.h"
+#include "analysis/page/blocks.h"
 #include "analysis/page/thinning.h"
 #include "analysis/recording/waits/stream.h"
 
@@ -87,6 +87,8 @@ static void describe_stream(page_content *content, spot_table *spots, stream_id 
         column_put(ends, out.times->count);
     }
     thinning_free(&plan);
+    if (stream == STREAM_HEAP && content->costs[COST_LIVE])
+        blocks_describe(content, spots);
 }
 
 void samples_describe(page_content *content)

@@ -175,10 +175,11 @@ thinning thinning_choose(page_content *content, stream_id stream)
         kept = thin_to(&plan, kept / 2);
     array_each(class, &plan.classes)
         stride = MAX(stride, class->stride);
-    content_warn(content,
-                 "thinned to 1 in %zu of %zu samples of %s: the total is exact, and its parts are "
-                 "noisier than in 'sect report'",
-                 stride, samples, content->by_section[stream].cost->meaning);
+    content_warn(
+        content,
+        "thinned to 1 in %zu of %zu samples of the cost %s: the total is exact, and its parts are "
+        "noisier than in 'sect report'",
+        stride, samples, content->by_section[stream].cost->name);
     return plan;
 }
 

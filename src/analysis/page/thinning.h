@@ -27,7 +27,7 @@ typedef void bundle_taker(void *context, const recording_thread *thread,
 static inline bool thinning_weighs(const page_content *content, cost_id id, stream_id stream)
 {
     const recording_cost *cost = content->costs[id];
-    return cost && cost->weigh && cost_has_stream(cost, stream);
+    return cost && cost->weigh && !cost->prepare_at && cost_has_stream(cost, stream);
 }
 
 /* Warns if it leaves samples out. */

@@ -204,7 +204,7 @@ bool selection_make(selection *chosen, code_names *names, const profile_filter *
     chosen->filter.from_ns = from_start(run, filter->from_ns);
     chosen->filter.to_ns = from_start(run, filter->to_ns);
     chosen->by_time = chosen->filter.from_ns > 0 || chosen->filter.to_ns < UINT64_MAX;
-    chosen->cost = cost_of(run, filter->cost, why);
+    chosen->cost = cost_until(run, filter->cost, chosen->filter.to_ns, why);
     return chosen->cost && choose_ranks(chosen, run, why) && choose_processes(chosen, run, why) &&
            choose_threads(chosen, run, why) && choose_phases(chosen, run, why) &&
            choose_modules(chosen, names, why) &&

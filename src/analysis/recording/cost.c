@@ -44,6 +44,10 @@ static const recording_cost costs[COST_COUNT] = {
                    .prepare = peak_prepare, .weigh = heap_live_weigh},
     [COST_LEAKED] = {"leaked", "never freed", "Leaked", "inuse_space", "bytes/s", OF_HEAP,
                      .prepare = leaked_prepare, .weigh = heap_live_weigh},
+    [COST_LIVE] = {"live", "live at the end", "Live", "inuse_space", "bytes/s", OF_HEAP,
+                   .prepare_at = heap_live_prepare, .weigh = heap_live_weigh},
+    [COST_TEMPORARY] = {"temporary", "allocations freed within 1 ms", "Calls", "alloc_objects",
+                        "calls/s", OF_HEAP, .prepare = temporary_prepare, .weigh = heap_live_weigh},
 };
 
 static const recording_cost *unless_refused(const recording_cost *cost, failure *why)
@@ -74,7 +78,19 @@ const recording_cost *cost_of(const recording *run, cost_id id, failure *why)
     cost->unit = run->streams[cost->streams[0]].unit;
     if (cost->prepare)
         cost->prepare(cost, load->run);
+    if (cost->prepare_at)
+        cost->prepare_at(cost, load->run, UINT64_MAX);
     return unless_refused(cost, why);
+}
+
+const recording_cost *cost_until(const recording *run, cost_id id, uint64_t to_ns, failure *why)
+{
+    const recording_cost *whole = cost_of(run, id, why);
+    if (!whole || !whole->prepare_at || to_ns > run->duration_ns)
+        return whole;
+    recording_cost *cost = arena_clone(&run->load->run->memory, whole, 1, sizeof *cost);
+    cost->prepare_at(cost, run->load->run, to_ns);
+    return cost;
 }
 
 const recording_cost *cost_definition(cost_id id)

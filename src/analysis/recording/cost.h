@@ -6,7 +6,7 @@
 #include "analysis/recording/stream_reader.h"
 
 /* The choices of --cost, in the order of the table in cost.c. The first is the default. */
-#define COST_NAMES "cpu|wait|blocked|wall|elapsed|allocated|allocations|peak|leaked"
+#define COST_NAMES "cpu|wait|blocked|wall|elapsed|allocated|allocations|peak|leaked|live|temporary"
 typedef enum {
     COST_CPU,
     COST_WAIT,
@@ -17,6 +17,8 @@ typedef enum {
     COST_ALLOCATIONS,
     COST_PEAK,
     COST_LEAKED,
+    COST_LIVE,
+    COST_TEMPORARY,
     COST_COUNT
 } cost_id;
 
@@ -39,6 +41,8 @@ struct recording_cost {
 
     /* The rest is optional. This runs before the cost's first use, and may change any field. */
     void (*prepare)(recording_cost *cost, recording *run);
+    /* In place of that, for a cost that is taken at a moment: the end of the selected time. */
+    void (*prepare_at)(recording_cost *cost, recording *run, uint64_t time_ns);
     /* A sample's cost, given the one that its stream gave it. A sample that gets 0 is left out. */
     double (*weigh)(const recording_cost *cost, const recording_thread *thread,
                     const recording_sample *sample);
@@ -57,6 +61,9 @@ struct recording_cost {
 
 /* It lasts as long as the recording. Fails if that lacks one of its streams. */
 const recording_cost *cost_of(const recording *run, cost_id id, failure *why);
+
+/* The same for a selection that ends at `to_ns`. */
+const recording_cost *cost_until(const recording *run, cost_id id, uint64_t to_ns, failure *why);
 
 /* Its row of the table, for before there is a recording. */
 const recording_cost *cost_definition(cost_id id);

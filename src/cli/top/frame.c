@@ -119,7 +119,7 @@ static const char *recent_text(arena *memory, const live_profile *live)
         return arena_format(memory, "%.2f CPUs",
                             live->recent_cost / (double)MAX(live_profile_recent_ns(live), 1));
     return arena_format(memory, "%s %s%s", profile_cost_text(memory, cost, live->recent_cost),
-                        cost->unit == UNIT_COUNT ? "" : "of ", cost->meaning);
+                        cost->unit == UNIT_NANOSECONDS ? "of " : "", cost->meaning);
 }
 
 static const char *cut_text(arena *memory, const live_profile *live)

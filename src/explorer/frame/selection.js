@@ -71,7 +71,7 @@ function totals({ recordings, state }) {
         { className: 'samples', value: String(costs.samples) },
         formatCount(costs.samples, 'sample'),
     );
-    const unit = ` of ${cost.meaning}, `;
+    const unit = ` ${cost.name === 'cpu' || cost.unit === 'seconds' ? 'of ' : ''}${cost.meaning}${state.range && cost.name === 'live' ? ' of the range' : ''}, `;
     const partner = state.compare && partnerOf(recordings, state);
     if (!other)
         return element(

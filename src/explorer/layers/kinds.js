@@ -1,4 +1,5 @@
 /* The kinds of layer. To add one, write its `plot` and give it a row here. */
+import { plotHeap } from './heap.js';
 import { drawArea, drawLine, drawPoints, drawSegments, drawShades, metricKind } from './metric.js';
 import { plotMpi } from './mpi.js';
 import { plotPaths } from './paths.js';
@@ -19,6 +20,7 @@ import { plotLane, plotWaits } from './waits.js';
  * @property {Recording} recording
  * @property {number[]} threads
  * @property {Range} view
+ * @property {string} hide As --hide.
  * @property {number} width In pixels.
  * @property {(time: number) => number} x
  *
@@ -57,6 +59,7 @@ export const LAYER_KINDS = {
     shades: metricKind('Shades', drawShades),
     samples: { title: 'Samples', uses: ['owner', 'colour', 'axis', 'max'], plot: plotLane },
     waits: { title: 'Waits by reason', uses: ['owner', 'axis', 'max'], plot: plotWaits },
+    heap: { title: 'Live heap', uses: ['owner', 'axis', 'max'], plot: plotHeap },
     phases: { title: 'Phases', uses: ['owner'], plot: plotPhases },
     found: { title: 'Found phases', uses: [], plot: plotFoundPhases },
     sections: { title: 'Heat map', uses: ['owner'], plot: plotSections },

@@ -113,7 +113,8 @@ function plotStates(scope, whole, binChosen) {
         },
         draw(surface) {
             const chosen = chosenFor(surface.phase, surface.picked);
-            const isWhole = scope.recording.cost.name === 'cpu' && !surface.phase && surface.picked < 0;
+            const isWhole =
+                scope.recording.cost.name === 'cpu' && !surface.phase && surface.picked < 0;
             lastY = surface.y;
             for (const state of present.toReversed()) {
                 const [{ colour }, all] = [states[state], whole[state]];

@@ -80,7 +80,16 @@ const lastSumsOf = oncePer((/** @type {Recording} */ { spots }) => ({
 }));
 
 /** @param {Recording} recording @param {number[]} threads @param {Range} range @param {Uint8Array} takesPhase */
-function addUpSamples(recording, threads, range, takesPhase) {
+function sumsOfBlocks(recording, threads, range, takesPhase) {
+    const sums = new Float64Array(FIELDS * recording.spots.line.length);
+    eachSample(recording, threads, range, (i) =>
+        addSamples(recording.samples, [i, i + 1], takesPhase, sums, 1),
+    );
+    return sums;
+}
+
+/** @param {Recording} recording @param {number[]} threads @param {Range} range @param {Uint8Array} takesPhase */
+function sumsOfSamples(recording, threads, range, takesPhase) {
     const last = lastSumsOf(recording);
     let { sums } = last;
     const key = `${threads} ${takesPhase}`;
@@ -109,7 +118,17 @@ function addUpSamples(recording, threads, range, takesPhase) {
         sums = sums.slice();
         for (const thread of threads) cutAtEnds(recording, thread, [from, to], takesPhase, sums);
     }
+    return sums;
+}
 
+/** @param {Recording} recording @param {number[]} threads @param {Range} range @param {Uint8Array} takesPhase */
+function addUpSamples(recording, threads, range, takesPhase) {
+    const sums = (recording.samples.lives ? sumsOfBlocks : sumsOfSamples)(
+        recording,
+        threads,
+        range,
+        takesPhase,
+    );
     const [self, system, samples, squares] = indices(FIELDS).map((field) => {
         const values = new Float64Array(sums.length / FIELDS);
         for (let spot = 0; spot < values.length; spot++)

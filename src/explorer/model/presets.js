@@ -3,6 +3,7 @@ import { nthColour } from '../base/canvas.js';
 import { formatWhole } from '../base/format.js';
 import { oncePer } from '../base/memo.js';
 import { indices, spanOf } from '../base/numbers.js';
+import { heapHeight } from '../layers/heap.js';
 import { mpiHeight } from '../layers/mpi.js';
 import { pathsHeight } from '../layers/paths.js';
 import { phaseBand } from '../layers/phases.js';
@@ -11,7 +12,7 @@ import { waitsHeight } from '../layers/waits.js';
 import { quoteName } from './expression.js';
 import { HIGHEST_STRIP, makeLayer, MAX_STRIPS } from './layout.js';
 import { mpiOf, ranksOf } from './ranks.js';
-import { instanceSpan } from './recording.js';
+import { hasCost, instanceSpan } from './recording.js';
 
 /** @import { Layer, Strip } from './layout.js' */
 /** @import { Recording } from './recording.js' */
@@ -161,6 +162,9 @@ function stripsFor(recording, index) {
         ...phaseStrips(recording),
         strip('CPU', 54, cpu, { ...cpu, value: 'system/wall', colour: 'orange' }),
         ...waitStrips(recording),
+        ...(hasCost(recording, 'live')
+            ? [strip('Live heap (sampled)', heapHeight(recording), { kind: 'heap' })]
+            : []),
         ...jobStrips(recording),
         ...(lanes.length <= FEW_LANES ? lanes : []),
         ...metricStrips(recording),

@@ -70,6 +70,7 @@ import { unpack } from './unpack.js';
  * @property {{cost: string, owner: string}} opening What to show first.
  * @property {{reason: string, object: string}[]} causes Of waits. The object is a lock, a file or ''.
  * @property {number} duration
+ * @property {number} [peakTime] When the heap was largest, if that is known.
  * @property {number} interval The length of a cell of the counters.
  * @property {string[]} warnings
  * @property {string[]} hints
@@ -247,8 +248,9 @@ export function touchingSpan(recording, thread, [from, to]) {
     return sampleSpan(recording, thread, [from, to + recording.samples.longest[thread]]);
 }
 
-/** How much of a sample a range takes, from 0 to 1. @param {Samples} samples @param {number} i @param {Range} range */
-export function partIn({ time, length }, i, range) {
+/** How much of a sample a range takes, from 0 to 1. A block of the heap must be live at its end. @param {Samples} samples @param {number} i @param {Range} range */
+export function partIn({ time, length, lives }, i, range) {
+    if (lives && !(range[1] <= lives.died[i] && lives.born[i] < range[1])) return 0;
     const [end, lasted] = [time[i], length ? length[i] : 0];
     if (!lasted) return end >= range[0] && end < range[1] ? 1 : 0;
     return Math.max(Math.min(end, range[1]) - Math.max(end - lasted, range[0]), 0) / lasted;

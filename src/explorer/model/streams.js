@@ -14,6 +14,7 @@ import { spanOf } from '../base/numbers.js';
  * @property {Column} count How many of the recording's it stands for.
  * @property {Float32Array} cost
  * @property {Uint8Array} inKernel
+ * @property {{born: Column, died: Column}} [lives] Of heap blocks. What is left of a mapping is born after its time.
  */
 
 const KERNEL_KIND = 2;
@@ -46,9 +47,25 @@ function withLengths(samples, gaps) {
     return { ...samples, time, length, longest: longestOf(samples.ends, length) };
 }
 
+/** As src/analysis/page/blocks.c wrote them. @param {(name: string) => Column} read @returns {Samples} */
+function readBlocks(read) {
+    const [ends, time, delay, life] = ['threadEnd', 'time', 'delay', 'life'].map(read);
+    const born = time.map((sampled, i) => sampled + delay[i]);
+    const died = born.map((start, i) => (life[i] ? start + life[i] - 1 : Infinity));
+    return {
+        ...{ ends, time, length: null, longest: longestOf(ends, null), lives: { born, died } },
+        spot: read('spot'),
+        phase: read('phase'),
+        count: new Uint32Array(time.length).fill(1),
+        cost: new Float32Array(read('bytes')),
+        inKernel: new Uint8Array(time.length),
+    };
+}
+
 /** @param {Record<string, Column>} columns @param {string} stream @returns {Samples} */
 export function readStream(columns, stream) {
     const read = (/** @type {string} */ name) => columns[`${stream}.${name}`];
+    if (read('life')) return readBlocks(read);
     const kinds = read('kind');
     const costsByKind = ['eventCost', 'userCost', 'kernelCost'].map(read);
     const taken = new Uint32Array(costsByKind.length);

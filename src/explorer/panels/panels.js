@@ -6,6 +6,7 @@ import { partnerOf } from '../model/costs.js';
 import { hasCost } from '../model/recording.js';
 import { createFlame, zoomToMatch } from './flame.js';
 import { createFunctions } from './functions.js';
+import { createHeap } from './heap.js';
 import { createPaths } from './paths.js';
 import { createPhases } from './phases.js';
 import { createRanks } from './ranks.js';
@@ -19,7 +20,7 @@ import { createWaits } from './waits.js';
  * @typedef {object} Panel
  * @property {string} title
  * @property {(app: App) => Part} create Called when it is first shown.
- * @property {('search' | 'inverted' | 'compare')[]} uses The shared controls that it heeds.
+ * @property {('search' | 'hide' | 'inverted' | 'compare')[]} uses The shared controls that it heeds.
  * @property {(recordings: Recording[]) => boolean} [suits] Whether a page has it; without this, all do.
  */
 
@@ -41,6 +42,12 @@ export const PANELS = {
         create: createWaits,
         uses: [],
         suits: (all) => all.every((each) => hasCost(each, 'wait')),
+    },
+    heap: {
+        title: 'Heap',
+        create: createHeap,
+        uses: ['hide'],
+        suits: (all) => all.every((each) => hasCost(each, 'live')),
     },
 };
 
@@ -93,7 +100,8 @@ export function createPanels(app) {
     const open = memo((/** @type {string} */ key) => {
         const { uses } = PANELS[key];
         for (const tab of tabs) tab.ariaSelected = String(tab.value === key);
-        tools.hidden = !uses.includes('search');
+        search.hidden = !uses.includes('search');
+        tools.hidden = search.hidden && !uses.includes('hide');
         inverted.node.hidden = collapse.node.hidden = !uses.includes('inverted');
         hideTip();
         fill(body, partOf(PANELS[key]).node);

@@ -36,7 +36,7 @@ function filteredRuns(scope) {
 }
 
 /**
- * @param {Layer} layer @param {Recording | undefined} recording @param {Pick<Scope, 'view' | 'width' | 'x'>} frame
+ * @param {Layer} layer @param {Recording | undefined} recording @param {Pick<Scope, 'view' | 'width' | 'x' | 'hide'>} frame
  * @returns {{plot?: Plot, only?: ReturnType<typeof runsOf>, problem?: string}}
  */
 function plotLayer(layer, recording, frame) {
@@ -57,11 +57,12 @@ function plotLayer(layer, recording, frame) {
 /**
  * Plots are made when first needed, so strips that are out of sight cost nothing.
  * @param {Recording[]} recordings @param {Strip[]} strips @param {Range} view @param {number} width
+ * @param {string} hide
  */
-export function makeScene(recordings, strips, view, width) {
+export function makeScene(recordings, strips, view, width, hide) {
     const x = (/** @type {number} */ time) => ((time - view[0]) * width) / (view[1] - view[0]);
     const plotOf = oncePer((/** @type {Layer} */ layer) =>
-        plotLayer(layer, recordings[layer.recording], { view, width, x }),
+        plotLayer(layer, recordings[layer.recording], { view, width, x, hide }),
     );
     const layers = strips.flatMap((strip) => strip.layers);
     const axisOf = oncePer((/** @type {Layer} */ layer) => {

@@ -66,7 +66,13 @@ export function createTimeline(app) {
     });
     const rows = () => rowsFor(strips());
     const scene = () =>
-        sceneFor(app.recordings, strips(), app.state.view, Math.max(list.clientWidth - GUTTER, 1));
+        sceneFor(
+            app.recordings,
+            strips(),
+            app.state.view,
+            Math.max(list.clientWidth - GUTTER, 1),
+            app.state.hide,
+        );
     const reveal = memo((/** @type {number} */ index) =>
         rows()[index]?.node.scrollIntoView({ block: 'nearest' }),
     );

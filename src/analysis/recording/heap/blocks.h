@@ -31,6 +31,12 @@ static inline bool heap_block_lives_at(const heap_block *block, uint64_t time_ns
     return block->born_ns <= time_ns && time_ns < block->died_ns;
 }
 
+/* Whether it was still there when the recording ended. */
+static inline bool heap_block_outlives(const recording *run, const heap_block *block)
+{
+    return !block->is_freed && block->died_ns >= run->duration_ns;
+}
+
 /* By birth. They are read at the first call, and last as long as the recording. */
 const heap_block_list *heap_blocks(const recording *run);
 

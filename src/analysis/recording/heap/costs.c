@@ -4,9 +4,13 @@
 
 #include "analysis/recording/heap/peak.h"
 #include "analysis/recording/heap/stream.h"
+#include "base/units.h"
 
 /* A peak of fewer intervals is uncertain by half its size, and could be noise altogether. */
 enum { FEWEST_PEAK_INTERVALS = 20 };
+
+/* Far longer than it takes to log a sample, and shorter than most requests or steps of a loop. */
+#define TEMPORARY_NS NS_PER_MS
 
 static void refuse_if_unseen(recording_cost *cost, recording *run)
 {
@@ -114,14 +118,40 @@ double heap_live_weigh(const recording_cost *cost, const recording_thread *threa
     return wanted.bytes;
 }
 
-static double weigh_at_time(const void *time_ns, const heap_block *block)
+typedef struct {
+    const recording *run;
+    uint64_t time_ns;
+} moment;
+
+static double weigh_at_time(const void *context, const heap_block *block)
 {
-    return heap_block_lives_at(block, *(const uint64_t *)time_ns) ? heap_block_weight(block) : 0;
+    const moment *at = context;
+    bool is_live = block->born_ns < at->time_ns &&
+                   (block->died_ns >= at->time_ns || heap_block_outlives(at->run, block));
+    return is_live ? heap_block_weight(block) : 0;
 }
 
 void heap_live_prepare(recording_cost *cost, recording *run, uint64_t time_ns)
 {
-    gather_live(cost, run, time_ns, weigh_at_time, &time_ns);
+    gather_live(cost, run, time_ns, weigh_at_time, &(moment){run, time_ns});
+    if (time_ns <= run->duration_ns)
+        cost->meaning = arena_format(&run->memory, "live at %gs", (double)time_ns / NS_PER_SECOND);
+}
+
+static double count_if_temporary(const void *unused, const heap_block *block)
+{
+    (void)unused;
+    return block->is_freed && !block->is_mapping && block->died_ns - block->born_ns < TEMPORARY_NS
+               ? 1.0 / block->chance
+               : 0;
+}
+
+void temporary_prepare(recording_cost *cost, recording *run)
+{
+    gather_live(cost, run, 0, count_if_temporary, NULL);
+    const recording_cost *calls = cost_of(run, COST_ALLOCATIONS, &(failure){""});
+    cost->unit = UNIT_COUNT;
+    cost->grain = calls ? calls->grain : 0;
 }
 
 static double weigh_at_end(const void *unused, const heap_block *block)

@@ -17,5 +17,8 @@ void heap_live_prepare(recording_cost *cost, recording *run, uint64_t time_ns);
 double heap_live_weigh(const recording_cost *cost, const recording_thread *thread,
                        const recording_sample *sample);
 
+/* The same weigher then counts the calls whose blocks were soon freed. */
+void temporary_prepare(recording_cost *cost, recording *run);
+
 /* For COST_PEAK. */
 uint64_t heap_peak_time(const recording_cost *peak);
