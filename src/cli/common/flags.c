@@ -46,6 +46,16 @@ static const flag *flag_with_code(const command_syntax *syntax, int code)
     return NULL;
 }
 
+/* Ends a list of choices within `room`. Gives the rest, or NULL if all fit. */
+static char *cut_choices(char *choices, size_t room)
+{
+    char *cut = strlen(choices) > room ? memrchr(choices, '|', room) : NULL;
+    if (!cut)
+        return NULL;
+    *cut = '\0';
+    return cut + 1;
+}
+
 static void print_flag(const flag *which)
 {
     arena memory = {0};
@@ -54,12 +64,12 @@ static void print_flag(const flag *which)
                               which->value_name ? " " : "", which->value_name ?: "");
     /* Choices that do not fit on the line follow the meaning. */
     enum { LONGEST_TERM = 100 };
-    char *cut = strlen(term) > LONGEST_TERM ? memrchr(term, '|', LONGEST_TERM) : NULL;
-    if (cut)
-        *cut = '\0';
+    char *rest = cut_choices(term, LONGEST_TERM);
     print_definition(term, MEANING_COLUMN, which->meaning);
-    if (cut)
-        print_definition("", MEANING_COLUMN, arena_format(&memory, "also: %s", cut + 1));
+    for (char *line; (line = rest);) {
+        rest = cut_choices(line, LONGEST_TERM - MEANING_COLUMN - strlen("also: "));
+        print_definition("", MEANING_COLUMN, arena_format(&memory, "also: %s", line));
+    }
     arena_free(&memory);
 }
 

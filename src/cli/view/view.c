@@ -38,7 +38,7 @@ static const flag flags[] = {
      "keep the program's arguments in a --no-source page"},
     {"no-open", 0, FLAG_SWITCH, AT(no_open), NULL, "do not start a browser"},
     {"cost", 0, FLAG_CHOICE, AT(cost), COST_NAMES,
-     "the cost to open on (default: cpu, or the waits of a run that mostly waited)"},
+     "the cost to open on (default: cpu, or waits where those lead)"},
     CACHE_FLAGS(AT(either.caches)),
     TRACE_TYPE_FLAG(AT(either.trace)),
     OWN_FLAGS(AT(lookup)),
