@@ -212,6 +212,11 @@ typedef enum {
     RECORD_FREE,
     /* elapsed, address, size, a serial. Mappings with lower serials lose that range. */
     RECORD_UNMAP,
+
+    /* elapsed, turns since the last such record, and of the one that has just ended: its work in
+     * ns, its poll in ns, and n if it was chosen because a multiple of 2^n ns fell in it, or else
+     * 0. */
+    RECORD_TURN = 32,
 } record_kind;
 
 typedef enum {

@@ -4,6 +4,7 @@
 #include "agent/guest/libc.h"
 #include "agent/sample/source.h"
 #include "agent/signals/blocking_call.h"
+#include "agent/turns.h"
 #include "base/units.h"
 
 #define TIME_LEFT(timeout) blocking_call_time_left(&call, timeout)
@@ -32,7 +33,7 @@ int __xpg_sigpause(int number)
 
 EXPORTED int select(int count, fd_set *in, fd_set *out, fd_set *errors, struct timeval *timeout)
 {
-    return REPEAT(NEXT(select)(count, in, out, errors, timeout));
+    return END_TURN_WITH(REPEAT(NEXT(select)(count, in, out, errors, timeout)));
 }
 
 EXPORTED int sem_timedwait(sem_t *semaphore, const struct timespec *end)
@@ -59,15 +60,16 @@ EXPORTED int msgsnd(int queue, const void *message, size_t size, int flags)
 
 EXPORTED int poll(struct pollfd *files, nfds_t count, int timeout)
 {
-    return REPEAT_BLOCKING_CALL(timeout > 0, GOES_ON_AFTER_STOP, NULL,
-                                NEXT(poll)(files, count, MILLISECONDS_LEFT(timeout)));
+    return END_TURN_WITH(
+        REPEAT_BLOCKING_CALL(timeout > 0, GOES_ON_AFTER_STOP, NULL,
+                             NEXT(poll)(files, count, MILLISECONDS_LEFT(timeout))));
 }
 
 EXPORTED int ppoll(struct pollfd *files, nfds_t count, const struct timespec *timeout,
                    const sigset_t *mask)
 {
-    return REPEAT_BLOCKING_CALL(timeout, GOES_ON_AFTER_STOP, mask,
-                                NEXT(ppoll)(files, count, TIME_LEFT(timeout), mask));
+    return END_TURN_WITH(REPEAT_BLOCKING_CALL(timeout, GOES_ON_AFTER_STOP, mask,
+                                              NEXT(ppoll)(files, count, TIME_LEFT(timeout), mask)));
 }
 
 /* What _FORTIFY_SOURCE turns the last two into. */
@@ -94,32 +96,33 @@ int __ppoll_chk(struct pollfd *files, nfds_t count, const struct timespec *timeo
 EXPORTED int pselect(int count, fd_set *in, fd_set *out, fd_set *errors,
                      const struct timespec *timeout, const sigset_t *mask)
 {
-    return REPEAT_BLOCKING_CALL(timeout, GOES_ON_AFTER_STOP, mask,
-                                NEXT(pselect)(count, in, out, errors, TIME_LEFT(timeout), mask));
+    return END_TURN_WITH(
+        REPEAT_BLOCKING_CALL(timeout, GOES_ON_AFTER_STOP, mask,
+                             NEXT(pselect)(count, in, out, errors, TIME_LEFT(timeout), mask)));
 }
 
 EXPORTED int epoll_wait(int poller, struct epoll_event *events, int count, int timeout)
 {
-    return REPEAT_BLOCKING_CALL(
-        timeout > 0, FAILS_AFTER_STOP, NULL,
-        NEXT(epoll_wait)(poller, events, count, MILLISECONDS_LEFT(timeout)));
+    return END_TURN_WITH(
+        REPEAT_BLOCKING_CALL(timeout > 0, FAILS_AFTER_STOP, NULL,
+                             NEXT(epoll_wait)(poller, events, count, MILLISECONDS_LEFT(timeout))));
 }
 
 EXPORTED int epoll_pwait(int poller, struct epoll_event *events, int count, int timeout,
                          const sigset_t *mask)
 {
-    return REPEAT_BLOCKING_CALL(
+    return END_TURN_WITH(REPEAT_BLOCKING_CALL(
         timeout > 0, FAILS_AFTER_STOP, mask,
-        NEXT(epoll_pwait)(poller, events, count, MILLISECONDS_LEFT(timeout), mask));
+        NEXT(epoll_pwait)(poller, events, count, MILLISECONDS_LEFT(timeout), mask)));
 }
 
 #if __GLIBC_PREREQ(2, 35)
 EXPORTED int epoll_pwait2(int poller, struct epoll_event *events, int count,
                           const struct timespec *timeout, const sigset_t *mask)
 {
-    return REPEAT_BLOCKING_CALL(
-        timeout, FAILS_AFTER_STOP, mask,
-        NEXT(epoll_pwait2)(poller, events, count, TIME_LEFT(timeout), mask));
+    return END_TURN_WITH(
+        REPEAT_BLOCKING_CALL(timeout, FAILS_AFTER_STOP, mask,
+                             NEXT(epoll_pwait2)(poller, events, count, TIME_LEFT(timeout), mask)));
 }
 #endif
 

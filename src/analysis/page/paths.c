@@ -1,5 +1,6 @@
 #include "analysis/page/paths.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "analysis/annotate/source_file.h"
@@ -112,7 +113,7 @@ static json_t *runs_json(const describer *self, size_t index, const path_part *p
         listed->count > MAX_RUNS ? self->duration / MAX_RUNS * listed->part_count : 0;
     for (uint32_t i = 0; i < part->count;) {
         span whole = span_of(self, index, part, i++), next;
-        uint64_t busy = whole.end - whole.start, count = 1;
+        uint64_t busy = whole.end - whole.start, count = part->times / part->count;
         for (; i < part->count &&
                (next = span_of(self, index, part, i)).start < whole.start + longest;
              i++) {
@@ -138,10 +139,13 @@ static json_t *path_json(describer *self, size_t index)
         json_array_append_new(threads, runs_json(self, index, &listed->parts[part]));
     const char *name =
         short_name_folded(&self->run.memory, path_summary(&self->run.memory, &self->run, listed));
-    json_t *object =
-        json_pack("{so si si so so}", "name", table_json_string(name), "count", (int)listed->count,
-                  "length", (int)listed->length, "steps", steps, "threads", threads);
     path_part total = path_total(listed);
+    json_t *object = json_pack("{so sI si so so}", "name", table_json_string(name), "count",
+                               (json_int_t)total.times, "length", (int)listed->length, "steps",
+                               steps, "threads", threads);
+    double reuse = path_reuse_distance(listed->parts, listed->part_count);
+    if (!isnan(reuse))
+        json_object_set_new(object, "reuse", json_real(reuse));
     add_costs(self, object, (double)listed->weight, total.costs);
     return object;
 }
@@ -163,7 +167,7 @@ static json_t *finish(describer *self, const char *basis, const char *absence)
     json_t *described = json_pack("{so ss so*}", "paths", paths, "basis", basis, "absence",
                                   absence ? table_json_string(absence) : NULL);
     signatures_free(&self->signatures);
-    array_free(&self->sampled.spans);
+    sampled_sequence_free(&self->sampled);
     array_free(&self->texts);
     map_free(&self->text_by_file);
     path_list_free(&self->hot);
@@ -175,7 +179,8 @@ json_t *paths_of_recording(code_names *names, const selection *chosen)
 {
     describer self = {sequence_start(), .duration = page_time(names->run->duration_ns)};
     failure why;
-    bool done = sampled_sequence_build(&self.sampled, &self.run, names, chosen, false, &why);
+    bool done = sampled_sequence_build(&self.sampled, &self.run, names, chosen,
+                                       (sampled_options){.folds_loops = true}, &why);
     if (done)
         find_paths(&self);
     return finish(&self, "Sampled", done ? NULL : why.text);

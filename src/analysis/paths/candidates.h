@@ -13,7 +13,7 @@
 typedef struct {
     suffix_range range;
     uint32_t length;
-    uint32_t round; /* How many paths had been chosen when it was scored. */
+    uint32_t round; /* The pool's, when it was scored. */
     double score;
     /* Measured when the candidate first reaches the top of the heap; 0 until then. */
     float variety;
@@ -25,7 +25,7 @@ typedef struct {
     const hot_query *query;
     suffix_index index;
     position_set covered; /* The positions inside paths already chosen. */
-    uint32_t round;
+    uint32_t round;       /* How often `covered` has grown. */
     double least_weight;
 
     ARRAY(candidate) heap;

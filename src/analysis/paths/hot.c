@@ -2,6 +2,8 @@
  * is left. */
 #include "analysis/paths/hot.h"
 
+#include <string.h>
+
 #include "analysis/paths/candidates.h"
 #include "analysis/paths/path_shape.h"
 
@@ -37,6 +39,12 @@ static const path *add_free_occurrences(hot_search *search, const candidate *whi
     return &search->chosen.paths.items[search->chosen.paths.count - 1];
 }
 
+static void drop_last(hot_search *search)
+{
+    path_list_keep(&search->chosen, search->chosen.paths.count - 1);
+    search->chosen.left_out = 0;
+}
+
 static bool is_related_to_chosen(hot_search *search, const candidate *which)
 {
     array_each(listed, &search->chosen.paths)
@@ -51,7 +59,7 @@ static bool passes(const candidate_pool *pool, const path *found)
     const hot_query *query = pool->query;
     double weight = (double)found->weight, total = (double)pool->run->total_weight;
     return weight / total >= query->min_coverage &&
-           weight / total / found->count >= query->min_local_coverage &&
+           weight / total / (double)path_total(found).times >= query->min_local_coverage &&
            !(path_reuse_distance(found->parts, found->part_count) >
              (double)query->max_reuse_distance);
 }
@@ -66,10 +74,11 @@ static void count_exactly(hot_search *search, candidate *which)
     if (is_related_to_chosen(search, which))
         return;
     const path *found = add_free_occurrences(search, which);
-    if (found && passes(&search->pool, found))
+    if (!found)
+        return;
+    if (passes(&search->pool, found))
         which->score = candidate_score(which, (double)found->weight, found->count);
-    path_list_keep(&search->chosen, search->pool.round);
-    search->chosen.left_out = 0;
+    drop_last(search);
 }
 
 /* Scores candidates exactly until one stays at the top. Once the budget is spent, it settles for
@@ -109,6 +118,37 @@ static uint64_t choose(hot_search *search, const candidate *best)
     return chosen->weight;
 }
 
+static uint32_t loop_length(const sequence *run, const sequence_thread *thread)
+{
+    uint32_t length = 0;
+    while (thread->turns && run->elements.items[thread->start + length] != SEQUENCE_BREAK)
+        length++;
+    return length;
+}
+
+/* Takes the event loop of this thread, with those of the later threads that have the same. */
+static void choose_loop(hot_search *search, const sequence_thread *first)
+{
+    candidate_pool *pool = &search->pool;
+    const sequence *run = pool->run;
+    uint32_t length = loop_length(run, first);
+    ARRAY(uint32_t) positions = {0};
+    for (const sequence_thread *other = first; other < run->threads.items + run->threads.count;
+         other++) {
+        if (loop_length(run, other) != length ||
+            memcmp(&run->elements.items[first->start], &run->elements.items[other->start],
+                   length * sizeof(uint32_t)) != 0)
+            continue;
+        array_push(&positions, other->start);
+        position_set_add_range(&pool->covered, other->start, other->start + other->length);
+    }
+    path_list_adopt(&search->chosen, run, length, positions.items, (uint32_t)positions.count);
+    if (length < pool->query->min_length || length > pool->query->max_length ||
+        !passes(pool, &search->chosen.paths.items[search->chosen.paths.count - 1]))
+        drop_last(search);
+    pool->round++;
+}
+
 static int compare_paths(const void *left, const void *right)
 {
     const path *a = left, *b = right;
@@ -122,6 +162,9 @@ path_list hot_find(const sequence *run, const hot_query *query)
         return search.chosen;
     stage_progress progress = query->progress;
     candidates_gather(&search.pool, run, query, stage_progress_part(progress, 0, 0.7));
+    array_each(thread, &run->threads)
+        if (thread->turns && candidates_is_free(&search.pool, thread->start, 1))
+            choose_loop(&search, thread);
     double covered = 0;
     for (candidate best; search.chosen.paths.count < MOST_PATHS && find_best(&search, &best);) {
         covered += (double)choose(&search, &best) / (double)run->total_weight;

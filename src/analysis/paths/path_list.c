@@ -18,6 +18,7 @@ static path_part take_part(const sequence *run, uint32_t length, const uint32_t 
         part.gaps += position > last_end ? position - last_end : 0;
         last_end = position + length;
     }
+    part.times = thread->turns ?: part.count;
     return part;
 }
 
@@ -81,6 +82,7 @@ path_part path_total(const path *whole)
     for (const path_part *part = whole->parts + 1; part < whole->parts + whole->part_count;
          part++) {
         total.count += part->count;
+        total.times += part->times;
         total.weight += part->weight;
         total.gaps += part->gaps;
         for (size_t cost = 0; cost < PATH_COSTS; cost++)
@@ -94,7 +96,7 @@ double path_reuse_distance(const path_part *parts, uint32_t part_count)
     uint64_t gaps = 0, reuses = 0;
     for (uint32_t i = 0; i < part_count; i++) {
         gaps += parts[i].gaps;
-        reuses += parts[i].count - 1;
+        reuses += parts[i].times - 1;
     }
     return reuses ? (double)gaps / (double)reuses : NAN;
 }

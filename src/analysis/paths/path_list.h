@@ -10,6 +10,7 @@ typedef struct {
     uint32_t thread;           /* An index into the sequence's `threads`. */
     const uint32_t *positions; /* Rising. Each covers the path's `length` elements. */
     uint32_t count;
+    uint64_t times;           /* How often it ran: `count`, or the turns of an event loop. */
     uint64_t weight;          /* The total of all these occurrences. */
     uint64_t gaps;            /* Elements between each and the next, summed. */
     double costs[PATH_COSTS]; /* Initially zero. A front end may add its own sums here. */

@@ -31,6 +31,7 @@ typedef struct {
     uint32_t line;                        /* Or 0. */
     bool is_loop;      /* An element may stand for many turns, so it is a path by itself. */
     const char *brief; /* Its name in a path's summary, if not the function; or NULL. */
+    bool is_poll;      /* An event loop waits for work in it. */
 } sequence_symbol;
 
 typedef struct {
@@ -38,6 +39,8 @@ typedef struct {
     const char *name;
     uint32_t process, thread; /* The front end's own numbers. */
     uint32_t start, length;   /* Set here. The break that ends it is not counted. */
+    /* If not 0, its elements up to the first break are an event loop, which went round so often. */
+    uint64_t turns;
 } sequence_thread;
 
 typedef struct {

@@ -10,7 +10,7 @@
 #include "base/macros.h"
 #include "format/recording.h"
 
-typedef enum { STREAM_CPU, STREAM_WAIT, STREAM_HEAP, SAMPLE_STREAMS } stream_id;
+typedef enum { STREAM_CPU, STREAM_WAIT, STREAM_HEAP, STREAM_TURNS, SAMPLE_STREAMS } stream_id;
 
 typedef enum { UNIT_COUNT, UNIT_NANOSECONDS, UNIT_BYTES } cost_unit;
 

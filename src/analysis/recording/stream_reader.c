@@ -3,6 +3,7 @@
 #include "analysis/recording/cpu/stream.h"
 #include "analysis/recording/heap/stream.h"
 #include "analysis/recording/loader.h"
+#include "analysis/recording/turns/stream.h"
 #include "analysis/recording/waits/stream.h"
 #include "base/macros.h"
 
@@ -10,6 +11,7 @@ const stream_type *const stream_types[SAMPLE_STREAMS] = {
     [STREAM_CPU] = &cpu_stream,
     [STREAM_WAIT] = &wait_stream,
     [STREAM_HEAP] = &heap_stream,
+    [STREAM_TURNS] = &turn_stream,
 };
 
 stream_id stream_of_kind(record_kind kind)

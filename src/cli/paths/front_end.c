@@ -115,6 +115,7 @@ bool paths_input_open(paths_input *opened, const char *operand, const paths_inpu
     if ((!operand && !choose_path(opened, why)) || !choose_front_end(opened, why))
         return false;
     check_options(opened);
+    opened->units = opened->front->units;
     bool done = opened->front->read(opened, why);
     progress_clear(&opened->line);
     if (done)

@@ -28,6 +28,7 @@ typedef struct {
     const char *rank;
     uint64_t from_ns, to_ns;
     cache_options caches; /* For the costs of a trace's hot paths. */
+    bool folds_loops;     /* As in sampled_options. */
 } paths_input_options;
 
 #define PATHS_INPUT_USUAL                                                                          \
@@ -69,7 +70,9 @@ typedef struct {
     /* What the front end fills. Strings may go in `run.memory`. */
     sequence run;
     void *state;
-    const char *title;         /* The command that ran, safe for a terminal; or NULL. */
+    const char *units;     /* Of weight: at first the front end's. */
+    const char *cost_flag; /* For a next command, where the front end chose the cost; or NULL. */
+    const char *title;     /* The command that ran, safe for a terminal; or NULL. */
     ARRAY(const char *) notes; /* Lines of text under the title, safe for a terminal. */
     uint64_t first_position;   /* The position shown to users for a thread's first element. */
     json_t *head;              /* More fields for JSON. */
@@ -101,7 +104,12 @@ struct front_end {
      * ran within it. Without this, a step weighs what its elements do. */
     void (*add_step)(const paths_input *opened, const path_list *hot, step_place place,
                      path_part *sum);
-    unsigned rounds_cost; /* Which of those costs counts the turns of a loop. */
+    /* Which of those costs counts the turns of a loop; 0 where steps have no turns, and paths no
+     * callers. */
+    unsigned rounds_cost;
+
+    /* In text, after a hot path's steps: what they lead to. */
+    void (*print_finding)(const paths_input *opened, const path_list *hot, size_t index);
 
     /* Releases `state`, which may be NULL. It is called even if reading failed. */
     void (*close)(paths_input *opened);

@@ -46,24 +46,33 @@ static const command_syntax syntax = {
     .flag_count = COUNT_OF(flags),
 };
 
-static void print_coverage(const paths_input *opened, const path_list *found, double least)
+static void print_coverage(const paths_input *opened, const path_list *found)
 {
     arena memory = {0};
-    const char *units = opened->front->units;
+    const char *units =
+        opened->units ?: arena_format(&memory, "%ss", paths_grain_name(opened->grain));
     double covered = (double)path_list_covered(found, &opened->run);
-    if (found->paths.count)
-        print_prose("\nListed: %.1f%% of the %s.%s%s%s Reuse is the steps between occurrences.",
-                    100 * covered / (double)opened->run.total_weight,
-                    units ?: arena_format(&memory, "%ss", paths_grain_name(opened->grain)),
-                    units ? " Each is the " : "", units ?: "", units ? " in one occurrence." : "");
+    print_prose("\nListed: %.1f%% of the %s.%s Reuse is the steps between occurrences.",
+                100 * covered / (double)opened->run.total_weight, units,
+                path_table_has_each(opened)
+                    ? arena_format(&memory, " Each is the %s in one occurrence.", units)
+                    : "");
+    arena_free(&memory);
+}
+
+static void print_absence(const paths_input *opened, double least)
+{
+    bool is_plain = sequence_step_count(&opened->run) == opened->run.symbols.count - 1 &&
+                    !(opened->run.threads.count && opened->run.threads.items->turns);
+    if (opened->front == &recording_front_end && is_plain)
+        print_prose("Nothing repeats: the samples never come back to a stage that they have left.");
     else
         print_prose("No repeated path covers %g%% of it%s.", 100 * least,
                     least > 0 ? " and passes the other thresholds" : "");
-    if (!found->paths.count && opened->front == &recording_front_end)
+    if (opened->front == &recording_front_end)
         print_prose(
             "A stage must last a few samples to be seen: record with a higher -F, or use 'sect "
             "trace'.");
-    arena_free(&memory);
 }
 
 static void print_next_path(const paths_input *opened)
@@ -72,6 +81,12 @@ static void print_next_path(const paths_input *opened)
     next_command_print("sect-paths hot", opened->path, "--path 1",
                        "grain min-coverage min-local-coverage max-reuse-distance min-length "
                        "max-length " KEEP_FILTERS KEEP_CACHES);
+}
+
+static void print_next_report(const paths_input *opened)
+{
+    print_blank();
+    next_command_print("sect report", opened->path, opened->cost_flag ?: "", KEEP_FILTERS);
 }
 
 static void print_hot(const hot_command_options *options, const paths_input *opened,
@@ -84,11 +99,19 @@ static void print_hot(const hot_command_options *options, const paths_input *ope
     path_table_print(&report, &options->output);
     if (!is_text)
         return;
-    print_coverage(opened, found, least);
-    size_t detailed = is_one || opened->front->units ? MIN(found->paths.count, DETAILED_PATHS) : 0;
-    for (size_t i = 0; i < detailed; i++)
+    if (found->paths.count)
+        print_coverage(opened, found);
+    else
+        print_absence(opened, least);
+    size_t detailed = is_one || opened->units ? MIN(found->paths.count, DETAILED_PATHS) : 0;
+    for (size_t i = 0; i < detailed; i++) {
         step_table_print(&report, i, is_one ? UINT32_MAX : DETAILED_STEPS);
-    if (!found->paths.count)
+        if (opened->front->print_finding)
+            opened->front->print_finding(opened, found, i);
+    }
+    if (!found->paths.count && opened->front == &recording_front_end)
+        print_next_report(opened);
+    else if (!found->paths.count)
         path_table_print_next(opened, "repeats");
     else if (!is_one)
         print_next_path(opened);
@@ -134,6 +157,7 @@ int paths_hot_command(int argc, char **argv)
                                    .thresholds = HOT_USUAL,
                                    .output = OUTPUT_DEFAULTS,
                                    .input = PATHS_INPUT_USUAL};
+    options.input.folds_loops = true;
     const char *operand = *flags_parse(&syntax, argc, argv, &options);
     output_check(&options.output);
     hot_flags_check(&options.thresholds);

@@ -22,7 +22,7 @@ void path_table_print_title(const paths_input *opened)
 {
     arena memory = {0};
     const sequence *run = &opened->run;
-    const char *basis = opened->front->basis, *units = opened->front->units;
+    const char *basis = opened->front->basis, *units = opened->units;
     const char *weight = units ? arena_format(&memory, "%s %s in ",
                                               table_count_text(&memory, run->total_weight), units)
                                : "";
@@ -42,13 +42,19 @@ void path_table_print_title(const paths_input *opened)
     arena_free(&memory);
 }
 
-/* Or NULL. Names in parentheses stand for no function. */
+bool path_table_has_each(const paths_input *opened)
+{
+    return opened->units && opened->units == opened->front->units;
+}
+
+/* Or NULL. Names in parentheses stand for no function, and a poll only waits for work. */
 static const char *heaviest_function(const sequence *run, const path *listed)
 {
     const char *found = NULL;
     uint64_t most = 0;
     for (uint32_t step = 0; step < listed->length; step++) {
-        const char *function = run->symbols.items[listed->steps[step]].function;
+        const sequence_symbol *symbol = &run->symbols.items[listed->steps[step]];
+        const char *function = symbol->is_poll ? NULL : symbol->function;
         uint64_t weight = 0;
         for (uint32_t i = 0; i < listed->count; i++)
             weight += sequence_weight(run, listed->positions[i] + step, 1);
@@ -69,6 +75,8 @@ bool path_table_print_next_lines(const paths_input *opened, const path *listed)
     if (function)
         more = arena_format(&memory, "%s --function %s", more,
                             shell_word(&memory, next_command_name(&memory, function)));
+    if (opened->cost_flag)
+        more = arena_format(&memory, "%s %s", more, opened->cost_flag);
     print_blank();
     if (opened->front == &trace_front_end)
         next_command_print("sect-mem report", opened->path,
@@ -130,12 +138,12 @@ static table_cell *add_row(table *rows, const path_report *report, size_t index,
     double share = (double)sum.weight / (double)run->total_weight;
     table_put_number(rows, "rank", "#", COLUMN_ID | COLUMN_DIM, report->first_rank + index + 1);
     table_put_number(rows, "global_coverage", "Share", COLUMN_SHARE | COLUMN_HEAT, share);
-    table_put_number(rows, "count", "Count", COLUMN_COUNT, sum.count);
+    table_put_number(rows, "count", "Count", COLUMN_COUNT, sum.times);
     table_put_number(rows, "length", "Steps", COLUMN_COUNT, listed->length);
-    table_put_number(rows, "local_coverage", NULL, COLUMN_SHARE, share / sum.count);
+    table_put_number(rows, "local_coverage", NULL, COLUMN_SHARE, share / (double)sum.times);
     table_put_number(rows, "weight", NULL, COLUMN_COUNT, sum.weight);
     table_put(rows, NULL, "Each", COLUMN_AMOUNT,
-              cell_if(opened->front->units, (double)sum.weight / sum.count));
+              cell_if(path_table_has_each(opened), (double)sum.weight / (double)sum.times));
     table_put_number(rows, "reuse_distance", "Reuse", COLUMN_RATIO,
                      path_reuse_distance(listed->parts, listed->part_count));
     table_put(rows, "pid", NULL, COLUMN_ID, cell_if(thread->tid, thread->pid));

@@ -16,6 +16,9 @@ typedef struct {
 /* In text: what was read. */
 void path_table_print_title(const paths_input *opened);
 
+/* Whether text has a column for the weight of one occurrence. Where that is time, a cost has it. */
+bool path_table_has_each(const paths_input *opened);
+
 /* In text: ends a result with another command on the same input. */
 void path_table_print_next(const paths_input *opened, const char *command);
 

@@ -17,7 +17,7 @@ static summed_step sum_step(const path_report *report, size_t index, uint32_t st
 {
     const paths_input *opened = report->opened;
     const path *listed = &report->list->paths.items[index];
-    summed_step summed = {step, {.count = listed->count}};
+    summed_step summed = {step, {.times = path_total(listed).times}};
     if (opened->front->add_step)
         for (uint32_t part = 0; part < listed->part_count; part++)
             opened->front->add_step(opened, report->list, (step_place){index, part, step},
@@ -55,7 +55,7 @@ static void add_row(table *rows, const paths_input *opened, const path *listed,
                                         ? &opened->run.symbols.items[listed->steps[summed->step]]
                                         : NULL;
     const char *source = symbol ? source_of(&rows->memory, symbol) : NULL;
-    double rounds = summed->sum.costs[front->rounds_cost] / listed->count;
+    double rounds = front->rounds_cost ? summed->sum.costs[front->rounds_cost] / listed->count : 0;
     table_put(rows, NULL, "", COLUMN_ID | COLUMN_DIM, cell_if(symbol, summed->step + 1));
     table_put_number(rows, NULL, "Share", COLUMN_SHARE | COLUMN_HEAT,
                      (double)summed->sum.weight / (double)opened->run.total_weight);
@@ -103,7 +103,7 @@ void step_table_print(const path_report *report, size_t index, uint32_t limit)
 
 static json_t *costs_json(table *rows, const path_report *report, step_place place)
 {
-    path_part sum = {0};
+    path_part sum = {.times = report->list->paths.items[place.path].parts[place.part].times};
     report->opened->front->add_step(report->opened, report->list, place, &sum);
     report->opened->front->put_costs(rows, report->opened, &sum);
     return json_of_row(rows, table_end_row(rows));
@@ -120,6 +120,8 @@ void step_table_print_json(json_printer *out, const path_report *report, size_t 
     for (uint32_t step = 0; step < length; step++)
         json_print_value(out, NULL, costs_json(&rows, report, (step_place){index, part, step}));
     json_end(out);
-    json_print_value(out, "callers", costs_json(&rows, report, (step_place){index, part, length}));
+    if (report->opened->front->rounds_cost)
+        json_print_value(out, "callers",
+                         costs_json(&rows, report, (step_place){index, part, length}));
     table_free(&rows);
 }

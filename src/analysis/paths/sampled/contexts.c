@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "analysis/profile/stack_fold.h"
 #include "base/macros.h"
 #include "base/map.h"
 
@@ -55,37 +54,12 @@ typedef struct {
 #define NO_EXIT UINT32_MAX
 
 typedef struct {
-    code_names *names;
-    context_tree tree;
-    map by_caller, move_numbers;
+    context_tree *tree;
+    map move_numbers;
     ARRAY(move) moves; /* Between different callees of one caller. */
     context_sums *sums;
     chain_link *links;
 } cutter;
-
-static uint32_t callee_of(cutter *cut, uint32_t caller, const symbols_function *function,
-                          bool is_self)
-{
-    uint32_t fresh = (uint32_t)cut->tree.contexts.count;
-    uint32_t found =
-        map_intern(&cut->by_caller, caller, is_self ? UINT64_MAX : function->index, fresh);
-    if (found == fresh)
-        array_push(&cut->tree.contexts, (calling_context){function, caller, is_self, false});
-    return found;
-}
-
-static uint32_t enter_callee(void *cut, uint32_t caller, const fold_step *step)
-{
-    return callee_of(cut, caller, step->frame->function, false);
-}
-
-static uint32_t enter_innermost(void *context, uint32_t caller, const fold_step *step)
-{
-    (void)caller;
-    cutter *cut = context;
-    return callee_of(cut, 0, code_names_location(cut->names, step->location)->frames->function,
-                     false);
-}
 
 static void count_move(cutter *cut, uint32_t from, uint32_t to)
 {
@@ -98,19 +72,19 @@ static void count_move(cutter *cut, uint32_t from, uint32_t to)
 /* Also counts each context's samples. */
 static void make_chains(cutter *cut, const uint32_t *leaves, size_t count)
 {
-    const calling_context *contexts = cut->tree.contexts.items;
+    const calling_context *contexts = cut->tree->contexts.items;
     context_sums *sums = cut->sums;
-    chain_link *links = cut->links = memory_allocate(cut->tree.contexts.count, sizeof *links);
+    chain_link *links = cut->links = memory_allocate(cut->tree->contexts.count, sizeof *links);
     for (size_t i = 0; i < count; i++)
         if (leaves[i] != CONTEXT_BREAK)
             sums[leaves[i]].samples++;
-    for (uint32_t context = (uint32_t)cut->tree.contexts.count - 1; context; context--) {
+    for (uint32_t context = (uint32_t)cut->tree->contexts.count - 1; context; context--) {
         uint32_t caller = contexts[context].caller, rival = links[caller].busiest;
         sums[caller].samples += sums[context].samples;
         if (!rival || sums[context].samples > sums[rival].samples)
             links[caller].busiest = context;
     }
-    for (uint32_t context = 0; context < cut->tree.contexts.count; context++) {
+    for (uint32_t context = 0; context < cut->tree->contexts.count; context++) {
         const chain_link *caller = &links[contexts[context].caller];
         links[context].head = caller->busiest == context ? caller->head : context;
         links[context].newest = NO_EXIT;
@@ -155,7 +129,7 @@ static void count_in_chain(cutter *cut, uint32_t exit, uint32_t callee, size_t s
 
 static void count_sample(cutter *cut, uint32_t leaf, size_t sample, size_t first)
 {
-    for (uint32_t exit = leaf, callee = 0;; exit = cut->tree.contexts.items[callee].caller) {
+    for (uint32_t exit = leaf, callee = 0;; exit = cut->tree->contexts.items[callee].caller) {
         count_in_chain(cut, exit, callee, sample, first);
         if (!(callee = cut->links[exit].head))
             return;
@@ -164,7 +138,7 @@ static void count_sample(cutter *cut, uint32_t leaf, size_t sample, size_t first
 
 static void add_up_chains(const cutter *cut)
 {
-    for (size_t context = cut->tree.contexts.count; context-- > 0;) {
+    for (size_t context = cut->tree->contexts.count; context-- > 0;) {
         chain_link *link = &cut->links[context];
         if (link->busiest) {
             link->away += cut->links[link->busiest].away;
@@ -179,7 +153,7 @@ static void add_up_chains(const cutter *cut)
 
 static context_sums *caller_sums(const cutter *cut, uint32_t context)
 {
-    return &cut->sums[cut->tree.contexts.items[context].caller];
+    return &cut->sums[cut->tree->contexts.items[context].caller];
 }
 
 static bool is_weighty(const cutter *cut, uint32_t context)
@@ -201,7 +175,7 @@ static void add_information(const cutter *cut, move made)
 
 static void measure_order(const cutter *cut)
 {
-    uint32_t count = (uint32_t)cut->tree.contexts.count;
+    uint32_t count = (uint32_t)cut->tree->contexts.count;
     for (uint32_t context = 1; context < count; context++)
         if (is_weighty(cut, context))
             caller_sums(cut, context)->weighty_samples += cut->sums[context].samples;
@@ -218,7 +192,7 @@ static void measure_order(const cutter *cut)
 /* A caller comes before its callees, so this sees them first. */
 static void choose_splits(cutter *cut)
 {
-    for (uint32_t context = (uint32_t)cut->tree.contexts.count - 1; context; context--) {
+    for (uint32_t context = (uint32_t)cut->tree->contexts.count - 1; context; context--) {
         context_sums *sums = &cut->sums[context];
         bool has_order = sums->entropy > 0 &&
                          sums->information - sums->chance >= LEAST_PREDICTED * sums->entropy;
@@ -227,54 +201,41 @@ static void choose_splits(cutter *cut)
         sums->is_split =
             (has_order || sums->has_split_callee) && !is_stage && is_weighty(cut, context);
         caller_sums(cut, context)->has_split_callee |= sums->is_split;
-        cut->tree.contexts.items[context].is_in_a_cycle =
+        cut->tree->contexts.items[context].is_in_a_cycle =
             comes_back && sums->away >= LEAST_SHARE * sums->samples;
     }
 }
 
 /* A sample's stage is the outermost context around it that is not split, or else its own. */
-static void assign_stages(const cutter *cut, uint32_t *stacks, size_t count)
+static void assign_stages(const cutter *cut, uint32_t *leaves, size_t count)
 {
-    uint32_t *outermost = memory_allocate(cut->tree.contexts.count, sizeof *outermost);
-    for (uint32_t context = 1; context < cut->tree.contexts.count; context++)
-        outermost[context] = outermost[cut->tree.contexts.items[context].caller]
+    uint32_t *outermost = memory_allocate(cut->tree->contexts.count, sizeof *outermost);
+    for (uint32_t context = 1; context < cut->tree->contexts.count; context++)
+        outermost[context] = outermost[cut->tree->contexts.items[context].caller]
                                  ?: cut->sums[context].is_split ? 0
                                                                 : context;
     for (size_t i = 0; i < count; i++)
-        stacks[i] = outermost[stacks[i]] ?: stacks[i];
+        leaves[i] = outermost[leaves[i]] ?: leaves[i];
     free(outermost);
 }
 
-context_tree contexts_cut(code_names *names, uint32_t *stacks, size_t count, bool innermost)
+void contexts_cut(context_tree *tree, uint32_t *leaves, size_t count)
 {
-    cutter cut = {.names = names};
-    array_push(&cut.tree.contexts, (calling_context){0});
-    stack_fold fold = innermost ? stack_fold_new(names, FOLD_ADDRESSES, enter_innermost, &cut)
-                                : stack_fold_new(names, FOLD_INLINED, enter_callee, &cut);
-    stack_fold_all(&fold, NULL);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t context = stacks[i] == RECORDING_NONE ? CONTEXT_BREAK : fold.nodes[stacks[i]];
-        const symbols_function *function = cut.tree.contexts.items[context].function;
-        stacks[i] = context && !innermost ? callee_of(&cut, context, function, true) : context;
-    }
-    free(fold.nodes);
-
-    cut.sums = memory_allocate(cut.tree.contexts.count, sizeof *cut.sums);
-    make_chains(&cut, stacks, count);
+    cutter cut = {.tree = tree};
+    cut.sums = memory_allocate(tree->contexts.count, sizeof *cut.sums);
+    make_chains(&cut, leaves, count);
     for (size_t i = 0, first = 0; i < count; i++)
-        if (stacks[i] == CONTEXT_BREAK)
+        if (leaves[i] == CONTEXT_BREAK)
             first = i + 1;
         else
-            count_sample(&cut, stacks[i], i, first);
+            count_sample(&cut, leaves[i], i, first);
     add_up_chains(&cut);
     measure_order(&cut);
     choose_splits(&cut);
-    assign_stages(&cut, stacks, count);
+    assign_stages(&cut, leaves, count);
 
     free(cut.sums);
     free(cut.links);
     array_free(&cut.moves);
     map_free(&cut.move_numbers);
-    map_free(&cut.by_caller);
-    return cut.tree;
 }

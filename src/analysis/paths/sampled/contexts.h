@@ -4,22 +4,8 @@
  * if they last long enough for one sample to predict the next. */
 #pragma once
 
-#include "analysis/profile/code_names.h"
+#include "analysis/paths/sampled/context_tree.h"
 
-#define CONTEXT_BREAK 0U
-
-typedef struct {
-    const symbols_function *function;
-    uint32_t caller;    /* A context, or 0. */
-    bool is_self;       /* The caller's own code, with the caller's function. */
-    bool is_in_a_cycle; /* It is split, though the program leaves it and comes back. */
-} calling_context;
-
-typedef struct {
-    ARRAY(calling_context) contexts; /* The first is the root, which has no function. */
-} context_tree;
-
-/* Replaces each stack with its stage, which is an index of the tree's contexts. RECORDING_NONE
- * stands between threads and in gaps, and becomes CONTEXT_BREAK. With `innermost`, the stage is
- * just the function that was running. */
-context_tree contexts_cut(code_names *names, uint32_t *stacks, size_t count, bool innermost);
+/* Replaces each leaf with its stage, which is the context itself or one around it. CONTEXT_BREAK
+ * stands between threads and in gaps. */
+void contexts_cut(context_tree *tree, uint32_t *leaves, size_t count);

@@ -1,190 +1,179 @@
 #include "analysis/paths/sampled/sampled_sequence.h"
 
+#include <math.h>
+
 #include "analysis/paths/sampled/contexts.h"
-#include "analysis/paths/sampled/jitter.h"
-#include "base/macros.h"
-#include "base/order.h"
+#include "analysis/paths/sampled/step_names.h"
+#include "analysis/profile/trimmed_stacks.h"
+#include "base/units.h"
 
 typedef struct {
-    sequence *run;
-    context_tree tree;
-    jitter_stage *stages;
-    uint32_t *symbols; /* For each stage, or 0 so far. */
-    string_pool labels;
-} namer;
+    sampled_sequence *result;
+    step_names naming;
+    const listed_samples *listed;
+    double unweighed_ns; /* What rounding has left over so far. */
+    uint32_t rest;       /* The symbol for what is in no step of a loop, or 0 so far. */
+} builder;
 
-static const calling_context *function_context(const namer *naming, uint32_t stage)
+static uint64_t weight_of(builder *self, double samples, double cost)
 {
-    const calling_context *contexts = naming->tree.contexts.items;
-    return &contexts[contexts[stage].is_self ? contexts[stage].caller : stage];
+    if (!self->result->weighs_time)
+        return (uint64_t)samples;
+    self->unweighed_ns += MIN(cost, 0x1p60);
+    double whole = MAX(round(self->unweighed_ns / NS_PER_MS), 0);
+    self->unweighed_ns -= whole * NS_PER_MS;
+    return (uint64_t)whole;
 }
 
-static bool is_taken(namer *naming, const char *label)
+static bool append(builder *self, uint32_t symbol, uint64_t weight, sampled_span span)
 {
-    size_t count = naming->labels.strings.count;
-    return string_pool_number(&naming->labels, label) < count;
+    sequence *run = self->naming.run;
+    if (!sequence_append(run, symbol, weight))
+        return false;
+    *array_slot(&self->result->spans, run->elements.count - 1) = span;
+    return true;
 }
 
-/* "parse", "read+inflate" for a mix, and "solve/factor" where the caller is part of a cycle or
- * tells namesakes apart. */
-static const char *label_of(namer *naming, uint32_t stage)
+static void begin_thread(builder *self, sequence_thread about, event_loop loop)
 {
-    arena *memory = &naming->run->memory;
-    const calling_context *own = function_context(naming, stage);
-    const char *name = own->function->name;
-    uint32_t companion = naming->stages[stage].companion;
-    if (companion)
-        name = arena_format(memory, "%s+%s", name,
-                            function_context(naming, companion)->function->name);
-    const calling_context *contexts = naming->tree.contexts.items, *outermost = NULL;
-    for (const calling_context *caller = &contexts[own->caller]; caller->function;
-         caller = &contexts[caller->caller])
-        outermost = caller->is_in_a_cycle ? caller : outermost;
-    if (outermost)
-        name = arena_format(memory, "%s/%s", outermost->function->name, name);
-
-    const char *label = name;
-    for (unsigned tries = 1; is_taken(naming, label); tries++)
-        label = tries == 1 && contexts[own->caller].function
-                    ? arena_format(memory, "%s/%s", contexts[own->caller].function->name, name)
-                    : arena_format(memory, "%s#%u", name, MAX(tries, 2));
-    return label;
+    about.turns = loop.turns;
+    sequence_begin_thread(self->naming.run, about);
+    loop.steps = (typeof(loop.steps)){0};
+    array_push(&self->result->loops, loop);
 }
 
-static uint32_t symbol_of(namer *naming, uint32_t stage)
+static bool add_runs(builder *self, sequence_thread about, const listed_thread *thread)
 {
-    if (stage != CONTEXT_BREAK && !naming->symbols[stage]) {
-        const symbols_function *function = naming->tree.contexts.items[stage].function;
-        sequence_symbol symbol = {.label = label_of(naming, stage),
-                                  .function = function->name,
-                                  .module = function->module,
-                                  .file = function->file};
-        symbol.brief = symbol.label;
-        naming->symbols[stage] = sequence_add_symbol(naming->run, symbol);
-    }
-    return naming->symbols[stage];
-}
-
-typedef ARRAY(uint32_t) stack_list;
-
-typedef struct {
-    uint64_t time_ns;
-    double cost;
-} timed_cost;
-
-/* The samples of the chosen threads, one thread after another, and one more entry after each. */
-typedef struct {
-    stack_list stacks; /* RECORDING_NONE for that entry, and for a sample that is not chosen. */
-    ARRAY(timed_cost) costs;
-    ARRAY(size_t) counts; /* Of each chosen thread's samples. */
-} listed_samples;
-
-static listed_samples list_samples(const recording *recorded, const selection *chosen)
-{
-    listed_samples all = {0};
-    array_each(thread, &recorded->threads) {
-        if (!chosen->threads[thread - recorded->threads.items])
-            continue;
-        size_t first = all.stacks.count;
-        cost_each_sample(sample, chosen->cost, thread, 0) {
-            array_push(&all.stacks,
-                       selection_takes(chosen, sample) ? sample->stack : RECORDING_NONE);
-            array_push(&all.costs, (timed_cost){sample->time_ns, sample->cost});
-        }
-        array_push(&all.counts, all.stacks.count - first);
-        array_push(&all.stacks, RECORDING_NONE);
-        array_push(&all.costs, (timed_cost){0});
-    }
-    return all;
-}
-
-static bool add_thread(sampled_sequence *result, namer *naming, sequence_thread about,
-                       const uint32_t *stages, const timed_cost *samples, size_t count)
-{
-    sequence *run = naming->run;
+    sequence *run = self->naming.run;
+    const uint32_t *stages = self->listed->places.items + thread->first;
     bool has_begun = false;
-    for (size_t i = 0; i < count; i++) {
-        const timed_cost *sample = &samples[i];
+    for (size_t i = 0; i < thread->count; i++) {
+        const listed_sample *sample = &self->listed->samples.items[thread->first + i];
         if (stages[i] == CONTEXT_BREAK)
             continue;
         if (!has_begun)
-            sequence_begin_thread(run, about);
+            begin_thread(self, about, (event_loop){0});
         else if (stages[i - 1] == CONTEXT_BREAK)
             sequence_append(run, SEQUENCE_BREAK, 0);
-        if (has_begun && stages[i] == stages[i - 1]) {
-            sequence_weigh_last(run, 1);
-        } else {
-            if (!sequence_append(run, symbol_of(naming, stages[i]), 1))
-                return false;
-            array_extend(&result->spans, run->elements.count);
-            result->spans.items[run->elements.count - 1].start_ns = sample->time_ns;
-        }
-        result->spans.items[run->elements.count - 1].end_ns = sample->time_ns;
-        result->spans.items[run->elements.count - 1].cost += sample->cost;
+        uint64_t weight = weight_of(self, 1, sample->cost);
+        if (has_begun && stages[i] == stages[i - 1])
+            sequence_weigh_last(run, weight);
+        else if (!append(self, step_names_symbol(&self->naming, stages[i]), weight,
+                         (sampled_span){.start_ns = sample->time_ns}))
+            return false;
+        sampled_span *span = &self->result->spans.items[run->elements.count - 1];
+        span->end_ns = sample->time_ns;
+        span->cost += sample->cost;
+        span->cpu_cost += sample->is_cpu ? sample->cost : 0;
         has_begun = true;
     }
     return true;
 }
 
-bool sampled_sequence_build(sampled_sequence *result, sequence *run, code_names *names,
-                            const selection *chosen, bool innermost, failure *why)
+static bool add_folded(builder *self, uint32_t symbol, const event_loop *loop,
+                       const folded_step *step)
 {
-    const recording *recorded = names->run;
-    listed_samples listed = list_samples(recorded, chosen);
-    stack_list stages = listed.stacks;
-    namer naming = {.run = run, .tree = contexts_cut(names, stages.items, stages.count, innermost)};
-    uint32_t stage_count = (uint32_t)naming.tree.contexts.count;
-    *result = (sampled_sequence){0};
-    naming.stages = jitter_remove(stages.items, stages.count, stage_count, &result->stray_count);
-    naming.symbols = memory_allocate(stage_count, sizeof *naming.symbols);
+    return append(self, symbol, weight_of(self, step->samples, step->cost),
+                  (sampled_span){loop->start_ns, loop->end_ns, step->cost, step->cpu_cost,
+                                 MIN(step->slow_cost, step->cost)});
+}
 
-    bool fits = true;
-    for (size_t i = 0, first = 0, done = 0; fits && done < listed.counts.count; i++) {
-        const recording_thread *thread = &recorded->threads.items[i];
-        if (!chosen->threads[i])
-            continue;
+static bool add_loop(builder *self, sequence_thread about, const event_loop *loop)
+{
+    sequence *run = self->naming.run;
+    begin_thread(self, about, *loop);
+    array_each(step, &loop->steps) {
+        uint32_t symbol = step_names_symbol(&self->naming, step->step.context);
+        run->symbols.items[symbol].is_poll |= step->step.is_poll;
+        if (!add_folded(self, symbol, loop, step))
+            return false;
+    }
+    self->rest = self->rest ?: sequence_add_symbol(run, (sequence_symbol){.label = "(other)"});
+    return sequence_append(run, SEQUENCE_BREAK, 0) &&
+           add_folded(self, self->rest, loop, &loop->rest);
+}
+
+static bool add_threads(builder *self, const recording *recorded, const event_loop *loops)
+{
+    for (size_t i = 0; i < self->listed->threads.count; i++) {
+        const listed_thread *listed = &self->listed->threads.items[i];
+        const recording_thread *thread = &recorded->threads.items[listed->index];
         sequence_thread about = {.pid = recorded->processes.items[thread->process].pid,
                                  .tid = thread->tid,
                                  .name = thread->name,
                                  .process = thread->process,
-                                 .thread = (uint32_t)i};
-        size_t count = listed.counts.items[done++];
-        fits = add_thread(result, &naming, about, stages.items + first, listed.costs.items + first,
-                          count);
-        first += count + 1;
+                                 .thread = listed->index};
+        if (!(loops && loops[i].turns ? add_loop(self, about, &loops[i])
+                                      : add_runs(self, about, listed)))
+            return false;
     }
-    string_pool_free(&naming.labels);
-    free(naming.symbols);
-    free(naming.stages);
-    array_free(&naming.tree.contexts);
-    array_free(&stages);
-    array_free(&listed.costs);
-    array_free(&listed.counts);
+    return true;
+}
+
+/* Trims `names` to own code, if enough samples have any. Returns whether it did. */
+static bool trim_to_own(code_names *names, const listed_samples *listed)
+{
+    trimmed_stacks_apply(names, &(frame_rules){.own = true});
+    double samples = 0, own = 0;
+    array_each(stack, &listed->places) {
+        if (*stack == RECORDING_NONE || *stack < NODE_FIRST)
+            continue;
+        uint32_t location = names->run->frames.items[*stack].location;
+        samples++;
+        own += !code_names_location(names, location)->frames->function->is_stand_in;
+    }
+    if (own < OWN_CODE_LEAST_SHARE * samples)
+        trimmed_stacks_undo(names);
+    return names->trimmed;
+}
+
+/* A stage's waits are stages of their own. */
+static void find_stages(context_tree *tree, listed_samples *listed)
+{
+    uint32_t *places = listed->places.items;
+    contexts_cut(tree, places, listed->places.count);
+    for (size_t i = 0; i < listed->places.count; i++)
+        if (places[i] != CONTEXT_BREAK && listed->samples.items[i].wait)
+            places[i] = context_tree_variant(tree, places[i], tree->contexts.items[places[i]].call,
+                                             listed->samples.items[i].wait);
+}
+
+bool sampled_sequence_build(sampled_sequence *result, sequence *run, code_names *names,
+                            const selection *chosen, sampled_options options, failure *why)
+{
+    listed_samples listed = listed_samples_of(chosen);
+    *result = (sampled_sequence){.idle_threads = listed.idle_threads,
+                                 .queued_ns = listed.queued_ns,
+                                 .weighs_time = cost_has_stream(chosen->cost, STREAM_WAIT)};
+    code_names shown = *names;
+    bool has_trimmed = !names->trimmed && !options.innermost && !chosen->filter.function &&
+                       trim_to_own(&shown, &listed);
+    context_tree tree =
+        context_tree_of(&shown, listed.places.items, listed.places.count, options.innermost);
+    /* Turns are not counted by phase. */
+    event_loop *loops = options.folds_loops && !options.innermost && !chosen->filter.phase
+                            ? event_loops_fold(&listed, &tree, chosen)
+                            : NULL;
+    find_stages(&tree, &listed);
+    jitter_stage *stages = jitter_remove(listed.places.items, listed.places.count,
+                                         (uint32_t)tree.contexts.count, &result->stray_count);
+    builder self = {result, {run, &tree, .stages = stages}, .listed = &listed};
+    bool fits = add_threads(&self, chosen->run, loops);
+
+    for (size_t i = 0; loops && i < listed.threads.count; i++)
+        array_free(&loops[i].steps);
+    free(loops);
+    step_names_free(&self.naming);
+    free(stages);
+    context_tree_free(&tree);
+    if (has_trimmed)
+        trimmed_stacks_undo(&shown);
+    listed_samples_free(&listed);
     return fits || fail(why, "it has too many samples: choose a part with --from and --to");
 }
 
-static void measure_part(const sampled_span *spans, uint32_t length, path_part *part)
+void sampled_sequence_free(sampled_sequence *sampled)
 {
-    ARRAY(uint64_t) periods = {0};
-    for (uint32_t i = 0; i < part->count; i++) {
-        const sampled_span *first = &spans[part->positions[i]];
-        for (uint32_t step = 0; step < length; step++)
-            part->costs[SAMPLED_COST] += first[step].cost;
-        if (i)
-            array_push(&periods, first->start_ns - spans[part->positions[i - 1]].start_ns);
-    }
-    array_sort(&periods, order_uint64);
-    if (periods.count) {
-        uint64_t median = periods.items[periods.count / 2];
-        part->costs[SAMPLED_PERIODS_NS] = (double)median * (double)periods.count;
-        part->costs[SAMPLED_PERIOD_COUNT] = (double)periods.count;
-    }
-    array_free(&periods);
-}
-
-void sampled_sequence_measure(const sampled_sequence *sampled, path_list *hot)
-{
-    array_each(listed, &hot->paths)
-        for (uint32_t i = 0; i < listed->part_count; i++)
-            measure_part(sampled->spans.items, listed->length, &listed->parts[i]);
+    array_free(&sampled->spans);
+    array_free(&sampled->loops);
 }
