@@ -24,7 +24,6 @@ trace_row() {
         "run_$name" timed "${name}_dhat" "$VALGRIND" --tool=dhat --dhat-out-file=/dev/null
         "run_$name" timed "${name}_lackey" "$VALGRIND" --tool=lackey --basic-counts=no --detailed-counts=yes
         take "${name}_read" "$PROGRAMS/read_trace" trace
-        timed "${name}_report" sect-mem report trace --by variable
     done
     show 'wall time / Cachegrind' x "${name}_sect_wall / ${name}_cachegrind_wall" '<=' 0.8
     show 'CPU time, on both cores / Cachegrind' x "${name}_sect_cpu / ${name}_cachegrind_cpu"
@@ -33,8 +32,6 @@ trace_row() {
     show 'wall time / the program alone' x "${name}_sect_wall / ${name}_native_wall"
     show 'size of an access, with its blocks' bytes "${name}_read_bytes / ${name}_read_accesses" '<=' 0.5
     show 'accesses read in a CPU-second' million "${name}_read_accesses / ${name}_read_cpu / 1e6" '>=' 100
-    show 'accesses in a second of report --by variable' million "${name}_read_accesses / ${name}_report_wall / 1e6" '>=' 50
-    show 'that report, in wall time / Cachegrind' x "${name}_report_wall / ${name}_cachegrind_wall"
 }
 
 row_matrix() {

@@ -7,3 +7,11 @@
 
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Compiles a function for AVX2 too, and has the loader choose. Arm's vectors need no such choice.
+ */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+#define WITH_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define WITH_WIDE_VECTORS
+#endif

@@ -12,7 +12,8 @@ struct worker {
     void *context;
     pthread_t thread;
     sem_t started, finished;
-    bool has_thread, is_busy;
+    unsigned pending;
+    bool has_thread;
 };
 
 static void take(sem_t *semaphore)
@@ -43,7 +44,7 @@ worker *worker_new(void (*task)(void *context), void *context)
 
 void worker_start(worker *self)
 {
-    self->is_busy = self->has_thread;
+    self->pending += self->has_thread;
     if (self->has_thread)
         sem_post(&self->started);
     else
@@ -52,14 +53,16 @@ void worker_start(worker *self)
 
 void worker_wait(worker *self)
 {
-    if (self->is_busy)
-        take(&self->finished);
-    self->is_busy = false;
+    if (!self->pending)
+        return;
+    take(&self->finished);
+    self->pending--;
 }
 
 void worker_free(worker *self)
 {
-    worker_wait(self);
+    while (self->pending)
+        worker_wait(self);
     self->task = NULL;
     sem_post(&self->started);
     if (self->has_thread)

@@ -6,7 +6,8 @@ typedef struct worker worker;
 
 worker *worker_new(void (*task)(void *context), void *context);
 
-/* Call these two in turn. Waiting with no task started does nothing. */
+/* Each start runs the task once more, after the runs that were started earlier. Each wait is for
+ * the oldest run that has not been waited for; with none, it does nothing. */
 void worker_start(worker *self);
 void worker_wait(worker *self);
 

@@ -11,11 +11,11 @@ typedef struct {
 
 /* One load or store of one instruction. */
 typedef struct {
-    uint32_t index;       /* Blocks that end the same code in different ways share it. */
-    uint16_t instruction; /* Its position in the block's `instructions`. */
-    uint16_t size;        /* Up to 32, but for the few instructions that save all registers. */
-    uint8_t kind;         /* trace_access_kind */
-    bool is_masked;       /* A vector's lane. When it is off, the address is 0: skip it. */
+    uint32_t index;      /* Blocks that end the same code in different ways share it. */
+    uint16_t size;       /* Up to 32, but for the few instructions that save all registers. */
+    uint8_t instruction; /* Its position in the block's `instructions`. */
+    uint8_t kind : 2;    /* trace_access_kind */
+    bool is_masked : 1;  /* A vector's lane. When it is off, the address is 0: skip it. */
 } trace_access;
 
 /* `base` is BASE_CODE, BASE_STACK_POINTER, or BASE_FIRST_VALUE plus a value's position. */

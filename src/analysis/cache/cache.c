@@ -29,6 +29,11 @@ void cache_flush(cache *self)
     memset(self->entries, 0, self->shape.size / self->shape.line * sizeof(uint64_t));
 }
 
+uint32_t cache_random_way(uint64_t *state, uint32_t ways)
+{
+    return (uint32_t)((hash_mix(++*state) >> 32) * ways >> 32);
+}
+
 /* Puts a line in the way that `victim` held, or else in the empty way at `position`. */
 static cache_result fill(uint64_t *entry, uint32_t first_slot, uint64_t key, uint64_t victim,
                          uint32_t position)
@@ -70,6 +75,6 @@ cache_result cache_search(cache *self, uint64_t line)
     if (self->policy == CACHE_FIFO)
         return search_lru(self, first_slot, key);
     if (position == ways)
-        position = (uint32_t)((hash_mix(++self->random_state) >> 32) * ways >> 32);
+        position = cache_random_way(&self->random_state, ways);
     return fill(&set[position], first_slot, key, set[position], position);
 }

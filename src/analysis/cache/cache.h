@@ -43,10 +43,14 @@ static inline bool cache_find_first(const cache *self, uint64_t line, uint32_t *
     return way < CACHE_MAX_WAYS;
 }
 
-static inline bool cache_has_first(const cache *self, uint64_t line)
+/* Asks the host for the memory that touching this line will soon need. */
+static inline void cache_prefetch(const cache *self, uint64_t line)
 {
-    return cache_find_first(self, line, &(uint32_t){0});
+    __builtin_prefetch(&self->entries[cache_set_of(self, line) * self->shape.ways]);
 }
+
+/* The way that the policy `random` evicts next. */
+uint32_t cache_random_way(uint64_t *state, uint32_t ways);
 
 /* The slow path of cache_touch(). */
 cache_result cache_search(cache *self, uint64_t line);

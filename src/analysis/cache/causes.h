@@ -13,46 +13,32 @@ typedef enum {
     CAUSE_CONFLICT, /* The fully associative cache hits. */
 } miss_cause;
 
-/* The fully associative cache is a circular doubly linked list, whose sentinel CAUSES_RING comes
- * before the newest line. For a line outside the list, `newer` is 0 and `older` says whether it was
- * ever in it. */
+/* The fully associative cache holds the lines that were last touched at `oldest` or later, so a hit
+ * only notes the time. To find whom to evict, its lines are sorted by time now and then. In that
+ * order, the first that has not been touched since is the least recent of all. */
 typedef struct {
-    uint32_t newer, older;
-} cause_node;
-
-enum { CAUSES_RING = 1 };
-
-typedef struct {
-    ARRAY(cause_node) nodes;
-    uint32_t *slot_nodes; /* For each slot of the real cache. */
-    uint64_t room;
+    uint64_t oldest;
+    uint64_t *slot_times; /* For each slot of the real cache, when it was last touched. */
+    uint32_t *slot_lines; /* The same: the number of its line plus 1, or 0. */
     line_index lines;
+    ARRAY(uint64_t) line_times; /* By number: a time, 0 for never, or the slot and a mark. */
+    ARRAY(struct held_line) held, sorting;
+    size_t capacity, next_victim; /* In `held`. */
 } miss_causes;
 
 miss_causes *causes_new(cache_shape shape);
 void causes_free(miss_causes *causes);
 
-/* Call this or causes_note_hit() for every touch of the real cache. */
-miss_cause causes_of_miss(miss_causes *causes, uint64_t line, uint32_t slot);
+/* Call this or causes_note_hit() for every touch of the real cache. `now` is above 0, and grows
+ * from touch to touch. */
+miss_cause causes_of_miss(miss_causes *causes, uint64_t line, uint32_t slot, uint64_t now);
 
-/* Drops the oldest line if the ring is full. */
-void causes_make_room(miss_causes *causes);
+/* Brings the line of a slot into the fully associative cache. */
+void causes_admit(miss_causes *causes, uint32_t slot, uint64_t now);
 
-static inline void causes_unlink(cause_node *nodes, cause_node node)
+static inline void causes_note_hit(miss_causes *causes, uint32_t slot, uint64_t now)
 {
-    nodes[node.newer].older = node.older;
-    nodes[node.older].newer = node.newer;
-}
-
-static inline void causes_note_hit(miss_causes *causes, uint32_t slot)
-{
-    cause_node *nodes = causes->nodes.items;
-    uint32_t number = causes->slot_nodes[slot];
-    if (nodes[number].newer)
-        causes_unlink(nodes, nodes[number]);
-    else
-        causes_make_room(causes);
-    uint32_t newest = nodes[CAUSES_RING].older;
-    nodes[number] = (cause_node){CAUSES_RING, newest};
-    nodes[newest].newer = nodes[CAUSES_RING].older = number;
+    if (__builtin_expect(causes->slot_times[slot] < causes->oldest, false))
+        causes_admit(causes, slot, now);
+    causes->slot_times[slot] = now;
 }

@@ -50,21 +50,24 @@ static uint32_t row_of_cell(memory_rows *rows, uint32_t variable, uint64_t addre
         &(memory_row){.variable = variables_at(rows->source->data, variable), .number = set});
 }
 
-void memory_rows_of_data(memory_rows *rows, const replay_step *step, uint32_t *out)
+void memory_rows_of_data(memory_rows *rows, const replay_step *step, trace_access *out)
 {
     const variables *data = rows->source->data;
+    const variables_hit *hits = step->hits;
     size_t count = step->batch.address_count;
     if (rows->result->query.view == MEMORY_BY_VARIABLE) {
         array_extend(&rows->result->rows, ROW_FIRST + variables_count(data));
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++)
-            out[i] = ROW_FIRST + step->hits[i].variable;
+            out[i].index = ROW_FIRST + hits[i].variable;
     } else if (rows->result->query.view == MEMORY_BY_FIELD) {
         array_extend(&rows->result->rows, ROW_FIRST + variables_field_count(data));
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++)
-            out[i] = ROW_FIRST + step->hits[i].field;
+            out[i].index = ROW_FIRST + hits[i].field;
     } else {
         for (size_t i = 0; i < count; i++)
-            out[i] = row_of_cell(rows, step->hits[i].variable, step->batch.addresses[i]);
+            out[i].index = row_of_cell(rows, hits[i].variable, step->batch.addresses[i]);
     }
 }
 

@@ -30,8 +30,8 @@ void memory_rows_end(memory_rows *rows);
 /* Sets the totals, names and sorts the rows, and frees `rows`. */
 void memory_rows_finish(memory_rows *rows);
 
-/* In a view of data: fills in a row for each address of the step. */
-void memory_rows_of_data(memory_rows *rows, const replay_step *step, uint32_t *out);
+/* In a view of data: tags each of the step's accesses, as copied to `out`, with its row. */
+void memory_rows_of_data(memory_rows *rows, const replay_step *step, trace_access *out);
 
 /* In a view of code: a row for each instruction of the block. */
 const uint32_t *memory_rows_of_code(memory_rows *rows, const trace_block *block);

@@ -132,10 +132,12 @@ static replay_step split_step(replay_step *rest, uint64_t cut)
             taken->instruction_count += block->instruction_count;
         }
     }
-    rest->batch = (trace_batch){taken->executions + taken->count, rest->batch.count - taken->count,
+    rest->batch = (trace_batch){taken->executions + taken->count,
+                                rest->batch.count - taken->count,
                                 taken->addresses + taken->address_count,
                                 rest->batch.address_count - taken->address_count,
-                                rest->batch.instruction_count - taken->instruction_count};
+                                rest->batch.instruction_count - taken->instruction_count,
+                                taken->accesses + taken->address_count};
     rest->instructions += taken->instruction_count;
     rest->hits = rest->hits ? rest->hits + taken->address_count : NULL;
     rest->chosen_accesses =

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "analysis/cache/first_cache.h"
 #include "analysis/cache/predictor.h"
 #include "base/macros.h"
 
@@ -11,48 +12,38 @@
  * shorter line. */
 enum { MASK_BITS = 6 };
 
-enum { SIZE_GROUP = 8 };
-
-/* The sizes of a block's first accesses, to be copied without a loop. */
-typedef struct {
-    uint16_t sizes[SIZE_GROUP];
-} size_group;
+/* So many accesses are prepared at a time, which then stay in the host's first-level cache. */
+enum { GROUP_ACCESSES = 256 };
 
 typedef ARRAY(simulated_miss) miss_list;
 
-typedef struct {
-    cache lines;
-    miss_causes *causes; /* Or NULL. */
-} level;
-
 struct simulator {
-    level i1, d1, ll;
-    uint64_t *used; /* A mask for each slot of `d1`, or NULL. */
+    first_cache i1, d1;
+    cache ll;
+    uint64_t i1_time, d1_time, ll_time; /* Each counts its cache's touches. */
+    miss_causes *d1_causes, *ll_causes; /* Or NULL. */
+    uint64_t *used;                     /* A mask for each slot of `d1`, or NULL. */
     unsigned part_bits;
-    branch_predictor *predictor;   /* Or NULL. */
-    ARRAY(size_group) block_sizes; /* By index. A first size of 0 is not known yet. */
+    branch_predictor *predictor; /* Or NULL. */
 
     /* Of the batch. */
-    ARRAY(uint16_t) sizes;  /* For each address. */
     ARRAY(uint32_t) starts; /* For each execution and the end, the position of its first address. */
     miss_list code_misses, data_misses, misses;
 };
-
-static level level_new(cache_shape shape, cache_policy policy, bool with_causes)
-{
-    return (level){cache_new(shape, policy), with_causes ? causes_new(shape) : NULL};
-}
 
 simulator *simulator_new(const simulator_options *options)
 {
     const cache_setup *caches = &options->caches;
     simulator *self = memory_allocate(1, sizeof *self);
-    self->i1 = level_new(caches->i1, caches->policy, false);
-    self->d1 = level_new(caches->d1, caches->policy, options->with_causes);
-    self->ll = level_new(caches->ll, caches->policy, options->with_causes);
-    self->part_bits = MAX(self->d1.lines.line_bits, MASK_BITS) - MASK_BITS;
-    if (options->with_line_use)
+    self->i1 = first_cache_new(caches->i1, caches->policy);
+    self->d1 = first_cache_new(caches->d1, caches->policy);
+    self->ll = cache_new(caches->ll, caches->policy);
+    if (options->with_causes) {
+        self->d1_causes = causes_new(caches->d1);
+        self->ll_causes = causes_new(caches->ll);
         self->used = memory_allocate(caches->d1.size / caches->d1.line, sizeof *self->used);
+    }
+    self->part_bits = MAX(self->d1.line_bits, MASK_BITS) - MASK_BITS;
     if (options->with_branches)
         self->predictor = memory_allocate(1, sizeof *self->predictor);
     return self;
@@ -60,15 +51,13 @@ simulator *simulator_new(const simulator_options *options)
 
 void simulator_free(simulator *self)
 {
-    level *levels[] = {&self->i1, &self->d1, &self->ll};
-    for (size_t i = 0; i < COUNT_OF(levels); i++) {
-        cache_free(&levels[i]->lines);
-        causes_free(levels[i]->causes);
-    }
+    first_cache_free(&self->i1);
+    first_cache_free(&self->d1);
+    cache_free(&self->ll);
+    causes_free(self->d1_causes);
+    causes_free(self->ll_causes);
     free(self->used);
     free(self->predictor);
-    array_free(&self->block_sizes);
-    array_free(&self->sizes);
     array_free(&self->starts);
     array_free(&self->code_misses);
     array_free(&self->data_misses);
@@ -82,14 +71,10 @@ uint32_t simulator_used_bytes(const simulator *self, uint32_t slot)
 }
 
 /* Until the last pass, `last_line` holds the address that missed. */
-static simulated_miss *add_miss(simulator *self, miss_list *list, uint64_t address)
+static inline simulated_miss *add_miss(simulator *self, miss_list *list, uint64_t address)
 {
-    const cache *last = &self->ll.lines;
-    __builtin_prefetch(
-        &last->entries[cache_set_of(last, address >> last->line_bits) * last->shape.ways]);
-    simulated_miss *miss = array_push(list, (simulated_miss){0});
-    miss->last_line = address;
-    return miss;
+    cache_prefetch(&self->ll, address >> self->ll.line_bits);
+    return array_push(list, (simulated_miss){.last_line = address});
 }
 
 /* Code */
@@ -97,12 +82,13 @@ static simulated_miss *add_miss(simulator *self, miss_list *list, uint64_t addre
 static __attribute__((noinline)) void fetch(simulator *self, const trace_block *block,
                                             uint32_t execution)
 {
-    unsigned bits = self->i1.lines.line_bits;
+    unsigned bits = self->i1.line_bits;
     for (uint64_t line = block->start >> bits; line <= (block->end - 1) >> bits; line++) {
-        if (!cache_touch(&self->i1.lines, line).missed)
+        if (!first_cache_touch(&self->i1, line, ++self->i1_time).missed)
             continue;
         simulated_miss *miss = add_miss(self, &self->code_misses, MAX(line << bits, block->start));
         miss->execution = execution;
+        miss->position = self->starts.items[execution];
         miss->kind = MISS_FETCH;
         miss->first_level = CAUSE_COLD;
         while (miss->instruction + 1 < block->instruction_count &&
@@ -129,52 +115,44 @@ static void predict(simulator *self, const trace_batch *batch, uint32_t executio
                    (simulated_miss){execution, .instruction = last, .kind = MISS_BRANCH});
 }
 
-static __attribute__((noinline)) void learn_sizes(simulator *self, const trace_block *block)
+/* Most blocks lie in one or two lines that are there already. Touching a line twice in a row
+ * changes nothing, so the fast path need not ask how many, nor undo its first half. */
+static __attribute__((noinline)) void run_code(simulator *self, const trace_batch *batch)
 {
-    array_extend(&self->block_sizes, (size_t)block->index + 1);
-    for (uint32_t i = 0; i < SIZE_GROUP; i++)
-        self->block_sizes.items[block->index].sizes[i] =
-            i < block->access_count ? MAX(block->accesses[i].size, 1) : 1;
-}
-
-/* Also lists the sizes of the accesses. */
-static void run_code(simulator *self, const trace_batch *batch)
-{
-    array_extend(&self->sizes, batch->address_count + SIZE_GROUP);
     array_extend(&self->starts, batch->count + 1);
-    const cache lines = self->i1.lines;
-    uint16_t *sizes = self->sizes.items;
-    uint32_t *starts = self->starts.items, position = 0;
-    for (uint32_t execution = 0; execution < batch->count; execution++) {
-        const trace_block *block = batch->executions[execution].block;
+    const first_cache lines = self->i1;
+    const trace_execution *executions = batch->executions;
+    uint32_t *starts = self->starts.items, position = 0, slot;
+    uint64_t now = self->i1_time;
+    bool predicts = self->predictor;
+    for (uint32_t execution = 0, count = batch->count; execution < count; execution++) {
+        const trace_block *block = executions[execution].block;
         uint64_t first = block->start >> lines.line_bits,
                  last = (block->end - 1) >> lines.line_bits;
-        bool has_first = cache_has_first(&lines, first), has_last = cache_has_first(&lines, last);
-        if (last - first > 1 || !has_first || !has_last)
-            fetch(self, block, execution);
-        if (self->predictor && simulator_is_branch(block))
-            predict(self, batch, execution);
-
-        if (block->index >= self->block_sizes.count ||
-            !self->block_sizes.items[block->index].sizes[0])
-            learn_sizes(self, block);
-        memcpy(sizes + position, &self->block_sizes.items[block->index], sizeof(size_group));
-        for (uint32_t i = SIZE_GROUP; i < block->access_count; i++)
-            sizes[position + i] = MAX(block->accesses[i].size, 1);
         starts[execution] = position;
         position += block->access_count;
+        if (last - first > 1 || !first_cache_try(&lines, first, ++now, &slot) ||
+            !first_cache_try(&lines, last, ++now, &slot)) {
+            self->i1_time = now;
+            fetch(self, block, execution);
+            now = self->i1_time;
+        }
+        if (predicts && simulator_is_branch(block))
+            predict(self, batch, execution);
     }
+    self->i1_time = now;
     starts[batch->count] = position;
 }
 
 /* Data */
 
-static inline miss_cause cause_of(level *in, uint64_t line, bool missed, uint32_t slot)
+static inline miss_cause cause_of(miss_causes *causes, uint64_t line, bool missed, uint32_t slot,
+                                  uint64_t now)
 {
     if (missed)
-        return in->causes ? causes_of_miss(in->causes, line, slot) : CAUSE_COLD;
-    if (in->causes)
-        causes_note_hit(in->causes, slot);
+        return causes ? causes_of_miss(causes, line, slot, now) : CAUSE_COLD;
+    if (causes)
+        causes_note_hit(causes, slot, now);
     return CAUSE_NONE;
 }
 
@@ -185,12 +163,12 @@ static inline uint64_t parts_between(uint64_t first, uint64_t last, uint64_t in_
 }
 
 /* The bytes from `first` to `last` are in one line. */
-static void touch(simulator *self, uint32_t position, uint64_t first, uint64_t last)
+static inline void touch(simulator *self, uint32_t position, uint64_t first, uint64_t last)
 {
-    cache *lines = &self->d1.lines;
-    uint64_t line = first >> lines->line_bits;
-    cache_result result = cache_touch(lines, line);
-    miss_cause cause = cause_of(&self->d1, line, result.missed, result.slot);
+    first_cache *lines = &self->d1;
+    uint64_t line = first >> lines->line_bits, now = ++self->d1_time;
+    cache_result result = first_cache_touch(lines, line, now);
+    miss_cause cause = cause_of(self->d1_causes, line, result.missed, result.slot, now);
     if (result.missed) {
         simulated_miss *miss = add_miss(self, &self->data_misses, first);
         miss->position = position;
@@ -206,40 +184,88 @@ static void touch(simulator *self, uint32_t position, uint64_t first, uint64_t l
             parts_between(first, last, lines->shape.line - 1, self->part_bits);
 }
 
-static __attribute__((noinline)) void touch_lines(simulator *self, uint32_t position,
-                                                  uint64_t address, uint64_t last)
+static inline void touch_lines(simulator *self, uint32_t position, uint64_t address, uint64_t last)
 {
-    uint64_t in_line = self->d1.lines.shape.line - 1;
+    uint64_t in_line = self->d1.shape.line - 1;
     for (; address && (address | in_line) < last; address = (address | in_line) + 1)
         touch(self, position, address, address | in_line);
     if (address)
         touch(self, position, address, last);
 }
 
-/* The fast path: most accesses hit the line that their set used last. A masked-off vector lane has
- * line 0, which never matches. */
-static void run_data(simulator *self, const trace_batch *batch)
+/* What the fast path needs of some accesses. One that straddles lines gets a line that no cache
+ * holds. So, in effect, does a masked-off vector lane, whose line is 0. */
+typedef struct {
+    uint64_t lines[GROUP_ACCESSES], parts[GROUP_ACCESSES];
+} access_group;
+
+typedef uint64_t four_words __attribute__((vector_size(32)));
+
+/* The count is a multiple of 4. An access is read as one little-endian word. */
+WITH_WIDE_VECTORS static void locate_accesses(const uint64_t *addresses,
+                                              const trace_access *accesses, size_t count,
+                                              unsigned line_bits, access_group *out)
 {
-    const cache lines = self->d1.lines;
-    const uint64_t *addresses = batch->addresses, in_line = lines.shape.line - 1;
-    const uint16_t *sizes = self->sizes.items;
-    miss_causes *causes = self->d1.causes;
-    uint64_t *used = self->used;
-    unsigned part_bits = self->part_bits;
-    for (uint32_t position = 0, count = batch->address_count; position < count; position++) {
-        uint64_t first = addresses[position], last = first + sizes[position] - 1;
-        uint32_t slot;
-        if (__builtin_expect((first ^ last) > in_line ||
-                                 !cache_find_first(&lines, first >> lines.line_bits, &slot),
-                             false)) {
-            touch_lines(self, position, first, last);
-            continue;
-        }
-        if (causes)
-            causes_note_hit(causes, slot);
-        if (used)
-            used[slot] |= parts_between(first, last, in_line, part_bits);
+    _Static_assert(sizeof *accesses == sizeof(uint64_t), "an access is one word");
+    const four_words ones = {1, 1, 1, 1};
+    uint64_t in_line = (1ULL << line_bits) - 1;
+    unsigned part_bits = MAX(line_bits, MASK_BITS) - MASK_BITS;
+    for (size_t i = 0; i < count; i += 4) {
+        four_words first, last;
+        memcpy(&first, addresses + i, sizeof first);
+        memcpy(&last, accesses + i, sizeof last);
+        last = first + (last >> 8 * offsetof(trace_access, size) & UINT16_MAX) - 1;
+        four_words straddles = -((first ^ last) >> line_bits) & 1ULL << 63;
+        four_words lines = first >> line_bits | straddles;
+        four_words parts = ((ones + ones) << ((last & in_line) >> part_bits)) -
+                           (ones << ((first & in_line) >> part_bits));
+        memcpy(out->lines + i, &lines, sizeof lines);
+        memcpy(out->parts + i, &parts, sizeof parts);
     }
+}
+
+static __attribute__((noinline)) void touch_access(simulator *self, const trace_batch *batch,
+                                                   size_t position)
+{
+    uint64_t address = batch->addresses[position];
+    touch_lines(self, position, address, address + batch->accesses[position].size - 1);
+}
+
+/* Takes the hits within one line from `from` on, and returns where they end. With `in_full` the
+ * simulator has both causes and line use; otherwise it has neither. */
+static inline __attribute__((always_inline)) size_t
+take_hits(simulator *self, const access_group *group, size_t from, size_t count, bool in_full)
+{
+    const first_cache lines = self->d1;
+    uint64_t *used = self->used, *times = in_full ? self->d1_causes->slot_times : NULL;
+    uint64_t oldest = in_full ? self->d1_causes->oldest : 0, now = self->d1_time;
+    uint32_t slot;
+    for (; from < count && first_cache_try(&lines, group->lines[from], ++now, &slot); from++) {
+        if (!in_full)
+            continue;
+        if (__builtin_expect(times[slot] < oldest, false))
+            break;
+        times[slot] = now;
+        used[slot] |= group->parts[from];
+    }
+    self->d1_time = now;
+    return from;
+}
+
+static __attribute__((noinline)) void run_data(simulator *self, const trace_batch *batch)
+{
+    access_group group;
+    size_t position = 0;
+    for (size_t count; (count = MIN((batch->address_count - position) / 4 * 4, GROUP_ACCESSES));
+         position += count) {
+        locate_accesses(batch->addresses + position, batch->accesses + position, count,
+                        self->d1.line_bits, &group);
+        for (size_t i = 0; (i = self->used ? take_hits(self, &group, i, count, true)
+                                           : take_hits(self, &group, i, count, false)) < count;)
+            touch_access(self, batch, position + i++);
+    }
+    while (position < batch->address_count)
+        touch_access(self, batch, position++);
 }
 
 /* The last level */
@@ -251,8 +277,7 @@ static void place_data_misses(simulator *self, const trace_batch *batch)
     array_each(miss, &self->data_misses) {
         while (starts[execution + 1] <= miss->position)
             execution++;
-        const trace_access *site =
-            &batch->executions[execution].block->accesses[miss->position - starts[execution]];
+        const trace_access *site = &batch->accesses[miss->position];
         miss->execution = execution;
         miss->instruction = site->instruction;
         miss->kind = site->kind == TRACE_WRITE ? MISS_WRITE : MISS_READ;
@@ -287,29 +312,25 @@ static bool is_same_access(const simulated_miss *a, const simulated_miss *b)
 
 static void run_last_level(simulator *self, miss_list *misses)
 {
-    level *last = &self->ll;
     array_each(miss, misses) {
         if (miss->kind == MISS_BRANCH)
             continue;
-        miss->last_line >>= last->lines.line_bits;
-        cache_result result = cache_touch(&last->lines, miss->last_line);
+        miss->last_line >>= self->ll.line_bits;
+        cache_result result = cache_touch(&self->ll, miss->last_line);
         miss->last_level = result.missed;
         miss->last_slot = result.slot;
         miss->last_evicted = result.missed ? result.evicted : CACHE_NO_LINE;
-        if (last->causes)
-            __builtin_prefetch(&last->causes->slot_nodes[result.slot]);
+        if (self->ll_causes)
+            __builtin_prefetch(&self->ll_causes->slot_times[result.slot]);
     }
-    if (last->causes)
-        array_each(miss, misses)
-            __builtin_prefetch(
-                &last->causes->nodes.items[last->causes->slot_nodes[miss->last_slot]]);
 
     bool is_counted = false;
     array_each(miss, misses) {
         if (miss->kind == MISS_BRANCH)
             continue;
         bool repeats = miss > misses->items && is_same_access(miss - 1, miss);
-        miss_cause cause = cause_of(last, miss->last_line, miss->last_level, miss->last_slot);
+        miss_cause cause = cause_of(self->ll_causes, miss->last_line, miss->last_level,
+                                    miss->last_slot, ++self->ll_time);
         is_counted &= repeats;
         miss->first_level = repeats ? CAUSE_NONE : miss->first_level;
         miss->last_level = is_counted ? CAUSE_NONE : cause;
@@ -326,4 +347,11 @@ simulated_misses simulator_run(simulator *self, const trace_batch *batch)
     miss_list *misses = merge_misses(self);
     run_last_level(self, misses);
     return (simulated_misses){misses->items, misses->count};
+}
+
+simulated_misses simulator_run_code(simulator *self, const trace_batch *batch)
+{
+    self->code_misses.count = 0;
+    run_code(self, batch);
+    return (simulated_misses){self->code_misses.items, self->code_misses.count};
 }

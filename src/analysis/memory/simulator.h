@@ -9,8 +9,7 @@ typedef struct simulator simulator;
 /* Each optional analysis slows the simulation. */
 typedef struct {
     cache_setup caches;
-    bool with_causes;   /* Otherwise every miss has CAUSE_COLD. */
-    bool with_line_use; /* Otherwise `used_bytes` is 0. */
+    bool with_causes; /* Otherwise every miss has CAUSE_COLD, and `used_bytes` is 0. */
     bool with_branches;
 } simulator_options;
 
@@ -20,7 +19,7 @@ typedef enum { MISS_FETCH, MISS_READ, MISS_WRITE, MISS_BRANCH } miss_kind;
  * straddles two lines may bring two, and then counts once in each cache. */
 typedef struct {
     uint32_t execution;   /* In the batch. */
-    uint32_t position;    /* Of a read or write, in the batch's addresses. */
+    uint32_t position;    /* In the batch's addresses. Of a fetch, its block's first. */
     uint16_t instruction; /* In the block. */
     uint8_t kind;         /* miss_kind */
     /* Each is a miss_cause, or CAUSE_NONE where this is not to be counted as a miss. */
@@ -45,6 +44,10 @@ void simulator_free(simulator *self);
 /* Returns the misses in order of execution, with fetches before data in each. Valid until the next
  * call. */
 simulated_misses simulator_run(simulator *self, const trace_batch *batch);
+
+/* In place of simulator_run(), for a caller with data and last-level caches of its own: gives every
+ * line that the instruction cache lacked, with the address in `last_line`. */
+simulated_misses simulator_run_code(simulator *self, const trace_batch *batch);
 
 /* How many bytes have been used of the line that a slot of the data cache now holds. */
 uint32_t simulator_used_bytes(const simulator *self, uint32_t slot);

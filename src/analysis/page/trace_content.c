@@ -264,8 +264,7 @@ bool trace_content_describe(json_t *head, replay_source *source, const cache_set
 {
     describer work = {
         head, source,
-        .query = {.order = MEMORY_ORDER_NAME,
-                  .simulation = {*caches, .with_causes = true, .with_line_use = true}}};
+        .query = {.order = MEMORY_ORDER_NAME, .simulation = {*caches, .with_causes = true}}};
     bool done = describe_view(&work, source, MEMORY_BY_FIELD, describe_variables, why) &&
                 describe_view(&work, source, MEMORY_BY_SET, describe_sets, why) &&
                 describe_time(&work, why) && describe_curves(&work, why);

@@ -47,7 +47,7 @@ static uint64_t choose_blocks(trace_reader *reader, size_t limit)
     const uint64_t too_many = (uint64_t)(COUNT_MASK + 1 - BATCH_NUMBERS) * (1 << COUNT_BITS | 1);
     const uint8_t *picks = reader->streams[STREAM_PICKS].bytes;
     uint64_t position = reader->position, next_miss = reader->next_miss, counts = 0;
-    uint16_t *move = reader->frame_moves;
+    trace_frame_move *move = reader->frame_moves;
     uint32_t index = reader->previous;
     decoded_block *blocks = reader->decoded.items,
                   before_first = {.successors = {NO_BLOCK, NO_BLOCK}};
@@ -65,10 +65,10 @@ static uint64_t choose_blocks(trace_reader *reader, size_t limit)
         block = &blocks[index];
         __builtin_prefetch(block->bases);
         counts += block->counts;
-        *move = (uint16_t)count;
+        *move = (trace_frame_move){(uint16_t)(count + 1), (uint16_t)counts};
         move += block->moves_frames;
     }
-    *move = UINT16_MAX;
+    *move = (trace_frame_move){UINT16_MAX, (uint16_t)counts};
     reader->next_frame_move = reader->frame_moves;
     reader->position = position;
     reader->previous = index;
@@ -98,6 +98,7 @@ static void work_out_addresses(trace_reader *reader, size_t count)
 {
     const uint64_t *difference = reader->differences;
     uint64_t *address = reader->addresses, stack_pointer = reader->running->stack_pointer;
+    trace_access *access = reader->accesses;
     const decoded_block *blocks = reader->decoded.items;
     const trace_block **descriptions = reader->blocks.items;
     for (size_t i = 0; i < count; i++) {
@@ -109,13 +110,17 @@ static void work_out_addresses(trace_reader *reader, size_t count)
         for (const uint64_t *end = value + (counts >> COUNT_BITS & COUNT_MASK); value < end;)
             *value++ += *difference++;
 
-        const address_rule *rules = (const void *)bases;
-        uint64_t *end = address + (counts & COUNT_MASK);
-        for (; address < end; address += RULE_GROUP, rules -= RULE_GROUP)
-#pragma GCC unroll 2
-            for (int j = 0; j < RULE_GROUP; j++)
-                address[j] = bases[rules[-1 - j].base] + (uint64_t)rules[-1 - j].offset;
-        address = end;
+        const decoded_access *rules = (const void *)bases;
+        size_t access_count = counts & COUNT_MASK;
+        for (size_t done = 0; done < access_count; done += RULE_GROUP, rules -= RULE_GROUP)
+#pragma GCC unroll 4
+            for (int j = 0; j < RULE_GROUP; j++) {
+                const decoded_access *each = &rules[-1 - j];
+                address[done + j] = bases[each->rule.base] + (uint64_t)each->rule.offset;
+                access[done + j] = each->access;
+            }
+        address += access_count;
+        access += access_count;
         if (__builtin_expect(block->stack_base != BASE_STACK_POINTER, false))
             stack_pointer = bases[block->stack_base];
         stack_pointer += (uint64_t)block->stack_offset;
@@ -130,17 +135,18 @@ bool executions_decode(trace_reader *reader, size_t limit)
         return false;
     size_t count = reader->event.batch.count;
     work_out_addresses(reader, count);
-    reader->event.batch = (trace_batch){reader->executions, count, reader->addresses,
-                                        counts & COUNT_MASK, counts >> 2 * COUNT_BITS};
+    reader->event.batch = (trace_batch){reader->executions,       count,
+                                        reader->addresses,        counts & COUNT_MASK,
+                                        counts >> 2 * COUNT_BITS, reader->accesses};
     return true;
 }
 
 const trace_stack *trace_stack_at(trace_reader *reader, size_t execution)
 {
     trace_stack *stack = &reader->running->thread.stack;
-    const uint16_t *move = reader->next_frame_move;
-    for (; move && *move < execution; move++) {
-        const trace_execution *moving = &reader->executions[*move];
+    const trace_frame_move *move = reader->next_frame_move;
+    for (; move && move->execution <= execution; move++) {
+        const trace_execution *moving = &reader->executions[move->execution - 1];
         const trace_block *block = moving->block;
         if (block->jump == TRACE_JUMP_RETURN)
             stack->depth -= stack->depth > 0;
@@ -151,4 +157,9 @@ const trace_stack *trace_stack_at(trace_reader *reader, size_t execution)
     }
     reader->next_frame_move = move;
     return stack;
+}
+
+const trace_frame_move *trace_frame_moves(const trace_reader *reader)
+{
+    return reader->frame_moves;
 }

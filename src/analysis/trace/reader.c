@@ -198,3 +198,8 @@ const trace_thread *trace_thread_at(const trace_reader *reader, size_t index)
 {
     return index < reader->threads.count ? &reader->threads.items[index]->thread : NULL;
 }
+
+uint32_t trace_access_count(const trace_reader *reader)
+{
+    return reader->access_count;
+}

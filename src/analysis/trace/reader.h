@@ -25,11 +25,16 @@ enum { MAX_MILLION_FRAMES = 16 }; /* Of one thread. */
 
 #define NO_BLOCK UINT32_MAX
 
+typedef struct {
+    address_rule rule;
+    trace_access access;
+} decoded_access;
+
 /* What decoding needs of a block, kept small for the cache's sake. */
 typedef struct {
     uint32_t successors[2];
-    /* As of the last execution, and shared by the exits of a piece of code. The rules of its
-     * accesses lie just below, the first one highest. */
+    /* As of the last execution, and shared by the exits of a piece of code. Its decoded accesses
+     * lie just below, the first one highest. */
     uint64_t *bases;
     uint64_t counts; /* Of addresses, values and instructions, from the low end. */
     int32_t stack_offset;
@@ -80,10 +85,11 @@ struct trace_reader {
     trace_event event;
     uint32_t sequence[BATCH_EXECUTIONS];
     trace_execution executions[BATCH_EXECUTIONS + 1];
-    uint16_t frame_moves[BATCH_EXECUTIONS + 1]; /* The calls and returns, and then UINT16_MAX. */
-    const uint16_t *next_frame_move;
+    trace_frame_move frame_moves[BATCH_EXECUTIONS + 1];
+    const trace_frame_move *next_frame_move;
     uint64_t differences[BATCH_VALUES];
     uint64_t addresses[BATCH_NUMBERS + TRACE_MAX_ACCESSES + RULE_GROUP];
+    trace_access accesses[BATCH_NUMBERS + TRACE_MAX_ACCESSES + RULE_GROUP];
     code_piece piece;
 };
 

@@ -72,12 +72,12 @@ static const trace_block *describe_block(trace_reader *reader, trace_block block
 static uint64_t *lay_out_bases(trace_reader *reader, const code_piece *piece)
 {
     size_t rule_count = roundup(piece->access_count, RULE_GROUP);
-    size_t bytes = rule_count * sizeof(address_rule) +
+    size_t bytes = rule_count * sizeof(decoded_access) +
                    (BASE_FIRST_VALUE + piece->value_count) * sizeof(uint64_t);
-    address_rule *rules = arena_allocate(&reader->hot_memory, 1, bytes);
+    decoded_access *rules = arena_allocate(&reader->hot_memory, 1, bytes);
     reader->description_bytes += bytes;
     for (size_t i = 0; i < piece->access_count; i++)
-        rules[rule_count - 1 - i] = piece->rules[i];
+        rules[rule_count - 1 - i] = (decoded_access){piece->rules[i], piece->accesses[i]};
     uint64_t *bases = (void *)(rules + rule_count);
     bases[BASE_CODE] = piece->instructions[0].address;
     return bases;

@@ -136,6 +136,9 @@ typedef struct {
     const uint64_t *addresses; /* One for each access of each execution, in order. */
     size_t address_count;
     uint64_t instruction_count;
+    /* A copy of the access that each address belongs to. A loop over these has none of the
+     * mispredicted branches of one that goes block by block. */
+    const trace_access *accesses;
 } trace_batch;
 
 typedef enum {
@@ -226,6 +229,17 @@ const char *trace_reader_damage(const trace_reader *reader);
 /* The frames in which an execution of the current batch runs. Within a batch, `execution` must not
  * decrease. They change only after a call or a return. */
 const trace_stack *trace_stack_at(trace_reader *reader, size_t execution);
+
+/* The executions of the current batch that follow a call or a return, each with the position of its
+ * first address. The list ends with one whose `execution` is beyond the batch. */
+typedef struct {
+    uint16_t execution, address;
+} trace_frame_move;
+
+const trace_frame_move *trace_frame_moves(const trace_reader *reader);
+
+/* Every access that has been met has an index below this. */
+uint32_t trace_access_count(const trace_reader *reader);
 
 /* What has been met so far. Each gives NULL past the last. */
 const trace_block *trace_block_at(const trace_reader *reader, size_t index);

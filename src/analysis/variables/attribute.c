@@ -13,9 +13,23 @@ static void enter_frames(variables_tracker *tracker, size_t execution)
     tracker->cfa = running->cfa;
 }
 
+static void make_room(variables_tracker *tracker, size_t count)
+{
+    char *storage = memory_allocate(count + 1, sizeof(cached_access));
+    void *aligned = storage + (-(uintptr_t)storage & (_Alignof(cached_access) - 1));
+    if (tracker->access_count)
+        memcpy(aligned, tracker->accesses, tracker->access_count * sizeof(cached_access));
+    free(tracker->access_storage);
+    tracker->access_storage = storage;
+    tracker->accesses = aligned;
+    tracker->access_count = count;
+}
+
 static void enter_batch(variables_tracker *tracker, const trace_event *event)
 {
     const trace_block *last = event->batch.executions[event->batch.count - 1].block;
+    if (trace_access_count(tracker->reader) > tracker->access_count)
+        make_room(tracker, 2 * (size_t)trace_access_count(tracker->reader));
     tracker->thread = event->thread;
     tracker->frames_version++;
     *array_slot(&tracker->last_places, event->thread->index) =
@@ -36,50 +50,32 @@ static bool renew_caller(const variables_tracker *tracker, cached_access *memory
     return true;
 }
 
-static void make_room(variables_tracker *tracker, size_t count)
+static const trace_block *block_of(const trace_batch *batch, size_t position)
 {
-    char *storage = memory_allocate(count + 1, sizeof(cached_access));
-    void *aligned = storage + (-(uintptr_t)storage & (_Alignof(cached_access) - 1));
-    if (tracker->access_count)
-        memcpy(aligned, tracker->accesses, tracker->access_count * sizeof(cached_access));
-    free(tracker->access_storage);
-    tracker->access_storage = storage;
-    tracker->accesses = aligned;
-    tracker->access_count = count;
+    const trace_execution *execution = batch->executions;
+    for (; position >= execution->block->access_count; execution++)
+        position -= execution->block->access_count;
+    return execution->block;
 }
 
-static __attribute__((noinline)) cached_access *recall_slowly(variables_tracker *tracker,
-                                                              const trace_execution *execution,
-                                                              const trace_access *access,
-                                                              uint64_t address)
+static inline bool is_current(const cached_access *memory, uint64_t address, uint64_t cfa)
 {
-    if (access->index >= tracker->access_count)
-        make_room(tracker, 2 * (size_t)access->index + 1);
-    cached_access *memory = &tracker->accesses[access->index];
+    return address - (cfa & memory->frame_mask) - memory->low < memory->span &&
+           *memory->guard == memory->expected;
+}
+
+static inline uint64_t offset_of(const cached_access *memory, uint64_t address, uint64_t cfa)
+{
+    return address - (cfa & memory->frame_mask) - memory->origin;
+}
+
+static __attribute__((noinline)) void refresh(variables_tracker *tracker,
+                                              const trace_access *access, uint64_t address,
+                                              cached_access *memory)
+{
     if (!memory->is_in_caller || address - memory->low >= memory->span ||
         !renew_caller(tracker, memory))
-        tracker_look_up(tracker, execution, access, address, memory);
-    return memory;
-}
-
-/* Returns the cached answer for an access, looking it up again if it is stale. Also turns `address`
- * into the offset in the variable. */
-static inline cached_access *recall(variables_tracker *tracker, const trace_execution *execution,
-                                    const trace_access *access, uint64_t *address)
-{
-    cached_access *memory;
-    if (__builtin_expect(access->index < tracker->access_count, true)) {
-        memory = &tracker->accesses[access->index];
-        uint64_t relative = *address - (tracker->cfa & memory->frame_mask);
-        if (__builtin_expect(relative - memory->low < memory->span, true) &&
-            __builtin_expect(*memory->guard == memory->expected, true)) {
-            *address = relative - memory->origin;
-            return memory;
-        }
-    }
-    memory = recall_slowly(tracker, execution, access, *address);
-    *address -= (tracker->cfa & memory->frame_mask) + memory->origin;
-    return memory;
+        tracker_look_up(tracker, access, address, memory);
 }
 
 static inline bool has_same_field(const cached_access *memory, uint64_t offset)
@@ -94,24 +90,26 @@ static inline bool has_same_field(const cached_access *memory, uint64_t offset)
 static inline __attribute__((always_inline)) void
 attribute(variables_tracker *tracker, const trace_batch *batch, bool wants_fields)
 {
-    const uint64_t *address = batch->addresses;
-    variables_hit *hit = tracker->hits.items;
-    const trace_execution *first = batch->executions, *last = first + batch->count - 1;
-    enter_frames(tracker, 0);
-    for (const trace_execution *execution = first;; execution++) {
-        const trace_block *block = execution->block;
-        const trace_access *access = block->accesses, *end = access + block->access_count;
-        for (; access < end; access++) {
-            uint64_t offset = *address++;
-            cached_access *memory = recall(tracker, execution, access, &offset);
+    const uint64_t *addresses = batch->addresses;
+    const trace_access *accesses = batch->accesses;
+    cached_access *answers = tracker->accesses;
+    variables_hit *hits = tracker->hits.items;
+    size_t position = 0, execution = 0;
+    for (const trace_frame_move *move = trace_frame_moves(tracker->reader);
+         execution < batch->count; execution = move++->execution) {
+        enter_frames(tracker, execution);
+        for (uint64_t cfa = tracker->cfa, end = move->address; position < end; position++) {
+            uint64_t address = addresses[position];
+            cached_access *memory = &answers[accesses[position].index];
+            if (__builtin_expect(!is_current(memory, address, cfa), false)) {
+                memory->block = memory->block ?: block_of(batch, position);
+                refresh(tracker, &accesses[position], address, memory);
+            }
+            uint64_t offset = offset_of(memory, address, cfa);
             if (wants_fields && __builtin_expect(!has_same_field(memory, offset), false))
-                tracker_find_field(tracker, block, access, offset, memory);
-            *hit++ = (variables_hit){memory->variable, memory->field, offset};
+                tracker_find_field(tracker, &accesses[position], offset, memory);
+            hits[position] = (variables_hit){memory->variable, memory->field, offset};
         }
-        if (execution == last)
-            return;
-        if (block->jump >= TRACE_JUMP_INDIRECT)
-            enter_frames(tracker, (size_t)(execution - first) + 1);
     }
 }
 
@@ -133,10 +131,13 @@ variables_datum variables_find(variables_tracker *tracker, const trace_event *ev
 {
     enter_batch(tracker, event);
     enter_frames(tracker, execution);
-    const cached_access *memory =
-        recall(tracker, &event->batch.executions[execution], access, &address);
-    variables_datum datum = {variables_at(tracker->all, memory->variable), memory->type, address,
-                             memory->has_offset, .owner = memory->owner};
+    cached_access *memory = &tracker->accesses[access->index];
+    memory->block = event->batch.executions[execution].block;
+    if (!is_current(memory, address, tracker->cfa))
+        refresh(tracker, access, address, memory);
+    variables_datum datum = {variables_at(tracker->all, memory->variable), memory->type,
+                             offset_of(memory, address, tracker->cfa), memory->has_offset,
+                             .owner = memory->owner};
     if (datum.variable->scope != SCOPE_STACK)
         return datum;
     if (memory->owner)

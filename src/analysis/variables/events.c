@@ -37,8 +37,8 @@ static heap_site *name_site(variables_tracker *tracker, const trace_event *event
 
 static const variables_block *report(variables_tracker *tracker, const region *block)
 {
-    tracker->reported =
-        (variables_block){block->variable, block->start, block->end - block->start, block->born};
+    tracker->reported = (variables_block){block->variable, block->start, block->end - block->start,
+                                          block->origin, block->born};
     return &tracker->reported;
 }
 

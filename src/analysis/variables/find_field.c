@@ -42,13 +42,13 @@ static void cache_pattern(cached_access *memory, data_leaf leaf, uint64_t offset
 }
 
 /* A runtime's memset or memcpy treats all types alike, so it is evidence of none. */
-static void weigh_access(variables_tracker *tracker, const trace_block *block,
-                         const trace_access *access, uint64_t offset, const cached_access *memory,
-                         data_leaf *leaf)
+static void weigh_access(variables_tracker *tracker, const trace_access *access, uint64_t offset,
+                         const cached_access *memory, data_leaf *leaf)
 {
     type_guesses *guesses = &tracker->all->guesses;
     if (!type_guesses_is_open(guesses, memory->variable))
         return;
+    const trace_block *block = memory->block;
     const module_data *module = tracker_module(tracker, block->module);
     if (module && module->is_runtime)
         return;
@@ -62,8 +62,8 @@ static void weigh_access(variables_tracker *tracker, const trace_block *block,
     type_guesses_weigh(guesses, &seen, leaf);
 }
 
-void tracker_find_field(variables_tracker *tracker, const trace_block *block,
-                        const trace_access *access, uint64_t offset, cached_access *memory)
+void tracker_find_field(variables_tracker *tracker, const trace_access *access, uint64_t offset,
+                        cached_access *memory)
 {
     catalog *all = &tracker->all->catalog;
     const variables_variable *variable = all->variables.items[memory->variable];
@@ -80,6 +80,6 @@ void tracker_find_field(variables_tracker *tracker, const trace_block *block,
         keep_to_place(&leaf, offset, size);
         leaf.is_gap = false;
     }
-    weigh_access(tracker, block, access, offset, memory, &leaf);
+    weigh_access(tracker, access, offset, memory, &leaf);
     cache_pattern(memory, leaf, offset);
 }

@@ -65,7 +65,7 @@ static void look_in_module(const region *whole, uint64_t address, cached_access 
 
 typedef struct {
     variables_tracker *tracker;
-    const trace_execution *execution;
+    const trace_block *block;
     const trace_access *access;
     uint64_t address;
     const trace_thread *owner;
@@ -85,7 +85,7 @@ static bool look_in_frame(stack_search *search, size_t frame)
     trace_place place = {0};
     uint64_t stored_size = 0;
     if (is_running(search, frame)) {
-        const trace_block *block = search->execution->block;
+        const trace_block *block = search->block;
         const trace_instruction *at = &block->instructions[search->access->instruction];
         place = (trace_place){block->module, at->address};
         stored_size = search->access->kind == TRACE_WRITE ? at->size : 0;
@@ -201,7 +201,6 @@ static bool look_in_foreign_stack(stack_search search, cached_access *memory)
 }
 
 static __attribute__((noinline)) void look_everywhere(variables_tracker *tracker,
-                                                      const trace_execution *execution,
                                                       const trace_access *access, uint64_t address,
                                                       cached_access *memory)
 {
@@ -213,7 +212,7 @@ static __attribute__((noinline)) void look_everywhere(variables_tracker *tracker
     }
     /* Thread-locals lie at the top of a thread's stack, and a stack may lie in a mapping. */
     if (!found || found->kind != REGION_THREAD_LOCALS) {
-        stack_search search = {tracker, execution,       access,
+        stack_search search = {tracker, memory->block,   access,
                                address, tracker->thread, .stack = tracker->stack};
         if (look_in_foreign_stack(search, memory) ||
             look_in_stacks(&search, !found || found->kind == REGION_MAPPING, memory))
@@ -234,14 +233,14 @@ static __attribute__((noinline)) void look_everywhere(variables_tracker *tracker
 }
 
 /* Code that chases pointers comes here at every step: to another block of the same variable. */
-void tracker_look_up(variables_tracker *tracker, const trace_execution *execution,
-                     const trace_access *access, uint64_t address, cached_access *memory)
+void tracker_look_up(variables_tracker *tracker, const trace_access *access, uint64_t address,
+                     cached_access *memory)
 {
     uint32_t number = address_map_get(&tracker->regions.by_address, address);
     const region *block = number >= REGION_FIRST ? regions_at(&tracker->regions, number) : NULL;
     if (!block || block->kind != REGION_BLOCK || address < block->origin || address >= block->end ||
         is_in_stack(tracker->thread, address) || may_be_in_foreign_stack(tracker, address)) {
-        look_everywhere(tracker, execution, access, address, memory);
+        look_everywhere(tracker, access, address, memory);
         return;
     }
     if (memory->variable != block->variable || memory->type != block->type || !memory->has_offset)

@@ -35,6 +35,7 @@ typedef struct {
     uint64_t field_low, inverse;
     uint32_t field_span, period, phase, width;
 
+    const trace_block *block; /* One that has this access, or NULL until it is first met. */
     const data_type *type;
     const trace_thread *owner;
     uint64_t cfa, resumes_at; /* Of a caller's frame: what proves that it is still the same. */
@@ -71,10 +72,10 @@ module_data *tracker_module(variables_tracker *tracker, const trace_module *modu
 variables_variable *tracker_unnamed(variables *all, variables_scope scope);
 
 /* Looks up `address`, and caches the answer in `memory`. */
-void tracker_look_up(variables_tracker *tracker, const trace_execution *execution,
-                     const trace_access *access, uint64_t address, cached_access *memory);
+void tracker_look_up(variables_tracker *tracker, const trace_access *access, uint64_t address,
+                     cached_access *memory);
 
 /* Finds the field at `offset` of the variable in `memory`, and caches it there with the other
  * offsets at which this access has the same. */
-void tracker_find_field(variables_tracker *tracker, const trace_block *block,
-                        const trace_access *access, uint64_t offset, cached_access *memory);
+void tracker_find_field(variables_tracker *tracker, const trace_access *access, uint64_t offset,
+                        cached_access *memory);

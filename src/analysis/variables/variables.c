@@ -160,3 +160,8 @@ void variables_begin_pass(variables *all)
     array_each(variable, &all->catalog.variables)
         (*variable)->block_count = 0;
 }
+
+void variables_leave_fields(variables *all)
+{
+    all->wants_fields = false;
+}

@@ -97,6 +97,9 @@ bool variables_are_checked(const variables *all);
 bool variables_have_guesses(const variables *all);
 bool variables_check_guesses(variables *all);
 
+/* From now on a hit's `field` means nothing, which makes passes quicker. */
+void variables_leave_fields(variables *all);
+
 /* Call before each pass: it clears the variables' counts of blocks. */
 void variables_begin_pass(variables *all);
 
@@ -107,7 +110,8 @@ void variables_tracker_close(variables_tracker *tracker);
 typedef struct {
     uint32_t variable;
     uint64_t address, size;
-    uint64_t born; /* The `instructions` of the event that allocated it. */
+    uint64_t origin; /* Where offsets count from: after what new[] puts before the elements. */
+    uint64_t born;   /* The `instructions` of the event that allocated it. */
 } variables_block;
 
 /* Takes every event but the batches, which it ignores. Gives the block that the event allocates

@@ -67,7 +67,6 @@ static memory_query make_query(const report_options *options)
         .order = order,
         .simulation = {.caches = cache_flags_read(&options->asked.caches),
                        .with_causes = true,
-                       .with_line_use = true,
                        .with_branches = options->branches || order == MEMORY_ORDER_BRANCH_MISSES},
     };
 }

@@ -97,6 +97,8 @@ static void print_conclusion(question *asked, const what_if *result)
     for (size_t i = 0; i < rows->rows.count; i++)
         print_advice(&rows->memory, &result->scenarios.items[i], i + 1);
     if (rows->rows.count) {
+        if (result->left_out)
+            print_line("\n%zu more may help, but less: -n 0 replays them all.", result->left_out);
         print_line("\nNext: change the source, trace it again, and check with sect-mem report");
         return;
     }
@@ -129,6 +131,7 @@ static void print_result(question *asked, const cache_setup *caches, const what_
                            json_pack("{s:I, s:I}", "d1_misses", (json_int_t)result->unchanged.d1,
                                      "ll_misses", (json_int_t)result->unchanged.ll));
     json_put_count(head, "tried", result->tried);
+    json_put_count(head, "not_replayed", result->left_out);
     output_print(&asked->output, &asked->rows, head, "rows");
     if (is_text)
         print_conclusion(asked, result);
@@ -144,6 +147,14 @@ static void parse_changes(change_list *changes, what_if_options *options)
                 usage_error("%s", asked->why.text);
 }
 
+/* Each row costs a simulation of the whole trace, so there are few unless -n asks for more. */
+static size_t count_wanted(const question *asked)
+{
+    enum { USUAL_ROWS = 3 };
+    return asked->output.limit == UINT64_MAX ? USUAL_ROWS
+                                             : MAX(output_limit(&asked->output), USUAL_ROWS);
+}
+
 int mem_what_if_command(int argc, char **argv)
 {
     what_if_options options = {.asked = QUESTION_DEFAULTS};
@@ -155,8 +166,9 @@ int mem_what_if_command(int argc, char **argv)
     replay_source *source = &asked->opened.source;
     what_if result = {0};
     bool done = question_open(asked, NAME_FIELDS) &&
-                (changes.count ? what_if_replay(&result, source, &caches, &changes, &asked->why)
-                               : what_if_search(&result, source, &caches, &asked->why));
+                (changes.count
+                     ? what_if_replay(&result, source, &caches, &changes, &asked->why)
+                     : what_if_search(&result, source, &caches, count_wanted(asked), &asked->why));
     if (done)
         print_result(asked, &caches, &result);
     what_if_free(&result);

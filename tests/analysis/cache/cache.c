@@ -2,6 +2,7 @@
 #include "analysis/cache/cache.h"
 
 #include "analysis/cache/causes.h"
+#include "analysis/cache/first_cache.h"
 #include "support/command.h"
 #include "support/random.h"
 
@@ -53,14 +54,14 @@ static void compare_with_model(uint32_t sets, uint32_t ways, cache_policy policy
             cr_assert_fail("%u sets of %u ways differ at touch %d", sets, ways, (int)now);
         if (!result.missed) {
             cr_assert_eq(result.slot, slots[line]);
-            causes_note_hit(causes, result.slot);
+            causes_note_hit(causes, result.slot, now);
             continue;
         }
         cr_assert_eq(result.evicted, evicted == LINES ? CACHE_NO_LINE : (uint64_t)evicted);
         cr_assert(evicted == LINES || result.slot == slots[evicted]);
-        cr_assert_eq(causes_of_miss(causes, line, result.slot), !seen[line] ? CAUSE_COLD
-                                                                : whole_hit ? CAUSE_CONFLICT
-                                                                            : CAUSE_CAPACITY);
+        cr_assert_eq(causes_of_miss(causes, line, result.slot, now), !seen[line] ? CAUSE_COLD
+                                                                     : whole_hit ? CAUSE_CONFLICT
+                                                                                 : CAUSE_CAPACITY);
         slots[line] = result.slot;
         seen[line] = true;
     }
@@ -75,6 +76,28 @@ Test(cache, misses_evictions_and_causes_agree_with_the_model)
         compare_with_model(shapes[i][0], shapes[i][1], CACHE_LRU);
         compare_with_model(shapes[i][0], shapes[i][1], CACHE_FIFO);
     }
+}
+
+/* The lines are spaced so that many share a hint. */
+Test(cache, the_first_level_equals_the_plain_cache)
+{
+    static const cache_shape shapes[] = {{64, 1, 64}, {2048, 4, 64}, {1152, 3, 64}, {4096, 64, 64}};
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
+        for (cache_policy policy = CACHE_LRU; policy <= CACHE_RANDOM; policy++) {
+            cache plain = cache_new(shapes[i], policy);
+            first_cache quick = first_cache_new(shapes[i], policy);
+            for (uint64_t now = 1, seed = 1; now < TOUCHES; now++) {
+                uint64_t line = some_line(&seed);
+                line = line / 4 + line % 4 * 1024;
+                cache_result wanted = cache_touch(&plain, line),
+                             got = first_cache_touch(&quick, line, now);
+                if (got.missed != wanted.missed || got.slot != wanted.slot ||
+                    (got.missed && got.evicted != wanted.evicted))
+                    cr_assert_fail("shape %zu, policy %d, touch %d", i, policy, (int)now);
+            }
+            cache_free(&plain);
+            first_cache_free(&quick);
+        }
 }
 
 /* LRU misses all of a cycle that is one line too long. A random victim is on average half the ways

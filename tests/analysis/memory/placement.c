@@ -28,30 +28,37 @@ static bool is_in_field(uint64_t offset)
     return false;
 }
 
+enum { BLOCK_COUNT = 40, MAX_PARTS = COUNT_OF(members) };
+
 /* Blocks of many sizes lie back to back, with nothing between them to grow into. */
 static void assert_bytes_stay_apart(const layout *shape)
 {
-    spare_addresses spare = placement_spare_addresses(&caches);
-    placement placed = {.shape = shape};
+    data_instance all[BLOCK_COUNT];
+    for (uint32_t block = 0, address = 1 << 20; block < BLOCK_COUNT; address += all[block++].size)
+        all[block] =
+            (data_instance){address, record.size * (block % 9 ? block % 5 + 1 : 150), 0, block};
+    heap_zones zones = heap_zones_new(all, BLOCK_COUNT);
+    placement placed = placement_new(&caches, &zones, shape, 1);
     map taken = {0};
-    uint64_t address = 1 << 20;
-    for (uint32_t block = 0, bytes = 0; block < 40; block++) {
-        uint64_t size = record.size * (block % 9 ? block % 5 + 1 : 150);
-        placement_add(&placed, &spare, address, size);
-        for (uint64_t offset = 0; offset < size; offset++) {
+    for (uint32_t block = 0, bytes = 0; block < BLOCK_COUNT; block++) {
+        uint64_t starts[MAX_PARTS];
+        placement_add(&placed, shape, &all[block], starts);
+        for (uint64_t offset = 0; offset < all[block].size; offset++) {
             layout_run run = layout_run_at(shape, offset);
             if (!is_in_field(offset))
                 continue;
-            uint64_t moved = placement_starts(&placed, block)[run.part] + run.offset;
-            if (run.is_padding || map_intern(&taken, 0, moved, bytes) != bytes ||
-                (moved - address >= size && moved < 1ULL << 48))
+            layout_run quick = layout_run_in(shape, offset, offset / record.size);
+            uint64_t moved = starts[run.part] + run.offset;
+            if (run.is_padding || quick.part != run.part || quick.offset != run.offset ||
+                map_intern(&taken, 0, moved, bytes) != bytes ||
+                (moved - all[block].address >= all[block].size && moved < 1ULL << 48))
                 cr_assert_fail("byte %zu of block %u is lost, or overlaps", (size_t)offset, block);
             bytes++;
         }
-        address += size;
     }
     map_free(&taken);
-    array_free(&placed.starts);
+    placement_free(&placed);
+    heap_zones_free(&zones);
 }
 
 Test(placement, no_byte_overlaps_another_under_any_mix_of_changes)
@@ -87,11 +94,35 @@ Test(placement, a_block_that_grows_starts_in_the_same_sets)
     layout shape = {&blocks, .changes[CHANGE_PAD] = &(layout_change){CHANGE_PAD, .bytes = 8}};
     failure why;
     cr_assert(layout_build(&shape, &why));
-    spare_addresses spare = placement_spare_addresses(&caches);
-    placement placed = {.shape = &shape};
-    placement_add(&placed, &spare, 123456, 8192);
-    uint64_t distance = *placement_starts(&placed, 0) - 123456;
+    heap_zones zones = heap_zones_new(NULL, 0);
+    placement placed = placement_new(&caches, &zones, &shape, 1);
+    uint64_t start;
+    placement_add(&placed, &shape, &(data_instance){123456, .size = 8192}, &start);
+    uint64_t distance = start - 123456;
     cr_assert(distance && distance % 4096 == 0 && distance % (13 << 10) == 0);
-    array_free(&placed.starts);
+    placement_free(&placed);
+    heap_zones_free(&zones);
+    layout_free(&shape);
+}
+
+/* Two blocks grow from 48 bytes of glibc's heap to 64, and another's block lies between them. */
+Test(placement, what_lies_between_small_blocks_moves_with_them)
+{
+    layout shape = {&blocks, .changes[CHANGE_PAD] = &(layout_change){CHANGE_PAD, .bytes = 16}};
+    failure why;
+    cr_assert(layout_build(&shape, &why));
+    enum { FIRST = 1 << 20, OTHER = FIRST + 48, SECOND = OTHER + 112 };
+    const data_instance all[] = {{FIRST, 32, 0, 0}, {SECOND, 32, 0, 1}};
+    heap_zones zones = heap_zones_new(all, 2);
+    placement placed = placement_new(&caches, &zones, &shape, 1);
+    uint64_t first, second;
+    placement_add(&placed, &shape, &all[0], &first);
+    placement_add(&placed, &shape, &all[1], &second);
+    cr_assert_eq(second - first, 64 + 112);
+    cr_assert_eq(FIRST + placed.shifts[heap_zone_of(&zones, FIRST - 8)], first);
+    cr_assert_eq(OTHER + placed.shifts[heap_zone_of(&zones, OTHER)], first + 64);
+    cr_assert_eq(placed.shifts[heap_zone_of(&zones, FIRST + (1 << 20))], 0);
+    placement_free(&placed);
+    heap_zones_free(&zones);
     layout_free(&shape);
 }

@@ -142,8 +142,8 @@ struct node {
 struct link {
 #if FIXED
     struct link *next;
-    long weight;
     char key, colour, mark;
+    long weight;
 #else
     char key;
     struct link *next;
@@ -155,6 +155,38 @@ struct link {
 
 LIST_CASE(far_fields, node)
 LIST_CASE(holes, link)
+
+/* Each pair of coordinates is one access, as a compiler would make it. */
+typedef volatile long __attribute__((may_alias)) pair;
+
+struct unit {
+#if FIXED
+    int x, y, dx, dy;
+    char is_moving, name[63], notes[64];
+    long totals[14];
+#else
+    int x, y;
+    long totals[14];
+    int dx, dy;
+    char name[63], notes[64], is_moving;
+#endif
+};
+
+CASE pairs(void)
+{
+    static struct unit *volatile all[ITEMS];
+    for (int i = 0; i < ITEMS; i++) {
+        struct unit *unit = malloc(sizeof *unit);
+        unit->is_moving = 1;
+        *(pair *)&unit->x = *(pair *)&unit->dx = 0;
+        all[i] = unit;
+    }
+    ROUNDS(20)
+        for (int i = 0; i < ITEMS; i++)
+            if (all[i]->is_moving)
+                *(pair *)&all[i]->x += *(pair *)&all[i]->dx;
+    return 0;
+}
 
 /* Nothing can be done for it. */
 _Alignas(LINE) volatile double samples[16 * ITEMS];
@@ -173,6 +205,11 @@ CASE two_faults(void)
     return rows() + arrays();
 }
 
+CASE three_faults(void)
+{
+    return two_faults() + holes();
+}
+
 int main(int argc, char **argv)
 {
 #define ROW(name)                                                                                  \
@@ -182,8 +219,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         double (*run)(void);
-    } cases[] = {ROW(arrays),     ROW(blocks), ROW(rows),  ROW(flat),      ROW(hot_and_cold),
-                 ROW(far_fields), ROW(holes),  ROW(dense), ROW(two_faults)};
+    } cases[] = {ROW(arrays),       ROW(blocks),     ROW(rows),        ROW(flat),
+                 ROW(hot_and_cold), ROW(far_fields), ROW(holes),       ROW(dense),
+                 ROW(two_faults),   ROW(pairs),      ROW(three_faults)};
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++)
         if (!strcmp(argv[1], cases[i].name))
             return printf("%g\n", cases[i].run()) < 0;

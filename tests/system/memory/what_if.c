@@ -15,8 +15,8 @@ static void assert_near_cachegrind(const json_t *row, const char *field, const c
     cr_assert(fabs(ours - theirs) < 0.05 * theirs, "%s: %.0f, against %.0f", field, ours, theirs);
 }
 
-/* Gives the best proposal, having checked all of it but the last level. */
-static json_t *find_fix(const char *name, const char *flags_pattern)
+/* Gives the best proposal, having checked it. */
+static json_t *assert_fixed(const char *name, const char *flags_pattern)
 {
     trace_case(name);
     json_t *found = run_json("sect-mem what-if t --json" CACHES), *best = row_at(found, 0);
@@ -28,17 +28,11 @@ static json_t *find_fix(const char *name, const char *flags_pattern)
     snprintf(fixed, sizeof fixed, "$PROGRAMS/layout/fixed %s", name);
     cachegrind_run("32768,8,64", "32768,8,64", "262144,16,64", fixed);
     assert_near_cachegrind(best, "d1_misses", "D1m");
+    assert_near_cachegrind(best, "ll_misses", "Lm");
 
     json_t *replayed = run_json("sect-mem what-if t --json %s" CACHES, flags);
     cr_assert_eq(number_of(row_at(replayed, 0), "d1_misses"), number_of(best, "d1_misses"));
     cr_assert_eq(number_of(row_at(replayed, 0), "ll_misses"), number_of(best, "ll_misses"));
-    return best;
-}
-
-static json_t *assert_fixed(const char *name, const char *flags_pattern)
-{
-    json_t *best = find_fix(name, flags_pattern);
-    assert_near_cachegrind(best, "ll_misses", "Lm");
     return best;
 }
 
@@ -69,16 +63,34 @@ Test(what_if, brings_together_the_hot_fields_of_list_nodes)
     assert_fixed("far_fields", "--reorder 'cases.h:* item=key,next'");
 }
 
-/* The allocator's own accesses stay where they were, and here the last level has little else. */
+Test(what_if, keeps_together_hot_fields_that_one_load_takes)
+{
+    json_t *best = assert_fixed("pairs", "--reorder 'cases.h:* unit=*'");
+    assert_contains(string_of(best, "advice"), "x, y, dx, dy, is_moving");
+}
+
+/* The allocator's records move with the blocks, or each line would miss the last level twice. */
 Test(what_if, packs_blocks_that_lose_their_holes)
 {
-    find_fix("holes", "--reorder 'cases.h:* item=next,weight,key,colour,mark'");
+    assert_fixed("holes", "--reorder 'cases.h:* item=next,key,colour,mark,weight'");
 }
 
 Test(what_if, combines_the_rows_of_a_local_with_moved_globals)
 {
     json_t *best = assert_fixed("two_faults", "--pad-rows grid=64 --move stream*");
     assert_contains(string_of(best, "advice"), "264 elements long");
+}
+
+Test(what_if, replays_only_the_best_unless_asked_for_all)
+{
+    trace_case("three_faults");
+    json_t *usual = run_json("sect-mem what-if t --json" CACHES),
+           *all = run_json("sect-mem what-if t --json -n 0" CACHES);
+    cr_assert_eq(row_count(usual), 3);
+    cr_assert_gt(number_of(usual, "not_replayed"), 0);
+    cr_assert_gt(row_count(all), 3);
+    cr_assert_eq(number_of(all, "not_replayed"), 0);
+    cr_assert(json_equal(row_at(usual, 0), row_at(all, 0)));
 }
 
 Test(what_if, says_when_nothing_helps)

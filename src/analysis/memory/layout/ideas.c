@@ -137,6 +137,7 @@ typedef struct {
     const layout_piece *piece;
     double heat;
     unsigned group; /* Of fields that are about as hot as each other; 0 is the hottest. */
+    bool fills_hole;
 } ranked_field;
 
 static int compare_heat(const void *left, const void *right)
@@ -145,38 +146,47 @@ static int compare_heat(const void *left, const void *right)
     return COMPARE(b->heat, a->heat) ?: COMPARE(a->piece->start, b->piece->start);
 }
 
-/* The widest first, which leaves no holes. */
+/* The widest first, which leaves no holes. After that, the narrowest first fill the hole at the
+ * end. */
 static int compare_places(const void *left, const void *right)
 {
     const ranked_field *a = left, *b = right;
-    return COMPARE(a->group, b->group)
-               ?: COMPARE(b->piece->alignment, a->piece->alignment)
-                      ?: COMPARE(a->piece->start, b->piece->start);
+    int by_width = COMPARE(b->piece->alignment, a->piece->alignment);
+    by_width = a->fills_hole ? -by_width : by_width;
+    return COMPARE(a->group, b->group) ?: by_width ?: COMPARE(a->piece->start, b->piece->start);
 }
+
+typedef struct {
+    change_kind kind;
+    unsigned last_group;
+    double drop;
+    bool packs_last; /* The last group is listed too, in an order that wastes no bytes. */
+} grouping;
 
 /* Writes the fields as groups, up to `last_group`. A field `drop` times colder than the first of
  * its group starts the next. The last of several groups is implied, and left out. Returns NULL for
  * a split with one group. */
 static const char *spell_groups(const proposer *work, ranked_field *fields, size_t count,
-                                double drop, unsigned last_group, change_kind kind)
+                                grouping way)
 {
     qsort(fields, count, sizeof *fields, compare_heat);
     unsigned group = 0;
     for (size_t i = 0, first = 0; i < count; i++) {
-        if (group < last_group && fields[i].heat * drop < fields[first].heat) {
+        if (group < way.last_group && fields[i].heat * way.drop < fields[first].heat) {
             group++;
             first = i;
         }
         fields[i].group = group;
+        fields[i].fills_hole = group && way.packs_last;
     }
     qsort(fields, count, sizeof *fields, compare_places);
     const char *list = NULL;
-    for (size_t i = 0; i < count && (fields[i].group < group || !group); i++) {
+    for (size_t i = 0; i < count && (fields[i].group < group || !group || way.packs_last); i++) {
         const char *name = fields[i].piece->members->name;
-        bool is_apart = i && kind == CHANGE_SPLIT && fields[i].group != fields[i - 1].group;
+        bool is_apart = i && way.kind == CHANGE_SPLIT && fields[i].group != fields[i - 1].group;
         list = list ? arena_format(work->memory, "%s%c%s", list, is_apart ? '/' : ',', name) : name;
     }
-    return group || kind == CHANGE_REORDER ? list : NULL;
+    return group || way.kind == CHANGE_REORDER ? list : NULL;
 }
 
 /* The types of the standard library are not the user's to change, nor is a class's table pointer.
@@ -193,13 +203,15 @@ static bool is_users_type(const piece_list *pieces)
 
 static void rearrange_fields(const proposer *work, const variables_variable *variable)
 {
-    static const struct {
-        change_kind kind;
-        unsigned last_group;
-        double drop;
-    } ways[] = {
-        {CHANGE_REORDER, 1, 4}, {CHANGE_REORDER, 0, 1}, {CHANGE_REORDER, MAX_FIELDS, 1.5},
-        {CHANGE_SPLIT, 1, 16},  {CHANGE_SPLIT, 1, 3},   {CHANGE_SPLIT, MAX_FIELDS, 1.5},
+    static const grouping ways[] = {
+        {CHANGE_REORDER, 1, 4, false},
+        {CHANGE_REORDER, 1, 4, true},
+        {CHANGE_REORDER, 1, 16, true},
+        {CHANGE_REORDER, 0, 1, false},
+        {CHANGE_REORDER, MAX_FIELDS, 1.5, false},
+        {CHANGE_SPLIT, 1, 16, false},
+        {CHANGE_SPLIT, 1, 3, false},
+        {CHANGE_SPLIT, MAX_FIELDS, 1.5, false},
     };
     piece_list pieces = layout_pieces_of(variable);
     if (is_users_type(&pieces)) {
@@ -207,10 +219,9 @@ static void rearrange_fields(const proposer *work, const variables_variable *var
         for (size_t i = 0; i < pieces.count; i++)
             fields[i] = (ranked_field){
                 &pieces.items[i], survey_accesses_per_byte(work->found, variable, &pieces.items[i]),
-                0};
+                0, false};
         for (size_t i = 0; i < COUNT_OF(ways); i++) {
-            const char *list = spell_groups(work, fields, pieces.count, ways[i].drop,
-                                            ways[i].last_group, ways[i].kind);
+            const char *list = spell_groups(work, fields, pieces.count, ways[i]);
             if (list)
                 offer_one(work, ways[i].kind, variable, list);
         }

@@ -7,11 +7,18 @@
 #include "base/macros.h"
 
 enum { ARRAY_ALIGNMENT = 16 };
+enum { LONGEST_TABULATED = 4096 }; /* The table of a longer element would not stay in a cache. */
 
 static const data_type *element_of(const variables_variable *variable)
 {
     const data_type *element = variable->type ? data_type_innermost(variable->type) : NULL;
     return element && element->size ? element : NULL;
+}
+
+static bool has_tail(const variables_variable *variable)
+{
+    return variable->scope == SCOPE_HEAP && element_of(variable) && variable->type->count == 1 &&
+           variable->size > element_of(variable)->size;
 }
 
 uint64_t layout_stride_of(const variables_variable *variable)
@@ -44,6 +51,8 @@ piece_list layout_pieces_of(const variables_variable *variable)
 {
     const data_type *record = element_of(variable);
     piece_list pieces = {0};
+    if (has_tail(variable) && data_type_is_open_ended(record))
+        return pieces;
     for (uint32_t i = 0; record && record->kind == TYPE_RECORD && i < record->member_count; i++) {
         if (!record->members[i].size) {
             array_free(&pieces);
@@ -102,7 +111,7 @@ static bool place_fields(layout *self, const layout_change *change, failure *why
         return change_refuse(change, why, "%s is not made of structs of a fixed size%s",
                              self->variable->name,
                              self->variable->scope == SCOPE_HEAP ? ": try --type" : "");
-    if (splits && self->variable->size < 2 * self->stride)
+    if (splits && (self->has_tail || self->variable->size < 2 * self->stride))
         return change_refuse(change, why, "%s holds one struct, not an array: use --reorder",
                              self->variable->name);
     begin_part(self);
@@ -162,11 +171,28 @@ static bool pad_rows(layout *self, const layout_change *change, failure *why)
            check_multiple(change, change->bytes, self->stride, "size", why);
 }
 
+/* Fields that stay side by side make one run. */
+static void tabulate_runs(layout *self)
+{
+    if (!self->pieces.count || self->row_length || self->stride > LONGEST_TABULATED)
+        return;
+    layout_run *runs = memory_allocate(self->stride, sizeof *runs), next = {.is_padding = true};
+    for (uint64_t within = self->stride; within--; next = runs[within]) {
+        layout_run run = layout_run_at(self, within);
+        if (!run.is_padding && !next.is_padding && next.part == run.part &&
+            next.offset == run.offset + 1)
+            run.length = next.length + 1;
+        runs[within] = run;
+    }
+    self->runs = runs;
+}
+
 bool layout_build(layout *self, failure *why)
 {
     const layout_change *const *changes = self->changes;
     const data_type *element = element_of(self->variable);
     self->stride = layout_stride_of(self->variable);
+    self->has_tail = has_tail(self->variable) && !changes[CHANGE_PAD_ROWS];
     const layout_change *order = changes[CHANGE_SPLIT] ?: changes[CHANGE_REORDER];
     if (changes[CHANGE_SPLIT] && changes[CHANGE_REORDER])
         return change_refuse(changes[CHANGE_REORDER], why,
@@ -174,19 +200,27 @@ bool layout_build(layout *self, failure *why)
     if (!order)
         array_push(&self->parts,
                    (layout_part){self->stride, element ? MAX(element->alignment, 1) : 1});
-    return (!order || place_fields(self, order, why)) &&
-           (!changes[CHANGE_PAD] || pad_elements(self, changes[CHANGE_PAD], why)) &&
-           (!changes[CHANGE_PAD_ROWS] || pad_rows(self, changes[CHANGE_PAD_ROWS], why));
+    bool is_built = (!order || place_fields(self, order, why)) &&
+                    (!changes[CHANGE_PAD] || pad_elements(self, changes[CHANGE_PAD], why)) &&
+                    (!changes[CHANGE_PAD_ROWS] || pad_rows(self, changes[CHANGE_PAD_ROWS], why));
+    if (is_built)
+        tabulate_runs(self);
+    return is_built;
 }
 
 void layout_free(layout *self)
 {
     array_free(&self->pieces);
     array_free(&self->parts);
+    free(self->runs);
 }
 
 uint64_t layout_place_parts(const layout *self, uint64_t size, uint64_t *starts)
 {
+    if (self->has_tail && size > self->stride) {
+        *starts = 0;
+        return size - self->stride + self->parts.items->stride;
+    }
     uint64_t count = howmany(size, self->stride), end = 0;
     count += self->row_length ? count / self->row_length * self->row_extra : 0;
     array_each(part, &self->parts) {
@@ -206,6 +240,9 @@ layout_run layout_run_at(const layout *self, uint64_t old_offset)
                                       old_offset / row_bytes * self->row_extra * self->stride,
                             .length = row_bytes - old_offset % row_bytes};
     }
+    if (self->has_tail && old_offset >= self->stride)
+        return (layout_run){.offset = old_offset - self->stride + self->parts.items->stride,
+                            .length = UINT64_MAX};
     uint64_t index = old_offset / self->stride, within = old_offset % self->stride;
     index += self->row_length ? index / self->row_length * self->row_extra : 0;
     const layout_piece *piece = self->pieces.items, *end = piece + self->pieces.count;

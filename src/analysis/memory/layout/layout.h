@@ -25,6 +25,13 @@ typedef struct {
     uint32_t alignment;
 } layout_part;
 
+/* A range of bytes that is contiguous both before and after the changes. */
+typedef struct {
+    uint64_t offset, length; /* The offset is within the part. */
+    uint32_t part;
+    bool is_padding; /* Padding has no place in the new layout. */
+} layout_run;
+
 typedef struct {
     const variables_variable *variable;
     const layout_change *changes[CHANGE_KINDS]; /* Each may be NULL. */
@@ -33,6 +40,8 @@ typedef struct {
     piece_list pieces; /* By `start`. None, where elements stay as they were. */
     ARRAY(layout_part) parts;
     uint64_t row_length, row_extra; /* In elements, or 0. */
+    bool has_tail;    /* An instance is one element, and other data that follows it. */
+    layout_run *runs; /* For each byte of the first element; or NULL. */
 } layout;
 
 /* Set `variable` and `changes`, and this fills in the rest. It fails if a change does not suit the
@@ -58,11 +67,16 @@ static inline uint64_t layout_bytes(const layout *self, change_kind kind)
  */
 uint64_t layout_place_parts(const layout *self, uint64_t size, uint64_t *starts);
 
-/* A range of bytes that is contiguous both before and after the changes. */
-typedef struct {
-    uint64_t offset, length; /* The offset is within the part. */
-    uint32_t part;
-    bool is_padding; /* Padding has no place in the new layout. */
-} layout_run;
-
 layout_run layout_run_at(const layout *self, uint64_t old_offset);
+
+/* The same, and quicker, for a caller that has divided the offset by the stride. */
+static inline layout_run layout_run_in(const layout *self, uint64_t old_offset, uint64_t element)
+{
+    if (!self->pieces.count && !self->row_length)
+        return (layout_run){.offset = old_offset, .length = UINT64_MAX};
+    if (!self->runs || (element && self->has_tail))
+        return layout_run_at(self, old_offset);
+    layout_run run = self->runs[old_offset - element * self->stride];
+    run.offset += element * self->parts.items[run.part].stride;
+    return run;
+}

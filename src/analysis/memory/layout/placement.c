@@ -8,62 +8,119 @@
  * addresses. */
 #define LONGEST_PERIOD (1ULL << 32)
 
-/* Heap blocks within SMALL_BLOCK bytes of each other count as consecutive, and each such run gets
- * ROOM_FOR_FOLLOWERS bytes to grow into. */
-enum { SMALL_BLOCK = 4096, ROOM_FOR_FOLLOWERS = 1 << 24 };
+enum { MALLOC_ALIGNMENT = 16 };
 
-spare_addresses placement_spare_addresses(const cache_setup *caches)
+static uint64_t period_of(const cache_setup *caches)
 {
     uint64_t first = caches->d1.size / caches->d1.ways, last = caches->ll.size / caches->ll.ways;
     uint64_t period = last;
     while (period % first && period < LONGEST_PERIOD)
         period += last;
-    return (spare_addresses){FIRST_SPARE, period % first ? first : period};
+    return period % first ? first : period;
 }
 
 /* What glibc's malloc takes for a block. */
 static uint64_t chunk_size(uint64_t size)
 {
-    return MAX(roundup(size + 8, 16), 32);
+    return MAX(roundup(size + BLOCK_HEADER, MALLOC_ALIGNMENT), 32);
 }
 
-/* The new address of a heap block that directly followed the last one, if there is room for it to
- * do so still; otherwise 0. */
-static uint64_t follow_last(const placement *self, uint64_t address, uint64_t new_size)
+/* How much later than before an instance is to start. */
+static uint64_t lead_of(const placement *self, const layout *shape, const data_instance *instance)
 {
-    uint64_t gap = address - self->old_end;
-    bool fits = gap <= SMALL_BLOCK && self->new_end + gap + chunk_size(new_size) <= self->limit;
-    return fits ? self->new_end + gap : 0;
+    return (layout_bytes(shape, CHANGE_MOVE) +
+            instance->earlier * layout_bytes(shape, CHANGE_STAGGER)) %
+           self->period;
 }
 
-static uint64_t find_room(placement *self, spare_addresses *spare, uint64_t address, uint64_t size,
-                          uint64_t new_size)
+static uint64_t spare_like(const placement *self, uint64_t address)
 {
-    const layout *shape = self->shape;
-    uint64_t earlier = self->starts.count / shape->parts.count - 1;
-    uint64_t shift =
-        layout_bytes(shape, CHANGE_MOVE) + earlier * layout_bytes(shape, CHANGE_STAGGER);
-    bool is_small_block = shape->variable->scope == SCOPE_HEAP && size < SMALL_BLOCK;
-    if (!shift && new_size <= size && (!is_small_block || chunk_size(new_size) == chunk_size(size)))
-        return address;
+    return roundup(self->next_spare, self->period) + address % self->period;
+}
 
-    bool may_follow = is_small_block && !shape->changes[CHANGE_STAGGER];
-    uint64_t start = may_follow ? follow_last(self, address, new_size) : 0;
-    if (!start) {
-        start = roundup(spare->next, spare->period) + (address + shift) % spare->period;
-        self->limit = spare->next = start + chunk_size(new_size) + ROOM_FOR_FOLLOWERS * may_follow;
+/* Small blocks that push each other, so far. */
+typedef struct {
+    uint64_t old_end, new_end; /* Of the last block. */
+    uint64_t shift;            /* Of what follows it. */
+    uint32_t next_zone;
+} block_row;
+
+static void add_to_row(placement *self, block_row *row, const data_instance *block,
+                       uint64_t new_size)
+{
+    uint64_t header = block->address - BLOCK_HEADER;
+    if (!row->old_end || block->address - row->old_end > LONGEST_GAP) {
+        row->shift = spare_like(self, header) - header;
+        row->next_zone = heap_zone_of(self->zones, header);
+    } else if (block->address + row->shift < row->new_end) {
+        /* Other allocators leave less between blocks than glibc's. */
+        row->shift += roundup(row->new_end - block->address - row->shift, MALLOC_ALIGNMENT);
     }
-    self->old_end = address + chunk_size(size);
-    self->new_end = start + chunk_size(new_size);
-    return start;
+    row->old_end = block->address + block->size;
+    row->new_end = block->address + row->shift + new_size;
+    for (uint32_t last = heap_zone_of(self->zones, row->old_end - 1); row->next_zone <= last;)
+        self->shifts[row->next_zone++] = row->shift;
+    row->shift += chunk_size(new_size) - chunk_size(block->size);
+    self->next_spare = row->new_end + SMALL_BLOCK;
 }
 
-void placement_add(placement *self, spare_addresses *spare, uint64_t address, uint64_t size)
+static const layout *shape_of(const layout *shapes, size_t count, uint32_t variable)
 {
-    size_t first = self->starts.count;
-    array_extend(&self->starts, first + self->shape->parts.count);
-    uint64_t new_size = layout_place_parts(self->shape, size, self->starts.items + first);
-    uint64_t start = find_room(self, spare, address, size, new_size);
-    for (size_t i = first; i < self->starts.count; i++)
-        self->starts.items[i] += start;
+    for (const layout *shape = shapes; count--; shape++)
+        if (shape->variable->index == variable)
+            return shape;
+    return NULL;
+}
+
+/* Of blocks that overlap, since they were there at different times, the first decides. Returns
+ * false if nothing need move. */
+static bool shift_zones(placement *self, const layout *shapes, size_t shape_count)
+{
+    block_row row = {0};
+    bool has_change = false;
+    ARRAY(uint64_t) starts = {0};
+    array_each(block, &self->zones->blocks) {
+        const layout *shape = shape_of(shapes, shape_count, block->variable);
+        if (!shape || block->address < row.old_end)
+            continue;
+        array_extend(&starts, shape->parts.count);
+        uint64_t size =
+            lead_of(self, shape, block) + layout_place_parts(shape, block->size, starts.items);
+        has_change |= size > block->size || chunk_size(size) != chunk_size(block->size);
+        add_to_row(self, &row, block, size);
+    }
+    array_free(&starts);
+    return has_change;
+}
+
+placement placement_new(const cache_setup *caches, const heap_zones *zones, const layout *shapes,
+                        size_t shape_count)
+{
+    placement self = {FIRST_SPARE, period_of(caches), zones,
+                      memory_allocate(zones->count, sizeof *self.shifts)};
+    if (!shift_zones(&self, shapes, shape_count))
+        placement_free(&self);
+    return self;
+}
+
+void placement_free(placement *self)
+{
+    free(self->shifts);
+    self->shifts = NULL;
+}
+
+void placement_add(placement *self, const layout *shape, const data_instance *instance,
+                   uint64_t *starts)
+{
+    uint64_t new_size = layout_place_parts(shape, instance->size, starts);
+    uint64_t lead = lead_of(self, shape, instance), start = instance->address + lead;
+    bool is_small_block = shape->variable->scope == SCOPE_HEAP && instance->size < SMALL_BLOCK;
+    if (is_small_block && self->shifts) {
+        start += self->shifts[heap_zone_of(self->zones, instance->address)];
+    } else if (lead || new_size > instance->size) {
+        start = spare_like(self, start);
+        self->next_spare = start + new_size;
+    }
+    for (size_t i = 0; i < shape->parts.count; i++)
+        starts[i] += start;
 }

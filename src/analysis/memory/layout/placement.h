@@ -1,31 +1,29 @@
-/* Gives the instances of changed variables their addresses, so that none overlaps any other data.
+/* Gives the instances of one scenario's variables their addresses, so that none overlaps any other
+ * data.
  *
  * An instance that still fits and is not moved stays where it was. Any other goes to addresses that
  * no program has, chosen so that it starts in the same set of each cache as before, unless it is
- * moved. Small heap blocks that followed one another still do, at their new sizes. */
+ * moved. Small heap blocks go there with all that lies between them, and push it on or pull it in
+ * as their sizes change. */
 #pragma once
 
 #include "analysis/cache/shape.h"
+#include "analysis/memory/layout/heap_zones.h"
 #include "analysis/memory/layout/layout.h"
 
+/* Of one process. */
 typedef struct {
-    uint64_t next;   /* All above it is free. */
-    uint64_t period; /* Addresses that differ by this are in the same sets. */
-} spare_addresses;
-
-spare_addresses placement_spare_addresses(const cache_setup *caches);
-
-/* The new addresses of one variable in one process. Set `shape`, and zero the rest. */
-typedef struct {
-    const layout *shape;
-    ARRAY(uint64_t) starts;           /* Of each part of each instance. */
-    uint64_t old_end, new_end, limit; /* Of the last that was placed, and of the room after it. */
+    uint64_t next_spare; /* All above it is free. */
+    uint64_t period;     /* Addresses that differ by this are in the same sets. */
+    const heap_zones *zones;
+    uint64_t *shifts; /* How far each zone moves; NULL if none does. */
 } placement;
 
-/* Places the next instance. */
-void placement_add(placement *self, spare_addresses *spare, uint64_t address, uint64_t size);
+/* `zones` has at least the small blocks of these layouts' variables, and outlives the result. */
+placement placement_new(const cache_setup *caches, const heap_zones *zones, const layout *shapes,
+                        size_t shape_count);
+void placement_free(placement *self);
 
-static inline const uint64_t *placement_starts(const placement *self, size_t instance)
-{
-    return self->starts.items + instance * self->shape->parts.count;
-}
+/* Fills in where each part of an instance starts. Call it once for each instance. */
+void placement_add(placement *self, const layout *shape, const data_instance *instance,
+                   uint64_t *starts);

@@ -28,7 +28,3 @@ typedef ARRAY(scenario) scenario_list;
  * name that can take it, and fails if there is none. */
 bool scenario_resolve(scenario *self, const variables *data, failure *why);
 void scenario_free(scenario *self);
-
-/* Sets the misses of resolved scenarios, and of the program as it is, in one pass. */
-bool scenarios_replay(scenario *all, size_t count, replay_source *source, const cache_setup *caches,
-                      miss_totals *unchanged, failure *why);

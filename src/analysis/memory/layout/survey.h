@@ -1,7 +1,9 @@
 /* A first pass for the layout search: finds the variables that miss most, with hints at a better
- * layout for each. */
+ * layout for each, and gathers what later passes need. */
 #pragma once
 
+#include "analysis/memory/layout/heap_zones.h"
+#include "analysis/memory/layout/sample.h"
 #include "analysis/memory/layout/scenario.h"
 
 typedef struct {
@@ -15,10 +17,14 @@ typedef struct {
 
 typedef struct {
     const variables *data;
+    const cache_setup *caches;
+    miss_totals unchanged;         /* As in a report's totals. */
     miss_totals misses;            /* Of data. */
     uint64_t unnamed_misses;       /* In the first level, of data that cannot be changed. */
     ARRAY(costly_variable) costly; /* Those that can be changed, the costliest first. */
     ARRAY(uint64_t) accesses;      /* By field. */
+    ARRAY(instance_list) blocks;   /* The heap blocks of each process. */
+    access_sample sample;
 } survey;
 
 /* The source must name fields. Free the result either way. */

@@ -1,16 +1,14 @@
 #include "analysis/memory/layout/what_if.h"
 
 #include "analysis/memory/layout/ideas.h"
+#include "analysis/memory/layout/scenario_replay.h"
 
 /* Gains within this share of the total miss cost count as equal, and the simpler change comes
  * first. */
 #define TIE 0.002
 
-static void skip_step(void *context, const replay_step *step)
-{
-    (void)context;
-    (void)step;
-}
+/* An estimate may fall short, so a change with this much of a gain is replayed. */
+#define LEAST_ESTIMATED_GAIN (WHAT_IF_LEAST_GAIN * 3 / 4)
 
 static void add_changes(scenario *plan, const change_list *changes)
 {
@@ -18,23 +16,27 @@ static void add_changes(scenario *plan, const change_list *changes)
         array_push(&plan->changes, *change);
 }
 
-static bool replay_from(what_if *result, size_t first, replay_source *source,
-                        const cache_setup *caches, failure *why)
-{
-    size_t count = result->scenarios.count - first;
-    result->tried += count;
-    return scenarios_replay(count ? result->scenarios.items + first : NULL, count, source, caches,
-                            &result->unchanged, why);
-}
-
 bool what_if_replay(what_if *result, replay_source *source, const cache_setup *caches,
                     const change_list *changes, failure *why)
 {
-    *result = (what_if){0};
+    *result = (what_if){.tried = 1};
     scenario *plan = array_push(&result->scenarios, (scenario){0});
     add_changes(plan, changes);
-    return replay_run(source, &(replay_visitor){.step = skip_step}, NULL, why) &&
-           scenario_resolve(plan, source->data, why) && replay_from(result, 0, source, caches, why);
+    survey found;
+    bool replayed = survey_take(&found, source, caches, why) &&
+                    scenario_resolve(plan, source->data, why) &&
+                    scenarios_replay(plan, 1, &found, source, why);
+    result->unchanged = found.unchanged;
+    survey_free(&found);
+    return replayed;
+}
+
+static void estimate_from(what_if *result, size_t first, const survey *found)
+{
+    size_t count = result->scenarios.count - first;
+    result->tried += count;
+    if (count)
+        scenarios_estimate(result->scenarios.items + first, count, found);
 }
 
 static bool beats(const what_if *result, miss_totals these, miss_totals those, double margin)
@@ -70,7 +72,7 @@ static bool is_variant(const scenario *a, const scenario *b)
 }
 
 /* Sorts by gain, and keeps the best variant of each change that helps. */
-static void rank(what_if *result)
+static void rank(what_if *result, double least_gain)
 {
     scenario *all = result->scenarios.items;
     for (size_t i = 1; i < result->scenarios.count; i++) {
@@ -82,7 +84,7 @@ static void rank(what_if *result)
     }
     size_t kept = 0;
     for (size_t i = 0; i < result->scenarios.count; i++) {
-        bool is_kept = beats(result, all[i].misses, result->unchanged, WHAT_IF_LEAST_GAIN);
+        bool is_kept = beats(result, all[i].misses, result->unchanged, least_gain);
         for (size_t j = 0; j < kept; j++)
             is_kept &= !is_variant(&all[i], &all[j]);
         if (is_kept)
@@ -128,28 +130,36 @@ static void keep_best_combination(what_if *result, size_t singles)
         all[result->scenarios.count++] = all[best];
 }
 
-bool what_if_search(what_if *result, replay_source *source, const cache_setup *caches, failure *why)
+static void choose_scenarios(what_if *result, const survey *found, size_t limit)
 {
-    *result = (what_if){0};
-    survey found;
-    bool surveyed = survey_take(&found, source, caches, why);
-    if (surveyed)
-        ideas_propose(&found, caches, &result->memory, &result->scenarios);
-    result->unnamed_misses = found.unnamed_misses;
-    survey_free(&found);
-    if (!surveyed || !replay_from(result, 0, source, caches, why))
-        return false;
-    rank(result);
+    ideas_propose(found, found->caches, &result->memory, &result->scenarios);
+    estimate_from(result, 0, found);
+    rank(result, LEAST_ESTIMATED_GAIN);
 
     size_t singles = result->scenarios.count;
-    combine(result, source->data);
-    if (result->scenarios.count == singles)
-        return true;
-    if (!replay_from(result, singles, source, caches, why))
-        return false;
+    combine(result, found->data);
+    estimate_from(result, singles, found);
     keep_best_combination(result, singles);
-    rank(result);
-    return true;
+    rank(result, LEAST_ESTIMATED_GAIN);
+    for (; result->scenarios.count > limit; result->left_out++)
+        scenario_free(&result->scenarios.items[--result->scenarios.count]);
+}
+
+bool what_if_search(what_if *result, replay_source *source, const cache_setup *caches, size_t limit,
+                    failure *why)
+{
+    survey found;
+    bool done = survey_take(&found, source, caches, why);
+    *result = (what_if){found.unchanged, .unnamed_misses = found.unnamed_misses};
+    if (done)
+        choose_scenarios(result, &found, limit);
+    sample_free(&found.sample);
+    if (result->scenarios.count)
+        done =
+            scenarios_replay(result->scenarios.items, result->scenarios.count, &found, source, why);
+    rank(result, WHAT_IF_LEAST_GAIN);
+    survey_free(&found);
+    return done;
 }
 
 void what_if_free(what_if *result)
