@@ -38,6 +38,7 @@ enum {
     PROCESS_FORKED = 1 << 5,          /* It began by fork, not by exec. */
     PROCESS_SAMPLE_COUNTERS = 1 << 6, /* Samples carry the hardware counters. */
     PROCESS_OWN_CLOCK = 1 << 7, /* It is in a time namespace, whose monotonic clock is offset. */
+    PROCESS_OUTSIDE = 1 << 9,   /* It had no agent, and the observer wrote this file. */
     PROCESS_DATA = 1 << 12,     /* Samples carry an access: see format/access.h. */
 };
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/macros.h"
+#include "observer/agent_signs.h"
 
 /* Newer than the oldest headers that sect builds with. Both processors number them alike. */
 enum { CALL_IO_URING_ENTER = 426, CALL_CLONE3 = 435, CALL_EPOLL_PWAIT2 = 441, LOCK_PI2 = 13 };
@@ -92,9 +93,11 @@ static wait_reason reason_of_descriptor(pid_t pid, int descriptor, wait_cause *c
                                       : WAIT_FILE;
 }
 
-static bool is_thread(const waiting_process *process, uint32_t tid)
+/* Our number for the thread that the process knows by `tid`, or 0. */
+static pid_t thread_of(const waiting_process *process, uint32_t tid)
 {
-    return map_get(process->threads, 0, tid) != MAP_ABSENT;
+    uint32_t ours = map_get(process->threads, 0, tid);
+    return ours == MAP_ABSENT ? 0 : (pid_t)ours;
 }
 
 pid_t reason_read_holder(const waiting_process *process, uint64_t owner_word)
@@ -102,8 +105,7 @@ pid_t reason_read_holder(const waiting_process *process, uint64_t owner_word)
     uint32_t word = 0;
     if (pread(process->memory, &word, sizeof word, (off_t)owner_word) != sizeof word)
         return 0;
-    word &= FUTEX_TID_MASK;
-    return is_thread(process, word) ? (pid_t)word : 0;
+    return thread_of(process, word & FUTEX_TID_MASK);
 }
 
 static bool take_lock(const waiting_process *process, uint64_t lock, uint64_t owner_word,
@@ -133,11 +135,16 @@ static wait_reason reason_of_futex(const waiting_process *process, const blocked
     uint64_t word = call->arguments[0];
     int operation = (int)call->arguments[1], command = operation & FUTEX_CMD_MASK;
     uint32_t value = (uint32_t)call->arguments[2];
-    bool is_robust = value & FUTEX_WAITERS && is_thread(process, value & FUTEX_TID_MASK);
+    bool is_robust = value & FUTEX_WAITERS && thread_of(process, value & FUTEX_TID_MASK);
     if (command == FUTEX_LOCK_PI || command == LOCK_PI2 || is_robust) {
         take_lock(process, word, word, false, cause);
         return WAIT_LOCK;
     }
+    /* musl's conditions and joins wait on the value of glibc's mutex. Its own has the top bit. */
+    if (process->may_lack_glibc && command == FUTEX_WAIT && agent_signs_is_raw_thread(process->pid))
+        return value & FUTEX_WAITERS && take_lock(process, word, word, false, cause)
+                   ? WAIT_LOCK
+                   : WAIT_CONDITION;
     /* Conditions wait by the wall clock, and so does a mutex with a timeout. */
     if (value == CONTENDED &&
         take_lock(process, word, word + MUTEX_OWNER, operation & FUTEX_CLOCK_REALTIME, cause))
@@ -147,7 +154,7 @@ static wait_reason reason_of_futex(const waiting_process *process, const blocked
             take_lock(process, word - at, word - at + RWLOCK_WRITER, true, cause))
             return WAIT_LOCK;
     /* pthread_join waits on the other thread's tid. */
-    bool is_join = !(operation & FUTEX_PRIVATE_FLAG) && is_thread(process, value);
+    bool is_join = !(operation & FUTEX_PRIVATE_FLAG) && thread_of(process, value);
     return is_join ? WAIT_CHILD : WAIT_CONDITION;
 }
 

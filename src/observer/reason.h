@@ -9,8 +9,11 @@
 
 typedef struct {
     pid_t pid;
-    int memory;         /* Its /proc/PID/mem. */
-    const map *threads; /* Has the tids that it has had, in group 0. */
+    int memory; /* Its /proc/PID/mem. */
+    /* For each thread that it has had, in group 0: from its tid in its own pid namespace to ours.
+     */
+    const map *threads;
+    bool may_lack_glibc;
 } waiting_process;
 
 typedef struct {

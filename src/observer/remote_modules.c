@@ -1,230 +1,186 @@
 #include "observer/remote_modules.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/clock.h"
-#include "base/hash.h"
-#include "base/macros.h"
 #include "base/text.h"
 
 /* Compiled code that is in no file would otherwise have us read the list of mappings at each look.
  */
 #define RETRY_DELAY_NS (100 * NS_PER_MS)
 
-#define each_segment(segment, in)                                                                  \
-    for (const ElfW(Phdr) * (segment) =                                                            \
-             (const void *)((in)->head.bytes + (in)->head.header.e_phoff),                         \
-                            *end_ = (segment) + (in)->head.header.e_phnum;                         \
-         (segment) < end_; (segment)++)
+/* A JIT can report any number of mappings. Past this many, its oldest give way. */
+enum { MAX_MAPPINGS = 4096 };
 
-static bool read_head(const remote_modules *all, uint64_t start, void *head)
+static void drop_known(remote_modules *all, size_t index)
 {
-    return pread(all->memory, head, MODULE_HEAD_BYTES, (off_t)start) == MODULE_HEAD_BYTES;
+    remote_module_free(all->known.items[index]);
+    all->known.items[index] = all->known.items[--all->known.count];
 }
 
-static bool is_elf(const ElfW(Ehdr) * header)
+static void drop_replaced_modules(remote_modules *all, const code_mapping *by)
 {
-    return !memcmp(header->e_ident, ELFMAG, SELFMAG) && header->e_ident[EI_CLASS] == ELFCLASS64 &&
-           header->e_phoff < MODULE_HEAD_BYTES && header->e_phoff % sizeof(uint64_t) == 0 &&
-           header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) <= MODULE_HEAD_BYTES;
-}
-
-static memory_range segment_at(const remote_module *in, uint64_t address)
-{
-    each_segment(segment, in)
-    {
-        uint64_t start = in->loaded.bias + segment->p_vaddr, size = in->described.file_size;
-        if (in->file && segment->p_type == PT_LOAD && address - start < segment->p_filesz &&
-            segment->p_offset <= size && segment->p_filesz <= size - segment->p_offset)
-            return (memory_range){start, segment->p_filesz, in->file + segment->p_offset};
-    }
-    return (memory_range){0};
-}
-
-static void map_file(remote_module *in)
-{
-    int file = open(in->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    struct stat status = {0};
-    if (file < 0)
-        return;
-    fstat(file, &status);
-    size_t size = (size_t)status.st_size;
-    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
-    close(file);
-    if (bytes == MAP_FAILED)
-        return;
-    if (memcmp(bytes, in->head.bytes, MODULE_HEAD_BYTES) != 0) {
-        munmap(bytes, size);
-        return;
-    }
-    in->file = bytes;
-    in->described.file_size = size;
-    in->described.modified_ns = clock_ns_of(status.st_mtim);
-}
-
-static void read_build_id(remote_module *in, const ElfW(Phdr) * notes)
-{
-    enum { MAX_BUILD_ID = 64 }; /* As in the agent. */
-    const uint8_t *bytes = in->file ?: in->head.bytes;
-    uint64_t size = in->file ? in->described.file_size : MODULE_HEAD_BYTES;
-    uint64_t alignment = notes->p_align == 8 ? 8 : 4, end = notes->p_offset + notes->p_filesz;
-    for (uint64_t at = notes->p_offset; end <= size && at < end && end - at > sizeof(ElfW(Nhdr));) {
-        ElfW(Nhdr) note;
-        memcpy(&note, bytes + at, sizeof note);
-        const uint8_t *owner = bytes + at + sizeof note;
-        uint64_t value = at + roundup(sizeof note + note.n_namesz, alignment);
-        at = value + roundup((uint64_t)note.n_descsz, alignment);
-        if (value + note.n_descsz <= end && note.n_type == NT_GNU_BUILD_ID &&
-            note.n_descsz <= MAX_BUILD_ID && note.n_namesz == 4 && !memcmp(owner, "GNU", 4)) {
-            in->described.build_id = bytes + value;
-            in->described.build_id_size = note.n_descsz;
-        }
+    for (size_t i = all->known.count; i-- > 0;) {
+        const remote_module *in = all->known.items[i];
+        if (by->start < in->loaded.end && in->loaded.start < by->end &&
+            (by->inode != in->origin.inode ||
+             by->start - by->offset != in->origin.start - in->origin.offset))
+            drop_known(all, i);
     }
 }
 
-static void read_segments(remote_module *in)
+static void drop_covered_mappings(remote_modules *all, const code_mapping *by)
 {
-    module *loaded = &in->loaded;
-    each_segment(segment, in)
-    {
-        if (segment->p_type != PT_LOAD)
-            continue;
-        if (!loaded->end)
-            loaded->bias = loaded->start - (segment->p_vaddr - segment->p_offset);
-        loaded->end = loaded->bias + segment->p_vaddr + segment->p_memsz;
+    size_t kept = 0;
+    bool is_full = all->mappings.count >= MAX_MAPPINGS;
+    array_each(old, &all->mappings) {
+        bool gives_way = is_full && !*old->is.path;
+        is_full &= !gives_way;
+        if (gives_way || (by->start <= old->is.start && old->is.end <= by->end))
+            free(old->is.path);
+        else
+            all->mappings.items[kept++] = *old;
     }
-    each_segment(segment, in)
-    {
-        if (segment->p_type == PT_NOTE)
-            read_build_id(in, segment);
-        if (segment->p_type == PT_GNU_EH_FRAME && in->file) {
-            loaded->eh_frame_header = loaded->bias + segment->p_vaddr;
-            loaded->tables = segment_at(in, loaded->eh_frame_header);
-        }
-    }
+    all->mappings.count = kept;
 }
 
-static void free_module(remote_module *which)
-{
-    if (which->file)
-        munmap((void *)which->file, which->described.file_size);
-    free(which);
-}
-
-/* Gives NULL unless an ELF file is mapped from `start` to beyond `address`. */
-static remote_module *load_module(remote_modules *all, uint64_t start, const char *path,
-                                  uint64_t address)
-{
-    remote_module *in = memory_allocate(1, sizeof *in + strlen(path) + 1);
-    memcpy(in->path, path, strlen(path));
-    in->loaded.start = start;
-    if (read_head(all, start, in->head.bytes) && is_elf(&in->head.header)) {
-        map_file(in);
-        read_segments(in);
-    }
-    uint64_t identity = hash_bytes(in->head.bytes, MODULE_HEAD_BYTES) ^ hash_string(path, PATH_MAX);
-    in->loaded.id = address < in->loaded.end ? module_table_id(all->numbers, identity) : 0;
-    if (!in->loaded.id) {
-        free_module(in);
-        return NULL;
-    }
-    in->loaded.is_loader = !strncmp(text_base_name(path), "ld-linux", strlen("ld-linux"));
-    in->loaded.is_hidden = !strcmp(text_base_name(path), "libsect.so");
-    in->described.id = in->loaded.id;
-    in->described.bias = in->loaded.bias;
-    in->described.path = in->path;
-    in->checked_in = all->walk;
-    return *array_push(&all->known, in);
-}
-
-/* Finds the last mapping of a file's start at or below `address`, and returns where it is, or 0. */
-static uint64_t find_mapping(pid_t pid, uint64_t address, char path[PATH_MAX])
+static void list_mapping(remote_modules *all, code_mapping range)
 {
     static const char deleted[] = " (deleted)";
+    const char *path = range.path;
+    size_t length = strlen(path), mark = sizeof deleted - 1;
+    if (length > mark && !strcmp(path + length - mark, deleted))
+        length -= mark;
+    if ((*path != '/' || text_starts_with(path, "//")) && strcmp(path, "[vdso]") != 0)
+        length = 0;
+    range.path = memcpy(memory_allocate(length + 1, 1), path, length);
+    drop_covered_mappings(all, &range);
+    array_push(&all->mappings, (listed_mapping){range, false});
+}
+
+void remote_modules_add(remote_modules *all, const code_mapping *range)
+{
+    /* Otherwise a walk may be using them, and their memory tells when they are gone. */
+    if (all->source.is_reported)
+        drop_replaced_modules(all, range);
+    list_mapping(all, *range);
+}
+
+/* A line reads "START-END r-xp OFFSET DEVICE INODE PATH". */
+void remote_modules_list(remote_modules *all)
+{
     char name[32], line[PATH_MAX + 128];
-    snprintf(name, sizeof name, "/proc/%d/maps", pid);
+    snprintf(name, sizeof name, "/proc/%d/maps", all->source.pid);
     FILE *maps = fopen(name, "re");
-    uint64_t found = 0;
     while (maps && fgets(line, sizeof line, maps)) {
-        uint64_t start = strtoull(line, NULL, 16);
-        char *file = strchr(line, '/'), *access = strchr(line, ' ');
-        if (start > address)
-            break;
-        if (!file || !access || strtoull(access + strlen(" r-xp"), NULL, 16))
+        char *at;
+        code_mapping range = {.start = strtoull(line, &at, 16)};
+        if (*at != '-')
             continue;
-        size_t length = strcspn(file, "\n"), mark = sizeof deleted - 1;
-        if (length > mark && !strncmp(file + length - mark, deleted, mark))
-            length -= mark;
-        /* Some linkers start several segments in a file's first page. */
-        bool is_same = found && strlen(path) == length && !strncmp(path, file, length);
-        found = is_same ? found : start;
-        snprintf(path, PATH_MAX, "%.*s", (int)length, file);
+        range.end = strtoull(at + 1, &at, 16);
+        if (strlen(at) < strlen(" r-xp ") || at[strlen(" r-")] != 'x')
+            continue;
+        range.offset = strtoull(at + strlen(" r-xp"), &at, 16);
+        range.inode = strtoull(strchrnul(at + 1, ' '), &at, 10);
+        range.path = at + strspn(at, " ");
+        *strchrnul(range.path, '\n') = '\0';
+        remote_modules_add(all, &range);
     }
     if (maps)
         fclose(maps);
-    return found;
+}
+
+bool remote_modules_has(const remote_modules *all, const char *name)
+{
+    array_each(range, &all->mappings)
+        if (!strcmp(text_base_name(range->is.path), name))
+            return true;
+    return false;
+}
+
+static listed_mapping *mapping_at(const remote_modules *all, uint64_t address)
+{
+    for (size_t i = all->mappings.count; i-- > 0;) {
+        listed_mapping *range = &all->mappings.items[i];
+        if (address >= range->is.start && address < range->is.end)
+            return range;
+    }
+    return NULL;
+}
+
+bool remote_modules_is_generated(const remote_modules *all, uint64_t address)
+{
+    const listed_mapping *range = mapping_at(all, address);
+    return range && !*range->is.path;
+}
+
+static remote_module *load_at(remote_modules *all, uint64_t address)
+{
+    listed_mapping *range = mapping_at(all, address);
+    if (!range || !*range->is.path || range->is_unreadable)
+        return NULL;
+    remote_module *in = remote_module_load(&all->source, &range->is);
+    if (in && module_holds(&in->loaded, address) &&
+        (in->loaded.id = module_table_id(all->numbers, in->identity))) {
+        in->checked_in = all->walk;
+        return *array_push(&all->known, in);
+    }
+    range->is_unreadable = !in || module_holds(&in->loaded, address);
+    if (in)
+        remote_module_free(in);
+    return NULL;
 }
 
 /* Another library may have been loaded in its place. */
 static bool is_still_there(const remote_modules *all, remote_module *which)
 {
-    uint8_t head[MODULE_HEAD_BYTES];
-    if (which->checked_in != all->walk && (!read_head(all, which->loaded.start, head) ||
-                                           memcmp(head, which->head.bytes, sizeof head) != 0))
+    if (!all->source.is_reported && which->checked_in != all->walk &&
+        !remote_module_is_loaded(which, all->source.memory))
         return false;
     which->checked_in = all->walk;
     return true;
 }
 
-const remote_module *remote_modules_find(remote_modules *all, uint64_t address)
+remote_module *remote_modules_find(remote_modules *all, uint64_t address)
 {
+    bool was_replaced = false;
     for (size_t i = all->known.count; i-- > 0;) {
-        remote_module *in = all->known.items[i];
-        if (address < in->loaded.start || address >= in->loaded.end)
+        if (!module_holds(&all->known.items[i]->loaded, address))
             continue;
-        if (is_still_there(all, in))
-            return in;
-        free_module(in);
-        all->known.items[i] = all->known.items[--all->known.count];
+        if (is_still_there(all, all->known.items[i]))
+            return all->known.items[i];
+        drop_known(all, i);
+        was_replaced = true;
     }
+    if (was_replaced)
+        remote_modules_list(all);
+    remote_module *found = load_at(all, address);
+    if (found || all->source.is_reported)
+        return found;
     uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
     if (now_ns < all->retry_ns)
         return NULL;
-    char path[PATH_MAX] = "";
-    uint64_t start = find_mapping(all->pid, address, path);
-    const remote_module *found = start ? load_module(all, start, path, address) : NULL;
+    remote_modules_list(all);
+    found = load_at(all, address);
     all->retry_ns = found ? 0 : now_ns + RETRY_DELAY_NS;
     return found;
 }
 
-const remote_module *remote_modules_known(const remote_modules *all, uint64_t address)
+remote_module *remote_modules_known(const remote_modules *all, uint64_t address)
 {
     array_each(in, &all->known)
-        if (address >= (*in)->loaded.start && address < (*in)->loaded.end)
+        if (module_holds(&(*in)->loaded, address))
             return *in;
     return NULL;
-}
-
-memory_range remote_modules_constants(const remote_modules *all, uint64_t address)
-{
-    const remote_module *in = remote_modules_known(all, address);
-    if (!in)
-        return (memory_range){0};
-    each_segment(segment, in) if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
-                                  address - in->loaded.bias - segment->p_vaddr <
-                                      segment->p_filesz) return segment_at(in, address);
-    return (memory_range){0};
 }
 
 void remote_modules_free(remote_modules *all)
 {
     array_each(in, &all->known)
-        free_module(*in);
+        remote_module_free(*in);
     array_free(&all->known);
+    array_each(range, &all->mappings)
+        free(range->is.path);
+    array_free(&all->mappings);
 }

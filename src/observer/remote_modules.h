@@ -1,46 +1,42 @@
-/* The programs and libraries that another process has loaded. Their tables and code come from their
- * files, so that reading them adds nothing to that process's resident memory. */
+/* Which module is where in another process. */
 #pragma once
 
-#include <link.h>
-
 #include "base/array.h"
-#include "capture/unwind/address_space.h"
-#include "capture/writer/module_table.h"
-
-/* The ELF header, the program headers and the build id all lie within this much of a module. */
-enum { MODULE_HEAD_BYTES = 2048 };
+#include "observer/remote_module.h"
 
 typedef struct {
-    module loaded;
-    module_description described; /* Its path and build id point into this. */
-    uint64_t checked_in;          /* The last walk that found it still there. */
-    const uint8_t *file;          /* Mapped; or NULL if the file is no longer what was loaded. */
-    union {
-        uint8_t bytes[MODULE_HEAD_BYTES];
-        ElfW(Ehdr) header;
-    } head;
-    char path[];
-} remote_module;
+    code_mapping is;
+    bool is_unreadable;
+} listed_mapping;
 
-/* Set the first three, and leave the rest zeroed. */
+/* Set the first two, and leave the rest zeroed. */
 typedef struct {
-    pid_t pid;
-    int memory; /* Its /proc/PID/mem. */
+    module_source source;
     module_table *numbers;
 
-    uint64_t walk; /* Raise it before each walk of a stack. */
+    uint64_t walk;                  /* Raise it before each walk of a stack. */
+    ARRAY(listed_mapping) mappings; /* A later one covers an earlier. */
     ARRAY(remote_module *) known;
     uint64_t retry_ns;
 } remote_modules;
 
+/* Takes note of a new mapping. The path is copied, and may end with " (deleted)". */
+void remote_modules_add(remote_modules *all, const code_mapping *range);
+
+/* Adds all that /proc lists now. Unless the source's mappings are reported, that is done whenever
+ * an address is not known. */
+void remote_modules_list(remote_modules *all);
+
+/* Whether a file with this base name is mapped. */
+bool remote_modules_has(const remote_modules *all, const char *name);
+
 /* Gives NULL for an address in no module. The result lasts until the next walk. */
-const remote_module *remote_modules_find(remote_modules *all, uint64_t address);
+remote_module *remote_modules_find(remote_modules *all, uint64_t address);
 
 /* The same among the modules found so far, which asks the process nothing. */
-const remote_module *remote_modules_known(const remote_modules *all, uint64_t address);
+remote_module *remote_modules_known(const remote_modules *all, uint64_t address);
 
-/* The segment of code or constants that holds `address` in one of those, or an empty range. */
-memory_range remote_modules_constants(const remote_modules *all, uint64_t address);
+/* Whether `address` is in code that belongs to no file, such as a JIT's. */
+bool remote_modules_is_generated(const remote_modules *all, uint64_t address);
 
 void remote_modules_free(remote_modules *all);

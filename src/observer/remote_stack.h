@@ -1,27 +1,29 @@
-/* Finds the call stack of another process's thread that is blocked, from its pc and stack pointer.
- */
+/* Finds the call stack of another process's thread, from its registers and a copy of its stack. */
 #pragma once
 
 #include "capture/unwind/unwind.h"
+#include "observer/remote_file.h"
 #include "observer/remote_modules.h"
-#include "observer/thread_files.h"
 
-/* A wait may end at any moment, so the inner frames are copied at once, in a few microseconds. The
- * outer ones change less often, and are read when the walk gets there. */
-enum { STACK_COPY_BYTES = 8192, STACK_PAGE_BYTES = 4096 };
+/* What it takes to put one program's stacks into a file. */
+typedef struct {
+    const run_identity *run;
+    uint64_t start_ns; /* By the monotonic clock. The file's times count from it. */
+    uint32_t depth_limit;
+    remote_file *file;
+    remote_modules modules;
+    rule_cache rules;
+} remote_program;
 
 typedef struct {
-    remote_modules *modules;
-    record_log *log; /* Takes the records of new modules. */
-    const blocked_call *call;
+    register_set registers;
+    memory_range copy; /* From the stack pointer up. */
+    bool is_blocked;   /* Then the rest of the stack can still be read. */
+    /* The return addresses that the kernel found by frame pointers, innermost first; or none. */
+    const uint64_t *chain;
+    size_t chain_length;
+} thread_snapshot;
 
-    memory_range copy;
-    uint8_t copied[STACK_COPY_BYTES], page[STACK_PAGE_BYTES];
-} remote_stack;
-
-/* Call it first, and then check that the thread has not run since `call` was read. */
-void remote_stack_copy(remote_stack *from);
-
-/* Returns false if the recording has no room for a module. */
-bool remote_stack_walk(remote_stack *from, rule_cache *rules, uint32_t depth_limit,
+/* `log` takes the records of new modules. Returns false if it has no room for one. */
+bool remote_stack_walk(remote_program *in, record_log *log, const thread_snapshot *thread,
                        call_stack *stack);

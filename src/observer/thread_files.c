@@ -48,10 +48,10 @@ static size_t read_numbers(int file, uint64_t *numbers, size_t limit)
     return count;
 }
 
-bool thread_files_read_times(const thread_files *files, thread_times *times)
+bool thread_files_read_times(int schedstat, thread_times *times)
 {
     uint64_t numbers[3] = {0};
-    size_t count = read_numbers(files->schedstat, numbers, COUNT_OF(numbers));
+    size_t count = read_numbers(schedstat, numbers, COUNT_OF(numbers));
     *times = (thread_times){numbers[0], numbers[1], numbers[2]};
     return count == COUNT_OF(numbers);
 }

@@ -20,7 +20,7 @@ typedef struct {
 } thread_times;
 
 /* Returns false if the thread has ended. */
-bool thread_files_read_times(const thread_files *files, thread_times *times);
+bool thread_files_read_times(int schedstat, thread_times *times);
 
 typedef struct {
     long number; /* Of the system call; or -1, as in a page fault. */

@@ -1,6 +1,6 @@
 #include "observer/watched_thread.h"
 
-#include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/hash.h"
@@ -20,7 +20,7 @@ static const wait_place queue_place = {NODE_WHOLE, ADDRESS_OF_CPU_WAIT, WAIT_CPU
 
 static uint64_t now_in(const look_context *with)
 {
-    return clock_now_ns(CLOCK_MONOTONIC) - with->start_ns;
+    return clock_now_ns(CLOCK_MONOTONIC) - with->remote.start_ns;
 }
 
 void watched_thread_begin(watched_thread *thread, look_context *with, uint32_t number,
@@ -28,12 +28,9 @@ void watched_thread_begin(watched_thread *thread, look_context *with, uint32_t n
 {
     thread->looked_ns = thread->blocked_ns = absent_ns;
     record_log *log = &thread->log;
-    *log = writer_new_log(&with->file->out);
-    log_set_thread(log, number);
-    log_numbers(log, RECORD_THREAD_BEGIN, absent_ns, (uint64_t)thread->tid, 0);
-    uint8_t *at = log_begin(log, RECORD_THREAD_NAME, MAX_NUMBER_BYTES + strlen(name));
-    if (at)
-        log_commit(log, encode_string(at, name, strlen(name)));
+    *log = writer_new_log(&with->remote.file->out);
+    remote_file_begin_thread(log, number, thread->tid, absent_ns);
+    remote_file_name_thread(log, name);
 }
 
 static void write_span(watched_thread *thread, const wait_place *place, wait_span *span)
@@ -81,10 +78,10 @@ static uint32_t object_of(watched_thread *thread, look_context *with, const wait
 {
     if (!cause->lock && !*cause->file)
         return 0;
-    const remote_module *in = remote_modules_known(&with->modules, cause->lock);
-    bool is_static = in && module_table_is_logged(with->modules.numbers, in->loaded.id);
+    const remote_module *in = remote_modules_known(&with->remote.modules, cause->lock);
+    bool is_static = in && module_table_is_logged(with->remote.modules.numbers, in->loaded.id);
     frame lock = is_static ? frame_in(&in->loaded, cause->lock) : frame_make(0, cause->lock);
-    return wait_file_object(with->file, &thread->log, now_ns, lock, cause->file);
+    return wait_file_object(&with->objects, &thread->log, now_ns, lock, cause->file);
 }
 
 /* Since the last look that found it blocked. */
@@ -106,19 +103,32 @@ static bool is_believable(look_context *with, const call_stack *stack, bool stoo
     return stood_still || map_get(&with->known_stacks, 0, hash) != MAP_ABSENT;
 }
 
+/* A wait may end at any moment, so the inner frames are copied at once, in a few microseconds. The
+ * outer ones change less often, and are read when the walk gets there. The copy lasts until the
+ * next call. */
+static thread_snapshot copy_stack(const look_context *with, const blocked_call *call)
+{
+    enum { PAGE_BYTES = 4096 };
+    static uint8_t bytes[2 * PAGE_BYTES];
+    uint64_t start = call->stack_pointer & -(uint64_t)sizeof start;
+    ssize_t length =
+        pread(with->process.memory, bytes, sizeof bytes - start % PAGE_BYTES, (off_t)start);
+    thread_snapshot snapshot = {{.pc = call->pc, .known = 1U << REGISTER_SP},
+                                {start, (uint64_t)MAX(length, 0), bytes},
+                                .is_blocked = true};
+    snapshot.registers.values[REGISTER_SP] = call->stack_pointer;
+    return snapshot;
+}
+
 /* `times` was read before `call`, and is read again. Returns false if the wait has no stack. */
 static bool begin_wait(watched_thread *thread, look_context *with, const blocked_call *call,
                        thread_times *times, uint64_t now_ns)
 {
-    static remote_stack from;
     static call_stack stack;
     static wait_cause cause;
-    from.modules = &with->modules;
-    from.log = &thread->log;
-    from.call = call;
-    remote_stack_copy(&from);
+    thread_snapshot snapshot = copy_stack(with, call);
     thread_times after;
-    if (!from.copy.size || !thread_files_read_times(&thread->files, &after))
+    if (!snapshot.copy.size || !thread_files_read_times(thread->files.schedstat, &after))
         return false;
     bool stood_still = after.turns == times->turns;
     if (stood_still)
@@ -126,9 +136,13 @@ static bool begin_wait(watched_thread *thread, look_context *with, const blocked
     reason_find(&with->process, call, &cause);
 
     wait_place *place = &thread->place;
-    if (!remote_stack_walk(&from, &with->rules, with->depth_limit, &stack) ||
-        !is_believable(with, &stack, stood_still) ||
-        !stack_table_intern_callers(&with->file->out.stacks, &thread->log, &stack, &place->callers))
+    if (!remote_stack_walk(&with->remote, &thread->log, &snapshot, &stack))
+        return false;
+    /* The pc is after the instruction that entered the kernel, which may be its line's last. */
+    stack.frames[0] -= call->number >= 0;
+    if (!is_believable(with, &stack, stood_still) ||
+        !stack_table_intern_callers(&with->remote.file->out.stacks, &thread->log, &stack,
+                                    &place->callers))
         return false;
     *place = (wait_place){place->callers, stack.frames[0], cause.reason,
                           object_of(thread, with, &cause, now_ns), cause.holder};
@@ -144,7 +158,7 @@ bool watched_thread_look(watched_thread *thread, look_context *with)
 {
     uint64_t now_ns = now_in(with);
     thread_times times;
-    if (!thread_files_read_times(&thread->files, &times))
+    if (!thread_files_read_times(thread->files.schedstat, &times))
         return false;
     bool has_run = !thread->is_waiting || times.turns != thread->blocked_times.turns;
     bool is_idle = !has_run && now_ns - thread->waits_since_ns >= IDLE_NS;
@@ -160,6 +174,7 @@ bool watched_thread_look(watched_thread *thread, look_context *with)
     }
     count_queueing(thread, &times, now_ns);
     thread->looked_ns = now_ns;
+    thread->ran_ns = times.ran_ns;
     return true;
 }
 

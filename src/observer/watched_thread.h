@@ -8,12 +8,9 @@
 /* What the threads of one process share. */
 typedef struct {
     waiting_process process;
-    uint64_t start_ns; /* By the monotonic clock. Other times count from it. */
-    uint32_t depth_limit;
-    wait_file *file;
-    remote_modules modules;
+    remote_program remote;
+    map objects;      /* The locks and files that have been named. */
     map known_stacks; /* Hashes of those that were copied while their thread stood still. */
-    rule_cache rules;
 } look_context;
 
 typedef struct {
@@ -21,6 +18,8 @@ typedef struct {
     thread_files files;
     record_log log;
     uint64_t looked_ns;
+    uint64_t ran_ns;    /* As of then. */
+    bool is_classified; /* We have asked whether the agent knows of it. */
 
     /* As of the last look that found it blocked, or else of its birth. */
     uint64_t blocked_ns;

@@ -80,6 +80,8 @@ const char *event_explain_error(int error)
     case EACCES:
     case EPERM:
         return "perf_event_open is not permitted";
+    case ENOBUFS:
+        return "too little memory may be locked";
     case ENOSYS:
         return "perf_event_open is not available";
     case ENOENT:

@@ -171,13 +171,13 @@ static void build_launcher(const char *flags)
 
 static void assert_explained(const char *program, const char *cause)
 {
-    outcome result = run("rm -rf out; PATH=$PATH:. sect record -o out %s", program);
+    outcome result = run("rm -rf out; PATH=$PATH:. sect record -e timer -o out %s", program);
     cr_assert_eq(result.status, 3, "%s", result.err);
     assert_contains(result.err, cause);
     assert_contains(run_ok("cat out/report.txt").out, cause);
 }
 
-Test(record, static_program_is_explained_and_its_children_are_recorded)
+Test(record, with_the_timer_a_static_program_is_explained_and_its_children_are_recorded)
 {
     build_launcher("-static-pie");
     assert_explained("./app", "it is statically linked");
@@ -185,7 +185,8 @@ Test(record, static_program_is_explained_and_its_children_are_recorded)
     assert_explained("./app", "it is statically linked");
     run_ok("echo '#! ./app' > direct; echo '#!/usr/bin/env app' > indirect; chmod +x *direct");
     assert_explained("./direct", "its interpreter ./app is statically linked");
-    assert_contains(run("PATH=$PATH:. sect record ./indirect").err, "./app is statically linked");
+    assert_contains(run("PATH=$PATH:. sect record -e timer ./indirect").err,
+                    "./app is statically linked");
 
     run_ok("sect record -o children ./app run '" BUSY "'");
     cr_assert_gt(number_of(run_json("sect report children --json"), "samples"), 0);
@@ -240,8 +241,8 @@ Test(record, manual_has_every_setting_with_its_flag_default_and_limits)
 
 Test(record, children_without_the_agent_are_owned_up_to_and_are_no_waiting)
 {
-    /* dash starts a command by vfork, so not even the exec is seen. */
-    outcome result = run_ok("sect record -o rec sh -c 'LD_PRELOAD= " WORKER "; true'");
+    /* The observer has no timer. dash starts a command by vfork, so not even the exec is seen. */
+    outcome result = run_ok("sect record -e timer -o rec sh -c 'LD_PRELOAD= " WORKER "; true'");
     const char *label = "child processes used ";
     assert_contains(result.err, label);
     double seconds = strtod(strstr(result.err, label) + strlen(label), NULL);
@@ -252,7 +253,7 @@ Test(record, children_without_the_agent_are_owned_up_to_and_are_no_waiting)
 
 Test(record, an_exec_that_leaves_the_agent_behind_is_owned_up_to)
 {
-    assert_contains(run_ok("sect record env -i /bin/true").err, "not in the recording");
+    assert_contains(run_ok("sect record -e timer env -i /bin/true").err, "not in the recording");
 }
 
 Test(record, children_that_are_recorded_or_came_before_the_run_are_not_missed)

@@ -86,7 +86,8 @@ Test(streams, where_chunks_end_changes_nothing)
     cr_assert_gt(share_of(report, "parse", "self"), share_of(report, "solve", "self") + 0.05);
 }
 
-/* It numbers threads and stacks in its own way, and phases as the process does. */
+/* It numbers threads and stacks in its own way, and phases as the process does. Its samples of
+ * a thread that the process sampled would count twice. */
 static void write_observed(void)
 {
     synthetic_process *seen = synthetic_begin("rec", "app", 10);
@@ -103,11 +104,11 @@ Test(streams, an_observers_file_adds_to_its_process)
     write_app();
     write_observed();
     cr_assert_str_eq(run_ok("sect export rec --format folded").out,
-                     "main;load 30000000\nmain;parse 5000000\nsum;solve 20000000\n");
+                     "main;load 30000000\nsum;solve 20000000\n");
     json_t *threads = run_json("sect report rec --by thread --json");
     cr_assert(json_is_true(json_object_get(threads, "complete")));
     cr_assert_eq(row_count(threads), 2);
-    cr_assert_eq(number_of(row_named(threads, "app"), "samples"), 35);
+    cr_assert_eq(number_of(row_named(threads, "app"), "samples"), 30);
     cr_assert_eq(number_of(row_named(threads, "raw clone"), "tid"), 11);
     cr_assert_eq(number_of(run_json("sect report rec --phase start --json"), "samples"), 50);
     cr_assert_eq(row_count(run_json("sect report rec --by process --json")), 1);

@@ -137,3 +137,14 @@ Test(waits, a_recording_that_is_truncated_under_the_observer_ends_nothing)
                          "truncate -s 0 rec/$$.*.observed; sleep 0.1; sleep 0.1; exit 7'");
     cr_assert_eq(result.status, 7, "%s", result.err);
 }
+
+Test(waits, they_need_no_perf_events)
+{
+    outcome result =
+        run_ok("$PROGRAMS/hazards/denies_events EPERM sect record -o rec $PROGRAMS/waits/journal");
+    assert_contains(result.err, "the lock journal_lock");
+    cr_assert_str_eq(string_of(run_json("sect report rec --json"), "source"), "timer");
+    json_t *lock = row_at(run_json("sect report rec --by lock --json"), 0);
+    json_t *holder = json_array_get(json_object_get(lock, "holders"), 0);
+    cr_assert_str_eq(string_of(holder, "name"), "flush_journal");
+}

@@ -11,7 +11,7 @@
 /* The synthetic functions that come first: "(cut)", and one for each kind of unsampled cost. Each
  * has a node under the root, whose number is one more than its own. */
 static symbols_function synthetic[1 + UNSAMPLED_KINDS];
-static_assert(COUNT_OF(synthetic) == 20, "FIRST_REAL_FUNCTION in explorer/model/recording.js");
+static_assert(COUNT_OF(synthetic) == 22, "FIRST_REAL_FUNCTION in explorer/model/recording.js");
 
 static uint32_t function_number(page_content *content, const symbols_function *function)
 {

@@ -46,6 +46,9 @@ static void explain_cause(profile *result, unsampled_cause cause)
                  cause == CAUSE_BETWEEN_LOOKS ? "waiting"
                                               : place_of(result, user / total, kernel / total),
                  unsampled_cause_meaning(cause));
+    else if (cause == CAUSE_OUTSIDE && recording_has_flag(result->run, PROCESS_OUTSIDE) &&
+             recording_samples_time(result->run) && cost_has_stream(result->cost, STREAM_CPU))
+        ADD_NOTE(result, "%s", unsampled_cause_meaning(cause));
 }
 
 static void explain_timer(profile *result)

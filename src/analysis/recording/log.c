@@ -15,7 +15,6 @@
 typedef struct {
     uint64_t named_ns;
     bool ended;
-    bool is_own; /* The process logged it, and not only an observer. */
     log_extent extent;
 } thread_progress;
 
@@ -61,8 +60,9 @@ static void take_thread(log_reader *log, uint32_t index, uint64_t time_ns)
     if (index == run->threads.count) {
         array_push(&run->threads, (recording_thread){.process = log->file->index,
                                                      .name = log->process->program,
-                                                     .start_ns = time_ns});
-        array_push(&log->progress, (thread_progress){.is_own = !is_observed(log)});
+                                                     .start_ns = time_ns,
+                                                     .is_only_observed = is_observed(log)});
+        array_push(&log->progress, (thread_progress){0});
         log->process->thread_count++;
     }
     log->thread = index == MAP_ABSENT ? NULL : &run->threads.items[index];
@@ -140,7 +140,7 @@ static void read_description(log_reader *log, record_cursor *at, uint64_t time_n
     else if (at->kind == RECORD_THREAD_BEGIN && is_observed(log))
         match_thread(log, at, time_ns);
     else if (at->kind == RECORD_THREAD_NAME && is_observed(log) && log->thread &&
-             progress_of(log, log->thread)->is_own)
+             !log->thread->is_only_observed)
         return; /* The observer's may be from before the thread named itself. */
     else if (at->kind >= RECORD_THREAD_BEGIN && at->kind <= RECORD_THREAD_END && log->thread)
         read_thread(log, at, time_ns);
@@ -167,6 +167,8 @@ static void read_log(log_reader *log, const chunk_cursor *chunk, decoder bytes)
             log->file->refers_to_nothing |= stream != SAMPLE_STREAMS;
             continue;
         }
+        if (stream == STREAM_CPU && is_observed(log) && !log->thread->is_only_observed)
+            continue; /* The observer took it for one that the agent had missed. */
         if (stream != SAMPLE_STREAMS)
             index_record(log, stream, chunk, &at, end);
         /* An observer may see a thread for a moment after its last record. */

@@ -45,6 +45,7 @@ typedef struct {
     ARRAY(recording_rate) rates;         /* Each change from the process's first rate, by time. */
     ARRAY(recording_gap) gaps;           /* One that outlasts the thread is the last. */
     uint64_t start_cpu_ns;               /* Its CPU clock when sampling began. */
+    bool is_only_observed;               /* Its process did not log it. */
 
     /* The sums of its readings. */
     uint64_t readings;

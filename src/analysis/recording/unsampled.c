@@ -20,6 +20,9 @@ static const struct {
                            "when a program blocks that signal or takes it over"),
     [CAUSE_NO_TIMER] =
         CAUSE("no timer", "only a timer finds the callers of kernel time, and threads had none"),
+    [CAUSE_OUTSIDE] =
+        CAUSE("from outside",
+              "where there is no agent, kernel time is known by thread only, and has no callers"),
     [CAUSE_NO_SOURCE] =
         CAUSE("no source", "nothing could sample these threads, so only their totals are known"),
     [CAUSE_LOST] =

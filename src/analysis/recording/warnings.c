@@ -26,7 +26,7 @@ enum {
     SHUTS_OUT = NOTE_DIRECTORY_MISSING | NOTE_DIRECTORY_DENIED | NOTE_NO_SPACE | NOTE_SANDBOXED
 };
 
-#define NOT_ENTERED "sect cannot enter static or setuid programs, or those run without LD_PRELOAD"
+#define NOT_ENTERED "sect can miss static or setuid programs, and those run without LD_PRELOAD"
 #define UNSAFE_TIMER "on this kernel a timer's signal could interrupt a system call"
 
 static const struct {
@@ -118,6 +118,8 @@ static uint32_t troubles_of_notes(uint32_t notes)
 static uint32_t troubles_of(const recording_process *process)
 {
     uint32_t notes = process->notes;
+    if (process->flags & PROCESS_OUTSIDE)
+        notes &= ~NOTE_NO_SOURCE; /* warn_of_outside() gives the cause. */
     if (!(process->flags & PROCESS_COST_IS_TIME))
         notes &= ~NOTE_TIMER_UNSAFE; /* The timer samples only time. */
     if (process->ended != ENDED_EXEC && !process->children_cpu_ns) /* It started no program. */
@@ -203,6 +205,21 @@ static void warn_of_timer(recording *run)
     }
 }
 
+static void warn_of_outside(recording *run)
+{
+    array_each(process, &run->processes) {
+        if (!(process->flags & PROCESS_OUTSIDE) || !(process->notes & NOTE_NO_SOURCE))
+            continue;
+        array_push(&run->warnings,
+                   arena_format(&run->memory,
+                                "%s (pid %d): it had no agent, and threads have totals and no "
+                                "samples because %s: see 'sect doctor'",
+                                process->program, process->pid,
+                                event_explain_error(process->event_error)));
+        return;
+    }
+}
+
 /* Some hypervisors accept an event and never count it. Few programs run with none of an event that
  * has a portable name, so a total of zero cannot be trusted. */
 static void drop_dead_counters(recording *run)
@@ -232,6 +249,7 @@ void warnings_add(recording *run)
         warn_of(run, troubles[i].trouble, troubles[i].meaning);
     warn_of_missing_ranks(run);
     warn_of_timer(run);
+    warn_of_outside(run);
     drop_dead_counters(run);
     if (run->lost)
         array_push(&run->warnings,

@@ -179,6 +179,21 @@ static bool return_to_goroutine(walk_memory *seen, stack_cursor *at, const modul
     return best.registers.pc;
 }
 
+/* Go's frame pointer is this function's own, unless the scheduler left it on a goroutine's stack.
+ * It is if the call above it leads here, or is indirect and lies close by. */
+static bool has_own_go_frame(walk_memory *seen, const stack_cursor *at)
+{
+    enum { LONGEST_FUNCTION = 16 << 10, SMALLEST_STACK = 2 << 10 };
+    uint64_t fp = at->registers.values[REGISTER_FP], returns_to;
+    uint64_t size = fp - at->registers.values[REGISTER_SP];
+    if (!is_known(at, REGISTER_FP) || size > LARGEST_FRAME ||
+        !memory_read_word(&seen->memory, fp + 8, &returns_to) ||
+        !is_return_address(seen, returns_to))
+        return false;
+    uint64_t target = target_of_call_before(seen, returns_to);
+    return target ? at->registers.pc - target < LONGEST_FUNCTION : size < SMALLEST_STACK;
+}
+
 static caller_result fall_back_on_frame_pointer(walk_memory *seen, stack_cursor *at,
                                                 const module *in, step_rule rule)
 {
@@ -213,6 +228,11 @@ caller_result find_caller_by_code(walk_memory *seen, stack_cursor *at, module in
         return CALLER_LIKELY;
     if (!in_full && lacks_register && rule.cfa_register != REGISTER_FP)
         return CALLER_NEEDS_REGISTERS;
+    /* Code that copies by Duff's device moves the frame pointer in a way that cannot be followed.
+     */
+    if (in.is_go && CALL_PUSH_BYTES > 0 && !at->is_interrupted && rule.kind == STEP_NEVER_RETURNS &&
+        has_own_go_frame(seen, at) && step_by_frame_pointer(seen, at))
+        return CALLER_LIKELY;
     /* Entry points clear the frame pointer. Go's scheduler starts afresh on its own stack. */
     if (in.id && !at->is_interrupted && rule.kind == STEP_NEVER_RETURNS &&
         (in.is_go || has_frame_pointer_of(at, 0)))

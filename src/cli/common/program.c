@@ -179,6 +179,8 @@ static bool inspect(program *found, const char *name, failure *why)
     }
     if (facts.obstacle) {
         found->reach = facts.obstacle->reach;
+        found->is_observable =
+            facts.obstacle == &static_linking || facts.obstacle == &other_library;
         found->stops_valgrind = found->reach == REACH_NONE && facts.obstacle != &other_library;
         fail(&found->obstacle, "cannot profile %s, because %s%s %s: %s", name,
              *interpreter ? "its interpreter " : "it", interpreter, facts.obstacle->cause,
@@ -200,6 +202,12 @@ bool program_find(program *found, const char *name, failure *why)
     if (check_runnable(name) == 0)
         return fail(why, "cannot find %s on PATH: did you mean ./%s?", name, name);
     return fail(why, "cannot find '%s' on PATH: check the name, or give its path", name);
+}
+
+bool program_takes_agent(const char *path)
+{
+    char resolved[PATH_MAX];
+    return (realpath(path, resolved) && is_glibc_loader(resolved)) || !examine(path).obstacle;
 }
 
 void program_execute(const program *which, char **arguments, failure *why)

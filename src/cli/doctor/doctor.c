@@ -16,6 +16,7 @@
 #include "cli/common/machine.h"
 #include "cli/common/preload.h"
 #include "cli/doctor/trial.h"
+#include "cli/record/reach.h"
 #include "cli/trace/launch.h"
 #include "config.h"
 #include "output/json.h"
@@ -156,6 +157,34 @@ static finding check_stacks(checkup *state)
                      NULL};
 }
 
+static finding check_waits(checkup *state)
+{
+    (void)state;
+    machine_refusal refusal;
+    if (!reach_try_waits(&refusal))
+        return (finding){ABSENT, refusal.cause, refusal.remedy};
+    if (reach_needs_ancestry(&refusal))
+        return (finding){LIMITED, "Yama hides those of daemons and of running processes",
+                         refusal.remedy};
+    return (finding){WORKS, "the stacks of waiting threads can be read", NULL};
+}
+
+static finding check_attach(checkup *state)
+{
+    int error = reach_try_samples();
+    machine_refusal refusal;
+    if (error) {
+        refusal = reach_explain_samples(error);
+        return (finding){LIMITED,
+                         arena_format(state->memory, "%s, so -p and static programs get no samples",
+                                      refusal.cause),
+                         refusal.remedy};
+    }
+    if (reach_needs_ancestry(&refusal))
+        return (finding){LIMITED, "-p gives samples, but Yama hides waits", refusal.remedy};
+    return (finding){WORKS, "-p works on your own processes that are dumpable", NULL};
+}
+
 static finding check_event_names(checkup *state)
 {
     failure why;
@@ -237,6 +266,8 @@ static const struct {
     {"timer", check_timer},
     {"kernel-time", check_kernel_time},
     {"stacks", check_stacks},
+    {"waits", check_waits},
+    {"attach", check_attach},
     {"hardware-counters", check_counters},
     {"event-names", check_event_names},
     {"sample-rate", check_rate},

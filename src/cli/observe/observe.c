@@ -75,11 +75,10 @@ int observe_command(int argc, char **argv)
     observe_options options = {0};
     const char *value = *flags_parse(&syntax, argc, argv, &options);
     static run_identity run;
-    static const _Atomic bool is_claimed = true;
     if (!value || !run_parse_value(value, &run) || run.reporter <= 0)
         return message_error(EXIT_USAGE, "only libsect.so starts this: set SECT_WAITS=1");
     detach(run.stop_wall_ns && !options.quiet);
-    observer *watcher = options.waits ? observer_start(&run, &is_claimed) : NULL;
+    observer *watcher = observer_start(&(observer_plan){&run, .has_waits = options.waits});
     bool has_ended = await(&run);
     observer_stop(watcher);
     if (has_ended)

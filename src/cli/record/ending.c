@@ -74,8 +74,9 @@ static void count_unseen_programs(last_program *last, uint64_t cpu_ns)
 /* Returns false if there is nothing to add. */
 static bool settle(last_program *last, int wait_status, uint64_t cpu_ns)
 {
+    bool is_outside = last->header.flags & PROCESS_OUTSIDE; /* Then any ending reads as an exit. */
     bool hides_exit = checked_get(&last->header.notes) & NOTE_HIDDEN_EXIT;
-    if (checked_get(&last->header.ending) != ENDING_NONE ||
+    if (checked_get(&last->header.ending) != (is_outside ? ENDING_EXIT : ENDING_NONE) ||
         !(hides_exit || WIFSIGNALED(wait_status)))
         return false;
     if (hides_exit)

@@ -1,7 +1,6 @@
 /* sect record: runs a program with the agent in it. */
-#include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
+#include <linux/futex.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -9,13 +8,16 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/system_call.h"
 #include "cli/commands.h"
 #include "cli/common/child.h"
 #include "cli/common/machine.h"
 #include "cli/common/message.h"
 #include "cli/common/preload.h"
 #include "cli/common/program.h"
+#include "cli/record/attach.h"
 #include "cli/record/ending.h"
+#include "cli/record/reach.h"
 #include "cli/record/settings.h"
 #include "cli/record/upkeep.h"
 #include "cli/summary/job.h"
@@ -31,9 +33,11 @@ static const command_syntax syntax = {
     .description =
         "Runs a program, samples it and every process that it starts, and ends as it "
         "ended.\nEach flag can also be given as a variable: --no-stacks is SECT_STACKS=0, "
-        "-F 99 is\nSECT_FREQUENCY=99, and so on.\n",
+        "-F 99 is\nSECT_FREQUENCY=99, and so on. With -p, it records running processes until "
+        "Ctrl-C.\n",
     .examples = "sect record ./app input.txt\n"
                 "sect record -F 5000 -o build.sect -- make -j4\n"
+                "sect record -p 1234 --duration 10s\n"
                 "mpirun -n 4 sect record -o job.sect -- ./app\n"
                 "sect record -e page-faults --period 100 ./app\n",
 };
@@ -43,6 +47,7 @@ static const command_syntax syntax = {
 typedef struct {
     run_identity run;
     _Atomic bool claimed;
+    _Atomic uint32_t must_wait; /* For the observer, which is to sample it from its start. */
     bool failed;
     failure why;
 } launch;
@@ -86,30 +91,28 @@ static bool claim_output(launch *attempt, const char *output, const char *name)
     return true;
 }
 
-static void become_program(launch *attempt, const program *target, char **arguments,
-                           const char *output)
+/* The observer has no timer and no section tree, and cannot know of pauses or allocations. */
+static bool can_sample_outside(const settings *chosen, const program *target)
 {
-    attempt->claimed = claim_output(attempt, output, arguments[0]);
+    return (target->reach == REACH_ALL || target->is_observable) && !chosen->sections_only &&
+           !chosen->paused && !chosen->heap && !chosen->data && strcasecmp(chosen->event, "timer");
+}
+
+static void become_program(launch *attempt, const program *target, char **arguments,
+                           const settings *chosen)
+{
+    attempt->claimed = claim_output(attempt, chosen->output, arguments[0]);
     if (attempt->claimed) {
-        if (target->reach != REACH_ALL)
+        if (target->reach != REACH_ALL && !can_sample_outside(chosen, target))
             message_print("%s", target->obstacle.text);
+        /* The limit is for a parent that was killed. */
+        while (attempt->must_wait && sys(futex, &attempt->must_wait, FUTEX_WAIT, true,
+                                         &(struct timespec){.tv_sec = 30}) != -ETIMEDOUT)
+            continue;
         program_execute(target, arguments, &attempt->why);
     }
     attempt->failed = true;
     _exit(EXIT_FAILURE);
-}
-
-static bool has_process(const char *directory)
-{
-    DIR *listing = opendir(directory);
-    if (!listing)
-        return false;
-    const struct dirent *entry;
-    while ((entry = readdir(listing)) && fnmatch("*" PROCESS_FILE_SUFFIX, entry->d_name, 0))
-        continue;
-    bool found = entry != NULL;
-    closedir(listing);
-    return found;
 }
 
 static bool was_removed(const char *directory)
@@ -150,7 +153,7 @@ static void conclude(const run_identity *run, const program *target, bool has_fa
         message_print("the recording %s was deleted or moved while the program ran, so there is "
                       "no report",
                       run->directory);
-    else if (!has_process(run->directory))
+    else if (!observer_has_process_file(run->directory))
         explain_emptiness(run, target);
     else if (!(run->is_job ? summary_job_write : summary_write)(run->directory, quiet, &why))
         message_print("%s", why.text);
@@ -176,6 +179,26 @@ static int outlast(const run_identity *run, const program *target, pid_t child, 
     return child_imitate_ending(child_wait(child));
 }
 
+static observer *start_observer(launch *attempt, const settings *chosen, const program *target,
+                                const pid_t *child)
+{
+    observer *watcher = observer_start(&(observer_plan){
+        .run = &attempt->run,
+        .is_claimed = &attempt->claimed,
+        .has_waits = chosen->waits && !chosen->sections_only && !chosen->paused,
+        .pids = child,
+        .pid_count = can_sample_outside(chosen, target),
+        .sampling = {chosen, reach_known_event_error(attempt->run.known_filters),
+                     program_takes_agent},
+        .awaits_exec = target->is_observable,
+    });
+    if (watcher)
+        reach_warn_of_samples(text_base_name(target->path), observer_event_error(watcher));
+    attempt->must_wait = false;
+    sys(futex, &attempt->must_wait, FUTEX_WAKE, 1);
+    return watcher;
+}
+
 static int record(const settings *chosen, const program *target, char **arguments)
 {
     bool output_existed = chosen->output && access(chosen->output, F_OK) == 0;
@@ -183,6 +206,7 @@ static int record(const settings *chosen, const program *target, char **argument
         mmap(NULL, sizeof *attempt, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (attempt != MAP_FAILED) {
         attempt->run.known_filters = machine_harmless_filters();
+        attempt->must_wait = target->is_observable;
         if (chosen->duration_ns)
             attempt->run.stop_wall_ns = clock_now_ns(CLOCK_REALTIME) + chosen->duration_ns;
     }
@@ -191,11 +215,10 @@ static int record(const settings *chosen, const program *target, char **argument
         return message_error(EXIT_FAILURE, "cannot start %s (%s): check ulimit -u and -v",
                              arguments[0], strerror(errno));
     if (child == 0)
-        become_program(attempt, target, arguments, chosen->output);
+        become_program(attempt, target, arguments, chosen);
 
     uint64_t earlier_cpu_ns = ending_children_cpu_ns();
-    bool has_waits = chosen->waits && !chosen->sections_only && !chosen->paused;
-    observer *watcher = has_waits ? observer_start(&attempt->run, &attempt->claimed) : NULL;
+    observer *watcher = start_observer(attempt, chosen, target, &child);
     int wait_status;
     bool has_ended = await(attempt, child, &wait_status);
     observer_stop(watcher);
@@ -226,14 +249,22 @@ static bool add_libraries(const settings *chosen, failure *why)
 int record_command(int argc, char **argv)
 {
     settings chosen;
-    char **arguments = record_settings_parse(syntax, argc, argv, &chosen);
-    if (!arguments[0])
+    flag_list pids;
+    char **arguments = record_settings_parse(syntax, argc, argv, &chosen, &pids);
+    if (pids.count && arguments[0])
+        return message_error(EXIT_USAGE,
+                             "-p takes no program, and '%s' follows it: separate pids with commas",
+                             arguments[0]);
+    if (!pids.count && !arguments[0])
         return message_error(EXIT_USAGE, "no program given: try 'sect record ./app'");
 
     program target;
     failure why;
-    if (!record_settings_check_events(&chosen, &why) ||
-        !program_find(&target, arguments[0], &why) ||
+    if (!record_settings_check_events(&chosen, &why))
+        return message_failure(&why);
+    if (pids.count)
+        return attach_record(pids, &chosen);
+    if (!program_find(&target, arguments[0], &why) ||
         (target.reach != REACH_NONE && !add_libraries(&chosen, &why)))
         return message_error(EXIT_FAILURE, "%s", why.text);
     return record(&chosen, &target, arguments);

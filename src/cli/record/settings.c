@@ -1,11 +1,13 @@
 #include "cli/record/settings.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/arena.h"
 #include "base/spelling.h"
 #include "cli/common/machine.h"
 #include "cli/common/message.h"
+#include "cli/record/attach.h"
 #include "session/run.h"
 
 /* What the flag of one setting was given. */
@@ -76,19 +78,42 @@ static bool apply_all(settings *all, const given *flags, failure *why)
     return settings_reconcile(all, why);
 }
 
-char **record_settings_parse(command_syntax syntax, int argc, char **argv, settings *all)
+/* The other settings need the agent. */
+static bool suits_attaching(const given *flags, const settings *all, failure *why)
+{
+    static const char suited[] = " output event frequency period interval no-stacks no-waits "
+                                 "duration quiet ";
+    for (size_t i = 0; i < setting_count; i++) {
+        char word[64];
+        snprintf(word, sizeof word, " %s ", setting_table[i].flag);
+        if ((flags[i].value || flags[i].switched) && !strstr(suited, word))
+            return fail(why,
+                        "--%s needs the agent, which -p cannot load: start the program under "
+                        "'sect record'",
+                        setting_table[i].flag);
+    }
+    return strcasecmp(all->event, "timer") ||
+           fail(why, "the timer needs the agent, which -p cannot load: leave the event out");
+}
+
+char **record_settings_parse(command_syntax syntax, int argc, char **argv, settings *all,
+                             flag_list *pids)
 {
     arena memory = {0};
-    flag *flags = arena_allocate(&memory, setting_count, sizeof *flags);
-    given *values = arena_allocate(&memory, setting_count, sizeof *values);
+    flag *flags = arena_allocate(&memory, 1 + setting_count, sizeof *flags);
+    size_t pids_offset = setting_count * sizeof(given);
+    given *values = arena_allocate(&memory, 1, pids_offset + sizeof *pids);
+    flags[0] = (flag)PID_FLAG(pids_offset);
     for (size_t i = 0; i < setting_count; i++)
-        flags[i] = flag_for(&memory, i);
+        flags[1 + i] = flag_for(&memory, i);
     syntax.flags = flags;
-    syntax.flag_count = setting_count;
+    syntax.flag_count = 1 + setting_count;
 
     failure why;
     char **operands = flags_parse(&syntax, argc, argv, values);
-    bool valid = apply_all(all, values, &why);
+    memcpy(pids, values + setting_count, sizeof *pids);
+    bool valid =
+        apply_all(all, values, &why) && (!pids->count || suits_attaching(values, all, &why));
     arena_free(&memory);
     if (!valid)
         exit(message_error(EXIT_USAGE, "%s", why.text));

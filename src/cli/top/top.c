@@ -12,6 +12,7 @@
 #include "cli/common/input.h"
 #include "cli/common/message.h"
 #include "cli/common/next_command.h"
+#include "cli/record/attach.h"
 #include "cli/top/frame.h"
 #include "cli/top/terminal.h"
 #include "output/print.h"
@@ -29,12 +30,14 @@ typedef struct {
     uint64_t refresh_ns, recent_ns, limit, frames;
     unsigned sort, cost;
     bool plain, json;
+    flag_list pids;
     lookup_options lookup;
 } top_options;
 
 #define AT(field) offsetof(top_options, field)
 
 static const flag flags[] = {
+    PID_FLAG(AT(pids)),
     {"refresh", 0, FLAG_DURATION, AT(refresh_ns), "TIME", "between frames (default: 1s)"},
     {"recent", 0, FLAG_DURATION, AT(recent_ns), "TIME", "what counts as recent (default: 2s)"},
     COST_FLAG(AT(cost)),
@@ -53,8 +56,10 @@ static const command_syntax syntax = {
     .description =
         "Shows the hot functions, threads and phases of a program that is being recorded,\n"
         "and ends when it does. With no recording named, it takes the newest in the\n"
-        "current directory. The screen's last line lists the keys.\n",
+        "current directory. With -p it records running processes itself, and keeps nothing.\n"
+        "The screen's last line lists the keys.\n",
     .examples = "sect record -o app.sect -- ./app & sect top app.sect\n"
+                "sect top -p 1234\n"
                 "sect top --json --refresh 10s --limit 5\n",
     .flags = flags,
     .flag_count = COUNT_OF(flags),
@@ -234,7 +239,9 @@ static void follow(session *top)
     top_terminal_leave();
     print_frame(top);
     print_warnings(&top->live);
-    if (!options->json)
+    if (!options->json && options->pids.count)
+        print_line("Next: sect record -p %s", *options->pids.items);
+    else if (!options->json)
         next_command_print("sect report", top->directory, "", "cost " KEEP_RULES KEEP_LOOKUP);
 }
 
@@ -244,7 +251,13 @@ int top_command(int argc, char **argv)
     const char *operand = *flags_parse(&syntax, argc, argv, &options);
     if (options.refresh_ns < SHORTEST_REFRESH_NS || !options.recent_ns)
         usage_error("--refresh must be at least 10ms, and --recent more than 0");
+    if (operand && options.pids.count)
+        usage_error("give a recording or -p, and not both; separate pids with commas");
     failure why;
+    attachment attached = {0};
+    if (options.pids.count && !attach_in_background(&attached, options.pids, &why))
+        return message_failure(&why);
+    operand = attached.recorder ? attached.directory : operand;
     char *newest = operand ? NULL : input_take_newest(&run_recording, &why);
     if (!operand && !newest)
         return message_failure(&why);
@@ -256,6 +269,7 @@ int top_command(int argc, char **argv)
     if (opened)
         follow(&top);
     live_profile_close(&top.live);
+    attach_stop(&attached);
     free(newest);
     return message_status(opened, &why);
 }

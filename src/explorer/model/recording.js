@@ -92,7 +92,7 @@ import { unpack } from './unpack.js';
 /* The first functions and nodes are synthetic: "(cut)", and one for each kind of unsampled cost. */
 export const CUT_FUNCTION = 0;
 export const STARTUP_FUNCTION = 1;
-export const FIRST_REAL_FUNCTION = 20;
+export const FIRST_REAL_FUNCTION = 22;
 export const FIRST_UNSAMPLED_NODE = 2;
 
 /** The last functions stand for the stacks of which nothing is shown. @type {Described[]} */

@@ -125,11 +125,13 @@ Test(diff, a_run_that_did_not_do_its_work_never_passes)
     assert_contains(crashed.err, "a process of crashed crashed");
 }
 
-/* The child of `brief` is too brief for the recording to warn of it. */
+/* The child of `brief` is too brief for the recording to warn of it. With the timer, no child is
+ * sampled from outside. */
 Test(diff, a_child_that_was_not_recorded_never_passes)
 {
-    run_ok("for run in old-6 brief-30 long-200; do sect record -q -o ${run%%-*} sh -c \"" WORK
-           " 1 20 0 0; LD_PRELOAD= " WORK " 1 ${run#*-} 0 0; :\"; done");
+    run_ok(
+        "for run in old-6 brief-30 long-200; do sect record -q -e timer -o ${run%%-*} sh -c \"" WORK
+        " 1 20 0 0; LD_PRELOAD= " WORK " 1 ${run#*-} 0 0; :\"; done");
     assert_refused(run("sect diff old brief --drift 0" GATE), 3, "could not be recorded took");
     outcome result = run("sect diff old long" GATE);
     cr_assert_eq(result.status, 3, "%s", result.out);

@@ -108,13 +108,13 @@ Test(causes, a_program_that_needs_no_library_is_left_alone)
 {
     run_ok("cc -O1 -nostdlib -fno-stack-protector -fpie -pie -o alone"
            " $SOURCE/tests/hosts/own_thread_pointer.c");
-    assert_contains(run_ok("sect record -F 10000 -o rec ./alone").err, "statically linked");
+    assert_contains(run_ok("sect record -e timer -o rec ./alone").err, "statically linked");
     cr_assert_str_empty(run_ok("SECT_FREQUENCY=10000 LD_PRELOAD=$AGENT ./alone").err);
 }
 
 static json_t *report_on_go(const char *action, int status)
 {
-    outcome result = run("rm -rf rec; sect record -q -o rec sh -c"
+    outcome result = run("rm -rf rec; sect record -q -e timer -o rec sh -c"
                          " '$PROGRAMS/stages C.2 >/dev/null; exec ./ends %s'",
                          action);
     cr_assert_eq(result.status, status, "%s", result.err);

@@ -119,16 +119,38 @@ static comparison compare_thread(const thread_sums *sums)
         sums->counted, {event, tick}, {event * event_period(sums), tick * MAX(sums->tick_ns, 1)}};
 }
 
+static bool is_outside(const recording *run, const recording_thread *thread)
+{
+    return thread->is_only_observed ||
+           (run->processes.items[thread->process].flags & PROCESS_OUTSIDE);
+}
+
+/* An event gives no sample in the kernel, so that is what its samples lack, but for the period that
+ * was under way on each of a CPU or two. The kernel's own figure is coarser, and only bounds it. */
+static double outside_kernel_cost(const thread_sums *sums, double lacking)
+{
+    const double unit_ns = 10 * NS_PER_MS; /* Of /proc's times. */
+    double likely = lacking - 2 * sums->period_ns;
+    if (sums->system_ns == 0 && likely < allowed_bias * sums->counted)
+        return 0;
+    double most =
+        sums->system_ns + unit_ns + allowed_errors * sqrt(sums->system_ns * sums->tick_ns);
+    return MIN(lacking, MAX(sums->system_ns, MIN(likely, most)));
+}
+
 /* Without a timer nothing samples kernel time, and the event's samples must not grow to fill it. */
 static double untimed_cost(const recording *run, const recording_thread *thread)
 {
     const recording_process *process = &run->processes.items[thread->process];
     comparison both = compare_thread(&thread->cpu.sums);
-    if (!recording_samples_time(run) || both.raw[BY_TICK] > 0 ||
-        !(process->notes & NOTE_USED_EVENT) ||
-        !(process->notes & (NOTE_NO_KERNEL_TIME | NOTE_TIMER_UNSAFE)))
+    if (!recording_samples_time(run) || both.raw[BY_TICK] > 0)
         return 0;
-    return MIN(MAX(both.counted - both.raw[BY_EVENT], 0), thread->cpu.sums.system_ns);
+    double lacking = MAX(both.counted - both.raw[BY_EVENT], 0);
+    if (is_outside(run, thread) && !(process->notes & NOTE_NO_SOURCE))
+        return outside_kernel_cost(&thread->cpu.sums, lacking);
+    bool had_no_timer = (process->notes & NOTE_USED_EVENT) &&
+                        (process->notes & (NOTE_NO_KERNEL_TIME | NOTE_TIMER_UNSAFE));
+    return had_no_timer ? MIN(lacking, thread->cpu.sums.system_ns) : 0;
 }
 
 static comparison compare_timed(const recording *run, const recording_thread *thread)
@@ -245,9 +267,11 @@ static void explain(const recording *run, recording_thread *thread, double cost,
     const thread_sums *sums = &thread->cpu.sums;
     const double *counts = sums->covered.counts;
     bool has_samples = counts[SAMPLE_EVENT] + sample_sums_tick_count(&sums->covered) > 0;
-    bool may_miss_ticks = sums->of_time && is_calibrated_alone(sums);
-    unsampled_cause cause = noted_cause(
-        process, has_samples, may_miss_ticks ? CAUSE_BETWEEN_TICKS : CAUSE_BETWEEN_SAMPLES);
+    unsampled_cause likeliest =
+        sums->of_time && is_calibrated_alone(sums) ? CAUSE_BETWEEN_TICKS : CAUSE_BETWEEN_SAMPLES;
+    if (is_outside(run, thread))
+        likeliest = process->lost ? CAUSE_LOST : CAUSE_BETWEEN_SAMPLES;
+    unsampled_cause cause = noted_cause(process, has_samples, likeliest);
     if (cause == CAUSE_BETWEEN_TICKS) {
         double silent = MIN(cost, sums->silent_ns);
         unsampled_add_cause(&totals_of(thread)->unsampled, CAUSE_NO_SIGNAL, silent, in_kernel);
@@ -282,7 +306,9 @@ static void settle_thread(const calibrator *all, recording_thread *thread)
     double untimed = untimed_cost(all->run, thread), unexplained = fit.unexplained * running;
     double in_kernel = lacking_kernel_share(all, thread, lost + unexplained,
                                             explained - unkept + untimed * running);
-    unsampled_add_cause(&totals_of(thread)->unsampled, CAUSE_NO_TIMER, untimed * running, 1);
+    unsampled_add_cause(&totals_of(thread)->unsampled,
+                        is_outside(all->run, thread) ? CAUSE_OUTSIDE : CAUSE_NO_TIMER,
+                        untimed * running, 1);
     unsampled_add_cause(&totals_of(thread)->unsampled, CAUSE_LOST, lost, in_kernel);
     explain(all->run, thread, unexplained, in_kernel);
 
