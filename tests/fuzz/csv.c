@@ -9,6 +9,7 @@
 static const fuzz_command commands[] = {
     {synth_compare_command, "compare input input"},
     {synth_compare_command, "compare input input --stretch --json -o page.html"},
+    {synth_fit_command, "fit input --json" BRIEF_FIT},
 };
 
 static void run(size_t variant, decoder input)
@@ -22,6 +23,7 @@ static void run(size_t variant, decoder input)
     if (variant) {
         target_write("input", input);
         command_run(&commands[variant - 1]);
+        load_use_fitted();
     }
 }
 

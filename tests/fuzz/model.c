@@ -1,4 +1,5 @@
-/* A load model, and the case base. Nothing here plays a load, which could ask for any resources. */
+/* A load model, and the case base. Nothing here plays a whole load, which could ask for any
+ * resources. */
 #include "cli/synth/commands.h"
 #include "fuzz/harness/command.h"
 #include "fuzz/harness/load.h"
@@ -40,6 +41,7 @@ static const fuzz_command commands[] = {
     {synth_emit_command, "emit input --static --speed 1e-6 -o -"},
     {synth_emit_command, "emit input --scale 1000 --speed 1e6 -o -"},
     {synth_compare_command, "compare input input --json"},
+    {synth_fit_command, "fit input" BRIEF_FIT},
 };
 
 static void run(size_t variant, decoder input)
@@ -50,6 +52,7 @@ static void run(size_t variant, decoder input)
     }
     target_write("input", input);
     command_run(&commands[variant - COUNT_OF(parsers)]);
+    load_use_fitted();
 }
 
 const fuzz_target target = {.variant_count = COUNT_OF(parsers) + COUNT_OF(commands),

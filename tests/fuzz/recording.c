@@ -10,6 +10,7 @@
 #include "format/header.h"
 #include "format/section_tree.h"
 #include "fuzz/harness/command.h"
+#include "fuzz/harness/load.h"
 #include "fuzz/harness/pieces.h"
 
 /* A process's own piece, a marker's and a tree's are words. */
@@ -45,6 +46,7 @@ static const fuzz_command commands[] = {
     {synth_compare_command, "compare . ."},
     {synth_compare_command, "compare . . --slice phases --json"},
     {report_command, "report . --by rank"},
+    {synth_fit_command, "fit ." BRIEF_FIT},
 };
 
 typedef struct {

@@ -5,6 +5,7 @@
 #include "cli/paths/commands.h"
 #include "cli/synth/commands.h"
 #include "fuzz/harness/command.h"
+#include "fuzz/harness/load.h"
 #include "fuzz/harness/pieces.h"
 #include "tracer/packer/writer.h"
 
@@ -40,6 +41,7 @@ static const fuzz_command commands[] = {
     {export_command, "export . --format callgrind -o exported" CACHES},
     {export_command, "export . --format pprof -o exported" CACHES},
     {synth_compare_command, "compare . . --json" CACHES},
+    {synth_fit_command, "fit ." BRIEF_FIT},
 };
 
 static void add_record(trace_writer *writer, piece record)

@@ -54,11 +54,11 @@ typedef struct {
 
 /* A program grows by its faults. So the slice's faults go towards the next slice's size as well,
  * as early or as late as gives this one its mean. */
-static ramp plan_ramp(const load *whole, size_t index, double from)
+static ramp plan_ramp(const load *whole, size_t index, double from, double faults)
 {
     const load_slice *slice = &whole->slices[index];
     double next = index + 1 < whole->slice_count ? slice[1].rss : 0;
-    double faulted = slice->faults * slice->seconds * (double)sysconf(_SC_PAGESIZE);
+    double faulted = faults * (double)sysconf(_SC_PAGESIZE);
     double rise = at_most(faulted, next - from), part = (slice->rss - from) / rise;
     if (!(rise > 0 && part > 0 && part < 1))
         return (ramp){from, slice->rss - from, -1, 0};
@@ -75,10 +75,10 @@ static double ramp_at(ramp path, double part)
     return path.from + path.rise * within((part - path.start) / (path.end - path.start), 0, 1);
 }
 
-static ramp begin_ramp(holder *self, const load *whole, size_t index)
+static ramp begin_ramp(holder *self, const load *whole, size_t index, double faults)
 {
     double own = resident_bytes();
-    ramp path = plan_ramp(whole, index, (own > 0 ? own : 0) + usage_of_others(self).memory);
+    ramp path = plan_ramp(whole, index, (own > 0 ? own : 0) + usage_of_others(self).memory, faults);
     self->growth->faults = is_sudden(path) ? 0 : path.rise / (double)sysconf(_SC_PAGESIZE);
     return path;
 }
@@ -197,9 +197,18 @@ static void settle(load_usage *lead, load_usage rates, double seconds, double bo
     lead->cpu = within(lead->cpu - rates.cpu * seconds, -TURN, TURN + rates.cpu * borrowed);
     lead->switches =
         within(lead->switches - rates.switches * seconds, -2, 2 + rates.switches * borrowed);
-    lead->system =
-        within(lead->system - rates.system * seconds, -tick, tick + rates.system * borrowed);
+    lead->system = within(lead->system - rates.system * seconds, -2 * tick,
+                          2 * tick + rates.system * borrowed);
     lead->faults = within(lead->faults - rates.faults * seconds, -FAULTS_IN_TURN, 1);
+}
+
+/* Even periods would fall in step with the kernel's tick, which would then find the thread always
+ * at work or always asleep, and misjudge its system time. Steps of the golden ratio never do. */
+static double vary_period(holder *self, double period)
+{
+    self->phase += 0.6180339887;
+    self->phase -= self->phase >= 1;
+    return period * (0.7 + 0.6 * self->phase);
 }
 
 void hold_slice(holder *self, const load *whole, size_t index, double start)
@@ -220,16 +229,19 @@ void hold_slice(holder *self, const load *whole, size_t index, double start)
     /* Otherwise, what they did after the last slice's last review is still to be counted. */
     if (!was_active)
         self->others = usage_of_others(self);
-    ramp path =
-        self->memory && self->memory->reserved ? begin_ramp(self, whole, index) : (ramp){.end = 1};
+    /* The first slice has spent some of its faults on the start of the process. */
+    count_own_usage(self);
+    double faults = at_least(slice->faults * slice->seconds - at_least(self->lead.faults, 0), 0);
+    ramp path = self->memory && self->memory->reserved ? begin_ramp(self, whole, index, faults)
+                                                       : (ramp){.end = 1};
     double size = 0;
     self->traffic_seconds = self->sync_seconds = 0;
     while ((now = clock_seconds(CLOCK_MONOTONIC)) < end) {
         if (now >= review) {
-            review = at_most(now + period, end);
+            review = at_most(now + vary_period(self, period), end);
             double bytes = ramp_at(path, (review - start) / slice->seconds);
             if (self->memory && (bytes != size || self->hooks.others))
-                resize_memory(self, path, size = bytes, slice->faults * slice->seconds);
+                resize_memory(self, path, size = bytes, faults);
             rates.faults =
                 at_least(slice->faults - self->growth->faults / slice->seconds, 0) * part;
             add_usage(&self->lead, usage_of_others(self), &self->others, part);

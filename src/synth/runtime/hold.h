@@ -38,6 +38,7 @@ typedef struct {
     double traffic_seconds; /* How far into the slice its traffic has been played. */
     double sync_seconds;    /* How long it has spent syncing in the slice. */
     double round_instructions;
+    double phase;   /* From 0 to 1: where the last period's length lay in its range. */
     bool is_active; /* Whether it took part in the previous slice. */
 } holder;
 

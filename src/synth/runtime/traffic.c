@@ -1,6 +1,7 @@
 #include "synth/runtime/traffic.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +15,7 @@ const char *const traffic_names[TRAFFIC_COUNT] = {
 };
 
 /* Each of these takes some 100 microseconds. */
-enum { CALLS_IN_TURN = 32, WAKES_IN_TURN = 8, BYTES_IN_TURN = 4 * LARGEST_BLOCK };
+enum { CALLS_IN_TURN = 32, WAKES_IN_TURN = 16, BYTES_IN_TURN = 4 * LARGEST_BLOCK };
 enum { OUTGOING = 0, INCOMING = LARGEST_BLOCK, ECHOED = 2 * LARGEST_BLOCK };
 enum { CLIENT_STACK = 256 << 10 };
 
@@ -81,7 +82,8 @@ static int start_client(traffic_player *self)
 bool traffic_start(traffic_player *self, const traffic *needs, scratch_file *scratch,
                    load_error *why)
 {
-    *self = (traffic_player){scratch, calloc(3, LARGEST_BLOCK), .loop = {-1, -1}, .line = {-1, -1}};
+    *self = (traffic_player){scratch, calloc(3, LARGEST_BLOCK), .loop = {-1, -1}, .line = {-1, -1},
+                             .client_core = -1};
     int error = self->buffers ? 0 : ENOMEM;
     if (!error && needs->of[FILE_WRITE] > 0) /* Some file systems would compress zeros away. */
         syscall(SYS_getrandom, self->buffers + OUTGOING, LARGEST_BLOCK, 0);
@@ -167,14 +169,34 @@ static void pass_message(traffic_player *self, int from, int to, size_t size)
     self->owed.of[READ_CALLS] -= is_read;
 }
 
+/* Waking an idle CPU can take a hundred times as long as a switch, and the thread would have no
+ * time left for its other work. So it and its client stay on one CPU for the turn. */
+static bool stay_with_client(traffic_player *self, cpu_set_t *allowed)
+{
+    int cpu = sched_getcpu();
+    if (cpu < 0 || sched_getaffinity(0, sizeof *allowed, allowed))
+        return false;
+    cpu_set_t only = {0};
+    CPU_SET((unsigned)cpu, &only);
+    if (cpu != self->client_core)
+        pthread_setaffinity_np(self->client, sizeof only, &only);
+    self->client_core = cpu;
+    return CPU_COUNT(allowed) > 1 && sched_setaffinity(0, sizeof only, &only) == 0;
+}
+
 /* Messages go by the client as long as it is to be woken. */
 static void play_sockets(traffic_player *self)
 {
     blocks left = take_blocks(self, SOCKET_WRITE, WRITE_CALLS, self->owed.of[FILE_WRITE]);
-    for (uint64_t wakes = take_whole(self, WAKE); wakes && self->has_client; wakes--) {
+    uint64_t wakes = self->has_client ? take_whole(self, WAKE) : 0;
+    cpu_set_t allowed;
+    bool is_confined = wakes && stay_with_client(self, &allowed);
+    for (; wakes; wakes--) {
         self->asks_usage = wakes == 1;
         pass_message(self, self->line[0], self->line[0], left.count ? next_block(&left) : 0);
     }
+    if (is_confined)
+        sched_setaffinity(0, sizeof allowed, &allowed);
     while (left.count)
         pass_message(self, self->loop[0], self->loop[1], next_block(&left));
 }

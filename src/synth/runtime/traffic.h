@@ -23,6 +23,7 @@ typedef struct {
     int loop[2], line[2]; /* Pairs of sockets: to the thread itself, and to its client. */
     bool has_client;
     pthread_t client;
+    int client_core;
     _Atomic bool asks_usage;
     _Atomic double client_cpu, client_system, client_switches; /* As of the last turn. */
     traffic owed;                                              /* Fractions that are left over. */

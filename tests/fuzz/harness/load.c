@@ -1,6 +1,7 @@
 #include "fuzz/harness/load.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "fuzz/harness/target.h"
 #include "synth/model/model_file.h"
@@ -19,4 +20,15 @@ void load_use(load_model *model)
     free((void *)twice.at);
     model_free(&again);
     model_free(model);
+}
+
+void load_use_fitted(void)
+{
+    load_model model;
+    failure why;
+    if (access("fitted", F_OK))
+        return;
+    expect(model_file_read(&model, "fitted", &why), "%s", why.text);
+    unlink("fitted");
+    load_use(&model);
 }
