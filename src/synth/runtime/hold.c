@@ -151,9 +151,19 @@ static bool take_turn(holder *self, load_usage rates, const mix *work, double ho
     return true;
 }
 
+/* One turn of faults in each period costs next to nothing, so it is taken even when growing, or
+ * the traffic, has used up the CPU time. */
+static void take_cheap_faults(holder *self, load_usage rates, double horizon)
+{
+    double due = rates.faults * horizon - self->lead.faults;
+    if (due >= 1)
+        take_kernel_turn(self, FAULTS, at_most(due, FAULTS_IN_TURN));
+}
+
 /* Traffic comes first unless the CPU time is further behind, since all other work only fills what
- * it leaves. The client is woken for the switches that do not come by themselves. */
-static bool take_traffic_turn(holder *self, load_usage rates, traffic flow, double horizon)
+ * it leaves. The client is woken for the switches that earlier periods had no time to sleep for. */
+static bool take_traffic_turn(holder *self, load_usage rates, traffic flow, double horizon,
+                              double period)
 {
     flow.of[SYNC] = 0;
     if (!self->traffic || traffic_is_none(&flow) || self->traffic_seconds >= horizon ||
@@ -161,8 +171,8 @@ static bool take_traffic_turn(holder *self, load_usage rates, traffic flow, doub
         return false;
     double until = at_most(self->traffic_seconds + 1 / traffic_turns(&flow), horizon);
     traffic turn = traffic_scaled(&flow, until - self->traffic_seconds);
-    turn.of[WAKE] =
-        within((rates.switches * until - self->lead.switches) / 2, 0, 2 * turn.of[WAKE]);
+    turn.of[WAKE] = within((rates.switches * (until - 1.5 * period) - self->lead.switches) / 2, 0,
+                           2 * turn.of[WAKE]);
     traffic_play(self->traffic, &turn);
     self->traffic_seconds = until;
     count_own_usage(self);
@@ -175,12 +185,12 @@ static bool is_short_of(double done, double rate, double horizon)
 }
 
 /* Syncs take the place of sleep. On a quicker disk, more of them would be needed to wait as long,
- * so they stop when they have used the next period's CPU time or switches. */
+ * so they stop when they have used this period's switches or the next one's CPU time. */
 static bool take_sync(holder *self, load_usage rates, double share, double horizon, double period)
 {
     if (!self->traffic || self->sync_seconds >= share * horizon ||
         !is_short_of(self->lead.cpu, rates.cpu, horizon + period) ||
-        !is_short_of(self->lead.switches, rates.switches, horizon + period))
+        !is_short_of(self->lead.switches, rates.switches, horizon))
         return false;
     double before = clock_seconds(CLOCK_MONOTONIC);
     traffic_play(self->traffic, &(traffic){.of[SYNC] = 1});
@@ -189,14 +199,29 @@ static bool take_sync(holder *self, load_usage rates, double share, double horiz
     return true;
 }
 
+/* Sleeps towards `end` in as many naps as there are switches to make, as a server does between
+ * requests; but in one, once the naps have used the next period's CPU time. */
+static void take_nap(holder *self, load_usage rates, double horizon, double period, double end)
+{
+    double naps = rates.switches * horizon - self->lead.switches;
+    if (naps < 2 || !is_short_of(self->lead.cpu, rates.cpu, horizon + period)) {
+        sleep_until(end);
+        return;
+    }
+    double now = clock_seconds(CLOCK_MONOTONIC);
+    sleep_until(now + (end - now) / naps);
+    count_own_usage(self);
+}
+
 /* Closes a slice's account. Any shortfall or excess beyond counting error is dropped, since making
- * it up would distort the following slices. Syncs may have `borrowed` some seconds of the next. */
+ * it up would distort the following slices. Syncs and naps may have `borrowed` some seconds of
+ * the next, and the client is that late with its switches. */
 static void settle(load_usage *lead, load_usage rates, double seconds, double borrowed)
 {
     double tick = kernel_tick();
     lead->cpu = within(lead->cpu - rates.cpu * seconds, -TURN, TURN + rates.cpu * borrowed);
     lead->switches =
-        within(lead->switches - rates.switches * seconds, -2, 2 + rates.switches * borrowed);
+        within(lead->switches - rates.switches * seconds, -2 - 2 * rates.switches * borrowed, 2);
     lead->system = within(lead->system - rates.system * seconds, -2 * tick,
                           2 * tick + rates.system * borrowed);
     lead->faults = within(lead->faults - rates.faults * seconds, -FAULTS_IN_TURN, 1);
@@ -249,12 +274,13 @@ void hold_slice(holder *self, const load *whole, size_t index, double start)
                 self->hooks.steer(self->hooks.steer_context, self->thread, self->playing, index,
                                   &work);
             count_own_usage(self);
+            take_cheap_faults(self, rates, review - start);
         }
         double horizon = review - start;
-        if (!take_traffic_turn(self, rates, flow, horizon) &&
+        if (!take_traffic_turn(self, rates, flow, horizon, period) &&
             !take_turn(self, rates, &work, horizon) &&
             !take_sync(self, rates, flow.of[SYNC], horizon, period))
-            sleep_until(review);
+            take_nap(self, rates, horizon, period, review);
     }
-    settle(&self->lead, rates, slice->seconds, flow.of[SYNC] > 0 ? period : 0);
+    settle(&self->lead, rates, slice->seconds, flow.of[SYNC] + flow.of[WAKE] > 0 ? period : 0);
 }

@@ -16,6 +16,9 @@
 /* MOST_STEPS bounds the series' memory, and is far more than the usual 1,000 slices need. */
 enum { MOST_STEPS = 50000, RUNNABLE = METRIC_COUNT };
 
+/* With fewer in a second, waits are long enough for the looks to tell when they were. */
+enum { MANY_SWITCHES = 200 };
+
 /* The timeline's formulas: one for each metric that the recording can tell, and the last for how
  * many threads wanted a CPU. */
 typedef struct {
@@ -185,6 +188,25 @@ static void add_marks(metric_series *result, const recording *run, const selecti
     array_sort(&result->marks, order_double);
 }
 
+/* A thread is looked at only some 50 times a second, and most of a disk's waits are far shorter
+ * than that. So each second's are shared among its steps by their switches, which were counted. */
+static void smooth_file_waits(load_model *steps)
+{
+    model_slice *end = steps->slices.items + steps->slices.count;
+    for (model_slice *first = steps->slices.items, *next; first < end; first = next) {
+        double seconds = 0, waits = 0, switches = 0;
+        for (next = first; next < end && seconds < 1; next++) {
+            seconds += next->seconds;
+            waits += next->seconds * next->targets.of[METRIC_FILE_WAIT];
+            switches += next->seconds * fmax(next->targets.of[METRIC_SWITCHES], 0);
+        }
+        for (model_slice *step = first; step < next && switches > MANY_SWITCHES && waits > 0;
+             step++)
+            step->targets.of[METRIC_FILE_WAIT] =
+                fmin(waits / switches * fmax(step->targets.of[METRIC_SWITCHES], 0), MAX_THREADS);
+    }
+}
+
 static void add_steps(load_model *steps, const timeline *whole, const questions *asked,
                       const selection *chosen, bool as_demand)
 {
@@ -203,6 +225,7 @@ static void add_steps(load_model *steps, const timeline *whole, const questions 
         if (!chosen->filter.phase || !isnan(step.targets.of[METRIC_CPU]))
             array_push(&steps->slices, step);
     }
+    smooth_file_waits(steps);
     free(others.points);
 }
 
