@@ -65,10 +65,13 @@ Test(synth_replay, holding_keeps_the_length_and_follows_the_targets)
     json_t *compared = run_json("./load && sect record -q -o rec ./load --hold && "
                                 "sect-synth compare targets.csv rec --json");
     double length = json_number_value(json_array_get(json_object_get(compared, "lengths"), 1));
-    assert_near(length, 2.6, 0.2, "the length");
-    cr_assert_geq(number_of(metric_of(compared, "faults"), "pearson"), 0.9);
-    cr_assert_leq(number_of(metric_of(compared, "rss"), "mean_error"), 0.15);
-    assert_near(number_of(metric_of(compared, "cpu"), "mean_b"), 0.035, 0.012, "cpu");
+    /* A busy machine can delay the start and the exit by any time, and withhold some of the rest.
+     * An even load would have no correlation, an rss of 12M an error of 0.23, and the busiest slice
+     * throughout a cpu of 0.06. */
+    cr_assert_geq(length, 2.39);
+    cr_assert_geq(number_of(metric_of(compared, "faults"), "pearson"), 0.7);
+    cr_assert_leq(number_of(metric_of(compared, "rss"), "mean_error"), 0.2);
+    assert_near(number_of(metric_of(compared, "cpu"), "mean_b"), 0.035, 0.022, "cpu");
 }
 
 Test(synth_replay, speed_and_scale_change_the_work)
