@@ -90,9 +90,9 @@ checkPage('an_exec_is_no_new_process_and_a_phase_cut_short_counts', async (page,
     await open(pageOf('runs/exec.sect'), '#owner=thread%230&panel=ranks');
     assert.match(await page.textContent('.facts'), /s · 1 thread · /);
     assert.equal(await page.textContent('footer code'), 'sect report runs/exec.sect --thread sh');
-    await press(page, '6', '?');
+    await press(page, '7', '?');
     assert.equal(await page.textContent('[aria-selected=true]'), 'Flame graph');
-    assert.ok(!(await page.locator('kbd').allTextContents()).includes('6'));
+    assert.ok(!(await page.locator('kbd').allTextContents()).includes('7'));
 
     await open(pageOf('killed.sect'), '#panel=phases');
     const last = (await rowsOf(page, 'phases')).find(({ name }) => name === 'last');

@@ -10,6 +10,9 @@ diff_run sampled_run_make(arena *memory, const profile *costs);
 /* Whether the same work costs more at some times than at others, as time does. */
 bool sampled_run_drifts(const recording_cost *cost);
 
+/* Whether the timer took some of its samples, which then vary as independent ones do. */
+bool sampled_run_has_ticks(const recording_cost *cost);
+
 /* A diff_cost's `build`, for a function of that module. */
 uint64_t sampled_run_build(const recording *run, const symbols_function *function,
                            uint32_t module_index);

@@ -63,11 +63,11 @@ static void print_flag(const flag *which)
     char *term = arena_format(&memory, "  %3s --%s%s%s", letter, which->name,
                               which->value_name ? " " : "", which->value_name ?: "");
     /* Choices that do not fit on the line follow the meaning. */
-    enum { LONGEST_TERM = 100 };
+    enum { LONGEST_TERM = 100, NARROW_TERMINAL = 80 };
     char *rest = cut_choices(term, LONGEST_TERM);
     print_definition(term, MEANING_COLUMN, which->meaning);
     for (char *line; (line = rest);) {
-        rest = cut_choices(line, LONGEST_TERM - MEANING_COLUMN - strlen("also: "));
+        rest = cut_choices(line, NARROW_TERMINAL - MEANING_COLUMN - strlen("also: "));
         print_definition("", MEANING_COLUMN, arena_format(&memory, "also: %s", line));
     }
     arena_free(&memory);
