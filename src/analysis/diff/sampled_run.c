@@ -20,6 +20,12 @@ bool sampled_run_drifts(const recording_cost *cost)
     return true;
 }
 
+bool sampled_run_has_ticks(const recording_cost *cost)
+{
+    uint32_t by_timer = NOTE_USED_TIMER | NOTE_SWITCHED_OFTEN | NOTE_NO_FREE_SIGNAL;
+    return recording_has_note(cost->run, by_timer) && !cost_has_stream(cost, STREAM_HEAP);
+}
+
 bool sampled_run_lacks_module(code_names *names, uint32_t module)
 {
     const char *path = names->run->modules.items[module].path;

@@ -10,7 +10,7 @@ enum { MAX_BLOCKS = 300 * 1000 };
 typedef struct {
     const heap_block *block;
     uint64_t sampled_ns; /* For what is left of a mapping, when the whole was made. */
-    double bytes;
+    double chance;       /* Of being sampled, and then kept. */
 } kept_block;
 
 typedef ARRAY(kept_block) kept_list;
@@ -60,8 +60,8 @@ static kept_list keep_blocks(page_content *content)
             block->is_mapping ? map_intern(&mappings, block->thread, block->serial, i) : i;
         double chance = chance_of(block, sure_area);
         if (block->size && (double)(hash_mix(i + 1) >> 11) * 0x1p-53 < chance)
-            array_push(&kept, (kept_block){block, blocks->items[whole].born_ns,
-                                           heap_block_weight(block) / chance});
+            array_push(&kept,
+                       (kept_block){block, blocks->items[whole].born_ns, block->chance * chance});
     }
     map_free(&mappings);
     array_sort(&kept, compare_kept);
@@ -79,6 +79,7 @@ void blocks_describe(page_content *content, spot_table *spots)
     column *spot_numbers = content_add_column(content, name, "spot", PACK_INDEX);
     column *phases = content_add_column(content, name, "phase", PACK_INDEX);
     column *bytes = content_add_column(content, name, "bytes", PACK_REAL);
+    column *chances = content_add_column(content, name, "chance", PACK_REAL);
     column *ends = content_add_column(content, name, "threadEnd", PACK_STEP);
     kept_list kept = keep_blocks(content);
     size_t next = 0;
@@ -94,7 +95,8 @@ void blocks_describe(page_content *content, spot_table *spots)
             recording_sample birth = {.stack = block->stack, .stream = STREAM_HEAP};
             column_put(spot_numbers, spots_number(spots, &run->threads.items[thread], &birth));
             column_put(phases, block->phase);
-            column_put_real(bytes, kept.items[next].bytes);
+            column_put_real(bytes, (double)block->size / kept.items[next].chance);
+            column_put_real(chances, kept.items[next].chance);
         }
         column_put(ends, next);
     }

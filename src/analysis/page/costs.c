@@ -84,10 +84,12 @@ static json_t *describe_cost(const page_content *content, const recording_cost *
                               json_string(cost->prepare_at
                                               ? cost->name
                                               : content->by_section[cost->streams[i]].cost->name));
-    return json_pack("{ss ss so so sf so}", "name", cost->name, "unit", cost_unit_name(cost->unit),
-                     "meaning", table_json_string(cost->meaning), "rate",
-                     table_json_string(cost->rate), "drift",
-                     sampled_run_drifts(cost) ? DIFF_DEFAULT_DRIFT : 0, "streams", streams);
+    return json_pack("{ss ss so so sf sf sb so}", "name", cost->name, "unit",
+                     cost_unit_name(cost->unit), "meaning", table_json_string(cost->meaning),
+                     "rate", table_json_string(cost->rate), "drift",
+                     sampled_run_drifts(cost) ? DIFF_DEFAULT_DRIFT : 0, "grain",
+                     cost_unit_value(cost->unit, cost->grain), "hasTicks",
+                     sampled_run_has_ticks(cost), "streams", streams);
 }
 
 void costs_describe(page_content *content)

@@ -15,6 +15,8 @@ typedef struct {
     column *costs[KINDS];
     column *factors[COST_COUNT];
 
+    column *chances; /* Only for the heap. */
+
     /* Only for waits. */
     column *gaps, *holders;
     uint64_t last_end_ns;
@@ -48,6 +50,8 @@ static void put_bundle(void *context, const recording_thread *thread, const samp
     column_put(out->phases, sample->phase);
     column_put(out->kinds, kind);
     column_put(out->counts, bundle->count);
+    if (out->chances)
+        column_put_real(out->chances, sample->chance / (double)bundle->count);
     for (cost_id id = 0; id < COST_COUNT; id++)
         if (out->factors[id])
             column_put_real(out->factors[id], bundle->factors[id]);
@@ -70,6 +74,8 @@ static void describe_stream(page_content *content, spot_table *spots, stream_id 
     out.costs[KIND_EVENT] = content_add_column(content, name, "eventCost", PACK_REAL);
     out.costs[KIND_USER] = content_add_column(content, name, "userCost", PACK_REAL);
     out.costs[KIND_KERNEL] = content_add_column(content, name, "kernelCost", PACK_REAL);
+    if (stream == STREAM_HEAP)
+        out.chances = content_add_column(content, name, "chance", PACK_REAL);
     if (stream == STREAM_WAIT) {
         out.gaps = content_add_column(content, name, "gap", PACK_STEP);
         out.holders = content_add_column(content, name, "holder", PACK_INDEX);

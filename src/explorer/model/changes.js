@@ -88,7 +88,7 @@ export function functionChanges(comparison) {
 /** For each phase's path. @param {Costs} costs */
 function estimatePhases(costs) {
     const { recording, scope } = costs;
-    const { phase } = recording.samples;
+    const { phase, chance } = recording.samples;
     const { phases } = recording;
     const variances = samplingVariances(costs, phases.length, (i) => phase[i]);
     const squaresByPhase = new Float64Array(phases.length);
@@ -96,7 +96,7 @@ function estimatePhases(costs) {
         recording,
         scope.threads,
         scope.range,
-        (i, cost) => (squaresByPhase[phase[i]] += cost ** 2),
+        (i, cost) => (squaresByPhase[phase[i]] += cost ** 2 * (1 - (chance?.[i] ?? 0))),
     );
     const selves = phaseCosts(costs);
     const [totals, squares] = [selves, squaresByPhase].map((each) => phaseTotals(recording, each));

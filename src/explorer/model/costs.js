@@ -80,11 +80,15 @@ const lastSumsOf = oncePer((/** @type {Recording} */ { spots }) => ({
 }));
 
 /** @param {Recording} recording @param {number[]} threads @param {Range} range @param {Uint8Array} takesPhase */
-function sumsOfBlocks(recording, threads, range, takesPhase) {
+function sumsOfHeap(recording, threads, range, takesPhase) {
+    const { spot, phase, count, chance = [] } = recording.samples;
     const sums = new Float64Array(FIELDS * recording.spots.line.length);
-    eachSample(recording, threads, range, (i) =>
-        addSamples(recording.samples, [i, i + 1], takesPhase, sums, 1),
-    );
+    eachSample(recording, threads, range, (i, cost) => {
+        if (takesPhase[phase[i]] === 0) return;
+        sums[FIELDS * spot[i]] += cost;
+        sums[FIELDS * spot[i] + 2] += count[i];
+        sums[FIELDS * spot[i] + 3] += cost ** 2 * (1 - chance[i]);
+    });
     return sums;
 }
 
@@ -123,7 +127,7 @@ function sumsOfSamples(recording, threads, range, takesPhase) {
 
 /** @param {Recording} recording @param {number[]} threads @param {Range} range @param {Uint8Array} takesPhase */
 function addUpSamples(recording, threads, range, takesPhase) {
-    const sums = (recording.samples.lives ? sumsOfBlocks : sumsOfSamples)(
+    const sums = (recording.samples.chance ? sumsOfHeap : sumsOfSamples)(
         recording,
         threads,
         range,

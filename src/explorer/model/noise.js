@@ -2,6 +2,7 @@
  * run a side, and docs/internals/noise.md has the method. */
 import { oncePer } from '../base/memo.js';
 import {
+    eachSample,
     FIRST_REAL_FUNCTION,
     partIn,
     phasesUnder,
@@ -34,7 +35,10 @@ const qualityOf = oncePer(
             inferred += recording.inferred[thread];
             covered += recording.sampled[thread];
         }
-        const sampleCost = sampled > 0 ? sumOf(squaresBySpot) / sampled : 0;
+        const sampleCost = Math.max(
+            sampled > 0 ? sumOf(squaresBySpot) / sampled : 0,
+            recording.cost.grain,
+        );
         return { lacking, sampled, sampleCost, inferred: inferred && inferred / covered };
     },
 );
@@ -48,15 +52,20 @@ export function assumedVariance(costs, sampled, counted) {
 }
 
 /**
- * Each row's sampling variance, from the steps between neighbouring samples, as in variance.c.
+ * Each row's sampling variance, from the steps between neighbouring samples, as in variance.c. The
+ * heap's samples are independent, and the timer's ticks add as much as if they were.
  * @param {Costs} costs @param {number} rows @param {(sample: number) => number} rowOf
  */
 export function samplingVariances({ recording, scope }, rows, rowOf) {
-    const { phase, cost } = recording.samples;
+    const { phase, cost, chance } = recording.samples;
     const takesPhase = phasesUnder(recording, scope.phase);
     /* The spare row stands for the samples that are not selected. */
     const variances = new Float64Array(rows + 1);
-    for (const thread of scope.threads) {
+    if (chance || recording.cost.hasTicks)
+        eachSample(recording, scope.threads, scope.range, (i, amount) => {
+            if (takesPhase[phase[i]]) variances[rowOf(i)] += amount ** 2 * (1 - (chance?.[i] ?? 0));
+        });
+    for (const thread of chance ? [] : scope.threads) {
         const [begin, end] = touchingSpan(recording, thread, scope.range);
         for (let i = begin, last = rows, lastCost = 0; i <= end; i++) {
             const amount = i < end ? cost[i] * partIn(recording.samples, i, scope.range) : 0;

@@ -58,6 +58,8 @@ import { unpack } from './unpack.js';
  * @property {string} meaning Such as "CPU time".
  * @property {string} rate What an amount of it in each second is called, such as "cores".
  * @property {number} drift The part of it by which equal runs may differ.
+ * @property {number} grain Where the total is an estimate, what a typical sample stands for.
+ * @property {boolean} hasTicks Some samples are the timer's.
  * @property {string[]} streams Each goes by the name of the first cost that has it.
  *
  * @typedef {object} Head

@@ -14,6 +14,7 @@ import { spanOf } from '../base/numbers.js';
  * @property {Column} count How many of the recording's it stands for.
  * @property {Float32Array} cost
  * @property {Uint8Array} inKernel
+ * @property {Column} [chance] That it had of being taken, where each was taken apart from the others.
  * @property {{born: Column, died: Column}} [lives] Of heap blocks. What is left of a mapping is born after its time.
  */
 
@@ -55,6 +56,7 @@ function readBlocks(read) {
     return {
         ...{ ends, time, length: null, longest: longestOf(ends, null), lives: { born, died } },
         spot: read('spot'),
+        chance: read('chance'),
         phase: read('phase'),
         count: new Uint32Array(time.length).fill(1),
         cost: new Float32Array(read('bytes')),
@@ -80,7 +82,7 @@ export function readStream(columns, stream) {
     );
     const longest = longestOf(ends, null);
     const samples = { ends, time, length: null, longest, spot, phase, count, cost, inKernel };
-    return read('gap') ? withLengths(samples, read('gap')) : samples;
+    return read('gap') ? withLengths(samples, read('gap')) : { ...samples, chance: read('chance') };
 }
 
 /** @typedef {{samples: Samples, factors?: Column}} Part A sample whose factor is 0 is left out. */
@@ -108,6 +110,7 @@ function roomFor(parts) {
         count: new Uint32Array(count),
         cost: new Float32Array(count),
         inKernel: new Uint8Array(count),
+        chance: parts[0].samples.chance && new Float32Array(count),
     };
 }
 
@@ -127,6 +130,7 @@ export function mergeStreams(parts) {
             if (factor === 0) continue;
             all.time[at] = samples.time[i];
             if (all.length && samples.length) all.length[at] = samples.length[i];
+            if (all.chance && samples.chance) all.chance[at] = samples.chance[i];
             all.spot[at] = samples.spot[i];
             all.phase[at] = samples.phase[i];
             all.count[at] = samples.count[i];
