@@ -18,7 +18,7 @@ BEGIN {
     layer["recording"] = layer["trace"] = 2
     layer["profile"] = layer["variables"] = 3
     layer["timeline"] = layer["annotate"] = layer["memory"] = 4
-    layer["export"] = layer["paths"] = layer["diff"] = 5
+    layer["data"] = layer["export"] = layer["paths"] = layer["diff"] = 5
     layer["page"] = 6
 
     # What runs inside the profiled program, and the parts of base that are safe there.

@@ -98,7 +98,9 @@ static bool may_log(void)
 
 static bool log_allocation(const heap_allocation *allocation)
 {
-    if (!current_thread || process.paused || !may_log())
+    /* What a program sets up while paused is what it then works on, so --data needs its site. */
+    bool is_for_data = process.settings.data && !process.settings.heap;
+    if (!current_thread || (process.paused && !is_for_data) || !may_log())
         return false;
     allocation_request request = {.allocation = allocation};
     signal_mask mask = handler_put_off_signals();

@@ -177,6 +177,8 @@ static void describe(process_header *header)
     for (char **argument = environment_arguments(); *argument; argument++) {
         text_add(&command, command.length ? " " : "");
         text_add(&command, *argument);
+        if (!**argument || strchr(*argument, ' ') || command.overflowed)
+            header->flags |= PROCESS_ROUGH_COMMAND;
     }
     hardware_choose(header);
 }

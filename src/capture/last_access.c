@@ -209,7 +209,7 @@ static sample_access describe(window *around, const instruction_operand *operand
                            .place = operand->is_thread_local ? PLACE_THREAD : PLACE_MEMORY,
                            .distance = (int32_t)(start - around->registers->pc),
                            .reach = (uint32_t)(start - address_of(around, around->first)),
-                           .address = operand->is_thread_local ? -found.value : found.value};
+                           .address = found.value};
 }
 
 sample_access last_access_find(const address_space *space, const register_set *registers,

@@ -7,7 +7,8 @@
 #include "capture/unwind/registers.h"
 #include "format/access.h"
 
-/* `flags` is the processor's register of that name. The place is PLACE_THREAD or PLACE_MEMORY, and
- * it is for the caller to check that the address is mapped. */
+/* `flags` is the processor's register of that name. The place is PLACE_MEMORY, or PLACE_THREAD for
+ * an address that counts from the thread pointer. It is for the caller to check that the address is
+ * mapped. */
 sample_access last_access_find(const address_space *space, const register_set *registers,
                                uint64_t flags);

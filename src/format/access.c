@@ -4,7 +4,7 @@ enum { KIND_BITS = 3 };
 
 static bool has_module(access_place place)
 {
-    return place == PLACE_MODULE || place == PLACE_FRAME;
+    return place == PLACE_MODULE || place == PLACE_THREAD || place == PLACE_FRAME;
 }
 
 uint8_t *access_encode(uint8_t *out, const sample_access *access)

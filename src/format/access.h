@@ -25,7 +25,7 @@ typedef enum {
 typedef enum {
     PLACE_MEMORY, /* `address` is a run-time address, in none of the other places. */
     PLACE_MODULE, /* It is an ELF address in `module`. */
-    PLACE_THREAD, /* It is how far below the thread pointer. */
+    PLACE_THREAD, /* It is an offset in the thread-locals of `module`; or with module 0, nothing. */
     PLACE_STACK,
     PLACE_FRAME, /* On the stack, in the frame of the call that is at `code` in `module`. */
     ACCESS_PLACES

@@ -13,6 +13,7 @@
 #define RECORDING_NAMES_FILE "names"
 #define RECORDING_REPORT_FILE "report.txt"
 #define RECORDING_STOPPED_FILE "stopped"
+#define RECORDING_LANDING_FILE "landing"
 #define PROCESS_FILE_SUFFIX ".process"
 #define OBSERVED_FILE_SUFFIX ".observed" /* What another process saw of that one. */
 #define PROCESS_MAGIC "SECTPROC"
@@ -40,6 +41,8 @@ enum {
     PROCESS_OWN_CLOCK = 1 << 7, /* It is in a time namespace, whose monotonic clock is offset. */
     PROCESS_OUTSIDE = 1 << 9,   /* It had no agent, and the observer wrote this file. */
     PROCESS_DATA = 1 << 12,     /* Samples carry an access: see format/access.h. */
+    /* Its `command` is cut, or does not show where each argument ends. */
+    PROCESS_ROUGH_COMMAND = 1 << 13,
 };
 
 /* What happened to it. */

@@ -31,6 +31,8 @@ const setting setting_table[] = {
      "sample allocations too"},
     {"SECT_HEAP_INTERVAL", "heap-interval", 0, SETTING_SIZE, AT(heap_interval), "SIZE", NULL, "1",
      "1G", "the same, once in so many bytes; 1 takes all (default: up to 512K)"},
+    {"SECT_DATA", "data", 0, SETTING_SWITCH, AT(data), NULL, "0", NULL, NULL,
+     "keep the address that each sample accessed, for --by data"},
     {"SECT_SECTIONS_ONLY", "sections-only", 0, SETTING_SWITCH, AT(sections_only), NULL, "0", NULL,
      NULL, "keep only the section tree: constant memory and disk"},
     {"SECT_RETURNS", "returns", 0, SETTING_SWITCH, AT(returns), NULL, "0", NULL, NULL,

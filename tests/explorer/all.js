@@ -13,4 +13,5 @@ import './paths.js';
 import './ranks.js';
 import './waits.js';
 import './heap.js';
+import './time_by_data.js';
 import './curves.js';

@@ -17,6 +17,7 @@ typedef uint16_t call_instruction;
 #define CONTEXT_RESULT(context) (context)->uc_mcontext.gregs[REG_RAX]
 #define CONTEXT_CALL_NUMBER(context) (context)->uc_mcontext.gregs[REG_RAX]
 #define CONTEXT_SECOND_ARGUMENT(context) (context)->uc_mcontext.gregs[REG_RSI]
+#define CONTEXT_FLAGS(context) (context)->uc_mcontext.gregs[REG_EFL]
 
 /* At a system call instruction: false if the thread cannot have executed it yet. The instruction
  * leaves the address after it in rcx, except on processors with FRED, which a trial shows. */
@@ -37,6 +38,7 @@ typedef uint32_t call_instruction;
 #define CONTEXT_RESULT(context) (context)->uc_mcontext.regs[0]
 #define CONTEXT_CALL_NUMBER(context) (context)->uc_mcontext.regs[8]
 #define CONTEXT_SECOND_ARGUMENT(context) (context)->uc_mcontext.regs[1]
+#define CONTEXT_FLAGS(context) (context)->uc_mcontext.pstate
 
 static inline bool context_may_have_entered(const ucontext_t *context)
 {

@@ -14,6 +14,8 @@ typedef struct {
     const symbols_function *function; /* The first that had costs there, or NULL. */
     const char *call; /* The call of hidden code that has most of `self`, or NULL. */
     uint64_t call_cost;
+    const profile_call *data; /* What its own and inlined code accessed, costliest first. */
+    size_t data_count;
 } annotation_line;
 
 typedef ARRAY(annotation_line) annotation_lines;
@@ -40,6 +42,7 @@ typedef struct {
     const symbols_function *function; /* The hottest of those that have the name. */
     cost_values self, total;          /* Of all of them. */
     bool is_disassembly, is_of_file;
+    bool has_data;                  /* See data/lines.h. */
     bool lacks_callers;             /* Stacks were cut, so the totals are lower bounds. */
     ARRAY(annotation_block) blocks; /* The function's own first, and then by self cost. */
     annotation_remarks warnings, notes;

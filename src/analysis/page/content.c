@@ -81,7 +81,8 @@ static void add_warnings(page_content *content)
     }
 }
 
-static bool describe(page_content *content, const page_request *request, FILE *out, failure *why)
+static bool describe(page_content *content, const char *directory, const page_request *request,
+                     FILE *out, failure *why)
 {
     code_begin(content);
     content->opening = request->choose_opening ? request->choose_opening(content->names)
@@ -94,6 +95,7 @@ static bool describe(page_content *content, const page_request *request, FILE *o
         costs_describe(content);
         describe_flags(content, request);
         tracks_describe(content);
+        data_describe(content, directory);
         json_object_set_new(content->head, "hot",
                             paths_of_recording(content->names, &content->everything));
         code_describe(content);
@@ -151,7 +153,7 @@ bool content_print(const char *directory, const page_request *request, bool fold
                                 .head = head_of(run, directory),
                                 .remarks = remarks,
                                 .folds_inlines = folds_inlines};
-        printed = describe(&content, request, out, why);
+        printed = describe(&content, directory, request, out, why);
         code_names_close(&names);
     }
     recording_close(run);

@@ -88,6 +88,9 @@ void functions_describe(page_content *content, const frame_rules *rules);
 /* samples.c: the samples of each stream, thinned if there are too many. */
 void samples_describe(page_content *content);
 
+/* data.c: time by data, if the recording in `directory` has it. */
+void data_describe(page_content *content, const char *directory);
+
 /* tracks.c: processes, threads and phases. */
 void tracks_describe(page_content *content);
 

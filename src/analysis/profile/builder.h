@@ -4,7 +4,7 @@
 #include "analysis/profile/selection.h"
 #include "analysis/recording/intervals.h"
 
-typedef struct {
+typedef struct builder {
     profile *result;
     const profile_query *query;
     const recording *run;

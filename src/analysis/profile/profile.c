@@ -20,7 +20,7 @@ static const struct {
     [VIEW_PROCESS] = {view_processes, true}, [VIEW_CPU] = {view_cpus, false},
     [VIEW_RANK] = {view_ranks, true},        [VIEW_TOP_DOWN] = {view_tree, false},
     [VIEW_BOTTOM_UP] = {view_tree, false},   [VIEW_REASON] = {view_reasons, false},
-    [VIEW_LOCK] = {view_locks, false},
+    [VIEW_LOCK] = {view_locks, false},       [VIEW_DATA] = {NULL, false},
 };
 
 profile_cost cost_of_leaf(const section *leaf)
@@ -195,7 +195,7 @@ static void add_rows(builder *build)
     result->rank_count = build->chosen.rank_count;
     add_up_samples(build);
     add_up_unsampled(build);
-    views[result->view].add_rows(build);
+    (views[result->view].add_rows ?: build->query->add_rows)(build);
     note_lack_of_event(result);
     if (result->has_costs)
         sampling_notes_add(result);
@@ -205,7 +205,8 @@ static void add_rows(builder *build)
 
     profile_order order = build->query->order;
     result->is_tree = result->view >= VIEW_TOP_DOWN;
-    result->is_trimmed = build->names->trimmed && result->view != VIEW_LOCK;
+    result->is_trimmed =
+        build->names->trimmed && result->view != VIEW_LOCK && result->view != VIEW_DATA;
     if (build->query->as_tree)
         row_tree_arrange(result);
     if (!result->is_tree && result->rows.count)

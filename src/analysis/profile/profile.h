@@ -6,7 +6,8 @@
 #include "analysis/profile/counter_sum.h"
 #include "analysis/recording/cost.h"
 
-#define PROFILE_VIEW_NAMES "function|section|line|module|thread|phase|process|cpu|rank|reason|lock"
+#define PROFILE_VIEW_NAMES                                                                         \
+    "function|section|line|module|thread|phase|process|cpu|rank|reason|lock|data"
 typedef enum {
     VIEW_FUNCTION,
     VIEW_SECTION,
@@ -19,6 +20,7 @@ typedef enum {
     VIEW_RANK,
     VIEW_REASON,
     VIEW_LOCK,
+    VIEW_DATA, /* See data/view.h. */
     VIEW_TOP_DOWN,
     VIEW_BOTTOM_UP,
 } profile_view;
@@ -47,6 +49,8 @@ static inline bool profile_is_from_end(uint64_t time_ns)
     return time_ns > INT64_MAX && time_ns != UINT64_MAX;
 }
 
+struct builder;
+
 typedef struct {
     profile_view view;
     profile_order order; /* A tree is always ordered by total. */
@@ -57,6 +61,7 @@ typedef struct {
     bool without_runtime;     /* A call tree starts at main(), and at each thread's function. */
     bool collapses_recursion; /* In a call tree, a call of an open function returns to its node. */
     bool with_variances;      /* Of functions, lines, modules and phases. */
+    void (*add_rows)(struct builder *build); /* Of a view that a higher layer makes. */
 } profile_query;
 
 typedef struct {
@@ -72,6 +77,13 @@ typedef struct {
     const char *functions; /* Those that it holds, with commas between. */
     double returns;
 } profile_section;
+
+typedef struct {
+    const char *scope; /* NULL for time that went to no data. */
+    uint64_t size;     /* Of the variable or the largest block; or 0. */
+    double footprint;  /* The bytes of the pages that its accesses are spread over. */
+    bool footprint_is_lower_bound;
+} profile_data;
 
 /* In nanoseconds. */
 typedef struct {
@@ -123,6 +135,7 @@ typedef struct {
     double mpi_cost; /* Of a rank: the part of `self` in calls of MPI. */
     profile_spreads *spreads;
     const profile_section *section;
+    const profile_data *data;
     const profile_durations *durations;
     counter_sum *counters;
     double counter_coverage; /* The part of a phase's cost that its counters cover. */

@@ -8,7 +8,7 @@
 #include "analysis/recording/unsampled.h"
 #include "base/array.h"
 #include "base/macros.h"
-#include "format/recording.h"
+#include "format/access.h"
 
 typedef enum { STREAM_CPU, STREAM_WAIT, STREAM_HEAP, STREAM_TURNS, SAMPLE_STREAMS } stream_id;
 
@@ -22,8 +22,9 @@ typedef struct {
     uint64_t detail; /* Whatever its stream wants to tell the costs and views that know of it. */
     /* With PROCESS_SAMPLE_COUNTERS, those since the thread's last sample; otherwise NULL. */
     const counter_set *counters;
-    uint32_t stack; /* Its innermost frame, which is the sampled address. */
-    uint32_t phase; /* 0 for none. */
+    const sample_access *access; /* With PROCESS_DATA; its module is the recording's. Or NULL. */
+    uint32_t stack;              /* Its innermost frame, which is the sampled address. */
+    uint32_t phase;              /* 0 for none. */
     /* That it had of being taken, where that is known and not small. The variance that it adds to a
      * sum is its cost squared, times 1 less this. */
     float chance;

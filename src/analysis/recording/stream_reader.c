@@ -23,6 +23,16 @@ stream_id stream_of_kind(record_kind kind)
     return id;
 }
 
+static bool read_access(stream_reader *reader, record_cursor *at, recording_sample *sample)
+{
+    sample_access *access = arena_allocate(&reader->memory, 1, sizeof *access);
+    access_decode(&at->fields, access);
+    uint32_t module = map_get(&reader->file->modules, 0, access->module);
+    access->module = module == MAP_ABSENT ? RECORDING_NONE : module;
+    sample->access = access;
+    return !at->fields.failed;
+}
+
 /* Decodes a sample, and prefetches the cache entry in which find_stacks() looks its stack up. */
 static inline void add_sample(stream_reader *reader, record_cursor *at, uint64_t time_ns)
 {
@@ -36,6 +46,8 @@ static inline void add_sample(stream_reader *reader, record_cursor *at, uint64_t
         is_whole = counter_sets_read(file, at, counters);
         sample->counters = counters;
     }
+    if (file->process->flags & PROCESS_DATA && records_is_sample(at->kind))
+        is_whole = read_access(reader, at, sample) && is_whole;
     if (!is_whole) {
         reader->samples.count--;
         return;

@@ -47,7 +47,7 @@ void module_data_open(module_data *module)
     module->code = machine_code_of(files->file);
     if (module->is_runtime)
         module->files.debug = NULL;
-    if (!files->file && !files->separate)
+    if (!files->file && !files->separate && !module->is_sampled)
         notes_add(module->files.notes, NOTES_WARNING,
                   "%s %s, so its variables have no names: trace it again, or put the traced build "
                   "in a --debug-dir",

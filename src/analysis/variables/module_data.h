@@ -11,6 +11,7 @@ typedef struct {
     symbols_module *names;
     const char *name;
     bool is_runtime; /* The C library or the like, whose DWARF is not worth reading. */
+    bool is_sampled; /* It is a recording's, whose reader warns of a changed binary already. */
 
     bool is_open;
     module_files files; /* `debug` is NULL in a runtime. */

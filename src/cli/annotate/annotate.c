@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "analysis/data/lines.h"
 #include "base/macros.h"
 #include "cli/annotate/table.h"
 #include "cli/commands.h"
@@ -203,6 +204,7 @@ static bool annotate_samples(annotate_job *job, input *opened, failure *why)
         input_print_warnings(opened);
         job->directory = opened->directory;
         job->opened = opened;
+        data_lines_add(&result, &job->query, names, &chosen, opened->directory);
         note_cut_stacks(&result, names, &job->options->filter);
         const char *taken = trimmed_stacks_describe(names, &result.memory);
         if (taken)

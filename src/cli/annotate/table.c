@@ -65,6 +65,17 @@ static void put_costs(listing *self, const annotation_line *line)
     }
 }
 
+static json_t *data_json(const listing *self, const annotation_line *line)
+{
+    json_t *parts = json_array();
+    for (size_t i = 0; i < line->data_count; i++)
+        json_array_append_new(
+            parts,
+            json_pack("{so sf}", "name", table_json_string(line->data[i].name), "self",
+                      cost_unit_value(self->costs->columns.items->unit, line->data[i].cost)));
+    return parts;
+}
+
 /* `gap` is NULL, or the label of a row that stands for several lines. */
 static void add_row(listing *self, const annotation_block *block, const annotation_line *line,
                     const char *gap)
@@ -85,6 +96,8 @@ static void add_row(listing *self, const annotation_block *block, const annotati
     table_put_text(rows, "text", is_code ? "Instruction" : "Source", COLUMN_ELASTIC | COLUMN_PROSE,
                    gap ?: source);
     table_put_text(rows, "call", NULL, 0, line->call);
+    if (self->result->has_data && !self->is_text)
+        table_put(rows, "data", NULL, COLUMN_JSON, cell_json(data_json(self, line)));
     table_put_text(rows, "name", NULL, 0, (line->function ?: block->function)->name);
     table_put_text(rows, "module", NULL, 0, block->function->module);
     table_put_text(rows, "file", NULL, 0, line->file);
@@ -92,19 +105,29 @@ static void add_row(listing *self, const annotation_block *block, const annotati
     table_end_row(rows);
 }
 
-/* Text gives a noticeable call of hidden code a row of its own, under its line. */
-static void add_line(listing *self, const annotation_block *block, const annotation_line *line)
+static void add_remark(listing *self, const annotation_block *block, const annotation_line *line,
+                       double share, const char *link, const char *name)
 {
     const double noticeable_share = 0.1;
-    add_row(self, block, line, NULL);
-    double share = (double)line->call_cost / (double)MAX(line->self.of[0], 1);
-    if (!self->is_text || share < noticeable_share ||
-        share_of(self, &line->self) < self->window.min_share)
-        return;
     int indent = line->text ? (int)strspn(line->text, " ") : 0;
-    add_row(self, block, &(annotation_line){0},
-            arena_format(&self->rows.memory, "%*s└ %.0f%% of Self in %s", indent, "", 100 * share,
-                         line->call));
+    if (share >= noticeable_share)
+        add_row(self, block, &(annotation_line){0},
+                arena_format(&self->rows.memory, "%*s└ %.0f%% %s %s", indent, "", 100 * share, link,
+                             name));
+}
+
+/* Text gives a noticeable call of hidden code, and such data, a row of its own under its line. */
+static void add_line(listing *self, const annotation_block *block, const annotation_line *line)
+{
+    add_row(self, block, line, NULL);
+    if (!self->is_text || share_of(self, &line->total) < self->window.min_share)
+        return;
+    if (share_of(self, &line->self) >= self->window.min_share)
+        add_remark(self, block, line, (double)line->call_cost / (double)MAX(line->self.of[0], 1),
+                   "of Self in", line->call);
+    for (size_t i = 0; i < line->data_count; i++)
+        add_remark(self, block, line, line->data[i].cost / (double)MAX(line->total.of[0], 1),
+                   "at accesses to", line->data[i].name);
 }
 
 static void add_gap(listing *self, const annotation_block *block, size_t start, size_t end)

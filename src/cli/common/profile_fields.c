@@ -19,8 +19,8 @@ static const struct {
 } fields[FIELD_COUNT] = {
     [NAME] = {{"name", NULL, COLUMN_TEXT, 0}, ALL},
     [MODULE] = {{"module", "Module", COLUMN_TEXT, COLUMN_ELASTIC | COLUMN_DIM},
-                IN(FUNCTION) | IN(LINE) | IN(SECTION) | IN(MODULE) | IN(LOCK) | TREES},
-    [FILE_NAME] = {{"file", NULL, COLUMN_TEXT, 0}, IN(FUNCTION) | IN(LINE)},
+                IN(FUNCTION) | IN(LINE) | IN(SECTION) | IN(MODULE) | IN(LOCK) | IN(DATA) | TREES},
+    [FILE_NAME] = {{"file", NULL, COLUMN_TEXT, 0}, IN(FUNCTION) | IN(LINE) | IN(DATA)},
     [LINE] = {{"line", NULL, COLUMN_ID, 0}, IN(LINE)},
     [PATH] = {{"path", NULL, COLUMN_TEXT, 0}, IN(MODULE)},
     [DEPTH] = {{"depth", NULL, COLUMN_ID, 0}, TREES | IN(PHASE)},
@@ -62,6 +62,11 @@ static const struct {
     [CALLS] = {{"calls", NULL, COLUMN_JSON, 0}, IN(FUNCTION) | IN(LINE) | IN(TOP_DOWN)},
     [FILES] = {{"files", NULL, COLUMN_JSON, 0}, IN(REASON)},
     [HOLDERS] = {{"holders", NULL, COLUMN_JSON, 0}, IN(LOCK)},
+    [SCOPE] = {{"scope", "Scope", COLUMN_TEXT, COLUMN_DIM}, IN(DATA)},
+    [DATA_SIZE] = {{"size", "Size", COLUMN_BYTES, COLUMN_SPARE}, IN(DATA)},
+    [FOOTPRINT] = {{"footprint", "Footprint", COLUMN_BYTES, 0}, IN(DATA)},
+    [FOOTPRINT_IS_BOUND] = {{"footprint_is_lower_bound", NULL, COLUMN_FLAG, 0}, IN(DATA)},
+    [ACCESSORS] = {{"functions", NULL, COLUMN_JSON, 0}, IN(DATA)},
     [MPI_COST] = {{"mpi", NULL, COLUMN_AMOUNT, 0}, IN(RANK)},
     [MPI_SHARE] = {{"mpi_share", "In MPI", COLUMN_SHARE, 0}, IN(RANK)},
     [SELF_MIN] = {{"rank_min", "Min", COLUMN_AMOUNT, 0}, SPREAD},
@@ -164,6 +169,17 @@ static void fill_details(const profile_row *row, table_cell *cells)
     }
 }
 
+static void fill_data(const profile_data *data, table_cell *cells)
+{
+    cells[SCOPE] = cell_text(data->scope);
+    cells[DATA_SIZE] = cell_if(data->size, data->size);
+    cells[FOOTPRINT] = cell_number(data->footprint);
+    cells[FOOTPRINT].is_lower_bound = data->footprint_is_lower_bound;
+    cells[FOOTPRINT].approximate = !data->footprint_is_lower_bound;
+    if (cells[FOOTPRINT].present)
+        cells[FOOTPRINT_IS_BOUND] = cell_flag(data->footprint_is_lower_bound);
+}
+
 static void fill_owner(const profile_row *row, table_cell *cells)
 {
     static const char *const endings[] = {[ENDED_UNKNOWN] = "unknown",
@@ -224,6 +240,8 @@ void profile_fields_fill(const profile *result, const profile_row *row,
     if (result->has_costs)
         fill_costs(result, row, cells);
     fill_details(row, cells);
+    if (row->data)
+        fill_data(row->data, cells);
     if (row->process)
         fill_owner(row, cells);
     if (row->rank)

@@ -50,6 +50,11 @@ typedef enum {
     CALLS,
     FILES,
     HOLDERS,
+    SCOPE,
+    DATA_SIZE,
+    FOOTPRINT,
+    FOOTPRINT_IS_BOUND,
+    ACCESSORS,
     MPI_COST,
     MPI_SHARE,
     /* Three spreads over the ranks, each with these four in this order. */

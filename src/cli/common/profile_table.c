@@ -39,6 +39,7 @@ static const struct {
     [VIEW_RANK] = {"Rank", {SHARE, SYSTEM, MPI_SHARE, LIFETIME, HOST}, {0}},
     [VIEW_REASON] = {"Reason", {SHARE}, {0}},
     [VIEW_LOCK] = {"Lock", {SHARE}, {0}},
+    [VIEW_DATA] = {"Data", {SHARE, FOOTPRINT, DATA_SIZE, SCOPE}, {0}},
     [VIEW_TOP_DOWN] = {"Function, and what it calls",
                        {TOTAL_SHARE, TOTAL_ERROR, TOTAL, SELF_SHARE},
                        {0}},
@@ -130,7 +131,8 @@ static void put_call(const filler *fill, const profile_row *row, table_cell cell
     if (share < noticeable_share)
         return;
     cells[0] = cell_text(arena_format(&fill->out->memory, "%.0f%%", 100 * share));
-    cells[1] = cell_text(row->calls->name);
+    cells[1] = cell_text(row->data ? short_name_bare(&fill->out->memory, row->calls->name)
+                                   : row->calls->name);
 }
 
 static bool has_one_module(const profile *result)
@@ -202,7 +204,10 @@ static bool shows_counters(const filler *fill)
 /* The field that a row's `calls` go to. */
 static profile_field calls_field(const profile *result)
 {
-    return result->view == VIEW_REASON ? FILES : result->view == VIEW_LOCK ? HOLDERS : CALLS;
+    return result->view == VIEW_REASON ? FILES
+           : result->view == VIEW_LOCK ? HOLDERS
+           : result->view == VIEW_DATA ? ACCESSORS
+                                       : CALLS;
 }
 
 static bool shows_calls(const filler *fill)
@@ -242,7 +247,8 @@ static void add_columns(filler *fill)
     if (fill->layout == LAYOUT_DATA)
         return;
     add_column(fill, MODULE);
-    if (fill->result->is_trimmed && has_one_module(fill->result))
+    if ((fill->result->is_trimmed && has_one_module(fill->result)) ||
+        fill->result->view == VIEW_DATA)
         fill->out->columns.items[fill->out->columns.count - 1].heading = NULL;
     /* The summary at exit reads no DWARF, so its figures can differ from those of 'sect report'. */
     bool is_whole = fill->layout == LAYOUT_BRIEF && fill->result->view == VIEW_FUNCTION;
@@ -254,9 +260,10 @@ static void add_columns(filler *fill)
     profile_field field = calls_field(fill->result);
     array_push(&fill->out->columns, (table_column){NULL, "Of it", COLUMN_NUMERAL, COLUMN_DIM});
     array_push(&fill->out->columns, (table_column){NULL,
-                                                   field == FILES     ? "on the file"
-                                                   : field == HOLDERS ? "while its holder was in"
-                                                                      : "in a call of",
+                                                   field == FILES       ? "on the file"
+                                                   : field == HOLDERS   ? "while its holder was in"
+                                                   : field == ACCESSORS ? "in"
+                                                                        : "in a call of",
                                                    COLUMN_TEXT, COLUMN_ELASTIC | COLUMN_ASIDE});
 }
 

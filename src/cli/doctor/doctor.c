@@ -1,6 +1,7 @@
 /* sect doctor: what works on this machine, why, and what would unlock more. */
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -8,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "analysis/data/landing.h"
 #include "base/clock.h"
 #include "base/macros.h"
 #include "base/units.h"
@@ -19,6 +21,7 @@
 #include "cli/record/reach.h"
 #include "cli/trace/launch.h"
 #include "config.h"
+#include "format/access.h"
 #include "output/json.h"
 #include "output/print.h"
 #include "output/table.h"
@@ -241,6 +244,20 @@ static finding check_libc_lines(checkup *state)
                      "sudo apt-get install libc6-dbg"};
 }
 
+static finding check_data(checkup *state)
+{
+    if (!ACCESSES_ARE_FOUND)
+        return (finding){ABSENT, "--data is recorded only on x86-64", NULL};
+    double share = landing_measure();
+    if (isnan(share))
+        return (finding){UNKNOWN, "no timer would test where samples land", NULL};
+    return (finding){share >= LANDING_TRUSTED ? WORKS : ABSENT,
+                     arena_format(state->memory,
+                                  "%.0f%% of samples land just after a slow load; %.0f%% will do",
+                                  floor(100 * share), 100 * LANDING_TRUSTED),
+                     NULL};
+}
+
 static finding check_tracer(checkup *state)
 {
     failure why;
@@ -273,6 +290,7 @@ static const struct {
     {"sample-rate", check_rate},
     {"descriptors", check_descriptors},
     {"libc-debug-info", check_libc_lines},
+    {"time-by-data", check_data},
     {"tracer", check_tracer},
 };
 

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/common/next_command.h"
 #include "cli/common/shell.h"
+#include "output/print.h"
 
 typedef struct {
     const char *command, *more, *kept;
@@ -49,7 +50,8 @@ static const profile_row *costliest_row(const profile *result)
 {
     const profile_row *found = NULL;
     array_each(row, &result->rows) {
-        bool is_real = row->function ? !row->function->is_stand_in : *row->name != '(';
+        bool is_real =
+            row->function && !row->data ? !row->function->is_stand_in : *row->name != '(';
         if (is_real && row->self.samples > 0 && (!found || row->self.cost > found->self.cost))
             found = row;
     }
@@ -100,6 +102,10 @@ static suggestion after_row(arena *memory, input *opened, const profile *result,
         if (input_row_is_own(opened, row))
             return to_source(memory, row, false);
         break;
+    case VIEW_DATA:
+        return (suggestion){"sect annotate",
+                            shell_word(memory, next_command_function(memory, row->function)),
+                            keep_but(memory, "function")};
     case VIEW_REASON:
     case VIEW_LOCK: /* These imply a cost, which the next command must be told. */
         return (suggestion){
@@ -123,12 +129,33 @@ static suggestion after_row(arena *memory, input *opened, const profile *result,
     return to_own_lines(memory, NULL, NULL);
 }
 
+/* Only a trace can count misses. */
+static void print_trace_command(const recording *run, const symbols_function *function)
+{
+    arena memory = {0};
+    const char *line = "sect trace";
+    if (!function->is_unnamed && !function->is_stand_in)
+        line = arena_format(&memory, "%s --function %s", line,
+                            shell_word(&memory, next_command_function(&memory, function)));
+    line = arena_format(&memory, "%s --", line);
+    const recording_process *first = recording_first_process(run);
+    char *rest = arena_string(&memory, first->command);
+    if (first->flags & PROCESS_ROUGH_COMMAND)
+        rest = arena_format(&memory, "%s ARGUMENTS...", strsep(&rest, " "));
+    for (const char *word; (word = strsep(&rest, " "));)
+        line = arena_format(&memory, "%s %s", line, shell_word(&memory, word));
+    print_line("To count the misses: %s", line);
+    arena_free(&memory);
+}
+
 void report_print_next(input *opened, const profile *result, const own_lines *own)
 {
     if (opened->run->sections_only)
         return;
     arena memory = {0};
     const profile_row *row = costliest_row(result);
+    if (row && row->data)
+        print_trace_command(opened->run, row->function);
     const profile_row *uneven = result->view == VIEW_FUNCTION ? most_uneven(opened, result) : NULL;
     suggestion next = {"sect view", "", "cost " KEEP_LOOKUP};
     if (uneven)

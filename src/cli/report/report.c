@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "analysis/data/view.h"
 #include "base/macros.h"
 #include "base/units.h"
 #include "cli/commands.h"
@@ -97,7 +98,7 @@ static profile_query make_query(const report_options *options)
 /* Views that name no function need no DWARF. */
 static symbols_detail detail_for(const profile_query *query)
 {
-    if (query->view == VIEW_LINE || query->view == VIEW_LOCK ||
+    if (query->view == VIEW_LINE || query->view == VIEW_LOCK || query->view == VIEW_DATA ||
         (query->filter.function && strchr(query->filter.function, '.')))
         return SYMBOLS_LINES;
     bool names_functions = query->view == VIEW_FUNCTION || query->view >= VIEW_TOP_DOWN;
@@ -227,7 +228,10 @@ int report_command(int argc, char **argv)
     if (done && page.opened.run->sections_only && options.by == NOT_CHOSEN &&
         options.tree == NOT_CHOSEN)
         page.query.view = VIEW_SECTION;
-    done = done && profile_build(&page.result, &page.opened.names, &page.query, &why);
+    done = done && (page.query.view == VIEW_DATA
+                        ? data_view_build(&page.result, &page.opened.names, page.opened.directory,
+                                          &page.query, &why)
+                        : profile_build(&page.result, &page.opened.names, &page.query, &why));
     if (done)
         print_report(&page);
     own_lines_free(&page.own);

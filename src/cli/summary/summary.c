@@ -11,6 +11,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "analysis/data/landing.h"
 #include "base/macros.h"
 #include "base/units.h"
 #include "cli/commands.h"
@@ -184,11 +185,16 @@ static void print_brief(summary *whole)
         recording_has_note(run, NOTE_TIMER_UNSAFE) && !recording_has_note(run, NOTE_USED_EVENT);
     if ((!run->complete || run->lacks_programs || has_only_totals) && run->warnings.count)
         message_print("warning: %s", run->warnings.items[0]);
+    bool has_data = recording_has_flag(run, PROCESS_DATA);
+    const char *doubt = has_data ? landing_doubt(whole->opened.directory, memory) : NULL;
+    if (doubt)
+        message_print("warning: %s", doubt);
     /* In a job, the plain report comes first, since it compares the ranks. */
     bool has_own_lines = !run->sections_only && run->ranks.count <= 1 &&
                          whole->hottest->total.samples > 0 &&
                          (whole->own.leads || input_has_local_code(&whole->opened));
-    const char *flags = waits_lead      ? leading_waits_next(&whole->waits, memory)
+    const char *flags = has_data        ? "--by data"
+                        : waits_lead    ? leading_waits_next(&whole->waits, memory)
                         : has_own_lines ? NEXT_OWN_LINES
                                         : "";
     print_line_to(to, "Next: sect report %s%s%s", shell_path(memory, whole->opened.directory),
@@ -206,6 +212,7 @@ bool summary_write(const char *directory, bool quiet, failure *why)
     input_allow_downloads(false); /* The end of a program never waits for the network. */
     bool written = input_open(&whole.opened, directory, &(lookup_options){0}, SYMBOLS_TABLES, why);
     if (written) {
+        landing_save(whole.opened.run, whole.opened.directory);
         build_parts(&whole);
         bool named = save_names(&whole.opened, why);
         input_gather_warnings(&whole.opened);

@@ -8,7 +8,7 @@ import { hideTip, showTip } from '../frame/tooltip.js';
 import { BASIS, countRows, formatPart, variableLabel } from './model.js';
 
 /** @import { Part } from '../model/state.js' */
-/** @import { Layout, Member, Trace, TraceApp, Variable } from './model.js' */
+/** @import { Member, Trace, TraceApp, Variable } from './model.js' */
 
 /** @type {[key: 'accesses' | 'd1' | 'll', title: string][]} */
 const HEATS = [
@@ -28,8 +28,12 @@ function memberBox({ name, offset, size, counts }, bytes, level) {
     return node;
 }
 
-/** Rows that only continue one member are left out. @param {Layout} layout @param {number} line @param {(member: Member) => number} levelOf */
-function lineNodes({ parts }, line, levelOf) {
+/**
+ * Rows that only continue one member are left out.
+ * @template {{offset: number, size: number}} T
+ * @param {T[]} parts @param {number} line @param {(member: T, bytes: number) => HTMLElement} boxOf
+ */
+export function lineNodes(parts, line, boxOf) {
     const inside = parts.filter(({ size }) => size);
     const ends = inside.flatMap(({ offset, size }) => [offset, offset + size - 1]);
     const starts = [...new Set(ends.map((at) => at - (at % line)))];
@@ -38,7 +42,7 @@ function lineNodes({ parts }, line, levelOf) {
             const bytes =
                 Math.min(member.offset + member.size, start + line) -
                 Math.max(member.offset, start);
-            return bytes > 0 ? [memberBox(member, bytes, levelOf(member))] : [];
+            return bytes > 0 ? [boxOf(member, bytes)] : [];
         });
         const row = element(
             'div',
@@ -133,7 +137,9 @@ export function createStruct(app) {
         );
         fill(
             picture,
-            ...lineNodes(layout, caches.d1.line, ({ counts }) => Math.sqrt(counts[key] / most)),
+            ...lineNodes(layout.parts, caches.d1.line, (member, bytes) =>
+                memberBox(member, bytes, Math.sqrt(member.counts[key] / most)),
+            ),
         );
         list.show(layout.parts.length, (i) =>
             memberRow(layout.parts[i], layout.parts[i].counts[key], variable.counts[key]),

@@ -83,6 +83,7 @@ import { unpack } from './unpack.js';
  * @property {Phase[]} phases Phase 0 is "(none)".
  * @property {{name: string, start: number, end: number, group: number}[]} foundPhases
  * @property {HotPaths} hot
+ * @property {import('../data/model.js').TimeByData} [data]
  * @property {Counter[]} counters The names that metrics can use.
  * @property {{name: string, module: string, start: string, size: number}[]} sections
  * @property {{path: string, text?: string, absence?: string, changed?: boolean}[]} files File 0 is none.

@@ -1,6 +1,7 @@
 /* The panels under the timeline. To add one, write its `create` and give it a row here. */
 import { checkbox, element, field, fill } from '../base/dom.js';
 import { memo, oncePer } from '../base/memo.js';
+import { createData } from '../data/panel.js';
 import { hideTip } from '../frame/tooltip.js';
 import { partnerOf } from '../model/costs.js';
 import { hasCost } from '../model/recording.js';
@@ -31,6 +32,12 @@ export const PANELS = {
     phases: { title: 'Phases', create: createPhases, uses: ['compare'] },
     scatter: { title: 'Scatter plot', create: createScatter, uses: [] },
     paths: { title: 'Paths', create: createPaths, uses: [] },
+    data: {
+        title: 'Data',
+        create: createData,
+        uses: [],
+        suits: (all) => all.some(({ data }) => data),
+    },
     ranks: {
         title: 'Ranks',
         create: createRanks,
