@@ -15,3 +15,6 @@
 #else
 #define WITH_WIDE_VECTORS
 #endif
+
+/* For a function that only prefetches: gcc sees no effect in it, and would drop its calls. */
+#define PREFETCHING inline __attribute__((always_inline))

@@ -35,18 +35,18 @@ uint32_t cache_random_way(uint64_t *state, uint32_t ways)
 }
 
 /* Puts a line in the way that `victim` held, or else in the empty way at `position`. */
-static cache_result fill(uint64_t *entry, uint32_t first_slot, uint64_t key, uint64_t victim,
-                         uint32_t position)
+static cache_result fill(const cache *self, uint64_t *entry, uint64_t number, uint64_t key,
+                         uint64_t victim, uint32_t position)
 {
     uint32_t way = victim ? victim % CACHE_MAX_WAYS : position;
     *entry = key | way;
-    return (cache_result){first_slot + way, true, (victim >> CACHE_WAY_BITS) - 1};
+    return (cache_result){cache_slot(self, number, way), true, (victim >> CACHE_WAY_BITS) - 1};
 }
 
 /* Moves each entry back as it looks, so that one pass serves a hit and a miss. */
-static cache_result search_lru(const cache *self, uint32_t first_slot, uint64_t key)
+static cache_result search_lru(const cache *self, uint64_t number, uint64_t key)
 {
-    uint64_t *set = self->entries + first_slot, moved = set[0];
+    uint64_t *set = self->entries + number * self->shape.ways, moved = set[0];
     uint32_t position = 1;
     for (; position < self->shape.ways && moved; position++) {
         uint64_t entry = set[position];
@@ -54,27 +54,27 @@ static cache_result search_lru(const cache *self, uint32_t first_slot, uint64_t 
         moved = entry;
         if ((entry ^ key) < CACHE_MAX_WAYS) {
             set[0] = entry;
-            return (cache_result){.slot = first_slot + (uint32_t)(entry ^ key)};
+            return (cache_result){.slot = cache_slot(self, number, entry ^ key)};
         }
     }
-    return fill(set, first_slot, key, moved, position - 1);
+    return fill(self, set, number, key, moved, position - 1);
 }
 
 cache_result cache_search(cache *self, uint64_t line)
 {
-    uint32_t first_slot = (uint32_t)cache_set_of(self, line) * self->shape.ways;
+    uint64_t number = cache_set_of(self, line);
     uint64_t key = (line + 1) << CACHE_WAY_BITS;
     if (self->policy == CACHE_LRU)
-        return search_lru(self, first_slot, key);
+        return search_lru(self, number, key);
 
-    uint64_t *set = self->entries + first_slot;
+    uint64_t *set = self->entries + number * self->shape.ways;
     uint32_t ways = self->shape.ways, position = 0;
     for (; position < ways && set[position]; position++)
         if ((set[position] ^ key) < CACHE_MAX_WAYS)
-            return (cache_result){.slot = first_slot + (uint32_t)(set[position] ^ key)};
+            return (cache_result){.slot = cache_slot(self, number, set[position] ^ key)};
     if (self->policy == CACHE_FIFO)
-        return search_lru(self, first_slot, key);
+        return search_lru(self, number, key);
     if (position == ways)
         position = cache_random_way(&self->random_state, ways);
-    return fill(&set[position], first_slot, key, set[position], position);
+    return fill(self, &set[position], number, key, set[position], position);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/cache/shape.h"
+#include "base/macros.h"
 
 #define CACHE_NO_LINE UINT64_MAX
 
@@ -33,18 +34,24 @@ static inline uint64_t cache_set_of(const cache *self, uint64_t line)
                                                              : line % self->sets;
 }
 
+/* Slots are numbered way by way, so that those in use lie together while the cache is not full. */
+static inline uint32_t cache_slot(const cache *self, uint64_t set, uint64_t way)
+{
+    return (uint32_t)(way * self->sets + set);
+}
+
 /* Whether the line is at the front of its set, so that touching it would change nothing. This is
  * the fast path. */
 static inline bool cache_find_first(const cache *self, uint64_t line, uint32_t *slot)
 {
-    uint32_t first_slot = (uint32_t)cache_set_of(self, line) * self->shape.ways;
-    uint64_t way = self->entries[first_slot] ^ (line + 1) << CACHE_WAY_BITS;
-    *slot = first_slot + (uint32_t)way;
+    uint64_t set = cache_set_of(self, line);
+    uint64_t way = self->entries[set * self->shape.ways] ^ (line + 1) << CACHE_WAY_BITS;
+    *slot = cache_slot(self, set, way);
     return way < CACHE_MAX_WAYS;
 }
 
 /* Asks the host for the memory that touching this line will soon need. */
-static inline void cache_prefetch(const cache *self, uint64_t line)
+static PREFETCHING void cache_prefetch(const cache *self, uint64_t line)
 {
     __builtin_prefetch(&self->entries[cache_set_of(self, line) * self->shape.ways]);
 }

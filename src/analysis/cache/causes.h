@@ -33,6 +33,14 @@ void causes_free(miss_causes *causes);
  * from touch to touch. */
 miss_cause causes_of_miss(miss_causes *causes, uint64_t line, uint32_t slot, uint64_t now);
 
+/* Asks the host for the memory that a miss of this line will soon need. */
+static PREFETCHING void causes_prefetch(const miss_causes *causes, uint64_t line)
+{
+    uint32_t number = line_index_guess(&causes->lines, line);
+    if (number < causes->line_times.count)
+        __builtin_prefetch(&causes->line_times.items[number]);
+}
+
 /* Brings the line of a slot into the fully associative cache. */
 void causes_admit(miss_causes *causes, uint32_t slot, uint64_t now);
 

@@ -22,7 +22,7 @@ first_cache first_cache_new(cache_shape shape, cache_policy policy)
         .hint_mask = hints - 1,
         .keys = memory_allocate(lines, sizeof(uint64_t)),
         .times = memory_allocate(lines, sizeof(uint64_t)),
-        .fills = memory_allocate(cache_shape_sets(shape), sizeof(uint64_t)),
+        .next_ways = memory_allocate(cache_shape_sets(shape), sizeof(uint32_t)),
         .hints = memory_allocate(hints, sizeof(uint32_t)),
     };
 }
@@ -31,32 +31,43 @@ void first_cache_free(first_cache *self)
 {
     free(self->keys);
     free(self->times);
-    free(self->fills);
+    free(self->next_ways);
     free(self->hints);
 }
 
 static uint32_t choose_by_order(first_cache *self, uint64_t set)
 {
-    uint64_t fills = self->fills[set]++;
-    return self->policy == CACHE_FIFO || fills < self->shape.ways
-               ? (uint32_t)(fills % self->shape.ways)
-               : cache_random_way(&self->random_state, self->shape.ways);
+    uint32_t *next = &self->next_ways[set], ways = self->shape.ways;
+    if (*next < ways)
+        return (*next)++;
+    if (self->policy == CACHE_RANDOM)
+        return cache_random_way(&self->random_state, ways);
+    *next = 1;
+    return 0;
+}
+
+static uint32_t least_recent_way(const uint64_t *times, uint32_t ways)
+{
+    uint64_t least = UINT64_MAX;
+#pragma GCC unroll 4
+    for (uint64_t way = 0; way < ways; way++)
+        least = MIN(least, times[way] * CACHE_MAX_WAYS + way);
+    return least % CACHE_MAX_WAYS;
 }
 
 cache_result first_cache_search(first_cache *self, uint64_t line, uint64_t now)
 {
     uint64_t sets = self->sets, set = sets & (sets - 1) ? line % sets : line & (sets - 1);
-    uint64_t ways = self->shape.ways, best = UINT64_MAX;
+    uint32_t ways = self->shape.ways, way = 0;
     uint64_t *keys = self->keys + set * ways, *times = self->times + set * ways;
-    /* The line itself ranks first, and then the way that has been idle for longest. */
 #pragma GCC unroll 4
-    for (uint64_t way = 0; way < ways; way++) {
-        uint64_t rank = (times[way] + 1) << CACHE_WAY_BITS & -(uint64_t)(keys[way] != line + 1);
-        best = MIN(best, rank | way);
-    }
-    bool missed = best >= CACHE_MAX_WAYS;
-    uint32_t way = missed && self->policy != CACHE_LRU ? choose_by_order(self, set)
-                                                       : (uint32_t)best % CACHE_MAX_WAYS;
+    for (; way < ways; way++)
+        if (keys[way] == line + 1)
+            break;
+    bool missed = way == ways;
+    if (missed)
+        way =
+            self->policy == CACHE_LRU ? least_recent_way(times, ways) : choose_by_order(self, set);
     cache_result result = {(uint32_t)(set * ways + way), missed, keys[way] - 1};
     keys[way] = line + 1;
     times[way] = now;

@@ -11,9 +11,9 @@ typedef struct {
     unsigned line_bits;
     uint64_t sets, hint_mask, random_state;
     uint64_t *keys,
-        *times;      /* For each slot: its line plus 1, or 0, and when it was last touched. */
-    uint64_t *fills; /* For each set, how many lines it has taken. */
-    uint32_t *hints; /* By a line's low bits: the slot where such a line was last seen. */
+        *times;          /* For each slot: its line plus 1, or 0, and when it was last touched. */
+    uint32_t *next_ways; /* For each set, the way after the one that was filled last in turn. */
+    uint32_t *hints;     /* By a line's low bits: the slot where such a line was last seen. */
 } first_cache;
 
 first_cache first_cache_new(cache_shape shape, cache_policy policy);

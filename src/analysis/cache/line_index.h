@@ -5,7 +5,7 @@
 
 #include "base/map.h"
 
-enum { LINE_GROUP = 64, LINE_RECENT_GROUPS = 1024 };
+enum { LINE_GROUP = 64, LINE_RECENT_GROUPS = 4096 };
 
 typedef struct {
     uint32_t count; /* Every number so far is below it. */
@@ -32,6 +32,12 @@ static inline uint32_t line_index_find(const line_index *index, uint64_t line)
 {
     uint32_t first = map_get(&index->groups, 0, line / LINE_GROUP + 1);
     return first == MAP_ABSENT ? first : first + line % LINE_GROUP;
+}
+
+/* The same with no search, so it is right only for a line whose neighbours were met lately. */
+static inline uint32_t line_index_guess(const line_index *index, uint64_t line)
+{
+    return index->recent[(line / LINE_GROUP + 1) % LINE_RECENT_GROUPS].first + line % LINE_GROUP;
 }
 
 static inline void line_index_free(line_index *index)

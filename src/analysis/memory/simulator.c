@@ -15,6 +15,12 @@ enum { MASK_BITS = 6 };
 /* So many accesses are prepared at a time, which then stay in the host's first-level cache. */
 enum { GROUP_ACCESSES = 256 };
 
+/* After a group with so many misses, prefetching for every access of the next pays. */
+enum { MISSES_TO_PREFETCH = 16 };
+
+/* The last level's memory is asked for so many misses ahead, which covers the host's latency. */
+enum { LOOK_AHEAD = 16 };
+
 typedef ARRAY(simulated_miss) miss_list;
 
 struct simulator {
@@ -71,9 +77,8 @@ uint32_t simulator_used_bytes(const simulator *self, uint32_t slot)
 }
 
 /* Until the last pass, `last_line` holds the address that missed. */
-static inline simulated_miss *add_miss(simulator *self, miss_list *list, uint64_t address)
+static inline simulated_miss *add_miss(miss_list *list, uint64_t address)
 {
-    cache_prefetch(&self->ll, address >> self->ll.line_bits);
     return array_push(list, (simulated_miss){.last_line = address});
 }
 
@@ -86,7 +91,7 @@ static __attribute__((noinline)) void fetch(simulator *self, const trace_block *
     for (uint64_t line = block->start >> bits; line <= (block->end - 1) >> bits; line++) {
         if (!first_cache_touch(&self->i1, line, ++self->i1_time).missed)
             continue;
-        simulated_miss *miss = add_miss(self, &self->code_misses, MAX(line << bits, block->start));
+        simulated_miss *miss = add_miss(&self->code_misses, MAX(line << bits, block->start));
         miss->execution = execution;
         miss->position = self->starts.items[execution];
         miss->kind = MISS_FETCH;
@@ -170,7 +175,7 @@ static inline void touch(simulator *self, uint32_t position, uint64_t first, uin
     cache_result result = first_cache_touch(lines, line, now);
     miss_cause cause = cause_of(self->d1_causes, line, result.missed, result.slot, now);
     if (result.missed) {
-        simulated_miss *miss = add_miss(self, &self->data_misses, first);
+        simulated_miss *miss = add_miss(&self->data_misses, first);
         miss->position = position;
         miss->first_level = cause;
         miss->used_bytes = (uint16_t)simulator_used_bytes(self, result.slot);
@@ -255,11 +260,15 @@ take_hits(simulator *self, const access_group *group, size_t from, size_t count,
 static __attribute__((noinline)) void run_data(simulator *self, const trace_batch *batch)
 {
     access_group group;
-    size_t position = 0;
+    size_t position = 0, misses_before = 0;
     for (size_t count; (count = MIN((batch->address_count - position) / 4 * 4, GROUP_ACCESSES));
          position += count) {
         locate_accesses(batch->addresses + position, batch->accesses + position, count,
                         self->d1.line_bits, &group);
+        if (self->d1_causes && self->data_misses.count >= misses_before + MISSES_TO_PREFETCH)
+            for (size_t i = 0; i < count; i++)
+                causes_prefetch(self->d1_causes, group.lines[i]);
+        misses_before = self->data_misses.count;
         for (size_t i = 0; (i = self->used ? take_hits(self, &group, i, count, true)
                                            : take_hits(self, &group, i, count, false)) < count;)
             touch_access(self, batch, position + i++);
@@ -310,25 +319,30 @@ static bool is_same_access(const simulated_miss *a, const simulated_miss *b)
            a->instruction == b->instruction && a->kind == b->kind;
 }
 
-static void run_last_level(simulator *self, miss_list *misses)
+static inline void touch_last_level(simulator *self, simulated_miss *miss)
 {
-    array_each(miss, misses) {
-        if (miss->kind == MISS_BRANCH)
-            continue;
-        miss->last_line >>= self->ll.line_bits;
-        cache_result result = cache_touch(&self->ll, miss->last_line);
-        miss->last_level = result.missed;
-        miss->last_slot = result.slot;
-        miss->last_evicted = result.missed ? result.evicted : CACHE_NO_LINE;
-        if (self->ll_causes)
-            __builtin_prefetch(&self->ll_causes->slot_times[result.slot]);
-    }
+    if (miss->kind == MISS_BRANCH)
+        return;
+    miss->last_line >>= self->ll.line_bits;
+    cache_result result = cache_touch(&self->ll, miss->last_line);
+    miss->last_level = result.missed;
+    miss->last_slot = result.slot;
+    miss->last_evicted = result.missed ? result.evicted : CACHE_NO_LINE;
+}
 
+static void find_last_causes(simulator *self, miss_list *misses)
+{
     bool is_counted = false;
-    array_each(miss, misses) {
+    for (size_t i = 0; i < misses->count; i++) {
+        simulated_miss *miss = &misses->items[i];
+        if (self->ll_causes && i + LOOK_AHEAD < misses->count) {
+            __builtin_prefetch(&self->ll_causes->slot_times[miss[LOOK_AHEAD].last_slot]);
+            if (miss[LOOK_AHEAD].last_level)
+                causes_prefetch(self->ll_causes, miss[LOOK_AHEAD].last_line);
+        }
         if (miss->kind == MISS_BRANCH)
             continue;
-        bool repeats = miss > misses->items && is_same_access(miss - 1, miss);
+        bool repeats = i && is_same_access(miss - 1, miss);
         miss_cause cause = cause_of(self->ll_causes, miss->last_line, miss->last_level,
                                     miss->last_slot, ++self->ll_time);
         is_counted &= repeats;
@@ -336,6 +350,17 @@ static void run_last_level(simulator *self, miss_list *misses)
         miss->last_level = is_counted ? CAUSE_NONE : cause;
         is_counted |= cause != CAUSE_NONE;
     }
+}
+
+static void run_last_level(simulator *self, miss_list *misses)
+{
+    for (size_t i = 0; i < misses->count; i++) {
+        if (i + LOOK_AHEAD < misses->count)
+            cache_prefetch(&self->ll,
+                           misses->items[i + LOOK_AHEAD].last_line >> self->ll.line_bits);
+        touch_last_level(self, &misses->items[i]);
+    }
+    find_last_causes(self, misses);
 }
 
 simulated_misses simulator_run(simulator *self, const trace_batch *batch)

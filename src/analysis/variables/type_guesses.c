@@ -12,7 +12,7 @@ struct instruction_use {
     uint64_t element;   /* The first that it touched. */
     bool has_moved;     /* To another element. */
     bool touches_first; /* Element 0. */
-    bool has_mixed_fields, misses_fields, reads_padding;
+    bool has_mixed_fields, misses_fields, reads_padding, defies_type;
 };
 
 const data_type *type_guesses_block(type_guesses *all, const heap_site *site, const data_type *type,
@@ -32,6 +32,19 @@ const data_type *type_guesses_block(type_guesses *all, const heap_site *site, co
     return type;
 }
 
+/* Whether no use of the type explains an access. A copy reads padding too, but in the few large
+ * pieces that reach its ends. */
+static bool defies_type(const type_evidence *seen, const data_leaf *leaf)
+{
+    uint64_t before = seen->offset - leaf->start;
+    if (before + seen->size > leaf->size || leaf->size > sizeof(uint64_t))
+        return false;
+    if (!leaf->is_gap)
+        return before && leaf->type && leaf->type->kind == TYPE_POINTER;
+    return seen->is_read && before + seen->size < leaf->size &&
+           (before || 2 * seen->size < leaf->size);
+}
+
 void type_guesses_weigh(type_guesses *all, const type_evidence *seen, data_leaf *leaf)
 {
     uint64_t stride = seen->type->element->size;
@@ -39,14 +52,16 @@ void type_guesses_weigh(type_guesses *all, const type_evidence *seen, data_leaf 
     uint32_t index =
         map_intern(&all->use_by_instruction, seen->variable, seen->instruction, all->uses.count);
     if (index == all->uses.count)
-        array_push(&all->uses, (struct instruction_use){seen->variable, seen->field, element,
-                                                        .reads_padding = true});
+        array_push(&all->uses,
+                   (struct instruction_use){seen->variable, seen->field, element,
+                                            .reads_padding = true, .defies_type = true});
     struct instruction_use *use = &all->uses.items[index];
     use->has_moved |= element != use->element;
     use->touches_first |= !element;
     use->has_mixed_fields |= seen->field != use->field;
     use->misses_fields |= leaf->is_gap || seen->offset != leaf->start || seen->size != leaf->size;
     use->reads_padding &= leaf->is_gap && seen->is_read && seen->offset < stride;
+    use->defies_type &= defies_type(seen, leaf);
 
     /* Only the pattern of the block's own elements reaches into other elements. */
     if (seen->type->count || leaf->period != stride)
@@ -66,6 +81,8 @@ static void add_evidence(type_guess *guess, const struct instruction_use *use)
     guess->walks_from_first |= walks && use->touches_first;
     guess->has_misfit |= !use->touches_first && (use->has_mixed_fields || use->misses_fields);
     guess->reads_padding |= use->reads_padding;
+    guess->is_defied |= use->defies_type;
+    guess->is_first_defied |= use->defies_type && use->touches_first;
 }
 
 /* Compilers also read padding, to copy a struct, so that counts only where the blocks are too long
@@ -74,10 +91,12 @@ static guess_verdict verdict_on(const type_guess *guess)
 {
     const data_type *record = guess->one->element;
     uint64_t size = guess->variable->size;
+    if (guess->is_first_defied)
+        return GUESS_DROPPED;
     if (size <= record->size)
         return guess->verdict;
     bool looks_like_array = guess->walks || size >= ELEMENTS_OF_AN_ARRAY * record->size;
-    if (guess->verdict == GUESS_ARRAY &&
+    if (guess->verdict == GUESS_ARRAY && !guess->is_defied &&
         (guess->walks_from_first ||
          (looks_like_array && !guess->has_misfit && !guess->reads_padding)))
         return GUESS_ARRAY;

@@ -18,6 +18,8 @@ typedef struct {
     bool walks;            /* One takes the same field of several elements. */
     bool has_misfit;       /* One keeps clear of the first element, and to no one field. */
     bool reads_padding;    /* One reads the first element's padding, and nothing else. */
+    bool is_defied;        /* One only takes a scrap of padding, or the middle of a pointer. */
+    bool is_first_defied;  /* It does so in the first element. */
 } type_guess;
 
 /* A zeroed one is empty and ready. */

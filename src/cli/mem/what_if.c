@@ -98,7 +98,7 @@ static void print_conclusion(question *asked, const what_if *result)
         print_advice(&rows->memory, &result->scenarios.items[i], i + 1);
     if (rows->rows.count) {
         if (result->left_out)
-            print_line("\n%zu more may help, but less: -n 0 replays them all.", result->left_out);
+            print_line("\n%zu more may help: -n 0 replays them all.", result->left_out);
         print_line("\nNext: change the source, trace it again, and check with sect-mem report");
         return;
     }
@@ -150,7 +150,7 @@ static void parse_changes(change_list *changes, what_if_options *options)
 /* Each row costs a simulation of the whole trace, so there are few unless -n asks for more. */
 static size_t count_wanted(const question *asked)
 {
-    enum { USUAL_ROWS = 3 };
+    enum { USUAL_ROWS = 4 };
     return asked->output.limit == UINT64_MAX ? USUAL_ROWS
                                              : MAX(output_limit(&asked->output), USUAL_ROWS);
 }

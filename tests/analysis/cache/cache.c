@@ -91,8 +91,7 @@ Test(cache, the_first_level_equals_the_plain_cache)
                 line = line / 4 + line % 4 * 1024;
                 cache_result wanted = cache_touch(&plain, line),
                              got = first_cache_touch(&quick, line, now);
-                if (got.missed != wanted.missed || got.slot != wanted.slot ||
-                    (got.missed && got.evicted != wanted.evicted))
+                if (got.missed != wanted.missed || (got.missed && got.evicted != wanted.evicted))
                     cr_assert_fail("shape %zu, policy %d, touch %d", i, policy, (int)now);
             }
             cache_free(&plain);

@@ -205,9 +205,9 @@ CASE two_faults(void)
     return rows() + arrays();
 }
 
-CASE three_faults(void)
+CASE many_faults(void)
 {
-    return two_faults() + holes();
+    return two_faults() + holes() + hot_and_cold();
 }
 
 int main(int argc, char **argv)
@@ -219,9 +219,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         double (*run)(void);
-    } cases[] = {ROW(arrays),       ROW(blocks),     ROW(rows),        ROW(flat),
-                 ROW(hot_and_cold), ROW(far_fields), ROW(holes),       ROW(dense),
-                 ROW(two_faults),   ROW(pairs),      ROW(three_faults)};
+    } cases[] = {ROW(arrays),       ROW(blocks),     ROW(rows),       ROW(flat),
+                 ROW(hot_and_cold), ROW(far_fields), ROW(holes),      ROW(dense),
+                 ROW(two_faults),   ROW(pairs),      ROW(many_faults)};
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++)
         if (!strcmp(argv[1], cases[i].name))
             return printf("%g\n", cases[i].run()) < 0;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #define KEPT __attribute__((noinline))
-#define AT(type, block, offset) (*(volatile type *)((char *)(block) + (offset)))
+#define AT(type, block, offset) (*(volatile typeof(type) *)((char *)(block) + (offset)))
 #define FORGET(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
 enum { COUNT = 100, BODIES = 4000 };
@@ -22,6 +22,8 @@ struct table {
     int length;
     long *slots, *parent, *meta, *spare;
 };
+
+enum { TABLE_BYTES = sizeof(struct table) };
 
 struct word {
     HEADER;
@@ -70,12 +72,26 @@ static KEPT long hide_objects(void)
 {
     long sum = 0;
     for (int i = 0; i < COUNT; i++) {
-        struct object *hidden = calloc(1, sizeof(struct table));
+        struct object *hidden = calloc(1, TABLE_BYTES);
         FORGET(hidden);
         sum += AT(int, hidden, offsetof(struct table, length));
         sum += AT(long, hidden, offsetof(struct table, meta));
         newest = hidden;
     }
+    return sum;
+}
+
+/* The headers are where an array's would be, but what lies between them is none. */
+static KEPT long carve_objects(void)
+{
+    struct object *arena = calloc(COUNT, TABLE_BYTES);
+    FORGET(arena);
+    long sum = 0;
+    for (volatile size_t i = 0; i < COUNT; i++) {
+        sum += AT(char, arena, i * sizeof(struct table) + offsetof(struct object, tag));
+        sum += AT(char, arena, i * sizeof(struct table) + offsetof(struct object, tag) + 2);
+    }
+    newest = arena;
     return sum;
 }
 
@@ -128,5 +144,5 @@ int main(void)
     cast_headers();
     trail_header();
     walk_short_array();
-    return hide_objects() + cover_fields() != 0;
+    return hide_objects() + carve_objects() + cover_fields() != 0;
 }

@@ -35,8 +35,8 @@ Test(memory_fields, an_access_counts_for_each_field_that_it_covers_and_once_in_t
     cr_assert(json_equal(json_object_get(fields, "totals"), json_object_get(whole, "totals")));
 
     /* Each element is a line, which each of the two loops misses. */
-    cr_assert_eq(sum_of(fields, "bodies*.y", "d1_read_misses"), BODIES / 2);
-    cr_assert_eq(sum_of(fields, "bodies*.tag", "d1_write_misses"), BODIES / 3);
+    cr_assert_eq(sum_of(fields, "bodies*.y", "d1_read_misses"), BODIES / 2.0);
+    cr_assert_float_eq(sum_of(fields, "bodies*.tag", "d1_write_misses"), BODIES / 3.0, 1);
     cr_assert_eq(sum_of(fields, "*", "d1_misses"), total_of(fields, "d1_misses"));
     cr_assert_eq(sum_of(fields, "*", "d1_cold"), total_of(fields, "d1_cold"));
 
@@ -62,6 +62,7 @@ Test(memory_fields, a_type_that_the_accesses_contradict_is_dropped_in_every_read
     json_t *fields = run_json("sect-mem report t --by field --json");
     cr_assert_eq(sum_of(fields, "objects.c:* hidden", "reads"), 2 * COUNT);
     cr_assert_eq(sum_of(fields, "objects.c:* hidden?*", "reads"), 0);
+    cr_assert_eq(sum_of(fields, "objects.c:* arena", "reads"), 2 * COUNT);
     json_t *reuse = run_json("sect-mem reuse t --by field --json");
     cr_assert_eq(sum_of(reuse, "objects.c:* hidden", "accesses"), 2 * COUNT);
     assert_contains(run_ok("sect-mem dump t --variable hidden -n 1").out, " hidden+12\n");

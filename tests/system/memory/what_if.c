@@ -83,12 +83,12 @@ Test(what_if, combines_the_rows_of_a_local_with_moved_globals)
 
 Test(what_if, replays_only_the_best_unless_asked_for_all)
 {
-    trace_case("three_faults");
+    trace_case("many_faults");
     json_t *usual = run_json("sect-mem what-if t --json" CACHES),
            *all = run_json("sect-mem what-if t --json -n 0" CACHES);
-    cr_assert_eq(row_count(usual), 3);
+    cr_assert_eq(row_count(usual), 4);
     cr_assert_gt(number_of(usual, "not_replayed"), 0);
-    cr_assert_gt(row_count(all), 3);
+    cr_assert_gt(row_count(all), 4);
     cr_assert_eq(number_of(all, "not_replayed"), 0);
     cr_assert(json_equal(row_at(usual, 0), row_at(all, 0)));
 }

@@ -1,5 +1,5 @@
 /* Three tight loops for each list: one moves the addresses, one runs them through the first level,
- * and one runs its misses through the last, whose sets have been prefetched by then. */
+ * and one runs its misses through the last. */
 #include "analysis/memory/layout/scenario_run.h"
 
 #include <math.h>
@@ -7,6 +7,9 @@
 #include "analysis/cache/first_cache.h"
 #include "analysis/memory/layout/placement.h"
 #include "base/macros.h"
+
+/* The last level's memory is asked for so many misses ahead, which covers the host's latency. */
+enum { LOOK_AHEAD = 16 };
 
 typedef ARRAY(uint64_t) start_list;
 
@@ -142,7 +145,6 @@ static inline bool touch(scenario_run *self, line_request line)
 {
     if (!first_cache_search(&self->d1, line.address >> self->d1.line_bits, ++self->now).missed)
         return false;
-    cache_prefetch(&self->ll, line.address >> self->ll.line_bits);
     array_push(&self->misses, line);
     return true;
 }
@@ -199,6 +201,8 @@ static void run_last_level(scenario_run *self, const request_list *requests)
     for (size_t i = 0, j = 0; i < fetch_count || j < data_count;) {
         bool is_fetch =
             i < fetch_count && (j == data_count || fetches[i].position <= data[j].position);
+        if (j + LOOK_AHEAD < data_count)
+            cache_prefetch(&self->ll, data[j + LOOK_AHEAD].address >> self->ll.line_bits);
         const line_request *line = is_fetch ? &fetches[i++] : &data[j++];
         bool missed = cache_touch(&self->ll, line->address >> self->ll.line_bits).missed;
         has_missed &= line->repeats;

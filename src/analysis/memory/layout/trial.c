@@ -16,7 +16,7 @@ typedef struct {
     uint64_t stride;
     uint32_t instance_count;
     uint64_t recent_address, recent_size; /* Of the instance that was touched last. */
-    uint32_t recent;
+    uint32_t recent, recent_index; /* Its number in the requests, and its place in `instances`. */
 } subject;
 
 typedef struct {
@@ -121,12 +121,24 @@ static void send_list(trial *self)
     next->weight = weight;
 }
 
+/* Lists are mostly walked in the order of allocation or against it, which needs no hashing. */
+static uint32_t look_up_instance(const trial *self, const subject *owner, uint64_t start)
+{
+    const uint32_t neighbours[] = {owner->recent_index + 1, owner->recent_index - 1};
+    for (size_t i = 0; i < COUNT_OF(neighbours); i++)
+        if (neighbours[i] < self->instances.count &&
+            self->instances.items[neighbours[i]].address == start &&
+            self->instances.items[neighbours[i]].variable == owner->variable->index)
+            return neighbours[i];
+    return map_get(&self->instance_by_address, owner->variable->index, start);
+}
+
 /* Makes the instance at `start` the subject's recent one. Its size is 0 if there is none. */
 static __attribute__((noinline)) void find_instance(trial *self, subject *owner,
                                                     subject_requests *requests, uint64_t start)
 {
     const variables_variable *variable = owner->variable;
-    uint32_t index = map_get(&self->instance_by_address, variable->index, start);
+    uint32_t index = look_up_instance(self, owner, start);
     if (index == MAP_ABSENT && variable->scope != SCOPE_HEAP)
         index = add_instance(
             self, (data_instance){start, variable->size, variable->index, owner->instance_count});
@@ -138,6 +150,7 @@ static __attribute__((noinline)) void find_instance(trial *self, subject *owner,
         self->numbers.items[index] = ++owner->instance_count;
         array_push(&requests->fresh, self->instances.items[index]);
     }
+    owner->recent_index = index;
     owner->recent = self->numbers.items[index] - 1;
 }
 

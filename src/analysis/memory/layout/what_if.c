@@ -1,5 +1,7 @@
 #include "analysis/memory/layout/what_if.h"
 
+#include <string.h>
+
 #include "analysis/memory/layout/ideas.h"
 #include "analysis/memory/layout/scenario_replay.h"
 
@@ -130,6 +132,26 @@ static void keep_best_combination(what_if *result, size_t singles)
         all[result->scenarios.count++] = all[best];
 }
 
+/* As a split into an array for each field has, after a split into hot and cold. */
+static bool has_better_of_its_kind(const what_if *result, size_t index)
+{
+    const scenario *all = result->scenarios.items, *plan = &all[index];
+    for (const scenario *better = all; better < plan; better++)
+        if (better->changes.count == plan->changes.count &&
+            better->changes.items->kind == plan->changes.items->kind &&
+            share_variable(better, plan))
+            return true;
+    return false;
+}
+
+static void leave_out(what_if *result, size_t index)
+{
+    scenario *plan = &result->scenarios.items[index];
+    scenario_free(plan);
+    memmove(plan, plan + 1, (--result->scenarios.count - index) * sizeof *plan);
+    result->left_out++;
+}
+
 static void choose_scenarios(what_if *result, const survey *found, size_t limit)
 {
     ideas_propose(found, found->caches, &result->memory, &result->scenarios);
@@ -141,8 +163,11 @@ static void choose_scenarios(what_if *result, const survey *found, size_t limit)
     estimate_from(result, singles, found);
     keep_best_combination(result, singles);
     rank(result, LEAST_ESTIMATED_GAIN);
-    for (; result->scenarios.count > limit; result->left_out++)
-        scenario_free(&result->scenarios.items[--result->scenarios.count]);
+    for (size_t i = result->scenarios.count; i-- && result->scenarios.count > limit;)
+        if (has_better_of_its_kind(result, i))
+            leave_out(result, i);
+    while (result->scenarios.count > limit)
+        leave_out(result, result->scenarios.count - 1);
 }
 
 bool what_if_search(what_if *result, replay_source *source, const cache_setup *caches, size_t limit,

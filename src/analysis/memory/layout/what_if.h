@@ -10,7 +10,7 @@ typedef struct {
     miss_totals unchanged;
     scenario_list scenarios; /* The best first. */
     size_t tried;
-    size_t left_out;         /* Those that look as if they help, but less, and were not replayed. */
+    size_t left_out;         /* Those that look as if they help, and were not replayed. */
     uint64_t unnamed_misses; /* After a search, as in a survey. */
     arena memory;
 } what_if;
