@@ -1,7 +1,7 @@
 /* Time by data, as src/analysis/page/data.c describes it. */
-import { lowerBound } from '../base/numbers.js';
+import { lowerBound, spanOf } from '../base/numbers.js';
 import { resolveOwner } from '../model/owners.js';
-import { phasesUnder, spanOf } from '../model/recording.js';
+import { phasesUnder } from '../model/recording.js';
 
 /** @import { Recording } from '../model/recording.js' */
 /** @import { Range } from '../model/state.js' */
