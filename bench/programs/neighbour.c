@@ -22,8 +22,8 @@ int main(int argc, char **argv)
 {
     pid_t child;
     CHECK(argc > 2 && posix_spawnp(&child, argv[2], NULL, NULL, argv + 2, environ) == 0);
-    double start = seconds_by(CLOCK_MONOTONIC), sorts = 0;
-    int status;
+    double start = seconds_by(CLOCK_MONOTONIC);
+    int status, sorts = 0;
     for (; waitpid(child, &status, WNOHANG) == 0; sorts++)
         sort_once();
     FILE *out = fopen(argv[1], "w");

@@ -81,12 +81,12 @@ static bool watch(machine_monitor *machine, const monitor_options *options, cons
                   FILE *out, failure *why)
 {
     double start = machine->seconds, interval = (double)options->interval_ns / NS_PER_SECOND;
-    double last = (double)(options->duration_ns / options->interval_ns) ?: INFINITY;
+    uint64_t last = options->duration_ns / options->interval_ns ?: UINT64_MAX;
     size_t slices = 0, most = MODEL_MAX_SLICES / machine->cores.count;
     machine_write_header(machine, out);
     for (; slices < most && !ferror(out); slices++) {
         double seconds = machine->seconds - start, next = round(seconds / interval) + 1;
-        if (next > last || !wait_until(start + next * interval, endings))
+        if (next > (double)last || !wait_until(start + next * interval, endings))
             break;
         if (!machine_read(machine, why))
             return false;

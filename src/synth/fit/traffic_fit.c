@@ -78,11 +78,11 @@ traffic_cost traffic_fit(traffic_fitter *self, const metric_values *targets, mod
     traffic turn = traffic_scaled(&slice->traffic, 1 / turns);
     double cpu = clock_seconds(CLOCK_PROCESS_CPUTIME_ID), start = clock_seconds(CLOCK_MONOTONIC);
     /* By CPU time, or a busy machine would cut the trial short. */
-    for (double end = cpu + TRIAL;
-         played < turns && clock_seconds(CLOCK_PROCESS_CPUTIME_ID) < end &&
-         played * turn.of[SYNC] < SYNC_TRIALS;
-         played++)
+    do {
         traffic_play(&self->player, &turn);
+        played++;
+    } while (played < turns && played * turn.of[SYNC] < SYNC_TRIALS &&
+             clock_seconds(CLOCK_PROCESS_CPUTIME_ID) < cpu + TRIAL);
     self->unavailable = self->player.failed;
     double factor = turns / played / slice->seconds;
     cpu = (clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu) * factor;

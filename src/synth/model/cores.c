@@ -51,9 +51,8 @@ load_model cores_map(const load_model *model,
         for (size_t i = core; i < model->slices.count; i += count)
             array_push(&part.slices, model->slices.items[i])->has_core = false;
         load_model changed = change(&part, context);
-        array_extend(&result.slices, changed.slices.count * count);
         for (size_t i = 0; i < changed.slices.count; i++) {
-            model_slice *slice = &result.slices.items[i * count + core];
+            model_slice *slice = array_slot(&result.slices, i * count + core);
             *slice = changed.slices.items[i];
             slice->has_core = true;
             slice->core = model->slices.items[core].core;

@@ -140,6 +140,24 @@ static uint64_t huge_bytes_for(const resident *self, uint64_t wanted, double fau
     return huge < wanted ? huge : wanted;
 }
 
+/* A huge page that was cut short has been split, and would fill again by a fault for each small
+ * page. In a fresh mapping it comes whole. */
+static void resize_huge(resident *self, uint64_t wanted)
+{
+    filler_memory *part = &self->huge;
+    uint64_t whole = part->filled / HUGE_PAGE * HUGE_PAGE;
+    if (wanted > part->filled && self->gets_huge_pages &&
+        mmap(part->base + whole, self->reserved - whole, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) != MAP_FAILED) {
+        madvise(part->base + whole, self->reserved - whole, MADV_HUGEPAGE);
+        part->filled = whole;
+    }
+    double pages = ((double)wanted - (double)part->filled) / (double)sysconf(_SC_PAGESIZE);
+    double before = thread_faults();
+    resize(part, wanted, self->reserved);
+    self->gets_huge_pages |= thread_faults() - before < pages / 2;
+}
+
 void resident_set(resident *self, double bytes, double faults)
 {
     if (!self->reserved)
@@ -154,5 +172,5 @@ void resident_set(resident *self, double bytes, double faults)
     wanted = wanted < self->reserved ? wanted : self->reserved;
     uint64_t huge = huge_bytes_for(self, wanted, faults);
     resize(&self->small, wanted - huge, self->reserved);
-    resize(&self->huge, huge, self->reserved);
+    resize_huge(self, huge);
 }

@@ -1,7 +1,7 @@
 /* Brings the process's resident memory to a size, with memory that it never uses. */
 #pragma once
 
-#include "synth/runtime/areas.h"
+#include "synth/runtime/mixer.h"
 
 typedef struct {
     char *base;
@@ -11,6 +11,7 @@ typedef struct {
 typedef struct {
     filler_memory small, huge; /* By the size of their pages. */
     uint64_t reserved;         /* For each. */
+    bool gets_huge_pages;      /* It has been seen to. */
 } resident;
 
 /* Fails unless this machine, and our container, can give so many bytes. */
