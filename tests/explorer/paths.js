@@ -32,6 +32,17 @@ checkPage('a_traces_paths_have_lanes_and_steps_with_their_source', async (page, 
         rest.some(({ name }) => name.includes('for (unsigned round') || name.includes('state =')),
     );
 
+    const [listed] = sectJson('paths', 'hot', 'planted.trace').paths;
+    const tipOn = async (name, along) => {
+        const box = await page.getByRole('img', { name }).boundingBox();
+        return String(await tipAt(page, [box.x + 52 + along * (box.width - 76), box.y + 20]));
+    };
+    const shown = async (name) => parseFloat((await tipOn(name, 0)).match(/report\D*([\d.]+)/)[1]);
+    assert.ok(Math.abs((await shown('Global coverage')) / 100 / listed.global_coverage - 1) < 0.01);
+    const gaps = listed.positions.slice(1).map((at, i) => at - listed.positions[i] - listed.length);
+    const atOnce = (100 * gaps.filter((gap) => !gap).length) / gaps.length;
+    assert.ok(Math.abs((await shown('Reuse distance')) - atOnce) < 0.51, String(atOnce));
+
     await open(pageOf('planted.trace', '--no-source'), '#panel=paths&path=0');
     assert.equal(await page.locator('.step code').count(), 0);
     assert.ok((await page.locator('.step').count()) >= 3);

@@ -1,6 +1,5 @@
 #include "analysis/page/paths.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "analysis/annotate/source_file.h"
@@ -129,6 +128,26 @@ static json_t *runs_json(const describer *self, size_t index, const path_part *p
     return runs;
 }
 
+/* Counts the gaps between occurrences by the number of bits in their length. */
+static json_t *reuses_json(const path *listed)
+{
+    uint64_t counts[33] = {0};
+    for (const path_part *part = listed->parts; part < listed->parts + listed->part_count; part++) {
+        counts[0] += part->times - part->count;
+        for (uint32_t i = 1; i < part->count; i++) {
+            uint32_t gap = part->positions[i] - part->positions[i - 1] - listed->length;
+            counts[gap ? 32 - __builtin_clz(gap) : 0]++;
+        }
+    }
+    size_t used = COUNT_OF(counts);
+    while (used && !counts[used - 1])
+        used--;
+    json_t *list = json_array();
+    for (size_t i = 0; i < used; i++)
+        json_array_append_new(list, json_integer((json_int_t)counts[i]));
+    return list;
+}
+
 static json_t *path_json(describer *self, size_t index)
 {
     const path *listed = &self->hot.paths.items[index];
@@ -143,9 +162,7 @@ static json_t *path_json(describer *self, size_t index)
     json_t *object = json_pack("{so sI si so so}", "name", table_json_string(name), "count",
                                (json_int_t)total.times, "length", (int)listed->length, "steps",
                                steps, "threads", threads);
-    double reuse = path_reuse_distance(listed->parts, listed->part_count);
-    if (!isnan(reuse))
-        json_object_set_new(object, "reuse", json_real(reuse));
+    json_object_set_new(object, "reuses", reuses_json(listed));
     add_costs(self, object, (double)listed->weight, total.costs);
     return object;
 }

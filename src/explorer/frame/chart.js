@@ -8,7 +8,7 @@ import { hideTip, showTip } from './tooltip.js';
 /** @import { TipRow } from './tooltip.js' */
 
 /**
- * @typedef {{label: string, colour: string, values: number[]}} Series
+ * @typedef {{label: string, colour: string, values: number[]}} Series One with no label has no key.
  * @typedef {[x: number, label: string]} Tick
  *
  * @typedef {object} Figure
@@ -133,9 +133,11 @@ export function createChart() {
 
     /** @param {Figure} figure */
     function draw(figure) {
-        const keys = figure.series.map(({ label, colour }) =>
-            element('span', 'key', swatch(`var(--${colour})`), element('span', {}, label)),
-        );
+        const keys = figure.series
+            .filter(({ label }) => label)
+            .map(({ label, colour }) =>
+                element('span', 'key', swatch(`var(--${colour})`), element('span', {}, label)),
+            );
         fill(legend, element('h2', {}, figure.title), ...keys);
         canvas.ariaLabel = figure.title;
         const pen = penFor(canvas, area.clientWidth, area.clientHeight);

@@ -5,7 +5,7 @@ import { plotMpi } from './mpi.js';
 import { plotPaths } from './paths.js';
 import { plotFoundPhases, plotPhases } from './phases.js';
 import { plotRanks } from './ranks.js';
-import { plotSections } from './sections.js';
+import { plotDensity, plotSections } from './sections.js';
 import { plotLane, plotWaits } from './waits.js';
 
 /** @import { Pen } from '../base/canvas.js' */
@@ -63,6 +63,7 @@ export const LAYER_KINDS = {
     phases: { title: 'Phases', uses: ['owner'], plot: plotPhases },
     found: { title: 'Found phases', uses: [], plot: plotFoundPhases },
     sections: { title: 'Heat map', uses: ['owner'], plot: plotSections },
+    density: { title: 'Heat map of density', uses: ['owner'], plot: plotDensity },
     paths: { title: 'Paths', uses: ['owner'], plot: plotPaths },
     mpi: { title: 'Calls of MPI', uses: ['owner', 'axis', 'max'], plot: plotMpi },
     ranks: { title: 'Ranks', uses: [], plot: plotRanks },

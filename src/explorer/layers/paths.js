@@ -1,7 +1,7 @@
 /* The layer of hot paths. */
 import { themed, writeFitted } from '../base/canvas.js';
 import { formatDuration } from '../base/format.js';
-import { openingPath } from '../panels/paths.js';
+import { openingPath } from '../paths/choice.js';
 import { LANE, makeLanes } from '../paths/lanes.js';
 
 /** @import { Plot, Scope } from './kinds.js' */

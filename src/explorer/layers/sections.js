@@ -1,6 +1,8 @@
-/* The heat map: a row for each of the hottest sections of code in view, in order of address. */
+/* The heat map: a row for each of the hottest sections of code in view, in order of address.
+ * It is shaded by cost, or by density: cost for each byte and second, which shows a tight loop
+ * among larger sections. */
 import { heat, themed, writeFitted } from '../base/canvas.js';
-import { formatBytes, formatDuration, formatShare } from '../base/format.js';
+import { US_PER_SECOND, formatBytes, formatDuration, formatShare } from '../base/format.js';
 import { memo } from '../base/memo.js';
 import { extent, indices } from '../base/numbers.js';
 import { addToSlices, slicesFor } from '../model/metrics.js';
@@ -44,8 +46,8 @@ function chooseRows(scope, room) {
     return fits ? rows : [...rows, 0];
 }
 
-/** @param {Scope} scope @param {number} height */
-function fillCells(scope, height) {
+/** @param {Scope} scope @param {number} height @param {boolean} byDensity */
+function fillCells(scope, height, byDensity) {
     const { recording, threads, view, width } = scope;
     const { start, step, count } = slicesFor(recording, view, width / CELL_PIXELS);
     const rows = chooseRows(scope, Math.max(Math.floor((height - TOP) / ROW), 1));
@@ -60,8 +62,14 @@ function fillCells(scope, height) {
     const cells = new Float64Array((rows.length + 1) * count);
     for (const thread of threads)
         addToSlices(recording, thread, { start, step, count }, cells, offsetOfSpot);
-    const hottest = extent(cells.subarray(0, rows.length * count)).high;
-    return { start, step, count, rows, cells, hottest };
+    /* The row of other sections has no size, and so no density. */
+    const perCost = rows.map((number) =>
+        number ? US_PER_SECOND / step / recording.sections[number - 1].size : 0,
+    );
+    const values = cells
+        .subarray(0, rows.length * count)
+        .map((cost, i) => (byDensity ? cost * perCost[Math.floor(i / count)] : cost));
+    return { start, step, count, rows, cells, perCost, values, byDensity };
 }
 
 /** @param {Surface} surface @param {number} width @param {string} text */
@@ -77,7 +85,9 @@ function drawKey({ pen }, width, text) {
 }
 
 /** @param {Scope} scope @param {Surface} surface @param {ReturnType<typeof fillCells>} map */
-function drawMap({ recording, width, x }, surface, { start, step, count, rows, cells, hottest }) {
+function drawMap({ recording, width, x }, surface, map) {
+    const { start, step, count, rows, values, byDensity } = map;
+    const hottest = extent(values).high;
     const { pen, gutter } = surface;
     const shades = indices(SHADES + 1).map((shade) => heat(shade / SHADES));
     const edges = indices(count + 1).map((i) =>
@@ -86,33 +96,35 @@ function drawMap({ recording, width, x }, surface, { start, step, count, rows, c
     rows.forEach((number, row) => {
         const top = TOP + row * ROW;
         for (let i = 0; i < count; i++) {
-            if (!cells[row * count + i]) continue;
-            pen.fillStyle = shades[Math.ceil((cells[row * count + i] / hottest) * SHADES)];
+            if (!values[row * count + i]) continue;
+            pen.fillStyle = shades[Math.ceil((values[row * count + i] / hottest) * SHADES)];
             pen.fillRect(edges[i], top, edges[i + 1] - edges[i], ROW - 1);
         }
         pen.fillStyle = themed('muted');
         const name = number ? recording.sections[number - 1].name : 'other sections';
         writeFitted(pen, name, 22 - gutter, top + ROW / 2, gutter - 30);
     });
-    if (hottest)
-        drawKey(
-            surface,
-            width,
-            `${recording.formatCost(hottest)} sampled in ${formatDuration(step)}`,
-        );
+    const per = byDensity ? 'for each byte and second' : `in ${formatDuration(step)}`;
+    if (hottest) drawKey(surface, width, `${recording.formatCost(hottest)} sampled ${per}`);
 }
 
 /** @param {Scope} scope @returns {Plot} */
-export function plotSections(scope) {
+export function plotDensity(scope) {
+    return plotSections(scope, true);
+}
+
+/** @param {Scope} scope @returns {Plot} */
+export function plotSections(scope, byDensity = false) {
     const { recording } = scope;
-    const mapFor = memo((/** @type {number} */ height) => fillCells(scope, height));
+    const mapFor = memo((/** @type {number} */ height) => fillCells(scope, height, byDensity));
     /** @param {Point} point */
     function cellAt({ time, y, height }) {
-        const { start, step, count, rows, cells } = mapFor(height);
+        const { start, step, count, rows, cells, perCost } = mapFor(height);
         const [row, column] = [(y - TOP) / ROW, (time - start) / step].map(Math.floor);
         if (row < 0 || row >= rows.length || column >= count) return undefined;
         const all = indices(rows.length + 1).reduce((sum, i) => sum + cells[i * count + column], 0);
-        return { number: rows[row], cost: cells[row * count + column], all, step };
+        const cost = cells[row * count + column];
+        return { number: rows[row], cost, density: cost * perCost[row], all, step };
     }
     return {
         writesInGutter: true,
@@ -136,6 +148,14 @@ export function plotSections(scope) {
                     label: `in these ${formatDuration(cell.step)}`,
                     value: recording.formatCost(cell.cost) + share,
                 },
+                ...(section && byDensity
+                    ? [
+                          {
+                              label: 'for each byte and second',
+                              value: recording.formatCost(cell.density),
+                          },
+                      ]
+                    : []),
                 { note: `Sampled.${section ? ' Click to pick its hottest function.' : ''}` },
             ];
         },

@@ -1,24 +1,10 @@
 /* The panel of hot paths. A click on a step shows its source. */
 import { memo } from '../base/memo.js';
+import { openingPath, showingStep } from '../paths/choice.js';
 import { createPathTable } from '../paths/table.js';
 
 /** @import { Recording } from '../model/recording.js' */
-/** @import { App, Part, State } from '../model/state.js' */
-/** @import { Step } from '../paths/model.js' */
-
-/** @param {Recording} recording @param {Step} step @returns {Partial<State>} */
-function showingStep({ functions, files }, { name, module, file, line }) {
-    const picked = functions.findIndex((each) => each.name === name && each.module === module);
-    const number = files.findIndex(({ path }) => path === file);
-    return { picked, marker: line && number > 0 ? [number, line] : null };
-}
-
-/** Lists a path's steps, and shows its costliest. @param {Recording} recording @param {number} path @returns {Partial<State>} */
-export function openingPath(recording, path) {
-    if (path < 0) return { path };
-    const costliest = recording.hot.paths[path].steps.reduce((a, b) => (b.share > a.share ? b : a));
-    return { panel: 'paths', path, ...showingStep(recording, costliest) };
-}
+/** @import { App, Part } from '../model/state.js' */
 
 /** @param {App} app @returns {Part} */
 export function createPaths(app) {
@@ -38,7 +24,14 @@ export function createPaths(app) {
         node: table.node,
         render() {
             const { recording, path, picked, marker } = app.state;
-            paint(app.recordings[recording], path, picked, marker, table.node.clientHeight);
+            paint(
+                app.recordings[recording],
+                path,
+                picked,
+                marker,
+                table.node.clientHeight,
+                table.node.clientWidth,
+            );
         },
     };
 }

@@ -5,6 +5,7 @@ import { lowerBound } from '../base/numbers.js';
 /**
  * @typedef {object} Step
  * @property {string} name Of its function.
+ * @property {string} [label] In a recording: its name in the path.
  * @property {string} module
  * @property {string} file Or ''.
  * @property {number} line Or 0.
@@ -25,6 +26,7 @@ import { lowerBound } from '../base/numbers.js';
  * @property {number} share
  * @property {number} length In steps. Of a very long path, `steps` has only the first.
  * @property {number} [missRate]
+ * @property {number[]} reuses How often it came again after 0 steps, 1, 2 to 3, 4 to 7 and so on.
  * @property {Step[]} steps
  * @property {Runs[]} threads
  *

@@ -4,6 +4,7 @@ import { element, swatch } from '../base/dom.js';
 import { formatCount, formatShare, formatWhole } from '../base/format.js';
 import { barCell, choosableRow, createList, numberCell } from '../frame/list.js';
 import { highlight } from '../panels/syntax.js';
+import { createPathPlots } from './plots.js';
 
 /** @import { HotPaths, Path, Step } from './model.js' */
 
@@ -41,7 +42,8 @@ function pathNode(path, index, { open, setOpen }) {
 
 /** @param {Step} step @param {Choices} choices */
 function stepNode(step, { isShown, show }) {
-    const { name, file, line, text } = step;
+    const { file, line, text } = step;
+    const name = step.label ?? step.name;
     const base = file.split('/').pop();
     const place = line ? `${base}:${line}` : base || step.module;
     const cells = [
@@ -87,13 +89,16 @@ export function createPathTable() {
     );
     const list = createList('paths', 22);
     const caption = element('div', 'caption');
+    const plots = createPathPlots();
+    const table = element('div', { className: 'column', role: 'table' }, head, list.node);
     return {
-        node: element('div', { className: 'column', role: 'table' }, head, list.node, caption),
+        node: element('div', 'column', table, plots.node, caption),
         /** @param {HotPaths} hot @param {Choices} choices */
         show(hot, choices) {
             const [{ paths }, { open }] = [hot, choices];
             const steps = paths[open]?.steps ?? [];
             misses.hidden = paths[0]?.missRate === undefined;
+            plots.show(paths, open);
             list.show(paths.length + steps.length, (row) => {
                 const [step, index] = [
                     steps[row - open - 1],
