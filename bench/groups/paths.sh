@@ -17,14 +17,16 @@ prepare_inputs() {
 row_suffix_array() {
     title 'Sorting the suffixes of up to 20 million symbols, on one core'
     once prepare_inputs
-    local name
+    local name target
     for name in bzip2 sqlite3 headers; do
         offer "$name" "$PROGRAMS/sort_suffixes" "$name" 1000
         for _ in $(rounds 5); do
             take "$name" "$PROGRAMS/sort_suffixes" "$name" 20000000
         done
         show "$name: time for each symbol" ns "1e9 * ${name}_ours / ${name}_symbols"
-        show "$name: speed, to libdivsufsort's" x "${name}_peer / ${name}_ours" '>=' 1.5
+        target=2.5
+        [ "$name" != headers ] || target=1.5
+        show "$name: speed, to libdivsufsort's" x "${name}_peer / ${name}_ours" '>=' "$target"
     done
 }
 

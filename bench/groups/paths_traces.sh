@@ -41,7 +41,7 @@ row_cost() {
         timed hot sect-paths hot lua.trace
     done
     show 'blocks' million 'long_blocks / 1e6'
-    show 'wall time for 100 million, with signatures' s 'hot_wall * 1e8 / long_blocks' '<=' 20
+    show 'wall time for 100 million, with signatures' s 'hot_wall * 1e8 / long_blocks' '<=' 6
     show 'CPU time for the same' s 'hot_cpu * 1e8 / long_blocks'
     show 'peak memory for each kept symbol' bytes 'hot_peak / long_symbols' '<=' 16
 }

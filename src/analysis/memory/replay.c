@@ -43,6 +43,7 @@ static bool is_owner(replay *pass, candidates *owners, const char *typed, const 
 static bool choose_threads(replay *pass, size_t process)
 {
     trace_reader *reader = trace_reader_open(pass->source->whole, process);
+    trace_reader_skip_addresses(reader);
     while (trace_next(reader))
         continue;
     pass->chosen_threads.count = 0;
@@ -209,6 +210,8 @@ static void visit_process(replay *pass, size_t index)
 {
     const replay_source *source = pass->source;
     trace_reader *reader = trace_reader_open(source->whole, index);
+    if (pass->visitor->skips_addresses)
+        trace_reader_skip_addresses(reader);
     pass->process = (replay_process){index, trace_process_at(source->whole, index), reader,
                                      source->data ? variables_track(source->data, reader) : NULL};
     if (source->filter.function)

@@ -92,7 +92,8 @@ typedef struct {
     /* Every event but the batches, with what variables_follow() gave for it. */
     void (*event)(void *context, const trace_event *event, const variables_block *block);
     void (*end)(void *context, const replay_process *process);
-    bool wants_callers; /* In its steps, if the source has been trimmed. */
+    bool wants_callers;   /* In its steps, if the source has been trimmed. */
+    bool skips_addresses; /* As by trace_reader_skip_addresses(). The source must name no data. */
     /* It starts again if the pass sets the source's `has_new_types`. That saves the pass that would
      * check the types first. */
     bool can_repeat;

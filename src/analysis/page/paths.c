@@ -77,6 +77,9 @@ static json_t *step_json(describer *self, size_t index, uint32_t step)
         "{so so so si so*}", "name", table_json_string(symbol->function ?: symbol->label), "module",
         table_json_string(symbol->module ?: ""), "file", table_json_string(symbol->file ?: ""),
         "line", (int)symbol->line, "text", line_json(self, symbol));
+    if (symbol->brief)
+        json_object_set_new(object, "label",
+                            table_json_string(short_name_folded(&self->run.memory, symbol->brief)));
     double costs[SIGNATURE_PARTS] = {0};
     for (uint32_t part = 0; self->signatures.steps && part < listed->part_count; part++)
         signatures_add_step(&self->signatures, &self->hot, index, part, step, costs);
@@ -217,16 +220,18 @@ json_t *paths_of_trace(replay_source *source, const cache_setup *caches, bool wi
     }
     reduced_trace reduced = {.run = &self.run};
     failure why;
-    bool done = (blocks <= MAX_MILLION_BLOCKS * 1000000ULL ||
-                 fail(&why, "A page has no paths for over %d million blocks: use sect-paths hot.",
-                      MAX_MILLION_BLOCKS)) &&
-                reduced_choose_steps(&reduced, source, FLOW_BY_REGION, &why) &&
-                reduced_list_steps(&reduced, source, &why);
+    bool done = blocks <= MAX_MILLION_BLOCKS * 1000000ULL ||
+                fail(&why, "A page has no paths for over %d million blocks: use sect-paths hot.",
+                     MAX_MILLION_BLOCKS);
+    miss_stream *misses = done ? miss_stream_start(source->whole, caches) : NULL;
+    done = done && reduced_choose_steps(&reduced, source, FLOW_BY_REGION, &why) &&
+           reduced_list_steps(&reduced, source, &why);
     if (done) {
         find_paths(&self);
         done = signatures_measure(&self.signatures, &self.hot, &reduced, source,
-                                  &(signature_query){*caches, .with_spans = true}, &why);
+                                  &(signature_query){misses, .with_spans = true}, &why);
     }
+    miss_stream_free(misses);
     reduced_free(&reduced);
     json_int_t duration = (json_int_t)self.duration;
     json_t *described = finish(&self, "Counted", done ? NULL : why.text);

@@ -28,6 +28,13 @@ void sequence_free(sequence *run)
     arena_free(&run->memory);
 }
 
+void sequence_reserve(sequence *run, size_t count)
+{
+    run->elements.items = memory_allocate(count, sizeof *run->elements.items);
+    run->weights.items = memory_allocate(count, sizeof *run->weights.items);
+    run->elements.capacity = run->weights.capacity = count;
+}
+
 uint32_t sequence_add_symbol(sequence *run, sequence_symbol symbol)
 {
     array_push(&run->symbols, symbol);
@@ -63,7 +70,9 @@ static void push(sequence *run, uint32_t symbol, uint64_t weight)
     array_push(&run->elements, symbol);
     run->total_weight += weight;
     run->break_count += symbol == SEQUENCE_BREAK;
-    if (run->weights.count || weight != (symbol != SEQUENCE_BREAK)) {
+    if (run->weights.count && weight < LARGE) {
+        array_push(&run->weights, (uint16_t)weight);
+    } else if (run->weights.count || weight != (symbol != SEQUENCE_BREAK)) {
         start_weighing(run);
         set_last_weight(run, weight);
     }
@@ -100,12 +109,22 @@ void sequence_weigh_last(sequence *run, uint64_t more)
     run->total_weight += more;
 }
 
+/* For at most CHECKPOINT_SPACING elements. It reads that many whatever their number, which compiles
+ * to a few vector instructions. */
 static uint64_t add_weights(const sequence *run, uint32_t from, uint32_t to)
 {
+    const uint16_t *weights = run->weights.items + from;
+    uint16_t count = (uint16_t)(to - from), large = 0;
+    uint32_t small = 0;
+    for (uint16_t i = 0; i < CHECKPOINT_SPACING; i++) {
+        uint16_t weight = weights[i] & (i < count ? UINT16_MAX : 0);
+        small += weight;
+        large |= weight == LARGE ? UINT16_MAX : 0;
+    }
     uint64_t sum = 0;
-    for (uint32_t position = from; position < to; position++)
+    for (uint32_t position = from; large && position < to; position++)
         sum += weight_at(run, position);
-    return sum;
+    return large ? sum : small;
 }
 
 void sequence_finish(sequence *run)
@@ -117,10 +136,12 @@ void sequence_finish(sequence *run)
     uint32_t count = (uint32_t)run->weights.count;
     if (!count)
         return;
+    /* For add_weights() to read past the end. */
+    array_extend(&run->weights, (size_t)count + CHECKPOINT_SPACING + CHECKPOINT_SPACING);
     uint64_t sum = 0;
     for (uint32_t from = 0; from <= count + CHECKPOINT_SPACING; from += CHECKPOINT_SPACING) {
         array_push(&run->checkpoints, sum);
-        sum += add_weights(run, from, MIN(from + CHECKPOINT_SPACING, count));
+        sum += add_weights(run, from, from + CHECKPOINT_SPACING);
     }
 }
 
@@ -134,6 +155,8 @@ uint64_t sequence_weight(const sequence *run, uint32_t position, uint32_t length
 {
     if (!run->weights.count)
         return length;
+    if (length == 1)
+        return weight_at(run, position);
     if (length <= CHECKPOINT_SPACING)
         return add_weights(run, position, position + length);
     return weight_before(run, position + length) - weight_before(run, position);

@@ -61,6 +61,10 @@ typedef struct {
 sequence sequence_start(void);
 void sequence_free(sequence *run);
 
+/* Before the first element: sets memory aside for about so many. The search reads at random, and
+ * only what is allocated at once gets huge pages. */
+void sequence_reserve(sequence *run, size_t count);
+
 /* Returns the new symbol's number, from 1. Until the search begins, the front end may edit it in
  * `symbols`. */
 uint32_t sequence_add_symbol(sequence *run, sequence_symbol symbol);

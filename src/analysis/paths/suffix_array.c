@@ -64,9 +64,8 @@ BY_WIDTH void find_lms_and_buckets(level *at, unsigned width)
         at->starts[bucket + 1] += at->starts[bucket];
 }
 
-/* Prefetches the symbols before the entry at `far`, and again for the entry at `near`, which may
- * have been placed since. With many buckets, it prefetches that entry's cursor instead, as the
- * likelier cache miss. */
+/* Prefetches the symbols before the entry at `far`. One that is placed later has just had them
+ * read. With many buckets, it also prefetches the cursor for the entry at `near`. */
 BY_WIDTH void look_ahead(const level *at, unsigned width, size_t far, size_t near)
 {
     const char *symbols = at->text.symbols;
@@ -75,24 +74,39 @@ BY_WIDTH void look_ahead(const level *at, unsigned width, size_t far, size_t nea
     __builtin_prefetch(symbols + far_suffix * width);
     if (width == 4)
         __builtin_prefetch(&at->cursors[packed_at(symbols, width, near_suffix)]);
-    else
-        __builtin_prefetch(symbols + near_suffix * width);
 }
 
-BY_WIDTH void place_l_type(const level *at, unsigned width, uint32_t suffix)
+/* The cursor of the bucket that was filled last. Neighbours in the array of a repetitive text
+ * mostly follow one symbol. With its cursor in a register, no store's address then waits for a
+ * load, and the processor can run far ahead. */
+typedef struct {
+    uint32_t symbol, cursor;
+} open_bucket;
+
+BY_WIDTH void turn_to(const level *at, open_bucket *open, uint32_t symbol)
+{
+    if (symbol == open->symbol)
+        return;
+    at->cursors[open->symbol] = open->cursor;
+    *open = (open_bucket){symbol, at->cursors[symbol]};
+}
+
+BY_WIDTH void place_l_type(const level *at, unsigned width, open_bucket *open, uint32_t suffix)
 {
     uint32_t symbol = packed_at(at->text.symbols, width, suffix);
     uint32_t before = packed_at(at->text.symbols, width, suffix - (suffix > 0));
-    uint32_t to = at->cursors[symbol]++;
+    turn_to(at, open, symbol);
+    uint32_t to = open->cursor++;
     __builtin_prefetch(&at->suffixes[MIN(to + NEAR, at->text.length)], 1);
     at->suffixes[to] = suffix | (uint32_t)(before < symbol) << 31;
 }
 
-BY_WIDTH void place_s_type(const level *at, unsigned width, uint32_t suffix)
+BY_WIDTH void place_s_type(const level *at, unsigned width, open_bucket *open, uint32_t suffix)
 {
     uint32_t symbol = packed_at(at->text.symbols, width, suffix);
     uint32_t before = packed_at(at->text.symbols, width, suffix - (suffix > 0));
-    uint32_t to = --at->cursors[symbol];
+    turn_to(at, open, symbol);
+    uint32_t to = --open->cursor;
     __builtin_prefetch(&at->suffixes[MAX(to, NEAR) - NEAR], 1);
     at->suffixes[to] = suffix | (uint32_t)(before > symbol) << 31;
 }
@@ -103,7 +117,8 @@ BY_WIDTH void induce(level at, unsigned width, bool is_final)
 {
     size_t length = at.text.length, cursor_bytes = at.text.alphabet * sizeof *at.cursors;
     memcpy(at.cursors, at.starts, cursor_bytes);
-    place_l_type(&at, width, (uint32_t)length - 1);
+    open_bucket open = {0, at.cursors[0]};
+    place_l_type(&at, width, &open, (uint32_t)length - 1);
     for (size_t i = 0; i < length; i++) {
         if (i + FAR + FAR < length) {
             __builtin_prefetch(&at.suffixes[i + FAR + FAR]);
@@ -112,9 +127,10 @@ BY_WIDTH void induce(level at, unsigned width, bool is_final)
         uint32_t entry = at.suffixes[i];
         at.suffixes[i] = is_final || entry & SKIP ? entry ^ SKIP : 0;
         if ((int32_t)entry > 0)
-            place_l_type(&at, width, entry - 1);
+            place_l_type(&at, width, &open, entry - 1);
     }
     memcpy(at.cursors, at.starts + 1, cursor_bytes);
+    open = (open_bucket){0, at.cursors[0]};
     for (size_t i = length; i-- > 0;) {
         if (i >= FAR + FAR) {
             __builtin_prefetch(&at.suffixes[i - FAR - FAR]);
@@ -124,7 +140,7 @@ BY_WIDTH void induce(level at, unsigned width, bool is_final)
         if (is_final)
             at.suffixes[i] = entry & ~SKIP;
         if ((int32_t)entry > 0)
-            place_s_type(&at, width, entry - 1);
+            place_s_type(&at, width, &open, entry - 1);
     }
 }
 

@@ -41,7 +41,8 @@ static uint32_t take_miss(trace_reader *reader, uint32_t previous)
 }
 
 /* Gives the sum of their counts, or 0 at damage. */
-static uint64_t choose_blocks(trace_reader *reader, size_t limit)
+static inline __attribute__((always_inline)) uint64_t
+choose_blocks(trace_reader *reader, size_t limit, bool skips_addresses)
 {
     /* The bits that are set when either of the first two counts reaches its limit. */
     const uint64_t too_many = (uint64_t)(COUNT_MASK + 1 - BATCH_NUMBERS) * (1 << COUNT_BITS | 1);
@@ -63,8 +64,12 @@ static uint64_t choose_blocks(trace_reader *reader, size_t limit)
         if (index == NO_BLOCK)
             return 0;
         block = &blocks[index];
-        __builtin_prefetch(block->bases);
         counts += block->counts;
+        if (skips_addresses) {
+            reader->executions[count].block = reader->blocks.items[index];
+            continue;
+        }
+        __builtin_prefetch(block->bases);
         *move = (trace_frame_move){(uint16_t)(count + 1), (uint16_t)counts};
         move += block->moves_frames;
     }
@@ -128,9 +133,24 @@ static void work_out_addresses(trace_reader *reader, size_t count)
     reader->executions[count].stack_pointer = reader->running->stack_pointer = stack_pointer;
 }
 
+static bool decode_blocks_alone(trace_reader *reader, size_t limit)
+{
+    uint64_t counts = choose_blocks(reader, limit, true);
+    reader->event.batch.executions = reader->executions;
+    reader->event.batch.addresses = reader->addresses;
+    reader->event.batch.accesses = reader->accesses;
+    reader->event.batch.address_count = counts & COUNT_MASK;
+    reader->event.batch.instruction_count = counts >> 2 * COUNT_BITS;
+    return counts;
+}
+
 bool executions_decode(trace_reader *reader, size_t limit)
 {
-    uint64_t counts = reader->running ? choose_blocks(reader, MIN(limit, BATCH_EXECUTIONS)) : 0;
+    if (!reader->running)
+        return false;
+    if (reader->skips_addresses)
+        return decode_blocks_alone(reader, MIN(limit, BATCH_EXECUTIONS));
+    uint64_t counts = choose_blocks(reader, MIN(limit, BATCH_EXECUTIONS), false);
     if (!counts || !decode_differences(reader, counts >> COUNT_BITS & COUNT_MASK))
         return false;
     size_t count = reader->event.batch.count;

@@ -91,10 +91,12 @@ static bool load_chunk(trace_reader *reader)
     if (pread(reader->descriptor, reader->packed.bytes, end - start, (off_t)start) !=
         (ssize_t)(end - start))
         return false;
-    for (int i = 0; i < STREAM_COUNT; i++)
-        if (!unpack(reader, &reader->streams[i],
-                    bytes_take(&reader->packed.rest, header.stream_bytes[i])))
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        decoder frame = bytes_take(&reader->packed.rest, header.stream_bytes[i]);
+        bool is_skipped = reader->skips_addresses && (i == STREAM_LEADS || i == STREAM_TAILS);
+        if (!is_skipped && !unpack(reader, &reader->streams[i], frame))
             return false;
+    }
 
     reader->chunk_executions = header.totals.blocks - reader->totals.blocks;
     reader->totals = header.totals;
@@ -157,6 +159,11 @@ static bool stop_at_limits(trace_reader *reader)
                           MAX_MILLION_FRAMES),
              "trace it with a smaller input");
     return reader->damage;
+}
+
+void trace_reader_skip_addresses(trace_reader *reader)
+{
+    reader->skips_addresses = true;
 }
 
 const trace_event *trace_next(trace_reader *reader)

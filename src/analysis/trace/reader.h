@@ -63,6 +63,7 @@ struct trace_reader {
     trace_totals totals; /* Up to the end of this chunk. */
     plain_stream packed, streams[STREAM_COUNT];
     const char *damage;
+    bool skips_addresses;
 
     /* Positions among the executions of this chunk. */
     uint64_t position, chunk_executions, next_record, next_miss;

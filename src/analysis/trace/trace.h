@@ -220,6 +220,10 @@ const char *trace_warning_at(const trace *whole, size_t index);
 trace_reader *trace_reader_open(const trace *whole, size_t process);
 void trace_reader_close(trace_reader *reader);
 
+/* Before the first event: makes reading quicker, for a pass that wants only the order of blocks.
+ * Addresses, accesses, stack pointers and frames then mean nothing. */
+void trace_reader_skip_addresses(trace_reader *reader);
+
 /* The next event, valid until the next call; NULL at the end, at damage or past a limit. */
 const trace_event *trace_next(trace_reader *reader);
 

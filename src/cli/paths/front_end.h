@@ -28,7 +28,7 @@ typedef struct {
     const char *rank;
     uint64_t from_ns, to_ns;
     cache_options caches; /* For the costs of a trace's hot paths. */
-    bool folds_loops;     /* As in sampled_options. */
+    bool is_for_hot;      /* Event loops are then folded, and misses simulated from the start. */
 } paths_input_options;
 
 #define PATHS_INPUT_USUAL                                                                          \

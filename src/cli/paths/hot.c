@@ -157,7 +157,7 @@ int paths_hot_command(int argc, char **argv)
                                    .thresholds = HOT_USUAL,
                                    .output = OUTPUT_DEFAULTS,
                                    .input = PATHS_INPUT_USUAL};
-    options.input.folds_loops = true;
+    options.input.is_for_hot = true;
     const char *operand = *flags_parse(&syntax, argc, argv, &options);
     output_check(&options.output);
     hot_flags_check(&options.thresholds);

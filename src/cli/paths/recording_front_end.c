@@ -75,7 +75,7 @@ static bool read_recording(paths_input *opened, failure *why)
         return fail(why, "%s has no samples in order: record it without --sections-only",
                     opened->path);
     profile_filter filter = filter_of(opened->options, state->opened.run);
-    sampled_options options = {opened->grain == GRAIN_FUNCTION, opened->options->folds_loops};
+    sampled_options options = {opened->grain == GRAIN_FUNCTION, opened->options->is_for_hot};
     selection chosen;
     bool done = selection_make(&chosen, &state->opened.names, &filter, why) &&
                 sampled_sequence_build(&state->sampled, &opened->run, &state->opened.names, &chosen,

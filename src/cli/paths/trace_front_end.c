@@ -38,8 +38,11 @@ static bool read_trace(paths_input *opened, failure *why)
     flow_grain grain = opened->grain == GRAIN_CALL ? FLOW_BY_CALL : FLOW_BY_REGION;
     traced->caches = cache_flags_read(&opened->options->caches);
     if (!trace_input_open(&traced->input, opened->path, &opened->options->trace, NAME_CODE, why) ||
-        !reduced_check_size(&traced->input.source, why) ||
-        !reduced_choose_steps(&traced->reduced, trace_front_end_pass(opened, "finding regions"),
+        !reduced_check_size(&traced->input.source, why))
+        return false;
+    if (opened->options->is_for_hot)
+        traced->misses = miss_stream_start(traced->input.source.whole, &traced->caches);
+    if (!reduced_choose_steps(&traced->reduced, trace_front_end_pass(opened, "finding regions"),
                               grain, why) ||
         !reduced_list_steps(&traced->reduced, trace_front_end_pass(opened, "listing steps"), why))
         return false;
@@ -72,7 +75,7 @@ static bool measure_trace(paths_input *opened, path_list *hot, failure *why)
     traced_paths *traced = opened->state;
     if (!signatures_measure(&traced->signatures, hot, &traced->reduced,
                             trace_front_end_pass(opened, "simulating"),
-                            &(signature_query){.caches = traced->caches}, why))
+                            &(signature_query){.misses = traced->misses}, why))
         return false;
     progress_clear(&traced->input.line);
     json_put_text(opened->head, "misses", "simulated");
@@ -97,6 +100,7 @@ static void close_trace(paths_input *opened)
     traced_paths *traced = opened->state;
     if (!traced)
         return;
+    miss_stream_free(traced->misses);
     signatures_free(&traced->signatures);
     reduced_free(&traced->reduced);
     trace_input_close(&traced->input);

@@ -9,6 +9,7 @@ typedef struct {
     trace_input input;
     reduced_trace reduced;
     cache_setup caches;
+    miss_stream *misses;
     path_signatures signatures;
 } traced_paths;
 

@@ -172,7 +172,7 @@ bool adaptive_replay(adaptive_study *study, size_t first, path_list *hot,
     for (size_t i = first; i < study->plans.count; i++)
         array_push(&self.machines, (machine){.plan = &study->plans.items[i]});
 
-    static const reduced_visitor visitor = {replay_batch, end_process};
+    static const reduced_visitor visitor = {replay_batch, end_process, false};
     bool done = reduced_walk(reduced, source, &visitor, &self, why);
 
     for (size_t i = 0; i < thread_count; i++)

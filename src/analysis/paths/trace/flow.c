@@ -12,10 +12,20 @@ bool flow_takes_part(const replay_step *step, size_t execution)
 
 static void add_jump(flow *seen, const trace_block *from, const trace_block *to)
 {
-    seen->blocks.items[from->index].successor = to->index + 1;
+    uint32_t *successors = seen->blocks.items[from->index].successors;
+    successors[1] = successors[0];
+    successors[0] = to->index + 1;
     uint32_t fresh = (uint32_t)seen->jumps.count;
     if (map_intern(&seen->known_jumps, from->index, to->index, fresh) == fresh)
         array_push(&seen->jumps, (flow_jump){from->index, to->index});
+}
+
+/* One test, since which of its parts holds cannot be predicted. Returns are no edges. */
+static bool may_be_new(const flow_block *known, const trace_block *from, const trace_block *to)
+{
+    unsigned reasons = (unsigned)(known->successors[0] == to->index + 1) +
+                       (known->successors[1] == to->index + 1) + (from->jump == TRACE_JUMP_RETURN);
+    return !reasons;
 }
 
 void flow_add(flow *seen, const replay_step *step)
@@ -32,8 +42,7 @@ void flow_add(flow *seen, const replay_step *step)
         seen->blocks.items[block->index].executions++;
         if (!latest)
             seen->blocks.items[block->index].starts_run = true;
-        else if (seen->blocks.items[latest->index].successor != block->index + 1 &&
-                 latest->jump != TRACE_JUMP_RETURN)
+        else if (may_be_new(&seen->blocks.items[latest->index], latest, block))
             add_jump(seen, latest, block);
         latest = block;
     }

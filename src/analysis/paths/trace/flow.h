@@ -33,8 +33,8 @@ typedef ARRAY(flow_role) flow_roles;
 
 typedef struct {
     uint64_t executions;
-    uint32_t successor; /* The latest, plus 1. */
-    bool starts_run;    /* It ran with no predecessor that the filter selects. */
+    uint32_t successors[2]; /* Two that it has jumped to, plus 1. */
+    bool starts_run;        /* It ran with no predecessor that the filter selects. */
 } flow_block;
 
 typedef struct {

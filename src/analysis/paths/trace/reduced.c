@@ -104,7 +104,7 @@ bool reduced_choose_steps(reduced_trace *result, replay_source *source, flow_gra
                           failure *why)
 {
     static const replay_visitor visitor = {
-        .step = note_batch, .event = note_event, .end = reduce_process};
+        .step = note_batch, .event = note_event, .end = reduce_process, .skips_addresses = true};
     array_extend(&result->steps, result->run->symbols.count);
     array_extend(&result->processes, trace_process_count(source->whole));
     chooser self = {.result = result, .names = source->names, .grain = grain};

@@ -64,6 +64,7 @@ typedef struct {
 typedef struct {
     void (*batch)(void *context, const reduced_batch *batch);
     void (*end_process)(void *context); /* May be NULL. */
+    bool skips_addresses;
 } reduced_visitor;
 
 bool reduced_walk(const reduced_trace *reduced, replay_source *source,

@@ -76,7 +76,10 @@ static void list_waiting(void *context)
 
 bool reduced_list_steps(reduced_trace *result, replay_source *source, failure *why)
 {
-    static const reduced_visitor visitor = {list_batch, list_waiting};
+    static const reduced_visitor visitor = {list_batch, list_waiting, true};
+    /* Compacting loops may leave far fewer, so a long trace's steps grow from here as they come. */
+    enum { MOST_RESERVED = 16 << 20 };
+    sequence_reserve(result->run, MIN(result->kept_blocks, MOST_RESERVED));
     lister self = {result, source,
                    .threads = memory_allocate(result->threads.count, sizeof(listed_thread))};
     bool done = reduced_walk(result, source, &visitor, &self, why);

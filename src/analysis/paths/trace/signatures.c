@@ -1,6 +1,5 @@
 #include "analysis/paths/trace/signatures.h"
 
-#include "analysis/memory/simulator.h"
 #include "base/order.h"
 
 /* Round figures for the usual order of magnitude of each miss. They serve to rank paths, not to
@@ -27,6 +26,7 @@ double signature_energy(const double *parts)
 typedef struct {
     path_walk walk;
     path_occurrence next;           /* The one that is running, or else the one to come. */
+    signature *steps;               /* Of its part. */
     ARRAY(uint32_t) latest_element; /* For each function: its latest step's position, plus 1. */
 } measured_thread;
 
@@ -34,17 +34,19 @@ typedef struct {
     path_signatures *result;
     path_list *hot;
     const reduced_trace *reduced;
-    simulator_options options;
-    simulator *caches; /* Of the current process, or NULL. */
+    miss_stream *misses;
     measured_thread *threads;
+
+    /* Of the current process. */
+    bool has_process;
+    size_t process;
+    uint64_t executions; /* Before the current batch. */
+    streamed_miss miss;  /* The first that has not been passed. */
 
     /* Of the current batch. */
     const reduced_batch *batch;
-    const simulated_miss *miss, *misses_end;
     uint32_t clock_execution;
     uint64_t clock;
-    uint32_t address_execution; /* It and its first address move on only for masked blocks. */
-    const uint64_t *address;
 } measurer;
 
 static void add_signature(double *sum, const signature *more)
@@ -53,41 +55,17 @@ static void add_signature(double *sum, const signature *more)
         sum[i] += more->parts[i];
 }
 
-static uint32_t count_idle_lanes(measurer *self, uint32_t execution)
+/* Passes the misses before `end` in the batch, and charges those from `first` on. */
+static void charge_misses(measurer *self, uint32_t first, uint32_t end, signature *sum)
 {
-    const trace_execution *executions = self->batch->replayed->batch.executions;
-    for (; self->address_execution < execution; self->address_execution++)
-        self->address += executions[self->address_execution].block->access_count;
-    uint32_t idle = 0;
-    for (uint32_t i = 0; i < executions[execution].block->access_count; i++)
-        idle += !self->address[i];
-    return idle;
-}
-
-/* Of executions from `first` up to `end`, which must not come before the last that were asked. */
-static signature measure(measurer *self, uint32_t first, uint32_t end)
-{
-    uint32_t instructions = 0, accesses = 0, misses[2] = {0}, last_misses = 0;
-    for (uint32_t i = first; i < end; i++) {
-        const trace_block *block = self->batch->replayed->batch.executions[i].block;
-        instructions += block->instruction_count;
-        accesses += block->access_count;
-        if (block->has_masked_access)
-            accesses -= count_idle_lanes(self, i);
+    for (; self->miss.execution < self->executions + end;
+         self->miss = miss_stream_next(self->misses, self->process)) {
+        unsigned flags = self->miss.execution >= self->executions + first ? self->miss.flags : 0;
+        sum->parts[SIGNATURE_D1_MISSES] += (flags & MISSED_D1) != 0;
+        sum->parts[SIGNATURE_I1_MISSES] += (flags & MISSED_I1) != 0;
+        sum->parts[SIGNATURE_LL_MISSES] += (flags & MISSED_LL) != 0;
+        sum->parts[SIGNATURE_ACCESSES] -= (flags & MISSED_LANE) != 0;
     }
-    for (; self->miss < self->misses_end && self->miss->execution < end; self->miss++) {
-        if (self->miss->execution < first)
-            continue;
-        misses[self->miss->kind == MISS_FETCH] += self->miss->first_level != CAUSE_NONE;
-        last_misses += self->miss->last_level != CAUSE_NONE;
-    }
-    return (signature){{instructions, accesses, misses[false], misses[true], last_misses}};
-}
-
-static uint32_t function_at(const measurer *self, uint32_t execution)
-{
-    const reduced_batch *batch = self->batch;
-    return batch->roles[batch->replayed->batch.executions[execution].block->index].function;
 }
 
 /* Shares a piece of an occurrence among the steps of the functions that run in it. */
@@ -95,27 +73,40 @@ static void charge_steps(measurer *self, measured_thread *thread, const reduced_
                          uint32_t position)
 {
     const path_occurrence *running = &thread->next;
-    size_t part = (size_t)(running->part - self->hot->paths.items[running->path].parts);
-    signature *steps = self->result->steps[running->path] + part * (running->length + 1);
+    const trace_execution *executions = self->batch->replayed->batch.executions;
+    const flow_role *roles = self->batch->roles;
+    signature *steps = thread->steps;
     steps[position - running->position].parts[SIGNATURE_ROUNDS] += piece->rounds;
-    running->part->costs[SIGNATURE_ROUNDS] += piece->rounds;
-    for (uint32_t first = piece->first, end; first < piece->end; first = end) {
-        uint32_t function = function_at(self, first), owner = position + 1;
-        for (end = first + 1; end < piece->end; end++)
-            if (function_at(self, end) != function && function_at(self, end) != FLOW_NONE)
+    for (uint32_t end = piece->first; end < piece->end;) {
+        uint32_t first = end, owner = position + 1, instructions = 0, accesses = 0;
+        flow_role role = roles[executions[first].block->index];
+        for (; end < piece->end; end++) {
+            const trace_block *block = executions[end].block;
+            uint32_t function = roles[block->index].function;
+            if (function != role.function && function != FLOW_NONE)
                 break;
-        if (function != FLOW_NONE) {
-            array_extend(&thread->latest_element, function + 1);
-            const trace_block *block = self->batch->replayed->batch.executions[first].block;
-            if (self->batch->roles[block->index].step != FLOW_NONE)
-                thread->latest_element.items[function] = owner;
-            owner = thread->latest_element.items[function];
+            instructions += block->instruction_count;
+            accesses += block->access_count;
         }
-        signature cost = measure(self, first, end);
-        uint32_t step = owner > running->position ? owner - 1 - running->position : running->length;
-        add_signature(steps[step].parts, &cost);
-        add_signature(running->part->costs, &cost);
+        if (role.function != FLOW_NONE) {
+            uint32_t *latest = array_slot(&thread->latest_element, role.function);
+            owner = *latest = role.step != FLOW_NONE ? owner : *latest;
+        }
+        signature *sum =
+            &steps[owner > running->position ? owner - 1 - running->position : running->length];
+        sum->parts[SIGNATURE_INSTRUCTIONS] += instructions;
+        sum->parts[SIGNATURE_ACCESSES] += accesses;
+        charge_misses(self, first, end, sum);
     }
+}
+
+static void take_next_occurrence(const measurer *self, measured_thread *thread)
+{
+    path_occurrence next = thread->next = path_walk_next(&thread->walk);
+    if (!next.part)
+        return;
+    size_t part = (size_t)(next.part - self->hot->paths.items[next.path].parts);
+    thread->steps = self->result->steps[next.path] + part * (next.length + 1);
 }
 
 static void extend_span(measurer *self, const path_occurrence *running, const reduced_piece *piece,
@@ -134,7 +125,7 @@ static void measure_piece(measurer *self, measured_thread *thread, const reduced
 {
     path_occurrence *next = &thread->next;
     while (next->part && position >= next->position + next->length)
-        *next = path_walk_next(&thread->walk);
+        take_next_occurrence(self, thread);
     if (!next->part || position < next->position)
         return;
     charge_steps(self, thread, piece, position);
@@ -147,37 +138,51 @@ static void measure_piece(measurer *self, measured_thread *thread, const reduced
     }
 }
 
-static void measure_batch(void *context, const reduced_batch *batch)
+static void measure_pieces(measurer *self, const reduced_batch *batch)
 {
-    measurer *self = context;
-    self->caches = self->caches ?: simulator_new(&self->options);
-    simulated_misses misses = simulator_run(self->caches, &batch->replayed->batch);
     self->batch = batch;
-    self->miss = misses.items;
-    self->misses_end = misses.count ? misses.items + misses.count : misses.items;
-    self->clock_execution = self->address_execution = 0;
-    self->address = batch->replayed->batch.addresses;
+    self->clock_execution = 0;
     self->clock = batch->replayed->instructions;
-
     uint32_t listed = self->reduced->threads.items[batch->thread].listed;
     if (listed == FLOW_NONE)
         return;
     measured_thread *thread = &self->threads[listed];
     if (!thread->walk.list) {
         thread->walk = path_walk_start(self->hot, listed);
-        thread->next = path_walk_next(&thread->walk);
+        take_next_occurrence(self, thread);
     }
     const sequence_thread *about = &self->reduced->run->threads.items[listed];
     for (size_t i = 0; i < batch->piece_count && batch->pieces[i].element < about->length; i++)
         measure_piece(self, thread, &batch->pieces[i], about->start + batch->pieces[i].element);
 }
 
-static void end_process(void *context)
+static void measure_batch(void *context, const reduced_batch *batch)
 {
     measurer *self = context;
-    if (self->caches)
-        simulator_free(self->caches);
-    self->caches = NULL;
+    if (!self->has_process) {
+        self->has_process = true;
+        self->process = self->reduced->threads.items[batch->thread].about.process;
+        self->executions = 0;
+        self->miss = miss_stream_next(self->misses, self->process);
+    }
+    measure_pieces(self, batch);
+    self->executions += batch->replayed->batch.count;
+}
+
+static void end_process(void *context)
+{
+    ((measurer *)context)->has_process = false;
+}
+
+/* A part's costs are those of its steps and its callers. */
+static void add_up_parts(const path_signatures *measured, path_list *hot)
+{
+    for (size_t i = 0; i < hot->paths.count; i++) {
+        path *listed = &hot->paths.items[i];
+        for (uint32_t part = 0; part < listed->part_count; part++)
+            for (uint32_t step = 0; step <= listed->length; step++)
+                signatures_add_step(measured, hot, i, part, step, listed->parts[part].costs);
+    }
 }
 
 bool signatures_measure(path_signatures *result, path_list *hot, const reduced_trace *reduced,
@@ -196,8 +201,8 @@ bool signatures_measure(path_signatures *result, path_list *hot, const reduced_t
             result->spans[i] = arena_allocate(&result->memory, listed->count, 2 * sizeof(uint64_t));
     }
 
-    static const reduced_visitor visitor = {measure_batch, end_process};
-    measurer self = {result, hot, reduced, .options = {.caches = query->caches},
+    static const reduced_visitor visitor = {measure_batch, end_process, true};
+    measurer self = {result, hot, reduced, query->misses,
                      .threads = memory_allocate(thread_count, sizeof(measured_thread))};
     bool done = reduced_walk(reduced, source, &visitor, &self, why);
     for (size_t i = 0; i < thread_count; i++) {
@@ -205,6 +210,7 @@ bool signatures_measure(path_signatures *result, path_list *hot, const reduced_t
         array_free(&self.threads[i].latest_element);
     }
     free(self.threads);
+    add_up_parts(result, hot);
     return done;
 }
 

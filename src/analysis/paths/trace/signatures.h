@@ -1,9 +1,9 @@
-/* Measures what hot paths cost, in a further pass over the trace through simulated caches. A
+/* Measures what hot paths cost, in a further pass over the trace, with its simulated misses. A
  * signature is the vector of costs of a path or a step. */
 #pragma once
 
-#include "analysis/cache/shape.h"
 #include "analysis/paths/path_list.h"
+#include "analysis/paths/trace/miss_stream.h"
 #include "analysis/paths/trace/reduced.h"
 
 /* The parts of a signature, which are also the `costs` of a path_part. The misses are simulated. */
@@ -39,7 +39,7 @@ typedef struct {
 } path_signatures;
 
 typedef struct {
-    cache_setup caches;
+    miss_stream *misses; /* Of the same trace, with none taken yet. */
     bool with_spans;
 } signature_query;
 
