@@ -119,7 +119,7 @@ checkPage('layers_that_name_one_axis_share_its_scale', async (page, open) => {
 
 checkPage('every_kind_draws_and_heeds_its_filter', async (page, open) => {
     const kinds = Object.keys(LAYER_KINDS).filter(
-        (kind) => !['found', 'paths', 'mpi', 'ranks', 'waits', 'heap'].includes(kind),
+        (kind) => !['found', 'paths', 'mpi', 'ranks', 'waits', 'heap', 'density'].includes(kind),
     );
     const inks = async (filter) => {
         await open(

@@ -71,3 +71,26 @@ checkPage('a_recordings_cycle_has_a_lane_and_leads_to_its_source', async (page, 
     assert.equal(await page.locator('.source h2').textContent(), 'sweep');
     assert.match(await page.locator('.source .path').textContent(), /^two_needs\.c:/);
 });
+
+checkPage('density_is_a_cells_cost_for_each_byte_and_second', async (page, open) => {
+    const strips = [{ name: 'Density', height: 140, layers: [{ kind: 'density' }] }];
+    const layout = JSON.stringify({ format: 'sect-layout', version: 1, strips });
+    await open(pageOf('base.sect'), `#layout=${encodeURIComponent(layout)}`);
+    const [hottest] = sectJson('report', 'base.sect', '--by', 'section').rows;
+    const units = { ns: 1e-9, µs: 1e-6, ms: 1e-3, s: 1 };
+    for (let along = 0.05; along < 1; along += 0.03) {
+        for (let row = 0; row < 8; row++) {
+            const tip = String(
+                await tipAt(page, await pointOn(page, 'Density', along, 29 + 14 * row)),
+            );
+            if (!tip.includes(`${hottest.module} ${hottest.start},`)) continue;
+            const times = tip.slice(tip.indexOf('in these')).matchAll(/([\d.]+) ([nµm]?s)/g);
+            const [step, cost, density] = [...times].map(([, value, unit]) => value * units[unit]);
+            if (!density) break;
+            /* Each has three digits, or is in whole nanoseconds. */
+            const expected = cost / step / hottest.size;
+            return assert.ok(Math.abs(density - expected) < 0.02 * expected + 1e-9, tip);
+        }
+    }
+    assert.fail('the hottest section has no density');
+});

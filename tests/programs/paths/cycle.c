@@ -1,6 +1,7 @@
 /* Goes round read_input, parse and solve for as many turns as its argument says, after a start-up
  * of its own. parse calls two helpers faster than any sampler can follow, all three share one
- * helper, and a brief chore comes at no fixed place. */
+ * helper, and a brief chore comes at no fixed place. Each stage lasts four of the kernel's ticks,
+ * so that the timer sees it too. */
 #include "workload.h"
 
 static DISTINCT void spin(double seconds)
@@ -15,15 +16,15 @@ static DISTINCT void spin(double seconds)
     }
 
 SPINNER(start_up, 0.05)
-SPINNER(read_input, 0.006)
+SPINNER(read_input, 0.016)
 SPINNER(scan, 0.0001)
 SPINNER(build, 0.0001)
-SPINNER(solve, 0.014)
+SPINNER(solve, 0.024)
 SPINNER(chore, 0.0003)
 
 static DISTINCT void parse(void)
 {
-    for (double until = thread_seconds() + 0.010; thread_seconds() < until;) {
+    for (double until = thread_seconds() + 0.020; thread_seconds() < until;) {
         scan();
         build();
     }
