@@ -1,11 +1,16 @@
-// Allocates in a goroutine, so that the runtime works on its own stacks too.
+// collects COUNT: allocates in a goroutine, so that the runtime works on its own stacks too.
 package main
+
+import (
+	"os"
+	"strconv"
+)
 
 var kept [][]byte
 
 //go:noinline
-func allocate(done chan bool) {
-	for i := 0; i < 3000000; i++ {
+func allocate(count int, done chan bool) {
+	for i := 0; i < count; i++ {
 		kept = append(kept[:i%1000], make([]byte, 100))
 	}
 	done <- true
@@ -13,6 +18,7 @@ func allocate(done chan bool) {
 
 func main() {
 	done := make(chan bool)
-	go allocate(done)
+	count, _ := strconv.Atoi(os.Args[1])
+	go allocate(count, done)
 	<-done
 }

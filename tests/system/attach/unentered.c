@@ -43,7 +43,7 @@ Test(unentered, so_is_go)
     require_sampling_from_outside();
     require_program("go");
     run_ok("CGO_ENABLED=0 GOCACHE=$PWD/cache GOPATH=$PWD/path GOPROXY=off "
-           "go build $SOURCE/tests/hosts/collects.go; sect record -o rec ./collects");
+           "go build $SOURCE/tests/hosts/collects.go; sect record -o rec ./collects 3000000");
     json_t *report = truth_report("");
     assert_complete(report);
     cr_assert_gt(number_of(row_named(report, "main.allocate"), "total"), 0);
