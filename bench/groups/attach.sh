@@ -103,7 +103,7 @@ row_go() {
 
 largest_difference() {
     for recording in agent rec; do sect report $recording --json; done | jq -rs '
-        map([.rows[] | select(.samples > 0) | {name, user: (.samples * (1 - .system / .self))}] |
+        map([.rows[] | select(.samples > 0 and .self > 0) | {name, user: (.samples * (1 - .system / .self))}] |
             (map(.user) | add) as $all | {$all, shares: map({(.name): (.user / $all)}) | add}) as [$a, $b] |
         "errors \([$a.shares | to_entries | sort_by(-.value)[:10][] |
             ($b.shares[.key] // 0) as $other | ((.value + $other) / 2) as $mean |

@@ -277,12 +277,52 @@ static memory_range read_image(void *context, uint64_t address)
     return segment_at(context, address, 0);
 }
 
+/* The library's own name, or an empty range. */
+static memory_range find_soname(const remote_module *in)
+{
+    uint64_t strings = 0, offset = 0;
+    each_segment(segment, in)
+    {
+        if (segment->p_type != PT_DYNAMIC || !has_bytes(in, segment->p_offset, segment->p_filesz))
+            continue;
+        for (uint64_t at = 0; at + sizeof(ElfW(Dyn)) <= segment->p_filesz;
+             at += sizeof(ElfW(Dyn))) {
+            ElfW(Dyn) entry;
+            memcpy(&entry, in->file + segment->p_offset + at, sizeof entry);
+            strings = entry.d_tag == DT_STRTAB ? entry.d_un.d_ptr : strings;
+            offset = entry.d_tag == DT_SONAME ? entry.d_un.d_val : offset;
+        }
+    }
+    uint64_t address = in->loaded.bias + strings + offset;
+    memory_range holder = offset ? segment_at(in, address, 0) : (memory_range){0};
+    uint64_t skipped = address - holder.start;
+    return holder.size ? (memory_range){address, holder.size - skipped, holder.bytes + skipped}
+                       : holder;
+}
+
+/* The kernel gives "libz.so.1.2.13" where the loader, and so the agent, has "libz.so.1". Returns
+ * the second, in `path`, if it leads to the same file. */
+static const char *path_as_loaded(const remote_module *in, char path[PATH_MAX])
+{
+    memory_range name = find_soname(in);
+    struct stat file, other;
+    if (in->seen_by || !name.size || is_vdso(in))
+        return in->path;
+    snprintf(path, PATH_MAX, "%.*s%.*s", (int)(text_base_name(in->path) - in->path), in->path,
+             (int)MIN(name.size, NAME_MAX), (const char *)name.bytes);
+    bool is_same = !stat(in->path, &file) && !stat(path, &other) && other.st_dev == file.st_dev &&
+                   other.st_ino == file.st_ino;
+    return is_same ? path : in->path;
+}
+
 bool remote_module_log(const remote_module *which, const run_identity *run, module_table *numbers,
                        record_log *log)
 {
     const module *loaded = &which->loaded;
     memory_range build = find_note(which, "GNU", NT_GNU_BUILD_ID);
-    module_description described = {loaded->id, loaded->bias, which->path, .build_id = build.bytes,
+    char path[PATH_MAX];
+    module_description described = {loaded->id, loaded->bias, path_as_loaded(which, path),
+                                    .build_id = build.bytes,
                                     .build_id_size = build.size <= MAX_BUILD_ID ? build.size : 0};
     char process[32] = "/proc/self";
     if (which->seen_by)
