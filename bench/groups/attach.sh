@@ -54,13 +54,14 @@ row_compiler() {
         take sect_record cat used
         timed sect_report sect report rec
         take sect_compiler whole_stacks rec
-        take sect sh -c 'echo bytes "$(cat rec/* | wc -c)"'
+        take sect sh -c 'echo bytes "$(cat rec/* | wc -c)"; echo names "$(wc -c <rec/names)"'
         run_cc1plus perf_attached
         timed dwarf_report perf report --stdio --no-inline --call-graph none
         take dwarf stat -c 'bytes %s' perf.data
     done
     show 'whole stacks' % '100 * sect_compiler_whole' '>=' 99
     show 'bytes, sect / perf' x 'sect_bytes / dwarf_bytes' '<=' 0.01
+    show 'the same without the saved names' x '(sect_bytes - sect_names) / dwarf_bytes'
     show 'CPU time up to a printed report, sect / perf' x \
         '(sect_record_cpu + sect_report_cpu) / (dwarf_record_cpu + dwarf_report_cpu)' '<=' 1
 }

@@ -9,13 +9,6 @@
 #include "base/text.h"
 #include "observer/process_status.h"
 
-#define AGENT_NAME "libsect.so"
-
-bool agent_signs_is_agent(const char *path)
-{
-    return text_starts_with(text_base_name(path), AGENT_NAME);
-}
-
 /* Whether an entry of the file starts with `start` and names the agent. */
 static bool mentions_agent(pid_t pid, const char *name, char separator, const char *start)
 {

@@ -4,8 +4,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Whether a mapping with this path is the agent. */
-bool agent_signs_is_agent(const char *path);
+#define AGENT_NAME "libsect.so"
 
 /* Whether the process has loaded the agent or is about to, in a program that `enters` accepts. */
 bool agent_signs_in(pid_t pid, bool (*enters)(const char *path));

@@ -116,6 +116,7 @@ used_time sampled_thread_log_reading(sampled_thread *thread, const remote_progra
     used_time used = thread->has_reading ? take_reading(thread, end_ns, &set) : (used_time){0};
     if (thread->is_gone && thread->totals <= thread->totals_expected)
         used.cpu_ns += advance(&thread->logged.times.ran_ns, thread->exit_total_ns, UINT64_MAX);
+    used.user_ns = used.cpu_ns - used.system_ns; /* As the kernel counts time that met no tick. */
     uint8_t *at = used.cpu_ns ? log_begin_at(&thread->log, RECORD_COUNTERS, MAX_COUNTER_SET_BYTES,
                                              end_ns - in->start_ns)
                               : NULL;

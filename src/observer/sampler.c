@@ -182,13 +182,19 @@ static void take_exec(sampler *self, sampled_process *before, const event_news *
 }
 
 /* A program that loads the agent is recorded by that, from its start. */
-static void take_mapping(sampler *self, sampled_process *process, const event_news *news)
+static void leave_if_entered(sampler *self, sampled_process *process)
 {
-    remote_modules *modules = &process->remote.modules;
-    remote_modules_add(modules, &news->mapping);
-    if (self->plan.agent_enters && agent_signs_is_agent(news->mapping.path) &&
+    const remote_modules *modules = &process->remote.modules;
+    if (self->plan.agent_enters && remote_modules_has(modules, AGENT_NAME) &&
         self->plan.agent_enters(modules->mappings.items[0].is.path))
         end_process(self, process, ENDING_NONE, 0);
+}
+
+static void take_mapping(sampler *self, sampled_process *process, const event_news *news)
+{
+    remote_modules_add(&process->remote.modules, &news->mapping);
+    if (strstr(news->mapping.path, AGENT_NAME))
+        leave_if_entered(self, process);
 }
 
 static void take_lone_sample(sampler *self, const event_news *news)
@@ -296,6 +302,17 @@ static size_t adopt_threads(sampler *self, sampled_process *process, uint64_t ti
     return process->threads.count - before;
 }
 
+static bool needs_sampling(const sampler *self, pid_t pid, pid_t tid, const task_status *status)
+{
+    bool is_still_ours = status->parent == getpid() && status->is_forked;
+    if (pid == self->awaited || is_still_ours || !agent_signs_is_64_bit(tid) ||
+        (self->plan.agent_enters && agent_signs_in(tid, self->plan.agent_enters)))
+        return false;
+    /* A program shows no signs while it ends, or executes another. */
+    task_status now;
+    return process_status_read(pid, &now) && now.program == status->program;
+}
+
 void sampler_adopt(void *context, const family_member *member, pid_t tid, const task_status *status)
 {
     /* A thread that starts meanwhile inherits events, unless its parent had none yet. */
@@ -307,9 +324,7 @@ void sampler_adopt(void *context, const family_member *member, pid_t tid, const 
         return;
     if (process)
         end_process(self, process, ENDING_EXEC, now_ns);
-    bool is_still_ours = status->parent == getpid() && status->is_forked;
-    if (member->pid == self->awaited || is_still_ours || !agent_signs_is_64_bit(tid) ||
-        (self->plan.agent_enters && agent_signs_in(tid, self->plan.agent_enters)))
+    if (!needs_sampling(self, member->pid, tid, status))
         return;
     process_header header = self->header;
     header.pid = member->pid;
@@ -324,6 +339,7 @@ void sampler_adopt(void *context, const family_member *member, pid_t tid, const 
         continue;
     process->program = self->events ? 0 : status->program;
     remote_modules_list(&process->remote.modules);
+    leave_if_entered(self, process); /* It may have executed another program meanwhile. */
 }
 
 void sampler_adopt_thread(sampler *self, remote_program *in, pid_t tid, uint32_t number)

@@ -78,7 +78,8 @@ static observer *start(session *self, failure *why)
         .has_waits = self->chosen->waits,
         .pids = self->pids.items,
         .pid_count = self->pids.count,
-        .sampling = {self->chosen, reach_known_event_error(machine_harmless_filters())},
+        .sampling = {self->chosen,
+                     .event_error = reach_known_event_error(machine_harmless_filters())},
     });
     if (!watcher) {
         fail(why, "cannot start a thread to attach with: check ulimit -u and -n");

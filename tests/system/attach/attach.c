@@ -95,6 +95,8 @@ Test(attach, without_perf_events_it_gives_totals_and_waits)
 Test(attach, too_little_locked_memory_is_named)
 {
     require_sampling_from_outside();
+    if (run("grep -qx -e -1 /proc/sys/kernel/perf_event_paranoid").status == 0)
+        cr_skip_test("this machine sets no limit");
     /* Each recorder takes what is left of the user's allowance, until one finds none. */
     outcome result =
         run_ok(START(SERVICE) "ulimit -l 0; for i in $(seq 20); do rm -f said; " ATTACH_BY(

@@ -23,7 +23,7 @@
 static inline void require_sampling_from_outside(void)
 {
     require_perf_events();
-    if (run("test $(ulimit -l) = unlimited || test $(ulimit -l) -ge 4096").status)
+    if (run("test $(ulimit -l) = unlimited || test $(ulimit -l) -ge $((2048 * $(nproc)))").status)
         cr_skip_test("too little memory may be locked here");
 }
 
