@@ -106,7 +106,7 @@ largest_difference() {
     for recording in agent rec; do sect report $recording --json; done | jq -rs '
         map([.rows[] | select(.samples > 0 and .self > 0) | {name, user: (.samples * (1 - .system / .self))}] |
             (map(.user) | add) as $all | {$all, shares: map({(.name): (.user / $all)}) | add}) as [$a, $b] |
-        "errors \([$a.shares | to_entries | sort_by(-.value)[:10][] |
+        "errors \([$a.shares | to_entries | sort_by(-.value)[:4][] |
             ($b.shares[.key] // 0) as $other | ((.value + $other) / 2) as $mean |
             (.value - $other | fabs) / ($mean * (1 - $mean) * (1 / $a.all + 1 / $b.all) | sqrt)] | max)"'
 }

@@ -12,10 +12,10 @@
 #include "base/system_call.h"
 
 enum {
-    /* This holds the whole stack in all but a few of cc1plus's samples. The kernel stops at the
+    /* With 32 KiB, 1% of cc1plus's stacks are cut. The kernel stops at the
      * first page that is not there, so a shallow stack costs less. */
-    STACK_COPY_BYTES = 32 << 10,
-    /* A busy CPU fills the largest ring in an eighth of a second. Each user may lock 512 KiB for
+    STACK_COPY_BYTES = 48 << 10,
+    /* A busy CPU fills the largest ring in 85 ms. Each user may lock 512 KiB for
      * each CPU, and each process as much again as 'ulimit -l' says. */
     LARGEST_RING_BYTES = 4 << 20,
     SMALLEST_RING_BYTES = 64 << 10,
