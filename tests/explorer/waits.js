@@ -1,5 +1,6 @@
 /* Waits, and the choice of cost. Each test takes its times from the looks that the recording has. */
 import assert from 'node:assert/strict';
+import { copyFileSync, cpSync, readdirSync } from 'node:fs';
 import { costsOf } from '../../src/explorer/model/costs.js';
 import { addToSlices, measure } from '../../src/explorer/model/metrics.js';
 import { eachSample } from '../../src/explorer/model/recording.js';
@@ -105,6 +106,27 @@ check('a_page_offers_the_costs_that_its_recording_has', async () => {
     sect('record', '--no-waits', '-o', 'unobserved.sect', 'true');
     assert.deepEqual(await namesIn('unobserved.sect'), ['cpu']);
     assert.throws(() => pageOf('unobserved.sect', '--cost', 'wait'), /--no-waits/);
+});
+
+check('idle_threads_are_thinned_before_blocked_ones', async (running) => {
+    pageOf('journal.sect');
+    const folder = `${scratch}/crowd.sect`;
+    cpSync(`${scratch}/journal.sect`, folder, { recursive: true });
+    const files = readdirSync(folder).filter((name) => /\.(process|observed)$/.test(name));
+    const copies = Math.ceil(510e3 / sectJson('report', 'crowd.sect', '--cost', 'wait').samples);
+    if (copies > 1000) return running.skip('the observer took too few looks');
+    for (let copy = 0; copy < copies; copy++)
+        for (const name of files) copyFileSync(`${folder}/${name}`, `${folder}/${copy}x${name}`);
+
+    const recording = await readPage(pageOf('crowd.sect'));
+    assert.match(recording.warnings.join(), /thinned to 1 in 2 of \d+ samples of the cost wait/);
+    for (const cost of ['wait', 'blocked']) {
+        const report = sectJson('report', 'crowd.sect', '--cost', cost);
+        const { total, samples } = costsOf(recording.inCost(cost), EVERYTHING);
+        assertClose(total, report.total, cost);
+        assert.equal(samples, report.samples);
+        assert.equal(recording.inCost(cost).samples.time.length < samples, cost === 'wait');
+    }
 });
 
 checkPage('a_run_that_mostly_waited_opens_there_and_costs_can_be_switched', async (page, open) => {
