@@ -153,17 +153,21 @@ checkPage('a_run_that_mostly_waited_opens_there_and_costs_can_be_switched', asyn
 
 checkPage('pointing_at_a_wait_shows_its_lock_holder_and_stack', async (page, open) => {
     const waits = await journal();
-    /* The one that is most nearly alone in its time, so that a wait for a CPU does not lie over it. */
-    const others = (look) =>
-        waitRows(
-            costsOf(waits, {
-                ...EVERYTHING,
-                owner: `thread#${look.thread}`,
-                range: rangeIn(look, 0.25, 0.75),
-            }),
-        )
-            .filter(({ object }) => object !== 'journal_lock')
-            .reduce((sum, { cost }) => sum + cost / look.length, 0);
+    /* The one that is most nearly alone in its time: running, or waiting for a CPU, may lie over some. */
+    function others(look) {
+        const selection = {
+            ...EVERYTHING,
+            owner: `thread#${look.thread}`,
+            range: rangeIn(look, 0, 20),
+        };
+        const running = costsOf(waits.inCost('cpu'), selection).total;
+        const rows = waitRows(costsOf(waits, { ...selection, range: rangeIn(look, 0.25, 0.75) }));
+        return (
+            rows
+                .filter(({ object }) => object !== 'journal_lock')
+                .reduce((sum, { cost }) => sum + cost, running) / look.length
+        );
+    }
     const [look] = looksAt(waits, 'lock')
         .filter(({ holder }) => holder >= 0)
         .sort((a, b) => others(a) - others(b));

@@ -121,8 +121,10 @@ function plotStates(scope, whole, binChosen) {
                 const strong = tops[state].map(
                     (top, i) => top - Math.max(all[i] - chosen[state][i], 0),
                 );
-                drawBins(surface, tops[state], tint(colour, isWhole ? ALL_LEFT_OUT : PALE));
-                drawBins(surface, strong, tint(colour, STRONG));
+                /* Drawing takes most of a redraw's time, so what would be covered is left out. */
+                if (chosen[state] !== all)
+                    drawBins(surface, tops[state], tint(colour, isWhole ? ALL_LEFT_OUT : PALE));
+                if (chosen[state].some(Boolean)) drawBins(surface, strong, tint(colour, STRONG));
             }
         },
         describe({ time, y }) {
