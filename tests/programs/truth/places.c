@@ -19,20 +19,20 @@ static struct {
     long hits, rest[PAGE / sizeof(long) - 1];
 } pages[1024] __attribute__((aligned(PAGE)));
 
-static __attribute__((noipa)) void pay(account *payee)
+__attribute__((noinline)) void pay(account *payee)
 {
     for (int i = 0; i < STEPS; i++)
         __atomic_fetch_add(&payee->balance, 1, __ATOMIC_SEQ_CST);
 }
 
-static __attribute__((noipa)) void pay_own(account *unused)
+__attribute__((noinline)) void pay_own(account *unused)
 {
     (void)unused;
     for (int i = 0; i < STEPS; i++)
         __atomic_fetch_add(&own_account.balance, 1, __ATOMIC_SEQ_CST);
 }
 
-static __attribute__((noipa)) void visit_pages(account *unused)
+__attribute__((noinline)) void visit_pages(account *unused)
 {
     (void)unused;
     for (unsigned i = 0; i < STEPS; i++)
@@ -41,7 +41,7 @@ static __attribute__((noipa)) void visit_pages(account *unused)
 }
 
 /* A key is in every register, and a branch skips code that would use them as addresses. */
-static __attribute__((noipa)) void hold_secret(account *unused)
+__attribute__((noinline)) void hold_secret(account *unused)
 {
     (void)unused;
 #ifdef __x86_64__
@@ -62,7 +62,7 @@ static void repeat(const char *phase, void (*step)(account *), account *payee)
         step(payee);
 }
 
-static __attribute__((noipa)) void *make_pool(void)
+__attribute__((noinline)) void *make_pool(void)
 {
     return mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
