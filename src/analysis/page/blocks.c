@@ -1,5 +1,7 @@
 #include "analysis/page/blocks.h"
 
+#include <math.h>
+
 #include "analysis/recording/heap/blocks.h"
 #include "analysis/recording/heap/costs.h"
 #include "base/hash.h"
@@ -31,8 +33,8 @@ static double choose_sure_area(page_content *content, const heap_block_list *blo
                  "thinned the live heap to at most %d of %zu blocks: small and brief ones are "
                  "noisier than in 'sect report'",
                  MAX_BLOCKS, blocks->count);
-    for (double area = 1;; area *= 4) {
-        double expected = 0;
+    for (int power = 0;; power += 2) {
+        double area = ldexp(1, power), expected = 0;
         array_each(block, blocks)
             expected += chance_of(block, area);
         if (expected <= MAX_BLOCKS)
