@@ -9,6 +9,8 @@ enum {
     SHORTEST_PAUSE_NS =
         NS_PER_MS,     /* Samples are about this far apart, so they show none shorter. */
     MANY_SWITCHES = 4, /* With this many between two samples, there was no single pause to place. */
+    /* Intervals. A step that is longer more likely holds a long sleep than a load of under 2%. */
+    MOST_FILLED = 20,
 };
 
 /* The time between two moments at which the thread is known to have run. */
@@ -123,8 +125,9 @@ static bool is_even(const placement *place, const step *part)
     uint64_t switches = place->interval->counters.values[COUNTER_SWITCHES];
     if (part->cpu_ns > 2 * place->period_ns && switches >= MANY_SWITCHES)
         return true;
-    if (length_of(part) <= place->interval_ns &&
-        switches >= MANY_SWITCHES * place->found->steps.count)
+    /* The more bursts, the longer a step that they can fill. */
+    uint64_t intervals = MIN(switches / MANY_SWITCHES / place->found->steps.count, MOST_FILLED);
+    if (length_of(part) <= (double)intervals * place->interval_ns)
         return true;
     if (part->cpu_ns <= 2 * MAX(place->period_ns, place->interval_ns))
         return false;
