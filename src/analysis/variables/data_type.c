@@ -191,7 +191,7 @@ static bool starts_with(const data_type *record, const data_type *header)
 bool data_type_extends(const data_type *record, const data_type *header, uint64_t size)
 {
     if (record->kind != TYPE_RECORD || header->kind != TYPE_RECORD || !header->member_count ||
-        !starts_with(record, header))
+        record->size < header->size || !starts_with(record, header))
         return false;
     uint64_t least = data_type_is_open_ended(record)
                          ? record->members[record->member_count - 1].offset
