@@ -57,12 +57,15 @@ static void resize(plain_stream *stream, size_t size)
     stream->rest = (decoder){stream->bytes, stream->bytes + size, false};
 }
 
-static bool unpack(trace_reader *reader, plain_stream *stream, decoder frame)
+/* Of a stream that is skipped, only the size is checked. */
+static bool unpack(trace_reader *reader, plain_stream *stream, decoder frame, bool is_skipped)
 {
     size_t packed_size = bytes_left(frame);
     uint64_t size = packed_size ? ZSTD_getFrameContentSize(frame.at, packed_size) : 0;
     if (size > TRACE_MAX_STREAM_BYTES)
         return false;
+    if (is_skipped)
+        return true;
     resize(stream, size);
     return !packed_size || ZSTD_decompressDCtx(reader->unpacker, stream->bytes, size, frame.at,
                                                packed_size) == size;
@@ -94,7 +97,7 @@ static bool load_chunk(trace_reader *reader)
     for (int i = 0; i < STREAM_COUNT; i++) {
         decoder frame = bytes_take(&reader->packed.rest, header.stream_bytes[i]);
         bool is_skipped = reader->skips_addresses && (i == STREAM_LEADS || i == STREAM_TAILS);
-        if (!is_skipped && !unpack(reader, &reader->streams[i], frame))
+        if (!unpack(reader, &reader->streams[i], frame, is_skipped))
             return false;
     }
 
