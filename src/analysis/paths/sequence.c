@@ -116,7 +116,7 @@ static uint64_t add_weights(const sequence *run, uint32_t from, uint32_t to)
     const uint16_t *weights = run->weights.items + from;
     uint16_t count = (uint16_t)(to - from), large = 0;
     uint32_t small = 0;
-    for (uint16_t i = 0; i < CHECKPOINT_SPACING; i++) {
+    for (uint16_t i = 0; i < (uint16_t)CHECKPOINT_SPACING; i++) {
         uint16_t weight = weights[i] & (i < count ? UINT16_MAX : 0);
         small += weight;
         large |= weight == LARGE ? UINT16_MAX : 0;

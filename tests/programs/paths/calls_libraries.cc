@@ -7,7 +7,7 @@
 
 int main()
 {
-    std::mt19937 random(1);
+    std::mt19937 random(static_cast<unsigned>(getpid()));
     std::vector<unsigned> numbers(20000);
     auto until = [](std::clock_t milliseconds) {
         return std::clock() + milliseconds * CLOCKS_PER_SEC / 1000;
