@@ -22,7 +22,7 @@ BEGIN {
     layer["page"] = 6
 
     # What runs inside the profiled program, and the parts of base that are safe there.
-    allocation_free = "base/(clock|failure|hash|macros|order|system_call|text|units)\\."
+    allocation_free = "base/(clock|failure|hash|macros|order|system_call|system_clock|text|units)\\."
     guest = "^((agent|heap|capture|perf|format|session|tracer/tool)/|" allocation_free ")"
 
     # The agent, the tool and an emitted load have no caller to tell. Nor has running out of memory.

@@ -4,6 +4,7 @@
 #include "agent/guest/environment.h"
 #include "agent/process.h"
 #include "agent/sample/sampler.h"
+#include "agent/sample/totals.h"
 #include "agent/signals/handler.h"
 #include "agent/signals/signal_stack.h"
 #include "agent/store/store.h"
@@ -104,6 +105,7 @@ static bool log_allocation(const heap_allocation *allocation)
         return false;
     allocation_request request = {.allocation = allocation};
     signal_mask mask = handler_put_off_signals();
+    thread_keep_up(current_thread, process_now());
     registers_here(&request.registers);
     signal_stack_borrow(walk_and_log, &request);
     system_restore_signals(mask);
@@ -116,10 +118,12 @@ static void log_release_of(record_kind kind, const uint64_t *numbers, size_t cou
         return;
     signal_mask mask = handler_put_off_signals();
     if (current_thread) {
+        thread_keep_up(current_thread, process_now());
         log_number_array(&current_thread->log, kind, process_now(), numbers, count);
     } else {
         while (atomic_exchange(&spare_is_taken, true))
             sys(nanosleep, &(struct timespec){.tv_nsec = NS_PER_US}, NULL);
+        totals_start_part(&spare_log, process_now());
         log_number_array(&spare_log, kind, process_now(), numbers, count);
         spare_is_taken = false;
     }

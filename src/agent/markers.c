@@ -2,10 +2,12 @@
 
 #include "agent/guest/console.h"
 #include "agent/process.h"
+#include "agent/sample/totals.h"
 #include "agent/store/modules.h"
 #include "agent/store/store.h"
 #include "base/macros.h"
 #include "base/units.h"
+#include "capture/writer/part_start.h"
 
 /* A thread logs 10,000 instances at once and then 1,000 a second, and as many values. Phases as
  * long as that spacing limit their own rate, so they are always logged. */
@@ -39,6 +41,37 @@ static bool log_marker(thread_markers *markers, record_kind kind, uint64_t now_n
     signal_fence();
     markers->logging = false;
     return logged;
+}
+
+void markers_log_open_phases(const thread_markers *markers, record_log *log, uint64_t now_ns)
+{
+    const open_phase *end = markers->open + MIN(markers->depth, PHASE_DEPTH_LIMIT);
+    /* The last may be half opened or half closed, if this interrupted a marker. */
+    for (const open_phase *open = markers->open; open < end && open->outer_phase != markers->phase;
+         open++)
+        if (open->marker && open->inherited)
+            log_numbers(log, RECORD_INHERITED_PHASE, now_ns, open->marker->id, now_ns);
+        else if (open->marker && open->start_ns < now_ns)
+            log_numbers(log, RECORD_PHASE_BEGIN, now_ns, open->marker->id, now_ns - open->start_ns);
+}
+
+__attribute__((cold)) static void start_part(thread_markers *markers, uint64_t now_ns)
+{
+    signal_mask mask = system_block_signals();
+    if (!markers->logging && totals_start_part(&markers->log, now_ns)) {
+        part_start_thread(&markers->log, markers->tid, "", 0);
+        markers_log_open_phases(markers, &markers->log, now_ns);
+    }
+    system_restore_signals(mask);
+}
+
+/* The time of a marker. */
+static inline uint64_t take_time(thread_markers *markers)
+{
+    uint64_t now_ns = process_now();
+    if (log_part_is_over(&markers->log, now_ns))
+        start_part(markers, now_ns);
+    return now_ns;
 }
 
 static bool spend(uint64_t *budget_ns, uint64_t now_ns)
@@ -108,7 +141,7 @@ void markers_begin_phase(thread_markers *markers, const char *name, uint64_t sit
         find_marker(markers, (marker_key){MARKER_PHASE, markers->phase, name}, site);
     if (!marker)
         return;
-    open->start_ns = process_now();
+    open->start_ns = take_time(markers);
     if (process_is_over(open->start_ns))
         return;
     open->marker = marker;
@@ -125,10 +158,13 @@ static inline void end_phase(thread_markers *markers)
         open = markers->open[markers->depth - 1];
     set_phase(markers, open.outer_phase);
     markers->depth--;
+    if (open.marker && open.inherited)
+        log_marker(markers, RECORD_INHERITED_PHASE, take_time(markers),
+                   (uint64_t[]){open.outer_phase, 0}, 2);
     if (!open.marker || open.inherited)
         return;
 
-    uint64_t now_ns = process_now(), duration_ns = now_ns - open.start_ns;
+    uint64_t now_ns = take_time(markers), duration_ns = now_ns - open.start_ns;
     if (process_is_over(now_ns))
         return;
     atomic_fetch_add_explicit(&open.marker->total_ns, duration_ns, memory_order_relaxed);
@@ -159,7 +195,7 @@ void markers_set_counter(thread_markers *markers, const char *name, double value
     marker_block *marker = find_marker(markers, (marker_key){MARKER_COUNTER, 0, name}, site);
     if (!marker)
         return;
-    uint64_t now_ns = process_now(), bits;
+    uint64_t now_ns = take_time(markers), bits;
     if (process_is_over(now_ns))
         return;
     __builtin_memcpy(&bits, &value, sizeof bits);
@@ -173,9 +209,10 @@ void markers_set_counter(thread_markers *markers, const char *name, double value
                           !may_log || !log_value(markers, marker, now_ns), memory_order_relaxed);
 }
 
-void markers_begin_thread(thread_markers *markers, uint32_t thread, bool is_main)
+void markers_begin_thread(thread_markers *markers, uint32_t thread, pid_t tid)
 {
-    markers->is_main = is_main;
+    markers->tid = tid;
+    markers->is_main = tid == process.pid;
     markers->logging = false;
     log_set_thread(&markers->log, thread);
     set_phase(markers, 0);
@@ -189,7 +226,9 @@ void markers_begin_thread(thread_markers *markers, uint32_t thread, bool is_main
         if (open->marker)
             set_phase(markers, open->marker->id);
     }
-    if (is_main)
+    if (markers->phase)
+        log_marker(markers, RECORD_INHERITED_PHASE, 0, (uint64_t[]){markers->phase, 0}, 2);
+    if (markers->is_main)
         process_file_release_inherited(&process_writer.file);
 }
 

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     uint32_t phase; /* The innermost open one, or 0. */
     uint32_t depth; /* May pass the limit. */
+    pid_t tid;
     bool is_main;
     bool logging; /* Guards `log` against a marker in one of the program's signal handlers. */
     uint64_t phase_budget_ns, value_budget_ns;
@@ -33,7 +34,10 @@ void markers_set_counter(thread_markers *markers, const char *name, double value
 uint32_t markers_current_phase(const thread_markers *markers);
 
 /* In a forked child, this carries the open phases over into the new file. */
-void markers_begin_thread(thread_markers *markers, uint32_t thread, bool is_main);
+void markers_begin_thread(thread_markers *markers, uint32_t thread, pid_t tid);
+
+/* Says again which phases are open, as a new part of time starts. Async-signal-safe. */
+void markers_log_open_phases(const thread_markers *markers, record_log *log, uint64_t now_ns);
 
 /* Ends the phases that are still open. */
 void markers_end_thread(thread_markers *markers);

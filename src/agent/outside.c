@@ -14,7 +14,7 @@ enum { STACK_SIZE = 16 * 1024 };
 
 /* Both children share our memory until they end or call exec. */
 typedef struct {
-    char *arguments[6];
+    char *arguments[7];
     char *stacks;
     int observer; /* Its pid, or below 1. */
     bool has_failed;
@@ -65,22 +65,25 @@ static bool start(launch *attempt)
 void outside_start_observer(const char *sect_path)
 {
     const settings *given = &process.settings;
-    bool has_waits =
-        environment_get("SECT_WAITS") && given->waits && !given->sections_only && !given->paused;
-    if (!has_waits && !given->duration_ns)
+    bool has_waits = environment_get("SECT_WAITS") && given->waits && !given->sections_only;
+    if (!has_waits && !given->duration_ns && !given->keep_ns)
         return;
     launch attempt = {
         .arguments = {(char *)sect_path, "observe", (char *)environment_get(RUN_VARIABLE)}};
     char **flag = &attempt.arguments[3];
     if (has_waits)
         *flag++ = "--waits";
+    if (given->keep_ns)
+        *flag++ = "--sweep";
     if (given->quiet)
         *flag = "--quiet";
     if (!adopts_orphans() && sandbox_allows_children())
         attempt.stacks = system_allocate(2 * STACK_SIZE);
     if (!attempt.stacks || !start(&attempt))
         console_say("no observer can be started from here, so ",
-                    has_waits ? "there are no waits" : "the report comes only at exit",
+                    has_waits        ? "there are no waits"
+                    : given->keep_ns ? "the files of processes that end are not removed"
+                                     : "the report comes only at exit",
                     ": use 'sect record'");
     else if (has_waits)
         prctl_unless_filtered(PR_SET_PTRACER, attempt.observer); /* For Yama. */

@@ -16,6 +16,7 @@
 #include "base/hash.h"
 #include "base/macros.h"
 #include "base/units.h"
+#include "format/header.h"
 #include "session/job.h"
 
 /* The value of SECT_RUN that keeps the children of a run that failed from failing the same way. */
@@ -162,6 +163,8 @@ static void describe(process_header *header)
                     (given->sample_counters ? PROCESS_SAMPLE_COUNTERS : 0);
     header->frequency = given->period ? 0 : given->frequency;
     header->period = given->period;
+    header->flags |= given->keep_ns ? PROCESS_KEEPS_LATEST : 0;
+    checked_set(&header->keep_ns, given->keep_ns);
     header->interval_ns = given->interval_ns;
     header->tick_ns = process.tick_ns = tick_ns();
     header->sections = settings_section_shape(given);
@@ -237,6 +240,7 @@ void setup_stamp(process_header *header)
     header->parent_pid = (int32_t)sys(getppid);
     header->flags =
         (header->flags & ~PROCESS_STARTED_PAUSED) | (process.paused ? PROCESS_STARTED_PAUSED : 0);
+    checked_set(&header->is_paused, process.paused);
     if (time_namespace && time_namespace != first_time_namespace)
         header->flags |= PROCESS_OWN_CLOCK;
     header->start_ns = process.start_ns = system_now();

@@ -7,10 +7,12 @@
 #include <unistd.h>
 
 #include "agent/process.h"
+#include "agent/sample/totals.h"
 #include "agent/signals/handler.h"
 #include "agent/signals/masks.h"
 #include "agent/signals/signal_stack.h"
 #include "agent/store/store.h"
+#include "capture/writer/part_start.h"
 
 _Thread_local thread_state *current_thread;
 
@@ -56,12 +58,22 @@ void thread_release(thread_state *thread)
     thread->status = THREAD_FREE;
 }
 
+void thread_keep_up(thread_state *thread, uint64_t now_ns)
+{
+    if (!totals_start_part(&thread->log, now_ns))
+        return;
+    const interval_counters *counters = &thread->counters;
+    part_start_thread(&thread->log, counters->thread.tid, counters->name, sizeof counters->name);
+    markers_log_open_phases(&thread->markers, &thread->log, now_ns);
+}
+
 void thread_begin(thread_state *thread, signal_mask blocked)
 {
     counted_thread counted = {(pid_t)sys(gettid), thread_count++, &thread->log, &thread->source,
                               &thread->hardware};
     log_set_thread(&thread->log, counted.number);
-    markers_begin_thread(&thread->markers, counted.number, counted.tid == process.pid);
+    totals_start_part(&thread->log, process_now());
+    markers_begin_thread(&thread->markers, counted.number, counted.tid);
     counters_prepare(&thread->counters, counted);
     source_start(&thread->source, blocked);
     counters_begin(&thread->counters);
@@ -105,9 +117,11 @@ static void detach(void *state)
     bool is_recording = process_is_recording();
     if (is_recording) {
         markers_end_thread(&thread->markers);
+        thread_keep_up(thread, process_now());
         counters_end(&thread->counters);
     }
     if (is_recording || (process.has_stopped && process_is_current())) {
+        counters_close(&thread->counters);
         source_stop(&thread->source);
         hardware_stop(&thread->hardware);
     }
@@ -132,8 +146,14 @@ void threads_log_all(void)
 {
     thread_state *self = current_thread;
     record_log spare = writer_new_log(&process_writer), *log = self ? &self->log : &spare;
+    if (self)
+        thread_keep_up(self, process_now());
+    else
+        totals_start_part(log, process_now());
+    /* What a thread used before the stretch that is kept must not be dated now. */
     for (thread_state *thread = all_threads; thread; thread = thread->next)
-        if (thread != self && thread->status == THREAD_RUNNING)
+        if (thread != self && thread->status == THREAD_RUNNING &&
+            thread->log.part + PARTS_PER_STRETCH >= log->part)
             counters_log_other(&thread->counters, log);
     if (self) {
         log_set_thread(log, self->counters.thread.number);
@@ -170,7 +190,7 @@ void threads_forget(void)
     for (thread_state *thread = all_threads; thread; thread = thread->next) {
         source_forget(&thread->source);
         hardware_forget(&thread->hardware);
-        transfers_close(&thread->counters.transfers);
+        counters_close(&thread->counters);
         thread->log = thread->markers.log = writer_new_log(&process_writer);
         thread->status = thread == current_thread ? THREAD_RESERVED : THREAD_FREE;
     }

@@ -38,6 +38,10 @@ void thread_release(thread_state *thread);
 /* Samples the calling thread until it ends. `stack_top` is above its frames. */
 void thread_attach(thread_state *thread, const void *stack_top);
 
+/* Where only the latest stretch is kept, moves the calling thread's log on to the part of time that
+ * `now_ns` is in. Call it with signals blocked, before a stack is logged. Async-signal-safe. */
+void thread_keep_up(thread_state *thread, uint64_t now_ns);
+
 /* Logs what every thread has counted so far. Call it with signals blocked. */
 void threads_log_all(void);
 

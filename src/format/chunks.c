@@ -37,6 +37,8 @@ bool chunks_next(chunk_walk *walk, bool stop_at_reserved, chunk_cursor *found)
 {
     for (walk->next = MAX(walk->next, CHUNK_ALIGNMENT);; walk->next += CHUNK_ALIGNMENT) {
         walk->next = skip_hole(walk->file, walk->next);
+        if (walk->limit && walk->next >= walk->limit)
+            return false;
         chunk_header header;
         ssize_t length = pread(walk->file, &header, sizeof header, walk->next);
         if (length != sizeof header) {

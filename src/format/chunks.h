@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     int file;
     off_t next, end;
+    off_t limit;      /* Where to stop, if not at the end of the file. */
     uint32_t started; /* How many chunks were found, of any kind. */
     bool damaged;     /* Something was found that is no chunk, or that failed its check. */
 } chunk_walk;

@@ -100,6 +100,9 @@ bool header_recover(process_header *header)
     checked_word *words = changing_words(header);
     if (header->version == 1)
         convert_version_1(words);
+    for (checked_word *added = &header->keep_ns; added < words + CHANGING_WORDS; added++)
+        if (!added->bits)
+            checked_set(added, 0);
     bool is_whole = true;
     for (size_t i = 0; i < CHANGING_WORDS; i++) {
         if (words[i].bits != with_check(words[i].bits >> CHECK_BITS)) {

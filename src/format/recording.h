@@ -38,9 +38,10 @@ enum {
     PROCESS_STARTED_PAUSED = 1 << 4,
     PROCESS_FORKED = 1 << 5,          /* It began by fork, not by exec. */
     PROCESS_SAMPLE_COUNTERS = 1 << 6, /* Samples carry the hardware counters. */
-    PROCESS_OWN_CLOCK = 1 << 7, /* It is in a time namespace, whose monotonic clock is offset. */
-    PROCESS_OUTSIDE = 1 << 9,   /* It had no agent, and the observer wrote this file. */
-    PROCESS_DATA = 1 << 12,     /* Samples carry an access: see format/access.h. */
+    PROCESS_OWN_CLOCK = 1 << 7,    /* It is in a time namespace, whose monotonic clock is offset. */
+    PROCESS_KEEPS_LATEST = 1 << 8, /* Its log chunks are used again: see format/parts.h. */
+    PROCESS_OUTSIDE = 1 << 9,      /* It had no agent, and the observer wrote this file. */
+    PROCESS_DATA = 1 << 12,        /* Samples carry an access: see format/access.h. */
     /* Its `command` is cut, or does not show where each argument ends. */
     PROCESS_ROUGH_COMMAND = 1 << 13,
 };
@@ -138,9 +139,13 @@ typedef struct {
     checked_word peak_rss_bytes;
     /* Of the descendants that this program has waited for, recorded or not. */
     checked_word children_cpu_ns;
+    /* Earlier files have zeros from here on. With PROCESS_KEEPS_LATEST: the length of the stretch,
+     * and the last part begun. */
+    checked_word keep_ns, newest_part;
+    checked_word is_paused; /* For an observer. */
 } process_header;
 
-static_assert(sizeof(process_header) == 3216, "the header's layout is released");
+static_assert(offsetof(process_header, keep_ns) == 3216, "the header's layout is released");
 
 #define CHUNK_MAGIC 0x4b4e4843 /* "CHNK" */
 
@@ -165,7 +170,8 @@ typedef struct {
  * RECORD_VALUE starts with it, so a reader that skips a kind it does not know keeps the time. */
 typedef enum {
     /* thread, time. The records that follow are about this thread; threads are numbered from 0 in
-     * each process. Every chunk starts with one. */
+     * each process. Every chunk starts with one. With PROCESS_KEEPS_LATEST, a chunk_label follows.
+     */
     RECORD_OWNER = 1,
     /* elapsed, tid, the thread's CPU clock when sampling began. */
     RECORD_THREAD_BEGIN,
@@ -192,7 +198,7 @@ typedef enum {
     RECORD_COUNTERS,
     /* elapsed, the process's resident KiB. */
     RECORD_MEMORY,
-    /* elapsed, phase. */
+    /* elapsed, phase; and if it is said again in a new part, how many ns earlier it began. */
     RECORD_PHASE_BEGIN,
     /* elapsed, phase, duration in ns. Its RECORD_PHASE_BEGIN may have been left out. */
     RECORD_PHASE_END,
@@ -208,6 +214,16 @@ typedef enum {
     /* elapsed, object, module, address, path: a lock, or with address 0 a file. Objects are
      * numbered from 1. */
     RECORD_WAIT_OBJECT,
+    /* The next three start a part of time. elapsed, then as in the header: CPU, user and system
+     * time, samples lost, cost paused. */
+    RECORD_PROCESS_TOTALS,
+    /* elapsed, phase, then as in its marker_block: the total, and the first of the durations. */
+    RECORD_PHASE_TOTALS,
+    /* elapsed, tid. The thread began in an earlier part. */
+    RECORD_THREAD_GOES_ON,
+    /* elapsed, phase or 0, how many ns earlier. From then on, this is the innermost of the phases
+     * that a forked child has from its parent, which counts their instances. */
+    RECORD_INHERITED_PHASE,
 
     /* elapsed, callers' node, module, address, CPU, phase, bytes added, size, the interval that it
      * was sampled with or 0 if it was sure to be, serial, allocation_kind, the block's address. */
@@ -273,6 +289,7 @@ typedef enum {
     COUNTER_EVENT,             /* The sampled event, where it is not time. */
     COUNTER_UNKEPT_EVENT_COST, /* Of event samples that were paused or lost; absent when 0. */
     COUNTER_UNKEPT_TICK_COST,  /* The same for tick samples. */
+    COUNTER_QUEUED_NS,         /* Waiting for a CPU. */
     /* By read(), write() and their kin, without the agent's own. */
     COUNTER_READ_BYTES = 11,
     COUNTER_WRITE_BYTES,

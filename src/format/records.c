@@ -45,7 +45,8 @@ bool records_memory(record_cursor *at, uint64_t *resident_bytes)
 bool records_marker(record_cursor *at, marker_record *marker)
 {
     marker->marker = decode_number(&at->fields);
-    marker->earlier_ns = at->kind == RECORD_PHASE_BEGIN ? 0 : decode_number(&at->fields);
+    bool is_now = at->kind == RECORD_PHASE_BEGIN && at->fields.at == at->fields.end;
+    marker->earlier_ns = is_now ? 0 : decode_number(&at->fields);
     uint64_t bits = at->kind == RECORD_VALUE ? decode_number(&at->fields) : 0;
     memcpy(&marker->value, &bits, sizeof bits);
     return !at->fields.failed;

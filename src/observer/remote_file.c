@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/writer/part_start.h"
 #include "format/header.h"
 
 static remote_file *selected;
@@ -61,6 +62,7 @@ void remote_file_close(remote_file *file)
 void remote_file_begin_thread(record_log *log, uint32_t number, pid_t tid, uint64_t time_ns)
 {
     log_set_thread(log, number);
+    part_start(&selected->out, log, time_ns);
     log_numbers(log, RECORD_THREAD_BEGIN, time_ns, (uint64_t)tid, 0);
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/macros.h"
 #include "base/units.h"
+#include "capture/writer/part_start.h"
 #include "format/header.h"
 
 /* A thread that has not run is read again after this part of that time, or when it is sampled. */
@@ -43,11 +44,20 @@ bool sampled_thread_accepts(sampled_thread *thread, const event_news *news)
     return *chosen == news->event_id;
 }
 
+/* Samples stay in one part of time with the reading that covers them. */
+static void keep_up(sampled_thread *thread, const remote_program *in, uint64_t time_ns)
+{
+    if (!thread->unread_cost && time_ns > in->start_ns &&
+        part_start(&in->file->out, &thread->log, time_ns - in->start_ns))
+        part_start_thread(&thread->log, thread->tid, thread->name, sizeof thread->name);
+}
+
 void sampled_thread_add_sample(sampled_thread *thread, remote_program *in, const event_news *news)
 {
     static call_stack stack;
     raw_sample sample = {RECORD_EVENT_SAMPLE, news->time_ns - in->start_ns, news->amount, news->cpu,
                          .stack = &stack};
+    keep_up(thread, in, news->time_ns);
     if (!remote_stack_walk(in, &thread->log, &news->snapshot, &stack) ||
         !writer_add_sample(&in->file->out, &thread->log, &sample))
         checked_add(&in->file->out.file.header->lost, 1);
@@ -112,6 +122,8 @@ used_time sampled_thread_log_reading(sampled_thread *thread, const remote_progra
                                      uint64_t now_ns)
 {
     uint64_t end_ns = MAX(thread->exit_ns ?: now_ns, thread->logged_ns);
+    if (thread->has_reading || thread->is_gone)
+        keep_up(thread, in, end_ns);
     counter_set set = {0};
     used_time used = thread->has_reading ? take_reading(thread, end_ns, &set) : (used_time){0};
     if (thread->is_gone && thread->totals <= thread->totals_expected)

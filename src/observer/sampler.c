@@ -54,6 +54,8 @@ static void describe_run(sampler *self)
                                .interval_ns = chosen->interval_ns,
                                .tick_ns = clock_tick_ns(tick),
                                .sections = settings_section_shape(chosen)};
+    header->flags |= chosen->keep_ns ? PROCESS_KEEPS_LATEST : 0;
+    checked_set(&header->keep_ns, chosen->keep_ns);
     gethostname(header->host, sizeof header->host - 1);
     snprintf(header->event, sizeof header->event, "%s", chosen->event);
 }

@@ -21,27 +21,30 @@ remote_file *wait_file_create(const found_process *process)
 
     process_header header = {0};
     memcpy(&header, &process->header, offsetof(process_header, command));
+    checked_set(&header.keep_ns, checked_get(&process->header.keep_ns));
     remote_file *file = remote_file_start(descriptor, &header);
     if (!file)
         unlinkat(process->directory, name, 0);
     return file;
 }
 
-uint32_t wait_file_object(map *objects, record_log *log, uint64_t time_ns, frame lock,
+uint32_t wait_file_object(wait_objects *objects, record_log *log, uint64_t time_ns, frame lock,
                           const char *path)
 {
     size_t length = strlen(path);
     uint64_t key = lock ?: hash_bytes(path, length);
-    uint32_t number = map_get(objects, !lock, key);
-    if (number != MAP_ABSENT)
+    uint32_t number = map_get(&objects->numbers, !lock, key);
+    if (number == MAP_ABSENT && objects->numbers.count < MAX_OBJECTS)
+        number = map_intern(&objects->numbers, !lock, key, (uint32_t)objects->numbers.count + 1);
+    if (number == MAP_ABSENT)
+        return 0;
+    uint32_t *logged = array_slot(&objects->logged_parts, number);
+    if (*logged == log->part + 1)
         return number;
-    uint8_t *at =
-        objects->count < MAX_OBJECTS
-            ? log_begin_at(log, RECORD_WAIT_OBJECT, 4 * MAX_NUMBER_BYTES + length, time_ns)
-            : NULL;
+    uint8_t *at = log_begin_at(log, RECORD_WAIT_OBJECT, 4 * MAX_NUMBER_BYTES + length, time_ns);
     if (!at)
         return 0;
-    number = map_intern(objects, !lock, key, (uint32_t)objects->count + 1);
+    *logged = log->part + 1;
     at = encode_number(at, number);
     at = encode_number(at, frame_module(lock));
     at = encode_number(at, frame_address(lock));

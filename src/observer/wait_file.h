@@ -1,15 +1,22 @@
 /* Writes the waits in an observed file: see docs/internals/recording-format.md. */
 #pragma once
 
+#include "base/array.h"
 #include "observer/discovery.h"
 #include "observer/remote_file.h"
 
 /* Gives NULL if it cannot be made. */
 remote_file *wait_file_create(const found_process *process);
 
+/* The locks and files that one observed file has. Start it zeroed. */
+typedef struct {
+    map numbers;                  /* By a hash of what they are. */
+    ARRAY(uint32_t) logged_parts; /* For each, the last part of time that has its record, plus 1. */
+} wait_objects;
+
 /* The number of a lock, given as a frame; or of the file at a path. 0 if there is no room.
  * `objects` has those of the file so far. */
-uint32_t wait_file_object(map *objects, record_log *log, uint64_t time_ns, frame lock,
+uint32_t wait_file_object(wait_objects *objects, record_log *log, uint64_t time_ns, frame lock,
                           const char *path);
 
 /* Where and why a thread waits. */

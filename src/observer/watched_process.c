@@ -32,7 +32,7 @@ watched_process *watched_process_open(const found_process *found, const run_iden
                                       sampler *outside)
 {
     const process_header *header = &found->header;
-    if (header->flags & (PROCESS_SECTIONS_ONLY | PROCESS_STARTED_PAUSED | PROCESS_OWN_CLOCK))
+    if (header->flags & (PROCESS_SECTIONS_ONLY | PROCESS_OWN_CLOCK))
         return NULL;
     pid_t tid = process_status_read(header->pid, &(task_status){0});
     int memory = process_status_open(tid, "mem");
@@ -112,6 +112,11 @@ static void look_at_threads(watched_process *self)
 {
     size_t kept = 0;
     array_each(thread, &self->threads) {
+        if (log_part_is_over(&thread->log, self->looked_ns)) {
+            char name[THREAD_NAME_SIZE];
+            thread_files_read_name(dirfd(self->tasks), thread->tid, name);
+            watched_thread_start_part(thread, &self->with, self->looked_ns, name);
+        }
         if (watched_thread_look(thread, &self->with)) {
             hand_over_if_raw(self, thread);
             self->threads.items[kept++] = *thread;
@@ -125,19 +130,18 @@ static void look_at_threads(watched_process *self)
 
 size_t watched_process_look(watched_process *self)
 {
-    checked_word words[2]; /* The notes and the ending. */
-    static_assert(offsetof(process_header, ending) == offsetof(process_header, notes) + 8, "next");
+    static process_header header; /* Only its end is read, which changes. */
+    const size_t start = offsetof(process_header, notes), size = sizeof header - start;
     if (!discovery_is_written_to(self->own_file) ||
-        pread(self->own_file, words, sizeof words, offsetof(process_header, notes)) !=
-            sizeof words ||
-        checked_get(&words[1]) == ENDING_EXIT ||
-        checked_get(&words[0]) & (NOTE_WAS_PAUSED | NOTE_SANDBOXED))
+        pread(self->own_file, (char *)&header + start, size, start) != (ssize_t)size ||
+        checked_get(&header.ending) == ENDING_EXIT || checked_get(&header.notes) & NOTE_SANDBOXED)
         return 0;
     /* An exec that fails takes its ending back. */
-    if (checked_get(&words[1]) != ENDING_NONE)
+    if (checked_get(&header.ending) != ENDING_NONE)
         return self->threads.count;
     uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC) - self->with.remote.start_ns;
     remote_file_select(self->with.remote.file);
+    self->with.is_paused = checked_get(&header.is_paused);
     find_new_threads(self);
     self->looked_ns = now_ns;
     look_at_threads(self);
@@ -155,7 +159,8 @@ void watched_process_close(watched_process *self)
     remote_file_close(self->with.remote.file);
     remote_modules_free(&self->with.remote.modules);
     map_free(&self->with.known_stacks);
-    map_free(&self->with.objects);
+    map_free(&self->with.objects.numbers);
+    array_free(&self->with.objects.logged_parts);
     map_free(&self->tids);
     if (self->tasks)
         closedir(self->tasks);

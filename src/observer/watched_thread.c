@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/macros.h"
+#include "capture/writer/part_start.h"
 
 /* A long wait is written this often, for those who read the recording as it grows. */
 #define LONGEST_SPAN_NS NS_PER_SECOND
@@ -38,6 +39,16 @@ static void write_span(watched_thread *thread, const wait_place *place, wait_spa
     if (span->looks)
         wait_file_add(&thread->log, place, span);
     *span = (wait_span){0};
+}
+
+void watched_thread_start_part(watched_thread *thread, look_context *with, uint64_t now_ns,
+                               const char *name)
+{
+    write_span(thread, &thread->place, &thread->same_wait);
+    write_span(thread, &queue_place, &thread->queue);
+    part_start(&with->remote.file->out, &thread->log, now_ns);
+    part_start_thread(&thread->log, thread->tid, name, THREAD_NAME_SIZE);
+    thread->place_is_old = true;
 }
 
 static void extend_span(wait_span *span, uint64_t start_ns, uint64_t end_ns, uint64_t cost_ns)
@@ -146,12 +157,25 @@ static bool begin_wait(watched_thread *thread, look_context *with, const blocked
         return false;
     *place = (wait_place){place->callers, stack.frames[0], cause.reason,
                           object_of(thread, with, &cause, now_ns), cause.holder};
-    wait_span sight = {thread->looked_ns, now_ns, slept_ns(thread, times, now_ns), 1, true};
+    bool is_new = !thread->is_waiting || times->turns != thread->blocked_times.turns;
+    wait_span sight = {thread->looked_ns, now_ns, slept_ns(thread, times, now_ns), 1, is_new};
+    thread->place_is_old = false;
     write_span(thread, place, &sight);
     thread->owner_word = cause.owner_word;
     thread->blocked_times = *times;
     thread->blocked_ns = thread->waits_since_ns = now_ns;
     return true;
+}
+
+/* Leaves out the time since the last look. */
+static void skip_look(watched_thread *thread, const thread_times *times, uint64_t now_ns)
+{
+    write_span(thread, &thread->place, &thread->same_wait);
+    write_span(thread, &queue_place, &thread->queue);
+    thread->is_waiting = false;
+    thread->looked_ns = thread->blocked_ns = now_ns;
+    thread->blocked_times = *times;
+    thread->queued_ns = times->queued_ns;
 }
 
 bool watched_thread_look(watched_thread *thread, look_context *with)
@@ -160,12 +184,16 @@ bool watched_thread_look(watched_thread *thread, look_context *with)
     thread_times times;
     if (!thread_files_read_times(thread->files.schedstat, &times))
         return false;
+    if (with->is_paused) {
+        skip_look(thread, &times, now_ns);
+        return true;
+    }
     bool has_run = !thread->is_waiting || times.turns != thread->blocked_times.turns;
-    bool is_idle = !has_run && now_ns - thread->waits_since_ns >= IDLE_NS;
+    bool is_idle = !has_run && !thread->place_is_old && now_ns - thread->waits_since_ns >= IDLE_NS;
     blocked_call call;
     /* A kernel that keeps no totals shows no turns. */
     bool is_blocked = is_idle || (times.turns && thread_files_read_call(&thread->files, &call));
-    if (is_blocked && !has_run) {
+    if (is_blocked && !has_run && !thread->place_is_old) {
         go_on_waiting(thread, with, now_ns);
     } else {
         write_span(thread, &thread->place, &thread->same_wait);

@@ -9,8 +9,9 @@
 typedef struct {
     waiting_process process;
     remote_program remote;
-    map objects;      /* The locks and files that have been named. */
-    map known_stacks; /* Hashes of those that were copied while their thread stood still. */
+    wait_objects objects; /* The locks and files that have been named. */
+    map known_stacks;     /* Hashes of those that were copied while their thread stood still. */
+    bool is_paused;
 } look_context;
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
     bool is_waiting;
     uint64_t waits_since_ns, owner_word;
     wait_place place;
+    bool place_is_old;   /* Its stack was logged for an earlier part of time. */
     wait_span same_wait; /* What has yet to be written of it. */
 
     bool has_queue_total;
@@ -38,6 +40,10 @@ typedef struct {
 /* Starts its log, once `tid` and `files` are set. It was not there at `absent_ns`. */
 void watched_thread_begin(watched_thread *thread, look_context *with, uint32_t number,
                           uint64_t absent_ns, const char *name);
+
+/* Once log_part_is_over(). */
+void watched_thread_start_part(watched_thread *thread, look_context *with, uint64_t now_ns,
+                               const char *name);
 
 /* Returns false if the thread has ended. */
 bool watched_thread_look(watched_thread *thread, look_context *with);

@@ -41,6 +41,8 @@ const setting setting_table[] = {
      "print the hot sections at this period"},
     {"SECT_DURATION", "duration", 0, SETTING_DURATION, AT(duration_ns), "TIME", NULL, "10ms",
      "8760h", "stop recording after this long, and let the program go on"},
+    {"SECT_KEEP", "keep", 0, SETTING_DURATION, AT(keep_ns), "TIME", NULL, "500ms", "168h",
+     "keep only the latest stretch of this length, at the full rate"},
     {"SECT_PAUSED", "paused", 0, SETTING_SWITCH, AT(paused), NULL, "0", NULL, NULL,
      "start paused, until sect_resume()"},
     {"SECT_QUIET", "quiet", 'q', SETTING_SWITCH, AT(quiet), NULL, "0", NULL, NULL,
@@ -151,6 +153,11 @@ bool settings_reconcile(settings *all, failure *why)
     if (all->section_leaf > all->section_root) {
         all->section_leaf = defaults.section_leaf;
         agree = fail(why, "the leaf section is larger than the root: lower it, or raise the root");
+    }
+    if (all->keep_ns && all->sections_only) {
+        all->keep_ns = defaults.keep_ns;
+        agree = fail(why, "a section tree has no times, so it has no latest stretch: leave out "
+                          "--keep or --sections-only");
     }
     if (all->returns && !all->stacks) {
         all->returns = defaults.returns;

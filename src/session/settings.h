@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *output, *event, *counters; /* NULL when not given and without a default. */
-    uint64_t frequency, period, interval_ns, live_ns, duration_ns;
+    uint64_t frequency, period, interval_ns, live_ns, duration_ns, keep_ns;
     uint64_t stacks, sections_only, returns, sample_counters, paused, quiet, traps, waits;
     uint64_t data;
     uint64_t section_root, section_leaf, section_fanout, section_threshold, section_nodes;

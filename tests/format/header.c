@@ -8,6 +8,10 @@ static process_header example(void)
     process_header header = {.version = RECORDING_VERSION};
     checked_set(&header.cpu_ns, 1234567890);
     checked_set(&header.peak_rss_bytes, UINT64_C(1) << 60);
+    /* A later word that has turned to zeros counts as absent, and 0 is one bit from that. */
+    checked_set(&header.keep_ns, 1);
+    checked_set(&header.newest_part, 1);
+    checked_set(&header.is_paused, 1);
     header_seal(&header);
     return header;
 }

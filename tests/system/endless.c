@@ -1,4 +1,6 @@
-/* Programs that never end: --duration, against a program that logs its own steps. */
+/* Programs that never end: --duration and --keep, against a program that logs its own steps. */
+#include <unistd.h>
+
 #include "support/truth.h"
 
 #define SERVICE "$PROGRAMS/waits/service steps"
@@ -77,4 +79,72 @@ Test(duration, a_program_that_ends_sooner_is_not_waited_for)
            "SECT_OUTPUT=bare SECT_DURATION=1h LD_PRELOAD=$AGENT /bin/true 2>&1 | cat");
     cr_assert(json_is_true(json_object_get(run_json("sect report bare --json"), "complete")));
     assert_refused(run("sect record --duration soon true"), 2, "a duration");
+}
+
+/* Each step takes at least 18 ms, so the late ones outlast the stretch. */
+#define TWO_STAGES SERVICE " early:40 late:80"
+
+Test(keep, only_the_latest_stretch_is_read_with_its_own_totals_phases_and_waits)
+{
+    outcome result = run("sect record -o rec --keep 1s " TWO_STAGES);
+    cr_assert_eq(result.status, 7);
+    assert_contains(result.err, "sect: the last 1.");
+    json_t *report = run_json("sect report rec --json");
+    cr_assert_null(find_row(report, "early"));
+    assert_within(number_of(report, "total"), steps_in(report, "cpu"), READING_SECONDS, "CPU time");
+    cr_assert_geq(number_of(report, "wall"), 0.99);
+    cr_assert_leq(number_of(report, "wall"), 1.25); /* A part, and the time of exiting. */
+    cr_assert(json_is_true(json_object_get(report, "complete")));
+    cr_assert_eq(json_array_size(json_object_get(report, "warnings")), 0);
+
+    json_t *phases = run_json("sect report rec --by phase --json");
+    assert_within(number_of(row_named(phases, "serve/step"), "count"), steps_in(phases, NULL), 1,
+                  "steps");
+    cr_assert_leq(number_of(row_named(phases, "serve"), "wall"), number_of(phases, "wall"));
+    json_t *wall = run_json("sect report rec --cost wall --json");
+    cr_assert_float_eq(number_of(wall, "total"), number_of(wall, "wall"), READING_SECONDS);
+    json_t *waits = run_json("sect report rec --cost wait --phase serve --json");
+    cr_assert_gt(number_of(row_named(waits, "rest"), "total"), 0);
+    assert_contains(run_ok("sect timeline rec -m stages --csv").out, ",2");
+}
+
+Test(keep, it_is_readable_at_every_moment_and_its_files_stop_growing)
+{
+    run_ok(
+        "SECT_OUTPUT=rec SECT_KEEP=500ms SECT_WAITS=1 SECT_QUIET=1 LD_PRELOAD=$AGENT " SERVICE
+        " late:done & trap 'touch done' EXIT; "
+        "until [ -e steps ] && [ $(wc -l <steps) -gt 40 ]; do sleep 0.1; done; "
+        "until [ $(wc -l <steps) -gt 200 ]; do sect report rec --json >>reports; sleep 0.2; done;"
+        "sect report rec --json >>reports; touch done; wait");
+    json_t *reports = run_json("jq -s . reports");
+    for (size_t i = 0; i < json_array_size(reports); i++) {
+        json_t *warnings = json_object_get(json_array_get(reports, i), "warnings");
+        cr_assert_eq(json_array_size(warnings), 1, "%s", json_dumps(warnings, 0));
+        assert_contains(json_string_value(json_array_get(warnings, 0)), "still running");
+    }
+    /* Each of two logs has a page for each of 12 parts. The header, the markers and the pages with
+     * modules stay. Without reuse, 57 parts would take 114 pages. */
+    cr_assert_leq(strtol(run_ok("stat -c %%s rec/*.process").out, NULL, 10) / sysconf(_SC_PAGESIZE),
+                  48);
+}
+
+Test(keep, the_files_of_processes_that_ended_long_ago_go)
+{
+    run_ok("sect record -q -o rec --keep 500ms sh -c '/bin/true & wait; "
+           "while [ -n \"$(find rec -name \"$!.*\")\" ]; do sleep 0.2; done'");
+    json_t *report = run_json("sect report rec --by process --json");
+    cr_assert_null(find_row(report, "true"));
+    cr_assert_eq(json_array_size(json_object_get(report, "warnings")), 0);
+    assert_refused(run("sect record --keep 1m --sections-only true"), 2, "--keep");
+}
+
+Test(keep, it_holds_for_a_process_that_is_attached_to)
+{
+    require_perf_events();
+    run_ok(SERVICE " early:rec/run early:40 late:80 & sect record -q -o rec --keep 1s -p $!");
+    json_t *report = run_json("sect report rec --json");
+    cr_assert_null(find_row(report, "early"));
+    cr_assert_gt(number_of(row_named(report, "late"), "self"), 0);
+    cr_assert_leq(number_of(report, "total"), number_of(report, "wall"));
+    cr_assert_null(strstr(json_dumps(json_object_get(report, "warnings"), 0), "damaged"));
 }

@@ -3,7 +3,9 @@
 
 #include "base/macros.h"
 #include "support/command.h"
+#include "support/make.h"
 #include "support/report.h"
+#include "support/synthetic.h"
 
 /* Each end of a wait is known to within a look, and on a crowded machine looks come late. */
 static void assert_near(const char *what, double found, double truth)
@@ -147,4 +149,100 @@ Test(waits, they_need_no_perf_events)
     json_t *lock = row_at(run_json("sect report rec --by lock --json"), 0);
     json_t *holder = json_array_get(json_object_get(lock, "holders"), 0);
     cr_assert_str_eq(string_of(holder, "name"), "flush_journal");
+}
+
+Test(waits, without_an_observer_each_thread_still_tells_sleep_from_preemption)
+{
+    json_t *truth =
+        run_json("SECT_OUTPUT=rec SECT_QUIET=1 LD_PRELOAD=$AGENT $PROGRAMS/waits/rivals");
+    int pid = (int)number_of(truth, "pid");
+    json_t *row = row_at(run_json("sect report rec --by thread --thread %d --json", pid), 0);
+    static const char *const kinds[] = {"asleep", "preempted"};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        assert_near(kinds[i], number_of(row, kinds[i]), number_of(truth, kinds[i]));
+        json_t *sum = run_json("sect timeline rec --thread %d -m %s --json | "
+                               "jq '{sum: [.series[0].points[][2]] | add}'",
+                               pid, kinds[i]);
+        cr_assert_float_eq(number_of(sum, "sum"), number_of(row, kinds[i]), 0.02);
+    }
+}
+
+Test(waits, a_child_keeps_its_parents_phase_and_a_pause_leaves_them_out)
+{
+    json_t *truth = run_json("sect record -q -o rec --paused $PROGRAMS/waits/markers");
+    int pid = (int)number_of(truth, "pid");
+    json_t *all = run_json("sect report rec --process %d --cost wait --json", pid);
+    assert_near("outside", number_of(row_named(all, "outside"), "total"),
+                number_of(truth, "outside"));
+    json_t *paused = find_row(all, "paused");
+    assert_near("paused", paused ? number_of(paused, "total") : 0, 0);
+    json_t *shared =
+        run_json("sect report rec --process %d --phase shared --by reason --json", pid);
+    assert_near("the phase", number_of(row_named(shared, "sleep"), "self"),
+                number_of(truth, "inside"));
+    json_t *phases = run_json("sect report rec --by phase --json");
+    cr_assert_eq(number_of(row_named(phases, "shared"), "count"), 1);
+}
+
+Test(waits, each_rank_has_its_own)
+{
+    require_program("mpirun.openmpi");
+    allow_local_mpi();
+    run_ok("mpirun.openmpi -n 2 sect record -q -o rec -- sh -c 'exec sleep $((OMPI_COMM_WORLD_RANK "
+           "+ 1))'");
+    for (int rank = 0; rank < 2; rank++) {
+        json_t *report = run_json("sect report rec --rank %d --by reason --json", rank);
+        assert_near("sleep", number_of(row_named(report, "sleep"), "self"), rank + 1);
+    }
+}
+
+/* The serial part keeps its CPU time, and the parallel one gets no more than it lasted. So the
+ * first wins wherever the halves did run side by side. */
+static void check_serial_part(double parallel_seconds)
+{
+    const double slices = 0.05; /* Two of them at each end, and the stray samples of the rest. */
+    json_t *cpu = run_json("sect report rec --json"),
+           *elapsed = run_json("sect report rec --cost elapsed --json");
+    double serial = number_of(row_named(elapsed, "serial"), "total");
+    cr_assert_float_eq(serial, number_of(row_named(cpu, "serial"), "total"), slices);
+    cr_assert_leq(number_of(row_named(elapsed, "parallel"), "total"), parallel_seconds + slices);
+    if (parallel_seconds + 2 * slices < serial)
+        cr_assert_str_eq(string_of(row_at(elapsed, 0), "name"), "serial");
+}
+
+Test(waits, elapsed_time_favours_the_serial_part_of_openmp)
+{
+    require_program("gcc");
+    run_ok("gcc -O2 -fopenmp -I$SOURCE/tests/programs $SOURCE/tests/programs/waits/amdahl.c");
+    check_serial_part(number_of(run_json("sect record -q -o rec ./a.out"), "parallel"));
+}
+
+Test(waits, elapsed_time_favours_the_serial_part_of_make)
+{
+    run_ok("printf 'all: a b\\n\\tdate +%%%%s.%%%%N >end\\na b: first\\n\\t$(APP) half\\n"
+           "first:\\n\\t$(APP)\\n\\tdate +%%%%s.%%%%N >start\\n' >Makefile; "
+           "sect record -q -o rec -- " MAKE_HERE "-j2 APP=$PROGRAMS/waits/amdahl");
+    check_serial_part(
+        number_of(run_json("jq -s '{parallel: (.[1] - .[0])}' start end"), "parallel"));
+}
+
+Test(waits, elapsed_time_is_shared_exactly_among_the_threads_that_ran)
+{
+    synthetic_process *app = synthetic_begin("rec", "app", 1);
+    for (int tid = 1; tid <= 4; tid++) {
+        synthetic_thread(app, tid, "app");
+        if (tid == 1)
+            synthetic_run(app, (synthetic_samples){.stack = "main;load", .count = 400});
+        else
+            synthetic_sleep(app, 400);
+        synthetic_run(app, (synthetic_samples){.stack = "main;solve", .count = 200});
+    }
+    synthetic_end(app, ENDING_EXIT);
+    synthetic_end_as_observed(synthetic_begin("rec", "app", 1));
+    cr_assert_str_eq(string_of(row_at(run_json("sect report rec --json"), 0), "name"), "solve");
+    json_t *elapsed = run_json("sect report rec --cost elapsed --json");
+    cr_assert_str_eq(string_of(row_at(elapsed, 0), "name"), "load");
+    cr_assert_float_eq(number_of(row_named(elapsed, "load"), "self"), 0.4,
+                       0.002); /* Two samples. */
+    cr_assert_float_eq(number_of(row_named(elapsed, "solve"), "self"), 0.2, 0.002);
 }

@@ -69,9 +69,23 @@ bool descriptor_keep(descriptor *held, int number)
 }
 
 /* Such files then take under a quarter of the share, and the rest is left for events. */
-bool descriptor_has_plenty(void)
+static bool has_plenty(void)
 {
     return lowest_number(3 * held_count + KEPT_FOR_FILES) >= 0;
+}
+
+long descriptor_read_file(descriptor *held, const char *path, char *text, size_t size,
+                          bool may_keep)
+{
+    int kept = descriptor_check(held);
+    long file = kept >= 0 ? kept : sys(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    long length = file < 0 ? file : sys(pread64, file, text, size, 0);
+    if (kept < 0 && file >= 0) {
+        if (may_keep && has_plenty() && descriptor_identify(held, (int)file))
+            descriptor_keep(held, (int)file);
+        sys(close, file);
+    }
+    return length;
 }
 
 /* Closes an event that we have just opened, unless the number is known to be another file's now.

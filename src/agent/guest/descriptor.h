@@ -6,6 +6,7 @@
 #include <linux/perf_event.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Zeroed, it holds nothing. */
@@ -24,8 +25,10 @@ bool descriptor_matches(const descriptor *which, int number);
 /* Holds a duplicate of `number`, which `held` must have been identified with. */
 bool descriptor_keep(descriptor *held, int number);
 
-/* Whether so little of our share is taken that a file may be held only to save time. */
-bool descriptor_has_plenty(void);
+/* Reads the start of the file that is held, or else of `path`. With `may_keep`, that then stays
+ * open if little of our share is taken. Returns the length, or -errno. */
+long descriptor_read_file(descriptor *held, const char *path, char *text, size_t size,
+                          bool may_keep);
 
 /* Opens a perf event on this thread, in the group of `leader` or -1. Returns 0 or -errno. */
 int descriptor_open_event(descriptor *held, struct perf_event_attr *attributes, int leader);

@@ -80,13 +80,6 @@ static uint64_t in_ns(struct timespec time)
     return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
 }
 
-uint64_t system_clock(clockid_t clock)
-{
-    struct timespec time = {0};
-    sys(clock_gettime, clock, &time);
-    return in_ns(time);
-}
-
 uint64_t system_now(void)
 {
     struct timespec time;

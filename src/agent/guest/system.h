@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "agent/arch/arch.h"
+#include "base/system_clock.h"
 #include "base/units.h"
 
 /* Zeroed private pages, or NULL. They are never given back. */
@@ -25,9 +26,6 @@ address_range system_first_not_ours(address_range within);
 
 /* Whether the 8 bytes at `address` can be read now. */
 bool system_can_read(uint64_t address);
-
-/* Nanoseconds, or 0 if there is no such clock. */
-uint64_t system_clock(clockid_t clock);
 
 static inline uint64_t timeval_ns(struct timeval time)
 {

@@ -100,6 +100,8 @@ static void log_changed_rate(interval_counters *counters, uint64_t now_ns)
 
 void counters_begin(interval_counters *counters)
 {
+    if (is_logging())
+        queueing_start(&counters->queueing);
     uint64_t now_ns = process_now();
     if (is_logging()) {
         counters->cpu_ns = system_clock(CLOCK_THREAD_CPUTIME_ID);
@@ -122,6 +124,7 @@ static void log_interval(interval_counters *counters, uint64_t now_ns, bool is_l
     set.present = set.scaled = 0;
     add_cpu_time(counters, system_clock(CLOCK_THREAD_CPUTIME_ID), &set);
     add_usage(counters, &set);
+    queueing_take(&counters->queueing, &set, is_last);
     transfers_take(&counters->transfers, &set, is_last);
     if (overflows_take_count(&thread->source->event, &set.values[COUNTER_EVENT]))
         set.present |= 1U << COUNTER_EVENT;
@@ -133,6 +136,7 @@ void counters_log(interval_counters *counters, uint64_t now_ns, bool is_last)
 {
     if (is_logging())
         log_interval(counters, now_ns, is_last);
+    counters->has_samples = false;
     log_changed_rate(counters, now_ns);
     if (is_logging() && (is_last || counters->intervals++ % INTERVALS_PER_NAME == 0))
         log_own_name(counters);
@@ -143,11 +147,16 @@ void counters_log(interval_counters *counters, uint64_t now_ns, bool is_last)
     totals_log_if_due(counters->thread.log, now_ns, interval_ns);
 }
 
+void counters_close(interval_counters *counters)
+{
+    transfers_close(&counters->transfers);
+    queueing_close(&counters->queueing);
+}
+
 void counters_end(interval_counters *counters)
 {
     uint64_t now_ns = process_now();
     counters_log(counters, now_ns, true);
-    transfers_close(&counters->transfers);
     if (is_logging())
         log_number_array(counters->thread.log, RECORD_THREAD_END, now_ns, NULL, 0);
 }
@@ -178,6 +187,7 @@ void counters_log_other(interval_counters *counters, record_log *log)
         return;
     counter_set set = {0};
     add_cpu_time(counters, cpu_ns, &set);
+    queueing_take_other(&counters->queueing, thread.tid, &set);
     log_commit(log, encode_counter_set(out, &set));
     log_other_name(thread.tid, log);
 }

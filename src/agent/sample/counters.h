@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agent/sample/hardware.h"
+#include "agent/sample/queueing.h"
 #include "agent/sample/source.h"
 #include "agent/sample/transfers.h"
 #include "capture/writer/log.h"
@@ -22,11 +23,13 @@ typedef struct {
     sample_rate rate; /* As last logged. */
     uint64_t due_ns;
     uint32_t intervals;
+    bool has_samples; /* Since the last reading. */
     /* These three are also taken by a thread that ends the process. */
     _Atomic uint64_t cpu_ns;
     _Atomic uint64_t unkept_event_cost, unkept_tick_cost;
     uint64_t usage[COUNTER_PREEMPTIONS + 1]; /* As last logged, from COUNTER_USER_US on. */
     thread_transfers transfers;
+    thread_queueing queueing;
     char name[THREAD_NAME_SIZE];
 } interval_counters;
 
@@ -46,5 +49,8 @@ static inline bool counters_are_due(const interval_counters *counters, uint64_t 
 void counters_log(interval_counters *counters, uint64_t now_ns, bool is_last);
 void counters_end(interval_counters *counters);
 
-/* Logs as much as can be seen of another thread from outside: its CPU time and name. */
+/* Closes its files, without logging. */
+void counters_close(interval_counters *counters);
+
+/* Logs as much as can be seen of another thread from outside: its times and name. */
 void counters_log_other(interval_counters *counters, record_log *log);

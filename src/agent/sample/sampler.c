@@ -150,7 +150,11 @@ static void handle(void *argument)
         ending_stop_recording();
         return;
     }
+    /* Samples stay in one part with the reading that covers them. */
+    if (!thread->counters.has_samples)
+        thread_keep_up(thread, now_ns);
     if (costs.event | costs.user | costs.kernel) {
+        thread->counters.has_samples = true;
         walk_request walk = {what->context,
                              what->trampoline,
                              &thread->bounds,
@@ -194,6 +198,15 @@ void sampler_hold_off(void)
         return;
     signal_mask mask = system_block_signals();
     source_hold_off(&current_thread->source);
+    system_restore_signals(mask);
+}
+
+void sampler_give_up_timer(void)
+{
+    if (!current_thread || !process_is_recording() || !ticks_are_on(&current_thread->source.ticks))
+        return;
+    signal_mask mask = system_block_signals();
+    source_give_up_timer(&current_thread->source, mask);
     system_restore_signals(mask);
 }
 

@@ -12,4 +12,7 @@ signal_origin sampler_on_signal(const siginfo_t *signal, const ucontext_t *conte
 void sampler_hold_off(void);
 void sampler_go_on(void);
 
+/* For a thread that is about to wait on an io_uring; see signals/ring.h. */
+void sampler_give_up_timer(void);
+
 uint32_t sampler_current_cpu(void);

@@ -18,7 +18,8 @@ sample_rate schedule_rate(uint64_t cpu_ns)
     const settings *given = &process.settings;
     sample_rate rate = {given->period ?: NS_PER_SECOND / given->frequency, given->interval_ns};
     for (uint64_t halving_ns = FIRST_HALVING_NS;
-         !process.rate_is_given && cpu_ns >= halving_ns && rate.period_ns < LONGEST_PERIOD_NS;
+         !process.rate_is_given && !given->keep_ns && cpu_ns >= halving_ns &&
+         rate.period_ns < LONGEST_PERIOD_NS;
          halving_ns *= 2) {
         rate.period_ns = MIN(2 * rate.period_ns, LONGEST_PERIOD_NS);
         rate.interval_ns *= process.interval_is_given ? 1 : 2;

@@ -7,7 +7,9 @@
 #include "agent/guest/descriptor.h"
 #include "agent/guest/status.h"
 #include "agent/process.h"
+#include "agent/store/store.h"
 #include "base/macros.h"
+#include "capture/writer/part_start.h"
 #include "format/header.h"
 
 static _Atomic uint64_t logged_ns;
@@ -115,6 +117,14 @@ void totals_log_if_due(record_log *log, uint64_t now_ns, uint64_t interval_ns)
     totals_update(now_ns);
     if (!process.settings.sections_only)
         log_memory(log, now_ns);
+}
+
+bool totals_start_part(record_log *log, uint64_t now_ns)
+{
+    if (!log_part_is_over(log, now_ns))
+        return false;
+    totals_update(now_ns);
+    return part_start(&process_writer, log, now_ns);
 }
 
 void totals_forget(void)

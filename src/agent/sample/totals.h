@@ -20,3 +20,6 @@ void totals_disown_children(void);
 
 /* In a forked child. */
 void totals_forget(void);
+
+/* As part_start(), with totals that are up to date. */
+bool totals_start_part(record_log *log, uint64_t now_ns);

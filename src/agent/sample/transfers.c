@@ -1,7 +1,6 @@
 #include "agent/sample/transfers.h"
 
 #include <errno.h>
-#include <fcntl.h>
 
 #include "agent/guest/system.h"
 #include "base/macros.h"
@@ -9,18 +8,11 @@
 /* The first lines of the kernel's file. */
 enum { READ_BYTES, WRITE_BYTES, READ_CALLS, WRITE_CALLS, DISK_READ, DISK_WRITE, LINE_COUNT };
 
-/* Returns the length, or 0. The file stays open only if descriptors are plentiful. */
+/* Returns the length, or 0. */
 static size_t read_text(thread_transfers *transfers, char *text, size_t size, bool may_keep)
 {
-    int kept = descriptor_check(&transfers->file);
-    long file =
-        kept >= 0 ? kept : sys(openat, AT_FDCWD, "/proc/thread-self/io", O_RDONLY | O_CLOEXEC);
-    long length = file < 0 ? file : sys(pread64, file, text, size, 0);
-    if (kept < 0 && file >= 0) {
-        if (may_keep && descriptor_has_plenty() && descriptor_identify(&transfers->file, (int)file))
-            descriptor_keep(&transfers->file, (int)file);
-        sys(close, file);
-    }
+    long length =
+        descriptor_read_file(&transfers->file, "/proc/thread-self/io", text, size, may_keep);
     transfers->is_unavailable = length <= 0 && length != -EMFILE;
     return length > 0 ? (size_t)length : 0;
 }

@@ -4,6 +4,7 @@
 #include "agent/process.h"
 #include "agent/signals/masks.h"
 #include "agent/thread.h"
+#include "format/header.h"
 
 EXPORTED void sect_agent_phase_begin(const char *name);
 EXPORTED void sect_agent_phase_end(void);
@@ -52,6 +53,7 @@ void sect_agent_pause(void)
     if (process_is_recording()) {
         masks_keep_bus_open();
         process_note(NOTE_WAS_PAUSED);
+        checked_set(&process.header->is_paused, true);
     }
 }
 
@@ -59,4 +61,8 @@ void sect_agent_resume(void)
 {
     lifetime_start();
     process.paused = false;
+    if (process_is_recording()) {
+        masks_keep_bus_open();
+        checked_set(&process.header->is_paused, false);
+    }
 }

@@ -5,13 +5,13 @@
 #include "agent/guest/libc.h"
 #include "agent/lifetime.h"
 #include "agent/process.h"
+#include "agent/sample/sampler.h"
 #include "agent/signals/actions.h"
 #include "agent/signals/blocking_call.h"
 #include "agent/signals/handler.h"
 #include "agent/signals/masks.h"
 #include "agent/signals/ownership.h"
 #include "agent/signals/ring.h"
-#include "agent/thread.h"
 #include "agent/wrap/sandbox.h"
 #include "base/macros.h"
 
@@ -140,16 +140,6 @@ static bool is_well_formed(const long *given)
            is_usable(given[1]) && is_usable(given[2]);
 }
 
-static void before_waiting_on_ring(void)
-{
-    thread_state *thread = current_thread;
-    if (!thread || !process_is_recording() || !ticks_are_on(&thread->source.ticks))
-        return;
-    signal_mask mask = system_block_signals();
-    source_give_up_timer(&thread->source, mask);
-    system_restore_signals(mask);
-}
-
 EXPORTED long syscall(long number, ...)
 {
     long given[ARGUMENT_COUNT];
@@ -183,7 +173,7 @@ EXPORTED long syscall(long number, ...)
         break;
     case RING_ENTER_CALL:
         if ((int)given[2] && given[3] & RING_WAITS)
-            before_waiting_on_ring();
+            sampler_give_up_timer();
         break;
     case SYS_sigaltstack:
         return sigaltstack((void *)given[0], (void *)given[1]);

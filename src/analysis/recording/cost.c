@@ -17,7 +17,7 @@ static void prepare_cpu(recording_cost *cost, recording *run)
 }
 
 static const char wait_remedy[] =
-    "use 'sect record' or SECT_WAITS=1, without --no-waits, --sections-only or pauses";
+    "use 'sect record' or SECT_WAITS=1, without --no-waits or --sections-only";
 
 #define OF_HEAP                                                                                    \
     .remedy = "use 'sect record --heap', on a dynamically linked program",                         \

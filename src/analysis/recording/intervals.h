@@ -43,6 +43,15 @@ static inline bool intervals_never_slept(const counter_set *set)
            set->values[COUNTER_SWITCHES] == set->values[COUNTER_PREEMPTIONS];
 }
 
+/* The part of an interval's time off the CPU in which the thread waited for one. Where the
+ * scheduler's count is absent, that is all or nothing. */
+static inline double intervals_preempted_share(const counter_set *set, double length_ns)
+{
+    double off_ns = length_ns - (double)set->values[COUNTER_CPU_NS];
+    double queued_ns = (double)set->values[COUNTER_QUEUED_NS];
+    return intervals_never_slept(set) ? 1 : queued_ns < off_ns ? queued_ns / off_ns : queued_ns > 0;
+}
+
 /* Whether a reading shows samples that were not kept, because of a pause or a lack of space. */
 static inline bool intervals_lack_samples(const counter_set *set)
 {

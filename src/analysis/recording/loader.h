@@ -31,6 +31,12 @@ typedef struct cached_leaf {
 /* Enough for the hot stacks of most programs, and small enough for the processor's L2 cache. */
 enum { LEAF_CACHE_BITS = 14 };
 
+/* Where a file's chunks are among the loader's `copies`. */
+typedef struct {
+    off_t start, end;
+    bool is_damaged;
+} kept_copy;
+
 /* The maps find what is already in `run`. */
 typedef struct loader {
     recording *run;
@@ -53,6 +59,12 @@ typedef struct loader {
     ARRAY(struct recording_cost *) costs;     /* By cost_id, or NULL until its first use. */
     heap_block_list heap_blocks;
     bool has_heap_blocks;
+
+    /* Of the files that keep only the latest stretch. */
+    int copies; /* A file in memory, or -1. */
+    off_t copies_end;
+    ARRAY(kept_copy) kept_copies;
+    map copy_indexes; /* By a hash of the name. */
 } loader;
 
 /* A RECORD_FRAMES that has been read, and is not defined yet. */
@@ -69,8 +81,11 @@ typedef struct process_loader {
     uint32_t index; /* Of the process. */
     recording_process *process;
     const char *name;
-    uint32_t number;   /* In the loader's `files`. */
-    uint64_t start_ns; /* What its times count from. */
+    uint32_t number;        /* In the loader's `files`. */
+    uint64_t start_ns;      /* What its times count from. */
+    const kept_copy *copy;  /* What is read in its place, or NULL. */
+    uint64_t totals_ns;     /* The time of the totals that its stretch starts from, or 0. */
+    uint64_t skipped_nodes; /* So that the numbers of those that are left fit in a cached_leaf. */
     bool has_sample_counters;
     const struct process_loader *phase_file; /* The one whose numbers its phases have, or NULL. */
     map threads, modules, frames, phases, counters;
@@ -115,6 +130,17 @@ bool processes_load(loader *load, const char *path, failure *why);
 /* clocks.c: puts the processes' times on one clock, and sorts them by their starts. */
 void clocks_align(recording *run);
 
+/* kept.c: if the run keeps only the latest stretch, copies its files, and leaves only the processes
+ * of that stretch, with times that count from its start. */
+bool kept_cut(loader *load, failure *why);
+const kept_copy *kept_copy_of(const loader *load, const char *name);
+/* Returns true for a log chunk from before that part, and then takes in its modules. */
+bool kept_skips(process_loader *file, uint64_t first_part, decoder bytes);
+/* Takes off what the process and its pending markers had counted before the stretch. The second
+ * comes after all records. */
+void kept_read_totals(process_loader *file, record_cursor *at);
+void kept_settle(process_loader *file);
+
 /* ranks.c: lists the ranks, once the processes' ends are known. */
 void ranks_gather(recording *run);
 
@@ -152,9 +178,11 @@ static inline uint32_t stacks_cached_leaf(process_loader *load, const cached_lea
     uint32_t stack = stacks_if_cached(&pair[0], key) | stacks_if_cached(&pair[1], key);
     if (stack)
         return stack;
+    uint64_t callers =
+        key->callers < NODE_FIRST ? key->callers : key->callers + load->skipped_nodes;
     pair[1] = pair[0];
     pair[0] = *key;
-    return pair[0].stack = stacks_leaf(load, key->callers, key->module, key->address);
+    return pair[0].stack = stacks_leaf(load, callers, key->module, key->address);
 }
 
 /* counter_sets.c: the first comes before any of a process's sets is read. */
@@ -166,6 +194,8 @@ bool counter_sets_read(process_loader *load, record_cursor *at, counter_set *set
 void markers_define(process_loader *load);
 uint32_t markers_phase(process_loader *load, uint64_t number);
 void markers_add_value(process_loader *load, uint64_t number, uint64_t time_ns, double value);
+/* Takes off a phase's total what one instance spent before the recording's start. */
+void markers_shorten(process_loader *load, uint64_t number, uint64_t excess_ns);
 /* Makes instances of what a thread logged, where each beginning is listed as an open instance. */
 void markers_match_instances(recording *run, recording_thread *thread);
 /* Once every process is read. */

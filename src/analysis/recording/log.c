@@ -2,7 +2,6 @@
  * markers, and notes where each thread's samples are. Definitions can come after their use, so
  * markers and samples are decoded only once all chunks have been seen. */
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -81,9 +80,8 @@ static void read_owner(log_reader *log, uint64_t number, uint64_t time_ns)
 /* An observer numbers threads in its own way, and may see some that the process did not log. */
 static void match_thread(log_reader *log, record_cursor *at, uint64_t time_ns)
 {
-    int32_t tid;
-    uint64_t cpu_ns;
-    if (log->thread || !records_thread_begin(at, &tid, &cpu_ns))
+    int32_t tid = (int32_t)decode_number(&at->fields);
+    if (log->thread || records_failed(at))
         return;
     uint32_t index = map_intern(&log->tids, 0, (uint32_t)tid, log->run->threads.count);
     take_thread(log, map_intern(&log->file->threads, 0, at->thread, index), time_ns);
@@ -98,6 +96,9 @@ static void read_thread(log_reader *log, record_cursor *at, uint64_t time_ns)
     if (at->kind == RECORD_THREAD_BEGIN && records_thread_begin(at, &log->thread->tid, &cpu_ns)) {
         log->thread->start_ns = time_ns;
         log->thread->start_cpu_ns = cpu_ns;
+    } else if (at->kind == RECORD_THREAD_GOES_ON) {
+        log->thread->start_ns = log->thread->tid ? log->thread->start_ns : log->process->start_ns;
+        log->thread->tid = (int32_t)decode_number(&at->fields);
     } else if (at->kind == RECORD_THREAD_END) {
         progress->ended = true;
     } else if (time_ns >= progress->named_ns && records_thread_name(at, &name)) {
@@ -127,7 +128,7 @@ static void index_record(log_reader *log, stream_id stream, const chunk_cursor *
 
 static bool is_marker(record_kind kind)
 {
-    return kind >= RECORD_PHASE_BEGIN && kind <= RECORD_VALUE;
+    return (kind >= RECORD_PHASE_BEGIN && kind <= RECORD_VALUE) || kind == RECORD_INHERITED_PHASE;
 }
 
 /* For a record that belongs to no stream. */
@@ -139,6 +140,12 @@ static void read_description(log_reader *log, record_cursor *at, uint64_t time_n
         stacks_collect(log->file, at);
     else if (at->kind == RECORD_THREAD_BEGIN && is_observed(log))
         match_thread(log, at, time_ns);
+    else if (at->kind == RECORD_THREAD_GOES_ON && is_observed(log))
+        match_thread(log, at, log->process->start_ns);
+    else if (at->kind == RECORD_THREAD_GOES_ON && log->thread)
+        read_thread(log, at, time_ns);
+    else if (at->kind == RECORD_PROCESS_TOTALS || at->kind == RECORD_PHASE_TOTALS)
+        kept_read_totals(log->file, at);
     else if (at->kind == RECORD_THREAD_NAME && is_observed(log) && log->thread &&
              !log->thread->is_only_observed)
         return; /* The observer's may be from before the thread named itself. */
@@ -150,6 +157,8 @@ static void read_description(log_reader *log, record_cursor *at, uint64_t time_n
 
 static void read_log(log_reader *log, const chunk_cursor *chunk, decoder bytes)
 {
+    if (kept_skips(log->file, log->process->first_part, bytes))
+        return;
     record_cursor at = {.rest = bytes};
     unsigned owners = 0;
     bool has_markers = false;
@@ -195,8 +204,13 @@ static void read_markers(log_reader *log, decoder bytes)
             continue;
         uint64_t end_ns = log->file->start_ns + at.time_ns;
         uint64_t start_ns = end_ns - MIN(raw.earlier_ns, end_ns);
+        if (at.kind == RECORD_PHASE_END && raw.earlier_ns > end_ns)
+            markers_shorten(log->file, raw.marker, raw.earlier_ns - end_ns);
         if (at.kind == RECORD_VALUE)
             markers_add_value(log->file, raw.marker, start_ns, raw.value);
+        else if (at.kind == RECORD_INHERITED_PHASE)
+            array_push(&log->run->threads.items[thread].inherited,
+                       (recording_inherited){start_ns, markers_phase(log->file, raw.marker)});
         else
             array_push(&log->run->threads.items[thread].instances,
                        (recording_instance){start_ns, end_ns, markers_phase(log->file, raw.marker),
@@ -266,7 +280,8 @@ static process_loader *add_file(loader *all, uint32_t index, const char *name, u
                              &all->run->processes.items[index],
                              name,
                              all->files.count,
-                             .start_ns = start_ns};
+                             .start_ns = start_ns,
+                             .copy = kept_copy_of(all, name)};
     array_push(&all->files, file);
     counter_sets_match(file);
     return file;
@@ -276,6 +291,11 @@ static process_loader *add_file(loader *all, uint32_t index, const char *name, u
 static void read_file(log_reader *log, process_loader *file, uint32_t chunks)
 {
     chunk_walk walk = {.file = loader_descriptor(file)};
+    if (file->copy) {
+        walk = (chunk_walk){walk.file, file->copy->start, .limit = file->copy->end,
+                            .damaged = file->copy->is_damaged};
+        chunks = 0;
+    }
     log->file = file;
     log->later.count = 0;
     for (chunk_cursor chunk; chunks_next(&walk, false, &chunk);) {
@@ -287,6 +307,7 @@ static void read_file(log_reader *log, process_loader *file, uint32_t chunks)
         else if (chunk.kind == CHUNK_TREE && log->run->sections_only)
             array_push(&log->later, chunk);
     }
+    kept_settle(file);
     markers_define(file);
     stacks_define_frames(file, false);
     array_each(chunk, &log->later) {
@@ -303,9 +324,8 @@ static void read_file(log_reader *log, process_loader *file, uint32_t chunks)
 static process_loader *read_observed(log_reader *log, process_loader *own)
 {
     recording *run = log->run;
-    int stem = (int)(strlen(own->name) - strlen(PROCESS_FILE_SUFFIX));
     char name[NAME_MAX + sizeof OBSERVED_FILE_SUFFIX];
-    snprintf(name, sizeof name, "%.*s" OBSERVED_FILE_SUFFIX, stem, own->name);
+    process_file_name_observed(own->name, name, sizeof name);
     if (faccessat(own->all->directory, name, F_OK, 0))
         return NULL;
     process_header header;
@@ -340,7 +360,8 @@ void log_load(loader *all, uint32_t index)
     log_reader log = {.run = run, .process = process};
     process->first_thread = run->threads.count;
 
-    process_loader *own = add_file(all, index, process->file, process->start_ns);
+    process_loader *own =
+        add_file(all, index, process->file, process->start_ns - process->skipped_ns);
     own->has_sample_counters = process->flags & PROCESS_SAMPLE_COUNTERS;
     own->may_lack_definitions = process->ended == ENDED_RUNNING || (process->notes & NOTE_NO_SPACE);
     read_file(&log, own, process->chunks);

@@ -54,8 +54,10 @@ static void define_counter(process_loader *load, const marker_block *block, cons
     array_push(&load->run->counter_sites, (recording_counter_site){name, site_of(load, block)});
     double value;
     memcpy(&value, &(uint64_t){block->value_bits}, sizeof value);
-    if (block->value_ns)
-        markers_add_value(load, block->id, load->process->start_ns + block->value_ns, value);
+    uint64_t set_ns = block->value_ns, skipped_ns = load->process->skipped_ns;
+    if (set_ns)
+        markers_add_value(load, block->id,
+                          load->process->start_ns + set_ns - MIN(skipped_ns, set_ns), value);
 }
 
 static int compare_ids(const void *left, const void *right)
@@ -96,6 +98,18 @@ void markers_add_value(process_loader *load, uint64_t number, uint64_t time_ns, 
     }
     array_push(&load->run->values,
                (recording_value){time_ns, value, load->counter_names.items[index], load->index});
+}
+
+void markers_shorten(process_loader *load, uint64_t number, uint64_t excess_ns)
+{
+    uint32_t phase = markers_phase(load, number);
+    array_each(part, &load->run->phase_parts) {
+        if (part->process != load->index || part->phase != phase)
+            continue;
+        excess_ns = MIN(excess_ns, part->total_ns);
+        part->total_ns -= excess_ns;
+        load->run->phases.items[phase].total_ns -= excess_ns;
+    }
 }
 
 static int compare_instances(const void *left, const void *right)

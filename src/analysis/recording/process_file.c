@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -13,6 +14,12 @@
 int process_file_open(int directory, const char *name)
 {
     return openat(directory, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+void process_file_name_observed(const char *own, char *name, size_t size)
+{
+    int stem = (int)(strlen(own) - strlen(PROCESS_FILE_SUFFIX));
+    snprintf(name, size, "%.*s" OBSERVED_FILE_SUFFIX, stem, own);
 }
 
 static bool is_locked(int file)

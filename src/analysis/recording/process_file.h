@@ -20,6 +20,9 @@ header_state process_file_read_header(int directory, const char *name, process_h
 /* Returns a descriptor, or -1. */
 int process_file_open(int directory, const char *name);
 
+/* The name of the observed file that belongs to a process's own. */
+void process_file_name_observed(const char *own, char *name, size_t size);
+
 typedef ARRAY(uint8_t) byte_buffer;
 
 /* Reads and checks what is new in a chunk. The result is in `buffer`, aligned for any type; it is

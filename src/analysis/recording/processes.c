@@ -1,6 +1,7 @@
 /* Finds a recording's processes, and links the programs that each ran. */
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -66,6 +67,7 @@ recording_process processes_describe(recording *run, const char *file, process_h
         .end_ns = checked_get(&header->updated_ns),
         .start_monotonic_ns = header->start_ns,
         .start_wall_ns = header->start_wall_ns,
+        .parts = parts_grid_of(header),
         .period = header->period,
         .frequency = header->frequency,
         .tick_ns = header->tick_ns,
@@ -119,6 +121,8 @@ static void read_header(loader *load, const char *name, file_tally *files)
         array_push(&run->processes, process);
         return;
     }
+    if (faccessat(load->directory, name, F_OK, AT_SYMLINK_NOFOLLOW) && errno == ENOENT)
+        return; /* It has just aged out of the stretch that is kept. */
     run->complete = false;
     run->lacks_files |= state == HEADER_BAD || !locked;
     if (state == HEADER_UNWRITTEN) {
@@ -244,5 +248,5 @@ bool processes_load(loader *load, const char *path, failure *why)
     clocks_align(load->run);
     processes_link_execs(load->run);
     drop_other_kinds(load->run);
-    return true;
+    return kept_cut(load, why);
 }

@@ -56,7 +56,7 @@ bool loader_open(recording **run, const char *path, failure *why)
     *run = new_recording();
     loader *load = (*run)->load = memory_allocate(1, sizeof *load);
     load->run = *run;
-    load->descriptor = -1;
+    load->descriptor = load->copies = -1;
     for (unsigned kind = 0; kind < COUNT_OF(load->stream_of_kind); kind++)
         load->stream_of_kind[kind] = stream_of_kind(kind);
     load->directory = run_directory_open(&run_recording, path, why);
@@ -66,6 +66,8 @@ bool loader_open(recording **run, const char *path, failure *why)
 int loader_descriptor(const process_loader *file)
 {
     loader *load = file->all;
+    if (file->copy)
+        return load->copies;
     if (load->open_file != file) {
         if (load->descriptor >= 0)
             close(load->descriptor);
@@ -107,6 +109,10 @@ static void close_loader(loader *load)
         close(load->directory);
     if (load->descriptor >= 0)
         close(load->descriptor);
+    if (load->copies >= 0)
+        close(load->copies);
+    array_free(&load->kept_copies);
+    map_free(&load->copy_indexes);
     free(load);
 }
 
@@ -135,6 +141,7 @@ void recording_close(recording *run)
             array_free(&thread->streams[id].segments);
         array_free(&thread->cpu.last_windows);
         array_free(&thread->instances);
+        array_free(&thread->inherited);
         array_free(&thread->rates);
         array_free(&thread->gaps);
     }

@@ -12,6 +12,7 @@
 #include "base/array.h"
 #include "base/failure.h"
 #include "base/string_pool.h"
+#include "format/parts.h"
 #include "format/section_tree.h"
 
 #define RECORDING_NONE UINT32_MAX
@@ -22,6 +23,12 @@ typedef struct {
     uint32_t phase;
     bool open; /* It never ended, and `end_ns` is the last that is known of its thread. */
 } recording_instance;
+
+/* From this time on, the innermost open phase that a thread has from its parent process; or 0. */
+typedef struct {
+    uint64_t start_ns;
+    uint32_t phase;
+} recording_inherited;
 
 /* How a thread was sampled from some time on. The agent slows down in a long run. */
 typedef struct {
@@ -41,16 +48,18 @@ typedef struct {
     int32_t tid;
     const char *name;
     uint64_t start_ns, end_ns;
-    ARRAY(recording_instance) instances; /* Those that were logged, by phase and then time. */
-    ARRAY(recording_rate) rates;         /* Each change from the process's first rate, by time. */
-    ARRAY(recording_gap) gaps;           /* One that outlasts the thread is the last. */
-    uint64_t start_cpu_ns;               /* Its CPU clock when sampling began. */
-    bool is_only_observed;               /* Its process did not log it. */
+    ARRAY(recording_instance) instances;  /* Those that were logged, by phase and then time. */
+    ARRAY(recording_inherited) inherited; /* In a forked child, by time. */
+    ARRAY(recording_rate) rates;          /* Each change from the process's first rate, by time. */
+    ARRAY(recording_gap) gaps;            /* One that outlasts the thread is the last. */
+    uint64_t start_cpu_ns;                /* Its CPU clock when sampling began. */
+    bool is_only_observed;                /* Its process did not log it. */
 
     /* The sums of its readings. */
     uint64_t readings;
     double cpu_ns, preemptions;
-    double preempted_ns; /* Time off the CPU, in the intervals in which it never slept. */
+    double preempted_ns; /* Waiting for a CPU, */
+    bool knows_queueing; /* which without this is known only of intervals with no sleep. */
 
     struct {
         double queued_ns;          /* Waiting for a CPU. */
@@ -93,6 +102,10 @@ typedef struct {
 
     uint64_t start_ns, end_ns;
     uint64_t start_monotonic_ns, start_wall_ns;
+    /* Where only the latest stretch is kept, this much of its life may come before `start_ns`. What
+     * it used then counts as inherited. */
+    part_grid parts;
+    uint64_t first_part, skipped_ns;
     uint64_t period, frequency, tick_ns, interval_ns;
     uint64_t lost, paused_cost, peak_rss_bytes;
     /* Its CPU clock, which runs on through exec: where the last program left it, where it stood
@@ -182,6 +195,7 @@ typedef struct {
     bool complete;          /* Every process ended by exit or exec, and every file is whole. */
     bool lacks_programs;    /* Some ran that the agent did not enter. A warning tells of them. */
     bool lacks_files;       /* Some processes are left out, and a warning says why. */
+    bool is_cut;            /* It is the latest stretch of a longer run. */
     bool is_job;            /* Its ranks each joined it, with no recorded launcher above them. */
     uint32_t job_size;      /* How many were started, or 0 if that is not known. */
     uint64_t start_wall_ns; /* Its time 0, by CLOCK_REALTIME. */

@@ -155,6 +155,8 @@ void stacks_define_frames(process_loader *load, bool may_wait)
     load->pending_frames = (typeof(records)){0};
     load->frame_bytes = (byte_buffer){0};
     array_sort(&records, compare_first_nodes);
+    if (load->copy && records.count && records.items[0].first_node >= NODE_FIRST)
+        load->skipped_nodes = records.items[0].first_node - NODE_FIRST;
     array_each(record, &records) {
         decoder fields = decode_string(
             &(decoder){bytes.items + record->offset, bytes.items + bytes.count, false});

@@ -52,6 +52,7 @@ static inline void add_sample(stream_reader *reader, record_cursor *at, uint64_t
         reader->samples.count--;
         return;
     }
+    raw.callers -= raw.callers < NODE_FIRST ? 0 : file->skipped_nodes;
     /* Numbers beyond 32 bits come only from damage. */
     cached_leaf *key = loader_append(&reader->leaves);
     *key = (cached_leaf){raw.address, file->number, (uint32_t)MIN(raw.callers, UINT32_MAX),

@@ -90,12 +90,20 @@ static void add_alone(tally *sums, tally_lane *into, tally_cell *row, timeline_s
     spread(sums, into, span, row);
 }
 
-static void add_pause(tally *sums, tally_lane *into, tally_cell *row, timeline_span span,
-                      bool slept)
+static void fill_time_off(tally_cell *row, double off_ns, double preempted_share)
 {
-    if (span.start_ns < span.end_ns)
-        add_alone(sums, into, row, span, slept ? COLUMN_OF_ASLEEP : COLUMN_OF_PREEMPTED,
-                  (double)(span.end_ns - span.start_ns) / NS_PER_SECOND);
+    row[COLUMN_OF_PREEMPTED].sum = off_ns * preempted_share / NS_PER_SECOND;
+    row[COLUMN_OF_ASLEEP].sum = off_ns * (1 - preempted_share) / NS_PER_SECOND;
+}
+
+static void add_pause(tally *sums, tally_lane *into, tally_cell *row, timeline_span span,
+                      double preempted_share)
+{
+    if (span.start_ns >= span.end_ns)
+        return;
+    fill_row(sums, row, &(counter_set){0}, 0, 0);
+    fill_time_off(row, (double)(span.end_ns - span.start_ns), preempted_share);
+    spread(sums, into, span, row);
 }
 
 /* The main thread also ran while the agent started, before its first reading. */
@@ -113,11 +121,11 @@ static void add_startup(tally *sums, tally_lane *into, tally_cell *row,
 }
 
 static void add_work(tally *sums, tally_lane *into, tally_cell *row, const activity_span *span,
-                     const counter_set *counters)
+                     const counter_set *counters, double preempted_share)
 {
     fill_row(sums, row, counters, span->share, span->cpu_ns / NS_PER_SECOND);
-    row[span->slept ? COLUMN_OF_ASLEEP : COLUMN_OF_PREEMPTED].sum =
-        fmax((double)(span->end_ns - span->start_ns) - span->cpu_ns, 0) / NS_PER_SECOND;
+    fill_time_off(row, fmax((double)(span->end_ns - span->start_ns) - span->cpu_ns, 0),
+                  preempted_share);
     spread(sums, into, (timeline_span){span->start_ns, span->end_ns}, row);
 }
 
@@ -151,14 +159,18 @@ static void add_readings(tally *sums, const recording_thread *thread, tally_cell
     uint64_t known_ns = thread->start_ns;
     intervals_each(interval, sums->run, thread) {
         activity_place(&found, sums->run, thread, interval);
+        const counter_set *set = &interval->counters;
+        double counted =
+            intervals_preempted_share(set, (double)(interval->end_ns - interval->start_ns));
         array_each(span, &found.spans) {
-            add_pause(sums, into, row, (timeline_span){known_ns, span->start_ns}, span->slept);
-            add_work(sums, into, row, span, &interval->counters);
+            double share = set->present & 1U << COUNTER_QUEUED_NS ? counted : !span->slept;
+            add_pause(sums, into, row, (timeline_span){known_ns, span->start_ns}, share);
+            add_work(sums, into, row, span, set, share);
             known_ns = span->end_ns;
         }
         count_samples(sums, into, &interval->samples);
     }
-    add_pause(sums, into, row, (timeline_span){known_ns, thread->end_ns}, true);
+    add_pause(sums, into, row, (timeline_span){known_ns, thread->end_ns}, 0);
     activity_free(&found);
 }
 

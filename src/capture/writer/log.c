@@ -7,7 +7,7 @@
 enum {
     FIELDS_OFFSET = 2, /* The kind, and a length of one byte; longer records move up. */
     MAX_RECORD_HEAD = 4,
-    MAX_OWNER_RECORD = FIELDS_OFFSET + 2 * MAX_NUMBER_BYTES,
+    MAX_OWNER_RECORD = FIELDS_OFFSET + 4 * MAX_NUMBER_BYTES,
     /* A log's first chunks are one page each, so a short thread or process wastes little. After
      * some seconds of samples they are four, so a long one spends less on system calls. */
     SMALL_CHUNKS = 8,
@@ -24,6 +24,8 @@ void log_release(record_log *log)
 {
     if (log->chunk)
         process_file_release_chunk(log->file, log->chunk);
+    if (log->chunk && log->page)
+        process_file_spend(log->file, log->page, log->part);
     log->chunk = NULL;
 }
 
@@ -32,12 +34,16 @@ static bool make_room(record_log *log, size_t size)
     size += MAX_OWNER_RECORD + MAX_RECORD_HEAD;
     if (log->chunk && log->used + size <= log->capacity)
         return true;
-    size_t wanted = log->chunk_count < SMALL_CHUNKS ? size : MAX(size, LARGE_CHUNK_PAYLOAD);
-    chunk_header *fresh = process_file_add_chunk(log->file, CHUNK_LOG, wanted);
+    bool is_small = log->chunk_count < SMALL_CHUNKS || log->file->parts.length_ns;
+    size_t wanted = is_small ? size : MAX(size, LARGE_CHUNK_PAYLOAD);
+    uint64_t page;
+    chunk_header *fresh = process_file_add_log_chunk(log->file, wanted, &page);
     if (!fresh)
         return false;
     log_release(log);
     log->chunk = fresh;
+    log->page = page;
+    log->serial = log->file->parts.length_ns ? ++log->file->serials : 0;
     log->used = 0;
     log->capacity = (uint32_t)process_file_chunk_room(log->file, wanted);
     log->checksum = CHECKSUM_START;
@@ -56,7 +62,8 @@ static uint8_t *start_record(record_log *log, record_kind kind)
 static void log_owner(record_log *log)
 {
     uint8_t *out = encode_number(start_record(log, RECORD_OWNER), log->thread);
-    log_commit(log, encode_number(out, log->time_ns));
+    out = encode_number(out, log->time_ns);
+    log_commit(log, log->serial ? encode_number(encode_number(out, log->part), log->serial) : out);
     for (size_t i = 0; i < COUNT_OF(log->costs); i++)
         log->costs[i] = 0;
     log->has_owner = true;
@@ -68,6 +75,8 @@ uint8_t *log_begin(record_log *log, record_kind kind, size_t size)
         return NULL;
     if (!log->has_owner)
         log_owner(log);
+    if (kind == RECORD_MODULE)
+        log->page = 0; /* Every later part may need it. */
     return start_record(log, kind);
 }
 

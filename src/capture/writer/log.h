@@ -15,7 +15,17 @@ typedef struct {
     bool has_owner;   /* The chunk has a RECORD_OWNER for that thread. */
     uint64_t time_ns; /* Of the last record. */
     uint64_t costs[RECORD_KERNEL_SAMPLE - RECORD_EVENT_SAMPLE + 1];
+    /* Where only the latest stretch is kept: see part_start.h. */
+    uint32_t part;
+    uint64_t serial;
+    uint64_t page; /* The chunk's, if it may be used again; or 0. */
 } record_log;
+
+static inline bool log_part_is_over(const record_log *log, uint64_t now_ns)
+{
+    part_grid grid = log->file->parts;
+    return grid.length_ns && now_ns >= parts_start_ns(grid, log->part + 1ULL);
+}
 
 /* Makes the following records about this thread. */
 void log_set_thread(record_log *log, uint32_t thread);

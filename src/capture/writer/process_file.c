@@ -5,11 +5,11 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/macros.h"
 #include "base/system_call.h"
+#include "base/system_clock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "format/codec.h"
@@ -69,7 +69,7 @@ static long map_range(process_file *file, int descriptor, uint64_t offset, mappi
 }
 
 /* Maps `wanted.size` more bytes of the file. Returns their address, or -errno. */
-static long extend(process_file *file, int descriptor, mapping wanted)
+static long extend(process_file *file, int descriptor, mapping wanted, uint64_t *page)
 {
     struct rlimit limit = {0};
     sys(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
@@ -80,7 +80,16 @@ static long extend(process_file *file, int descriptor, mapping wanted)
         result = map_range(file, descriptor, offset, wanted);
     if (result < 0)
         atomic_compare_exchange_strong(&file->size, &end, offset);
+    *page = offset / file->page_size;
     return result;
+}
+
+/* Writing the whole page spares the kernel from reading it, if it has left the cache. */
+static long reuse(process_file *file, int descriptor, mapping wanted, uint64_t page)
+{
+    uint64_t offset = page * file->page_size;
+    return write_zeros(descriptor, offset, wanted.size)
+               ?: map_range(file, descriptor, offset, wanted);
 }
 
 int process_file_start(process_file *file, const file_owner *owner, int descriptor,
@@ -94,7 +103,10 @@ int process_file_start(process_file *file, const file_owner *owner, int descript
         file->page_size = (size_t)getpagesize();
     file->size = file->retry_ns = 0;
     file->is_broken = false;
-    long address = extend(file, descriptor, (mapping){.size = file->page_size});
+    file->parts = parts_grid_of(header);
+    file->newest_part = 0;
+    file->serials = 0;
+    long address = extend(file, descriptor, (mapping){.size = file->page_size}, &(uint64_t){0});
     if (address < 0)
         return (int)address;
 
@@ -105,16 +117,9 @@ int process_file_start(process_file *file, const file_owner *owner, int descript
     return 0;
 }
 
-static uint64_t monotonic_ns(void)
-{
-    struct timespec time = {0};
-    sys(clock_gettime, CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
-
 static bool may_grow(process_file *file)
 {
-    if (file->retry_ns && monotonic_ns() < file->retry_ns)
+    if (file->retry_ns && system_clock(CLOCK_MONOTONIC) < file->retry_ns)
         return false;
     /* A file that was truncated and has grown again gives no fault, only zeros. */
     if (!*(volatile char *)file->header->magic)
@@ -127,19 +132,24 @@ size_t process_file_chunk_room(const process_file *file, size_t wanted)
     return roundup(sizeof(chunk_header) + wanted, file->page_size) - sizeof(chunk_header);
 }
 
-chunk_header *process_file_add_chunk(process_file *file, chunk_kind kind, size_t payload_size)
+/* Takes the page at `page`, or if that is 0 sets it to the first of the new ones. */
+static chunk_header *add_chunk(process_file *file, chunk_kind kind, size_t payload_size,
+                               uint64_t *page)
 {
+    bool is_new = !*page;
     if (!may_grow(file))
         return NULL;
     const file_owner *owner = &file->owner;
     mapping wanted = {.size = sizeof(chunk_header) + process_file_chunk_room(file, payload_size),
                       .survives_fork = kind == CHUNK_MARKER};
     descriptor_loan loan = owner->borrow_descriptor(owner->context);
-    long address = loan.number < 0 ? loan.number : extend(file, loan.number, wanted);
+    long address = loan.number < 0 ? loan.number
+                   : is_new        ? extend(file, loan.number, wanted, page)
+                                   : reuse(file, loan.number, wanted, *page);
     if (loan.must_close)
         sys(close, loan.number);
     if (address < 0) {
-        file->retry_ns = monotonic_ns() + RETRY_DELAY_NS;
+        file->retry_ns = system_clock(CLOCK_MONOTONIC) + RETRY_DELAY_NS;
         owner->on_failure(owner->context, (int)-address);
         return NULL;
     }
@@ -149,8 +159,43 @@ chunk_header *process_file_add_chunk(process_file *file, chunk_kind kind, size_t
     chunk->size = (uint16_t)(wanted.size / CHUNK_ALIGNMENT);
     chunk->committed = (uint64_t)CHECKSUM_START << 32;
     chunk->magic = CHUNK_MAGIC;
-    checked_add(&file->header->chunks, 1);
+    checked_add(&file->header->chunks, is_new);
     return chunk;
+}
+
+chunk_header *process_file_add_chunk(process_file *file, chunk_kind kind, size_t payload_size)
+{
+    return add_chunk(file, kind, payload_size, &(uint64_t){0});
+}
+
+chunk_header *process_file_add_log_chunk(process_file *file, size_t payload_size, uint64_t *page)
+{
+    bool is_one_page = sizeof(chunk_header) + payload_size <= file->page_size;
+    uint32_t newest = file->newest_part;
+    *page =
+        is_one_page && newest > PARTS_RETAINED && may_grow(file)
+            ? spent_pages_take(&file->spent, file->size / file->page_size, newest - PARTS_RETAINED)
+            : 0;
+    chunk_header *chunk = add_chunk(file, CHUNK_LOG, payload_size, page);
+    if (!is_one_page || !file->parts.length_ns)
+        *page = 0;
+    return chunk;
+}
+
+void process_file_spend(process_file *file, uint64_t page, uint32_t part)
+{
+    spent_pages_add(&file->spent, page, part, file->owner.allocate);
+}
+
+bool process_file_reach_part(process_file *file, uint32_t part)
+{
+    checked_raise(&file->header->newest_part, part); /* Readers must know before a page goes. */
+    uint32_t before = file->newest_part;
+    while (before < part && !atomic_compare_exchange_weak(&file->newest_part, &before, part))
+        continue;
+    if (before < part)
+        spent_pages_rewind(&file->spent);
+    return before < part;
 }
 
 void chunk_commit_fixed(chunk_header *chunk, size_t size)
@@ -166,6 +211,8 @@ void process_file_release_chunk(process_file *file, chunk_header *chunk)
 void process_file_after_fork(process_file *file)
 {
     mappings_after_fork(&file->mappings);
+    if (file->parts.length_ns)
+        spent_pages_forget(&file->spent);
     file->header = NULL;
 }
 

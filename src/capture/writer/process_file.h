@@ -9,7 +9,8 @@
 #include <limits.h>
 
 #include "capture/writer/mappings.h"
-#include "format/recording.h"
+#include "capture/writer/spent_pages.h"
+#include "format/parts.h"
 
 typedef struct {
     int number;      /* A descriptor of the file, or -errno. */
@@ -34,6 +35,12 @@ typedef struct {
     _Atomic uint64_t retry_ns; /* After a failure, nothing is tried before then. */
     _Atomic bool is_broken;    /* Part of the file is gone, so nothing more is added. */
     mapping_set mappings;
+
+    /* Where only the latest stretch is kept. */
+    part_grid parts;
+    _Atomic uint32_t newest_part;
+    _Atomic uint64_t serials; /* How many log chunks have been started. */
+    spent_pages spent;
 } process_file;
 
 /* Makes an empty file in `directory`, named after the process, and leaves its path in `path`.
@@ -47,6 +54,16 @@ int process_file_start(process_file *file, const file_owner *owner, int descript
 
 /* Maps a new, zeroed chunk with room for `payload_size` bytes, or gives NULL. */
 chunk_header *process_file_add_chunk(process_file *file, chunk_kind kind, size_t payload_size);
+
+/* The same for a log, which may get the page of an old one. Sets `page` to what may later be given
+ * to process_file_spend(), or to 0. */
+chunk_header *process_file_add_log_chunk(process_file *file, size_t payload_size, uint64_t *page);
+
+/* Lets the page of a released chunk be used again, once its part is old. */
+void process_file_spend(process_file *file, uint64_t page, uint32_t part);
+
+/* Returns true if no log has reached this part before. */
+bool process_file_reach_part(process_file *file, uint32_t part);
 
 /* The room in a chunk that was asked to have `wanted` bytes. */
 size_t process_file_chunk_room(const process_file *file, size_t wanted);

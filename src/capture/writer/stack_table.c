@@ -88,7 +88,7 @@ bool stack_table_intern_callers(stack_table *table, record_log *log, const call_
     /* hashes[i] stands for the path from the outermost frame to frames[i]. Computing them reads
      * only `stack`, so a known stack costs one look in the cache however deep it is. */
     uint64_t hashes[STACK_DEPTH_LIMIT];
-    uint64_t hash = hash_mix(stack->whole + 1);
+    uint64_t hash = hash_mix(2ULL * log->part + stack->whole + 1); /* Each part has its own. */
     for (uint32_t i = stack->depth - 1; i > 0; i--)
         hashes[i] = hash = extend_hash(hash, stack->frames[i]);
 

@@ -19,12 +19,10 @@ static usage usage_of(const recording *run)
     usage sum = {0};
     array_each(process, &run->processes) {
         sum.peak_rss_bytes = MAX(sum.peak_rss_bytes, process->peak_rss_bytes);
-        if (process->continued)
-            continue;
-        sum.cpu_ns += (double)process->cpu_ns;
-        sum.user_ns += (double)process->user_ns;
-        sum.system_ns += (double)process->system_ns;
-        sum.processes++;
+        sum.cpu_ns += (double)process->cpu_ns - (double)process->inherited_cpu_ns;
+        sum.user_ns += (double)process->user_ns - (double)process->inherited_user_ns;
+        sum.system_ns += (double)process->system_ns - (double)process->inherited_system_ns;
+        sum.processes += !process->continued;
     }
     return sum;
 }
@@ -49,7 +47,8 @@ const char *overview_command(arena *memory, const recording *run, size_t width)
 const char *overview_usage(arena *memory, const recording *run)
 {
     usage sum = usage_of(run);
-    const char *line = arena_format(memory, "%s wall", as_time(memory, (double)run->duration_ns));
+    const char *line = arena_format(memory, "%s%s wall", run->is_cut ? "the last " : "",
+                                    as_time(memory, (double)run->duration_ns));
     /* A process that was killed early has not said. */
     if (sum.peak_rss_bytes)
         line = arena_format(memory, "%s, %s user, %s system, %s peak memory", line,

@@ -57,6 +57,8 @@ static const struct {
     [HOST] = {{"host", "Host", COLUMN_TEXT, COLUMN_ELASTIC}, OWNERS | IN(RANK)},
     [ENDED] = {{"ended", "Ended", COLUMN_TEXT, 0}, IN(PROCESS)},
     [LIFETIME] = {{"wall", "Wall", COLUMN_SECONDS, 0}, OWNERS | IN(RANK)},
+    [ASLEEP] = {{"asleep", "Asleep", COLUMN_SECONDS, 0}, IN(THREAD)},
+    [PREEMPTED] = {{"preempted", "Preempted", COLUMN_SECONDS, 0}, IN(THREAD)},
     [PEAK_MEMORY] = {{"peak_rss", "Memory", COLUMN_BYTES, 0}, IN(PROCESS)},
     [COMMAND] = {{"command", NULL, COLUMN_TEXT, 0}, IN(PROCESS)},
     [CALLS] = {{"calls", NULL, COLUMN_JSON, 0}, IN(FUNCTION) | IN(LINE) | IN(TOP_DOWN)},
@@ -180,6 +182,17 @@ static void fill_data(const profile_data *data, table_cell *cells)
         cells[FOOTPRINT_IS_BOUND] = cell_flag(data->footprint_is_lower_bound);
 }
 
+static void fill_life(const recording_thread *thread, table_cell *cells)
+{
+    double life_ns = (double)thread->end_ns - (double)thread->start_ns;
+    cells[LIFETIME] = cell_seconds(life_ns);
+    if (!thread->knows_queueing || thread->gaps.count)
+        return;
+    double preempted_ns = MAX(thread->preempted_ns, 0);
+    cells[PREEMPTED] = cell_seconds(preempted_ns);
+    cells[ASLEEP] = cell_seconds(MAX(life_ns - thread->cpu_ns - preempted_ns, 0));
+}
+
 static void fill_owner(const profile_row *row, table_cell *cells)
 {
     static const char *const endings[] = {[ENDED_UNKNOWN] = "unknown",
@@ -198,7 +211,7 @@ static void fill_owner(const profile_row *row, table_cell *cells)
     cells[COMMAND] = cell_text(process->command);
     if (row->thread) {
         cells[TID] = cell_number(row->thread->tid ? (double)row->thread->tid : NAN);
-        cells[LIFETIME] = cell_seconds((double)row->thread->end_ns - (double)row->thread->start_ns);
+        fill_life(row->thread, cells);
     }
 }
 

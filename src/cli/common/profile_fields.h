@@ -45,6 +45,8 @@ typedef enum {
     HOST,
     ENDED,
     LIFETIME,
+    ASLEEP,
+    PREEMPTED,
     PEAK_MEMORY,
     COMMAND,
     CALLS,

@@ -10,7 +10,7 @@
 #include "output/print.h"
 
 enum { TREE_LEVELS = 24 }; /* A deeper tree starts again from the margin. */
-enum { MAX_TEXT_FIELDS = 12 };
+enum { MAX_TEXT_FIELDS = 13 };
 
 /* Below this share, text leaves out "(start-up)" and "(not sampled)". */
 static const double negligible = 0.0005;
@@ -28,7 +28,9 @@ static const struct {
                       {SHARE, LOWEST, HIGHEST}},
     [VIEW_LINE] = {"Line", {SHARE, TOTAL_SHARE, SYSTEM}, {SHARE}},
     [VIEW_MODULE] = {"Module", {SHARE, TOTAL_SHARE, SYSTEM}, {0}},
-    [VIEW_THREAD] = {"Thread", {SHARE, SYSTEM, LIFETIME, HOST, RANK, PID, TID}, {0}},
+    [VIEW_THREAD] = {"Thread",
+                     {SHARE, SYSTEM, LIFETIME, ASLEEP, PREEMPTED, HOST, RANK, PID, TID},
+                     {0}},
     [VIEW_PHASE] = {"Phase",
                     {SHARE, TOTAL_SHARE, SYSTEM, COUNT, OPEN, WALL, MEDIAN, P99},
                     {SHARE, COUNT, WALL}},

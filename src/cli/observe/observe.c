@@ -21,11 +21,13 @@
 enum { CHECKS_PER_LISTING = 5 };
 
 typedef struct {
-    bool waits, quiet;
+    bool waits, sweeps, quiet;
 } observe_options;
 
 static const flag flags[] = {
     {"waits", 0, FLAG_SWITCH, offsetof(observe_options, waits), NULL, "record waits"},
+    {"sweep", 0, FLAG_SWITCH, offsetof(observe_options, sweeps), NULL,
+     "remove the files that SECT_KEEP no longer keeps"},
     {"quiet", 'q', FLAG_SWITCH, offsetof(observe_options, quiet), NULL, "print no summary"},
 };
 
@@ -56,15 +58,17 @@ static void detach(bool keeps_stderr)
 }
 
 /* Returns false if a process still runs when the duration is over. A daemon outlives the first. */
-static bool await(const run_identity *run)
+static bool await(const run_identity *run, bool sweeps)
 {
-    uint64_t until_ns = upkeep_deadline_ns(run), checks_alone = 0;
+    uint64_t until_ns = upkeep_deadline_ns(run), checks_alone = 0, sweep_ns = 0;
     for (uint64_t now_ns; (now_ns = clock_now_ns(CLOCK_MONOTONIC)) < until_ns;) {
         if (checks_alone || (kill(run->reporter, 0) && errno == ESRCH)) {
             dup2(STDOUT_FILENO, STDERR_FILENO); /* That is /dev/null. */
             if (++checks_alone % CHECKS_PER_LISTING == 0 && !upkeep_has_running(run->directory))
                 return true;
         }
+        if (sweeps && now_ns >= sweep_ns)
+            sweep_ns = upkeep_sweep(run);
         usleep((useconds_t)(MIN(CHECK_PERIOD_NS, until_ns - now_ns) / NS_PER_US));
     }
     return !upkeep_has_running(run->directory);
@@ -79,7 +83,7 @@ int observe_command(int argc, char **argv)
         return message_error(EXIT_USAGE, "only libsect.so starts this: set SECT_WAITS=1");
     detach(run.stop_wall_ns && !options.quiet);
     observer *watcher = observer_start(&(observer_plan){&run, .has_waits = options.waits});
-    bool has_ended = await(&run);
+    bool has_ended = await(&run, options.sweeps);
     observer_stop(watcher);
     if (has_ended)
         return EXIT_SUCCESS;

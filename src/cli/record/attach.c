@@ -13,6 +13,7 @@
 #include "base/macros.h"
 #include "cli/common/message.h"
 #include "cli/record/reach.h"
+#include "cli/record/upkeep.h"
 #include "cli/summary/summary.h"
 #include "observer/observer.h"
 #include "observer/process_status.h"
@@ -98,8 +99,11 @@ static bool await(const session *self, const observer *watcher)
 {
     uint64_t duration_ns = self->chosen->duration_ns, now_ns = clock_now_ns(CLOCK_MONOTONIC);
     uint64_t until_ns = duration_ns ? now_ns + duration_ns : UINT64_MAX;
+    uint64_t sweep_ns = self->chosen->keep_ns ? 0 : UINT64_MAX;
     for (; now_ns < until_ns && !observer_has_finished(watcher);
          now_ns = clock_now_ns(CLOCK_MONOTONIC)) {
+        if (now_ns >= sweep_ns)
+            sweep_ns = upkeep_sweep(&self->run);
         struct timespec pause = {.tv_nsec = (long)MIN(until_ns - now_ns, CHECK_PERIOD_NS)};
         if (sigtimedwait(&self->stops, NULL, &pause) > 0)
             return true;

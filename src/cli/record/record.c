@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/macros.h"
 #include "base/system_call.h"
 #include "cli/commands.h"
 #include "cli/common/child.h"
@@ -160,13 +161,16 @@ static void conclude(const run_identity *run, const program *target, bool has_fa
 }
 
 /* Returns false if the program still runs when the duration is over. */
-static bool await(const launch *attempt, pid_t child, int *wait_status)
+static bool await(const launch *attempt, pid_t child, bool sweeps, int *wait_status)
 {
-    uint64_t until_ns = upkeep_deadline_ns(&attempt->run);
-    while (!child_wait_until(child, until_ns, wait_status)) {
-        if (attempt->claimed && !attempt->failed)
+    uint64_t until_ns = upkeep_deadline_ns(&attempt->run), sweep_ns = sweeps ? 0 : UINT64_MAX;
+    while (!child_wait_until(child, MIN(until_ns, sweep_ns), wait_status)) {
+        if (!attempt->claimed || attempt->failed)
+            usleep(NS_PER_MS / NS_PER_US);
+        else if (until_ns <= sweep_ns)
             return false;
-        until_ns += NS_PER_MS;
+        else
+            sweep_ns = upkeep_sweep(&attempt->run);
     }
     return true;
 }
@@ -185,7 +189,7 @@ static observer *start_observer(launch *attempt, const settings *chosen, const p
     observer *watcher = observer_start(&(observer_plan){
         .run = &attempt->run,
         .is_claimed = &attempt->claimed,
-        .has_waits = chosen->waits && !chosen->sections_only && !chosen->paused,
+        .has_waits = chosen->waits && !chosen->sections_only,
         .pids = child,
         .pid_count = can_sample_outside(chosen, target),
         .sampling = {chosen, reach_known_event_error(attempt->run.known_filters),
@@ -220,7 +224,7 @@ static int record(const settings *chosen, const program *target, char **argument
     uint64_t earlier_cpu_ns = ending_children_cpu_ns();
     observer *watcher = start_observer(attempt, chosen, target, &child);
     int wait_status;
-    bool has_ended = await(attempt, child, &wait_status);
+    bool has_ended = await(attempt, child, chosen->keep_ns, &wait_status);
     observer_stop(watcher);
     if (!has_ended)
         return outlast(&attempt->run, target, child, chosen->quiet);

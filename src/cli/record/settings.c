@@ -82,7 +82,7 @@ static bool apply_all(settings *all, const given *flags, failure *why)
 static bool suits_attaching(const given *flags, const settings *all, failure *why)
 {
     static const char suited[] = " output event frequency period interval no-stacks no-waits "
-                                 "duration quiet ";
+                                 "duration keep quiet ";
     for (size_t i = 0; i < setting_count; i++) {
         char word[64];
         snprintf(word, sizeof word, " %s ", setting_table[i].flag);

@@ -7,24 +7,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "workload.h"
+#include "waits/scheduler.h"
 
 enum { ROUNDS = 8, WAIT_US = 20000 };
 
 static int ends[2], sockets[2];
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
-
-static double slept_seconds(void)
-{
-    char line[128];
-    FILE *file = fopen("/proc/thread-self/schedstat", "r");
-    CHECK(file && fgets(line, sizeof line, file));
-    fclose(file);
-    char *queued;
-    (void)strtod(line, &queued);
-    return seconds_by(CLOCK_MONOTONIC) - thread_seconds() - strtod(queued, NULL) / 1e9;
-}
 
 static void *send_late(void *descriptor)
 {

@@ -373,7 +373,7 @@ static unsampled_cause cause_of_rest(const recording_process *process, const pro
 {
     if (process->damaged || (process->notes & NOTE_NO_SPACE))
         return CAUSE_LOST;
-    if (has_seen_ending(process))
+    if (has_seen_ending(process) && !process->first_part)
         return rest > sums->threads * TEARDOWN_NS ? CAUSE_UNSEEN_THREADS : CAUSE_THREAD_EXIT;
     double unread_ns = sums->threads * (double)(process->interval_ns + process->tick_ns);
     return noted_cause(process, false,

@@ -57,8 +57,9 @@ static void add_reading(recording_thread *thread, const stream_reading *reading)
     thread->readings++;
     thread->cpu_ns += cpu_ns;
     thread->preemptions += (double)reading->counters.values[COUNTER_PREEMPTIONS];
-    if (intervals_never_slept(&reading->counters))
-        thread->preempted_ns += length_ns - cpu_ns;
+    thread->knows_queueing |= reading->counters.present >> COUNTER_QUEUED_NS & 1;
+    thread->preempted_ns +=
+        (length_ns - cpu_ns) * intervals_preempted_share(&reading->counters, length_ns);
 }
 
 /* A tick sample's scale depends on its window, which may close in a later batch. So the window that

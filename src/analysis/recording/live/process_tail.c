@@ -16,6 +16,7 @@ enum { LOG_OF_SAMPLES, LOG_OF_MARKERS };
 /* A chunk that may grow, or that has records left to read. */
 typedef struct open_chunk {
     chunk_cursor chunk;
+    uint64_t order;    /* Higher for one that was started later. */
     bool is_final;     /* It will not grow any more. */
     uint32_t consumed; /* How many bytes of its records have been handed over. */
     record_cursor records;
@@ -52,7 +53,43 @@ void process_tail_free(process_tail *tail)
     process_loader_free(&tail->load);
     array_free(&tail->chunks);
     array_free(&tail->newest_chunks);
+    array_free(&tail->orders);
     free(tail);
+}
+
+static int compare_orders(const void *left, const void *right)
+{
+    return COMPARE(((const open_chunk *)left)->order, ((const open_chunk *)right)->order);
+}
+
+/* A file that keeps only the latest stretch can have a new chunk anywhere. */
+static void find_reused_chunks(poll_state *poll)
+{
+    process_tail *tail = poll->tail;
+    process_header header = {0};
+    (void)!pread(tail->walk.file, &header, sizeof header, 0);
+    uint64_t newest = checked_get(&header.newest_part);
+    tail->walk.next = 0;
+    for (chunk_cursor chunk; chunks_next(&tail->walk, false, &chunk);) {
+        uint64_t order = chunk.kind == CHUNK_LOG
+                             ? parts_read_label(tail->walk.file, chunk.offset).serial
+                             : chunk.kind == CHUNK_MARKER;
+        uint64_t *known = array_slot(&tail->orders, chunk.offset / CHUNK_ALIGNMENT);
+        if (!order || order == *known || !(uint32_t)chunk.committed)
+            continue;
+        *known = order;
+        chunk_cursor trial = chunk;
+        if (chunk.kind != CHUNK_LOG ||
+            !kept_skips(&tail->load, newest - MIN(PARTS_PER_STRETCH, newest),
+                        process_file_read_chunk(&tail->walk, &trial, &poll->bytes)))
+            array_push(&tail->chunks, (open_chunk){chunk, order, .log = RECORDING_NONE});
+    }
+    size_t kept = 0;
+    array_each(open, &tail->chunks)
+        if (open->order == tail->orders.items[open->chunk.offset / CHUNK_ALIGNMENT])
+            tail->chunks.items[kept++] = *open;
+    tail->chunks.count = kept;
+    array_sort(&tail->chunks, compare_orders);
 }
 
 static void find_chunks(process_tail *tail, bool is_running)
@@ -61,7 +98,7 @@ static void find_chunks(process_tail *tail, bool is_running)
     while (chunks_next(&tail->walk, is_running && tail->waits < MOST_WAITS, &chunk)) {
         tail->waits = 0;
         if (chunk.kind == CHUNK_LOG || chunk.kind == CHUNK_MARKER)
-            array_push(&tail->chunks, (open_chunk){chunk, .log = RECORDING_NONE});
+            array_push(&tail->chunks, (open_chunk){chunk, chunk.offset, .log = RECORDING_NONE});
     }
     tail->waits += lseek(tail->walk.file, 0, SEEK_END) > tail->walk.next;
 }
@@ -74,7 +111,7 @@ static void read_definitions(poll_state *poll, open_chunk *open)
     if (open->is_final)
         return;
     open->is_final =
-        open->log != RECORDING_NONE && tail->newest_chunks.items[open->log] > chunk->offset;
+        open->log != RECORDING_NONE && tail->newest_chunks.items[open->log] > open->order;
     chunks_refresh(&tail->walk, chunk);
     decoder bytes = process_file_read_chunk(&tail->walk, chunk, &poll->bytes);
     log_collect_definitions(&tail->load, chunk->kind, bytes);
@@ -101,8 +138,8 @@ static void read_owner(process_tail *tail, open_chunk *open)
 static void note_log(process_tail *tail, open_chunk *open, uint32_t which)
 {
     open->log = map_intern(&tail->load.threads, 1 + which, open->thread, tail->newest_chunks.count);
-    off_t *newest = array_slot(&tail->newest_chunks, open->log);
-    *newest = MAX(*newest, open->chunk.offset);
+    uint64_t *newest = array_slot(&tail->newest_chunks, open->log);
+    *newest = MAX(*newest, open->order);
 }
 
 static bool is_defined(const map *numbers, uint64_t number)
@@ -167,6 +204,8 @@ static void read_thread(recording *run, recording_thread *thread, record_cursor 
     decoder name;
     if (at->kind == RECORD_THREAD_BEGIN) {
         records_thread_begin(at, &thread->tid, &thread->start_cpu_ns);
+    } else if (at->kind == RECORD_THREAD_GOES_ON) {
+        thread->tid = (int32_t)decode_number(&at->fields);
     } else if (at->kind == RECORD_THREAD_NAME && records_thread_name(at, &name)) {
         thread->name = log_intern_name(run, name);
     } else if (at->kind == RECORD_RATE) {
@@ -221,7 +260,11 @@ void process_tail_read(process_tail *tail, const recording_cost *cost, sample_ta
         return;
     bool is_running = process->ended == ENDED_RUNNING && !(process->notes & NOTE_NO_SPACE);
     poll_state poll = {tail, is_running, cost, take, .context = context};
-    find_chunks(tail, is_running);
+    bool reuses_chunks = process->parts.length_ns;
+    if (reuses_chunks)
+        find_reused_chunks(&poll);
+    else
+        find_chunks(tail, is_running);
     array_each(open, &tail->chunks)
         read_definitions(&poll, open);
     markers_define(&tail->load);
@@ -236,7 +279,7 @@ void process_tail_read(process_tail *tail, const recording_cost *cost, sample_ta
     array_each(reading, &poll.last_readings)
         take_reading(&poll, reading);
     array_free(&poll.last_readings);
-    process->damaged |= tail->walk.damaged;
+    process->damaged |= tail->walk.damaged && !reuses_chunks;
     array_free(&poll.bytes);
     close(tail->walk.file);
 }

@@ -10,8 +10,9 @@ typedef struct process_tail {
     chunk_walk walk;
     unsigned waits; /* How many polls in a row found the next chunk reserved and unwritten. */
     ARRAY(struct open_chunk) chunks;
-    /* For each thread, the last chunk of its samples and of its markers. */
-    ARRAY(off_t) newest_chunks;
+    /* For each thread, the order of the last chunk of its samples and of its markers. */
+    ARRAY(uint64_t) newest_chunks;
+    ARRAY(uint64_t) orders; /* Where chunks are used again: of the one last found at each place. */
 } process_tail;
 
 process_tail *process_tail_new(loader *all, uint32_t process, int64_t origin_ns);

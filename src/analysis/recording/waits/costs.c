@@ -111,12 +111,13 @@ double elapsed_weigh(const recording_cost *cost, const recording_thread *thread,
     return sum;
 }
 
-/* The run's first thread takes what nothing was seen in. */
+/* The run's first thread takes what nothing was seen in, unless that may have been a pause. */
 void elapsed_settle(const recording_cost *cost, const recording_thread *thread,
                     thread_totals *totals)
 {
     *totals = (thread_totals){0};
-    if (thread && thread == cost->run->threads.items)
+    if (thread && thread == cost->run->threads.items &&
+        !recording_has_note(cost->run, NOTE_WAS_PAUSED))
         unsampled_add_cause(&totals->unsampled, CAUSE_BETWEEN_LOOKS,
                             ((const sharing *)cost->state)->unseen_ns, 0);
 }

@@ -84,7 +84,9 @@ static void calibrate_thread(const recording *run, recording_thread *thread)
         sums.sighted_ns > 0 ? MIN(sums.slept_ns / sums.sighted_ns, largest_scale) : 0;
     double seen_ns = sums.sighted_ns * sight_scale + sums.counted_ns;
     double life_ns = (double)thread->end_ns - (double)thread->start_ns;
-    bool is_counted = thread->readings && !thread->gaps.count;
+    /* Nothing tells how much of it fell in a pause. */
+    bool is_counted = thread->readings && !thread->gaps.count &&
+                      !(run->processes.items[thread->process].notes & NOTE_WAS_PAUSED);
     double off_ns = is_counted ? MAX(life_ns - thread->cpu_ns, 0) : seen_ns;
     thread->waits.scale = seen_ns > off_ns ? off_ns / seen_ns : 1;
     thread->waits.sight_scale = sight_scale * thread->waits.scale;
@@ -96,11 +98,8 @@ static void calibrate_thread(const recording *run, recording_thread *thread)
 
 static void calibrate(recording *run)
 {
-    /* An observer cannot tell when a pause begins and ends. */
-    run->streams[STREAM_WAIT] = (recording_stream){
-        .is_recorded = !run->sections_only && !recording_has_flag(run, PROCESS_STARTED_PAUSED) &&
-                       !recording_has_note(run, NOTE_WAS_PAUSED),
-        .unit = UNIT_NANOSECONDS};
+    run->streams[STREAM_WAIT] =
+        (recording_stream){.is_recorded = !run->sections_only, .unit = UNIT_NANOSECONDS};
     array_each(thread, &run->threads)
         calibrate_thread(run, thread);
 }
@@ -120,6 +119,15 @@ static size_t instance_after(const recording_thread *thread, uint32_t phase, uin
     return low;
 }
 
+static uint32_t inherited_phase_at(const recording_thread *thread, uint64_t time_ns)
+{
+    recording_inherited last = {0};
+    array_each(change, &thread->inherited)
+        if (change->start_ns <= time_ns && change->start_ns >= last.start_ns)
+            last = *change;
+    return last.phase;
+}
+
 /* A child comes after its parent, so the last phase that is open is the innermost. */
 static uint32_t own_phase_at(const recording_thread *thread, uint64_t time_ns)
 {
@@ -132,7 +140,7 @@ static uint32_t own_phase_at(const recording_thread *thread, uint64_t time_ns)
             found = phase;
         first = instance_after(thread, phase, UINT64_MAX);
     }
-    return found;
+    return found ?: inherited_phase_at(thread, time_ns);
 }
 
 static uint32_t phase_at(const recording *run, const recording_thread *thread, uint64_t time_ns)
