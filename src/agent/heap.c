@@ -112,7 +112,7 @@ static bool log_allocation(const heap_allocation *allocation)
     return request.is_logged;
 }
 
-static void log_release_of(record_kind kind, const uint64_t *numbers, size_t count)
+static void log_without_stack(record_kind kind, const uint64_t *numbers, size_t count)
 {
     if (!may_log())
         return;
@@ -132,12 +132,17 @@ static void log_release_of(record_kind kind, const uint64_t *numbers, size_t cou
 
 static void log_free(uint64_t serial)
 {
-    log_release_of(RECORD_FREE, &serial, 1);
+    log_without_stack(RECORD_FREE, &serial, 1);
 }
 
 static void log_unmap(uint64_t address, uint64_t size, uint64_t next_serial)
 {
-    log_release_of(RECORD_UNMAP, (uint64_t[]){address, size, next_serial}, 3);
+    log_without_stack(RECORD_UNMAP, (uint64_t[]){address, size, next_serial}, 3);
+}
+
+static void log_interval(uint64_t interval)
+{
+    log_without_stack(RECORD_HEAP_INTERVAL, &interval, 1);
 }
 
 void heap_start(void)
@@ -154,8 +159,8 @@ void heap_start(void)
     if (given->sections_only || !(samples || given->data))
         return;
     recorder =
-        (heap_recorder){samples,   given->heap_interval, given->data, log_allocation, log_free,
-                        log_unmap, system_allocate};
+        (heap_recorder){samples,   given->heap_interval, given->data,    log_allocation, log_free,
+                        log_unmap, log_interval,         system_allocate};
     spare_log = writer_new_log(&process_writer);
     notes = HEAP_LIBRARY.start(&recorder) | (samples ? NOTE_HEAP_SAMPLED : 0);
     process_note(notes);

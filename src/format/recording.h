@@ -232,6 +232,8 @@ typedef enum {
     RECORD_FREE,
     /* elapsed, address, size, a serial. Mappings with lower serials lose that range. */
     RECORD_UNMAP,
+    /* elapsed, the first interval above 0. From now on some allocations may be missing. */
+    RECORD_HEAP_INTERVAL,
 
     /* elapsed, turns since the last such record, and of the one that has just ended: its work in
      * ns, its poll in ns, and n if it was chosen because a multiple of 2^n ns fell in it, or else

@@ -22,7 +22,7 @@ static _Thread_local struct {
     uint64_t more_bytes; /* From the end of `sampler_bytes_left` to that mark. */
 } own;
 
-static _Atomic bool has_started;
+static _Atomic bool has_started, has_logged_interval;
 static heap_recorder told;
 static uint64_t seed;
 static _Atomic uint64_t thread_count, sample_count;
@@ -47,6 +47,7 @@ void sampler_after_fork(void)
 {
     renew_seed();
     own.random = sampler_bytes_left = 0;
+    has_logged_interval = false;
 }
 
 /* -ln(random / 2^32) times the interval. It takes the logarithm a bit at a time, since floating
@@ -79,7 +80,12 @@ static uint64_t place_mark(void)
 {
     own.random = (own.random ?: hash_mix(seed + ++thread_count) | 1) + 0x9e3779b97f4a7c16;
     own.interval = current_interval();
-    return told.samples ? exponential((uint32_t)hash_mix(own.random), own.interval) : NEVER;
+    if (!told.samples)
+        return NEVER;
+    /* If no sample follows, readers must still not take the others for a full count. */
+    if (own.interval && !has_logged_interval && !atomic_exchange(&has_logged_interval, true))
+        told.log_interval(own.interval);
+    return exponential((uint32_t)hash_mix(own.random), own.interval);
 }
 
 bool sampler_takes(size_t size, uint64_t *interval)

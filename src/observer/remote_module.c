@@ -15,6 +15,7 @@
 #include "base/memory.h"
 #include "capture/unwind/file_tables.h"
 #include "capture/writer/module_file.h"
+#include "session/heap_link.h"
 
 enum { NT_GO_BUILD_ID = 4, NOTE_OWNER_SIZE = 4, MAX_BUILD_ID = 64 };
 enum { LARGEST_IMAGE = 256 << 20 }; /* As for kept code. */
@@ -240,7 +241,8 @@ remote_module *remote_module_load(const module_source *from, const code_mapping 
         }
     }
     loaded->is_loader = text_starts_with(text_base_name(in->path), "ld-linux");
-    loaded->is_hidden = !strcmp(text_base_name(in->path), "libsect.so");
+    loaded->is_hidden = !strcmp(text_base_name(in->path), "libsect.so") ||
+                        !strcmp(text_base_name(in->path), HEAP_LIBRARY_FILE);
     loaded->is_go = find_note(in, "Go\0", NT_GO_BUILD_ID).size;
     in->identity = hash_bytes(in->file, MODULE_HEAD_BYTES) ^ hash_string(in->path, PATH_MAX);
     return in;

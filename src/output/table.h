@@ -49,6 +49,7 @@ typedef struct {
     bool present;
     bool approximate;    /* Text shows a '~' before it. */
     bool is_lower_bound; /* Text shows a '≥' before it. */
+    bool is_margin;      /* Text shows a '±' before it. */
     union {
         const char *text; /* Of COLUMN_TEXT. It must outlive the table; see `memory`. */
         json_t *json;     /* Of COLUMN_JSON. */

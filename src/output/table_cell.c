@@ -71,6 +71,8 @@ const char *table_format_cell(arena *memory, column_type type, table_cell cell)
     if (!cell.present)
         return "";
     const char *value = format_value(memory, type, cell);
+    if (cell.is_margin)
+        return arena_format(memory, "±%s", value);
     if (cell.is_lower_bound)
         return arena_format(memory, "≥%s", value);
     return cell.approximate ? arena_format(memory, "~%s", value) : value;

@@ -20,6 +20,7 @@ typedef struct {
     bool (*log_allocation)(const heap_allocation *allocation); /* False if it did not. */
     void (*log_free)(uint64_t serial);
     void (*log_unmap)(uint64_t address, uint64_t size, uint64_t next_serial);
+    void (*log_interval)(uint64_t interval);
     void *(*allocate_pages)(size_t size);
 } heap_recorder;
 

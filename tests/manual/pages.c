@@ -100,6 +100,7 @@ static void run_page(const char *page)
     DO(readme, "README.md", "bash")                                                                \
     DO(hot_spots, "docs/hot-spots.md", "bash")                                                     \
     DO(phases, "docs/phases.md", "bash")                                                           \
+    DO(allocations, "docs/allocations.md", "bash") \
     DO(hot_paths, "docs/hot-paths.md", "valgrind")                                                 \
     DO(cache_misses, "docs/cache-misses.md", "valgrind")                                           \
     DO(load, "docs/load.md", "cc")                                                                 \

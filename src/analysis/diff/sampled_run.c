@@ -76,7 +76,9 @@ static double variance_of_unsampled(const profile *costs, const profile_cost *se
 static double variance_of_ticks(const profile *costs, const profile_cost *self)
 {
     uint32_t by_timer = NOTE_USED_TIMER | NOTE_SWITCHED_OFTEN | NOTE_NO_FREE_SIGNAL;
-    return recording_has_note(costs->run, by_timer) ? self->squares : 0;
+    bool has_ticks =
+        recording_has_note(costs->run, by_timer) && !cost_has_stream(costs->cost, STREAM_HEAP);
+    return has_ticks ? self->squares : 0;
 }
 
 static diff_cost cost_of_row(arena *memory, const profile *costs, const profile_row *row)
@@ -107,7 +109,7 @@ diff_run sampled_run_make(arena *memory, const profile *costs)
         .total = {.cost = total->cost,
                   .variance = costs->variance,
                   .assumed_variance = variance_of_counted(costs, total->counted)},
-        .sample_cost = sampled > 0 ? total->squares / sampled : 0,
+        .sample_cost = MAX(sampled > 0 ? total->squares / sampled : 0, costs->cost->grain),
     };
     array_each(row, &costs->rows)
         if (row->self.cost > 0)

@@ -5,6 +5,7 @@
 #include "analysis/export/formats.h"
 #include "analysis/export/name_table.h"
 #include "analysis/export/protobuf.h"
+#include "analysis/recording/heap/costs.h"
 #include "base/macros.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -37,6 +38,13 @@ enum { GZIP_COMMENT_OFFSET = 10 };
 
 static const char *const label_keys[LABEL_COUNT] = {"process", "thread", "tid", "phase"};
 
+/* What readers know a heap profile by, in the usual order. */
+enum { ALLOC_OBJECTS, ALLOC_SPACE, INUSE_OBJECTS, INUSE_SPACE, HEAP_TYPES };
+static const cost_column heap_columns[HEAP_TYPES] = {{.name = "alloc_objects"},
+                                                     {.name = "alloc_space", .unit = UNIT_BYTES},
+                                                     {.name = "inuse_objects"},
+                                                     {.name = "inuse_space", .unit = UNIT_BYTES}};
+
 typedef struct {
     const stack_costs *costs;
     FILE *file;
@@ -44,6 +52,7 @@ typedef struct {
     protobuf out; /* What has yet to be compressed. */
     name_table strings;
     map mappings, functions;
+    size_t heap_type; /* That the samples are being written for; HEAP_TYPES in other profiles. */
     arena memory;
 } pprof_writer;
 
@@ -68,13 +77,18 @@ static void add_value_type(pprof_writer *writer, unsigned field, const cost_colu
 }
 
 /* Columns go in reverse, since some readers ignore the default and take the last. */
-static void add_heading(pprof_writer *writer)
+static void add_types(pprof_writer *writer)
 {
     const stack_costs *costs = writer->costs;
     for (size_t i = costs->columns.count; i-- > 0;)
         add_value_type(writer, PROFILE_SAMPLE_TYPE, &costs->columns.items[i]);
     add_value_type(writer, PROFILE_PERIOD_TYPE, costs->columns.items);
     add_string(writer, PROFILE_DEFAULT_SAMPLE_TYPE, type_name(costs->columns.items));
+}
+
+static void add_heading(pprof_writer *writer)
+{
+    const stack_costs *costs = writer->costs;
     add_string(writer, PROFILE_COMMENT, costs->command);
     if (costs->part)
         add_string(writer, PROFILE_COMMENT,
@@ -117,8 +131,12 @@ static void add_sample(void *context, const stack_entry *entry,
     protobuf_end(out, locations);
 
     size_t values = protobuf_begin(out, SAMPLE_VALUE);
-    for (size_t i = costs->columns.count; i-- > 0;)
-        protobuf_item(out, entry->self.of[i]);
+    if (writer->heap_type < HEAP_TYPES)
+        for (size_t i = 0; i < HEAP_TYPES; i++)
+            protobuf_item(out, i == writer->heap_type ? entry->self.of[0] : 0);
+    else
+        for (size_t i = costs->columns.count; i-- > 0;)
+            protobuf_item(out, entry->self.of[i]);
     protobuf_end(out, values);
 
     for (size_t i = 0; i < LABEL_COUNT; i++) {
@@ -242,6 +260,56 @@ static void add_location(pprof_writer *writer, const stack_place *place)
     compress_output(writer, Z_NO_FLUSH);
 }
 
+static void add_samples(pprof_writer *writer, const export_source *source)
+{
+    add_types(writer);
+    protobuf_number(&writer->out, PROFILE_PERIOD, period_of(source));
+    stack_costs_each_labelled(writer->costs, &writer->memory, add_sample, writer);
+}
+
+static double weigh_live_blocks(const recording_cost *cost, const recording_thread *thread,
+                                const recording_sample *sample)
+{
+    return heap_live_weigh(cost, thread, sample) > 0 ? 1.0 / sample->chance : 0;
+}
+
+/* The cost that is "in use" if the profile is to have the heap's types, or else NULL. */
+static const recording_cost *cost_in_use(const selection *chosen)
+{
+    if (!chosen || !cost_has_stream(chosen->cost, STREAM_HEAP) ||
+        chosen->filter.cost == COST_TEMPORARY)
+        return NULL;
+    return chosen->cost->weigh == heap_live_weigh
+               ? chosen->cost
+               : cost_of(chosen->run, COST_LEAKED, &(failure){""});
+}
+
+/* Each type has samples of its own, which readers add up. `costs` then has every heap stack. */
+static void add_heap_samples(pprof_writer *writer, const export_source *source,
+                             const recording_cost *in_use, stack_costs *costs)
+{
+    failure unused;
+    recording_cost blocks_in_use = *in_use;
+    blocks_in_use.weigh = weigh_live_blocks;
+    const recording_cost *types[HEAP_TYPES] = {cost_of(source->run, COST_ALLOCATIONS, &unused),
+                                               cost_of(source->run, COST_ALLOCATED, &unused),
+                                               &blocks_in_use, in_use};
+    selection *chosen = arena_clone(&writer->memory, source->chosen, 1, sizeof *chosen);
+    chosen->cost = types[ALLOC_OBJECTS];
+    stack_costs_of_recording(costs, source->names, chosen, &unused);
+    writer->costs = costs;
+    for (size_t type = 0; type < HEAP_TYPES; type++) {
+        add_value_type(writer, PROFILE_SAMPLE_TYPE, &heap_columns[type]);
+        writer->heap_type = type;
+        chosen->cost = types[type];
+        stack_costs_each_labelled(costs, &writer->memory, add_sample, writer);
+    }
+    add_value_type(writer, PROFILE_PERIOD_TYPE,
+                   &(cost_column){.name = "space", .unit = UNIT_BYTES});
+    protobuf_number(&writer->out, PROFILE_PERIOD, MAX(source->run->heap_interval, 1));
+    add_string(writer, PROFILE_DEFAULT_SAMPLE_TYPE, source->chosen->cost->label);
+}
+
 static void *allocate_for_zlib(void *context, unsigned count, unsigned size)
 {
     return arena_allocate(context, count, size);
@@ -258,6 +326,7 @@ void pprof_write(const export_source *source, FILE *out)
     enum { GZIP_WINDOW = 16 + MAX_WBITS, UNIX = 3 };
     pprof_writer writer = {
         .costs = source->costs,
+        .heap_type = HEAP_TYPES,
         .file = out,
         .gzip = {.zalloc = allocate_for_zlib, .zfree = leave_to_arena, .opaque = &writer.memory}};
     gz_header header = {.os = UNIX, .comment = (Bytef *)GZIP_COMMENT};
@@ -267,16 +336,21 @@ void pprof_write(const export_source *source, FILE *out)
 
     name_table_number(&writer.strings, ""); /* The format wants it first. */
     add_heading(&writer);
-    protobuf_number(&writer.out, PROFILE_PERIOD, period_of(source));
+    stack_costs heap_costs = {0};
+    const recording_cost *in_use = cost_in_use(source->chosen);
+    if (in_use)
+        add_heap_samples(&writer, source, in_use, &heap_costs);
+    else
+        add_samples(&writer, source);
     add_program_mapping(&writer);
-    stack_costs_each_labelled(source->costs, &writer.memory, add_sample, &writer);
-    array_each(place, &source->costs->places)
+    array_each(place, &writer.costs->places)
         add_location(&writer, place);
     array_each(string, &writer.strings.printable.strings)
         protobuf_string(&writer.out, PROFILE_STRING_TABLE, *string);
     compress_output(&writer, Z_FINISH);
     deflateEnd(&writer.gzip);
 
+    stack_costs_free(&heap_costs);
     array_free(&writer.out);
     name_table_free(&writer.strings);
     map_free(&writer.mappings);

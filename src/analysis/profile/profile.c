@@ -5,6 +5,7 @@
 
 #include "analysis/profile/builder.h"
 #include "analysis/profile/cut_stacks.h"
+#include "analysis/profile/heap_notes.h"
 #include "analysis/profile/row_tree.h"
 #include "analysis/profile/sampling_notes.h"
 #include "base/macros.h"
@@ -199,6 +200,8 @@ static void add_rows(builder *build)
     note_lack_of_event(result);
     if (result->has_costs)
         sampling_notes_add(result);
+    if (!build->query->is_bare)
+        heap_notes_add(build);
     cut_stacks_explain(build);
     free(build->stacks);
     free(build->passes);
@@ -247,13 +250,21 @@ double profile_error(const profile *result, const profile_cost *part)
 {
     const profile_cost *all = &result->total;
     double sampled = all->cost - all->counted;
-    if (!(sampled > 0 && all->squares > 0))
+    if (!(sampled > 0 && (all->squares > 0 || result->cost->grain > 0)))
         return NAN;
-    double typical = all->squares / sampled, weight = sampled + 4 * typical;
+    double typical = MAX(all->squares / sampled, result->cost->grain);
+    double weight = sampled + 4 * typical;
     double share = (part->cost - part->counted + 2 * typical) / weight;
     double inside = part->squares + 2 * typical * typical;
     double outside = MAX(all->squares - part->squares, 0) + 2 * typical * typical;
     double deviation = sqrt(inside * (1 - share) * (1 - share) + outside * share * share) / weight;
     double doubt = 2 * result->inferred * share * (1 - share);
     return hypot(1.96 * deviation, doubt) * sampled / all->cost;
+}
+
+/* Two typical samples are added, since a part may have had some that were not taken. */
+double profile_margin(const profile *result, const profile_cost *part)
+{
+    double grain = result->cost->grain;
+    return grain > 0 ? 1.96 * sqrt(part->squares + 2 * grain * grain) : NAN;
 }

@@ -62,6 +62,7 @@ typedef struct {
     bool collapses_recursion; /* In a call tree, a call of an open function returns to its node. */
     bool with_variances;      /* Of functions, lines, modules and phases. */
     void (*add_rows)(struct builder *build); /* Of a view that a higher layer makes. */
+    bool is_bare; /* It needs none of the notes that read the samples again. */
 } profile_query;
 
 typedef struct {
@@ -172,3 +173,6 @@ void profile_free(profile *result);
 
 /* Half the width of the 95% interval around the share that `part` has of the total. */
 double profile_error(const profile *result, const profile_cost *part);
+
+/* The same around the amount itself, for a cost whose total is an estimate too; or else NAN. */
+double profile_margin(const profile *result, const profile_cost *part);

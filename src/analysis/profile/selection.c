@@ -5,6 +5,7 @@
 
 #include "analysis/profile/rank_list.h"
 #include "analysis/profile/trimmed_stacks.h"
+#include "analysis/recording/heap/costs.h"
 #include "base/choices.h"
 #include "base/macros.h"
 #include "base/units.h"
@@ -77,6 +78,14 @@ static bool choose_processes(selection *chosen, const recording *run, failure *w
     }
     count_ranks(chosen, run);
     return any || refuse(&known, "process", typed, why);
+}
+
+/* A process may not even be running when the others have their peak. */
+static bool choose_peak(selection *chosen, failure *why)
+{
+    if (chosen->filter.cost == COST_PEAK && (chosen->filter.process || chosen->filter.rank))
+        chosen->cost = heap_peak_among(chosen->cost, chosen->processes, why);
+    return chosen->cost;
 }
 
 static bool choose_threads(selection *chosen, const recording *run, failure *why)
@@ -206,8 +215,8 @@ bool selection_make(selection *chosen, code_names *names, const profile_filter *
     chosen->by_time = chosen->filter.from_ns > 0 || chosen->filter.to_ns < UINT64_MAX;
     chosen->cost = cost_until(run, filter->cost, chosen->filter.to_ns, why);
     return chosen->cost && choose_ranks(chosen, run, why) && choose_processes(chosen, run, why) &&
-           choose_threads(chosen, run, why) && choose_phases(chosen, run, why) &&
-           choose_modules(chosen, names, why) &&
+           choose_peak(chosen, why) && choose_threads(chosen, run, why) &&
+           choose_phases(chosen, run, why) && choose_modules(chosen, names, why) &&
            choose_stacks(chosen, trimmed_stacks_whole(names), why) && check_cpu(chosen, run, why) &&
            check_time(chosen, run, why);
 }

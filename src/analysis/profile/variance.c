@@ -20,8 +20,20 @@ static void add_step(profile *result, row_sample from, row_sample to)
         to.row->variance += to.cost * to.cost / 2;
 }
 
+/* Allocations are sampled at random, each apart from the others. */
+static void add_independent_variances(profile *result)
+{
+    array_each(row, &result->rows)
+        row->variance = row->self.squares;
+    result->variance = result->total.squares;
+}
+
 void builder_add_variances(builder *build, sample_row_finder *row_of, const void *context)
 {
+    if (cost_has_stream(build->chosen.cost, STREAM_HEAP)) {
+        add_independent_variances(build->result);
+        return;
+    }
     const selection *chosen = &build->chosen;
     profile *result = build->result;
     array_each(thread, &build->run->threads) {

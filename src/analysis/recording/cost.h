@@ -70,6 +70,12 @@ const recording_cost *cost_definition(cost_id id);
 
 bool cost_has_stream(const recording_cost *cost, stream_id stream);
 
+/* Whether every event was taken as a sample. */
+static inline bool cost_is_exact(const recording_cost *cost)
+{
+    return cost_has_stream(cost, STREAM_HEAP) && cost->grain == 0;
+}
+
 thread_totals cost_of_thread(const recording_cost *cost, const recording_thread *thread);
 
 /* What is unsampled, and belongs to none of the process's threads. */

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/recording/heap/stream.h"
 #include "analysis/recording/loader.h"
 #include "analysis/recording/missing_cpu.h"
 #include "base/macros.h"
@@ -238,6 +239,17 @@ static void drop_dead_counters(recording *run)
                    arena_format(&run->memory, "left out, since they counted nothing: %s", names));
 }
 
+static void warn_of_unseen_heap(recording *run)
+{
+    array_each(process, &run->processes)
+        if (heap_obstacle(process)) {
+            array_push(&run->warnings,
+                       arena_format(&run->memory, "the allocations of %s are left out, since it %s",
+                                    process->program, heap_obstacle(process)));
+            return;
+        }
+}
+
 void warnings_add(recording *run)
 {
     warn_of_missing_children(run);
@@ -250,6 +262,7 @@ void warnings_add(recording *run)
     warn_of_missing_ranks(run);
     warn_of_timer(run);
     warn_of_outside(run);
+    warn_of_unseen_heap(run);
     drop_dead_counters(run);
     if (run->lost)
         array_push(&run->warnings,

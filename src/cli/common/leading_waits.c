@@ -10,8 +10,8 @@
 
 /* Waits explain a run if they add up to this much of its length. */
 static const double telling_share = 0.25;
-/* A smaller reason, lock or line is not worth naming. */
-static const double least_share = 0.1, least_line_share = 0.01;
+/* A smaller reason or lock is not worth naming. */
+static const double least_share = 0.1;
 
 static double queued_ns(const recording *run)
 {
@@ -115,12 +115,8 @@ void leading_waits_print(const leading_waits *waits, size_t limit, printer to)
                   profile_cost_text(&memory, reasons->cost, reasons->total.cost),
                   reasons->cost->weigh ? "blocked" : "waiting", list_reasons(&memory, reasons));
     print_lock(&memory, waits, to);
-    size_t count = 1;
-    while (count < MIN(limit, lines->rows.count) &&
-           lines->rows.items[count].self.cost >= least_line_share * lines->total.cost)
-        count++;
     if (waits->own.leads)
-        profile_table_print(lines, LAYOUT_BRIEF, count, to);
+        profile_table_print(lines, LAYOUT_BRIEF, own_lines_worth_showing(lines, limit), to);
     arena_free(&memory);
 }
 

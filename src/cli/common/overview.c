@@ -70,13 +70,15 @@ const char *overview_usage(arena *memory, const recording *run)
 const char *overview_total(arena *memory, const profile *result)
 {
     const recording *run = result->run;
-    const char *cost = profile_cost_text(memory, result->cost, result->total.cost);
+    const char *cost = profile_total_text(memory, result);
     const char *samples = arena_format(
         memory, "%s sample%s", table_format_number(memory, COLUMN_COUNT, result->total.samples),
         round(result->total.samples) == 1 ? "" : "s");
     if (result->lacks_event)
         return arena_format(memory, "%s could not be sampled", table_printable(memory, run->event));
     const char *meaning = table_printable(memory, result->cost->meaning);
+    if (cost_is_exact(result->cost))
+        return arena_format(memory, "%s %s, counted", cost, meaning);
     if (result->cost->unit != UNIT_NANOSECONDS)
         return arena_format(memory, "%s %s, %s", cost, meaning, samples);
     if (cost_has_stream(result->cost, STREAM_WAIT) || !cost_has_stream(result->cost, STREAM_CPU))

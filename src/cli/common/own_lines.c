@@ -26,12 +26,23 @@ static bool is_own(const profile_row *row)
     return row->function && !row->function->is_stand_in;
 }
 
+static bool may_have_own_code(input *opened)
+{
+    return input_has_local_code(opened) || opened->judge.has_local_install;
+}
+
 void own_lines_find(own_lines *own, input *opened, const lookup_options *lookup,
                     const profile *whole, const profile_filter *filter)
 {
-    if (opened->names.trimmed || whole->total.samples < FEWEST_SAMPLES ||
-        !(input_has_local_code(opened) || opened->judge.has_local_install) ||
-        !libraries_hold_most(opened, whole))
+    if (!opened->names.trimmed && whole->total.samples >= FEWEST_SAMPLES &&
+        may_have_own_code(opened) && libraries_hold_most(opened, whole))
+        own_lines_build(own, opened, lookup, whole, filter);
+}
+
+void own_lines_build(own_lines *own, input *opened, const lookup_options *lookup,
+                     const profile *whole, const profile_filter *filter)
+{
+    if (!may_have_own_code(opened))
         return;
     failure unavailable;
     symbols_options options = input_symbols_options(lookup, SYMBOLS_LINES);
@@ -68,15 +79,20 @@ const profile_row *own_lines_first(const own_lines *own)
     return NULL;
 }
 
+size_t own_lines_worth_showing(const profile *lines, size_t limit)
+{
+    size_t count = 1;
+    while (count < MIN(limit, lines->rows.count) &&
+           lines->rows.items[count].self.cost >= least_row_share * lines->total.cost)
+        count++;
+    return count;
+}
+
 void own_lines_print(const own_lines *own, size_t limit, printer to)
 {
     print_line_to(to, "Most of it is in libraries, on behalf of %s:",
                   own_lines_first(own)->file && own_lines_first(own)->line
                       ? "these lines of yours"
                       : "these functions of yours (-g adds lines)");
-    size_t count = 1;
-    while (count < MIN(limit, own->lines.rows.count) &&
-           own->lines.rows.items[count].self.cost >= least_row_share * own->lines.total.cost)
-        count++;
-    profile_table_print(&own->lines, LAYOUT_BRIEF, count, to);
+    profile_table_print(&own->lines, LAYOUT_BRIEF, own_lines_worth_showing(&own->lines, limit), to);
 }

@@ -16,10 +16,16 @@ typedef struct {
  * debug information, and only that of the user's modules. */
 void own_lines_find(own_lines *own, input *opened, const lookup_options *lookup,
                     const profile *whole, const profile_filter *filter);
+/* The same, wherever most of the cost is. */
+void own_lines_build(own_lines *own, input *opened, const lookup_options *lookup,
+                     const profile *whole, const profile_filter *filter);
 void own_lines_free(own_lines *own);
 
 /* The costliest row that is the user's, if they lead; or NULL. */
 const profile_row *own_lines_first(const own_lines *own);
+
+/* How many of the first rows are large enough to print: from 1 up to `limit`. */
+size_t own_lines_worth_showing(const profile *lines, size_t limit);
 
 /* For those that lead: a sentence, and the table. */
 void own_lines_print(const own_lines *own, size_t limit, printer to);

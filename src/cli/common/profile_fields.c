@@ -33,6 +33,8 @@ static const struct {
     [SELF_ERROR] = {{"error", "", COLUMN_MARGIN, COLUMN_DIM}, ALL},
     [TOTAL_SHARE] = {{"total_share", "Total", COLUMN_SHARE, 0}, ALL},
     [TOTAL_ERROR] = {{"total_error", "", COLUMN_MARGIN, COLUMN_DIM}, ALL},
+    [SELF_MARGIN] = {{"margin", "", COLUMN_AMOUNT, COLUMN_DIM}, ALL},
+    [TOTAL_MARGIN] = {{"total_margin", "", COLUMN_AMOUNT, COLUMN_DIM}, ALL},
     [COUNTED] = {{"counted", NULL, COLUMN_FLAG, 0}, ALL},
     [ESTIMATED] = {{"estimated", NULL, COLUMN_FLAG, 0}, IN(SECTION)},
     [LOWER_BOUND] = {{"lower_bound", NULL, COLUMN_FLAG, 0},
@@ -107,6 +109,8 @@ bool profile_field_is_in(profile_field field, const profile *result)
 {
     if (field == DEPTH && result->is_tree)
         return true;
+    if (field == SELF_MARGIN || field == TOTAL_MARGIN)
+        return cost_has_stream(result->cost, STREAM_HEAP);
     return (fields[field].views >> result->view & 1) && (field != CALLS || result->is_trimmed) &&
            (field < SELF_MIN || result->rank_count > 1);
 }
@@ -120,6 +124,15 @@ const char *profile_cost_text(arena *memory, const recording_cost *cost, double 
 {
     return table_format_cell(memory, profile_cost_column(cost->unit),
                              cell_number(profile_cost_value(cost, amount)));
+}
+
+const char *profile_total_text(arena *memory, const profile *result)
+{
+    const char *total = profile_cost_text(memory, result->cost, result->total.cost);
+    double margin = profile_margin(result, &result->total);
+    return isnan(margin) ? total
+                         : arena_format(memory, "%s ±%s", total,
+                                        profile_cost_text(memory, result->cost, margin));
 }
 
 static table_cell cell_seconds(double ns)
@@ -136,7 +149,7 @@ static void fill_costs(const profile *result, const profile_row *row, table_cell
     cells[TOTAL_SHARE] = cell_number(row->total.cost / all);
     cells[TOTAL] = cell_number(profile_cost_value(cost, row->total.cost));
     cells[SAMPLES] = cell_number(row->self.samples);
-    cells[COUNTED] = cell_flag(row->counted);
+    cells[COUNTED] = cell_flag(row->counted || cost_is_exact(cost));
     cells[ESTIMATED] = cell_flag(row->estimated);
     cells[SELF_SHARE].approximate = cells[SELF].approximate = row->estimated;
     cells[TOTAL].is_lower_bound = cells[TOTAL_SHARE].is_lower_bound =
@@ -147,6 +160,9 @@ static void fill_costs(const profile *result, const profile_row *row, table_cell
     if (!row->counted) {
         cells[SELF_ERROR] = cell_number(profile_error(result, &row->self));
         cells[TOTAL_ERROR] = cell_number(profile_error(result, &row->total));
+        cells[SELF_MARGIN] = cell_number(profile_margin(result, &row->self));
+        cells[TOTAL_MARGIN] = cell_number(profile_margin(result, &row->total));
+        cells[SELF_MARGIN].is_margin = cells[TOTAL_MARGIN].is_margin = true;
     }
 }
 

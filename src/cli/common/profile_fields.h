@@ -22,6 +22,8 @@ typedef enum {
     SELF_ERROR,
     TOTAL_SHARE,
     TOTAL_ERROR,
+    SELF_MARGIN,
+    TOTAL_MARGIN,
     COUNTED,
     ESTIMATED,
     LOWER_BOUND,
@@ -93,3 +95,6 @@ double profile_cost_value(const recording_cost *cost, double amount);
 
 /* A cost as text, with its unit if it is time. */
 const char *profile_cost_text(arena *memory, const recording_cost *cost, double amount);
+
+/* The same for a profile's total, with its margin if it has one. */
+const char *profile_total_text(arena *memory, const profile *result);

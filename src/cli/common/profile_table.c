@@ -15,7 +15,7 @@ enum { MAX_TEXT_FIELDS = 13 };
 /* Below this share, text leaves out "(start-up)" and "(not sampled)". */
 static const double negligible = 0.0005;
 
-#define SHARE SELF_SHARE, SELF_ERROR, SELF
+#define SHARE SELF_SHARE, SELF_ERROR, SELF, SELF_MARGIN
 
 /* In text, these fields come first, then any counters, then the module, and last the label. */
 static const struct {
@@ -43,9 +43,11 @@ static const struct {
     [VIEW_LOCK] = {"Lock", {SHARE}, {0}},
     [VIEW_DATA] = {"Data", {SHARE, FOOTPRINT, DATA_SIZE, SCOPE}, {0}},
     [VIEW_TOP_DOWN] = {"Function, and what it calls",
-                       {TOTAL_SHARE, TOTAL_ERROR, TOTAL, SELF_SHARE},
+                       {TOTAL_SHARE, TOTAL_ERROR, TOTAL, TOTAL_MARGIN, SELF_SHARE},
                        {0}},
-    [VIEW_BOTTOM_UP] = {"Function, and its callers", {TOTAL_SHARE, TOTAL_ERROR, TOTAL}, {0}},
+    [VIEW_BOTTOM_UP] = {"Function, and its callers",
+                        {TOTAL_SHARE, TOTAL_ERROR, TOTAL, TOTAL_MARGIN},
+                        {0}},
 };
 
 /* With spreads, these take their place. Phases then need a second table, for their wall times. */
@@ -153,6 +155,8 @@ static bool has_one_module(const profile *result)
 /* Text leaves out a column that would say nothing new. */
 static bool is_worth_reading(const profile *result, profile_field field)
 {
+    if (field == SELF_ERROR || field == TOTAL_ERROR) /* One margin is enough: the amount's. */
+        return !profile_field_is_in(SELF_MARGIN, result);
     if (field == HOST)
         return recording_has_many_hosts(result->run);
     if (field != TOTAL_SHARE || result->view >= VIEW_TOP_DOWN)
@@ -277,6 +281,7 @@ static void blank_zeros(const profile_row *row, table_cell *fields)
     if (row->self.cost > 0 || row->process || row->rank)
         return;
     fields[SELF_SHARE].present = fields[SELF_ERROR].present = fields[SELF].present = false;
+    fields[SELF_MARGIN].present = false;
     fields[SELF_MIN].present = fields[SELF_MEAN].present = fields[SELF_MAX].present = false;
 }
 

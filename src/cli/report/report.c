@@ -7,6 +7,7 @@
 #include "base/macros.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "cli/common/heap_summary.h"
 #include "cli/common/input.h"
 #include "cli/common/leading_waits.h"
 #include "cli/common/message.h"
@@ -112,6 +113,7 @@ typedef struct {
     profile result;
     own_lines own;
     leading_waits waits;
+    heap_summary heap;
 } report;
 
 static json_t *json_head(const report *page)
@@ -125,6 +127,7 @@ static json_t *json_head(const report *page)
     json_put_text(head, "source", recording_source(run));
     if (!result->lacks_event)
         json_put_number(head, "total", profile_cost_value(result->cost, result->total.cost));
+    json_put_number(head, "margin", profile_margin(result, &result->total));
     if (result->cost->has_system)
         json_put_number(head, "system", profile_cost_value(result->cost, result->total.system));
     json_put_number(head, "started", (double)run->start_wall_ns / NS_PER_SECOND);
@@ -161,6 +164,10 @@ static void print_text(report *page, size_t limit)
     arena memory = {0};
     print_prose("%s\n%s", overview_command(&memory, result->run, COMMAND_WIDTH),
                 overview_usage(&memory, result->run));
+    if (page->heap.is_recorded) {
+        heap_summary_print(&page->heap, MIN(OWN_ROWS, limit), printer_for(stdout));
+        print_blank();
+    }
     if (page->waits.leads) {
         leading_waits_print(&page->waits, MIN(OWN_ROWS, limit), printer_for(stdout));
         print_blank();
@@ -180,9 +187,11 @@ static void print_text(report *page, size_t limit)
     if (result->notes.count || !result->run->sections_only)
         print_blank();
     print_notes(&result->notes);
-    if (page->waits.leads)
-        next_command_print("sect report", page->opened.directory,
-                           leading_waits_next(&page->waits, &memory), KEEP_LOOKUP);
+    const char *next_flags = heap_summary_next(&page->heap)
+                                 ?: page->waits.leads ? leading_waits_next(&page->waits, &memory)
+                                                      : NULL;
+    if (next_flags)
+        next_command_print("sect report", page->opened.directory, next_flags, KEEP_LOOKUP);
     else
         report_print_next(&page->opened, result, &page->own);
     arena_free(&memory);
@@ -200,8 +209,10 @@ static void print_report(report *page)
                        &page->query.filter);
     bool is_plain = page->query.view == VIEW_FUNCTION && page->query.filter.cost == COST_CPU &&
                     !is_filtered(&page->query.filter) && !page->opened.names.trimmed;
-    if (is_plain && output_is_text(&options->output))
+    if (is_plain && output_is_text(&options->output)) {
         leading_waits_find(&page->waits, &page->opened, &options->lookup);
+        heap_summary_find(&page->heap, &page->opened, &options->lookup);
+    }
     if (page->own.leads)
         array_push(&page->result.notes,
                    trimmed_stacks_describe(&page->own.names, &page->result.memory));
@@ -236,6 +247,7 @@ int report_command(int argc, char **argv)
         print_report(&page);
     own_lines_free(&page.own);
     leading_waits_free(&page.waits);
+    heap_summary_free(&page.heap);
     profile_free(&page.result);
     input_close(&page.opened);
     return message_status(done, &why);

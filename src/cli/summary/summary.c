@@ -15,6 +15,7 @@
 #include "base/macros.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "cli/common/heap_summary.h"
 #include "cli/common/input.h"
 #include "cli/common/leading_waits.h"
 #include "cli/common/message.h"
@@ -58,6 +59,7 @@ typedef struct {
     const profile *hottest;
     own_lines own;
     leading_waits waits;
+    heap_summary heap;
     arena memory;
 } summary;
 
@@ -89,6 +91,7 @@ static void build_parts(summary *whole)
     own_lines_find(&whole->own, &whole->opened, &(lookup_options){0}, whole->hottest,
                    &PROFILE_EVERYTHING);
     leading_waits_find(&whole->waits, &whole->opened, &(lookup_options){0});
+    heap_summary_find(&whole->heap, &whole->opened, &(lookup_options){0});
 }
 
 /* Callers and markers too, which a later report may ask for when their binary is gone. */
@@ -108,6 +111,10 @@ static void print_report(summary *whole, printer to)
     arena *memory = &whole->memory;
     print_line_to(to, "%s\n%s", overview_command(memory, run, COMMAND_WIDTH),
                   overview_usage(memory, run));
+    if (whole->heap.is_recorded) {
+        heap_summary_print(&whole->heap, REPORT_ROWS, to);
+        print_blank_to(to);
+    }
     if (whole->waits.leads) {
         leading_waits_print(&whole->waits, REPORT_ROWS, to);
         print_blank_to(to);
@@ -164,16 +171,19 @@ static void print_brief(summary *whole)
     to.width = to.width ?: LOG_WIDTH;
 
     message_print("%s", overview_usage(memory, run));
-    bool waits_lead = whole->waits.leads;
+    heap_summary_print(&whole->heap, BRIEF_ROWS, to);
+    const char *heap_flags = heap_summary_next(&whole->heap);
+    bool waits_lead = whole->waits.leads && !heap_flags, others_lead = waits_lead || heap_flags;
     if (waits_lead)
         leading_waits_print(&whole->waits, BRIEF_WAITS, to);
     print_line_to(to, "%s", overview_total(memory, whole->hottest));
-    if (whole->own.leads && !waits_lead)
+    if (whole->own.leads && !others_lead)
         own_lines_print(&whole->own, BRIEF_ROWS, to);
     if (whole->hottest->total.samples > 0)
         profile_table_print(whole->hottest, LAYOUT_BRIEF,
-                            whole->own.leads || waits_lead ? BRIEF_ROWS_AFTER_OWN : BRIEF_ROWS, to);
-    if (whole->parts[PHASES_PART].rows.count)
+                            whole->own.leads || others_lead ? BRIEF_ROWS_AFTER_OWN : BRIEF_ROWS,
+                            to);
+    if (whole->parts[PHASES_PART].rows.count && !heap_flags)
         profile_table_print(&whole->parts[PHASES_PART], LAYOUT_BRIEF, BRIEF_PHASES, to);
     if (whole->hottest->cut_note)
         print_line_to(to, "%s", whole->hottest->cut_note);
@@ -194,6 +204,7 @@ static void print_brief(summary *whole)
                          whole->hottest->total.samples > 0 &&
                          (whole->own.leads || input_has_local_code(&whole->opened));
     const char *flags = has_data        ? "--by data"
+                        : heap_flags    ? heap_flags
                         : waits_lead    ? leading_waits_next(&whole->waits, memory)
                         : has_own_lines ? NEXT_OWN_LINES
                                         : "";
@@ -226,6 +237,7 @@ bool summary_write(const char *directory, bool quiet, failure *why)
         profile_free(&whole.parts[i]);
     own_lines_free(&whole.own);
     leading_waits_free(&whole.waits);
+    heap_summary_free(&whole.heap);
     input_close(&whole.opened);
     arena_free(&whole.memory);
     input_allow_downloads(true);

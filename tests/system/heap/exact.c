@@ -118,3 +118,31 @@ Test(heap, without_stacks_a_block_still_has_its_caller)
     assert_self(leaked, "leaks", 100000);
     cr_assert_null(find_row(leaked, "main"));
 }
+
+Test(heap, pprof_has_the_usual_sample_types)
+{
+    require_program("go");
+    run_ok(RECORD_ALL "$PROGRAMS/heap/known; sect export rec --cost leaked -o rec.pprof");
+    outcome leaks = run_ok("for type in alloc_objects alloc_space inuse_objects inuse_space; do"
+                           "  go tool pprof -top -unit B -nodefraction 0 -sample_index $type "
+                           "rec.pprof | awk '$6 ~ /^(churns|leaks)$/ { print $6, $1 + 0 }' | sort;"
+                           "done | xargs");
+    cr_assert_str_eq(leaks.out,
+                     "churns 2000 leaks 100 churns 200000 leaks 300000 leaks 100 leaks 300000\n");
+}
+
+Test(heap, threads_signals_and_forks_lose_no_allocation_and_no_free)
+{
+    run_ok(RECORD_ALL "$PROGRAMS/heap/crowd");
+    assert_self(report_of("allocations", ""), "trades", 4 * 5001);
+    json_t *leaked = report_of("leaked", "");
+    assert_self(leaked, "trades", 0);
+    assert_self(leaked, "strdup", 10 * sizeof "child");
+}
+
+Test(heap, a_process_has_a_peak_of_its_own)
+{
+    run_ok(RECORD_ALL "sh -c '$PROGRAMS/heap/known; $PROGRAMS/heap/operators'");
+    assert_self(report_of("peak", ""), "holds", 5000000);
+    assert_self(report_of("peak", "--process operators"), "leaks", 100000);
+}

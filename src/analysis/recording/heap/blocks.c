@@ -43,6 +43,26 @@ static void take_allocation(gatherer *all, const stream_reader *reader, record_c
                    (release){time_ns, UINT64_MAX, record.address, record.size, index});
 }
 
+static heap_block *find_block(const gatherer *all, uint64_t serial)
+{
+    uint32_t index = map_get(&all->by_serial, 0, serial);
+    return index == MAP_ABSENT ? NULL : &all->blocks->items[index];
+}
+
+static void end_block(heap_block *block, uint64_t time_ns)
+{
+    block->died_ns = MAX(time_ns, block->born_ns);
+    block->is_freed = true;
+}
+
+static bool free_block(gatherer *all, const release *event)
+{
+    heap_block *block = find_block(all, event->serial);
+    if (block && !block->is_mapping)
+        end_block(block, event->time_ns);
+    return block;
+}
+
 void heap_blocks_take_record(stream_reader *reader, record_cursor *at, uint64_t time_ns)
 {
     gatherer *all = reader->state;
@@ -56,14 +76,12 @@ void heap_blocks_take_record(stream_reader *reader, record_cursor *at, uint64_t 
         event.size = decode_number(&at->fields);
     }
     event.serial = decode_number(&at->fields);
-    if (!records_failed(at))
-        array_push(at->kind == RECORD_UNMAP ? &all->unmappings : &all->frees, event);
-}
-
-static heap_block *find_block(const gatherer *all, uint64_t serial)
-{
-    uint32_t index = map_get(&all->by_serial, 0, serial);
-    return index == MAP_ABSENT ? NULL : &all->blocks->items[index];
+    if (records_failed(at))
+        return;
+    if (at->kind == RECORD_UNMAP)
+        array_push(&all->unmappings, event);
+    else if (!free_block(all, &event)) /* Its thread may be read later. */
+        array_push(&all->frees, event);
 }
 
 static void read_thread(gatherer *all, const recording *run, const recording_thread *thread)
@@ -79,12 +97,6 @@ static void read_thread(gatherer *all, const recording *run, const recording_thr
         }
     reader.state = NULL;
     stream_reader_close(&reader);
-}
-
-static void end_block(heap_block *block, uint64_t time_ns)
-{
-    block->died_ns = MAX(time_ns, block->born_ns);
-    block->is_freed = true;
 }
 
 /* The place in `mapped` of the first mapping that ends above `address`. */
@@ -161,11 +173,8 @@ static void read_process(heap_block_list *blocks, const recording *run,
     size_t kept = blocks->count;
     for (uint32_t i = 0; i < process->thread_count; i++)
         read_thread(&all, run, &run->threads.items[process->first_thread + i]);
-    array_each(event, &all.frees) {
-        heap_block *block = find_block(&all, event->serial);
-        if (block && !block->is_mapping)
-            end_block(block, event->time_ns);
-    }
+    array_each(event, &all.frees)
+        free_block(&all, event);
     array_sort(&all.unmappings, compare_releases);
     array_each(event, &all.unmappings)
         replay_unmapping(&all, event);

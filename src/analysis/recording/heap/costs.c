@@ -4,6 +4,7 @@
 
 #include "analysis/recording/heap/peak.h"
 #include "analysis/recording/heap/stream.h"
+#include "analysis/recording/loader.h"
 #include "base/units.h"
 
 /* A peak of fewer intervals is uncertain by half its size, and could be noise altogether. */
@@ -44,6 +45,7 @@ double allocations_weigh(const recording_cost *cost, const recording_thread *thr
 void allocations_prepare(recording_cost *cost, recording *run)
 {
     refuse_if_unseen(cost, run);
+    enum { USUAL_BLOCK_BYTES = 64 }; /* For when no sample tells. */
     cost->unit = UNIT_COUNT;
     double variance = 0, estimated = 0;
     array_each(thread, &run->threads)
@@ -51,14 +53,15 @@ void allocations_prepare(recording_cost *cost, recording *run)
             variance += sample->cost * (sample->cost - 1);
             estimated += sample->cost - 1;
         }
-    cost->grain = estimated > 0 ? variance / estimated : run->heap_interval > 0;
+    cost->grain =
+        estimated > 0 ? variance / estimated : (double)run->heap_interval / USUAL_BLOCK_BYTES;
 }
 
-/* The live bytes of one sample. */
+/* What one block adds to its sample's cost. */
 typedef struct {
     uint64_t serial;
     uint32_t process;
-    double bytes;
+    double cost;
 } live_part;
 
 typedef struct {
@@ -87,9 +90,9 @@ static double gather_live(recording_cost *cost, recording *run, uint64_t time_ns
     array_each(block, heap_blocks(run)) {
         live_part part = {block->serial, run->threads.items[block->thread].process,
                           weigh(context, block)};
-        if (part.bytes > 0)
+        if (part.cost > 0)
             array_push(&live.parts, part);
-        sum += part.bytes;
+        sum += part.cost;
     }
     array_sort(&live.parts, compare_parts);
     live_part *parts = live.parts.items;
@@ -114,8 +117,8 @@ double heap_live_weigh(const recording_cost *cost, const recording_thread *threa
             high = middle;
     }
     for (; low < live->parts.count && !compare_parts(&live->parts.items[low], &wanted); low++)
-        wanted.bytes += live->parts.items[low].bytes;
-    return wanted.bytes;
+        wanted.cost += live->parts.items[low].cost;
+    return wanted.cost;
 }
 
 typedef struct {
@@ -165,15 +168,34 @@ void leaked_prepare(recording_cost *cost, recording *run)
     gather_live(cost, run, run->duration_ns, weigh_at_end, NULL);
 }
 
-static double weigh_at_peak(const void *peak, const heap_block *block)
+typedef struct {
+    const recording *run;
+    const bool *processes; /* Or NULL for all. */
+    heap_peak found;
+} peak_search;
+
+static bool is_searched(const peak_search *search, const heap_block *block)
 {
-    return heap_peak_part(peak, block);
+    return !search->processes ||
+           search->processes[search->run->threads.items[block->thread].process];
 }
 
-void peak_prepare(recording_cost *cost, recording *run)
+static double weigh_at_peak(const void *context, const heap_block *block)
 {
-    heap_peak peak = heap_peak_find(heap_blocks(run));
-    double bytes = gather_live(cost, run, peak.time_ns, weigh_at_peak, &peak);
+    const peak_search *search = context;
+    return is_searched(search, block) ? heap_peak_part(&search->found, block) : 0;
+}
+
+static void prepare_peak_among(recording_cost *cost, recording *run, const bool *processes)
+{
+    peak_search search = {.run = run, .processes = processes};
+    heap_block_list part = {0};
+    array_each(block, heap_blocks(run))
+        if (processes && is_searched(&search, block))
+            array_push(&part, *block);
+    search.found = heap_peak_find(processes ? &part : heap_blocks(run));
+    array_free(&part);
+    double bytes = gather_live(cost, run, search.found.time_ns, weigh_at_peak, &search);
     if (cost->refusal || bytes >= FEWEST_PEAK_INTERVALS * cost->grain)
         return;
     /* Five times the fewest, so that the next recording has a peak that is good to a fifth. */
@@ -184,6 +206,20 @@ void peak_prepare(recording_cost *cost, recording *run)
         "record with --heap-interval %s",
         ceil(FEWEST_PEAK_INTERVALS * cost->grain / 1024), cost->grain,
         advised_kib >= 1 ? arena_format(&run->memory, "%.0fK", advised_kib) : "1");
+}
+
+void peak_prepare(recording_cost *cost, recording *run)
+{
+    prepare_peak_among(cost, run, NULL);
+}
+
+const recording_cost *heap_peak_among(const recording_cost *peak, const bool *processes,
+                                      failure *why)
+{
+    recording *run = peak->run->load->run;
+    recording_cost *cost = arena_clone(&run->memory, peak, 1, sizeof *cost);
+    prepare_peak_among(cost, run, processes);
+    return !cost->refusal || fail(why, "%s", cost->refusal) ? cost : NULL;
 }
 
 uint64_t heap_peak_time(const recording_cost *peak)

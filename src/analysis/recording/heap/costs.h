@@ -20,5 +20,8 @@ double heap_live_weigh(const recording_cost *cost, const recording_thread *threa
 /* The same weigher then counts the calls whose blocks were soon freed. */
 void temporary_prepare(recording_cost *cost, recording *run);
 
-/* For COST_PEAK. */
+/* These are for COST_PEAK. The first gives the peak of some processes alone, from a flag for each.
+ */
+const recording_cost *heap_peak_among(const recording_cost *peak, const bool *processes,
+                                      failure *why);
 uint64_t heap_peak_time(const recording_cost *peak);

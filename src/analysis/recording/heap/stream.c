@@ -43,14 +43,21 @@ static bool decode_sample(record_cursor *at, sample_record *raw, recording_sampl
     return true;
 }
 
+static void note_interval(recording *run, uint64_t interval)
+{
+    run->heap_interval = MAX(run->heap_interval, interval);
+}
+
 static void decode_other(stream_reader *reader, record_cursor *at, uint64_t time_ns)
 {
     allocation_record record;
     recording *run = reader->file->run;
-    if (reader->state)
+    if (at->kind == RECORD_HEAP_INTERVAL)
+        note_interval(run, decode_number(&at->fields));
+    else if (reader->state)
         heap_blocks_take_record(reader, at, time_ns);
     else if (at->kind == RECORD_ALLOCATION && heap_decode_allocation(at, &record))
-        run->heap_interval = MAX(run->heap_interval, record.interval);
+        note_interval(run, record.interval);
 }
 
 /* Under --data alone there are records, but they are no sample of the heap. */
@@ -62,7 +69,8 @@ static void calibrate(recording *run)
 const stream_type heap_stream = {
     .name = "heap",
     .sample_kinds = 1 << RECORD_ALLOCATION,
-    .other_kinds = 1 << RECORD_ALLOCATION | 1 << RECORD_FREE | 1 << RECORD_UNMAP,
+    .other_kinds =
+        1 << RECORD_ALLOCATION | 1 << RECORD_FREE | 1 << RECORD_UNMAP | 1 << RECORD_HEAP_INTERVAL,
     .decode_sample = decode_sample,
     .decode_other = decode_other,
     .calibrate = calibrate,
