@@ -112,6 +112,8 @@ static used_time take_reading(sampled_thread *thread, uint64_t end_ns, counter_s
     set_counter(set, COUNTER_FAULTS, advance(&logged->faults, read->faults, UINT64_MAX));
     set_counter(set, COUNTER_MAJOR_FAULTS,
                 advance(&logged->major_faults, read->major_faults, UINT64_MAX));
+    set_counter(set, COUNTER_QUEUED_NS,
+                advance(&logged->times.queued_ns, read->times.queued_ns, UINT64_MAX));
     set_counter(set, COUNTER_SWITCHES,
                 advance(&logged->times.turns, read->times.turns, UINT64_MAX));
     sampled_thread_name(thread, thread->read_name);
