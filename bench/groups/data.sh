@@ -92,7 +92,7 @@ row_trace() {
         sect trace -q -o trace bzip2 -9 --stdout block.txt >/dev/null
         run_bzip2 sect record --data -q -o rec >/dev/null
         put traced_same "$(sect report rec --by data --json |
-            jq --argjson trace "$(sect-mem report trace --json)" \
+            jq --argjson trace "$(sect-mem report trace -n 1 --json)" \
                 'if [.rows[] | select(.scope)][0].name == $trace.rows[0].name then 1 else 0 end')"
     fi
     show 'runs in which it is that of the most D1 misses in a trace' % '100 * traced_same' '>=' 100

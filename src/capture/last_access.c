@@ -56,13 +56,35 @@ static bool is_taken(window *around, const instruction *branch, uint64_t end)
     return (conditions[opcode >> 1 & 7] ^ opcode) & 1;
 }
 
+/* Code after the sampled address matters only for its branches back to there or just before. This
+ * gives the end of the last bytes that look like one, which spares most of the decoding. */
+static uint64_t end_of_interest(window *around)
+{
+    enum { JUST_BEFORE = 48, STEP = 8 }; /* About LONGEST_DERIVATION; and within CODE_MARGIN. */
+    uint64_t pc = around->registers->pc, end = pc + 1;
+    for (int first = 0; first < ACCESS_SEEN_AHEAD; first += STEP) {
+        const uint8_t *bytes = code_at(&around->code, pc + (uint64_t)first);
+        for (int at = first; at < first + STEP; at++, bytes++) {
+            int32_t far;
+            __builtin_memcpy(&far, bytes + 1, sizeof far);
+            bool is_short = (bytes[0] >> 4 == 7) | (bytes[0] == 0xeb);
+            bool is_near = (bytes[0] >> 4 == 8) | (bytes[0] == 0xe9);
+            bool leads_back =
+                (is_short & ((uint64_t) - (at + 2L + (int8_t)bytes[1]) <= JUST_BEFORE)) |
+                (is_near & ((uint64_t) - (at + 5L + far) <= JUST_BEFORE));
+            end = leads_back ? pc + (uint64_t)at + 1 : end;
+        }
+    }
+    return end;
+}
+
 /* Decodes the window from an offset. Returns false if no instruction starts at the sample. */
-static bool scan_from(window *around, unsigned offset)
+static bool scan_from(window *around, unsigned offset, uint64_t end)
 {
     __builtin_memset(around->is_target, 0, sizeof around->is_target);
     around->sampled = around->branch = NONE;
     uint64_t at = around->origin + offset, pc = around->registers->pc;
-    for (around->count = 0; at < around->origin + WINDOW; around->count++) {
+    for (around->count = 0; at < end; around->count++) {
         if (at > pc && around->sampled == NONE)
             return false;
         around->sampled = at == pc ? around->count : around->sampled;
@@ -76,7 +98,7 @@ static bool scan_from(window *around, unsigned offset)
         if (next.target == pc && (next.flow == FLOW_JUMP ? at > pc : is_taken(around, &next, at)))
             around->branch = around->count;
     }
-    return true;
+    return around->sampled != NONE;
 }
 
 /* The instruction that ran last, or NONE. A loop goes round more often than it is entered. A branch
@@ -220,7 +242,8 @@ sample_access last_access_find(const address_space *space, const register_set *r
                      .registers = registers,
                      .flags = flags,
                      .origin = registers->pc - BEHIND};
-    for (unsigned offset = 0; !scan_from(&around, offset);)
+    uint64_t end = end_of_interest(&around);
+    for (unsigned offset = 0; !scan_from(&around, offset, end);)
         if (++offset == LONGEST_INSTRUCTION)
             return (sample_access){0};
 

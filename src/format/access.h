@@ -11,7 +11,7 @@ enum { ACCESSES_ARE_FOUND = false };
 #endif
 
 /* The writer has allowed for the branches that start this near to the sampled address. */
-enum { ACCESS_SEEN_BEHIND = 96, ACCESS_SEEN_AHEAD = 192 };
+enum { ACCESS_SEEN_BEHIND = 64, ACCESS_SEEN_AHEAD = 192 };
 
 typedef enum {
     ACCESS_NONE,  /* The instruction that had just finished touches no memory. */

@@ -14,9 +14,12 @@
 
 #ifdef __x86_64__
 /* With this many, a true share of 0.9 is six standard errors above LANDING_TRUSTED. */
-enum { SAMPLES = 150, PERIOD_NS = 50 * NS_PER_US };
-/* A round takes about half a millisecond. The limit is for a timer that never fires. */
-enum { LINES = 4096, MOST_ROUNDS = 1000 };
+enum { SAMPLES = 150, PERIOD_NS = 30 * NS_PER_US };
+/* A share of LANDING_TRUSTED gives so few misses once in a thousand times, so the test ends early.
+ */
+enum { FIRST_SAMPLES = 40, FEW_MISSES = 2 };
+/* A round takes about half a millisecond. The limits are for signals that are slow or absent. */
+enum { LINES = 4096, MOST_ROUNDS = 1000, MOST_SIGNALS = 1000 };
 
 typedef struct line {
     _Alignas(64) struct line *next;
@@ -35,31 +38,52 @@ __asm__(".pushsection .text\n"
         "landing_end: ret\n"
         ".popsection");
 
-static volatile sig_atomic_t in_loop, after_load;
+static volatile sig_atomic_t signals, in_loop, after_load;
+static timer_t timer;
 
+static bool is_decided(void)
+{
+    return in_loop >= SAMPLES || (in_loop >= FIRST_SAMPLES && in_loop - after_load <= FEW_MISSES);
+}
+
+/* A periodic timer would never let the loop run where a signal takes longer than the period. */
+static void ask_for_sample(void)
+{
+    if (!is_decided() && signals < MOST_SIGNALS)
+        timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = PERIOD_NS}, NULL);
+}
+
+/* A signal that comes before the loop has taken another step tells nothing new. */
 static void count_sample(int number, siginfo_t *signal, void *context)
 {
     (void)number, (void)signal;
-    uintptr_t at = (uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
-    in_loop += at >= (uintptr_t)landing_loop && at < (uintptr_t)landing_end;
-    after_load += at == (uintptr_t)landing_after_load;
+    static greg_t last_steps;
+    const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    uintptr_t at = (uintptr_t)registers[REG_RIP];
+    if (at >= (uintptr_t)landing_loop && at < (uintptr_t)landing_end &&
+        registers[REG_RSI] != last_steps) {
+        last_steps = registers[REG_RSI];
+        in_loop++;
+        after_load += at == (uintptr_t)landing_after_load;
+    }
+    signals++;
+    ask_for_sample();
 }
 
 /* Each round flushes its lines from the caches first, so every load waits for memory. */
-static void chase_with(timer_t timer)
+static void chase(void)
 {
     static line lines[LINES];
     for (unsigned i = 0; i < LINES; i++) /* One cycle, with no stride to predict. */
         lines[i].next = &lines[(i * 1237 + 1) % LINES];
-    in_loop = after_load = 0;
-    for (unsigned round = 0; round < MOST_ROUNDS && in_loop < SAMPLES; round++) {
+    signals = in_loop = after_load = 0;
+    ask_for_sample();
+    for (unsigned round = 0; round < MOST_ROUNDS && signals < MOST_SIGNALS && !is_decided();
+         round++) {
         for (unsigned i = 0; i < LINES; i++)
             __builtin_ia32_clflush(&lines[i]);
         __builtin_ia32_mfence();
-        struct timespec period = {.tv_nsec = PERIOD_NS};
-        timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL);
         landing_chase(lines, LINES);
-        timer_settime(timer, 0, &(struct itimerspec){0}, NULL);
     }
 }
 
@@ -67,7 +91,6 @@ double landing_measure(void)
 {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGRTMAX};
     event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
-    timer_t timer;
     if (timer_create(CLOCK_MONOTONIC, &event, &timer))
         return NAN;
     struct sigaction action;
@@ -77,11 +100,11 @@ double landing_measure(void)
     sigaction(SIGRTMAX, &(struct sigaction){.sa_sigaction = count_sample, .sa_flags = SA_SIGINFO},
               &action);
     pthread_sigmask(SIG_UNBLOCK, &ours, &mask);
-    chase_with(timer);
+    chase();
     timer_delete(timer);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     sigaction(SIGRTMAX, &action, NULL);
-    return in_loop < SAMPLES ? NAN : (double)after_load / in_loop;
+    return is_decided() ? (double)after_load / in_loop : NAN;
 }
 #else
 double landing_measure(void)

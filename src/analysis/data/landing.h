@@ -8,7 +8,7 @@
 #define LANDING_TRUSTED 0.75
 
 /* The share of a memory-bound loop's samples that land there, or NAN if that cannot be tried. It
- * takes about 10 ms, and borrows SIGRTMAX meanwhile. */
+ * takes a few milliseconds, and borrows SIGRTMAX meanwhile. */
 double landing_measure(void);
 
 /* Keeps the result in a recording that was made on this host with --data, and has none yet. */
