@@ -75,10 +75,7 @@ static double variance_of_unsampled(const profile *costs, const profile_cost *se
  * random, so even one long stretch has the variance of independent samples. */
 static double variance_of_ticks(const profile *costs, const profile_cost *self)
 {
-    uint32_t by_timer = NOTE_USED_TIMER | NOTE_SWITCHED_OFTEN | NOTE_NO_FREE_SIGNAL;
-    bool has_ticks =
-        recording_has_note(costs->run, by_timer) && !cost_has_stream(costs->cost, STREAM_HEAP);
-    return has_ticks ? self->squares : 0;
+    return sampled_run_has_ticks(costs->cost) ? self->squares : 0;
 }
 
 static diff_cost cost_of_row(arena *memory, const profile *costs, const profile_row *row)
