@@ -139,13 +139,23 @@ void next_find(void)
     errno = error;
 }
 
+/* A program that was linked with its C++ library has operators that come before the next ones. */
+static heap_code_range code_of_new(const char *name, new_form *next_form)
+{
+    void *candidates[] = {dlsym(RTLD_DEFAULT, name), next_form};
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        const ElfW(Sym) *symbol = symbol_of(candidates[i]);
+        if (symbol && symbol->st_size)
+            return (heap_code_range){(uint64_t)candidates[i], symbol->st_size};
+    }
+    return (heap_code_range){0};
+}
+
 void next_describe(heap_library *library)
 {
-#define LIST(name) next.name,
-    new_form *const forms[HEAP_NEW_FORMS] = {NEW_FORMS(LIST)};
-    for (size_t i = 0; i < COUNT_OF(forms) && !next.has_own_new; i++) {
-        const ElfW(Sym) *symbol = symbol_of(forms[i]);
-        library->new_code[i] = (heap_code_range){(uint64_t)forms[i], symbol ? symbol->st_size : 0};
-    }
+    heap_code_range *code = library->new_code;
+#define DESCRIBE(name) *code++ = code_of_new(#name, next.name);
+    NEW_FORMS(DESCRIBE)
+    dlerror();
     library->mmap_code = (uint64_t)next.mmap;
 }

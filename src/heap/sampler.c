@@ -94,7 +94,7 @@ bool sampler_takes(size_t size, uint64_t *interval)
         sampler_bytes_left = 0;
         return false;
     }
-    uint64_t bytes = size | 1;
+    uint64_t bytes = heap_sampled_bytes(size);
     uint64_t distance = own.random ? sampler_bytes_left + bytes + own.more_bytes : place_mark();
     bool is_large = told.takes_large && size >= LARGE_BLOCK_BYTES;
     bool is_marked = !is_large && distance < bytes;

@@ -7,12 +7,12 @@
 /* How many bytes this thread can ask for before sampler_takes() must look. */
 extern __attribute__((visibility("hidden"))) _Thread_local uint64_t sampler_bytes_left;
 
-/* Counts an allocation. If this returns false, call sampler_takes(). A call for 0 bytes needs a
- * chance too. */
+/* Counts an allocation. If this returns false, call sampler_takes(). */
 static inline bool sampler_passes(size_t size)
 {
     return __builtin_expect(
-        !__builtin_sub_overflow(sampler_bytes_left, size | 1, &sampler_bytes_left), true);
+        !__builtin_sub_overflow(sampler_bytes_left, heap_sampled_bytes(size), &sampler_bytes_left),
+        true);
 }
 
 /* Whether the allocation is to be logged, and with which interval. */

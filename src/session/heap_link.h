@@ -11,6 +11,13 @@ typedef struct {
     uint64_t address, size, added, interval, serial; /* As in RECORD_ALLOCATION. */
 } heap_allocation;
 
+/* The bytes by which an allocation is sampled. By its size alone, a sample of one byte would stand
+ * for so many calls that it drowned the rest. */
+static inline uint64_t heap_sampled_bytes(uint64_t size)
+{
+    return size | 31;
+}
+
 /* Given by the agent. Its functions leave errno alone, and call no allocator. */
 typedef struct {
     bool samples;      /* Whether to sample by bytes. */

@@ -37,7 +37,7 @@ SITE void leaks()
 SITE void fails(size_t size)
 {
     try {
-        seen(new char[size]);
+        delete[] seen(new char[size]);
     } catch (const std::bad_alloc &) {
         puts("caught");
     }

@@ -91,3 +91,11 @@ Test(heap, the_agents_hazards_run_as_they_do_alone)
            "  diff alone profiled\n"
            "done");
 }
+
+Test(heap, an_operator_new_in_the_program_is_passed_over_too)
+{
+    run_ok("g++ -O2 -static-libstdc++ -rdynamic $SOURCE/tests/programs/heap/operators.cc -o app;"
+           "sect record -q -o rec --heap-interval 1 ./app");
+    json_t *leaked = run_json("sect report rec --json --cost leaked");
+    cr_assert_eq(number_of(row_named(leaked, "leaks"), "self"), 100000);
+}

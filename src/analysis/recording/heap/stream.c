@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/recording/loader.h"
+#include "session/heap_link.h"
 
 bool heap_decode_allocation(record_cursor *at, allocation_record *record)
 {
@@ -17,8 +18,8 @@ bool heap_decode_allocation(record_cursor *at, allocation_record *record)
 
 float heap_chance(const allocation_record *record)
 {
-    return record->interval ? (float)-expm1(-(double)(record->size | 1) / (double)record->interval)
-                            : 1;
+    double bytes = (double)heap_sampled_bytes(record->size);
+    return record->interval ? (float)-expm1(-bytes / (double)record->interval) : 1;
 }
 
 const char *heap_obstacle(const recording_process *process)
