@@ -74,6 +74,8 @@ void heap_notes_add(builder *build)
     cost_id cost = build->chosen.filter.cost;
     if (!cost_has_stream(result->cost, STREAM_HEAP) || !(result->total.cost > 0))
         return;
+    if (recording_has_flag(build->run, PROCESS_KEEPS_LATEST))
+        ADD_NOTE(result, "under --keep, blocks from before the kept stretch are left out");
     if (cost == COST_PEAK)
         ADD_NOTE(result, "the heap%s was largest at %.3f s",
                  build->run->processes.count > 1 ? " of these processes together" : "",
