@@ -1,5 +1,6 @@
 #include "capture/writer/code_copy.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -23,9 +24,12 @@ static bool is_current(const checked_file *file)
            status.st_dev == file->device && status.st_ino == file->inode;
 }
 
+/* A number that the kernel will not tell us about is far more likely ours than not. */
 void code_copy_close(checked_file *file)
 {
-    if (is_current(file))
+    struct stat status = {.st_dev = file->device, .st_ino = file->inode};
+    if (file->number >= 0 && sys(fstat, file->number, &status) != -EBADF &&
+        status.st_dev == file->device && status.st_ino == file->inode)
         sys(close, file->number);
     file->number = -1;
 }

@@ -94,6 +94,7 @@ int main(int count, char **arguments)
         return 7;
     }
     CHECK(join_thread(start_thread(step, "thread")));
+    check_low_descriptors_are_free();
     pid_t child = fork();
     if (child == 0)
         _exit(!step("child"));
