@@ -212,7 +212,8 @@ void sampler_give_up_timer(void)
 
 void sampler_go_on(void)
 {
-    if (!current_thread || !process_is_recording() || !current_thread->source.is_held_off)
+    if (!current_thread || !process_is_recording() ||
+        current_thread->source.permission != EVENT_HELD_OFF)
         return;
     signal_mask mask = system_block_signals();
     source_go_on(&current_thread->source, mask);

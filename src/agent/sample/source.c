@@ -84,7 +84,7 @@ static const char *explain_refusal(int error)
 /* `error` is 0 if a filter kept us from asking. */
 static void go_without_event(sample_source *source, int error)
 {
-    source->is_refused = true;
+    source->permission = EVENT_REFUSED;
     if (error)
         checked_set(&process.header->event_error, error);
     else
@@ -114,9 +114,9 @@ static void note_event(const trigger *opened)
 static void choose_event(sample_source *source, signal_mask blocked)
 {
     sampled_event *sampled = &source->event;
-    if (source->is_refused || source->is_held_off)
+    if (source->permission != EVENT_ALLOWED)
         return;
-    if (atomic_exchange(&source->was_left, false))
+    if (atomic_exchange(&source->must_reopen, false))
         overflows_pause(sampled);
     int signal = choose_signal(source, blocked), current = sampled->trigger.signal;
     if (signal == NO_EVENT) {
@@ -187,7 +187,8 @@ static void start_ticks(sample_source *source)
 void source_start(sample_source *source, signal_mask blocked)
 {
     *source = (sample_source){.rate = schedule_rate(process.head_start_ns),
-                              .is_refused = process.event.kind == EVENT_TIMER};
+                              .permission = process.event.kind == EVENT_TIMER ? EVENT_REFUSED
+                                                                              : EVENT_ALLOWED};
     source->event.mean_ns = source->rate.period_ns;
     schedule_seed();
     read_usage(source);
@@ -220,7 +221,7 @@ void source_give_up_timer(sample_source *source, signal_mask blocked)
         return;
     ticks_stop(&source->ticks);
     process_note(NOTE_USES_RING | NOTE_NO_KERNEL_TIME);
-    if (source->is_refused)
+    if (source->permission == EVENT_REFUSED)
         process_note(NOTE_NO_SOURCE);
     choose_event(source, blocked);
 }
@@ -231,12 +232,14 @@ void source_hold_off(sample_source *source)
         return; /* Nothing would start it again. */
     overflows_pause(&source->event);
     ticks_postpone(&source->ticks);
-    source->is_held_off = true;
+    if (source->permission == EVENT_ALLOWED)
+        source->permission = EVENT_HELD_OFF;
 }
 
 void source_go_on(sample_source *source, signal_mask blocked)
 {
-    source->is_held_off = false;
+    if (source->permission == EVENT_HELD_OFF)
+        source->permission = EVENT_ALLOWED;
     choose_event(source, blocked);
 }
 
@@ -250,7 +253,7 @@ void source_leave_taken_signals(sample_source *source)
 {
     ticks_leave_taken_signal(&source->ticks);
     if (trigger_leave_taken_signal(&source->event.trigger, !ticks_are_on(&source->ticks)))
-        source->was_left = true;
+        source->must_reopen = true;
 }
 
 void source_forget(sample_source *source)
@@ -278,7 +281,7 @@ static void watch_event(sample_source *source, bool is_in_user_mode, uint64_t no
     if (source->event.trigger.signal == SIGTRAP)
         keeps_traps();
     if (is_missing && !trigger_is_intact(&source->event.trigger))
-        source->was_left = true;
+        source->must_reopen = true;
     source->untrapped_ns = 0;
 }
 
@@ -288,12 +291,12 @@ static sample_costs weigh_tick(sample_source *source, uint64_t now_ns)
     if (tick.is_late)
         note_late_ticks(source);
     source->overflows_since_tick = 0;
-    if (source->is_held_off && tick.elapsed_ns) {
-        source->is_held_off = false;
+    if (source->permission == EVENT_HELD_OFF && tick.elapsed_ns) {
+        source->permission = EVENT_ALLOWED;
         source->unreviewed_ns = REVIEW_NS;
     }
     bool has_event =
-        source->event.is_on && !source->was_left && source->event.trigger.signal != ONLY_COUNTS;
+        source->event.is_on && !source->must_reopen && source->event.trigger.signal != ONLY_COUNTS;
     if (has_event && process.event.kind == EVENT_HARDWARE)
         overflows_note_quiet(&source->event, tick.elapsed_ns);
     source->untrapped_ns += tick.elapsed_ns;
@@ -329,7 +332,7 @@ void source_review(sample_source *source, signal_mask blocked)
     /* Either count can stand still: the event may be closed, and the ticks may miss the thread. */
     uint64_t overflows_ns = source->unreviewed_overflows * source->rate.period_ns;
     if (!source->is_started ||
-        (MAX(source->unreviewed_ns, overflows_ns) < REVIEW_NS && !source->was_left))
+        (MAX(source->unreviewed_ns, overflows_ns) < REVIEW_NS && !source->must_reopen))
         return;
     source->unreviewed_ns = source->unreviewed_overflows = 0;
     read_usage(source);

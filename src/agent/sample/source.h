@@ -15,13 +15,21 @@
 #include "agent/sample/ticks.h"
 #include "agent/signals/interruption.h"
 
+/* Whether the thread may use an event. If it may, source_review() chooses whether it does. */
+typedef enum {
+    EVENT_ALLOWED,
+    EVENT_HELD_OFF, /* Until the next tick, or source_go_on(). */
+    EVENT_REFUSED,  /* None can be opened, ever. */
+} event_permission;
+
 typedef struct {
     sample_rate rate;
     tick_timer ticks;
     sampled_event event;
-    bool is_started, is_held_off;
-    bool is_refused;       /* No event can be opened. */
-    _Atomic bool was_left; /* The program has closed the event, or taken its signal. */
+    bool is_started;
+    event_permission permission;
+    /* The program has closed the event, or taken its signal. Any thread may set this. */
+    _Atomic bool must_reopen;
 
     uint64_t unreviewed_ns;        /* The ticks since the source was last chosen, */
     uint64_t unreviewed_overflows; /* and the event's signals. */

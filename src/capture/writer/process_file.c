@@ -148,7 +148,7 @@ static chunk_header *add_chunk(process_file *file, chunk_kind kind, size_t paylo
                                    : reuse(file, loan.number, wanted, *page);
     if (loan.must_close)
         sys(close, loan.number);
-    if (address < 0) {
+    if (address <= 0) {
         file->retry_ns = system_clock(CLOCK_MONOTONIC) + RETRY_DELAY_NS;
         owner->on_failure(owner->context, (int)-address);
         return NULL;
