@@ -25,7 +25,7 @@ $(TEMPLATED): configure $(wildcard src/cli/*/main.c)
 
 # The manual, and all that it links to.
 MANUAL = README.md CHANGELOG.md LICENSE src/tracer/tool/COPYING docs bench/results \
-	$(wildcard examples/*.c examples/*/*.c)
+	$(wildcard examples/*.c examples/*.sh examples/*/*.c)
 $(DOCS): $(shell find $(MANUAL))
 	$(call step,COPY) $(RM) -r $@ && mkdir $@ && cp -r --parents $(MANUAL) $@
 

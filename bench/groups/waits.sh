@@ -33,6 +33,45 @@ row_observer() {
     show 'for 2,000 threads' % '100 * pool2000_share' '<=' 5
 }
 
+row_busy_program() {
+    title 'bzip2, which never waits'
+    once prepare_bzip2
+    for _ in $(rounds); do
+        rm -rf rec unobserved
+        run_bzip2 timed unobserved sect record -q --no-waits -o unobserved
+        run_bzip2 timed busy sect record -q -o rec
+    done
+    show 'wall time that recording waits adds' % '100 * (busy_wall / unobserved_wall - 1)' '<=' 1
+}
+
+serial_shares() {
+    for cost in cpu elapsed; do
+        sect report rec --cost $cost --json |
+            jq -r --arg cost $cost '.rows[] | select(.name == "serial") | "\($cost) \(.total_share)"'
+    done
+}
+
+serial_latency() {
+    perf record -q --latency -o perf.data ./amdahl >/dev/null
+    perf report -i perf.data --stdio --fields latency,symbol |
+        awk '$NF == "serial" { print "latency", $1 / 100 }'
+}
+
+row_serial_part() {
+    title 'The serial part of an OpenMP program: 44% of its work, and 62% of its time on two cores'
+    gcc -O2 -fopenmp -I"$SOURCE/tests/programs" "$SOURCE/tests/programs/waits/amdahl.c" -o amdahl
+    offer perf perf record -q --latency -o perf.data true
+    for _ in $(rounds); do
+        rm -rf rec
+        sect record -q -o rec ./amdahl >/dev/null
+        take serial serial_shares
+        take perf serial_latency
+    done
+    show 'by --cost cpu' % '100 * serial_cpu'
+    show 'by --cost elapsed' % '100 * serial_elapsed' '>=' 50
+    show 'by perf report --latency' % '100 * perf_latency'
+}
+
 row_round_trip() {
     title 'A round trip through pipes between two threads'
     for _ in $(rounds); do

@@ -15,6 +15,10 @@
  * That halves the cost of idle threads, and takes one wait for a CPU as part of the long wait. */
 #define IDLE_NS NS_PER_SECOND
 
+/* A recording that keeps only the latest stretch is read as it grows, and has bounded size. So it
+ * gets a long wait after this many looks, which at the usual rate is a tenth of a second. */
+enum { LOOKS_PER_KEPT_SPAN = 20 };
+
 enum { MAX_KNOWN_STACKS = 1 << 14 }; /* Far more than a program has places to wait in. */
 
 static const wait_place queue_place = {NODE_WHOLE, ADDRESS_OF_CPU_WAIT, WAIT_CPU, 0, 0};
@@ -62,7 +66,7 @@ static void go_on_waiting(watched_thread *thread, look_context *with, uint64_t n
     pid_t holder = thread->owner_word ? reason_read_holder(&with->process, thread->owner_word) : 0;
     wait_span *span = &thread->same_wait;
     if (holder != thread->place.holder || now_ns - span->start_ns >= LONGEST_SPAN_NS ||
-        span->looks == WAIT_MAX_LOOKS)
+        span->looks == (thread->log.file->parts.length_ns ? LOOKS_PER_KEPT_SPAN : WAIT_MAX_LOOKS))
         write_span(thread, &thread->place, span);
     thread->place.holder = holder;
     extend_span(span, thread->looked_ns, now_ns, now_ns - thread->looked_ns);

@@ -99,6 +99,7 @@ static void run_page(const char *page)
 #define EACH_PAGE(DO)                                                                              \
     DO(readme, "README.md", "bash")                                                                \
     DO(hot_spots, "docs/hot-spots.md", "bash")                                                     \
+    DO(servers, "docs/servers.md", "redis-check-rdb")                                              \
     DO(phases, "docs/phases.md", "bash")                                                           \
     DO(allocations, "docs/allocations.md", "bash") \
     DO(hot_paths, "docs/hot-paths.md", "valgrind")                                                 \
