@@ -107,8 +107,8 @@ int process_file_start(process_file *file, const file_owner *owner, int descript
     file->newest_part = 0;
     file->serials = 0;
     long address = extend(file, descriptor, (mapping){.size = file->page_size}, &(uint64_t){0});
-    if (address < 0)
-        return (int)address;
+    if (address <= 0)
+        return (int)address ?: -EIO;
 
     file->header = memcpy((void *)address, header, sizeof *header);
     header_seal(file->header);
