@@ -27,9 +27,9 @@ typedef struct {
     thread_times blocked_times;
 
     bool is_waiting;
+    bool place_is_old; /* Its stack was logged for an earlier part of time. */
     uint64_t waits_since_ns, owner_word;
     wait_place place;
-    bool place_is_old;   /* Its stack was logged for an earlier part of time. */
     wait_span same_wait; /* What has yet to be written of it. */
 
     bool has_queue_total;

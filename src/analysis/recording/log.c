@@ -131,6 +131,12 @@ static bool is_marker(record_kind kind)
     return (kind >= RECORD_PHASE_BEGIN && kind <= RECORD_VALUE) || kind == RECORD_INHERITED_PHASE;
 }
 
+static bool describes_thread(record_kind kind)
+{
+    return (kind >= RECORD_THREAD_BEGIN && kind <= RECORD_THREAD_END) ||
+           kind == RECORD_THREAD_GOES_ON;
+}
+
 /* For a record that belongs to no stream. */
 static void read_description(log_reader *log, record_cursor *at, uint64_t time_ns)
 {
@@ -142,14 +148,12 @@ static void read_description(log_reader *log, record_cursor *at, uint64_t time_n
         match_thread(log, at, time_ns);
     else if (at->kind == RECORD_THREAD_GOES_ON && is_observed(log))
         match_thread(log, at, log->process->start_ns);
-    else if (at->kind == RECORD_THREAD_GOES_ON && log->thread)
-        read_thread(log, at, time_ns);
     else if (at->kind == RECORD_PROCESS_TOTALS || at->kind == RECORD_PHASE_TOTALS)
         kept_read_totals(log->file, at);
     else if (at->kind == RECORD_THREAD_NAME && is_observed(log) && log->thread &&
              !log->thread->is_only_observed)
         return; /* The observer's may be from before the thread named itself. */
-    else if (at->kind >= RECORD_THREAD_BEGIN && at->kind <= RECORD_THREAD_END && log->thread)
+    else if (describes_thread(at->kind) && log->thread)
         read_thread(log, at, time_ns);
     else if (at->kind == RECORD_RATE && log->thread)
         rates_read(log->thread, at, time_ns);
