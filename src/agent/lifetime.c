@@ -391,3 +391,11 @@ __attribute__((constructor)) void lifetime_start(void)
     start();
     errno = error;
 }
+
+/* For libsect-heap.so, when a constructor that runs before ours allocates much. */
+EXPORTED void sect_agent_start(void);
+
+void sect_agent_start(void)
+{
+    lifetime_start();
+}

@@ -8,7 +8,8 @@
 #include <stdint.h>
 
 typedef struct {
-    uint64_t serial, size;
+    uint64_t serial;
+    uint64_t size; /* What was last asked for, which a small resize changes unlogged. */
 } live_block;
 
 /* How many of the set's addresses have each hash. A count that reaches its limit stays there. */

@@ -103,12 +103,21 @@ static void withdraw(void *wrapper)
 NEW_FORMS(DECLARE_NEW)
 DELETE_FORMS(DECLARE_DELETE)
 
-static void find_operators(heap_code_range allocator)
+static void find_operators(void)
 {
     bool has_any = dlsym(RTLD_NEXT, "_Znwm");
 #define FIND_OPERATOR(name) next.name = has_any ? dlsym(RTLD_NEXT, #name) : NULL;
     NEW_FORMS(FIND_OPERATOR)
     DELETE_FORMS(FIND_OPERATOR)
+}
+
+void next_examine(void)
+{
+    heap_code_range allocator = segment_of(next.malloc).found;
+    void *usable_size = dlsym(RTLD_NEXT, "malloc_usable_size");
+    next.usable_size = holds(allocator, usable_size) ? usable_size : NULL;
+    if (!holds(allocator, gnu_get_libc_version))
+        next.allocator = allocator;
     next.has_own_new = holds(allocator, next._Znwm);
 #define WITHDRAW_IF_NEEDLESS(name)                                                                 \
     if (!next.has_own_new || !next.name)                                                           \
@@ -129,13 +138,9 @@ void next_find(void)
     FIND(free), FIND(malloc), FIND(calloc), FIND(realloc);
     FIND(posix_memalign), FIND(aligned_alloc), FIND(memalign), FIND(valloc), FIND(pvalloc);
     FIND(mmap), FIND(munmap), FIND(mremap);
-
-    heap_code_range allocator = segment_of(next.malloc).found;
-    void *usable_size = dlsym(RTLD_NEXT, "malloc_usable_size");
-    next.usable_size = holds(allocator, usable_size) ? usable_size : NULL;
-    if (!holds(allocator, gnu_get_libc_version))
-        next.allocator = allocator;
-    find_operators(allocator);
+    find_operators();
+    if (!next_is_sanitizer())
+        next_examine();
     errno = error;
 }
 

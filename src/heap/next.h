@@ -51,8 +51,20 @@ typedef struct {
 
 extern next_functions next;
 
-/* Fills `next`, the first time. */
+/* Every sanitizer that has an allocator defines this. */
+extern __attribute__((weak, visibility("default"))) void __sanitizer_get_allocated_size(void);
+
+static inline bool next_is_sanitizer(void)
+{
+    return __sanitizer_get_allocated_size;
+}
+
+/* Fills `next`, the first time. Under a sanitizer it only finds the functions: the first call comes
+ * as that starts, when its wrappers of dl_iterate_phdr() and the like would crash. */
 void next_find(void);
+
+/* The rest of next_find(), for when the sanitizer has started. */
+void next_examine(void);
 
 /* An allocator's calls of malloc and mmap serve a request that has been counted already. */
 static inline bool next_is_allocator(uint64_t code)

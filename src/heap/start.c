@@ -1,14 +1,20 @@
 /* How the agent starts libsect-heap.so, and what keeps that from seeing the allocator. */
+#include "heap/start.h"
+
 #include <dlfcn.h>
+#include <errno.h>
+#include <gnu/libc-version.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
+#include "base/macros.h"
 #include "heap/events.h"
 #include "heap/next.h"
 #include "heap/sampler.h"
 
-/* Every sanitizer that has an allocator defines the first. The second is the agent's. */
-extern __attribute__((weak, visibility("default"))) void __sanitizer_get_allocated_size(void),
-    sect_agent_pause(void);
+extern __attribute__((weak, visibility("default"))) void sect_agent_start(void);
+
+static bool needs_no_early_start;
 
 /* The program calls the first definition. If that is its own, it may still pass calls on. */
 static bool malloc_leads_to_ours(void)
@@ -25,7 +31,8 @@ static bool malloc_leads_to_ours(void)
 static uint32_t start(const heap_recorder *recorder)
 {
     next_find();
-    if (__sanitizer_get_allocated_size) {
+    needs_no_early_start = true;
+    if (next_is_sanitizer()) {
         sampler_start(NULL);
         return NOTE_HEAP_SANITIZER;
     }
@@ -44,12 +51,52 @@ static void after_fork(void)
 
 heap_library HEAP_LIBRARY = {.start = start, .after_fork = after_fork};
 
+static void *module_of(const void *code)
+{
+    Dl_info place;
+    return dladdr(code, &place) ? place.dli_fbase : NULL;
+}
+
+/* The agent calls the C library, the loader and malloc as it starts. So none of them may be half
+ * way through a call, as it may be if it called us, or if another malloc comes before ours. */
+static bool is_safe_to_start(uint64_t caller)
+{
+    void *module = module_of((void *)caller);
+    return module && module != module_of(gnu_get_libc_version) &&
+           module != (void *)getauxval(AT_BASE) && !next_is_allocator(caller) &&
+           dlsym(RTLD_DEFAULT, "malloc") == malloc;
+}
+
+void start_agent_if_due(size_t size, uint64_t caller)
+{
+    /* The first is more than the C++ library's reserve for exceptions, so that most programs start
+     * as they do without us. The second spaces out the checks, which are slow. */
+    enum { UNSEEN_BYTES = 256 << 10, BYTES_BETWEEN_CHECKS = 4 << 10 };
+    static size_t bytes_left = UNSEEN_BYTES;
+    if (needs_no_early_start || !sect_agent_start || next_is_sanitizer())
+        return;
+    bytes_left -= MIN(size, bytes_left);
+    if (bytes_left)
+        return;
+    bytes_left = BYTES_BETWEEN_CHECKS;
+    int error = errno;
+    /* A program's preinit_array runs even before the C library has set `environ`. */
+    if (environ && is_safe_to_start(caller)) {
+        needs_no_early_start = true;
+        sect_agent_start();
+    }
+    errno = error;
+}
+
 __attribute__((constructor)) static void on_load(void)
 {
     static const char alone[] =
         "sect: " HEAP_LIBRARY_FILE " records nothing alone: add libsect.so to LD_PRELOAD\n";
     next_find();
-    if (sect_agent_pause)
+    if (next_is_sanitizer())
+        next_examine();
+    needs_no_early_start = true;
+    if (sect_agent_start)
         return;
     sampler_start(NULL);
     if (write(STDERR_FILENO, alone, sizeof alone - 1) < 0)

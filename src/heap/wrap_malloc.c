@@ -1,9 +1,11 @@
 /* The malloc family, and operator new and delete. The usual call counts its bytes or tests one
  * count, and jumps to the allocator. Every other path is out of line, so that it needs no frame. */
+#include "base/hash.h"
 #include "base/macros.h"
 #include "heap/events.h"
 #include "heap/next.h"
 #include "heap/sampler.h"
+#include "heap/start.h"
 
 static void *log_block(void *block, size_t size, uint64_t interval)
 {
@@ -15,6 +17,8 @@ static void *log_block(void *block, size_t size, uint64_t interval)
 
 static bool is_taken(size_t size, uint64_t caller, uint64_t *interval)
 {
+    if (!events_recorder)
+        start_agent_if_due(size, caller);
     return sampler_takes(size, interval) && !next_is_allocator(caller);
 }
 
@@ -98,10 +102,27 @@ EXPORTED void free(void *block)
         next.free(block);
 }
 
-/* Whether two sizes agree in their first 8 bits, and so to within 1%. */
-static bool are_alike(uint64_t one, uint64_t other)
+/* A size's first 8 bits, which give it to within 1%. */
+static uint64_t roughly(uint64_t size)
 {
-    return (one ^ other) <= (one | other) >> 8;
+    unsigned dropped = 56 - (unsigned)__builtin_clzll(size | 255);
+    return size >> dropped << dropped;
+}
+
+/* Whether the last resize to this address asked for about as much. The allocator cannot tell, since
+ * it may round up by a quarter; and the answer must not depend on which blocks are samples. */
+static bool repeats_last_resize(void *block, size_t size)
+{
+    /* Under one in a hundred smaller resizes is a sample anyway. */
+    enum { LEAST_BYTES = 4096, REMEMBERED = 1024 };
+    static _Atomic uint64_t latest[REMEMBERED];
+    if (size < LEAST_BYTES)
+        return false;
+    uint64_t hash = hash_mix((uint64_t)block), mark = hash ^ roughly(size);
+    if (atomic_load_explicit(&latest[hash % REMEMBERED], memory_order_relaxed) == mark)
+        return true;
+    atomic_store_explicit(&latest[hash % REMEMBERED], mark, memory_order_relaxed);
+    return false;
 }
 
 /* A resize counts for the bytes that it adds. It is a death and a birth, and is sampled by its new
@@ -116,14 +137,19 @@ __attribute__((noinline)) static void *resize(void *old, size_t size, uint64_t c
     size_t old_room = next.usable_size ? next.usable_size(old) : 0;
     void *block = next.realloc(old, size);
     size_t room = block && next.usable_size ? next.usable_size(block) : size;
-    bool has_failed = !block && size;
-    bool lives_on =
-        has_failed || (block == old && are_alike(room, old_room) && recorder->interval != 1);
-    if (was_logged && !(lives_on && live_set_add((uint64_t)old, logged, recorder->allocate_pages)))
-        events_death(logged);
+    size_t added = was_logged ? size - MIN(logged.size, size) : room - MIN(old_room, room);
 
-    size_t added =
-        was_logged && !lives_on ? size - MIN(logged.size, size) : room - MIN(old_room, room);
+    /* Another block may have had this address since that resize, so the rooms must agree too. */
+    bool is_alike = block && repeats_last_resize(block, size) && block == old &&
+                    MAX(room, old_room) - MIN(room, old_room) <= room / 16;
+    bool has_failed = !block && size;
+    bool lives_on = has_failed || (is_alike && recorder->interval != 1);
+    if (was_logged) {
+        logged.size = has_failed ? logged.size : size;
+        if (!lives_on || !live_set_add((uint64_t)old, logged, recorder->allocate_pages))
+            events_death(logged);
+    }
+
     size_t counted = lives_on ? MAX(added, LEAST_RESIZE_BYTES) : size;
     uint64_t interval;
     if (block && !sampler_passes(counted) && is_taken(counted, caller, &interval))

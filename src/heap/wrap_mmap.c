@@ -78,10 +78,19 @@ EXPORTED int munmap(void *start, size_t size)
     if (!is_watched(CALLER()))
         return next.munmap(start, size);
     uint64_t serial = events_next_serial();
-    live_set_take(key_of(start), &(live_block){0});
+    live_block logged;
+    bool was_logged = live_set_take(key_of(start), &logged);
     int result = next.munmap(start, size);
-    if (result == 0)
-        events_recorder->log_unmap((uint64_t)start, in_pages(size), serial);
+    uint64_t gone = result == 0 ? in_pages(size) : 0;
+    /* Programs align a mapping by unmapping its start, and may then resize the rest. */
+    if (was_logged && logged.size > gone) {
+        logged.size -= gone;
+        uint64_t rest = key_of((char *)start + gone);
+        live_set_take(rest, &(live_block){0});
+        live_set_add(rest, logged, events_recorder->allocate_pages);
+    }
+    if (gone)
+        events_recorder->log_unmap((uint64_t)start, gone, serial);
     return result;
 }
 

@@ -78,8 +78,9 @@ SITE void maps(void)
     int flags = MAP_PRIVATE | MAP_ANONYMOUS;
     seen(mmap(NULL, 64 * MIB, PROT_NONE, flags, -1, 0));
     char *start = mmap(NULL, 4 * MIB, PROT_READ | PROT_WRITE, flags, -1, 0);
-    start = mremap(start, 4 * MIB, 5 * MIB, MREMAP_MAYMOVE);
-    if (start == MAP_FAILED || munmap(start + MIB, 2 * MIB) || munmap(start + 4 * MIB, MIB))
+    munmap(start, MIB);
+    start = mremap(start + MIB, 3 * MIB, 4 * MIB, MREMAP_MAYMOVE);
+    if (start == MAP_FAILED || munmap(start + MIB, MIB) || munmap(start + 3 * MIB, MIB))
         abort();
 }
 

@@ -91,6 +91,26 @@ Test(heap, operator_new_counts_once_for_its_caller_under_each_allocator)
     }
 }
 
+/* The first 256K go unseen. The C library's own calls must not start the agent. */
+Test(heap, a_librarys_constructor_is_seen_under_each_allocator)
+{
+    static const char *const libraries[] = {"", "libjemalloc.so.2", "libtcmalloc_minimal.so.4"};
+    run_ok("echo '#include <stdio.h>\n#include <stdlib.h>\n"
+           "char *text, *table;"
+           "__attribute__((constructor)) void sets_up(void) {"
+           "  asprintf(&text, \"%%300000d\", 1); table = malloc(30000000); }' >early.c\n"
+           "cc -w -D_GNU_SOURCE -shared -fPIC early.c -o early.so\n"
+           "echo 'extern char *table; int main(void) { return !table; }' >app.c\n"
+           "cc app.c ./early.so -o app");
+    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
+        require_library(libraries[i]);
+        run_ok("rm -rf rec; LD_PRELOAD=%s " RECORD_ALL "./app", libraries[i]);
+        json_t *leaked = report_of("leaked", "");
+        assert_self(leaked, "sets_up", 30000000);
+        cr_assert_lt(number_of(leaked, "total"), 30300000);
+    }
+}
+
 Test(heap, a_killed_program_leaves_what_was_live)
 {
     cr_assert_eq(run(RECORD_ALL "$PROGRAMS/heap/known 1 kill").status, 128 + 9);

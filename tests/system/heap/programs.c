@@ -66,6 +66,18 @@ Test(heap, a_sanitizer_still_finds_its_errors)
     assert_unseen(result, "has a sanitizer's allocator");
 }
 
+/* It allocates while it is still looking up the functions that it wraps. */
+Test(heap, a_program_with_thread_sanitizer_starts)
+{
+    run_ok("echo 'int main(void) { return 7; }' >app.c");
+    outcome alone = run("cc -fsanitize=thread app.c -o app && ./app");
+    if (alone.status != 7)
+        cr_skip_test("ThreadSanitizer does not run here: %s", alone.err);
+    outcome result = run("sect record -o rec --heap ./app");
+    cr_assert_eq(result.status, 7, "%s", result.err);
+    assert_unseen(result, "has a sanitizer's allocator");
+}
+
 Test(heap, what_is_missing_or_wrong_is_named)
 {
     assert_refused(run("sect record --heap-interval 0 true"), 2, "from 1 to 1G");

@@ -39,6 +39,30 @@ Test(heap, a_growing_buffer_counts_for_its_growth)
     cr_assert_null(find_row(run_json("sect report rec --json --cost leaked"), "grows"));
 }
 
+static void check_resizes(const char *allocator)
+{
+    run_ok("LD_PRELOAD=%s sect record -q -o rec --heap-interval 2K $PROGRAMS/heap/resizes",
+           allocator);
+    json_t *leaked = run_json("sect report rec --json --cost leaked");
+    assert_holds(leaked, "fills_room", 100000 * 24 + 1000 * 5100);
+    /* A block this large is surely a sample, and its size is kept to within 1%. */
+    double live = number_of(row_named(leaked, "creeps"), "self");
+    cr_assert_leq(fabs(live / (15 << 20) - 1), 0.01, "%g bytes are live", live);
+    assert_holds(run_json("sect report rec --json --cost allocated"), "creeps", 15 << 20);
+}
+
+Test(heap, small_resizes_count_once_and_change_what_is_live)
+{
+    check_resizes("");
+}
+
+Test(heap, jemallocs_rounding_hides_no_resize)
+{
+    if (*run("LD_PRELOAD=libjemalloc.so.2 /bin/true").err)
+        cr_skip_test("jemalloc is not installed");
+    check_resizes("libjemalloc.so.2");
+}
+
 Test(heap, a_peak_of_few_intervals_is_withheld)
 {
     outcome result = run_ok("sect record -o rec --heap-interval 1G $PROGRAMS/heap/operators");
