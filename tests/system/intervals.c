@@ -85,3 +85,12 @@ Test(intervals, have_each_threads_reading_and_writing_and_none_of_the_agents)
         cr_assert_str_eq(sums.out, "60000 4200 60 120 40000 2800 40 80 50000 3500 50 100 ");
     }
 }
+
+Test(intervals, have_what_is_sent_and_received_which_the_kernel_leaves_out)
+{
+    run_ok("SECT_QUIET=1 SECT_OUTPUT=rec LD_PRELOAD=$AGENT $PROGRAMS/truth/socket_transfers");
+    outcome sums = run_ok("sect timeline rec --by thread --interval 1h --csv -m read_bytes "
+                          "-m write_bytes -m read_calls -m write_calls | "
+                          "awk -F , 'NR > 1 { printf \"%%.0f \", $NF }'");
+    cr_assert_str_eq(sums.out, "1111 1111 7 4 ");
+}

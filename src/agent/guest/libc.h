@@ -16,6 +16,7 @@
 #include <sys/ptrace.h>
 #include <sys/select.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <threads.h>
 #include <time.h>
 #include <ucontext.h>
@@ -48,6 +49,7 @@
     X(pause) X(sigsuspend) X(sigtimedwait) X(poll) X(ppoll) X(select) X(pselect) X(epoll_wait)     \
     X(epoll_pwait) X(nanosleep) X(clock_nanosleep) X(sem_timedwait)                                \
     X(msgrcv) X(msgsnd)                                                                            \
+    X(send) X(sendto) X(sendmsg) X(sendmmsg) X(recv) X(recvfrom) X(recvmsg) X(recvmmsg)            \
     X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen)              \
     X(exit) X(_exit) X(daemon)                                                                     \
     X(close) X(fclose) X(unshare) X(setns) X(prctl) X(syscall) X(mlockall)                         \

@@ -8,6 +8,8 @@
 /* The first lines of the kernel's file. */
 enum { READ_BYTES, WRITE_BYTES, READ_CALLS, WRITE_CALLS, DISK_READ, DISK_WRITE, LINE_COUNT };
 
+_Thread_local system_transfers transfers_by_socket;
+
 /* Returns the length, or 0. */
 static size_t read_text(thread_transfers *transfers, char *text, size_t size, bool may_keep)
 {
@@ -31,10 +33,10 @@ static bool read_totals(thread_transfers *transfers, uint64_t totals[TRANSFER_CO
             numbers[line] = numbers[line] * 10 + (uint64_t)(text[i] - '0');
         line += text[i] == '\n';
     }
-    totals[READ_BYTES] = numbers[READ_BYTES] - own.read_bytes;
-    totals[WRITE_BYTES] = numbers[WRITE_BYTES] - own.write_bytes;
-    totals[READ_CALLS] = numbers[READ_CALLS] - own.read_calls;
-    totals[WRITE_CALLS] = numbers[WRITE_CALLS] - own.write_calls;
+    totals[READ_BYTES] = numbers[READ_BYTES] - own.read_bytes + transfers_by_socket.read_bytes;
+    totals[WRITE_BYTES] = numbers[WRITE_BYTES] - own.write_bytes + transfers_by_socket.write_bytes;
+    totals[READ_CALLS] = numbers[READ_CALLS] - own.read_calls + transfers_by_socket.read_calls;
+    totals[WRITE_CALLS] = numbers[WRITE_CALLS] - own.write_calls + transfers_by_socket.write_calls;
     totals[TRANSFER_COUNTERS - 1] = numbers[DISK_WRITE] - own.write_bytes;
     return line == LINE_COUNT;
 }

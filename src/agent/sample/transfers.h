@@ -1,11 +1,15 @@
-/* What one thread reads and writes, as the kernel counts it. The counts of the whole process would
+/* What one thread reads and writes. The kernel's counts of the whole process would
  * take in those of each child that it waits for. Async-signal-safe. */
 #pragma once
 
 #include "agent/guest/descriptor.h"
+#include "base/system_call.h"
 #include "format/recording.h"
 
 enum { TRANSFER_COUNTERS = COUNTER_DISK_WRITE_BYTES - COUNTER_READ_BYTES + 1 };
+
+/* What the kernel leaves out, and wrap/sockets.c counts: send(), recv() and their kin. */
+extern _Thread_local system_transfers transfers_by_socket;
 
 /* Zeroed, it is ready for a new thread. */
 typedef struct {

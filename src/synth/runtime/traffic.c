@@ -39,21 +39,31 @@ double traffic_turns(const traffic *amounts)
            (of[READ_CALLS] + of[WRITE_CALLS]) / CALLS_IN_TURN + of[WAKE] / WAKES_IN_TURN + of[SYNC];
 }
 
-/* The kernel counts the bytes of read() and write(), and not those of recv() and send(). So the
- * client adds nothing to the load's, just as a real server's clients add nothing to the server's.
- */
+/* The kernel counts the bytes of read() and write(), and sect those of the C library's recv() and
+ * send(). Neither counts these two. */
+static ssize_t receive_uncounted(int socket, char *bytes)
+{
+    return syscall(SYS_recvfrom, socket, bytes, (size_t)LARGEST_BLOCK, 0, NULL, NULL);
+}
+
+static ssize_t send_uncounted(int socket, const char *bytes, size_t size)
+{
+    return syscall(SYS_sendto, socket, bytes, size, MSG_NOSIGNAL, NULL, 0);
+}
+
+/* The client adds no bytes to the load's, as a real server's clients add none to the server's. */
 static void *echo(void *argument)
 {
     traffic_player *self = argument;
     char *bytes = self->buffers + ECHOED;
-    for (ssize_t size; (size = recv(self->line[1], bytes, LARGEST_BLOCK, 0)) > 0;) {
+    for (ssize_t size; (size = receive_uncounted(self->line[1], bytes)) > 0;) {
         if (self->asks_usage) {
             load_usage usage = thread_usage();
             self->client_cpu = usage.cpu;
             self->client_system = usage.system;
             self->client_switches = usage.switches;
         }
-        send(self->line[1], bytes, (size_t)size, MSG_NOSIGNAL);
+        send_uncounted(self->line[1], bytes, (size_t)size);
     }
     shutdown(self->line[1], SHUT_RDWR);
     return NULL;
@@ -162,8 +172,8 @@ static void pass_message(traffic_player *self, int from, int to, size_t size)
     char *out = self->buffers + OUTGOING, *in = self->buffers + INCOMING;
     bool is_read = size && self->owed.of[SOCKET_READ] >= (double)size / 2;
     check(self,
-          (size ? write(from, out, size) : send(from, out, 1, 0)) > 0 &&
-              (is_read ? read(to, in, LARGEST_BLOCK) : recv(to, in, LARGEST_BLOCK, 0)) > 0,
+          (size ? write(from, out, size) : send_uncounted(from, out, 1)) > 0 &&
+              (is_read ? read(to, in, LARGEST_BLOCK) : receive_uncounted(to, in)) > 0,
           "socket");
     self->owed.of[SOCKET_READ] -= is_read ? (double)size : 0;
     self->owed.of[READ_CALLS] -= is_read;
