@@ -262,9 +262,7 @@ double profile_error(const profile *result, const profile_cost *part)
     return hypot(1.96 * deviation, doubt) * sampled / all->cost;
 }
 
-/* Two typical samples are added, since a part may have had some that were not taken. */
 double profile_margin(const profile *result, const profile_cost *part)
 {
-    double grain = result->cost->grain;
-    return grain > 0 ? 1.96 * sqrt(part->squares + 2 * grain * grain) : NAN;
+    return cost_margin(result->cost, part->squares);
 }

@@ -122,6 +122,7 @@ static inline void add_cost(rounder *sums, stack_entry *entry, const profile_cos
     if (sums->has_system)
         add_to_column(sums, entry, column++, cost->system);
     add_to_column(sums, entry, column, cost->samples);
+    entry->self.variance += cost->squares;
 }
 
 static void add_sample(rounder *sums, stack_entry *entry, const recording_sample *sample)

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     uint64_t of[MAX_COST_COLUMNS];
+    double variance; /* Of the first, where it was sampled. */
 } cost_values;
 
 typedef struct {
@@ -92,6 +93,7 @@ static inline void cost_values_add(cost_values *sum, const cost_values *part)
 {
     for (size_t i = 0; i < MAX_COST_COLUMNS; i++)
         sum->of[i] += part->of[i];
+    sum->variance += part->variance;
 }
 
 /* The chosen samples, and what else a profile with that filter has in its total. The columns are

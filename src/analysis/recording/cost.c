@@ -1,5 +1,7 @@
 #include "analysis/recording/cost.h"
 
+#include <math.h>
+
 #include "analysis/recording/heap/costs.h"
 #include "analysis/recording/loader.h"
 #include "analysis/recording/waits/costs.h"
@@ -104,6 +106,12 @@ bool cost_has_stream(const recording_cost *cost, stream_id stream)
         if (cost->streams[i] == stream)
             return true;
     return false;
+}
+
+/* Two typical samples are added, since a part may have had some that were not taken. */
+double cost_margin(const recording_cost *cost, double variance)
+{
+    return cost->grain > 0 ? 1.96 * sqrt(variance + 2 * cost->grain * cost->grain) : NAN;
 }
 
 thread_totals cost_of_thread(const recording_cost *cost, const recording_thread *thread)

@@ -76,6 +76,9 @@ static inline bool cost_is_exact(const recording_cost *cost)
     return cost_has_stream(cost, STREAM_HEAP) && cost->grain == 0;
 }
 
+/* The 95% margin of an amount with this variance; NAN if the cost has no grain. */
+double cost_margin(const recording_cost *cost, double variance);
+
 thread_totals cost_of_thread(const recording_cost *cost, const recording_thread *thread);
 
 /* What is unsampled, and belongs to none of the process's threads. */

@@ -51,12 +51,32 @@ static void put_cost(listing *self, const char *key, const char *heading, unsign
     table_put(&self->rows, key, heading, type_of(column) | style, cell);
 }
 
+/* The cost, if it is one of the heap's: only those come with margins. */
+static const recording_cost *heap_cost_of(const stack_costs *costs)
+{
+    const recording_cost *cost = costs->chosen ? costs->chosen->cost : NULL;
+    return cost && cost_has_stream(cost, STREAM_HEAP) ? cost : NULL;
+}
+
+static void put_margin(listing *self, const char *key, const cost_values *values)
+{
+    const recording_cost *cost = heap_cost_of(self->costs);
+    if (!cost)
+        return;
+    table_cell cell = cell_if(!cost_is_exact(cost) && (values->of[0] || !self->is_text),
+                              cost_margin(cost, values->variance));
+    cell.is_margin = true;
+    table_put(&self->rows, key, "", type_of(self->costs->columns.items) | COLUMN_DIM, cell);
+}
+
 static void put_costs(listing *self, const annotation_line *line)
 {
     table_put(&self->rows, "share", "Share", COLUMN_SHARE | COLUMN_HEAT,
               cell_if(line->total.of[0] || !self->is_text, share_of(self, &line->total)));
     put_cost(self, "total", "Total", 0, &line->total, 0);
+    put_margin(self, "total_margin", &line->total);
     put_cost(self, "self", "Self", 0, &line->self, 0);
+    put_margin(self, "margin", &line->self);
     for (size_t i = 1; i < self->costs->columns.count; i++) {
         const cost_column *column = &self->costs->columns.items[i];
         char *heading = arena_string(&self->rows.memory, column->heading ?: column->name);
@@ -237,6 +257,10 @@ static void print_heading(const annotation *result, const stack_costs *costs, ar
     const char *name = column->basis
                            ? arena_format(memory, "%s, %s", column->heading, column->basis)
                            : column->name;
+    const recording_cost *heap = heap_cost_of(costs);
+    if (heap)
+        name = arena_format(memory, "%s, %s", heap->meaning,
+                            cost_is_exact(heap) ? "counted" : "sampled");
     print_prose("%s in %s\n%s: %s self (%.1f%% of the run), %s%s total (%.1f%%)",
                 subject_of(result, memory), result->function->module, name,
                 cost_text(memory, column, result->self.of[0]), (double)result->self.of[0] * percent,

@@ -25,10 +25,12 @@ static void describe_totals(heap_summary *heap, input *opened)
                                 cost_is_exact(heap->functions.cost) ? "counted" : "sampled");
     const char *peak = total_of(memory, opened, COST_PEAK);
     const char *leaked = total_of(memory, opened, COST_LEAKED);
-    if (leaked)
-        heap->live =
-            peak ? arena_format(memory, "%s at the peak, %s never freed", peak, leaked)
-                 : arena_format(memory, "%s never freed; the peak is too small to measure", leaked);
+    if (!leaked)
+        return;
+    leaked = arena_format(memory, "%s %s", leaked,
+                          cost_of(opened->run, COST_LEAKED, &(failure){""})->meaning);
+    heap->live = peak ? arena_format(memory, "%s at the peak, %s", peak, leaked)
+                      : arena_format(memory, "%s; the peak is too small to measure", leaked);
 }
 
 void heap_summary_find(heap_summary *heap, input *opened, const lookup_options *lookup)

@@ -28,7 +28,16 @@ Test(heap, each_estimate_has_a_margin_that_holds_the_truth)
     cr_assert_lt(number_of(allocated, "samples"), 3000, "of over 30,000 allocations");
     assert_holds(run_json("sect report rec --json --cost allocations"), "churns", SCALE * 2000);
     assert_holds(run_json("sect report rec --json --cost peak"), "holds", SCALE * 5e6);
-    assert_holds(run_json("sect report rec --json --cost leaked"), "leaks", SCALE * 3e5);
+    json_t *leaked = run_json("sect report rec --json --cost leaked");
+    assert_holds(leaked, "leaks", SCALE * 3e5);
+
+    /* One line makes all of that function's blocks. */
+    json_t *line = row_at(run_json("sect annotate rec leaks --cost leaked --json -n 1"), 0);
+    double margin = number_of(row_named(leaked, "leaks"), "margin");
+    cr_assert_leq(fabs(number_of(line, "margin") - margin), 1);
+    const char *listing = run_ok("sect annotate rec leaks --cost leaked").out;
+    assert_contains(listing, "never freed, sampled: ");
+    assert_contains(listing, "±");
 }
 
 /* The buffer grows to 1,000K in as many steps, whose sizes add up to 500M. */
@@ -91,6 +100,13 @@ Test(heap, the_summary_leads_to_the_line_and_points_out_short_lives)
     json_t *temporary = run_json("sect report rec --json --cost temporary");
     cr_assert_str_eq(string_of(row_at(temporary, 0), "name"), "churns");
     cr_assert_null(find_row(temporary, "leaks"));
+}
+
+Test(heap, the_blocks_of_a_program_that_still_runs_are_not_called_leaks)
+{
+    outcome result =
+        run_ok("sect record -q -o rec --heap sh -c 'sect report rec --cost leaked; true'");
+    assert_contains(result.out, " not freed yet");
 }
 
 Test(heap, diff_finds_growth)

@@ -166,6 +166,9 @@ static double weigh_at_end(const void *unused, const heap_block *block)
 void leaked_prepare(recording_cost *cost, recording *run)
 {
     gather_live(cost, run, run->duration_ns, weigh_at_end, NULL);
+    array_each(process, &run->processes)
+        if (process->ended == ENDED_RUNNING)
+            cost->meaning = "not freed yet";
 }
 
 typedef struct {
