@@ -72,6 +72,23 @@ checkPage('a_recordings_cycle_has_a_lane_and_leads_to_its_source', async (page, 
     assert.match(await page.locator('.source .path').textContent(), /^two_needs\.c:/);
 });
 
+checkPage('a_servers_cycle_has_its_waits_and_its_slowest_turns', async (page, open) => {
+    sect('record', '-o', 'loop.sect', `${programs}/event_loop`, '900');
+    await open(pageOf('loop.sect'), '#panel=paths&path=0');
+    const [loop] = sectJson('paths', 'hot', 'loop.sect').paths;
+    const [whole, ...steps] = await rowsOf(page, 'paths');
+    const slow = steps.find(({ name }) => name.includes('execute'));
+    const listed = loop.step_costs[loop.steps.findIndex((name) => name.includes('execute'))];
+    for (const key of ['typical', 'slowest']) {
+        assert.ok(Math.abs(whole[key] - loop[key]) < 1e-6, key);
+        assert.ok(Math.abs((slow[key] ?? 0) - (listed[key] ?? 0)) < 1e-6, key);
+    }
+    assert.equal(
+        steps.some(({ name }) => name.includes('[sleep]')),
+        loop.path.includes('[sleep]'),
+    );
+});
+
 checkPage('density_is_a_cells_cost_for_each_byte_and_second', async (page, open) => {
     const strips = [{ name: 'Density', height: 140, layers: [{ kind: 'density' }] }];
     const layout = JSON.stringify({ format: 'sect-layout', version: 1, strips });

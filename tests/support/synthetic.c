@@ -210,6 +210,22 @@ void synthetic_run(synthetic_process *process, synthetic_samples samples)
     process->phases[samples.phase - 1].durations[duration_bucket(duration)]++;
 }
 
+void synthetic_turn(synthetic_process *process, unsigned work_ms)
+{
+    enum { SPACING_BITS = 21 };
+    uint64_t elapsed = take_elapsed(process);
+    ADD(process, RECORD_TURN, elapsed, 1, work_ms * NS_PER_MS, 0, SPACING_BITS);
+}
+
+void synthetic_count(synthetic_process *process, unsigned ms, const uint64_t counts[3])
+{
+    process->now_ns += process->uncounted_ns = ms * NS_PER_MS;
+    uint64_t elapsed = take_elapsed(process);
+    ADD(process, RECORD_COUNTERS, elapsed, 1 << COUNTER_CPU_NS | 7 << COUNTER_HARDWARE, 0,
+        process->uncounted_ns, counts[0], counts[1], counts[2]);
+    update_header(process);
+}
+
 void synthetic_run_unsampled(synthetic_process *process, unsigned ms)
 {
     process->now_ns += ms * NS_PER_MS;

@@ -50,5 +50,11 @@ void synthetic_run(synthetic_process *process, synthetic_samples samples);
 void synthetic_run_unsampled(synthetic_process *process, unsigned ms);
 void synthetic_sleep(synthetic_process *process, unsigned ms);
 
+/* Ends a turn of an event loop, which worked for so long and did not wait in its poll. */
+void synthetic_turn(synthetic_process *process, unsigned work_ms);
+
+/* Time on a CPU, with what the first three of the header's hardware counters counted in it. */
+void synthetic_count(synthetic_process *process, unsigned ms, const uint64_t counts[3]);
+
 /* A record of any kind. */
 void synthetic_record(synthetic_process *process, unsigned kind, const void *fields, size_t size);

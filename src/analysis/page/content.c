@@ -96,8 +96,7 @@ static bool describe(page_content *content, const char *directory, const page_re
         describe_flags(content, request);
         tracks_describe(content);
         data_describe(content, directory);
-        json_object_set_new(content->head, "hot",
-                            paths_of_recording(content->names, &content->everything));
+        json_object_set_new(content->head, "hot", paths_of_recording(content->names));
         code_describe(content);
         functions_describe(content, &request->rules);
         sources_describe(content, request->without_source);

@@ -6,10 +6,11 @@
 #include "analysis/page/content.h"
 #include "analysis/paths/hot.h"
 #include "analysis/paths/path_summary.h"
-#include "analysis/paths/sampled/sampled_sequence.h"
+#include "analysis/paths/sampled/sampled_costs.h"
 #include "analysis/paths/trace/signatures.h"
 #include "base/macros.h"
 #include "base/short_name.h"
+#include "base/units.h"
 #include "output/table.h"
 
 /* These bound the size of the page: more paths, steps or runs could not be told apart on a
@@ -33,7 +34,8 @@ typedef struct {
     map text_by_file;
     ARRAY(const char *) texts;
 
-    sampled_sequence sampled;   /* Of a recording. */
+    sampled_sequence sampled; /* Of a recording, as is the next. */
+    bool is_cost_time;
     path_signatures signatures; /* Of a trace, as is the next. */
     uint64_t *process_starts;
 } describer;
@@ -69,6 +71,19 @@ static void add_costs(const describer *self, json_t *object, double weight, cons
                             json_real(1000 * costs[SIGNATURE_D1_MISSES] / MAX(weight, 1)));
 }
 
+/* Leaves the key out if no sample fell in such occurrences. */
+static void add_mean(json_t *object, const char *key, double sum_ns, double count)
+{
+    if (sum_ns > 0 && count > 0)
+        json_object_set_new(object, key, json_real(sum_ns / count / NS_PER_SECOND));
+}
+
+static void add_comparison(json_t *object, const double *costs)
+{
+    add_mean(object, "typical", costs[SAMPLED_TYPICAL_COST], costs[SAMPLED_TYPICAL_COUNT]);
+    add_mean(object, "slowest", costs[SAMPLED_SLOW_COST], costs[SAMPLED_SLOW_COUNT]);
+}
+
 static json_t *step_json(describer *self, size_t index, uint32_t step)
 {
     const path *listed = &self->hot.paths.items[index];
@@ -83,10 +98,15 @@ static json_t *step_json(describer *self, size_t index, uint32_t step)
     double costs[SIGNATURE_PARTS] = {0};
     for (uint32_t part = 0; self->signatures.steps && part < listed->part_count; part++)
         signatures_add_step(&self->signatures, &self->hot, index, part, step, costs);
-    double weight = costs[SIGNATURE_INSTRUCTIONS];
-    for (uint32_t i = 0; !self->signatures.steps && i < listed->count; i++)
-        weight += (double)sequence_weight(&self->run, listed->positions[i] + step, 1);
-    add_costs(self, object, weight, costs);
+    path_part sampled = {0};
+    for (uint32_t part = 0; !self->signatures.steps && part < listed->part_count; part++)
+        sampled_costs_add_step(&self->sampled, &self->run, &listed->parts[part], step, &sampled);
+    add_costs(self, object, costs[SIGNATURE_INSTRUCTIONS] + (double)sampled.weight, costs);
+    if (self->is_cost_time)
+        add_comparison(object, sampled.costs);
+    if (step && !self->signatures.steps &&
+        self->sampled.spans.items[*listed->positions + step].is_tied)
+        json_object_set_new(object, "isTied", json_true());
     return object;
 }
 
@@ -167,6 +187,8 @@ static json_t *path_json(describer *self, size_t index)
                                steps, "threads", threads);
     json_object_set_new(object, "reuses", reuses_json(listed));
     add_costs(self, object, (double)listed->weight, total.costs);
+    if (self->is_cost_time)
+        add_comparison(object, total.costs);
     return object;
 }
 
@@ -195,15 +217,26 @@ static json_t *finish(describer *self, const char *basis, const char *absence)
     return described;
 }
 
-json_t *paths_of_recording(code_names *names, const selection *chosen)
+json_t *paths_of_recording(code_names *names)
 {
     describer self = {sequence_start(), .duration = page_time(names->run->duration_ns)};
     failure why;
-    bool done = sampled_sequence_build(&self.sampled, &self.run, names, chosen,
+    profile_filter filter = PROFILE_EVERYTHING;
+    filter.cost = listed_samples_usual_cost(names->run);
+    selection chosen;
+    bool done = selection_make(&chosen, names, &filter, &why) &&
+                sampled_sequence_build(&self.sampled, &self.run, names, &chosen,
                                        (sampled_options){.folds_loops = true}, &why);
-    if (done)
+    if (done) {
         find_paths(&self);
-    return finish(&self, "Sampled", done ? NULL : why.text);
+        sampled_costs_measure(&self.sampled, &self.hot);
+        self.is_cost_time = chosen.cost->unit == UNIT_NANOSECONDS;
+    }
+    json_t *described = finish(&self, "Sampled", done ? NULL : why.text);
+    if (done)
+        json_object_set_new(described, "cost", table_json_string(chosen.cost->meaning));
+    selection_free(&chosen);
+    return described;
 }
 
 json_t *paths_of_trace(replay_source *source, const cache_setup *caches, bool with_text)

@@ -9,7 +9,7 @@
 #include "analysis/profile/selection.h"
 
 /* Each returns the description as JSON. If paths cannot be found, it holds the reason. */
-json_t *paths_of_recording(code_names *names, const selection *chosen);
+json_t *paths_of_recording(code_names *names);
 
 /* Time is in instructions, and processes follow one another. It takes three passes. With
  * `with_text`, each step has its line of source. */

@@ -99,6 +99,12 @@ static double mean_of(cost_unit unit, const path_part *part, unsigned sum, unsig
     return cost_unit_value(unit, part->costs[sum]) / part->costs[count];
 }
 
+/* A step in which no sample of those occurrences fell took an unknown time there, and not none. */
+static double seen_mean_of(cost_unit unit, const path_part *part, unsigned sum, unsigned count)
+{
+    return part->costs[sum] > 0 ? mean_of(unit, part, sum, count) : NAN;
+}
+
 static bool is_loop(const paths_input *opened, const path_part *part)
 {
     return part->positions && opened->run.threads.items[part->thread].turns;
@@ -128,9 +134,9 @@ static void put_costs(table *rows, const paths_input *opened, const path_part *p
                      mean_of(UNIT_NANOSECONDS, part, SAMPLED_PERIODS_NS, SAMPLED_PERIOD_COUNT));
     cost_unit unit = compared_unit(opened, part);
     table_put_number(rows, "typical", part->positions ? NULL : "Typical", profile_cost_column(unit),
-                     mean_of(unit, part, SAMPLED_TYPICAL_COST, SAMPLED_TYPICAL_COUNT));
+                     seen_mean_of(unit, part, SAMPLED_TYPICAL_COST, SAMPLED_TYPICAL_COUNT));
     table_put_number(rows, "slowest", part->positions ? NULL : "Slowest", profile_cost_column(unit),
-                     mean_of(unit, part, SAMPLED_SLOW_COST, SAMPLED_SLOW_COUNT));
+                     seen_mean_of(unit, part, SAMPLED_SLOW_COST, SAMPLED_SLOW_COUNT));
 }
 
 static void add_step(const paths_input *opened, const path_list *hot, step_place place,
@@ -188,23 +194,43 @@ static const char *mean_text(arena *memory, cost_unit unit, const path_part *par
     return table_format_number(memory, profile_cost_column(unit), mean_of(unit, part, sum, count));
 }
 
+/* The compiler may have laid the code out in any order, so that order must not pass for a fact. */
+static void print_ties(arena *memory, const paths_input *opened, const path *listed)
+{
+    const recording_state *state = opened->state;
+    const sampled_span *steps = &state->sampled.spans.items[*listed->positions];
+    const char *ties = NULL;
+    for (uint32_t first = 0, end; first < listed->length; first = end) {
+        for (end = first + 1; end < listed->length && steps[end].is_tied;)
+            end++;
+        if (end - first > 1)
+            ties = arena_format(memory, "%s%s%u %s %u", ties ?: "", ties ? ", or of " : "",
+                                first + 1, end - first > 2 ? "to" : "and", end);
+    }
+    if (ties)
+        print_prose("The samples do not tell the order of steps %s: it is guessed from the code.",
+                    ties);
+}
+
 static void print_finding(const paths_input *opened, const path_list *hot, size_t index)
 {
     path_part total = path_total(&hot->paths.items[index]);
-    if (!total.costs[SAMPLED_SLOW_COUNT])
+    if (!total.costs[SAMPLED_SLOW_COUNT] && !is_loop(opened, &total))
         return;
     arena memory = {0};
     cost_unit unit = compared_unit(opened, &total);
     print_blank();
     if (is_loop(opened, &total))
         print_prose("An event loop: its turns were counted and timed, and its steps sampled.");
-    print_prose("The slowest %s of %s took %s%s, and a typical one %s.%s",
-                table_count_text(&memory, (uint64_t)round(total.costs[SAMPLED_SLOW_COUNT])),
-                table_count_text(&memory, total.times),
-                mean_text(&memory, unit, &total, SAMPLED_SLOW_COST, SAMPLED_SLOW_COUNT),
-                is_loop(opened, &total) ? " between polls" : "",
-                mean_text(&memory, unit, &total, SAMPLED_TYPICAL_COST, SAMPLED_TYPICAL_COUNT),
-                cause_of_slowest(&memory, opened, hot, index));
+    if (total.costs[SAMPLED_SLOW_COUNT])
+        print_prose("The slowest %s of %s took %s%s, and a typical one %s.%s",
+                    table_count_text(&memory, (uint64_t)round(total.costs[SAMPLED_SLOW_COUNT])),
+                    table_count_text(&memory, total.times),
+                    mean_text(&memory, unit, &total, SAMPLED_SLOW_COST, SAMPLED_SLOW_COUNT),
+                    is_loop(opened, &total) ? " between polls" : "",
+                    mean_text(&memory, unit, &total, SAMPLED_TYPICAL_COST, SAMPLED_TYPICAL_COUNT),
+                    cause_of_slowest(&memory, opened, hot, index));
+    print_ties(&memory, opened, &hot->paths.items[index]);
     arena_free(&memory);
 }
 

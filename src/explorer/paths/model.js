@@ -12,6 +12,9 @@ import { lowerBound } from '../base/numbers.js';
  * @property {string} [text] Of that line.
  * @property {number} share Of the whole run, over all occurrences.
  * @property {number} [missRate] Simulated D1 misses for each thousand instructions.
+ * @property {number} [typical] Mean seconds in the path's usual occurrences, if it has enough.
+ * @property {number} [slowest] The same in its slowest 5%.
+ * @property {boolean} [isTied] The samples do not tell that it comes after the step before it.
  *
  * @typedef {object} Runs In order of time. A run is one occurrence, or many that lie close together.
  * @property {number} thread
@@ -26,6 +29,8 @@ import { lowerBound } from '../base/numbers.js';
  * @property {number} share
  * @property {number} length In steps. Of a very long path, `steps` has only the first.
  * @property {number} [missRate]
+ * @property {number} [typical] Of an event loop, without its poll.
+ * @property {number} [slowest]
  * @property {number[]} reuses How often it came again after 0 steps, 1, 2 to 3, 4 to 7 and so on.
  * @property {Step[]} steps
  * @property {Runs[]} threads
@@ -33,6 +38,7 @@ import { lowerBound } from '../base/numbers.js';
  * @typedef {object} HotPaths
  * @property {Path[]} paths The hottest first.
  * @property {string} basis "Counted" or "Sampled".
+ * @property {string} [cost] In a recording: what the shares are of.
  * @property {string} [absence] Why none were looked for.
  */
 

@@ -1,6 +1,8 @@
 #include "base/macros.h"
 #include "support/command.h"
 #include "support/report.h"
+#include "support/synthetic.h"
+#include "support/truth.h"
 
 enum { TURNS = 24 };
 
@@ -64,7 +66,9 @@ static size_t step_named(const json_t *path, const char *start)
 static double excess_of(const json_t *path, const char *step)
 {
     json_t *costs = json_array_get(json_object_get(path, "step_costs"), step_named(path, step));
-    return number_of(costs, "slowest") - number_of(costs, "typical");
+    /* A step has no figure for turns in which no sample saw it. */
+    return json_number_value(json_object_get(costs, "slowest")) -
+           json_number_value(json_object_get(costs, "typical"));
 }
 
 Test(paths_recording, an_event_loop_faster_than_the_samples_has_its_order_period_and_slow_step)
@@ -95,6 +99,50 @@ Test(paths_recording, an_event_loop_faster_than_the_samples_has_its_order_period
     const char *text = run_ok("sect-paths hot run --cost cpu | tr '\\n' ' '").out;
     assert_contains(text, "An event loop");
     assert_contains(text, "grows most is execute");
+}
+
+/* In each turn, `load` and `solve` lie between two other steps. */
+static const char *loop_text(const char *directory, bool do_they_swap)
+{
+    synthetic_process *app = synthetic_begin(directory, "app", 100);
+    synthetic_thread(app, 100, "app");
+    for (int turn = 0; turn < 100; turn++) {
+        bool is_swapped = do_they_swap && turn % 2;
+        const char *stacks[] = {"main;sum", is_swapped ? "main;load" : "main;solve",
+                                is_swapped ? "main;solve" : "main;load", "main;parse"};
+        for (size_t i = 0; i < COUNT_OF(stacks); i++)
+            synthetic_run(app, (synthetic_samples){stacks[i], .count = 1});
+        synthetic_turn(app, COUNT_OF(stacks));
+    }
+    synthetic_end(app, ENDING_EXIT);
+    return run_ok("sect-paths hot %s | tr '\\n' ' '", directory).out;
+}
+
+Test(paths_recording, an_order_that_the_samples_do_not_tell_is_said_to_be_a_guess)
+{
+    assert_contains(loop_text("swapping", true), "the order of steps 2 and 3: it is guessed");
+    const char *steady = loop_text("steady", false);
+    assert_contains(steady, "sum → solve → load → parse");
+    cr_assert_null(strstr(steady, "guessed"), "%s", steady);
+}
+
+Test(paths_recording, a_step_that_no_sample_of_the_slowest_turns_saw_has_no_time_in_them)
+{
+    synthetic_process *app = synthetic_begin("run", "app", 100);
+    synthetic_thread(app, 100, "app");
+    for (int turn = 0; turn < 100; turn++) {
+        bool is_slow = turn % 10 == 5;
+        synthetic_run(app, (synthetic_samples){"main;load", .count = is_slow ? 6 : 2});
+        synthetic_run(app, (synthetic_samples){"main;parse", .count = is_slow ? 0 : 2});
+        synthetic_turn(app, is_slow ? 6 : 4);
+    }
+    synthetic_end(app, ENDING_EXIT);
+    json_t *loop =
+        json_array_get(json_object_get(run_json("sect-paths hot run --json"), "paths"), 0);
+    assert_near(excess_of(loop, "load"), 0.004, 1e-4, "what the slowest turns add");
+    json_t *parse = json_array_get(json_object_get(loop, "step_costs"), step_named(loop, "parse"));
+    assert_near(number_of(parse, "typical"), 0.002, 1e-4, "a typical turn");
+    cr_assert_not(json_is_number(json_object_get(parse, "slowest")));
 }
 
 Test(paths_recording, calls_of_libraries_and_waits_are_steps_of_own_code)

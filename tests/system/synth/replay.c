@@ -2,6 +2,7 @@
  * so the loads are light, and what is checked is work done and limits kept. */
 #include <math.h>
 
+#include "support/synthetic.h"
 #include "support/truth.h"
 
 #define FIT "sect-synth fit targets.csv --no-cases "
@@ -44,6 +45,30 @@ Test(synth_replay, a_recordings_time_faults_and_memory_become_targets)
     assert_near(faults, 2 * 600000 * 16 / 4096.0 + 50, 100, "faults");
     assert_near(most / MIB, 9.2 + 3, 2.5, "resident MiB");
     run_ok("! grep -i secret model.json");
+}
+
+/* The three counters count 2 million, 9,000 and 1,000. */
+static json_t *metrics_counted_by(const char *counters)
+{
+    run_ok("rm -rf rec");
+    synthetic_process *app = synthetic_begin("rec", "app", 100);
+    process_header *header = synthetic_header(app);
+    snprintf(header->counters, sizeof header->counters, "%s", counters);
+    synthetic_thread(app, 100, "app");
+    synthetic_run(app, (synthetic_samples){"main", .count = 0});
+    synthetic_count(app, 100, (const uint64_t[]){2000000, 9000, 1000});
+    synthetic_end(app, ENDING_EXIT);
+    return run_json("sect-synth compare rec rec --json");
+}
+
+Test(synth_replay, level_2_misses_of_data_are_those_that_were_no_fetches)
+{
+    json_t *compared = metrics_counted_by("instructions,l2-misses,l2i-misses");
+    assert_near(number_of(metric_of(compared, "l2d_mpki"), "mean_a"), 4, 1e-6, "of data");
+    assert_near(number_of(metric_of(compared, "l2i_mpki"), "mean_a"), 0.5, 1e-6, "of fetches");
+    compared = metrics_counted_by("instructions,l2-misses,branch-misses");
+    metric_of(compared, "branch_mpki");
+    cr_assert_null(json_object_get(json_object_get(compared, "metrics"), "l2d_mpki"));
 }
 
 Test(synth_replay, fixed_work_does_its_faults_and_memory_on_all_threads)

@@ -109,13 +109,17 @@ static bool is_earlier_in_turn(const calling_context *contexts, uint32_t a, uint
     return a_wraps == b_wraps ? is_earlier_in_code(contexts, a, b) : b_wraps;
 }
 
-static bool should_pass(const chooser *self, loop_step later, loop_step earlier,
-                        const loop_step *poll)
+static bool are_tied(const chooser *self, loop_step later, loop_step earlier)
 {
     const loop_sums *a = &self->sums[later.context], *b = &self->sums[earlier.context];
     return !later.is_poll && !earlier.is_poll &&
-           mean_offset(a) - mean_offset(b) <
-               TIE_ERRORS * sqrt(squared_error(a) + squared_error(b)) &&
+           mean_offset(a) - mean_offset(b) < TIE_ERRORS * sqrt(squared_error(a) + squared_error(b));
+}
+
+static bool should_pass(const chooser *self, loop_step later, loop_step earlier,
+                        const loop_step *poll)
+{
+    return are_tied(self, later, earlier) &&
            is_earlier_in_turn(self->tree->contexts.items, later.context, earlier.context, poll);
 }
 
@@ -131,6 +135,8 @@ static void put_in_order(const chooser *self, loop_step *steps, size_t count)
             steps[at] = steps[at - 1];
         steps[at] = moved;
     }
+    for (size_t i = 1; i < count; i++)
+        steps[i].is_tied = are_tied(self, steps[i], steps[i - 1]);
 }
 
 /* A step is named for its outermost function that has a name. One that is a wait, or most of a
@@ -166,7 +172,8 @@ loop_steps loop_steps_choose(context_tree *tree, loop_sums *sums, uint32_t poll)
         bool is_reached = self.shapes[tree->contexts.items[context].caller].is_split;
         self.shapes[context].is_split &= is_reached;
         if (is_reached && !self.shapes[context].is_split && is_weighty(&self, context))
-            array_push(&chosen.steps, (loop_step){context, self.shapes[context].holds_poll});
+            array_push(&chosen.steps,
+                       (loop_step){context, .is_poll = self.shapes[context].holds_poll});
     }
     put_in_order(&self, chosen.steps.items, chosen.steps.count);
     for (uint32_t i = 0; i < chosen.steps.count; i++)

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     uint32_t context; /* A variant, with the call and the wait in which most of it lies. */
     bool is_poll;
+    bool is_tied; /* The samples do not tell that it comes after the step before it. */
 } loop_step;
 
 typedef struct {

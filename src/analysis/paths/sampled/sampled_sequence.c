@@ -75,7 +75,7 @@ static bool add_folded(builder *self, uint32_t symbol, const event_loop *loop,
 {
     return append(self, symbol, weight_of(self, step->samples, step->cost),
                   (sampled_span){loop->start_ns, loop->end_ns, step->cost, step->cpu_cost,
-                                 MIN(step->slow_cost, step->cost)});
+                                 MIN(step->slow_cost, step->cost), step->step.is_tied});
 }
 
 static bool add_loop(builder *self, sequence_thread about, const event_loop *loop)

@@ -11,6 +11,7 @@ typedef struct {
     uint64_t start_ns, end_ns;
     double cost, cpu_cost;
     double slow_cost; /* The part in the slowest occurrences of its path, once that is measured. */
+    bool is_tied;     /* In an event loop, it may as well come before the step before it. */
 } sampled_span;
 
 typedef struct {
