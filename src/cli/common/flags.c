@@ -153,8 +153,10 @@ static const char *store(const flag *which, const char *value, void *field)
         break;
     case FLAG_FILE:
     case FLAG_TEXT:
-        if (which->type == FLAG_FILE && !*value)
+        if (which->type == FLAG_FILE && !*value && which->letter)
             usage_error("-%c needs a file's name", which->letter);
+        if (which->type == FLAG_FILE && !*value)
+            usage_error("--%s needs a path", which->name);
         *(const char **)field = value;
         break;
     case FLAG_LIST:

@@ -84,6 +84,7 @@ Test(synth_traffic, a_load_without_room_is_refused_before_it_starts)
 {
     write_slices("{\"seconds\": 1000, \"work\": {\"file_write\": 1e12}}");
     assert_refused(run("sect-synth run model.json --scratch absent"), 1, "give --scratch");
+    assert_refused(run("sect-synth run model.json --scratch ''"), 2, "--scratch needs a path");
     assert_refused(run("ulimit -f 1000; sect-synth run model.json"), 1, "64.0 MiB");
     cr_assert_str_eq(run_ok("ls -A").out, "model.json\n");
     run_ok("printf 'time,write_bytes\\n0,1M\\n' > targets.csv");
