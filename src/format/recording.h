@@ -44,6 +44,7 @@ enum {
     PROCESS_DATA = 1 << 12,        /* Samples carry an access: see format/access.h. */
     /* Its `command` is cut, or does not show where each argument ends. */
     PROCESS_ROUGH_COMMAND = 1 << 13,
+    PROCESS_UNREADABLE = 1 << 14, /* The observer had no right to its memory or its events. */
 };
 
 /* What happened to it. */

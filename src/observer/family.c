@@ -37,7 +37,10 @@ static bool visit(family *all, size_t index, program_taker *take, void *context)
     bool has_elders = member->is_elder && !member->birth;
     member->birth = status.birth;
     member->cpu_ns = cpu_ns;
-    if (status.program && status.program != member->program) {
+    /* Without randomized addresses, a child that executes its parent's program keeps them. */
+    if (status.program &&
+        (status.program != member->program || status.is_forked != member->is_forked)) {
+        member->is_forked = status.is_forked;
         member->program = status.program;
         take(context, member, tid, &status);
         member->is_elder = false;

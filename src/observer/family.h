@@ -7,6 +7,7 @@
 typedef struct {
     pid_t pid;
     bool is_elder; /* It was there when the first of the family was added. */
+    bool is_forked;
     uint64_t birth, program;
     uint64_t cpu_ns, found_ns, due_ns;
 } family_member;

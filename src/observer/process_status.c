@@ -4,6 +4,9 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -23,6 +26,7 @@ enum {
     CODE_START = 26,
     CODE_END = 27,
     STACK_START = 28,
+    WAIT_STATUS = 52,
     FIELDS
 };
 
@@ -45,7 +49,7 @@ int process_status_open_thread(pid_t pid, pid_t tid, const char *name)
 
 bool process_status_parse(int file, task_status *status)
 {
-    char line[1024];
+    char line[1200]; /* Each of 52 fields can have 20 digits. */
     ssize_t length = pread(file, line, sizeof line - 1, 0);
     line[MAX(length, 0)] = '\0';
     char *name = strchr(line, '('), *at = strrchr(line, ')');
@@ -65,8 +69,10 @@ bool process_status_parse(int file, task_status *status)
     status->faults = fields[MINOR_FAULTS] + fields[MAJOR_FAULTS];
     status->major_faults = fields[MAJOR_FAULTS];
     status->system_ns = fields[SYSTEM_TICKS] * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
-    if (fields[STACK_START] && fields[CODE_END])
-        status->program = hash_bytes(&fields[CODE_START], 3 * sizeof *fields) ^ status->is_forked;
+    status->wait_status = (int)fields[WAIT_STATUS];
+    status->is_unreadable = fields[CODE_END] == 1; /* The kernel's way to hide an address. */
+    if (status->is_unreadable || (fields[STACK_START] && fields[CODE_END]))
+        status->program = hash_bytes(&fields[CODE_START], 3 * sizeof *fields);
     return true;
 }
 
@@ -85,14 +91,15 @@ pid_t process_status_read(pid_t pid, task_status *status)
     *status = (task_status){0};
     if (is_alive(pid, pid, status))
         return pid;
-    uint64_t birth = status->birth;
+    task_status main = *status;
     pid_t found = 0;
     pid_list threads = process_status_threads(pid);
     array_each(tid, &threads)
         if (!found && is_alive(pid, *tid, status))
             found = *tid;
     array_free(&threads);
-    status->birth = birth;
+    status->birth = main.birth;
+    status->is_forked = main.is_forked;
     return found;
 }
 
@@ -128,6 +135,31 @@ uint64_t process_status_cpu_ns(pid_t pid)
     clockid_t clock;
     struct timespec time;
     return clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time) ? 0 : clock_ns_of(time);
+}
+
+/* A seccomp filter might kill us for a call this new. */
+int process_status_pin(pid_t pid)
+{
+    enum { CALL_PIDFD_OPEN = 434 }; /* Newer than the oldest headers that sect builds with. */
+    return prctl(PR_GET_SECCOMP) ? -1 : (int)syscall(CALL_PIDFD_OPEN, pid, 0);
+}
+
+/* /proc knows until the parent has waited for it, and the pin from then on. */
+bool process_status_was_killed(pid_t pid, int pin)
+{
+    task_status status;
+    int file = process_status_open(pid, "stat");
+    bool is_there = process_status_parse(file, &status);
+    close(file);
+    enum { ABOUT_EXIT = 1 << 3 };
+    struct { /* The kernel's pidfd_info. */
+        uint64_t mask, group;
+        uint32_t ids[11];
+        int32_t wait_status;
+    } info = {.mask = ABOUT_EXIT};
+    if (!ioctl(pin, _IOWR(0xff, 11, info), &info) && info.mask & ABOUT_EXIT)
+        return WIFSIGNALED(info.wait_status);
+    return is_there && status.is_ending && WIFSIGNALED(status.wait_status);
 }
 
 pid_list process_status_threads(pid_t pid)

@@ -12,11 +12,13 @@ typedef struct {
     char name[THREAD_NAME_SIZE];
     bool is_ending; /* It has begun to exit. */
     bool has_ended; /* It only waits for its parent. */
-    bool is_forked; /* It has executed nothing since its fork. */
+    bool is_forked; /* It has executed nothing since its fork. Any later thread says so too. */
     bool is_kernel;
+    bool is_unreadable; /* It is another user's, or not dumpable. */
     pid_t parent;
     uint64_t birth;   /* In ticks since boot. It tells a pid from a later use of the same. */
-    uint64_t program; /* Changes at each exec. It is 0 during one, and if we may not know. */
+    uint64_t program; /* Its addresses, which an exec changes. It is 0 during one. */
+    int wait_status;  /* Once it is ending. */
     uint64_t faults, major_faults, system_ns;
 } task_status;
 
@@ -43,6 +45,12 @@ uint64_t process_status_resident_bytes(int file);
 /* The CPU time of all its threads, or 0 if it is gone. It lags by up to a tick for each that runs.
  */
 uint64_t process_status_cpu_ns(pid_t pid);
+
+/* A descriptor that remembers how the process ended, from Linux 6.15 on; or -1. */
+int process_status_pin(pid_t pid);
+
+/* Whether a process that is ending or has ended is known to have done so by a signal. */
+bool process_status_was_killed(pid_t pid, int pin);
 
 typedef ARRAY(pid_t) pid_list;
 

@@ -35,6 +35,7 @@ sampled_process *sampled_process_open(const run_identity *run, const process_hea
     remote->start_ns = self->end_ns = header->start_ns;
     remote->depth_limit = header->flags & PROCESS_STACKS ? STACK_DEPTH_LIMIT : 1;
     self->statm = process_status_open(source.pid, "statm");
+    self->pin = process_status_pin(self->pid);
     source.memory = process_status_open(source.pid, "mem");
     remote->modules = (remote_modules){source, .numbers = &remote->file->out.modules};
     return self;
@@ -172,6 +173,7 @@ void sampled_process_close(sampled_process *self, process_ending ending, uint64_
     remote_file_close(self->remote.file);
     remote_modules_free(&self->remote.modules);
     close(self->statm);
+    close(self->pin);
     close(self->remote.modules.source.memory);
     free(self);
 }

@@ -6,10 +6,11 @@
 typedef struct {
     pid_t pid;
     uint64_t program; /* As in task_status, if it has no events to tell of an exec. */
+    uint64_t birth;   /* Likewise; or 0 if it was born under the events. */
     remote_program remote;
     process_header header; /* As it began. */
     char path[PATH_MAX];
-    int statm;
+    int statm, pin;
     uint32_t threads_begun;
     ARRAY(sampled_thread) threads;
     ARRAY(record_log) spare_logs; /* Of threads that have ended. */

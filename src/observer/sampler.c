@@ -150,6 +150,7 @@ static void take_exec(sampler *self, sampled_process *before, const event_news *
     module_source source = {news->pid, 0, -1, true};
     used_time used = {0};
     sampled_thread carried = {0};
+    uint64_t birth = before ? before->birth : 0;
     header.parent_pid = getpid();
     if (before) {
         const sampled_thread *main = sampled_process_thread(before, news->pid);
@@ -173,6 +174,7 @@ static void take_exec(sampler *self, sampled_process *before, const event_news *
     if (!process)
         return;
     process->used = used;
+    process->birth = birth;
     sampled_process_note(process, NOTE_USED_EVENT, 0);
     sampled_thread *thread = sampled_process_add_thread(process, news->pid, news->time_ns);
     thread->logged = carried.logged;
@@ -307,19 +309,28 @@ static size_t adopt_threads(sampler *self, sampled_process *process, uint64_t ti
 static bool needs_sampling(const sampler *self, pid_t pid, pid_t tid, const task_status *status)
 {
     bool is_still_ours = status->parent == getpid() && status->is_forked;
-    if (pid == self->awaited || is_still_ours || !agent_signs_is_64_bit(tid) ||
+    if (pid == self->awaited || is_still_ours)
+        return false;
+    if (status->is_unreadable) /* It still has totals, unless an agent may be keeping them. */
+        return !self->plan.agent_enters;
+    if (!agent_signs_is_64_bit(tid) ||
         (self->plan.agent_enters && agent_signs_in(tid, self->plan.agent_enters)))
         return false;
     /* A program shows no signs while it ends, or executes another. */
     task_status now;
-    return process_status_read(pid, &now) && now.program == status->program;
+    return process_status_read(pid, &now) && now.program == status->program &&
+           now.is_forked == status->is_forked;
 }
+
+static void take_readings(sampler *self, bool at_once);
 
 void sampler_adopt(void *context, const family_member *member, pid_t tid, const task_status *status)
 {
     /* A thread that starts meanwhile inherits events, unless its parent had none yet. */
     enum { MAX_LISTINGS = 4 };
     sampler *self = context;
+    if (status->is_unreadable && find_process(self, member->pid))
+        take_readings(self, false); /* That ends its last program, if the events have ended. */
     uint64_t now_ns = drain(self);
     sampled_process *process = find_process(self, member->pid);
     if (process && !process->program)
@@ -331,6 +342,7 @@ void sampler_adopt(void *context, const family_member *member, pid_t tid, const 
     process_header header = self->header;
     header.pid = member->pid;
     header.parent_pid = status->parent;
+    header.flags |= status->is_unreadable ? PROCESS_UNREADABLE : 0;
     sampled_process_describe(&header, tid, status->name);
     sampler_prepare(self); /* That takes some milliseconds, so it comes before the start. */
     header.start_cpu_ns = member->is_elder ? 0 : process_status_cpu_ns(member->pid);
@@ -339,7 +351,8 @@ void sampler_adopt(void *context, const family_member *member, pid_t tid, const 
         return;
     for (unsigned i = 0; i < MAX_LISTINGS && adopt_threads(self, process, header.start_ns); i++)
         continue;
-    process->program = self->events ? 0 : status->program;
+    process->program = self->events && !status->is_unreadable ? 0 : status->program;
+    process->birth = status->birth;
     remote_modules_list(&process->remote.modules);
     leave_if_entered(self, process); /* It may have executed another program meanwhile. */
 }
@@ -378,12 +391,20 @@ void sampler_release(sampler *self, const remote_program *in)
         log_lone_readings(self, drain(self), in);
 }
 
+/* False if its pid is another's by now. */
+static bool is_alive(const sampled_process *process)
+{
+    task_status status;
+    return process_status_read(process->pid, &status) && !status.is_ending &&
+           status.birth == (process->birth ?: status.birth);
+}
+
 /* Its events end when it executes a program with privileges. */
 static process_ending ending_of(const sampled_process *process)
 {
-    task_status status;
-    return process_status_read(process->pid, &status) && !status.is_ending ? ENDING_EXEC
-                                                                           : ENDING_EXIT;
+    if (is_alive(process))
+        return ENDING_EXEC;
+    return process_status_was_killed(process->pid, process->pin) ? ENDING_SIGNAL : ENDING_EXIT;
 }
 
 /* The totals are read first, so the news tells whether each was still the same program's. */
@@ -392,7 +413,7 @@ static void take_readings(sampler *self, bool at_once)
     uint64_t before_ns = clock_now_ns(CLOCK_THREAD_CPUTIME_ID);
     uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
     array_each(process, &self->processes) {
-        if ((*process)->program)
+        if ((*process)->program && is_alive(*process))
             adopt_threads(self, *process, MAX((*process)->end_ns, (*process)->remote.start_ns + 1));
         sampled_process_read(*process, now_ns, at_once);
     }

@@ -252,6 +252,8 @@ static void finish_threads(log_reader *log)
 {
     recording *run = log->run;
     recording_process *process = log->process;
+    bool logs_all_running = process->flags & PROCESS_OUTSIDE && !process->damaged &&
+                            !process->lost && !(process->notes & NOTE_NO_SPACE);
     for (size_t i = process->first_thread; i < run->threads.count; i++)
         process->end_ns = MAX(process->end_ns, run->threads.items[i].end_ns);
     for (size_t i = process->first_thread; i < run->threads.count; i++) {
@@ -259,6 +261,7 @@ static void finish_threads(log_reader *log)
         const thread_progress *progress = progress_of(log, thread);
         if (!progress->ended)
             thread->end_ns = process->end_ns;
+        thread->never_ran = logs_all_running && !thread->streams[STREAM_CPU].segments.count;
         markers_match_instances(run, thread);
         gaps_settle(process, thread, &progress->extent, progress->ended);
     }

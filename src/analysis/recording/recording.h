@@ -57,6 +57,7 @@ typedef struct {
 
     /* The sums of its readings. */
     uint64_t readings;
+    bool never_ran; /* It has none, and that is known to be why. */
     double cpu_ns, preemptions;
     double preempted_ns; /* Waiting for a CPU, */
     bool knows_queueing; /* which without this is known only of intervals with no sleep. */

@@ -21,6 +21,8 @@ enum {
     IS_RUNNING = 1 << 29,
     HAS_TOTALS_ONLY = 1 << 30,
 };
+#define IS_UNREADABLE (1ULL << 31)
+#define LOST_ITS_OBSERVER (1ULL << 32)
 
 /* After these, the programs that a process starts cannot be recorded. */
 enum {
@@ -31,13 +33,16 @@ enum {
 #define UNSAFE_TIMER "on this kernel a timer's signal could interrupt a system call"
 
 static const struct {
-    uint32_t trouble;
+    uint64_t trouble;
     const char *meaning;
 } troubles[] = {
     {IS_DAMAGED, "the data is cut short or damaged, so only what is whole is shown"},
     {WAS_KILLED, "killed or crashed, so the profile is incomplete: it stops at the last sample"},
     {HAS_VANISHED, "killed, crashed or ended by a raw system call, so the profile is incomplete: "
                    "it stops at the last sample"},
+    {LOST_ITS_OBSERVER, "sect was killed while recording it, so the profile stops there"},
+    {IS_UNREADABLE, "it is another user's or not dumpable, so it has only its totals: for samples "
+                    "and stacks, attach with sudo"},
     {NOTE_HIDDEN_EXIT,
      "a Go program exits unseen, so whether it ended normally is not known; all of "
      "its samples are here. 'sect record' knows, for the program that it starts"},
@@ -84,7 +89,7 @@ static bool is_rank_elsewhere(const recording_process *process)
     return process->rank >= 0 && !gethostname(host, sizeof host - 1) && strcmp(host, process->host);
 }
 
-static uint32_t trouble_of_ending(const recording_process *process)
+static uint64_t trouble_of_ending(const recording_process *process)
 {
     if (process->ended == ENDED_RUNNING)
         return process->was_stopped ? 0 : IS_RUNNING;
@@ -98,6 +103,8 @@ static uint32_t trouble_of_ending(const recording_process *process)
         return WAS_KILLED;
     if (is_rank_elsewhere(process))
         return IS_OUT_OF_SIGHT;
+    if (process->flags & PROCESS_OUTSIDE)
+        return LOST_ITS_OBSERVER;
     return process->notes & NOTE_HIDDEN_EXIT ?: HAS_VANISHED;
 }
 
@@ -116,7 +123,7 @@ static uint32_t troubles_of_notes(uint32_t notes)
     return notes;
 }
 
-static uint32_t troubles_of(const recording_process *process)
+static uint64_t troubles_of(const recording_process *process)
 {
     uint32_t notes = process->notes;
     if (process->flags & PROCESS_OUTSIDE)
@@ -126,10 +133,11 @@ static uint32_t troubles_of(const recording_process *process)
     if (process->ended != ENDED_EXEC && !process->children_cpu_ns) /* It started no program. */
         notes &= ~(NOTE_DIRECTORY_MISSING | NOTE_DIRECTORY_DENIED);
     return troubles_of_notes(notes) | trouble_of_ending(process) |
-           (process->damaged ? IS_DAMAGED : 0);
+           (process->damaged ? IS_DAMAGED : 0) |
+           (process->flags & PROCESS_UNREADABLE ? IS_UNREADABLE : 0);
 }
 
-static void warn_of(recording *run, uint32_t trouble, const char *meaning)
+static void warn_of(recording *run, uint64_t trouble, const char *meaning)
 {
     const recording_process *first = NULL;
     size_t count = 0;
@@ -209,7 +217,8 @@ static void warn_of_timer(recording *run)
 static void warn_of_outside(recording *run)
 {
     array_each(process, &run->processes) {
-        if (!(process->flags & PROCESS_OUTSIDE) || !(process->notes & NOTE_NO_SOURCE))
+        if (!(process->flags & PROCESS_OUTSIDE) || process->flags & PROCESS_UNREADABLE ||
+            !(process->notes & NOTE_NO_SOURCE))
             continue;
         array_push(&run->warnings,
                    arena_format(&run->memory,
@@ -250,6 +259,22 @@ static void warn_of_unseen_heap(recording *run)
         }
 }
 
+/* An observer that falls behind reads no totals either. */
+static void warn_of_loss(recording *run)
+{
+    if (!run->lost)
+        return;
+    bool fell_behind = false;
+    array_each(process, &run->processes)
+        fell_behind |= process->lost && process->flags & PROCESS_OUTSIDE;
+    array_push(&run->warnings,
+               arena_format(&run->memory, "%" PRIu64 " %s lost; the cost is shown as not sampled%s",
+                            run->lost, run->lost == 1 ? "sample was" : "samples were",
+                            fell_behind ? ", but is missing for threads that ended meanwhile. "
+                                          "If sect cannot keep up, lower -F or raise ulimit -l"
+                                        : ""));
+}
+
 void warnings_add(recording *run)
 {
     warn_of_missing_children(run);
@@ -264,9 +289,5 @@ void warnings_add(recording *run)
     warn_of_outside(run);
     warn_of_unseen_heap(run);
     drop_dead_counters(run);
-    if (run->lost)
-        array_push(&run->warnings,
-                   arena_format(&run->memory,
-                                "%" PRIu64 " %s lost; the cost is shown as not sampled", run->lost,
-                                run->lost == 1 ? "sample was" : "samples were"));
+    warn_of_loss(run);
 }

@@ -202,7 +202,7 @@ static void fill_life(const recording_thread *thread, table_cell *cells)
 {
     double life_ns = (double)thread->end_ns - (double)thread->start_ns;
     cells[LIFETIME] = cell_seconds(life_ns);
-    if (!thread->knows_queueing || thread->gaps.count)
+    if (!(thread->knows_queueing || thread->never_ran) || thread->gaps.count)
         return;
     double preempted_ns = MAX(thread->preempted_ns, 0);
     cells[PREEMPTED] = cell_seconds(preempted_ns);

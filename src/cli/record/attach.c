@@ -20,6 +20,8 @@
 
 /* How soon the end of the last process is seen. */
 #define CHECK_PERIOD_NS (20 * NS_PER_MS)
+/* 'sect top' may stay open for days, and must not fill the disk. */
+#define WATCHED_STRETCH_NS (600 * NS_PER_SECOND)
 
 typedef struct {
     pid_list pids;
@@ -213,6 +215,7 @@ static bool start_recorder(attachment *started, session *self, failure *why)
 bool attach_in_background(attachment *started, flag_list pids, failure *why)
 {
     settings chosen = settings_defaults();
+    chosen.keep_ns = WATCHED_STRETCH_NS;
     session self = {.chosen = &chosen};
     bool succeeded = find_targets(&self, pids, why) && start_recorder(started, &self, why);
     array_free(&self.pids);

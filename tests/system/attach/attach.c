@@ -3,6 +3,9 @@
 
 #define DENIED "$PROGRAMS/hazards/denies_events EPERM"
 #define IN_NAMESPACES "unshare --map-root-user --mount --pid --fork"
+#define IDLER "sh -c 'echo ready >&2; read -r line || :'"
+#define SUSPEND                                                                                    \
+    "kill -STOP $sect; " AWAIT("! grep -h State: /proc/$sect/task/*/status | grep -qv stopped")
 
 Test(attach, old_and_new_threads_children_and_libraries_are_recorded)
 {
@@ -42,8 +45,87 @@ Test(attach, it_ends_with_the_processes_or_the_duration_and_leaves_out_the_past)
 
 Test(attach, the_program_goes_on_when_sect_is_killed)
 {
-    run_ok(START(SERVICE) ATTACH "echo >&3; kill -KILL $sect; " FINISH "grep -q ']}' truth");
+    run_ok(START(SERVICE) ATTACH "echo >&3; kill -KILL $sect; wait $sect || :; " FINISH
+                                 "grep -q ']}' truth");
     cr_assert(json_is_false(json_object_get(truth_report(""), "complete")));
+    assert_contains(text_of(truth_report(""), "warnings"), "sect was killed");
+}
+
+/* Its parent, cat, never waits for it, so /proc goes on knowing how it ended. */
+Test(attach, a_process_that_is_killed_does_not_count_as_exited)
+{
+    run_ok(START("sh -c 'sleep 100 & echo $! >victim; echo ready >&2; exec cat'") AWAIT(
+        "grep -qx cat /proc/$pid/comm && grep -qx sleep /proc/$(cat victim)/comm")
+               ATTACH_BY("", "-p $(cat victim)") "kill -KILL $(cat victim); wait $sect; " FINISH);
+    json_t *report = truth_report("");
+    cr_assert(json_is_false(json_object_get(report, "complete")));
+    assert_contains(text_of(report, "warnings"), "killed or crashed");
+}
+
+Test(attach, a_thread_that_never_runs_waits_all_its_life)
+{
+    run_ok(START(IDLER)
+               AWAIT("grep -q 'State:.S' /proc/$pid/status") "sect record -q -o rec -p $pid "
+                                                             "--duration 50ms 3>&-; " FINISH);
+    json_t *thread = row_at(truth_report("--by thread --cost wall"), 0);
+    double life = number_of(thread, "wall");
+    assert_near(number_of(thread, "self"), life, 0.002, "its time");
+    /* It may have been preempted on its way into the sleep. */
+    assert_near(number_of(thread, "asleep") + number_of(thread, "preempted"), life, 0.002,
+                "its time off the CPU");
+}
+
+Test(attach, a_child_that_may_not_be_read_has_its_totals_and_a_warning)
+{
+    run_ok(START("sh -c '$PROGRAMS/attach/worker 0.1 secret; true'") ATTACH WORK INTERRUPT FINISH);
+    json_t *report = truth_report("--by process");
+    assert_near(number_of(row_named(report, "worker"), "self"), SERVICE_SECONDS,
+                SERVICE_SECONDS / 5, "its CPU time");
+    assert_contains(text_of(report, "warnings"), "not dumpable, so it has only its totals");
+}
+
+/* The work fills the largest ring several times over. The kernel tells of a loss with the next
+ * record on that CPU, so all runs on one, and the exit is such a record. */
+Test(attach, what_a_full_ring_loses_is_told_and_still_counted)
+{
+    require_sampling_from_outside();
+    run_ok(START("taskset -c $(cut -d' ' -f39 /proc/$$/stat) " SERVICE) ATTACH SUSPEND WORK
+           "kill -CONT $sect; echo $pid >pid; " AWAIT(
+               "sect report rec --thread $pid --json | jq -e '.total > 0.09'") FINISH "wait $sect");
+    json_t *report = run_json("sect report rec --json --thread $(cat pid)");
+    cr_assert_gt(number_of(report, "lost"), 0);
+    assert_contains(text_of(report, "warnings"), "missing for threads that ended meanwhile");
+    assert_near(number_of(report, "total"), SERVICE_SECONDS, SERVICE_SECONDS / 5, "its CPU time");
+}
+
+/* In a namespace of its own, the test can choose the next pid. Births are known to 10 ms. */
+#define REUSE_PID                                                                                  \
+    "sleep 0.02; echo $((pid - 1)) >/proc/sys/kernel/ns_last_pid; " SERVICE                        \
+    " <>in 2>again & test $! = $pid; " AWAIT("grep -qs ready again")
+
+static void check_reused_pid(const char *prefix)
+{
+    keep_capabilities();
+    if (run(IN_NAMESPACES " --mount-proc sh -c 'echo 500 >/proc/sys/kernel/ns_last_pid'").status)
+        cr_skip_test("namespaces are not permitted here");
+    run_ok(IN_NAMESPACES " --mount-proc bash -ec \"$(cat <<'END'\n" START(IDLER)
+               ATTACH_BY("%s", "-p $pid") SUSPEND FINISH REUSE_PID "kill -CONT $sect; wait $sect"
+                                                                   "\nEND\n)\"",
+           prefix);
+    json_t *report = truth_report("--by process");
+    cr_assert_eq(row_count(report), 1);
+    cr_assert_str_eq(string_of(row_named(report, "sh"), "ended"), "exit");
+    cr_assert_eq(row_count(truth_report("--by thread --cost wall")), 1);
+}
+
+Test(attach, a_pid_that_is_used_again_is_not_followed)
+{
+    check_reused_pid("");
+}
+
+Test(attach, nor_is_it_without_perf_events)
+{
+    check_reused_pid(DENIED);
 }
 
 Test(attach, an_exec_is_followed)
@@ -92,6 +174,13 @@ Test(attach, without_perf_events_it_gives_totals_and_waits)
                      0);
 }
 
+Test(attach, without_perf_events_other_threads_have_totals_too)
+{
+    run_ok(START("$PROGRAMS/attach/worker 0.1") ATTACH_BY(DENIED, "-p $pid") WORK INTERRUPT FINISH);
+    assert_near(number_of(truth_report(""), "total"), SERVICE_SECONDS, SERVICE_SECONDS / 5,
+                "the CPU time");
+}
+
 Test(attach, too_little_locked_memory_is_named)
 {
     require_sampling_from_outside();
@@ -125,8 +214,9 @@ Test(attach, what_cannot_be_attached_to_is_refused_in_a_line)
     assert_refused(run("exec sect record -p $$"), 1, "sect itself");
     assert_refused(run(START(SERVICE) "sect record -p $(ls /proc/$pid/task | grep -vx $pid)"), 1,
                    "is a thread of process");
-    assert_refused(run("rm in err; " START("$PROGRAMS/attach/secretive") "sect record -p $pid"), 1,
-                   "not dumpable");
+    assert_refused(
+        run("rm in err; " START("$PROGRAMS/attach/worker 0 secret") "sect record -p $pid"), 1,
+        "not dumpable");
     run_ok("! ls -d *.sect");
 }
 

@@ -85,7 +85,7 @@ static void calibrate_thread(const recording *run, recording_thread *thread)
     double seen_ns = sums.sighted_ns * sight_scale + sums.counted_ns;
     double life_ns = (double)thread->end_ns - (double)thread->start_ns;
     /* Nothing tells how much of it fell in a pause. */
-    bool is_counted = thread->readings && !thread->gaps.count &&
+    bool is_counted = (thread->readings || thread->never_ran) && !thread->gaps.count &&
                       !(run->processes.items[thread->process].notes & NOTE_WAS_PAUSED);
     double off_ns = is_counted ? MAX(life_ns - thread->cpu_ns, 0) : seen_ns;
     thread->waits.scale = seen_ns > off_ns ? off_ns / seen_ns : 1;
