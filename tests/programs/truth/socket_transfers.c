@@ -7,7 +7,7 @@
 /* What _FORTIFY_SOURCE turns recv() and recvfrom() into. */
 ssize_t __recv_chk(int socket, void *bytes, size_t size, size_t room, int flags);
 ssize_t __recvfrom_chk(int socket, void *bytes, size_t size, size_t room, int flags,
-                       struct sockaddr *address, socklen_t *length);
+                       __SOCKADDR_ARG address, socklen_t *length);
 
 int main(void)
 {
