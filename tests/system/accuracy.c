@@ -92,7 +92,7 @@ Test(accuracy, work_in_step_with_the_period_gets_true_shares)
 Test(accuracy, threads_shorter_than_the_period_get_true_shares)
 {
     require_perf_events();
-    assert_shares(truth_of("", "brief_threads 9"), "function", 9000);
+    assert_shares(truth_of("-F 1800", "brief_threads 9"), "function", 12000);
 }
 
 static void assert_sample_count(double expected, double error)

@@ -87,6 +87,7 @@ void counters_prepare(interval_counters *counters, counted_thread thread)
     log_own_name(counters);
     if (thread.tid == process.pid)
         transfers_skip(&counters->transfers);
+    queueing_start(&counters->queueing);
     hardware_start(thread.hardware);
 }
 
@@ -100,8 +101,6 @@ static void log_changed_rate(interval_counters *counters, uint64_t now_ns)
 
 void counters_begin(interval_counters *counters)
 {
-    if (is_logging())
-        queueing_start(&counters->queueing);
     uint64_t now_ns = process_now();
     if (is_logging()) {
         counters->cpu_ns = system_clock(CLOCK_THREAD_CPUTIME_ID);

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/profile/profile.h"
+#include "analysis/data/view.h"
 #include "format/codec.h"
 #include "format/header.h"
 #include "support/command.h"
@@ -42,9 +42,10 @@ static unsigned build_every_view(void)
     cr_assert(code_names_open(&names, run, "run.sect", &(symbols_options){0}, &why));
     unsigned built = 0;
     for (profile_view view = VIEW_FUNCTION; view <= VIEW_BOTTOM_UP; view++) {
-        profile result;
-        built += profile_build(&result, &names,
-                               &(profile_query){.view = view, .filter = PROFILE_EVERYTHING}, &why);
+        profile result = {0};
+        profile_query query = {.view = view, .filter = PROFILE_EVERYTHING};
+        built += view == VIEW_DATA ? data_view_build(&result, &names, "run.sect", &query, &why)
+                                   : profile_build(&result, &names, &query, &why);
         profile_free(&result);
     }
     code_names_close(&names);
@@ -76,6 +77,13 @@ Test(recording, changed_samples_never_crash_a_report)
 {
     mutate_recording("--returns");
 }
+
+#ifdef __x86_64__
+Test(recording, changed_accesses_and_blocks_never_crash_a_report)
+{
+    mutate_recording("--data --heap");
+}
+#endif
 
 Test(recording, changed_section_trees_never_crash_a_report)
 {

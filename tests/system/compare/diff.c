@@ -147,8 +147,10 @@ Test(diff, rebuilt_binary_does_not_move_inlined_code_between_rows)
     cr_assert_null(find_row(result, "third"));
     cr_assert_gt(reported("new", "third"), reported("new", "main"));
     cr_assert_float_eq(number_of(row_named(result, "main"), "old"), reported("old", "main"), 1e-9);
-    cr_assert_float_eq(number_of(row_named(result, "main"), "new"),
-                       reported("new", "main") + reported("new", "third"), 1e-9);
+    /* A sample may also have fallen in some other code that is inlined there. */
+    double folded = number_of(row_named(result, "main"), "new");
+    cr_assert_geq(folded, reported("new", "main") + reported("new", "third") - 1e-9);
+    cr_assert_leq(folded, number_of(result, "new") - reported("new", "second") + 1e-9);
 }
 
 /* The stripped program is the only module that the two runs do not share. */
