@@ -248,12 +248,20 @@ static void read_tree(process_loader *load, decoder bytes)
         load->process->damaged = true;
 }
 
+/* The observer logs a reading of any thread that has run. Without events, though, one can begin or
+ * end between two of its visits. */
+static bool never_ran(const recording_process *process, const recording_thread *thread, bool ended)
+{
+    bool may_be_missed = process->notes & NOTE_NO_SOURCE && (ended || thread->is_only_observed);
+    return process->flags & PROCESS_OUTSIDE && !thread->streams[STREAM_CPU].segments.count &&
+           !may_be_missed && !process->damaged && !process->lost &&
+           !(process->notes & NOTE_NO_SPACE);
+}
+
 static void finish_threads(log_reader *log)
 {
     recording *run = log->run;
     recording_process *process = log->process;
-    bool logs_all_running = process->flags & PROCESS_OUTSIDE && !process->damaged &&
-                            !process->lost && !(process->notes & NOTE_NO_SPACE);
     for (size_t i = process->first_thread; i < run->threads.count; i++)
         process->end_ns = MAX(process->end_ns, run->threads.items[i].end_ns);
     for (size_t i = process->first_thread; i < run->threads.count; i++) {
@@ -261,7 +269,7 @@ static void finish_threads(log_reader *log)
         const thread_progress *progress = progress_of(log, thread);
         if (!progress->ended)
             thread->end_ns = process->end_ns;
-        thread->never_ran = logs_all_running && !thread->streams[STREAM_CPU].segments.count;
+        thread->never_ran = never_ran(process, thread, progress->ended);
         markers_match_instances(run, thread);
         gaps_settle(process, thread, &progress->extent, progress->ended);
     }
