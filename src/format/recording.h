@@ -80,6 +80,7 @@ enum {
     NOTE_HIDDEN_EXIT = 1 << 21, /* Its runtime, Go's, exits by a system call that we cannot see. */
     NOTE_FAILED = 1 << 22,      /* It exited with a status other than 0. */
     NOTE_USES_RING = 1 << 23, /* A thread gave up its timer, whose signal ends io_uring's waits. */
+    NOTE_NO_DESCRIPTORS = 1 << 27, /* The observer that wrote this file ran out of them. */
 };
 
 /* Notes on its heap. The last two say why its allocator could not be seen. */

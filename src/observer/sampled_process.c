@@ -86,7 +86,19 @@ sampled_thread *sampled_process_add_thread(sampled_process *self, pid_t tid, uin
     record_log log = self->spare_logs.count ? self->spare_logs.items[--self->spare_logs.count]
                                             : writer_new_log(&self->remote.file->out);
     remote_file_begin_thread(&log, self->threads_begun++, tid, time_ns - self->remote.start_ns);
-    return array_push(&self->threads, sampled_thread_open(self->pid, tid, log, time_ns));
+    sampled_thread *thread =
+        array_push(&self->threads, sampled_thread_open(self->pid, tid, log, time_ns));
+    sampled_process_check_descriptors(self);
+    return thread;
+}
+
+void sampled_process_check_descriptors(sampled_process *self)
+{
+    int spare = dup(self->remote.file->descriptor);
+    if (spare < 0)
+        sampled_process_note(self, NOTE_NO_DESCRIPTORS, 0);
+    else
+        close(spare);
 }
 
 void sampled_process_note(sampled_process *self, uint32_t notes, int event_error)

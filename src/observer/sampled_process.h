@@ -33,6 +33,9 @@ sampled_thread *sampled_process_add_thread(sampled_process *self, pid_t tid, uin
 
 void sampled_process_note(sampled_process *self, uint32_t notes, int event_error);
 
+/* Notes it if no descriptor is free, since what cannot be opened reads as gone. */
+void sampled_process_check_descriptors(sampled_process *self);
+
 /* As for a thread. The second returns false once every thread has ended. */
 void sampled_process_read(sampled_process *self, uint64_t now_ns, bool at_once);
 bool sampled_process_log_readings(sampled_process *self, uint64_t now_ns);

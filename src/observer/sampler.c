@@ -417,6 +417,8 @@ static void take_readings(sampler *self, bool at_once)
             adopt_threads(self, *process, MAX((*process)->end_ns, (*process)->remote.start_ns + 1));
         sampled_process_read(*process, now_ns, at_once);
     }
+    if (self->processes.count)
+        sampled_process_check_descriptors(self->processes.items[0]);
     array_each(lone, &self->lone_threads)
         sampled_thread_read(&lone->thread, 0, now_ns, at_once);
     uint64_t cost_ns = clock_now_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;

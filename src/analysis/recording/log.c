@@ -255,7 +255,7 @@ static bool never_ran(const recording_process *process, const recording_thread *
     bool may_be_missed = process->notes & NOTE_NO_SOURCE && (ended || thread->is_only_observed);
     return process->flags & PROCESS_OUTSIDE && !thread->streams[STREAM_CPU].segments.count &&
            !may_be_missed && !process->damaged && !process->lost &&
-           !(process->notes & NOTE_NO_SPACE);
+           !(process->notes & (NOTE_NO_SPACE | NOTE_NO_DESCRIPTORS));
 }
 
 static void finish_threads(log_reader *log)

@@ -23,6 +23,7 @@ enum {
 };
 #define IS_UNREADABLE (1ULL << 31)
 #define LOST_ITS_OBSERVER (1ULL << 32)
+#define LACKS_DESCRIPTORS (1ULL << 33)
 
 /* After these, the programs that a process starts cannot be recorded. */
 enum {
@@ -41,6 +42,8 @@ static const struct {
     {HAS_VANISHED, "killed, crashed or ended by a raw system call, so the profile is incomplete: "
                    "it stops at the last sample"},
     {LOST_ITS_OBSERVER, "sect was killed while recording it, so the profile stops there"},
+    {LACKS_DESCRIPTORS, "sect ran out of file descriptors, so threads, children and names may be "
+                        "missing: raise 'ulimit -Hn'"},
     {IS_UNREADABLE, "it is another user's or not dumpable, so it has only its totals: for samples "
                     "and stacks, attach with sudo"},
     {NOTE_HIDDEN_EXIT,
@@ -134,7 +137,8 @@ static uint64_t troubles_of(const recording_process *process)
         notes &= ~(NOTE_DIRECTORY_MISSING | NOTE_DIRECTORY_DENIED);
     return troubles_of_notes(notes) | trouble_of_ending(process) |
            (process->damaged ? IS_DAMAGED : 0) |
-           (process->flags & PROCESS_UNREADABLE ? IS_UNREADABLE : 0);
+           (process->flags & PROCESS_UNREADABLE ? IS_UNREADABLE : 0) |
+           (process->notes & NOTE_NO_DESCRIPTORS ? LACKS_DESCRIPTORS : 0);
 }
 
 static void warn_of(recording *run, uint64_t trouble, const char *meaning)
@@ -266,7 +270,8 @@ static void warn_of_loss(recording *run)
         return;
     bool fell_behind = false;
     array_each(process, &run->processes)
-        fell_behind |= process->lost && process->flags & PROCESS_OUTSIDE;
+        fell_behind |=
+            process->lost && process->flags & PROCESS_OUTSIDE && !(process->notes & NOTE_NO_SPACE);
     array_push(&run->warnings,
                arena_format(&run->memory, "%" PRIu64 " %s lost; the cost is shown as not sampled%s",
                             run->lost, run->lost == 1 ? "sample was" : "samples were",

@@ -181,6 +181,14 @@ Test(attach, without_perf_events_other_threads_have_totals_too)
                 "the CPU time");
 }
 
+/* The service takes 12 beside sect's own 4. Events would make that depend on the number of CPUs. */
+Test(attach, running_out_of_descriptors_is_told)
+{
+    run_ok(START(SERVICE) "(exec 3>&-; ulimit -n 14; " DENIED
+                          " sect record -q -o rec -p $pid --duration 50ms); " FINISH);
+    assert_contains(text_of(truth_report(""), "warnings"), "ran out of file descriptors");
+}
+
 Test(attach, too_little_locked_memory_is_named)
 {
     require_sampling_from_outside();
