@@ -19,20 +19,20 @@ typedef struct {
     thread_files files;
     record_log log;
     uint64_t looked_ns;
-    uint64_t ran_ns;    /* As of then. */
-    bool is_classified; /* We have asked whether the agent knows of it. */
+    uint64_t ran_ns; /* As of then. */
 
     /* As of the last look that found it blocked, or else of its birth. */
     uint64_t blocked_ns;
     thread_times blocked_times;
 
+    bool is_classified; /* We have asked whether the agent knows of it. */
+    bool has_queue_total;
     bool is_waiting;
     bool place_is_old; /* Its stack was logged for an earlier part of time. */
     uint64_t waits_since_ns, owner_word;
     wait_place place;
     wait_span same_wait; /* What has yet to be written of it. */
 
-    bool has_queue_total;
     uint64_t queued_ns; /* The scheduler's total at the last look. */
     wait_span queue;    /* What has yet to be written of its waiting for a CPU. */
 } watched_thread;

@@ -141,7 +141,11 @@ static void on_signal(int number, siginfo_t *signal, void *saved)
 {
     ucontext_t *context = saved;
     signal_origin origin = RAISED_ANYWHERE;
-    if (users.is_sample(signal)) {
+    bool is_sample = users.is_sample(signal);
+    if (is_sample && number == SIGTRAP && interrupts_us(context)) {
+        /* With any fault, the kernel delivers a SIGTRAP that is waiting, even a blocked one. A
+         * record may be half written, so this sample is left to the calibration. */
+    } else if (is_sample) {
         is_sampling = true;
         system_let_faults_in(*context_mask(context));
         uint64_t return_address = (uint64_t)__builtin_return_address(0) & ((1ULL << 48) - 1);
@@ -208,6 +212,20 @@ signal_mask handler_put_off_signals(void)
     if (before & BUS_BIT)
         system_block_signals(); /* Or interrupts_us() would not know our mask. */
     return before;
+}
+
+void handler_drop_waiting_samples(signal_mask signals)
+{
+    for (signals &= signals ? system_pending_signals() : 0; signals; signals &= signals - 1) {
+        signal_mask one = signals & -signals;
+        siginfo_t signal = {0}, programs = {0};
+        /* The timer's waits beside the event's, and beside any that is the program's. */
+        while (sys(rt_sigtimedwait, &one, &signal, &(struct timespec){0}, sizeof one) > 0)
+            if (!users.is_sample(&signal))
+                programs = signal;
+        if (programs.si_signo)
+            resend_to_first_target(&programs);
+    }
 }
 
 uint64_t handler_trampoline(void)

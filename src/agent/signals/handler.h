@@ -33,6 +33,10 @@ void handler_leave_unblocked(signal_mask signals);
  * the mask to restore. */
 signal_mask handler_put_off_signals(void);
 
+/* Takes back a sample that waits, blocked, as one of these signals. One can if the thread got its
+ * mask behind our back, as through a context's uc_link. */
+void handler_drop_waiting_samples(signal_mask signals);
+
 /* Where signal handlers return to; 0 until the first sample. */
 uint64_t handler_trampoline(void);
 

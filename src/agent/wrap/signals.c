@@ -4,6 +4,7 @@
 #include "agent/guest/libc.h"
 #include "agent/sample/sampler.h"
 #include "agent/signals/actions.h"
+#include "agent/signals/handler.h"
 #include "agent/signals/masks.h"
 #include "agent/signals/ownership.h"
 #include "agent/signals/signal_stack.h"
@@ -137,8 +138,11 @@ EXPORTED int swapcontext(ucontext_t *saved, const ucontext_t *context)
 EXPORTED int signalfd(int file, const sigset_t *signals, int flags)
 {
     int result = NEXT(signalfd)(file, signals, flags);
-    if (result >= 0)
+    if (result >= 0) {
+        signal_mask ours = *system_mask_in(signals) & ownership_free();
         masks_give_up(*system_mask_in(signals));
+        handler_drop_waiting_samples(ours);
+    }
     return result;
 }
 

@@ -13,6 +13,7 @@ static void work_and_look(void)
     sigset_t all, pending = {0};
     struct signalfd_siginfo details;
     sigfillset(&all);
+    BURN(0.005); /* Long enough for a sample and a tick to come while they are blocked. */
     int queue = signalfd(-1, &all, SFD_NONBLOCK);
     work(2);
     CHECK(is_blocked(SIGURG) && is_blocked(SIGTRAP) && is_blocked(SIGUSR1));
