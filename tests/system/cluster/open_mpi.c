@@ -6,6 +6,9 @@ static void build_workload(void)
     require_program("mpicc.openmpi");
     require_program("mpirun.openmpi");
     allow_local_mpi();
+    /* MPI_Init switches so often that a rank would move to the timer, whose few ticks miss much
+     * where there are more ranks than cores. A rate that is asked for keeps the event. */
+    setenv("SECT_FREQUENCY", "997", true);
     run_ok("mpicc.openmpi -O2 -g -pthread -I$SOURCE/include -I$SOURCE/tests/programs "
            "$SOURCE/tests/hosts/uneven.c -o uneven");
 }
