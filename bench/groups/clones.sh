@@ -50,6 +50,17 @@ take_round() {
     beside "${name}_stress_ng" stress-ng --quiet --cpu 1 "${flags[@]}"
 }
 
+# show_losses SERVER FIGURE WORDS
+show_losses() {
+    local real=$1_real_$2 alone=$1_alone_$2 clone=$1_clone_$2 stress_ng=$1_stress_ng_$2
+    show "a neighbour's loss of $3 beside the server" % "100 * (1 - $real / $alone)"
+    show 'beside the clone' % "100 * (1 - $clone / $alone)"
+    show 'beside stress-ng' % "100 * (1 - $stress_ng / $alone)"
+    show "the clone's distance from the server, in points" '' \
+        "100 * sqrt(($clone - $real) ^ 2) / $alone" '<=' 5
+    show 'the same, for stress-ng' '' "100 * sqrt(($stress_ng - $real) ^ 2) / $alone"
+}
+
 # clone_row SERVER PROGRAM
 clone_row() {
     local name=$1 metric
@@ -67,13 +78,8 @@ clone_row() {
         show "mean error: $metric" % "100 * ${name}_clone_error_$metric" '<=' 10
         show 'the same, for stress-ng' % "100 * ${name}_stress_ng_error_$metric"
     done
-    show "a neighbour's loss beside the server" % "100 * (1 - ${name}_real_rate / ${name}_alone_rate)"
-    show 'beside the clone' % "100 * (1 - ${name}_clone_rate / ${name}_alone_rate)"
-    show 'beside stress-ng' % "100 * (1 - ${name}_stress_ng_rate / ${name}_alone_rate)"
-    show "the clone's distance from the server, in points" '' \
-        "100 * sqrt((${name}_clone_rate - ${name}_real_rate) ^ 2) / ${name}_alone_rate" '<=' 5
-    show 'the same, for stress-ng' '' \
-        "100 * sqrt((${name}_stress_ng_rate - ${name}_real_rate) ^ 2) / ${name}_alone_rate"
+    show_losses "$name" rate speed
+    show_losses "$name" share 'CPU time'
 }
 
 row_redis() {

@@ -1,5 +1,6 @@
 /* neighbour FILE COMMAND...: sorts a megabyte of numbers over and over for as long as the command
- * runs, and then writes 'rate N' to the file: how many sorts it did in a second. */
+ * runs, and then writes two lines to the file: 'rate N', how many sorts it did in a second, and
+ * 'share N', the part of the time for which it had the CPU. */
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -28,6 +29,7 @@ int main(int argc, char **argv)
         sort_once();
     FILE *out = fopen(argv[1], "w");
     CHECK(out);
-    fprintf(out, "rate %f\n", sorts / (seconds_by(CLOCK_MONOTONIC) - start));
+    double seconds = seconds_by(CLOCK_MONOTONIC) - start;
+    fprintf(out, "rate %f\nshare %f\n", sorts / seconds, thread_seconds() / seconds);
     return fclose(out) || status;
 }
