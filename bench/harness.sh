@@ -96,6 +96,11 @@ timed() {
     put_all "$1" .taken
 }
 
+# on_one_cpu SERIES WORKLOAD LAUNCHER...: runs in the background, and times the program alone.
+on_one_cpu() {
+    "run_$2" taskset -c "$(taskset -cp $$ | sed 's/.*[ ,-]//')" "${@:3}" "$PROGRAMS/usage" "$1.used" >/dev/null &
+}
+
 print_line() {
     printf '| %-58s | %12s | %-20s | %-10s | %-7s |\n' "$@"
 }

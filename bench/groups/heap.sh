@@ -22,11 +22,6 @@ run_python3() {
     "$@" /usr/bin/python3 documents.py
 }
 
-# on_one_cpu SERIES WORKLOAD LAUNCHER...: runs in the background, and times the program alone.
-on_one_cpu() {
-    "run_$2" taskset -c "$(taskset -cp $$ | sed 's/.*[ ,-]//')" "${@:3}" "$PROGRAMS/usage" "$1.used" >/dev/null &
-}
-
 compare_cost() {
     local series
     once "prepare_$1"
@@ -98,7 +93,7 @@ row_accuracy() {
 # Of folded stacks, the five innermost functions with the most.
 top_five() {
     awk '{ cost = $NF; sub(/;? [0-9]+$/, ""); sub(/.*;/, ""); sub(/ \(.*/, ""); sum[$0] += cost }
-        END { for (name in sum) print sum[name], name }' | sort -rn | head -5 | cut -d ' ' -f 2- | sort
+        END { for (name in sum) print sum[name], name }' | sort -rn | sed -n 1,5p | cut -d ' ' -f 2- | sort
 }
 
 common_sites() {

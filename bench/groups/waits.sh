@@ -38,10 +38,13 @@ row_busy_program() {
     once prepare_bzip2
     for _ in $(rounds); do
         rm -rf rec unobserved
-        run_bzip2 timed unobserved sect record -q --no-waits -o unobserved
-        run_bzip2 timed busy sect record -q -o rec
+        on_one_cpu unobserved bzip2 sect record -q --no-waits -o unobserved --
+        on_one_cpu busy bzip2 sect record -q -o rec --
+        wait
+        put_all unobserved unobserved.used
+        put_all busy busy.used
     done
-    show 'wall time that recording waits adds' % '100 * (busy_wall / unobserved_wall - 1)' '<=' 1
+    show 'CPU time that recording waits adds to it' % '100 * (busy_cpu / unobserved_cpu - 1)' '<=' 1
 }
 
 serial_shares() {

@@ -55,10 +55,14 @@ static __attribute__((noinline)) void structs(void)
 
 static __attribute__((noinline)) void tables(void)
 {
-    uint64_t value = sink;
-    for (int i = 0; i < STEPS; i++)
-        value += big_table[after(value + (unsigned)i, 8UL * COUNT)] + small_table[i % 64];
-    sink = value;
+    static uint64_t index;
+    uint64_t at = index, sum = 0;
+    for (int i = 0; i < STEPS; i++) {
+        at = big_table[at];
+        sum += small_table[i % 64];
+    }
+    index = at;
+    sink = sum;
 }
 
 static __attribute__((noinline)) void stores(void)
@@ -112,7 +116,7 @@ static void prepare(void)
         particles[i].neighbour = after(i, COUNT);
     }
     for (uint64_t i = 0; i < 8UL * COUNT; i++)
-        big_table[i] = i * i >> 7 | 1;
+        big_table[i] = after(i, 8UL * COUNT);
     cursor = nodes;
 }
 
