@@ -18,6 +18,7 @@ fi
 server=$(command -v redis-check-rdb) || { echo "${0##*/}: install redis-tools" >&2 && exit 1; }
 ln -sf "$server" redis-server
 : >redis.err
+# shellcheck disable=SC2094 # The file is only locked, and not read.
 setsid -f flock redis.err "$0" --serve "$@" >/dev/null 2>>redis.err
 for ((tries = 0; ; tries++)); do
     redis-cli -s redis.sock ping >/dev/null 2>&1 && break

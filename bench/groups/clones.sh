@@ -52,12 +52,12 @@ take_round() {
 
 # show_losses SERVER FIGURE WORDS
 show_losses() {
-    local real=$1_real_$2 alone=$1_alone_$2 clone=$1_clone_$2 stress_ng=$1_stress_ng_$2
+    local real=$1_real_$2 alone=$1_alone_$2 cloned=$1_clone_$2 stress_ng=$1_stress_ng_$2
     show "a neighbour's loss of $3 beside the server" % "100 * (1 - $real / $alone)"
-    show 'beside the clone' % "100 * (1 - $clone / $alone)"
+    show 'beside the clone' % "100 * (1 - $cloned / $alone)"
     show 'beside stress-ng' % "100 * (1 - $stress_ng / $alone)"
     show "the clone's distance from the server, in points" '' \
-        "100 * sqrt(($clone - $real) ^ 2) / $alone" '<=' 5
+        "100 * sqrt(($cloned - $real) ^ 2) / $alone" '<=' 5
     show 'the same, for stress-ng' '' "100 * sqrt(($stress_ng - $real) ^ 2) / $alone"
 }
 

@@ -4,8 +4,7 @@
 /* About how often the kernel's tick comes, at its most common rate. */
 enum { TICKS_PER_SECOND = 250 };
 
-/* `samples` is how many the run was meant to give: the report's own count is under test. */
-static void assert_shares(const json_t *truth, const char *by, double samples)
+static void assert_shares_within(const json_t *truth, const char *by, double tolerance)
 {
     json_t *report = run_json("sect report rec --json --by %s", by), *row;
     double total = number_of(truth, "total");
@@ -17,11 +16,17 @@ static void assert_shares(const json_t *truth, const char *by, double samples)
         if (strcmp(string_of(row, "by"), by) != 0)
             continue;
         const char *name = string_of(row, "name");
-        assert_near(share_of(report, name, "total"), number_of(row, "seconds") / total,
-                    truth_tolerance(samples), name);
+        assert_near(share_of(report, name, "total"), number_of(row, "seconds") / total, tolerance,
+                    name);
         checked++;
     }
     cr_assert_geq(checked, 2);
+}
+
+/* `samples` is how many the run was meant to give: the report's own count is under test. */
+static void assert_shares(const json_t *truth, const char *by, double samples)
+{
+    assert_shares_within(truth, by, truth_tolerance(samples));
 }
 
 static void assert_all_shares(const json_t *truth, double samples)
@@ -80,9 +85,7 @@ Test(accuracy, the_timer_charges_page_faults_to_their_callers)
     assert_kernel_time("-e timer", "kernel 2 faults", 2);
 }
 
-/* In the next two, samples fall as if at random, and 2 points would be only three standard
- * deviations at 5,000. They take more, so that chance does not fail them. */
-
+/* In the next two, samples fall as if at random, so each margin is five standard errors. */
 Test(accuracy, work_in_step_with_the_period_gets_true_shares)
 {
     require_perf_events();
@@ -92,7 +95,7 @@ Test(accuracy, work_in_step_with_the_period_gets_true_shares)
 Test(accuracy, threads_shorter_than_the_period_get_true_shares)
 {
     require_perf_events();
-    assert_shares(truth_of("-F 1800", "brief_threads 9"), "function", 12000);
+    assert_shares_within(truth_of("", "brief_threads 9"), "function", 0.03);
 }
 
 static void assert_sample_count(double expected, double error)

@@ -69,8 +69,8 @@ Test(sections, alone_take_no_more_disk_or_memory_in_a_longer_run)
     double brief = number_of(truth_of("--sections-only", "churn 400"), "resident");
     double brief_bytes = strtod(run_ok("%s", sizes).out, NULL);
     double longer = number_of(truth_of("--sections-only", "churn 4000"), "resident");
-    /* The main thread takes a chunk only if it is the first to be sampled in some module. */
-    assert_near(strtod(run_ok("%s", sizes).out, NULL), brief_bytes, 4096 + 1, "bytes");
+    /* Each of the four logs takes a chunk only if it is the first to meet some module. */
+    assert_near(strtod(run_ok("%s", sizes).out, NULL), brief_bytes, 4 * 4096, "bytes");
     assert_near(longer, brief, 400, "resident KiB"); /* The kernel maps libraries 64 KiB at once. */
     cr_assert_eq(number_of(row_named(truth_report("--by phase"), "work"), "count"), 4000);
 }
