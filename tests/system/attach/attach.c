@@ -10,7 +10,7 @@
 Test(attach, old_and_new_threads_children_and_libraries_are_recorded)
 {
     require_sampling_from_outside();
-    run_ok(START(SERVICE) ATTACH WORK INTERRUPT FINISH "test -s rec/report.txt");
+    run_ok(START(SERVICE) ATTACH AWAIT_LOOK WORK INTERRUPT FINISH "test -s rec/report.txt");
     json_t *report = assert_service_is_whole();
     assert_ran_once(report, "in_library");
     cr_assert_str_eq(text_of(report, "warnings"), "[]");
@@ -79,8 +79,8 @@ Test(attach, a_child_that_may_not_be_read_has_its_totals_and_a_warning)
 {
     run_ok(START("sh -c '$PROGRAMS/attach/worker 0.1 secret; true'") ATTACH WORK INTERRUPT FINISH);
     json_t *report = truth_report("--by process");
-    assert_near(number_of(row_named(report, "worker"), "self"), SERVICE_SECONDS,
-                SERVICE_SECONDS / 5, "its CPU time");
+    assert_near(number_of(row_named(report, "worker"), "self"), SERVICE_SECONDS, SERVICE_MARGIN,
+                "its CPU time");
     assert_contains(text_of(report, "warnings"), "not dumpable, so it has only its totals");
 }
 
@@ -95,7 +95,7 @@ Test(attach, what_a_full_ring_loses_is_told_and_still_counted)
     json_t *report = run_json("sect report rec --json --thread $(cat pid)");
     cr_assert_gt(number_of(report, "lost"), 0);
     assert_contains(text_of(report, "warnings"), "missing for threads that ended meanwhile");
-    assert_near(number_of(report, "total"), SERVICE_SECONDS, SERVICE_SECONDS / 5, "its CPU time");
+    assert_near(number_of(report, "total"), SERVICE_SECONDS, SERVICE_MARGIN, "its CPU time");
 }
 
 /* In a namespace of its own, the test can choose the next pid. Births are known to 10 ms. */
@@ -161,14 +161,15 @@ Test(attach, a_process_in_other_namespaces_has_its_names)
 
 Test(attach, without_perf_events_it_gives_totals_and_waits)
 {
-    run_ok(START(SERVICE) ATTACH_BY(DENIED, "-p $pid") WORK INTERRUPT FINISH "echo $pid >pid");
+    run_ok(START(SERVICE) ATTACH_BY(DENIED, "-p $pid") AWAIT_LOOK WORK INTERRUPT FINISH
+           "echo $pid >pid");
     assert_contains(run_ok("cat said").out, "counted and not sampled, because");
     json_t *report = truth_report("");
     cr_assert_eq(number_of(report, "samples"), 0);
     assert_contains(text_of(report, "warnings"), "perf_event_open is not permitted");
     /* The main thread outlives the recording, so its last reading has all of its time. */
     json_t *main = run_json("sect report rec --json --thread $(cat pid)");
-    assert_near(number_of(main, "total"), SERVICE_SECONDS, SERVICE_SECONDS / 5, "its CPU time");
+    assert_near(number_of(main, "total"), SERVICE_SECONDS, SERVICE_MARGIN, "its CPU time");
     if (!has_yama())
         cr_assert_gt(number_of(row_named(truth_report("--cost wait"), "await_request"), "total"),
                      0);
@@ -177,7 +178,7 @@ Test(attach, without_perf_events_it_gives_totals_and_waits)
 Test(attach, without_perf_events_other_threads_have_totals_too)
 {
     run_ok(START("$PROGRAMS/attach/worker 0.1") ATTACH_BY(DENIED, "-p $pid") WORK INTERRUPT FINISH);
-    assert_near(number_of(truth_report(""), "total"), SERVICE_SECONDS, SERVICE_SECONDS / 5,
+    assert_near(number_of(truth_report(""), "total"), SERVICE_SECONDS, SERVICE_MARGIN,
                 "the CPU time");
 }
 

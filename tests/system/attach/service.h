@@ -4,6 +4,11 @@
 #include "support/truth.h"
 
 #define SERVICE_SECONDS 0.1
+
+/* It tells work that is counted once from work that is counted twice or not at all. A fork can add
+ * tens of milliseconds to its thread, and from outside the kernel's part is known only by ticks. */
+#define SERVICE_MARGIN (SERVICE_SECONDS / 2)
+
 #define SERVICE "$PROGRAMS/attach/service 0.1 $PROGRAMS/attach/liblate.so"
 
 #define AWAIT(condition) "until " condition "; do sleep 0.02; done; "
@@ -15,6 +20,10 @@
     prefix " sect record -o rec " flags                                                            \
            " 2>said 3>&- & sect=$!; " AWAIT("grep -qs Ctrl-C said || ! kill -0 $sect")
 #define ATTACH ATTACH_BY("", "-p $pid")
+/* Until a look has found the service waiting, which Yama forbids. */
+#define AWAIT_LOOK                                                                                 \
+    AWAIT("grep -qs '[1-9]' /proc/sys/kernel/yama/ptrace_scope || "                                \
+          "sect report rec --cost wait --json | grep -q await_request")
 #define WORK "echo >&3; " AWAIT("grep -qs ']}' truth")
 #define INTERRUPT "kill -INT $sect; wait $sect; "
 #define FINISH "exec 3>&-; wait $pid; "
@@ -32,12 +41,10 @@ static inline bool has_yama(void)
     return run("grep -qs '[1-9]' /proc/sys/kernel/yama/ptrace_scope").status == 0;
 }
 
-/* Each ran in one stretch, in a thread of its own. Counted twice or not at all, it would be off by
- * five times this margin. */
 static inline void assert_ran_once(const json_t *report, const char *function)
 {
-    assert_near(number_of(row_named(report, function), "total"), SERVICE_SECONDS,
-                SERVICE_SECONDS / 5, function);
+    assert_near(number_of(row_named(report, function), "total"), SERVICE_SECONDS, SERVICE_MARGIN,
+                function);
 }
 
 static inline json_t *assert_service_is_whole(void)
