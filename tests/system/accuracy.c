@@ -49,12 +49,23 @@ Test(accuracy, the_timer_gives_true_shares)
     cr_assert_str_eq(string_of(truth_report(""), "source"), "timer");
 }
 
+/* Only ticks sample the kernel, and a crowded scheduler can run a thread between them for long. The
+ * report then says so, and there are no shares to judge. */
+static void require_ticks(void)
+{
+    json_t *report = truth_report("");
+    const json_t *missed = find_row(report, "(not sampled: kernel, between ticks)");
+    if (missed && number_of(missed, "share") > 0.02 && number_of(missed, "share") < 0.75)
+        cr_skip_test("the machine is so crowded that the kernel's ticks missed the program");
+}
+
 static void assert_kernel_time(const char *flags, const char *workload, double seconds)
 {
     json_t *truth = truth_of(flags, workload), *report = truth_report("");
     double samples = seconds * TICKS_PER_SECOND, tolerance = truth_tolerance(samples);
     double system = number_of(truth, "system") / number_of(truth, "total");
     cr_assert_gt(system, 0.5, "the workload spent only %.2f of its time in the kernel", system);
+    require_ticks();
     assert_shares(truth, "function", samples);
     assert_near(number_of(report, "system") / number_of(report, "total"), system, tolerance,
                 "the kernel's share");

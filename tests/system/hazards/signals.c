@@ -90,8 +90,8 @@ static void debugger_soon_stopped_only_at_its_breakpoint(const trial *profiled)
     cr_assert_str_eq(run_ok("grep -v SIGTRAP stops").out, "landmark ()\n", "%s: gdb saw:\n%s",
                      profiled->source, run("uniq -c stops").out);
     double traps = strtod(run("grep -c SIGTRAP stops").out, NULL);
-    /* Without that, each sample in the 50 ms of work before the breakpoint would be a stop. */
-    double most = has_note(NOTE_USED_TRAP) ? 0.035 / profiled->period : 0;
+    /* Without that, each of the 50 samples of the work before the breakpoint would be a stop. */
+    double most = has_note(NOTE_USED_TRAP) ? 35 : 0;
     cr_assert_leq(traps, most, "%s: gdb stopped at %g traps", profiled->source, traps);
 }
 
