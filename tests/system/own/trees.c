@@ -22,7 +22,9 @@ Test(trees, start_at_main_and_at_the_function_of_a_thread)
     cr_assert(strstr(tree, "\n└ count_senders(…)\n") || strstr(tree, "\ncount_senders(…)\n"), "%s",
               tree);
     cr_assert(!strstr(tree, "_start") && !strstr(tree, "std::thread"), "%s", tree);
-    cr_assert_not(strstr(labels_of("--tree bottom-up", "Function, and"), "__libc_start"));
+    /* A stray sample before or after main() keeps the runtime's frames. */
+    tree = labels_of("--tree bottom-up --function main -n 0", "Function, and");
+    cr_assert(strstr(tree, "main\n") && !strstr(tree, "__libc_start"), "%s", tree);
     json_t *whole = run_json("sect report --tree top-down --json");
     cr_assert_str_eq(string_of(row_at(whole, 0), "name"), "_start");
 }
